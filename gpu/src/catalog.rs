@@ -1,0 +1,87 @@
+//! The catalog and its look-ups by arch.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::drivers::{CudaRelease, RocmRelease};
+use crate::{Arch, ArchInfo, Kind, Suffix, Vendor, Version};
+
+/// Every known arch, card and driver.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Catalog {
+    pub(crate) generic_runtime: Version,
+    pub(crate) zstd_driver: Version,
+    pub(crate) cuda: Vec<CudaRelease>,
+    pub(crate) rocm: Vec<RocmRelease>,
+    pub(crate) therock_kinds: BTreeMap<String, Kind>,
+    pub(crate) aliases: BTreeMap<String, Vec<Arch>>,
+    #[serde(rename = "arch")]
+    archs: Vec<ArchInfo>,
+}
+
+impl Catalog {
+    /// The catalog that this version ships with.
+    pub fn builtin() -> &'static Self {
+        static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
+            toml::from_str(include_str!("../catalog.toml")).expect("the tests read catalog.toml")
+        });
+        &CATALOG
+    }
+
+    /// Adds an arch, in place of any with that name.
+    pub fn declare(&mut self, info: ArchInfo) {
+        self.archs.retain(|known| known.name != info.name);
+        self.archs.push(info);
+    }
+
+    /// Every arch, generic targets included.
+    pub fn archs(&self) -> &[ArchInfo] {
+        &self.archs
+    }
+
+    /// The facts about an arch, whatever its features or suffix.
+    pub fn info(&self, arch: &Arch) -> Option<&ArchInfo> {
+        let base = arch.base();
+        self.archs.iter().find(|info| info.name == base)
+    }
+
+    /// Whether an arch is a generic target.
+    pub fn is_generic(&self, arch: &Arch) -> bool {
+        self.info(arch).is_some_and(ArchInfo::is_generic)
+    }
+
+    /// The AMD arch with this `e_flags` machine number.
+    pub fn by_mach(&self, mach: u8) -> Option<&ArchInfo> {
+        self.archs.iter().find(|info| info.mach == Some(mach))
+    }
+
+    /// The arch of the device with these PCI ids.
+    pub fn by_pci(&self, vendor: Vendor, device: u16) -> Option<&ArchInfo> {
+        self.archs.iter().find(|info| {
+            info.name.vendor() == vendor
+                && info.pci.iter().any(|ids| (ids.first..=ids.last).contains(&device))
+        })
+    }
+
+    /// The first and the last LLVM or CUDA that compiles for an arch, its suffix considered.
+    pub fn toolchain_range(&self, arch: &Arch) -> Option<(&Version, Option<&Version>)> {
+        let info = self.info(arch)?;
+        let since = match arch {
+            Arch::Nvidia(nvidia) if nvidia.suffix != Suffix::None => {
+                info.suffixes.get(nvidia.suffix.letter())?
+            }
+            _ => &info.since,
+        };
+        Some((since, info.until.as_ref()))
+    }
+
+    /// Whether some release of this LLVM or CUDA compiles for an arch.
+    pub fn compiles(&self, toolchain: &Version, arch: &Arch) -> bool {
+        self.toolchain_range(arch).is_some_and(|(since, until)| {
+            toolchain.reaches(since) && until.is_none_or(|last| toolchain.is_within(last))
+        })
+    }
+}

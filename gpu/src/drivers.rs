@@ -1,0 +1,77 @@
+//! Drivers and toolkits: which driver an image needs, and what a driver offers.
+
+use serde::Deserialize;
+
+use crate::{Arch, Catalog, Os, Version};
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct CudaRelease {
+    version: Version,
+    ptx: Version,
+    linux: Version,
+    windows: Version,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RocmRelease {
+    version: Version,
+    llvm: Version,
+}
+
+impl CudaRelease {
+    fn driver(&self, os: Os) -> &Version {
+        if os == Os::Windows { &self.windows } else { &self.linux }
+    }
+}
+
+impl Catalog {
+    /// The CUDA version that a driver must offer to load an image from `toolkit`.
+    ///
+    /// PTX needs the toolkit's own version and machine code only its major; zstd has its own floor.
+    pub fn cuda_floor(&self, arch: &Arch, toolkit: &Version, zstd: bool) -> Version {
+        let minor = if arch.is_ptx() { toolkit.minor() } else { 0 };
+        let floor = Version::new(&[toolkit.major(), minor]);
+        if zstd { floor.max(self.zstd_driver.clone()) } else { floor }
+    }
+
+    /// The HIP runtime that code for an arch needs, where any is known.
+    pub fn hip_floor(&self, arch: &Arch) -> Option<Version> {
+        self.is_generic(arch).then(|| self.generic_runtime.clone())
+    }
+
+    /// The oldest NVIDIA driver that is known to offer a CUDA version.
+    pub fn driver_for(&self, cuda: &Version, os: Os) -> Option<&Version> {
+        self.cuda.iter().find(|release| release.version >= *cuda).map(|release| release.driver(os))
+    }
+
+    /// The CUDA version that an NVIDIA driver offers. A bare branch, `580`, counts as its newest.
+    ///
+    /// A driver older than all that are listed offers version 0.
+    pub fn cuda_of_driver(&self, driver: &Version, os: Os) -> Version {
+        let release = self.cuda.iter().rfind(|release| driver.reaches(release.driver(os)));
+        release.map_or_else(|| Version::new(&[0]), |release| release.version.clone())
+    }
+
+    /// The first toolkit whose driver compiles this PTX ISA version.
+    pub fn cuda_of_ptx(&self, isa: &Version) -> Version {
+        match self.cuda.iter().find(|release| release.ptx >= *isa) {
+            Some(release) => release.version.clone(),
+            // Past the table, ISA x.y has come with toolkit (x + 4).y.
+            None => Version::new(&[isa.major().saturating_add(4), isa.minor()]),
+        }
+    }
+
+    /// The newest LLVM whose targets this ROCm may know; `None` if it may know any.
+    pub fn llvm_of_rocm(&self, rocm: &Version) -> Option<&Version> {
+        let series_end = Version::new(&[rocm.major(), u32::MAX]);
+        // A bare major stands for its newest release.
+        if series_end.is_in(rocm) {
+            let later = self.rocm.iter().any(|r| r.version.major() > rocm.major());
+            let last = self.rocm.iter().rfind(|r| r.version.major() == rocm.major());
+            return last.filter(|_| later).map(|release| &release.llvm);
+        }
+        self.rocm.iter().find(|r| rocm.is_within(&r.version)).map(|release| &release.llvm)
+    }
+}

@@ -1,0 +1,35 @@
+//! What GPUs exist, and what device code runs on which.
+//!
+//! Every fact stands once, in `catalog.toml`. [`Catalog::runs`] is the one place that decides
+//! whether an image runs on a device.
+//!
+//! ```
+//! use fatship_gpu::{Catalog, Image, Target};
+//!
+//! let catalog = Catalog::builtin();
+//! let card = catalog.card("Radeon RX 6600").unwrap();
+//! let image = Image::from("gfx1030".parse::<fatship_gpu::Arch>()?);
+//! assert!(catalog.runs(&image, &Target::from(card.arch.clone())).is_err());
+//! # Ok::<(), fatship_gpu::ArchError>(())
+//! ```
+
+mod arch;
+mod cards;
+mod catalog;
+mod compat;
+mod drivers;
+mod facts;
+mod platform;
+mod spelling;
+mod text;
+mod version;
+
+pub use arch::{AmdArch, Arch, ArchError, NvidiaArch, Suffix, Vendor};
+pub use cards::Card;
+pub use catalog::Catalog;
+pub use compat::{Fit, Image, Mismatch, Target};
+pub use facts::{ArchInfo, Capability, Feature, Fp8, Kind, PciRange};
+pub use platform::{Backend, Os, Platform};
+pub use spelling::{Entry, Meaning, SpellingError};
+pub use text::{UnknownName, join, nearest};
+pub use version::{Version, VersionError};

@@ -1,0 +1,124 @@
+//! Names as text: closed sets of keywords, near misses and lists.
+
+use std::fmt::Display;
+
+/// The candidate that `word` is most likely a mistyping of.
+pub fn nearest<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
+    const LONGEST_NAME: usize = 64;
+    if word.len() > LONGEST_NAME {
+        return None;
+    }
+    let word = word.to_lowercase();
+    let limit = word.chars().count().div_ceil(3).min(3);
+    let letters = |text: &str| {
+        let mut letters = text.as_bytes().to_vec();
+        letters.sort_unstable();
+        letters
+    };
+    candidates
+        .into_iter()
+        .filter_map(|candidate| {
+            let name = candidate.as_ref().to_lowercase();
+            let distance = strsim::damerau_levenshtein(&word, &name);
+            let shared = word.bytes().zip(name.bytes()).take_while(|(a, b)| a == b).count();
+            // Among equals, swapped letters are the likeliest slip, then one near the end.
+            let rank = (distance, letters(&word) != letters(&name), usize::MAX - shared);
+            (distance <= limit).then_some((rank, candidate))
+        })
+        .min_by_key(|(rank, _)| *rank)
+        .map(|(_, candidate)| candidate)
+}
+
+/// The items, separated by commas.
+pub fn join<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    items.join(", ")
+}
+
+/// A word that is not one of a closed set.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("unknown {what} `{word}`; {}", self.help())]
+pub struct UnknownName {
+    /// What the word should have named, such as `platform`.
+    pub what: &'static str,
+    /// The word as it was given.
+    pub word: String,
+    /// Every accepted word.
+    pub choices: &'static [&'static str],
+}
+
+impl UnknownName {
+    /// The near miss if there is one, else all the choices.
+    pub fn help(&self) -> String {
+        match nearest(&self.word, self.choices) {
+            Some(name) => format!("did you mean `{name}`?"),
+            None => format!("use one of {}", join(self.choices)),
+        }
+    }
+}
+
+/// Serializes a type through its `Display` and `FromStr`.
+#[macro_export]
+macro_rules! serde_as_text {
+    ($type:ty) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+                let text = <String as serde::Deserialize>::deserialize(input)?;
+                text.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}
+
+/// Declares an enum whose values are keywords, read in any letter case.
+#[macro_export]
+macro_rules! keywords {
+    ($(#[$doc:meta])* $vis:vis enum $type:ident: $what:literal {
+        $($(#[$value_doc:meta])* $value:ident = $name:literal,)+
+    }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        $vis enum $type {
+            $($(#[$value_doc])* $value,)+
+        }
+
+        impl $type {
+            /// Every value.
+            pub const ALL: &'static [Self] = &[$(Self::$value),+];
+            /// Every keyword, in the order of [`Self::ALL`].
+            pub const NAMES: &'static [&'static str] = &[$($name),+];
+
+            /// The keyword.
+            pub fn name(self) -> &'static str {
+                Self::NAMES[self as usize]
+            }
+        }
+
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.name())
+            }
+        }
+
+        impl std::str::FromStr for $type {
+            type Err = $crate::UnknownName;
+
+            fn from_str(word: &str) -> Result<Self, Self::Err> {
+                let found = Self::ALL.iter().find(|v| v.name().eq_ignore_ascii_case(word.trim()));
+                found.copied().ok_or_else(|| $crate::UnknownName {
+                    what: $what,
+                    word: word.to_owned(),
+                    choices: Self::NAMES,
+                })
+            }
+        }
+
+        $crate::serde_as_text!($type);
+    };
+}
