@@ -20,6 +20,7 @@ mod compat;
 mod drivers;
 mod facts;
 mod platform;
+pub mod probe;
 mod spelling;
 mod text;
 mod version;

@@ -1,0 +1,152 @@
+//! Why the system sees a GPU that its runtime does not.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::environment::{self, HIP_VISIBLE, ROCR_VISIBLE};
+use super::{Gpu, HIP_RUNTIME_VARIABLE, Machine, Runtime};
+use crate::{Backend, Catalog, Os, Vendor, keywords};
+
+keywords! {
+    /// The likeliest reason why a runtime does not see a GPU.
+    pub enum Cause: "cause" {
+        /// A visibility variable leaves it out.
+        Hidden = "hidden",
+        /// No runtime loads.
+        NoRuntime = "no-runtime",
+        /// `HSA_OVERRIDE_GFX_VERSION` is set to something that the runtime refuses.
+        Override = "override",
+        /// This user or container may not open the device.
+        Permission = "permission",
+        /// The runtime is older than the GPU.
+        OldRuntime = "old-runtime",
+        /// An integrated GPU keeps the runtime from starting.
+        IntegratedGpu = "integrated-gpu",
+        /// The runtime that loaded does not match the driver.
+        WrongRuntime = "wrong-runtime",
+        /// The driver is missing or not running.
+        Driver = "driver",
+    }
+}
+
+/// A GPU that its runtime does not see. It reads as one line.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Diagnosis {
+    /// What is wrong.
+    pub problem: String,
+    /// The likeliest cause.
+    pub cause: Cause,
+    /// The cause in words.
+    pub why: String,
+    /// What to do.
+    pub fix: String,
+}
+
+impl fmt::Display for Diagnosis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}; {}", self.problem, self.why, self.fix)
+    }
+}
+
+impl Machine {
+    /// Why `gpu` is not among its runtime's devices; `None` if it is.
+    ///
+    /// The probe must have been asked to load that runtime.
+    pub fn diagnose(&self, catalog: &Catalog, gpu: &Gpu) -> Option<Diagnosis> {
+        if gpu.ordinal.is_some() {
+            return None;
+        }
+        let runtime = self.runtime(gpu.vendor.backend());
+        let api = if gpu.vendor == Vendor::Amd { "HIP" } else { "CUDA" };
+        let said = runtime.and_then(|runtime| runtime.error.as_ref());
+        let said = said.map_or(String::new(), |error| format!(" and says \"{error}\""));
+        let (cause, why, fix) = match (&gpu.hidden_by, gpu.vendor) {
+            (Some(variable), _) => {
+                let value = self.variables.get(variable).map_or("", String::as_str);
+                let fix = "unset that variable, or add the card to it";
+                (Cause::Hidden, format!("{variable}={value} hides it"), fix.to_owned())
+            }
+            (None, Vendor::Amd) => self.hip_cause(catalog, gpu, runtime),
+            (None, Vendor::Nvidia) => cuda_cause(runtime),
+        };
+        let problem = format!("the system sees {gpu}, but {api} does not{said}");
+        Some(Diagnosis { problem, cause, why, fix })
+    }
+
+    fn hip_cause(
+        &self,
+        catalog: &Catalog,
+        gpu: &Gpu,
+        runtime: Option<&Runtime>,
+    ) -> (Cause, String, String) {
+        let install = match self.os {
+            Os::Windows => "install the newest AMD Adrenalin driver",
+            _ => "install a current ROCm HIP runtime (libamdhip64)",
+        };
+        let install = format!("{install}, or name the right file in {HIP_RUNTIME_VARIABLE}");
+        let Some(runtime) = runtime else {
+            return (Cause::NoRuntime, "no HIP runtime could be loaded".to_owned(), install);
+        };
+        let refused = |value: &str| {
+            environment::parse_override(value).is_none_or(|arch| catalog.info(&arch).is_none())
+        };
+        if let Some((name, value)) = environment::overrides(self).find(|(_, value)| refused(value))
+        {
+            return (
+                Cause::Override,
+                format!("{name}={value} names no arch"),
+                "unset it".to_owned(),
+            );
+        }
+        if self.os == Os::Linux && gpu.kfd.is_none() {
+            let why = "the amdgpu kernel driver does not offer it for compute";
+            let fix =
+                "look for amdgpu errors in dmesg, and update the kernel and its firmware files";
+            return (Cause::Driver, why.to_owned(), fix.to_owned());
+        }
+        if let Some(error) = &self.kfd_error {
+            let fix = "join the `render` group and log in again, or give the container /dev/kfd and /dev/dri";
+            return (Cause::Permission, format!("cannot open {error}"), fix.to_owned());
+        }
+        let newest = runtime.version.as_ref().and_then(|version| catalog.llvm_of_rocm(version));
+        let info = gpu.effective_arch().and_then(|arch| catalog.info(arch));
+        if newest.zip(info).is_some_and(|(llvm, info)| !llvm.reaches(&info.since)) {
+            return (Cause::OldRuntime, format!("the {runtime} is older than this GPU"), install);
+        }
+        let mut others = self.gpus_for(Backend::Hip).map(|(_, other)| other);
+        if let Some(other) = others.find(|other| other.integrated && other.visible && *other != gpu)
+            && runtime.devices.is_empty()
+        {
+            let fix = match gpu.kfd {
+                Some(kfd) => format!("set {ROCR_VISIBLE}={}", kfd.index),
+                None => format!(
+                    "set {HIP_VISIBLE}=1 (or 0), or disable the integrated GPU; failing that, {install}"
+                ),
+            };
+            return (
+                Cause::IntegratedGpu,
+                format!("the integrated {other} probably keeps HIP from starting"),
+                fix,
+            );
+        }
+        let tried = self.runtimes.iter().filter(|tried| tried.backend == Backend::Hip);
+        let tried: Vec<String> = tried.map(|tried| format!("the {tried}")).collect();
+        (
+            Cause::WrongRuntime,
+            format!("the driver probably does not match {}", tried.join(" or ")),
+            install,
+        )
+    }
+}
+
+fn cuda_cause(runtime: Option<&Runtime>) -> (Cause, String, String) {
+    let Some(runtime) = runtime else {
+        let fix = "install NVIDIA's driver, or start the container with `--gpus all`";
+        return (Cause::NoRuntime, "no CUDA driver could be loaded".to_owned(), fix.to_owned());
+    };
+    let why =
+        format!("the {runtime} probably has no matching kernel driver, or no access to the card");
+    (Cause::Driver, why, "see what nvidia-smi says, and restart after a driver update".to_owned())
+}

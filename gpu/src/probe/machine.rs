@@ -1,0 +1,268 @@
+//! What a probe found, and how the system's view and a runtime's view of one GPU are joined.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Serialize, Serializer};
+
+use super::environment;
+use crate::{Arch, ArchInfo, Backend, Catalog, Os, Vendor, Version};
+
+/// A PC's GPUs and GPU runtimes.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Machine {
+    /// Its operating system.
+    pub os: Os,
+    /// Every AMD and NVIDIA GPU, usable or not.
+    pub gpus: Vec<Gpu>,
+    /// Every runtime that loaded, in the order tried. [`Self::runtime`] gives the one to use.
+    pub runtimes: Vec<Runtime>,
+    /// The visibility and override variables that are set.
+    pub variables: BTreeMap<String, String>,
+    /// Why `/dev/kfd` does not open, on a PC with an AMD GPU.
+    pub kfd_error: Option<String>,
+    /// What could not be read or loaded.
+    pub notes: Vec<String>,
+}
+
+/// One GPU.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Gpu {
+    /// Who made it.
+    pub vendor: Vendor,
+    /// The runtime's or the system's name for it, or else the best known card with its arch.
+    pub name: String,
+    /// What the chip is. It has the features (`gfx90a:xnack-`) if the runtime has told them.
+    pub arch: Option<Arch>,
+    /// What `HSA_OVERRIDE_GFX_VERSION` makes the runtime take it for, if that is another chip.
+    pub override_arch: Option<Arch>,
+    /// Whether it is inside the CPU.
+    pub integrated: bool,
+    /// Whether the visibility variables leave it in.
+    pub visible: bool,
+    /// The variable that leaves it out.
+    pub hidden_by: Option<String>,
+    /// Its PCI device id.
+    #[serde(serialize_with = "as_hex")]
+    pub pci_id: Option<u16>,
+    /// Where it is plugged in.
+    pub pci_address: Option<PciAddress>,
+    /// Its place in Linux's AMD compute driver.
+    pub kfd: Option<KfdNode>,
+    /// Its device number in the runtime, if the runtime sees it.
+    pub ordinal: Option<usize>,
+}
+
+/// A GPU in the KFD topology.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct KfdNode {
+    /// The node's number, which `HSA_OVERRIDE_GFX_VERSION_<node>` takes.
+    pub node: u32,
+    /// Its number among the GPUs, which `ROCR_VISIBLE_DEVICES` takes.
+    pub index: usize,
+    /// The serial number behind its UUID, or 0. It identifies a PC, so it is never written out.
+    #[serde(skip)]
+    pub unique_id: u64,
+}
+
+/// A PCI slot, written `0000:03:00`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PciAddress {
+    /// The domain.
+    pub domain: u32,
+    /// The bus.
+    pub bus: u8,
+    /// The device on that bus.
+    pub device: u8,
+}
+
+/// A HIP runtime or CUDA driver that loaded.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Runtime {
+    /// HIP or CUDA.
+    pub backend: Backend,
+    /// The file that the system really loaded.
+    #[serde(serialize_with = "as_text")]
+    pub path: PathBuf,
+    /// The HIP version, or the CUDA version that the driver offers.
+    pub version: Option<Version>,
+    /// Whether the package brought it.
+    pub bundled: bool,
+    /// What it sees, by device number.
+    pub devices: Vec<RuntimeDevice>,
+    /// What it said when it saw nothing.
+    pub error: Option<String>,
+}
+
+/// A device as a runtime reports it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct RuntimeDevice {
+    /// Its name, which may be empty.
+    pub name: String,
+    /// Its arch, after any override.
+    pub arch: Option<Arch>,
+    /// Whether it is inside the CPU.
+    pub integrated: bool,
+    /// Where it is plugged in.
+    pub pci_address: Option<PciAddress>,
+}
+
+fn as_hex<S: Serializer>(id: &Option<u16>, serializer: S) -> Result<S::Ok, S::Error> {
+    id.map(|id| format!("{id:04X}")).serialize(serializer)
+}
+
+/// Serde refuses a path that is not Unicode.
+fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
+impl PciAddress {
+    /// Reads `0000:03:00.0`.
+    pub(super) fn parse(text: &str) -> Option<Self> {
+        let mut parts = text.split([':', '.']).map(|part| u32::from_str_radix(part, 16).ok());
+        let (domain, bus, device) = (parts.next()??, parts.next()??, parts.next()??);
+        Some(Self { domain, bus: bus.try_into().ok()?, device: device.try_into().ok()? })
+    }
+}
+
+impl Serialize for PciAddress {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { domain, bus, device } = self;
+        serializer.collect_str(&format_args!("{domain:04x}:{bus:02x}:{device:02x}"))
+    }
+}
+
+pub(super) fn maker(vendor: Vendor) -> &'static str {
+    match vendor {
+        Vendor::Amd => "AMD",
+        Vendor::Nvidia => "NVIDIA",
+    }
+}
+
+impl Gpu {
+    /// A visible GPU of which only the arch, or else the PCI id, is known.
+    pub fn new(catalog: &Catalog, vendor: Vendor, arch: Option<Arch>, pci_id: Option<u16>) -> Self {
+        let arch = arch.or_else(|| Some(catalog.by_pci(vendor, pci_id?)?.name.clone()));
+        let info = arch.as_ref().and_then(|arch| catalog.info(arch));
+        let name = match (info.and_then(|info| info.card_names().first().copied()), pci_id) {
+            (Some(card), _) => format!("{card}-class GPU"),
+            (None, Some(id)) => format!("{} GPU {:04X}:{id:04X}", maker(vendor), vendor.pci_id()),
+            (None, None) => format!("{} GPU", maker(vendor)),
+        };
+        Self {
+            vendor,
+            name,
+            arch,
+            override_arch: None,
+            integrated: info.is_some_and(ArchInfo::is_integrated),
+            visible: true,
+            hidden_by: None,
+            pci_id,
+            pci_address: None,
+            kfd: None,
+            ordinal: None,
+        }
+    }
+
+    /// The arch that the runtime takes it for.
+    pub fn effective_arch(&self) -> Option<&Arch> {
+        self.override_arch.as_ref().or(self.arch.as_ref())
+    }
+
+    pub(super) fn hide(&mut self, variable: &str) {
+        self.visible = false;
+        self.hidden_by = Some(variable.to_owned());
+    }
+
+    fn learn(&mut self, ordinal: usize, device: &RuntimeDevice, overriding: bool) {
+        (self.ordinal, self.visible, self.hidden_by) = (Some(ordinal), true, None);
+        self.integrated |= device.integrated;
+        self.pci_address = self.pci_address.or(device.pci_address);
+        if !device.name.is_empty() {
+            self.name.clone_from(&device.name);
+        }
+        let Some(reported) = &device.arch else { return };
+        // Under an override, the runtime's word is no evidence of what the chip is.
+        if overriding && self.arch.as_ref().map(Arch::base) != Some(reported.base()) {
+            self.override_arch = Some(reported.clone());
+        } else {
+            (self.arch, self.override_arch) = (Some(reported.clone()), None);
+        }
+    }
+}
+
+/// `RX 6600 (gfx1032, overridden to gfx1030)`.
+impl fmt::Display for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let arch = self.arch.as_ref().map_or("arch unknown".to_owned(), Arch::to_string);
+        match &self.override_arch {
+            Some(posing) => write!(f, "{} ({arch}, overridden to {posing})", self.name),
+            None => write!(f, "{} ({arch})", self.name),
+        }
+    }
+}
+
+/// `HIP runtime 6.3.42134 at /opt/rocm/lib/libamdhip64.so.6`.
+impl fmt::Display for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bundled = if self.bundled { "bundled " } else { "" };
+        let kind = if self.backend == Backend::Hip { "HIP runtime" } else { "CUDA driver" };
+        let version = self.version.as_ref().map_or(String::new(), |version| format!(" {version}"));
+        write!(f, "{bundled}{kind}{version} at {}", self.path.display())
+    }
+}
+
+impl Machine {
+    /// A PC with no GPU, in which these visibility and override variables are set.
+    pub fn new(os: Os, variables: BTreeMap<String, String>) -> Self {
+        let (gpus, runtimes, notes) = Default::default();
+        Self { os, gpus, runtimes, variables, kfd_error: None, notes }
+    }
+
+    /// The runtime to use: the first that sees a device, or else the first that loaded.
+    pub fn runtime(&self, backend: Backend) -> Option<&Runtime> {
+        let loaded = self.runtimes.iter().filter(|runtime| runtime.backend == backend);
+        loaded.min_by_key(|runtime| runtime.devices.is_empty())
+    }
+
+    /// The GPUs that a backend is for, each with its index in [`Self::gpus`].
+    pub fn gpus_for(&self, backend: Backend) -> impl Iterator<Item = (usize, &Gpu)> {
+        self.gpus.iter().enumerate().filter(move |(_, gpu)| gpu.vendor.backend() == backend)
+    }
+
+    /// Adds one vendor's runtimes, and what the one in use knows about each GPU.
+    pub(super) fn add_runtimes(&mut self, catalog: &Catalog, vendor: Vendor, found: Vec<Runtime>) {
+        self.runtimes.extend(found);
+        let Some(runtime) = self.runtime(vendor.backend()) else { return };
+        let mut devices: Vec<_> = runtime.devices.iter().cloned().enumerate().collect();
+        let overriding = vendor == Vendor::Amd && environment::overrides(self).next().is_some();
+
+        // Virtual machines and some drivers give no usable address, so the arch gets a turn too.
+        let same_slot = |gpu: &Gpu, device: &RuntimeDevice| {
+            gpu.pci_address.is_some() && gpu.pci_address == device.pci_address
+        };
+        let same_arch = |gpu: &Gpu, device: &RuntimeDevice| {
+            gpu.visible
+                && gpu.effective_arch().map(Arch::base) == device.arch.as_ref().map(Arch::base)
+        };
+        for same in [same_slot, same_arch] {
+            devices.retain(|(ordinal, device)| {
+                let free =
+                    self.gpus.iter_mut().filter(|g| g.vendor == vendor && g.ordinal.is_none());
+                // The partitions of one accelerator share a slot, and some may be hidden.
+                let gpu = free.filter(|gpu| same(gpu, device)).min_by_key(|gpu| !gpu.visible);
+                gpu.map(|gpu| gpu.learn(*ordinal, device, overriding)).is_none()
+            });
+        }
+        for (ordinal, device) in devices {
+            let arch = device.arch.clone().filter(|_| !overriding);
+            let mut gpu = Gpu::new(catalog, vendor, arch, None);
+            gpu.learn(ordinal, &device, overriding);
+            self.gpus.push(gpu);
+        }
+        environment::blame_mask(self, vendor);
+    }
+}
