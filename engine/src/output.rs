@@ -1,0 +1,71 @@
+//! Everything that the engine prints: results on stdout, the log on stderr.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+
+/// A line on stderr. A log that nobody reads is no reason to stop.
+pub fn log(line: impl Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+/// Stdout, as text or as one JSON document.
+pub struct Output {
+    json: bool,
+    /// The first write that failed.
+    failure: Option<io::Error>,
+}
+
+#[derive(Serialize)]
+struct Document<'a, T> {
+    schema: u32,
+    #[serde(flatten)]
+    body: &'a T,
+    error: Option<String>,
+}
+
+impl Output {
+    pub fn new(json: bool) -> Self {
+        Self { json, failure: None }
+    }
+
+    /// A line for people. JSON leaves it out.
+    pub fn line(&mut self, line: impl Display) {
+        if !self.json {
+            self.write(line);
+        }
+    }
+
+    fn write(&mut self, line: impl Display) {
+        // A reader that has gone, as `head` does, has seen all it wants.
+        let failure = writeln!(io::stdout(), "{line}").err();
+        self.failure =
+            self.failure.take().or(failure.filter(|e| e.kind() != io::ErrorKind::BrokenPipe));
+    }
+
+    /// Writes the JSON document and any error, and gives the exit status.
+    pub fn finish(mut self, body: &impl Serialize, result: Result<()>) -> ExitCode {
+        if self.json {
+            let error = result.as_ref().err().map(Error::to_string);
+            match serde_json::to_string_pretty(&Document { schema: 1, body, error }) {
+                Ok(text) => self.write(text),
+                Err(error) => self.failure = Some(error.into()),
+            }
+        }
+        match (result, self.failure) {
+            (Ok(()), None) => ExitCode::SUCCESS,
+            (Ok(()), Some(failure)) => {
+                log(format_args!("error: cannot write to stdout: {failure}"));
+                ExitCode::FAILURE
+            }
+            (Err(error), _) => {
+                log(format_args!("error: {error}"));
+                ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
+            }
+        }
+    }
+}
