@@ -115,6 +115,11 @@ impl Arch {
         }
     }
 
+    /// Whether a rule that names this arch is about `other`. A bare name stands for all its forms.
+    pub fn stands_for(&self, other: &Self) -> bool {
+        self == other || *self == other.base()
+    }
+
     /// Whether it is PTX, which the driver compiles.
     pub fn is_ptx(&self) -> bool {
         matches!(self, Self::Nvidia(NvidiaArch { ptx: true, .. }))
