@@ -1,0 +1,16 @@
+//! A package is a zip with a manifest. This crate reads, unpacks and smoke-tests packages;
+//! with the `build` feature it also makes them.
+
+#[cfg(feature = "build")]
+pub mod build;
+mod digest;
+mod error;
+mod manifest;
+pub mod member;
+mod package;
+pub mod smoke;
+
+pub use digest::Digest;
+pub use error::{Error, Result};
+pub use manifest::{Compiler, Component, Dropped, Engine, Fatbin, File, Manifest, Product};
+pub use package::Package;

@@ -1,0 +1,167 @@
+//! `manifest.json`: what a package is, and the hash of every other file in it.
+
+use fatship_gpu::{Arch, Backend, Image, Platform};
+use serde::{Deserialize, Serialize};
+
+use crate::Digest;
+
+/// A package's description. Readers ignore members that they do not know.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Manifest {
+    /// The version of this format.
+    pub schema: u32,
+    /// `<platform>-<backend>-<variant>`.
+    pub name: String,
+    /// What it is a package of.
+    pub product: Product,
+    /// Where it runs.
+    pub platform: Platform,
+    /// What it computes with.
+    pub backend: Backend,
+    /// The variant, or the archs that were asked for.
+    pub variant: String,
+    /// The archs of `images`.
+    pub archs: Vec<Arch>,
+    /// The device code that was read back from its files, with the highest floor of each arch.
+    pub images: Vec<Image>,
+    /// The macros that the engine was built with.
+    #[serde(default)]
+    pub defines: Vec<String>,
+    /// The program, if it has one.
+    pub engine: Option<Engine>,
+    /// Every component, those that are off too.
+    #[serde(default)]
+    pub components: Vec<Component>,
+    /// The compilers of its device code.
+    #[serde(default)]
+    pub toolchains: Vec<Compiler>,
+    /// The git commit that it was built from.
+    pub commit: Option<String>,
+    /// Whether tracked files differed from that commit.
+    #[serde(default)]
+    pub dirty: bool,
+    /// Every file but the manifest, in order of path.
+    pub files: Vec<File>,
+}
+
+/// A product's name and version.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Product {
+    /// Its name.
+    pub name: String,
+    /// Its version.
+    pub version: String,
+}
+
+/// A package's program.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Engine {
+    /// Its place in the package.
+    pub path: String,
+}
+
+impl Engine {
+    /// A program with fatship's selftest.
+    pub fn new(path: String) -> Self {
+        Self { path }
+    }
+}
+
+/// A group of kernels, and the archs that it was and was not built for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Component {
+    /// Its name in the matrix.
+    pub name: String,
+    /// Whether the engine cannot do without it.
+    pub required: bool,
+    /// The component that serves the dropped archs.
+    pub fallback: Option<String>,
+    /// The archs that it has code for.
+    pub archs: Vec<Arch>,
+    /// The package's other archs.
+    pub dropped: Vec<Dropped>,
+    /// One for each source.
+    pub fatbins: Vec<Fatbin>,
+}
+
+/// An arch that a component is not built for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dropped {
+    /// The arch.
+    pub arch: Arch,
+    /// Why.
+    pub reason: String,
+}
+
+/// A file of device code.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fatbin {
+    /// Its place in the package.
+    pub path: String,
+    /// What it holds.
+    pub images: Vec<Image>,
+}
+
+/// The compiler that a toolchain of the matrix came to.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Compiler {
+    /// The toolchain's name.
+    pub name: String,
+    /// `llvm`, `rocm` or `cuda`.
+    pub kind: String,
+    /// The compiler's name and exact version.
+    pub compiler: String,
+}
+
+/// A file in a package.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct File {
+    /// Its place, with `/` between the parts.
+    pub path: String,
+    /// Its size in bytes.
+    pub size: u64,
+    /// Its hash.
+    pub sha256: Digest,
+    /// Whether it is unpacked as a program.
+    pub executable: bool,
+}
+
+impl Manifest {
+    /// Its name in the archive.
+    pub const PATH: &str = "manifest.json";
+    /// The version of the format that this crate writes, and the newest that it reads.
+    pub const SCHEMA: u32 = 1;
+
+    /// The manifest of an empty package.
+    pub fn new(product: Product, platform: Platform, backend: Backend, variant: &str) -> Self {
+        Self {
+            schema: Self::SCHEMA,
+            name: Self::package_name(platform, backend, variant),
+            product,
+            platform,
+            backend,
+            variant: variant.to_owned(),
+            archs: Vec::new(),
+            images: Vec::new(),
+            defines: Vec::new(),
+            engine: None,
+            components: Vec::new(),
+            toolchains: Vec::new(),
+            commit: None,
+            dirty: false,
+            files: Vec::new(),
+        }
+    }
+
+    /// What a variant's package for a platform is called.
+    pub fn package_name(platform: Platform, backend: Backend, variant: &str) -> String {
+        format!("{platform}-{backend}-{variant}")
+    }
+
+    /// What its archive is called.
+    pub fn archive_name(&self) -> String {
+        format!("{}-{}-{}.zip", self.product.name, self.product.version, self.name)
+    }
+}

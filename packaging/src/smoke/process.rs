@@ -1,0 +1,66 @@
+//! Runs a program of a package as a clean PC would, with a time limit.
+
+use std::ffi::OsStr;
+use std::io::{self, Read, Seek};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::Duration;
+
+use wait_timeout::ChildExt;
+
+/// More than this of a program's output is not read.
+const MAX_OUTPUT: u64 = 16 << 20;
+
+/// A command with none of this process's variables, so that no SDK of the builder's can help it.
+pub fn clean(program: impl AsRef<OsStr>, home: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().current_dir(home).env("HOME", home).env("LANG", "C.UTF-8");
+    match std::env::var_os("SystemRoot").filter(|_| cfg!(windows)) {
+        Some(root) => {
+            command.env("PATH", Path::new(&root).join("System32")).env("SystemRoot", root);
+            command.envs(["TEMP", "TMP", "USERPROFILE"].map(|name| (name, home)));
+        }
+        None => drop(command.env("PATH", "/usr/bin:/bin").env("TMPDIR", home)),
+    }
+    command
+}
+
+pub struct Finished {
+    /// `None` if it was stopped at the limit.
+    pub status: Option<ExitStatus>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn run(command: &mut Command, limit: Duration) -> io::Result<Finished> {
+    // Files and not pipes: a grandchild that outlives the program would keep a pipe open.
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let mut child = spawn(command)?;
+    let status = child.wait_timeout(limit)?;
+    if status.is_none() {
+        child.kill()?;
+        // A process that hangs in a GPU driver may never end, so this wait has a limit too.
+        child.wait_timeout(Duration::from_secs(5))?;
+    }
+    let text = |mut file: std::fs::File| -> io::Result<String> {
+        let mut bytes = Vec::new();
+        file.rewind()?;
+        file.take(MAX_OUTPUT).read_to_end(&mut bytes)?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    };
+    Ok(Finished { status, stdout: text(stdout)?, stderr: text(stderr)? })
+}
+
+/// A program that was just unpacked is busy while another thread's fork still holds it open.
+fn spawn(command: &mut Command) -> io::Result<std::process::Child> {
+    for _ in 0..50 {
+        match command.spawn() {
+            Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy => {
+                std::thread::sleep(Duration::from_millis(20));
+            }
+            result => return result,
+        }
+    }
+    command.spawn()
+}

@@ -1,0 +1,80 @@
+//! What a smoke test found. It stands beside the archive, bound to its hash.
+
+use std::path::{Path, PathBuf};
+
+use fatship_gpu::{Arch, keywords};
+use serde::{Deserialize, Serialize};
+
+use crate::Digest;
+
+keywords! {
+    /// How much is known about code for an arch, least first.
+    pub enum Evidence: "evidence" {
+        /// It was compiled, and has not run on such a card.
+        Built = "built",
+        /// The smoke test passed on such a card.
+        Verified = "verified",
+    }
+}
+
+/// The result of one smoke test.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Record {
+    /// The version of this format.
+    pub schema: u32,
+    /// The package's name.
+    pub package: String,
+    /// The hash of the archive that was tested.
+    pub archive_sha256: Digest,
+    /// The card's name, `cpu`, or nothing if the engine could not be run here.
+    pub device: Option<String>,
+    /// The card's arch.
+    pub arch: Option<Arch>,
+    /// Whether the engine ran under Wine.
+    pub wine: bool,
+    /// Whether the engine ran and every result was right.
+    pub passed: bool,
+    /// What this shows about `arch`. For the package's other archs it is always `built`.
+    pub evidence: Evidence,
+    /// The result in one line.
+    pub summary: String,
+    /// The GPU runtime that the engine loaded.
+    pub runtime: Option<Runtime>,
+    /// How many of the selftest's checks ran.
+    pub checks: usize,
+    /// Each check that failed.
+    pub failures: Vec<String>,
+}
+
+/// A loaded GPU runtime.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Runtime {
+    /// Its file.
+    pub path: Option<String>,
+    /// Its version.
+    pub version: Option<String>,
+}
+
+impl Record {
+    /// The version of the format that this crate writes.
+    pub const SCHEMA: u32 = 1;
+
+    /// Where an archive's record stands: `x.smoke.json` beside `x.zip`.
+    pub fn path(archive: &Path) -> PathBuf {
+        archive.with_extension("smoke.json")
+    }
+
+    /// The record beside an archive, if it is readable and is about these very bytes.
+    pub fn beside(archive: &Path) -> Option<Self> {
+        let record: Self =
+            serde_json::from_slice(&std::fs::read(Self::path(archive)).ok()?).ok()?;
+        (record.schema == Self::SCHEMA && record.archive_sha256 == Digest::of_file(archive).ok()?)
+            .then_some(record)
+    }
+
+    /// Whether the engine ran and was not right. A package that could not be run has not failed.
+    pub fn failed(&self) -> bool {
+        self.device.is_some() && !self.passed
+    }
+}

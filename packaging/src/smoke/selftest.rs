@@ -1,0 +1,116 @@
+//! Judges an engine's `--selftest --json`. An exit status of 0 is never enough.
+
+use std::time::Duration;
+
+use fatship_gpu::{Arch, Backend, join};
+use serde::Deserialize;
+
+use super::process::Finished;
+use super::record::Runtime;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    backend: Option<Backend>,
+    pub device: Option<Device>,
+    pub runtime: Option<Runtime>,
+    passed: bool,
+    error: Option<String>,
+    pub kernels: Vec<Check>,
+}
+
+#[derive(Deserialize)]
+pub struct Device {
+    pub name: String,
+    arch: Option<Arch>,
+}
+
+#[derive(Deserialize)]
+pub struct Check {
+    name: String,
+    component: Option<String>,
+    passed: bool,
+    detail: Option<String>,
+}
+
+/// What a run must show.
+pub struct Expected<'a> {
+    pub backend: Backend,
+    pub arch: Option<&'a Arch>,
+    /// The components that have code for the device, each of which must be checked.
+    pub components: Vec<&'a str>,
+}
+
+impl Report {
+    pub fn failures(&self) -> Vec<String> {
+        let line = |check: &Check| match &check.detail {
+            Some(detail) => format!("{}: {detail}", check.name),
+            None => check.name.clone(),
+        };
+        self.kernels.iter().filter(|check| !check.passed).map(line).collect()
+    }
+
+    /// The components that have code for the device, of which no kernel was checked.
+    pub fn unchecked<'a>(&self, expected: &Expected<'a>) -> Vec<&'a str> {
+        let checked =
+            |name: &&str| self.kernels.iter().any(|check| check.component.as_deref() == Some(name));
+        expected.components.iter().copied().filter(|name| !checked(name)).collect()
+    }
+}
+
+/// The engine's report, and why the run is a failure if it is one.
+pub fn judge(run: &Finished, expected: &Expected, limit: Duration) -> (Report, Option<String>) {
+    let report = serde_json::from_str::<Report>(&run.stdout);
+    let last_words = run.stderr.lines().rfind(|line| !line.trim().is_empty());
+    let last_words = last_words.map(|line| format!(": {}", line.trim())).unwrap_or_default();
+    let fault = match (run.status, &report) {
+        (None, _) => Some(format!("the engine hung: it was stopped after {} s", limit.as_secs())),
+        // Windows reports a crash as a status with the top bits set.
+        (Some(status), _) if status.code().is_none_or(|code| code < 0) => {
+            Some(format!("the engine crashed ({status}){last_words}"))
+        }
+        (Some(status), Err(_)) => {
+            Some(format!("the engine printed no selftest report ({status}){last_words}"))
+        }
+        (Some(status), Ok(report)) => fault(report, expected).or_else(|| {
+            (!status.success()).then(|| format!("the engine ended with {status}{last_words}"))
+        }),
+    };
+    (report.unwrap_or_default(), fault)
+}
+
+fn fault(report: &Report, expected: &Expected) -> Option<String> {
+    let failures = report.failures();
+    if let Some(first) = failures.first() {
+        return Some(format!(
+            "{} of {} checks are wrong, first {first}",
+            failures.len(),
+            report.kernels.len()
+        ));
+    }
+    if let Some(error) = &report.error {
+        return Some(error.clone());
+    }
+    let Some(device) = &report.device else { return Some("the selftest names no device".into()) };
+    if report.backend != Some(expected.backend) {
+        return Some(format!(
+            "the selftest ran on backend `{}`, not {}",
+            join(report.backend),
+            expected.backend
+        ));
+    }
+    if let Some(arch) =
+        expected.arch.filter(|arch| device.arch.as_ref().map(Arch::base) != Some(arch.base()))
+    {
+        return Some(format!(
+            "the selftest ran on {} ({}), not on {arch}",
+            device.name,
+            join(&device.arch)
+        ));
+    }
+    match (report.kernels.is_empty(), report.passed) {
+        (true, _) => Some("the selftest checked no kernel".into()),
+        (_, false) => Some("the selftest says that it failed".into()),
+        _ => None,
+    }
+}
