@@ -1,0 +1,132 @@
+//! The command line.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use fatship_gpu::Platform;
+
+/// Builds, tests and packages GPU programs for every arch in a matrix.
+#[derive(Parser)]
+#[command(name = "fatship", version, after_help = "Example:\n  fatship build --arch gfx1032")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON document on stdout
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// The matrix [default: matrix.yaml in this folder or above it]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub matrix: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show what would be built, and why anything is left out
+    #[command(after_help = "Examples:\n  fatship plan\n  fatship plan --arch gfx942,gfx1250")]
+    Plan(Selectors),
+    /// Compile, archive and smoke-test packages
+    #[command(after_help = "Examples:\n  fatship build --arch \"RX 6600\"\n  fatship build --all")]
+    Build(Build),
+    /// Unpack a package and run its selftest, on its GPU if this PC has one
+    #[command(
+        after_help = "Example:\n  fatship smoke dist/engine-1.0-linux-x86_64-cuda-cuda13.zip --require-gpu"
+    )]
+    Smoke(Smoke),
+    /// Show this PC's GPUs, and which compiler each toolchain would use and why
+    #[command(after_help = "Example:\n  fatship doctor --arch gfx1032 --offline")]
+    Doctor(Doctor),
+    /// Pin every toolchain's conda-forge build in fatship.lock
+    #[command(after_help = "Example:\n  fatship lock --update")]
+    Lock(Lock),
+    /// Print the JSON Schema of matrix.yaml, for editors
+    #[command(after_help = "Example:\n  fatship schema > matrix.schema.json")]
+    Schema,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Selection")]
+pub struct Selectors {
+    /// One package of just these archs or cards; `native` is this PC's
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    pub arch: Vec<String>,
+    /// Only these variants; with --arch, the one whose settings to use
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub variant: Vec<String>,
+    /// Only these platforms; with --arch, in place of this PC's
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub platform: Vec<Platform>,
+    /// Every variant, which is also the default
+    #[arg(long, conflicts_with_all = ["arch", "variant"])]
+    pub all: bool,
+    /// Refuse if these components cannot be built
+    #[arg(long, value_name = "COMPONENT", value_delimiter = ',')]
+    pub require: Vec<String>,
+    /// Compile with another toolchain of the matrix, or with an install
+    #[arg(long, value_name = "NAME|PATH|NAME=PATH")]
+    pub toolchain: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Toolchains")]
+pub struct Network {
+    /// Download nothing; where the locked build is not installed, use a compiler of this machine
+    #[arg(long)]
+    pub offline: bool,
+    /// Use the builds in fatship.lock and nothing else
+    #[arg(long)]
+    pub locked: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Smoke test")]
+pub struct SmokeOptions {
+    /// Fail unless the selftest runs on a GPU that the package covers
+    #[arg(long)]
+    pub require_gpu: bool,
+    /// Take an engine that runs longer than this to have hung
+    #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
+    pub timeout: u32,
+}
+
+#[derive(Args)]
+pub struct Build {
+    /// Where the archives go [default: dist beside the matrix]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Say why each unit is compiled
+    #[arg(long)]
+    pub explain: bool,
+    /// The most compiles at once; memory may allow fewer [default: the cores]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub selectors: Selectors,
+    #[command(flatten)]
+    pub network: Network,
+    #[command(flatten)]
+    pub smoke: SmokeOptions,
+}
+
+#[derive(Args)]
+pub struct Smoke {
+    /// The package's archive
+    pub archive: PathBuf,
+    #[command(flatten)]
+    pub options: SmokeOptions,
+}
+
+#[derive(Args)]
+pub struct Doctor {
+    #[command(flatten)]
+    pub selectors: Selectors,
+    #[command(flatten)]
+    pub network: Network,
+}
+
+#[derive(Args)]
+pub struct Lock {
+    /// Move to the newest builds that the matrix allows
+    #[arg(long)]
+    pub update: bool,
+}

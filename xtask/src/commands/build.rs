@@ -1,0 +1,166 @@
+//! `fatship build`: plan, toolchains, compile, stage, archive, smoke.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use fatship_gpu::{Arch, Backend};
+use fatship_packaging::build::Stage;
+use fatship_packaging::smoke::Record;
+use serde::Serialize;
+
+use super::project::Project;
+use super::smoke::Tester;
+use crate::assemble::{Assembler, Revision};
+use crate::cli::{Build, Cli};
+use crate::compile::sources::Sources;
+use crate::compile::{self, jobs};
+use crate::dist::Dist;
+use crate::engine::{cargo, target};
+use crate::matrix::{Engine, Matrix};
+use crate::plan::Package;
+use crate::problem::Problem;
+use crate::toolchain::{self, environments::Environments};
+use crate::ui;
+
+#[derive(Serialize)]
+struct Report {
+    packages: Vec<Built>,
+    skipped: Vec<Skipped>,
+    compiled: usize,
+    cached: usize,
+}
+
+#[derive(Serialize)]
+struct Built {
+    name: String,
+    archive: PathBuf,
+    archs: Vec<Arch>,
+    unchanged: bool,
+    smoke: Record,
+}
+
+#[derive(Serialize)]
+struct Skipped {
+    name: String,
+    reason: String,
+}
+
+pub fn run(cli: &Cli, args: &Build) -> Result<ExitCode> {
+    let project = Project::open(cli, &args.selectors)?;
+    let matrix = &project.matrix;
+    let (packages, skipped) = buildable(matrix, project.plan()?.packages, args)?;
+    let sources = Sources::find(matrix, &packages)?;
+    let dist = Dist::open(&args.out.clone().unwrap_or_else(|| matrix.dir.join("dist")))?;
+
+    let environments = Environments::open(&matrix.dir, args.network.offline, args.network.locked)?;
+    let engine = matrix
+        .engine
+        .as_ref()
+        .map(|Engine::Cargo(engine)| cargo::Builder::new(matrix, engine, &environments));
+    let mut engine = engine.transpose()?;
+    let mut compilers = BTreeMap::new();
+    for need in toolchain::needs(&packages) {
+        compilers.insert(
+            need.toolchain.name.as_str(),
+            toolchain::resolve(matrix, &need, &environments)?,
+        );
+    }
+
+    let limits = jobs::Limits::detect(args.jobs.map(usize::from));
+    let context = compile::Context {
+        matrix,
+        sources: &sources,
+        compilers: &compilers,
+        limits,
+        explain: args.explain,
+    };
+    let objects = compile::compile(&context, &packages)?;
+    if let Some(engine) = &mut engine {
+        packages
+            .iter()
+            .try_for_each(|package| engine.build(package, &sources, limits.workers(1024)))?;
+    }
+
+    let assembler =
+        Assembler { context: &context, objects: &objects, revision: Revision::of(&matrix.dir) };
+    let tester = Tester::new(&args.smoke)?;
+    let mut report = Report {
+        packages: Vec::new(),
+        skipped,
+        compiled: objects.compiled,
+        cached: objects.cached,
+    };
+    for package in &packages {
+        let scratch = compile::scratch()?;
+        let mut stage = Stage::new(scratch.path());
+        let manifest = assembler.stage(
+            package,
+            engine.as_ref().and_then(|e| e.program(package)),
+            &mut stage,
+        )?;
+        let done = dist.deliver(&manifest, stage.dir(), &tester.venue(&manifest)?, tester.limit)?;
+        ui::step(
+            if done.unchanged { "Unchanged" } else { "Packaged" },
+            format_args!("{}: {}", package.name, done.smoke.summary),
+        );
+        let (name, archs) = (manifest.name, manifest.archs);
+        report.packages.push(Built {
+            name,
+            archive: done.archive,
+            archs,
+            unchanged: done.unchanged,
+            smoke: done.smoke,
+        });
+    }
+
+    for Skipped { name, reason } in &report.skipped {
+        ui::warn(format_args!("{name} is not built here: {reason}"));
+    }
+    let (built, compiled) =
+        (ui::count(report.packages.len(), "package"), ui::count(report.compiled, "unit"));
+    ui::step("Finished", format_args!("{built}; {compiled} compiled, {} cached", report.cached));
+    if cli.json {
+        ui::json(&report)?;
+    } else {
+        let here = std::env::current_dir()?;
+        report
+            .packages
+            .iter()
+            .for_each(|p| ui::out(p.archive.strip_prefix(&here).unwrap_or(&p.archive).display()));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Parts the packages into those that this host can build and the rest.
+///
+/// The rest are an error if they are all there is, or if their platform was asked for by name.
+fn buildable<'a>(
+    matrix: &Matrix,
+    all: Vec<Package<'a>>,
+    args: &Build,
+) -> Result<(Vec<Package<'a>>, Vec<Skipped>)> {
+    let obstacle = |package: &Package| match (&matrix.engine, package.backend) {
+        (_, backend @ (Backend::Sycl | Backend::Metal | Backend::Vulkan)) => {
+            Some(format!("fatship has no compiler for {backend}"))
+        }
+        (None, Backend::Cpu) => Some("it has no device code, and the matrix has no engine".into()),
+        (None, _) => None,
+        (Some(Engine::Cargo(_)), _) => target::obstacle(package.platform),
+    };
+    let (mut packages, mut skipped) = (Vec::new(), Vec::new());
+    for package in all {
+        match obstacle(&package) {
+            Some(reason) => skipped.push(Skipped { name: package.name, reason }),
+            None => packages.push(package),
+        }
+    }
+    if packages.is_empty() || !(args.selectors.platform.is_empty() || args.selectors.all) {
+        let refuse = |Skipped { name, reason }: &Skipped| {
+            Problem::new(format!("{name} cannot be built here: {reason}"))
+        };
+        matrix.check(skipped.iter().map(refuse).collect())?;
+    }
+    Ok((packages, skipped))
+}

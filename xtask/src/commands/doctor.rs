@@ -1,0 +1,122 @@
+//! `fatship doctor`: what this PC has, and what a build would take. It installs nothing.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use fatship_gpu::probe::{self, Diagnosis, Machine};
+use fatship_gpu::{Catalog, join};
+use serde::Serialize;
+
+use super::project::Project;
+use crate::cli::{Cli, Doctor};
+use crate::compile::jobs::Limits;
+use crate::toolchain::environments::Environments;
+use crate::toolchain::{self, Candidate, Purpose};
+use crate::{files, matrix, ui};
+
+#[derive(Serialize)]
+struct Report {
+    machine: Machine,
+    diagnoses: Vec<Diagnosis>,
+    limits: Limits,
+    cache: PathBuf,
+    toolchains_dir: PathBuf,
+    toolchains: Vec<Toolchain>,
+}
+
+#[derive(Serialize)]
+struct Toolchain {
+    name: String,
+    #[serde(skip)]
+    title: String,
+    candidates: Vec<Candidate>,
+}
+
+pub fn run(cli: &Cli, args: &Doctor) -> Result<ExitCode> {
+    let machine = probe::system();
+    let has_matrix = cli.matrix.is_some() || matrix::find()?.is_some();
+    let report = Report {
+        diagnoses: machine
+            .gpus
+            .iter()
+            .filter_map(|gpu| machine.diagnose(Catalog::builtin(), gpu))
+            .collect(),
+        machine,
+        limits: Limits::detect(None),
+        cache: files::cache_dir()?,
+        toolchains_dir: files::toolchains_dir()?,
+        toolchains: if has_matrix { toolchains(cli, args)? } else { Vec::new() },
+    };
+    if cli.json {
+        ui::json(&report)?;
+    } else {
+        ui::out(render(&report));
+    }
+    let ready =
+        report.toolchains.iter().all(|toolchain| toolchain.candidates.iter().any(|c| c.taken));
+    Ok(if ready { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn toolchains(cli: &Cli, args: &Doctor) -> Result<Vec<Toolchain>> {
+    let project = Project::open(cli, &args.selectors)?;
+    let (matrix, plan) = (&project.matrix, project.plan()?);
+    let environments = Environments::open(&matrix.dir, args.network.offline, args.network.locked)?;
+    let examine = |need: toolchain::Need| Toolchain {
+        name: need.toolchain.name.clone(),
+        title: need.toolchain.to_string(),
+        candidates: toolchain::candidates(matrix, &need, &environments, Purpose::Report),
+    };
+    Ok(toolchain::needs(&plan.packages).into_iter().map(examine).collect())
+}
+
+fn render(report: &Report) -> String {
+    let row = |label: &str, text: String| vec![label.to_owned(), text];
+    let machine = &report.machine;
+    let mut rows = Vec::new();
+    for gpu in &machine.gpus {
+        let states = [
+            Some(if gpu.integrated { "integrated" } else { "discrete" }.to_owned()),
+            gpu.override_arch.as_ref().map(|arch| format!("overridden to {arch}")),
+            gpu.hidden_by.as_ref().map(|variable| format!("hidden by {variable}")),
+        ];
+        rows.push(row("GPU", format!("{gpu}: {}", join(states.into_iter().flatten()))));
+    }
+    if machine.gpus.is_empty() {
+        rows.push(row("GPU", "none from AMD or NVIDIA".into()));
+    }
+    for runtime in &machine.runtimes {
+        let (version, sees) = (join(&runtime.version), ui::count(runtime.devices.len(), "device"));
+        rows.push(row(
+            "runtime",
+            format!("{} {version} at {} sees {sees}", runtime.backend, runtime.path.display()),
+        ));
+    }
+    rows.extend(report.diagnoses.iter().map(|diagnosis| row("problem", diagnosis.to_string())));
+    rows.extend(machine.notes.iter().map(|note| row("note", note.clone())));
+    let Limits { cores, memory_mib } = report.limits;
+    rows.push(row("limits", format!("{}, {memory_mib} MiB of memory", ui::count(cores, "core"))));
+    rows.push(row("cache", report.cache.display().to_string()));
+    rows.push(row("toolchains", report.toolchains_dir.display().to_string()));
+
+    let mut blocks = vec![format!("This PC\n{}", ui::table("  ", &rows))];
+    for toolchain in &report.toolchains {
+        let candidate = |c: &Candidate| {
+            let path = c
+                .path
+                .as_ref()
+                .map_or("the locked build".into(), |path| path.display().to_string());
+            let name = c.compiler.as_ref().map(|name| format!("{name} at ")).unwrap_or_default();
+            row(if c.taken { "taken" } else { "not taken" }, format!("{name}{path}: {}", c.reason))
+        };
+        let mut rows: Vec<Vec<String>> = toolchain.candidates.iter().map(candidate).collect();
+        if !toolchain.candidates.iter().any(|c| c.taken) {
+            rows.push(row(
+                "problem",
+                "no compiler fits; install one and name it with --toolchain PATH".into(),
+            ));
+        }
+        blocks.push(format!("Toolchain {}\n{}", toolchain.title, ui::table("  ", &rows)));
+    }
+    blocks.join("\n\n")
+}

@@ -1,0 +1,43 @@
+//! `fatship lock`.
+
+use std::collections::BTreeMap;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::project::Project;
+use crate::cli::{Cli, Lock, Selectors};
+use crate::engine::target::{self, Rust};
+use crate::matrix::Engine;
+use crate::toolchain::environments::{Environments, Request};
+use crate::ui;
+
+pub fn run(cli: &Cli, args: &Lock) -> Result<ExitCode> {
+    let project = Project::open(cli, &Selectors::default())?;
+    let (matrix, plan) = (&project.matrix, project.plan()?);
+    let installed = matrix.toolchains.iter().filter(|toolchain| toolchain.path.is_none());
+    let mut requests: Vec<Request> = installed.filter_map(Request::compiler).collect();
+    if let Some(Engine::Cargo(engine)) = &matrix.engine {
+        let rust = Rust::find(&engine.path)?;
+        requests.extend(
+            plan.packages.iter().flat_map(|package| target::requests(package.platform, &rust)),
+        );
+    }
+    let requests: BTreeMap<&String, &Request> =
+        requests.iter().map(|request| (&request.name, request)).collect();
+
+    let environments = Environments::open(&matrix.dir, false, false)?;
+    let pinned = requests
+        .values()
+        .map(|request| environments.pin(request, args.update))
+        .collect::<Result<Vec<_>>>()?;
+    if cli.json {
+        ui::json(&serde_json::json!({ "environments": pinned }))?;
+    } else {
+        let rows = pinned
+            .iter()
+            .map(|e| vec![e.name.clone(), e.host.clone(), ui::count(e.packages.len(), "package")]);
+        ui::out(ui::table("", &rows.collect::<Vec<_>>()));
+    }
+    Ok(ExitCode::SUCCESS)
+}

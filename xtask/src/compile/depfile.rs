@@ -1,0 +1,36 @@
+//! Reads the Makefile rule in which a compiler lists the files that it read.
+
+use std::path::PathBuf;
+
+/// The prerequisites of the first rule, whose target has no colon in it.
+pub fn parse(text: &str) -> Vec<PathBuf> {
+    let text = text.replace("\r\n", "\n");
+    let mut chars = text.split_once(':').map_or("", |(_, rest)| rest).chars().peekable();
+    let mut files = vec![String::new()];
+    while let Some(c) = chars.next() {
+        // A backslash before anything else is a Windows path's.
+        let literal = match c {
+            '\\' if chars.next_if_eq(&'\n').is_some() => None,
+            '\\' => chars.next_if(|next| matches!(next, ' ' | '#')).or(Some(c)),
+            '$' => chars.next_if_eq(&'$').or(Some(c)),
+            '\n' => break,
+            ' ' | '\t' => None,
+            _ => Some(c),
+        };
+        match (literal, files.last_mut()) {
+            (Some(c), Some(file)) => file.push(c),
+            _ => files.push(String::new()),
+        }
+    }
+    files.into_iter().filter(|file| !file.is_empty()).map(PathBuf::from).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn escapes_continuations_and_windows_paths() {
+        let text = "unit : a\\ b/测试.hip \\\r\n  C:\\Program\\ Files\\x.h a$$b\\#.h\r\nx.h:\r\n";
+        let expected = ["a b/测试.hip", "C:\\Program Files\\x.h", "a$b#.h"];
+        assert_eq!(super::parse(text), expected.map(std::path::PathBuf::from));
+    }
+}

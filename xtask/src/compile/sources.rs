@@ -1,0 +1,106 @@
+//! Finds the files that components' source patterns name.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use glob::{MatchOptions, Pattern};
+
+use crate::matrix::{At, Component, Matrix};
+use crate::plan::Package;
+use crate::problem::Problem;
+
+/// Each component's files, relative to the matrix and with `/` between their parts.
+pub struct Sources(BTreeMap<String, Vec<String>>);
+
+impl Sources {
+    /// Expands the patterns. Only the components that these packages compile must have files.
+    pub fn find(matrix: &Matrix, packages: &[Package]) -> Result<Self> {
+        let used: BTreeSet<&str> =
+            packages.iter().flat_map(Package::compiled).map(|c| c.name).collect();
+        let (mut all, mut problems) = (BTreeMap::new(), Vec::new());
+        for component in &matrix.components {
+            let (files, found) = of_component(&matrix.dir, component);
+            problems.extend(found.into_iter().filter(|_| used.contains(component.name.as_str())));
+            all.insert(component.name.clone(), files);
+        }
+        matrix.check(problems)?;
+        Ok(Self(all))
+    }
+
+    pub fn of(&self, component: &str) -> &[String] {
+        self.0.get(component).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// A source's name without folder and extension, which is also its fatbin's.
+pub fn stem(source: &str) -> &str {
+    Path::new(source).file_stem().and_then(|stem| stem.to_str()).unwrap_or(source)
+}
+
+fn of_component(dir: &Path, component: &Component) -> (Vec<String>, Vec<Problem>) {
+    let (mut files, mut problems) = (BTreeSet::new(), Vec::new());
+    for pattern in &component.sources {
+        match expand(dir, pattern) {
+            Ok(found) => files.extend(found),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    let mut stems = HashMap::new();
+    for file in &files {
+        if let Some(other) = stems.insert(stem(file).to_lowercase(), file) {
+            let problem = Problem::new(format!(
+                "{other} and {file} would both become the fatbin `{}`",
+                stem(file)
+            ));
+            problems.push(
+                problem
+                    .help("rename one, or move it to another component")
+                    .at(component.span.clone()),
+            );
+        }
+    }
+    for include in component.include.iter().filter(|include| !dir.join(&include.value).is_dir()) {
+        let problem = Problem::new(format!("there is no folder `{}`", include.value));
+        problems.push(
+            problem
+                .help(format!("paths are relative to {}", dir.display()))
+                .at(include.span.clone()),
+        );
+    }
+    (files.into_iter().collect(), problems)
+}
+
+/// The files that a pattern matches; at least one.
+pub fn expand(dir: &Path, pattern: &At<String>) -> Result<Vec<String>, Problem> {
+    let refuse = |message: String| {
+        let help = format!(
+            "paths are relative to {}; `*` matches within a name, and `**` any folders",
+            dir.display()
+        );
+        Problem::new(message).help(help).at(pattern.span.clone())
+    };
+    let not_text = |path: &Path| refuse(format!("the path {} is not Unicode", path.display()));
+    let matches: Vec<PathBuf> = if dir.join(&pattern.value).is_file() {
+        vec![dir.join(&pattern.value)]
+    } else {
+        let base = Pattern::escape(dir.to_str().ok_or_else(|| not_text(dir))?);
+        let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
+        let paths =
+            glob::glob_with(&Path::new(&base).join(&pattern.value).to_string_lossy(), options);
+        let paths = paths.map_err(|error| {
+            refuse(format!("`{}` is not a pattern: {}", pattern.value, error.msg))
+        })?;
+        let paths =
+            paths.collect::<Result<Vec<_>, _>>().map_err(|error| refuse(error.to_string()))?;
+        paths.into_iter().filter(|path| path.is_file()).collect()
+    };
+    if matches.is_empty() {
+        return Err(refuse(format!("`{}` matches no file", pattern.value)));
+    }
+    let relative = |path: &PathBuf| {
+        let text = path.strip_prefix(dir).unwrap_or(path).to_str().ok_or_else(|| not_text(path))?;
+        Ok(text.replace(std::path::MAIN_SEPARATOR, "/"))
+    };
+    matches.iter().map(relative).collect()
+}

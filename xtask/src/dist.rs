@@ -1,0 +1,97 @@
+//! The output folder. An archive appears there only whole, and only after its smoke test.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use fatship_packaging::build::write_archive;
+use fatship_packaging::smoke::{self, Record, Venue};
+use fatship_packaging::{Manifest, Package};
+
+use crate::problem::Problem;
+use crate::{compile, files};
+
+pub struct Dist {
+    dir: PathBuf,
+}
+
+pub struct Delivered {
+    pub archive: PathBuf,
+    pub smoke: Record,
+    /// Whether the archive was there already, and was left alone.
+    pub unchanged: bool,
+}
+
+impl Dist {
+    pub fn open(dir: &Path) -> Result<Self> {
+        fs_err::create_dir_all(dir)?;
+        Ok(Self { dir: dunce::canonicalize(dir)? })
+    }
+
+    /// Archives the staged files, tests the archive, and puts it and its record in place.
+    pub fn deliver(
+        &self,
+        manifest: &Manifest,
+        staged: &Path,
+        venue: &Venue,
+        limit: Duration,
+    ) -> Result<Delivered> {
+        let archive = self.dir.join(manifest.archive_name());
+        let _guard = files::lock_elsewhere(&archive)?;
+        let same = Package::open(&archive).is_ok_and(|old| old.manifest() == manifest);
+        let earlier = Record::beside(&archive).filter(|record| same && !record.failed());
+        if let Some(smoke) = earlier.clone().filter(|record| !venue.adds_to(record)) {
+            return Ok(Delivered { archive, smoke, unchanged: true });
+        }
+
+        let scratch = compile::scratch()?;
+        let unchanged = earlier.is_some();
+        // Under the lock this name is ours alone, so a rerun also clears what a killed build left.
+        let pending = self.dir.join(format!(".{}.part", manifest.archive_name()));
+        let pending = tempfile::TempPath::try_from_path(pending)?;
+        if !unchanged {
+            let mut file = fs_err::File::create(&*pending)?;
+            write_archive(manifest, staged, &mut file)
+                .with_context(|| format!("cannot write {}", archive.display()))?;
+            file.sync_all()?;
+        }
+        let tested = if unchanged { archive.as_path() } else { &pending };
+        let smoke = smoke::run(tested, venue, scratch.path(), limit)?;
+        if smoke.failed() {
+            let kept = files::cache_dir()?.join("failed").join(manifest.archive_name());
+            fs_err::create_dir_all(kept.with_file_name(""))?;
+            fs_err::copy(tested, &kept)?;
+            if unchanged {
+                save(&archive, &smoke)?;
+            }
+            return Err(failure(&smoke)
+                .help(format!("the archive is kept for you to examine at {}", kept.display()))
+                .into());
+        }
+        if !unchanged {
+            pending
+                .persist(&archive)
+                .with_context(|| format!("cannot write {}", archive.display()))?;
+        }
+        save(&archive, &smoke)?;
+        Ok(Delivered { archive, smoke, unchanged })
+    }
+}
+
+/// Writes a smoke record beside its archive.
+pub fn save(archive: &Path, record: &Record) -> Result<()> {
+    files::write(
+        &Record::path(&std::path::absolute(archive)?),
+        format!("{}\n", serde_json::to_string_pretty(record)?).as_bytes(),
+    )
+}
+
+/// A failed smoke test as an error.
+pub fn failure(record: &Record) -> Problem {
+    const SHOWN: usize = 10;
+    let problem = Problem::new(format!("the smoke test of {} {}", record.package, record.summary));
+    match record.failures.get(1..).filter(|rest| !rest.is_empty()) {
+        Some(rest) => problem.output(rest[..rest.len().min(SHOWN)].join("\n")),
+        None => problem,
+    }
+}

@@ -1,0 +1,230 @@
+//! Builds a Rust engine with cargo, so that its bytes do not depend on the folder or the user.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use fatship_gpu::Platform;
+use serde::Deserialize;
+
+use super::target::{Rust, Target, remap};
+use crate::compile::sources::Sources;
+use crate::matrix::{CargoEngine, Matrix};
+use crate::plan::Package;
+use crate::problem::Problem;
+use crate::tool::Tool;
+use crate::toolchain::environments::Environments;
+use crate::{files, ui};
+
+#[derive(Deserialize)]
+struct Workspace {
+    packages: Vec<Member>,
+    workspace_root: PathBuf,
+    target_directory: PathBuf,
+}
+
+#[derive(Deserialize)]
+struct Member {
+    name: String,
+    targets: Vec<Artifact>,
+}
+
+#[derive(Deserialize)]
+struct Artifact {
+    name: String,
+    kind: Vec<String>,
+}
+
+/// A built program.
+pub struct Program {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+/// Builds the engine once for each platform and set of defines.
+pub struct Builder<'a> {
+    matrix: &'a Matrix,
+    engine: &'a CargoEngine,
+    environments: &'a Environments,
+    workspace: Workspace,
+    bin: String,
+    rust: Rust,
+    targets: HashMap<Platform, Target>,
+    built: HashMap<(Platform, Vec<String>), Program>,
+}
+
+fn cargo(engine: &CargoEngine) -> Tool {
+    Tool::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into())).dir(&engine.path)
+}
+
+impl<'a> Builder<'a> {
+    /// Finds the engine's package, so that a wrong name fails before any kernel is compiled.
+    pub fn new(
+        matrix: &'a Matrix,
+        engine: &'a CargoEngine,
+        environments: &'a Environments,
+    ) -> Result<Self> {
+        let refuse = |problem: Problem| matrix.error([problem.at(engine.package.span.clone())]);
+        if !engine.path.is_dir() {
+            return Err(refuse(
+                Problem::new(format!("there is no folder {}", engine.path.display()))
+                    .help("correct the engine's `path`"),
+            ));
+        }
+        let rust = Rust::find(&engine.path)?;
+        let found = cargo(engine).args(["metadata", "--no-deps", "--format-version=1"]).output()?;
+        let Ok(workspace) = serde_json::from_slice::<Workspace>(&found.stdout) else {
+            let problem =
+                Problem::new(format!("cargo finds no workspace at {}", engine.path.display()));
+            return Err(refuse(
+                problem
+                    .output(String::from_utf8_lossy(&found.stderr))
+                    .help("point the engine's `path` at it"),
+            ));
+        };
+        let name = &engine.package.value;
+        let member = workspace.packages.iter().find(|member| member.name == *name);
+        let member = member.ok_or_else(|| {
+            refuse(Problem::unknown("package", name, workspace.packages.iter().map(|m| &*m.name)))
+        })?;
+        let bins: Vec<&str> =
+            member.targets.iter().filter(|t| t.kind == ["bin"]).map(|t| t.name.as_str()).collect();
+        let bin = match (&engine.bin, bins.as_slice()) {
+            (None, [only]) => (*only).to_owned(),
+            (_, []) => {
+                return Err(refuse(
+                    Problem::new(format!("package `{name}` has no program"))
+                        .help("name one that has a src/main.rs"),
+                ));
+            }
+            (bin, _) => {
+                let bin = bin.as_ref().unwrap_or(name);
+                let unknown = || refuse(Problem::unknown("`bin`", bin, bins.iter().copied()));
+                bins.contains(&bin.as_str()).then(|| bin.clone()).ok_or_else(unknown)?
+            }
+        };
+        Ok(Self {
+            matrix,
+            engine,
+            environments,
+            workspace,
+            bin,
+            rust,
+            targets: HashMap::new(),
+            built: HashMap::new(),
+        })
+    }
+
+    /// Installs what building for a platform takes.
+    pub fn prepare(&mut self, platform: Platform) -> Result<()> {
+        if !self.targets.contains_key(&platform) {
+            self.targets
+                .insert(platform, Target::prepare(platform, &self.rust, self.environments)?);
+        }
+        Ok(())
+    }
+
+    pub fn build(&mut self, package: &Package, sources: &Sources, jobs: usize) -> Result<()> {
+        let key = (package.platform, package.defines.clone());
+        if !self.built.contains_key(&key) {
+            self.prepare(package.platform)?;
+            let program = self.run(package, sources, jobs)?;
+            self.built.insert(key, program);
+        }
+        Ok(())
+    }
+
+    /// The program that [`Self::build`] made for a package.
+    pub fn program(&self, package: &Package) -> Option<&Program> {
+        self.built.get(&(package.platform, package.defines.clone()))
+    }
+
+    fn run(&self, package: &Package, sources: &Sources, jobs: usize) -> Result<Program> {
+        let target = &self.targets[&package.platform];
+        // Apart from the user's own builds, whose other flags would make each rebuild the other.
+        let target_dir = self.workspace.target_directory.join("fatship");
+        let mut command = cargo(self.engine)
+            .args([
+                "build",
+                "--release",
+                "--quiet",
+                "--package",
+                &self.engine.package.value,
+                "--bin",
+                &self.bin,
+            ])
+            .args(["--target", &target.triple, "--jobs", &jobs.to_string(), "--target-dir"])
+            .arg(&target_dir)
+            .args(self.engine.features.iter().flat_map(|feature| ["--features", feature]))
+            .args(&target.cargo_args)
+            .args(self.environments.offline.then_some("--offline"))
+            .args(self.environments.locked.then_some("--locked"))
+            .env("CARGO_ENCODED_RUSTFLAGS", self.rustflags(target, &target_dir))
+            .env("CARGO_INCREMENTAL", "0")
+            .env("FATSHIP_DEFINES", package.defines.join(";"));
+        // Such flags, -march=native above all, would carry the builder's PC into the package.
+        for name in [
+            "CFLAGS",
+            "CXXFLAGS",
+            "TARGET_CFLAGS",
+            "TARGET_CXXFLAGS",
+            "HOST_CFLAGS",
+            "HOST_CXXFLAGS",
+        ] {
+            command = command.without_env(name);
+        }
+        command =
+            target.env.iter().fold(command, |command, (name, value)| command.env(name, value));
+        for component in &self.matrix.components {
+            let name = component.name.to_uppercase().replace(['-', '.'], "_");
+            let list = |paths: Vec<&String>| {
+                std::env::join_paths(paths.into_iter().map(|path| self.matrix.dir.join(path)))
+            };
+            let unlistable =
+                || format!("the paths of component `{}` cannot be passed to cargo", component.name);
+            let files =
+                list(sources.of(&component.name).iter().collect()).with_context(unlistable)?;
+            let includes = list(component.include.iter().map(|dir| &dir.value).collect())
+                .with_context(unlistable)?;
+            command = command
+                .env(format!("FATSHIP_SOURCES_{name}"), files)
+                .env(format!("FATSHIP_INCLUDES_{name}"), includes);
+        }
+
+        ui::step("Building", format_args!("{} for {}", self.bin, package.platform));
+        // Cargo's own lock ends before the program is read, and another build could replace it then.
+        let _guard = files::lock(&target_dir.join("fatship.lock"), "the engine's build folder")?;
+        let output = command.output()?;
+        if !output.status.success() {
+            let problem =
+                Problem::new(format!("cargo cannot build {} for {}", self.bin, package.platform));
+            return Err(problem.output(String::from_utf8_lossy(&output.stderr)).into());
+        }
+        let name = format!("{}{}", self.bin, package.platform.exe_suffix());
+        Ok(Program {
+            bytes: fs_err::read(target_dir.join(&target.triple).join("release").join(&name))?,
+            name,
+        })
+    }
+
+    fn rustflags(&self, target: &Target, target_dir: &std::path::Path) -> OsString {
+        let home = std::env::var_os("CARGO_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(dirs::home_dir()?.join(".cargo")));
+        // The last prefix that matches wins, so folders that may lie inside the workspace come after it.
+        let own = [
+            (self.workspace.workspace_root.clone(), "/source"),
+            (target_dir.to_owned(), "/target"),
+        ];
+        let folders = own
+            .into_iter()
+            .chain(home.map(|home| (home, "/cargo")))
+            .chain(target.folders.iter().cloned());
+        let flags: Vec<OsString> = folders
+            .map(|(folder, name)| remap(&folder, name))
+            .chain(target.rustflags.iter().cloned())
+            .collect();
+        flags.join(std::ffi::OsStr::new("\x1f"))
+    }
+}

@@ -1,0 +1,4 @@
+//! Builds the program that ships.
+
+pub mod cargo;
+pub mod target;

@@ -1,0 +1,219 @@
+//! What cargo needs to build for a platform on this host: a linker, a sysroot, Rust's own library.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use fatship_gpu::{Os, Platform, Version};
+
+use crate::problem::{Problem, Problems};
+use crate::tool::{Tool, flag};
+use crate::toolchain::environments::{Environments, Request};
+use crate::ui;
+
+/// Linux engines are linked against this glibc, which is that of RHEL 8 and Debian 10.
+const GLIBC: [u32; 2] = [2, 28];
+const MINGW: u32 = 15;
+const WINDOWS_GNU: &str = "x86_64-pc-windows-gnu";
+
+#[derive(Default)]
+pub struct Target {
+    pub triple: String,
+    pub cargo_args: Vec<&'static str>,
+    pub rustflags: Vec<OsString>,
+    pub env: Vec<(String, OsString)>,
+    /// Folders of this machine that could end up in the program, each with a name to stand for it.
+    pub folders: Vec<(PathBuf, &'static str)>,
+}
+
+/// The Rust toolchain that a project's folder selects.
+pub struct Rust {
+    host: String,
+    version: Version,
+    sysroot: PathBuf,
+    commit: String,
+}
+
+impl Rust {
+    pub fn find(dir: &Path) -> Result<Self> {
+        let rustc = Tool::new(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into())).dir(dir);
+        let about = rustc.clone().arg("-vV").read().context("a `cargo` engine needs Rust")?;
+        let field =
+            |name: &str| about.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
+        Ok(Self {
+            host: field("host: ").to_owned(),
+            version: Version::leading(field("release: ")).context("rustc -vV names no release")?,
+            sysroot: rustc.args(["--print", "sysroot"]).read()?.trim_end().into(),
+            commit: field("commit-hash: ").to_owned(),
+        })
+    }
+
+    fn source(&self) -> PathBuf {
+        self.sysroot.join("lib/rustlib/src/rust")
+    }
+
+    fn has_std(&self, triple: &str) -> bool {
+        self.sysroot.join("lib/rustlib").join(triple).is_dir()
+    }
+}
+
+/// Why this host cannot build a Rust engine for a platform, if it cannot.
+pub fn obstacle(platform: Platform) -> Option<String> {
+    let host = Platform::host();
+    let cross = (host, platform) == (Some(Platform::LinuxX86_64), Platform::WindowsX86_64);
+    let also = if platform == Platform::WindowsX86_64 { " or linux-x86_64" } else { "" };
+    (host != Some(platform) && !cross).then(|| format!("its engine needs a {platform}{also} host"))
+}
+
+/// All that building for a platform may install.
+pub fn requests(platform: Platform, rust: &Rust) -> Vec<Request> {
+    match platform.os() {
+        _ if obstacle(platform).is_some() => Vec::new(),
+        Os::Linux => vec![sysroot(platform)],
+        Os::Windows if !cfg!(windows) => vec![mingw(), rust_src(rust)],
+        _ => Vec::new(),
+    }
+}
+
+fn sysroot(platform: Platform) -> Request {
+    let package = if platform == Platform::LinuxAarch64 {
+        "sysroot_linux-aarch64"
+    } else {
+        "sysroot_linux-64"
+    };
+    Request::new("glibc", &Version::new(&GLIBC), &[package])
+}
+
+fn mingw() -> Request {
+    Request::new("mingw", &Version::new(&[MINGW]), &["gxx_impl_win-64"])
+}
+
+fn rust_src(rust: &Rust) -> Request {
+    Request::new("rust-src", &rust.version, &["rust-src"])
+}
+
+impl Target {
+    pub fn prepare(platform: Platform, rust: &Rust, environments: &Environments) -> Result<Self> {
+        let mut target = Self { triple: rust.host.clone(), ..Self::default() };
+        // With rust-src installed, paths into the standard library would name it.
+        target.rustflags.push(remap(&rust.source(), &format!("/rustc/{}", rust.commit)));
+        match platform.os() {
+            Os::Linux => target.old_glibc(platform, environments)?,
+            Os::Windows if !cfg!(windows) => target.mingw(rust, environments)?,
+            Os::Windows | Os::Macos => {}
+        }
+        // No time of linking, and no Visual C++ runtime to install.
+        let windows: &[&str] = match target.triple.rsplit_once("-windows-") {
+            Some((_, "msvc")) => {
+                &["-Clink-arg=/Brepro", "-Clink-arg=/DEBUG:NONE", "-Ctarget-feature=+crt-static"]
+            }
+            Some(_) => &["-Clink-arg=-Wl,--no-insert-timestamp"],
+            None => &[],
+        };
+        target.rustflags.extend(windows.iter().map(OsString::from));
+        Ok(target)
+    }
+
+    fn old_glibc(&mut self, platform: Platform, environments: &Environments) -> Result<()> {
+        let Some(prefix) = optional(
+            environments,
+            &sysroot(platform),
+            "this machine's glibc, so the engine may not start on older systems",
+        )?
+        else {
+            return Ok(());
+        };
+        let root = prefix.join(format!("{}-conda-linux-gnu/sysroot", std::env::consts::ARCH));
+        let libraries = root.join("usr/lib64");
+        // Many gccs look in their own system's folders first, whatever the sysroot.
+        let link = [
+            flag("--sysroot=", &root),
+            flag("-B", &libraries),
+            flag("-L", &libraries),
+            flag("-L", &root.join("lib64")),
+        ];
+        self.rustflags.extend(link.iter().map(|arg| flag("-Clink-arg=", arg.as_ref())));
+        // The host's libgcc_s refers to the host's glibc, and is not what a user's PC will load.
+        self.rustflags.push("-Clink-arg=-Wl,--allow-shlib-undefined".into());
+        let quoted = format!("'--sysroot={}'", root.display().to_string().replace('\'', r"'\''"));
+        self.env.extend(
+            ["CFLAGS", "CXXFLAGS"].map(|name| (self.variable(name), quoted.clone().into())),
+        );
+        self.env.push(("CC_SHELL_ESCAPED_FLAGS".into(), "1".into()));
+        Ok(())
+    }
+
+    fn mingw(&mut self, rust: &Rust, environments: &Environments) -> Result<()> {
+        self.triple = WINDOWS_GNU.to_owned();
+        let prefix = optional(environments, &mingw(), "this machine's MinGW")?;
+        let program = |name: &str| {
+            let name = format!("x86_64-w64-mingw32-{name}");
+            let found = prefix
+                .as_ref()
+                .map(|prefix| prefix.join("bin").join(&name))
+                .or_else(|| which::which(&name).ok());
+            found.ok_or_else(|| {
+                Problem::new(format!("{name} is not installed"))
+                    .help("install MinGW, or let fatship reach conda-forge")
+            })
+        };
+        for (variable, name) in [("CC", "gcc"), ("CXX", "g++"), ("AR", "ar")] {
+            self.env.push((self.variable(variable), program(name)?.into()));
+        }
+        self.rustflags.extend([
+            flag("-Clinker=", &program("gcc")?),
+            flag("-Cdlltool=", &program("dlltool")?),
+        ]);
+        self.folders.extend(prefix.map(|prefix| (prefix, "/mingw")));
+
+        // Rust's library is built from the locked source, so that the bytes do not depend on rustup's targets.
+        let source = match environments.install(&rust_src(rust)) {
+            Ok(prefix) => prefix.join("lib/rustlib/src/rust"),
+            Err(_) if rust.has_std(WINDOWS_GNU) && !environments.locked => return Ok(()),
+            Err(_) if rust.source().is_dir() && !environments.locked => rust.source(),
+            Err(error) => {
+                let problem = Problem::new(format!(
+                    "Rust's library for Windows is missing: {}",
+                    Problems::of(&error)
+                ));
+                return Err(problem.help(format!("run `rustup target add {WINDOWS_GNU}`")).into());
+            }
+        };
+        self.cargo_args.push("-Zbuild-std=std,panic_unwind,panic_abort");
+        self.env.push(("RUSTC_BOOTSTRAP".into(), "1".into()));
+        // The only way to have cargo take the source from outside the toolchain's own folder.
+        self.env.push(("__CARGO_TESTS_ONLY_SRC_ROOT".into(), source.join("library").into()));
+        self.folders.push((source, "/rust"));
+        Ok(())
+    }
+
+    /// The name under which the `cc` crate reads a setting for this target alone.
+    fn variable(&self, name: &str) -> String {
+        format!("{name}_{}", self.triple.replace('-', "_"))
+    }
+}
+
+/// The locked install; or, unless `--locked`, nothing and a warning that says what is used instead.
+fn optional(
+    environments: &Environments,
+    request: &Request,
+    instead: &str,
+) -> Result<Option<PathBuf>> {
+    match environments.install(request) {
+        Err(error) if !environments.locked => {
+            ui::warn(format_args!(
+                "using {instead}. The locked build is not used: {}",
+                Problems::of(&error)
+            ));
+            Ok(None)
+        }
+        result => result.map(Some),
+    }
+}
+
+/// The flag that makes rustc write `name` in place of a folder.
+pub fn remap(folder: &Path, name: &str) -> OsString {
+    let mut flag = flag("--remap-path-prefix=", folder);
+    flag.push(format!("={name}"));
+    flag
+}

@@ -1,0 +1,42 @@
+//! `fatship`, which is `cargo xtask` inside its own repository.
+
+mod assemble;
+mod cli;
+mod commands;
+mod compile;
+mod dist;
+mod engine;
+mod files;
+mod matrix;
+mod plan;
+mod problem;
+mod tool;
+mod toolchain;
+mod ui;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use cli::{Cli, Command};
+use problem::Problems;
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let result = match &cli.command {
+        Command::Plan(selectors) => commands::plan::run(&cli, selectors),
+        Command::Build(args) => commands::build::run(&cli, args),
+        Command::Smoke(args) => commands::smoke::run(&cli, args),
+        Command::Doctor(args) => commands::doctor::run(&cli, args),
+        Command::Lock(args) => commands::lock::run(&cli, args),
+        Command::Schema => commands::schema(),
+    };
+    result.unwrap_or_else(|error| {
+        let problems = Problems::of(&error);
+        ui::err(problems.render());
+        if cli.json {
+            let _ = ui::json(&problems.to_json());
+        }
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,72 @@
+//! The matrix's keys for editors, as a JSON Schema, and for people, as Markdown.
+
+use serde_json::{Value, json};
+
+use super::keys::MATRIX;
+
+pub fn json_schema() -> Value {
+    let mut schema = MATRIX.json_schema();
+    schema["$schema"] = json!("http://json-schema.org/draft-07/schema#");
+    schema["title"] = json!("fatship matrix");
+    schema
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fmt::Write;
+
+    use super::super::shape::Shape;
+    use super::*;
+
+    fn rows(path: &str, shape: &Shape, table: &mut String) {
+        match shape {
+            Shape::Map(_, value) => rows(&format!("{path}NAME."), value, table),
+            Shape::Record(keys) => {
+                for key in *keys {
+                    let required = if key.required { " Required." } else { "" };
+                    let words = match key.shape {
+                        Shape::Word(_, words) | Shape::List(&Shape::Word(_, words)) => {
+                            format!(" Values: `{}`.", words.join("`, `"))
+                        }
+                        _ => String::new(),
+                    };
+                    writeln!(table, "| `{path}{}` | {}{words}{required} |", key.name, key.doc)
+                        .unwrap();
+                    rows(&format!("{path}{}.", key.name), &key.shape, table);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Checks a file against what `make` gives, or with `UPDATE_GENERATED=1` rewrites it.
+    fn generated(path: &str, make: impl FnOnce(&str) -> String) {
+        let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path);
+        let old = std::fs::read_to_string(&path).unwrap_or_default();
+        let new = make(&old);
+        if std::env::var_os("UPDATE_GENERATED").is_some() {
+            std::fs::write(&path, &new).unwrap();
+        } else {
+            assert!(
+                old == new,
+                "{} is stale: run the tests with UPDATE_GENERATED=1",
+                path.display()
+            );
+        }
+    }
+
+    #[test]
+    fn the_schema_file_is_current() {
+        generated("docs/matrix.schema.json", |_| format!("{:#}\n", json_schema()));
+    }
+
+    #[test]
+    fn the_reference_is_current() {
+        const HEAD: &str = "| Key | Meaning |\n|---|---|\n";
+        generated("docs/matrix.md", |old| {
+            let mut page = format!("{}{HEAD}", old.split_once(HEAD).unwrap().0);
+            rows("", &MATRIX, &mut page);
+            page
+        });
+    }
+}

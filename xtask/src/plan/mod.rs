@@ -1,0 +1,94 @@
+//! The plan: a pure function of matrix, catalog and selection.
+
+mod checks;
+mod components;
+mod select;
+pub mod table;
+
+use fatship_gpu::{Arch, Backend, Platform};
+use fatship_packaging::{Dropped, Manifest};
+use serde::Serialize;
+
+pub use select::Selection;
+
+use crate::matrix::{Component, Matrix, Toolchain};
+use crate::problem::Problem;
+
+#[derive(Serialize)]
+pub struct Plan<'a> {
+    pub packages: Vec<Package<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct Package<'a> {
+    /// `<platform>-<backend>-<variant>`.
+    pub name: String,
+    pub platform: Platform,
+    pub backend: Backend,
+    pub variant: String,
+    #[serde(serialize_with = "by_name")]
+    pub toolchain: Option<&'a Toolchain>,
+    pub archs: Vec<Arch>,
+    pub defines: Vec<String>,
+    pub libraries: Vec<String>,
+    pub components: Vec<Decision<'a>>,
+}
+
+/// What becomes of one component in one package. If it is off, its lists are empty.
+#[derive(Clone, Serialize)]
+pub struct Decision<'a> {
+    #[serde(skip)]
+    pub component: &'a Component,
+    pub name: &'a str,
+    pub enabled: bool,
+    pub required: bool,
+    pub fallback: Option<&'a str>,
+    #[serde(serialize_with = "by_name")]
+    pub toolchain: Option<&'a Toolchain>,
+    pub archs: Vec<Arch>,
+    pub dropped: Vec<Dropped>,
+    pub sources: Vec<&'a str>,
+    pub defines: &'a [String],
+    pub libraries: &'a [String],
+}
+
+fn by_name<S: serde::Serializer>(toolchain: &Option<&Toolchain>, to: S) -> Result<S::Ok, S::Error> {
+    toolchain.map(|toolchain| &toolchain.name).serialize(to)
+}
+
+impl<'a> Package<'a> {
+    /// The components that have device code to compile.
+    pub fn compiled(&self) -> impl Iterator<Item = &Decision<'a>> {
+        self.components.iter().filter(|c| !c.sources.is_empty() && !c.archs.is_empty())
+    }
+}
+
+/// Plans the selected packages. With any problem, the plan is not to be used.
+pub fn plan<'a>(matrix: &'a Matrix, selection: &Selection) -> (Plan<'a>, Vec<Problem>) {
+    let (mut packages, mut problems) = (Vec::new(), Vec::new());
+    for choice in select::choose(matrix, selection, &mut problems) {
+        problems.extend(checks::conflicts(&choice.archs));
+        problems.extend(checks::advertised(&matrix.catalog, &choice));
+        let components = components::decide(matrix, &choice, selection, &mut problems);
+        problems.extend(checks::toolchain_range(matrix, &choice, &components));
+
+        let gathered = |list: fn(&Decision<'a>) -> &'a [String]| {
+            let mut all: Vec<String> = components.iter().flat_map(list).cloned().collect();
+            let mut seen = std::collections::HashSet::new();
+            all.retain(|item| seen.insert(item.clone()));
+            all
+        };
+        packages.extend(choice.platforms.iter().map(|&platform| Package {
+            name: Manifest::package_name(platform, choice.variant.backend, &choice.name),
+            platform,
+            backend: choice.variant.backend,
+            variant: choice.name.clone(),
+            toolchain: choice.toolchain,
+            archs: choice.archs.iter().map(|arch| arch.value.clone()).collect(),
+            defines: gathered(|decision| decision.defines),
+            libraries: gathered(|decision| decision.libraries),
+            components: components.clone(),
+        }));
+    }
+    (Plan { packages }, problems)
+}

@@ -1,0 +1,67 @@
+//! The plan as people read it.
+
+use fatship_gpu::{Arch, join};
+use fatship_packaging::Dropped;
+
+use super::{Decision, Package, Plan};
+use crate::ui;
+
+pub fn render(plan: &Plan) -> String {
+    // A variant's packages differ only in platform, so they share one table.
+    let variants =
+        plan.packages.chunk_by(|a, b| (a.backend, &a.variant) == (b.backend, &b.variant));
+    let mut blocks: Vec<String> = variants.map(variant).collect();
+    blocks.push(ui::count(plan.packages.len(), "package"));
+    blocks.join("\n\n")
+}
+
+/// Dropped archs, grouped by their reason, in order.
+pub fn by_reason<'a>(
+    dropped: impl IntoIterator<Item = &'a Dropped>,
+) -> Vec<(&'a str, Vec<&'a Arch>)> {
+    let mut groups: Vec<(&str, Vec<&Arch>)> = Vec::new();
+    for Dropped { arch, reason } in dropped {
+        match groups.iter_mut().find(|(known, _)| known == reason) {
+            Some((_, archs)) => archs.push(arch),
+            None => groups.push((reason, vec![arch])),
+        }
+    }
+    groups
+}
+
+fn variant(packages: &[Package]) -> String {
+    let package = &packages[0];
+    let facts = [
+        ("archs", join(&package.archs)),
+        ("toolchain", join(package.toolchain).replace('`', "")),
+        ("defines", join(&package.defines)),
+        ("libraries", join(&package.libraries)),
+    ];
+    let facts = facts.into_iter().filter(|(_, value)| !value.is_empty());
+    let mut rows: Vec<Vec<String>> =
+        facts.map(|(name, value)| vec![format!("{name}:"), value]).collect();
+    rows.extend(package.components.iter().flat_map(|component| component_rows(package, component)));
+    let title = format!("\x1b[1m{}\x1b[0m", join(packages.iter().map(|package| &package.name)));
+    format!("{title}\n{}", ui::table("  ", &rows)).trim_end().to_owned()
+}
+
+fn component_rows(package: &Package, decision: &Decision) -> Vec<Vec<String>> {
+    let fallback =
+        decision.fallback.map(|name| format!(" (falls back to {name})")).unwrap_or_default();
+    let own = decision.toolchain.filter(|own| package.toolchain.is_none_or(|t| t.name != own.name));
+    let own = own.map(|toolchain| format!(" (toolchain {})", toolchain.name)).unwrap_or_default();
+    let mut lines = Vec::new();
+    if decision.enabled {
+        lines.push(vec!["on".to_owned(), format!("{}{own}", join(&decision.archs))]);
+    }
+    let state = if decision.enabled { "drops" } else { "off" };
+    for (reason, archs) in by_reason(&decision.dropped) {
+        let all = archs.len() == package.archs.len() && archs.len() > 1;
+        let archs = if all { "all archs".to_owned() } else { join(archs) };
+        lines.push(vec![state.to_owned(), format!("{archs}: {reason}{fallback}")]);
+    }
+    for (index, line) in lines.iter_mut().enumerate() {
+        line.insert(0, if index == 0 { decision.name.to_owned() } else { String::new() });
+    }
+    lines
+}

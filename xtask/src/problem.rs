@@ -1,0 +1,154 @@
+//! Errors for people: the place, the problem and the fix.
+
+use std::fmt;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use serde_json::{Value, json};
+
+/// Bytes of the matrix's text.
+pub type Span = Range<usize>;
+
+/// More would only bury the first.
+const MAX_SHOWN: usize = 50;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Problem {
+    pub message: String,
+    pub help: Option<String>,
+    pub span: Option<Span>,
+    /// Another program's output, shown as it is.
+    pub output: Option<String>,
+}
+
+impl Problem {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), help: None, span: None, output: None }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn at(self, span: impl Into<Option<Span>>) -> Self {
+        Self { span: span.into(), ..self }
+    }
+
+    pub fn output(self, output: impl Into<String>) -> Self {
+        Self { output: Some(output.into()), ..self }
+    }
+
+    /// A name that is not among `choices`, with the near miss or else all of them.
+    pub fn unknown<'a>(what: &str, word: &str, choices: impl IntoIterator<Item = &'a str>) -> Self {
+        let choices: Vec<&str> = choices.into_iter().collect();
+        Self::new(format!("unknown {what} `{word}`")).help(
+            match fatship_gpu::nearest(word, &choices) {
+                Some(name) => format!("did you mean `{name}`?"),
+                None if choices.is_empty() => format!("the matrix has no {what}"),
+                None => format!("use one of {}", fatship_gpu::join(choices)),
+            },
+        )
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Problem {}
+
+/// A text file, for pointing into.
+#[derive(Debug, Clone, Default)]
+pub struct SourceFile {
+    pub name: String,
+    pub text: String,
+}
+
+/// All that is wrong, with the file that the spans are in.
+#[derive(Debug, Clone)]
+pub struct Problems {
+    file: SourceFile,
+    list: Vec<Problem>,
+}
+
+impl Problems {
+    pub fn new(file: &SourceFile, mut list: Vec<Problem>) -> Self {
+        list.sort_by_cached_key(|p| (p.span.as_ref().map(|span| span.start), p.message.clone()));
+        list.dedup();
+        Self { file: file.clone(), list }
+    }
+
+    /// Any error as problems. Its chain of causes becomes one message.
+    pub fn of(error: &anyhow::Error) -> Self {
+        if let Some(problems) = error.downcast_ref::<Self>() {
+            return problems.clone();
+        }
+        let message = error.chain().fold(String::new(), |text, cause| match cause.to_string() {
+            cause if text.is_empty() => cause,
+            cause if text.contains(&cause) => text,
+            cause => format!("{text}: {cause}"),
+        });
+        let mut problem = error.downcast_ref().cloned().unwrap_or_else(|| Problem::new(""));
+        if message.contains("No space left") || message.contains("not enough space") {
+            problem = problem.help("the disk is full: free some space and run the command again");
+        }
+        Self::new(&SourceFile::default(), vec![Problem { message, span: None, ..problem }])
+    }
+
+    /// The text for a terminal, with colours that the output stream may strip.
+    pub fn render(&self) -> String {
+        let renderer = Renderer::styled().term_width(160);
+        let mut text = String::new();
+        for problem in self.list.iter().take(MAX_SHOWN) {
+            let mut group = Group::with_title(Level::ERROR.primary_title(&problem.message));
+            if let Some(span) = &problem.span {
+                let snippet = Snippet::source(&self.file.text).path(&self.file.name);
+                group =
+                    group.element(snippet.annotation(AnnotationKind::Primary.span(span.clone())));
+            }
+            if let Some(output) = &problem.output {
+                group = group.element(Level::NOTE.no_name().message(output.trim_end()));
+            }
+            if let Some(help) = &problem.help {
+                group = group.element(Level::HELP.message(help));
+            }
+            text += &renderer.render(&[group]);
+            text += "\n\n";
+        }
+        match self.list.len() {
+            1 => {}
+            n if n > MAX_SHOWN => text += &format!("{n} errors, of which {MAX_SHOWN} are shown"),
+            n => text += &format!("{n} errors"),
+        }
+        text.trim_end().to_owned()
+    }
+
+    pub fn to_json(&self) -> Value {
+        let errors = self.list.iter().take(MAX_SHOWN).map(|problem| {
+            let mut error = json!({ "message": problem.message, "help": problem.help });
+            if let Some(before) = problem.span.as_ref().and_then(|s| self.file.text.get(..s.start))
+            {
+                error["file"] = json!(self.file.name);
+                error["line"] = json!(before.split('\n').count());
+                error["column"] =
+                    json!(before.chars().rev().take_while(|&c| c != '\n').count() + 1);
+            }
+            if let Some(output) = &problem.output {
+                error["output"] = json!(output);
+            }
+            error
+        });
+        json!({ "errors": errors.collect::<Vec<_>>() })
+    }
+}
+
+impl fmt::Display for Problems {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let messages: Vec<&str> = self.list.iter().map(|p| p.message.as_str()).collect();
+        f.write_str(&messages.join("; "))
+    }
+}
+
+impl std::error::Error for Problems {}

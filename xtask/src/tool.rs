@@ -1,0 +1,88 @@
+//! Runs other programs. Arguments reach them one by one, through no shell.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Output;
+
+use anyhow::Result;
+use xshell::Shell;
+
+use crate::problem::Problem;
+
+#[derive(Debug, Clone, Default)]
+pub struct Tool {
+    program: PathBuf,
+    args: Vec<OsString>,
+    /// `None` removes the variable.
+    env: Vec<(OsString, Option<OsString>)>,
+    dir: Option<PathBuf>,
+}
+
+impl Tool {
+    pub fn new(program: impl Into<PathBuf>) -> Self {
+        Self { program: program.into(), ..Self::default() }
+    }
+
+    pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
+        self.args([arg])
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.args.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
+        self
+    }
+
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.env.push((name.as_ref().to_owned(), Some(value.as_ref().to_owned())));
+        self
+    }
+
+    pub fn without_env(mut self, name: impl AsRef<OsStr>) -> Self {
+        self.env.push((name.as_ref().to_owned(), None));
+        self
+    }
+
+    pub fn dir(self, dir: &Path) -> Self {
+        Self { dir: Some(dir.to_owned()), ..self }
+    }
+
+    /// Runs it to its end, whatever its exit status.
+    pub fn output(&self) -> Result<Output> {
+        let shell = Shell::new()?;
+        if let Some(dir) = &self.dir {
+            shell.change_dir(dir);
+        }
+        let command = shell.cmd(&self.program).args(&self.args).quiet().ignore_status();
+        let command = self.env.iter().fold(command, |command, (name, value)| match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        });
+        // `secret` keeps a long command line out of the error.
+        let started = command.secret().output();
+        started.map_err(|error| {
+            let cause = error.to_string().replace(" `<secret>`", "");
+            Problem::new(format!("cannot run {}: {cause}", self.program.display())).into()
+        })
+    }
+
+    /// Runs it, and gives its stdout if it succeeds.
+    pub fn read(&self) -> Result<String> {
+        let output = self.output()?;
+        if !output.status.success() {
+            let problem =
+                Problem::new(format!("{} failed ({})", self.program.display(), output.status));
+            return Err(problem.output(text(&output)).into());
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+}
+
+/// All that a program printed.
+pub fn text(output: &Output) -> String {
+    [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes)).concat()
+}
+
+/// `prefix` and a path as one argument, with no lossy conversion.
+pub fn flag(prefix: &str, path: &Path) -> OsString {
+    [prefix.as_ref(), path.as_os_str()].into_iter().collect()
+}

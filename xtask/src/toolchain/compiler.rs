@@ -1,0 +1,157 @@
+//! A compiler that was found, and how to call it.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use fatship_gpu::{Arch, Catalog, Version};
+
+use crate::matrix::ToolchainKind;
+use crate::tool::{Tool, flag};
+
+/// The first clang whose code object v5 is stable. Older ones keep their own default.
+const CODE_OBJECT_V5: u32 = 17;
+
+#[derive(Debug, Clone)]
+pub enum Flavor {
+    /// clang with no HIP headers and no device libraries.
+    Clang,
+    /// The clang of a ROCm SDK.
+    Sdk {
+        root: PathBuf,
+        bitcode: PathBuf,
+    },
+    Hipcc,
+    Nvcc,
+}
+
+#[derive(Debug, Clone)]
+pub struct Compiler {
+    pub flavor: Flavor,
+    pub program: PathBuf,
+    /// The release of LLVM, ROCm or CUDA.
+    pub version: Version,
+    /// What it says of itself.
+    pub banner: String,
+    /// The programs and libraries that do its work, whose content is its identity.
+    pub parts: Vec<PathBuf>,
+    /// For clang, the AMD processors that it knows.
+    pub processors: Vec<String>,
+}
+
+impl Compiler {
+    pub fn kind(&self) -> ToolchainKind {
+        match self.flavor {
+            Flavor::Clang => ToolchainKind::Llvm,
+            Flavor::Sdk { .. } | Flavor::Hipcc => ToolchainKind::Rocm,
+            Flavor::Nvcc => ToolchainKind::Cuda,
+        }
+    }
+
+    pub fn knows(&self, catalog: &Catalog, arch: &Arch) -> bool {
+        match (&self.flavor, arch) {
+            (Flavor::Nvcc, Arch::Nvidia(_)) => catalog.compiles(&self.version, arch),
+            (_, Arch::Amd(amd)) => self.processors.contains(&amd.processor),
+            _ => false,
+        }
+    }
+
+    /// The part with this name, such as `fatbinary`.
+    pub fn part(&self, name: &str) -> Option<&PathBuf> {
+        self.parts.iter().find(|part| part.file_stem().is_some_and(|stem| stem == name))
+    }
+
+    /// The compiler, with no arguments but those that it needs to start on this system.
+    pub fn tool(&self) -> Tool {
+        let tool = Tool::new(&self.program);
+        // nvcc on Windows preprocesses with cl.exe, which is on PATH only in a developer prompt.
+        let msvc = matches!(self.flavor, Flavor::Nvcc) && cfg!(windows);
+        match msvc.then(|| find_msvc_tools::find_tool(std::env::consts::ARCH, "cl.exe")).flatten() {
+            Some(cl) => cl
+                .env()
+                .into_iter()
+                .fold(tool.arg("-ccbin").arg(cl.path()), |t, (k, v)| t.env(k, v)),
+            None => tool,
+        }
+    }
+
+    /// The arguments that make it compile one source to device code for one arch.
+    pub fn device_args(&self, arch: &Arch, generic: bool) -> Vec<OsString> {
+        let words = |text: &str| text.split(' ').map(OsString::from).collect::<Vec<_>>();
+        let mut args = words("-O3 -std=c++17");
+        if let Flavor::Nvcc = self.flavor {
+            args.extend(words(&format!(
+                "-x cu {} -arch={arch}",
+                if arch.is_ptx() { "-ptx" } else { "-cubin" }
+            )));
+            return args;
+        }
+        // The default unit ID is a hash of the paths, which would make the bytes depend on them.
+        args.extend(words(&format!(
+            "-x hip -c --cuda-device-only -fuse-cuid=none --offload-arch={arch}"
+        )));
+        match &self.flavor {
+            // Device code takes its type sizes from the host triple, so every host uses the same.
+            Flavor::Clang => {
+                args.extend(words("--target=x86_64-unknown-linux-gnu -nogpuinc -nogpulib"))
+            }
+            Flavor::Sdk { root, bitcode } => {
+                args.extend([flag("--rocm-path=", root), flag("--hip-device-lib-path=", bitcode)]);
+            }
+            _ => {}
+        }
+        args.push("--no-gpu-bundle-output".into());
+        // Generic targets need v6. Exact ones stay on v5, which older runtimes load too.
+        if generic {
+            args.push("-mcode-object-version=6".into());
+        } else if matches!(self.flavor, Flavor::Clang) && self.version.major() >= CODE_OBJECT_V5 {
+            args.push("-mcode-object-version=5".into());
+        }
+        args
+    }
+
+    /// The arguments that make it list every file that it reads.
+    pub fn depfile_args(&self, depfile: &Path) -> Vec<OsString> {
+        if let Flavor::Nvcc = self.flavor {
+            return vec!["-MD".into(), "-MT".into(), "unit".into(), "-MF".into(), depfile.into()];
+        }
+        // Newer clangs ignore -MD when they compile for the device alone.
+        let inner = [
+            "-MT".as_ref(),
+            "unit".as_ref(),
+            "-sys-header-deps".as_ref(),
+            "-dependency-file".as_ref(),
+            depfile.as_os_str(),
+        ];
+        inner.into_iter().flat_map(|arg| ["-Xclang".into(), arg.to_owned()]).collect()
+    }
+}
+
+impl fmt::Display for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = match self.flavor {
+            Flavor::Clang => "clang",
+            Flavor::Sdk { .. } => "clang of ROCm",
+            Flavor::Hipcc => "hipcc",
+            Flavor::Nvcc => "nvcc",
+        };
+        write!(f, "{name} {}", self.version)
+    }
+}
+
+/// The commands that clang printed for `-###`, each as its arguments.
+pub fn dry_run_commands(text: &str) -> Vec<Vec<String>> {
+    let arguments = |line: &str| {
+        let (mut args, mut chars) = (Vec::new(), line.chars());
+        while chars.any(|c| c == '"') {
+            let next = || match chars.next()? {
+                '"' => None,
+                '\\' => chars.next(),
+                c => Some(c),
+            };
+            args.push(std::iter::from_fn(next).collect());
+        }
+        args
+    };
+    text.lines().filter(|line| line.starts_with(" \"")).map(arguments).collect()
+}

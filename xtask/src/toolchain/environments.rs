@@ -1,0 +1,131 @@
+//! Locked sets of conda-forge packages, installed in the user's cache.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use fatship_gpu::Version;
+
+use super::conda;
+use super::lock::{self, Environment, Lock};
+use crate::matrix::{Toolchain, ToolchainKind};
+use crate::{files, ui};
+
+/// Written last, so that an interrupted install is never used.
+const COMPLETE: &str = ".fatship-complete";
+const DEFAULT_LLVM: u32 = 22;
+
+/// Packages to install together, as conda match specs.
+pub struct Request {
+    pub name: String,
+    pub specs: Vec<String>,
+}
+
+impl Request {
+    pub fn new(name: &str, version: &Version, packages: &[&str]) -> Self {
+        let specs = packages.iter().map(|package| format!("{package} {version}.*")).collect();
+        Self { name: format!("{name}-{version}"), specs }
+    }
+
+    /// What to install for a toolchain, if conda-forge has its kind.
+    pub fn compiler(toolchain: &Toolchain) -> Option<Self> {
+        match (toolchain.kind, toolchain.version.clone()) {
+            (ToolchainKind::Llvm, version) => {
+                let version = version.unwrap_or_else(|| Version::new(&[DEFAULT_LLVM]));
+                Some(Self::new("llvm", &version, &[&format!("clang-{}", version.major()), "lld"]))
+            }
+            (ToolchainKind::Cuda, Some(version)) => {
+                Some(Self::new("cuda", &version, &["cuda-nvcc-tools", "cuda-nvcc-impl"]))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// A project's lock file, and what the command line allows.
+pub struct Environments {
+    path: PathBuf,
+    lock: Lock,
+    pub offline: bool,
+    pub locked: bool,
+}
+
+impl Environments {
+    pub fn open(project: &Path, offline: bool, locked: bool) -> Result<Self> {
+        let path = project.join(lock::NAME);
+        Ok(Self { lock: Lock::read(&path)?, path, offline, locked })
+    }
+
+    fn entry(&self, request: &Request) -> Option<&Environment> {
+        self.lock.find(&request.name, conda::host().ok()?.as_str())
+    }
+
+    /// The folder of the locked build, if it is installed.
+    pub fn installed(&self, request: &Request) -> Option<PathBuf> {
+        let prefix = files::toolchains_dir().ok()?.join(self.entry(request)?.folder());
+        prefix.join(COMPLETE).exists().then_some(prefix)
+    }
+
+    pub fn may_install(&self, request: &Request) -> Result<()> {
+        match self.entry(request) {
+            None if self.locked => {
+                bail!("{} has no {} for this kind of host", lock::NAME, request.name)
+            }
+            _ if self.offline => {
+                bail!("{} is not installed, and --offline was given", request.name)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Locks a request if it is not locked, or with `update`, afresh.
+    pub fn pin(&self, request: &Request, update: bool) -> Result<Environment> {
+        if let Some(entry) = self.entry(request).filter(|_| !update) {
+            return Ok(entry.clone());
+        }
+        ui::step("Locking", format_args!("{} in {}", request.name, lock::NAME));
+        let packages = conda::solve(&request.specs, &files::toolchains_dir()?)
+            .with_context(|| format!("cannot get {} from conda-forge", request.name))?;
+        let entry =
+            Environment { name: request.name.clone(), host: conda::host()?.to_string(), packages };
+        Lock::record(&self.path, &entry)?;
+        Ok(entry)
+    }
+
+    /// The folder of the locked build, after locking and installing it as needed.
+    pub fn install(&self, request: &Request) -> Result<PathBuf> {
+        if let Some(prefix) = self.installed(request) {
+            return Ok(prefix);
+        }
+        self.may_install(request)?;
+        let entry = self.pin(request, false)?;
+        let root = files::toolchains_dir()?;
+        let prefix = root.join(entry.folder());
+        let _guard = files::lock(&root.join(format!("{}.lock", entry.folder())), &request.name)?;
+        if !prefix.join(COMPLETE).exists() {
+            // Packages have their folder written into them, so they cannot be installed aside and moved.
+            if prefix.exists() {
+                fs_err::remove_dir_all(&prefix)?;
+            }
+            let megabytes =
+                entry.packages.iter().map(|package| package.size).sum::<u64>() / 1_000_000;
+            ui::step(
+                "Installing",
+                format_args!(
+                    "{} from conda-forge ({megabytes} MB) into {}",
+                    request.name,
+                    prefix.display()
+                ),
+            );
+            conda::install(&entry.packages, &prefix, &root)
+                .with_context(|| format!("cannot install {}", request.name))?;
+            files::write(&prefix.join(COMPLETE), b"")?;
+        }
+        Ok(prefix)
+    }
+}
+
+/// Every environment that is installed, whichever project locked it.
+pub fn all_installed() -> Vec<PathBuf> {
+    let folders = files::toolchains_dir().map(|root| files::children(&root)).unwrap_or_default();
+    folders.into_iter().filter(|prefix| prefix.join(COMPLETE).exists()).collect()
+}
