@@ -47,6 +47,7 @@ macro_rules! calls {
 
         impl $table {
             #[cfg(test)]
+            #[allow(dead_code, reason = "CUDA's calls are proved on a card instead")]
             pub(super) const DECLARATIONS: &[Declaration] =
                 &[$((&[$($name),+], &[$(stringify!($parameter)),*], stringify!($result))),+];
 

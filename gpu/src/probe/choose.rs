@@ -104,7 +104,8 @@ pub enum Refusal {
         mismatch: Box<Mismatch>,
     },
     /// Neither the system nor a runtime says what the GPU is.
-    #[error("cannot tell the arch of {}: no runtime lists it and its PCI id is new; install or update its driver", gpu.name)]
+    #[error("cannot tell the arch of {}: no runtime lists it and its PCI id is new; \
+         install or update its driver", gpu.name)]
     UnknownArch {
         /// The GPU.
         gpu: Box<Gpu>,

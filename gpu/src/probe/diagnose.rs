@@ -107,7 +107,8 @@ impl Machine {
             return (Cause::Driver, why.to_owned(), fix.to_owned());
         }
         if let Some(error) = &self.kfd_error {
-            let fix = "join the `render` group and log in again, or give the container /dev/kfd and /dev/dri";
+            let fix = "join the `render` group and log in again, \
+                       or give the container /dev/kfd and /dev/dri";
             return (Cause::Permission, format!("cannot open {error}"), fix.to_owned());
         }
         let newest = runtime.version.as_ref().and_then(|version| catalog.llvm_of_rocm(version));

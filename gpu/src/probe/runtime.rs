@@ -151,7 +151,8 @@ fn device(api: &Api, ordinal: c_int) -> Result<RuntimeDevice, CallError> {
     };
     let text = |call: unsafe extern "C" fn(*mut c_char, c_int, c_int) -> Status| {
         let mut buffer = [0u8; 257];
-        // SAFETY: the call writes no more than the length it is given. If it fails, the text is empty.
+        // SAFETY: the call writes no more than the length it is given. If it fails, the text is
+        // empty.
         unsafe { call(buffer.as_mut_ptr().cast(), 256, handle) };
         c_text(&buffer)
     };
