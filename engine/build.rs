@@ -1,7 +1,8 @@
 //! Compiles the kernel sources for the CPU backend, and writes the table of their entry points.
 //!
-//! When fatship builds the engine, `FATSHIP_SOURCES_<COMPONENT>` and `FATSHIP_INCLUDES_<COMPONENT>` name the files
-//! that went into the package. Those are taken, so that the CPU checks what is shipped.
+//! When fatship builds the engine, `FATSHIP_SOURCES_<COMPONENT>` and `FATSHIP_INCLUDES_<COMPONENT>`
+//! name the files that went into the package. Those are taken, so that the CPU checks what is
+//! shipped.
 
 #[path = "cpu/units.rs"]
 mod units;
@@ -50,12 +51,14 @@ fn build() -> Result<()> {
 
 fn compiler() -> cc::Build {
     let mut build = cc::Build::new();
-    // Optimised in every profile, or the selftest takes minutes. Debug info would name the build folder.
+    // Optimised in every profile, or the selftest takes minutes. Debug info would name the build
+    // folder.
     build.cpp(true).cpp_link_stdlib(None).std("c++17").opt_level(2).debug(false).warnings(false);
     if build.try_get_compiler().is_ok_and(|tool| tool.is_like_msvc()) {
         build.flag("/GR-");
     } else {
-        // Kernels read one buffer as several types. Fused multiply-adds would make results differ by CPU.
+        // Kernels read one buffer as several types. Fused multiply-adds would make results differ
+        // by CPU.
         build.flags([
             "-fno-exceptions",
             "-fno-rtti",

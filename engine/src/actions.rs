@@ -24,7 +24,9 @@ pub fn version(mut out: Output) -> ExitCode {
         let (name, product, archs) = (manifest.name, manifest.product, manifest.archs);
         let code = if archs.is_empty() { String::new() } else { format!(", for {}", join(&archs)) };
         out.line(format_args!("package {name} of {} {}{code}", product.name, product.version));
-        body["package"] = json!({ "name": name, "product": product, "backend": manifest.backend, "archs": archs });
+        body["package"] = json!({
+            "name": name, "product": product, "backend": manifest.backend, "archs": archs,
+        });
     });
     out.finish(&body, result)
 }
@@ -79,14 +81,19 @@ pub fn bench(mut out: Output, options: &Options) -> ExitCode {
 
     let mut report = Report::default();
     let result = report.setting.open(options).and_then(|device| {
-        out.line(format_args!("{:32} {:15} {:>10} {:>10} {:>10} {:7} count", "kernel", "size", "median", "min", "max", "unit"));
+        out.line(format_args!(
+            "{:32} {:15}     median        min        max unit    count",
+            "kernel", "size"
+        ));
         bench::run(&device, &mut report.figures, |figure| {
             let Figure { size, median, min, max, unit, count, .. } = figure;
             let name = label(figure.name, figure.emulates);
             let compared = figure.ratio.zip(figure.baseline);
-            let compared = compared.map_or(String::new(), |(ratio, name)| format!("  {ratio:.2}x {name}"));
+            let compared =
+                compared.map_or(String::new(), |(ratio, name)| format!("  {ratio:.2}x {name}"));
             out.line(format_args!(
-                "{name:32} {size:15} {median:10.2} {min:10.2} {max:10.2} {unit:7} {count:5}{compared}"
+                "{name:32} {size:15} {median:10.2} {min:10.2} {max:10.2} \
+                 {unit:7} {count:5}{compared}"
             ));
         })
     });

@@ -24,7 +24,8 @@ impl Scale {
     /// Far larger than a GPU's caches, and still within 1 GiB.
     const FULL: Self = Self { gemm: 4096, bytes: 1 << 28 };
 
-    /// The full scale, unless a small GEMM shows that it would take hours. No GPU is that slow, but the CPU is.
+    /// The full scale, unless a small GEMM shows that it would take hours. No GPU is that slow, but
+    /// the CPU is.
     pub fn of(device: &Device) -> Result<Self> {
         let Some(gemm) = device.functions().iter().find(|f| f.kernel.name == "gemm_f32") else {
             return Ok(Self::EMULATED);

@@ -9,6 +9,8 @@ use fatship_gpu::probe::{Diagnosis, Refusal};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+const NO_GPU: &str =
+    "; take the package for its GPU, or pass `--backend cpu` to check the kernels' logic";
 const UNPACK: &str = "unpack the whole package again";
 
 #[derive(Debug, thiserror::Error)]
@@ -17,16 +19,19 @@ pub enum Error {
     Usage(String),
     #[error("cannot find the engine's own file: {0}")]
     OwnPath(io::Error),
-    #[error("{} is missing, so there are no GPU kernels; run the engine from its package, or pass `--backend cpu`", .0.display())]
+    #[error("{} is missing, so there are no GPU kernels; \
+         run the engine from its package, or pass `--backend cpu`", .0.display())]
     NoManifest(PathBuf),
     #[error("cannot read {}: {source}; {UNPACK}", path.display())]
     Read { path: PathBuf, source: io::Error },
     #[error("{} is damaged: {problem}; {UNPACK}", path.display())]
     Damaged { path: PathBuf, problem: String },
-    #[error("{} has schema {schema}, and this engine reads up to {known}; use the engine that came with it", path.display())]
+    #[error("{} has schema {schema}, and this engine reads up to {known}; \
+         use the engine that came with it", path.display())]
     Schema { path: PathBuf, schema: u64, known: u64 },
     #[error(
-        "this is a {has} package, with no {wanted} kernels; take the {wanted} package, or pass `--backend cpu`"
+        "this is a {has} package, with no {wanted} kernels; \
+         take the {wanted} package, or pass `--backend cpu`"
     )]
     OtherBackend { has: Backend, wanted: Backend },
     #[error(
@@ -36,7 +41,7 @@ pub enum Error {
     #[error("there is no {backend} device {index}; `--list-devices` shows the numbers")]
     NoSuchDevice { backend: Backend, index: usize },
     #[error("{0}{hint}", hint = match .0 {
-        Refusal::NoGpu { .. } => "; take the package for its GPU, or pass `--backend cpu` to check the kernels' logic",
+        Refusal::NoGpu { .. } => NO_GPU,
         _ => "",
     })]
     Refused(#[from] Refusal),
@@ -49,7 +54,8 @@ pub enum Error {
     #[error("the runtime refuses {}: {source}; update the GPU driver, or {UNPACK}", path.display())]
     Module { path: PathBuf, source: CallError },
     #[error(
-        "the package has no kernel {kernel} in component {component}; build it from the sources of this engine"
+        "the package has no kernel {kernel} in component {component}; \
+         build it from the sources of this engine"
     )]
     MissingKernel { kernel: &'static str, component: &'static str },
     #[error("cannot {action}: {source}")]

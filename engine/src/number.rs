@@ -1,6 +1,7 @@
 //! The element formats, worked out in f64 from their bit widths.
 //!
-//! The kernels convert with instructions and bit tricks. This shares nothing with them, so it can judge them.
+//! The kernels convert with instructions and bit tricks. This shares nothing with them, so it can
+//! judge them.
 
 /// A floating-point format.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,7 +69,8 @@ impl Format {
         power_of_two(self.exponent(value) - self.shape().0)
     }
 
-    /// Rounds to nearest, ties to even. `value` is within the format's range, or an infinity that it has.
+    /// Rounds to nearest, ties to even. `value` is within the format's range, or an infinity that
+    /// it has.
     fn bits(self, value: f64) -> u32 {
         let (fraction, lowest) = self.shape();
         let magnitude = self.infinity().filter(|_| value.is_infinite()).unwrap_or_else(|| {
@@ -136,7 +138,8 @@ impl Random {
 
     /// Numbers of `format` with either sign and a size from `scale / 32` to `scale`.
     ///
-    /// They keep clear of zero: some matrix units flush subnormals, and a lost zero would go unseen.
+    /// They keep clear of zero: some matrix units flush subnormals, and a lost zero would go
+    /// unseen.
     pub fn values(&mut self, format: Format, count: usize, scale: f64) -> Vec<f64> {
         let mut value = || {
             let bits = self.bits();

@@ -57,7 +57,8 @@ impl Package {
     }
 }
 
-/// The image of a component that runs on `target`. A component is used only if all its fatbins have one.
+/// The image of a component that runs on `target`. A component is used only if all its fatbins have
+/// one.
 pub fn image_for<'a>(component: &'a Component, target: &Target) -> Option<&'a Image> {
     let best = |images| Some(Catalog::builtin().best(images, target).ok()?.0);
     let images: Option<Vec<&Image>> =

@@ -1,7 +1,7 @@
 //! Seeded inputs for each operation, and the f64 results that a kernel must come close to.
 //!
-//! The selftest checks every element of small problems. The bench checks some rows of large ones, whose inputs
-//! repeat every [`PERIOD`] rows so that they are quick to make.
+//! The selftest checks every element of small problems. The bench checks some rows of large ones,
+//! whose inputs repeat every [`PERIOD`] rows so that they are quick to make.
 
 use std::ops::Range;
 
@@ -16,7 +16,8 @@ const PERIOD: usize = 251;
 /// All ones is a NaN in every output format.
 const POISON: u8 = 0xff;
 
-/// Poison after each buffer. It shows a write past an output, and spoils a result that read past an input.
+/// Poison after each buffer. It shows a write past an output, and spoils a result that read past an
+/// input.
 const GUARD: usize = 256;
 
 const EPSILON: f32 = 1e-5;
@@ -150,11 +151,13 @@ impl<'d> Problem<'d> {
         }
     }
 
-    /// The relative error that the kernel's arithmetic may add before its result is rounded to the output format.
+    /// The relative error that the kernel's arithmetic may add before its result is rounded to the
+    /// output format.
     pub fn tolerance(&self) -> f64 {
         match self.function.kernel {
             kernel if kernel.component == CORE => 1e-5,
-            // Matrix units truncate their partial sums, and some FP8 units keep only 13 bits of them.
+            // Matrix units truncate their partial sums, and some FP8 units keep only 13 bits of
+            // them.
             kernel if kernel.format.size() == 1 => 1e-3,
             _ => 1e-4,
         }
@@ -232,7 +235,8 @@ pub fn fill<'d>(device: &'d Device, pattern: &[u8], len: usize) -> Result<Buffer
     Ok(buffer)
 }
 
-/// Row 1 is small enough for epsilon to matter, row 2 has squares too large for f16, and row 3 is zeros.
+/// Row 1 is small enough for epsilon to matter, row 2 has squares too large for f16, and row 3 is
+/// zeros.
 fn rmsnorm_input(random: &mut Random, format: Format, size: Size) -> Matrix {
     let mut matrix = Matrix::random(random, format, size.rows, size.cols, 2.0);
     for (row, factor) in [(1, 1.0 / 512.0), (2, 512.0), (3, 0.0)] {
@@ -241,7 +245,8 @@ fn rmsnorm_input(random: &mut Random, format: Format, size: Size) -> Matrix {
     matrix
 }
 
-/// Rows 1 and 2 leave the range of `exp` unless the maximum is taken off. Row 3 is partly masked, row 4 wholly.
+/// Rows 1 and 2 leave the range of `exp` unless the maximum is taken off. Row 3 is partly masked,
+/// row 4 wholly.
 fn softmax_input(random: &mut Random, format: Format, size: Size) -> Matrix {
     let mut matrix = Matrix::random(random, format, size.rows, size.cols, 4.0);
     for (row, shift, every) in

@@ -36,7 +36,8 @@ fn sizes(operation: Operation) -> Vec<Size> {
     sizes.iter().map(|&(rows, cols, depth)| Size { rows, cols, depth }).collect()
 }
 
-/// Tests all kernels. Where `widen_fp8` is set, the core GEMM also does the work of the missing FP8 one.
+/// Tests all kernels. Where `widen_fp8` is set, the core GEMM also does the work of the missing FP8
+/// one.
 pub fn run(device: &Device, widen_fp8: bool, mut progress: impl FnMut(&Outcome)) -> Vec<Outcome> {
     let mut outcomes = Vec::new();
     let mut add = |function, values, output| {
@@ -81,7 +82,8 @@ fn test(device: &Device, function: &Function, values: Format, output: Format) ->
     Outcome { name, component, emulates, passed: detail.is_none(), max_error, detail }
 }
 
-/// Compares some rows of a finished problem with the reference, and raises `max_error` to what it finds.
+/// Compares some rows of a finished problem with the reference, and raises `max_error` to what it
+/// finds.
 pub fn first_fault(
     problem: &Problem,
     rows: Range<usize>,

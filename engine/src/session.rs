@@ -18,7 +18,8 @@ use crate::package::{ComponentUse, Package, image_for};
 /// Set in an engine that another has started on the chosen device alone.
 const RELAUNCHED: &str = "FATSHIP_ENGINE_RELAUNCHED";
 
-/// Where the engine runs. It fills in step by step, so a failure still reports what was known by then.
+/// Where the engine runs. It fills in step by step, so a failure still reports what was known by
+/// then.
 #[derive(Debug, Default, Serialize)]
 pub struct Setting {
     pub backend: Option<Backend>,
@@ -78,6 +79,9 @@ impl Setting {
         let relaunched = env::var_os(RELAUNCHED).is_some();
         // Device numbers have changed by now, and the one that was meant is the only one left.
         let choice = choose(&machine, manifest, device.filter(|_| !relaunched));
+        if !relaunched && choice.as_ref().is_ok_and(|choice| choice.gpu.integrated) {
+            log_passed_over(&machine, manifest);
+        }
         if let Ok(choice) = &choice
             && !relaunched
             && needs_relaunch(&machine, choice)
@@ -155,8 +159,18 @@ pub fn choose(machine: &Machine, manifest: &Manifest, device: Option<usize>) -> 
     })
 }
 
-/// HIP loads a module for all its devices or for none, so the others must be hidden; and an override that is
-/// not needed must go. It reads the variables once, when it starts, so that takes a new process.
+/// Someone with a discrete card does not expect the integrated GPU to do the work.
+fn log_passed_over(machine: &Machine, manifest: &Manifest) {
+    for (index, _) in machine.gpus_for(manifest.backend).filter(|(_, gpu)| !gpu.integrated) {
+        if let Err(refusal) = choose(machine, manifest, Some(index)) {
+            log(format_args!("note: {refusal}"));
+        }
+    }
+}
+
+/// HIP loads a module for all its devices or for none, so the others must be hidden; and an
+/// override that is not needed must go. It reads the variables once, when it starts, so that takes
+/// a new process.
 fn needs_relaunch(machine: &Machine, choice: &Choice) -> bool {
     let visible = machine.gpus_for(Backend::Hip).filter(|(_, gpu)| gpu.visible).count();
     let Choice { gpu, env, .. } = choice;

@@ -1,4 +1,5 @@
-//! Checks that a fatbin is whole. The runtimes take one by its address alone, and would read past a short one.
+//! Checks that a fatbin is whole. The runtimes take one by its address alone, and would read past a
+//! short one.
 
 use fatship_gpu::Vendor;
 

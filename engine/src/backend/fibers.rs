@@ -1,7 +1,8 @@
 //! Runs a GPU grid on one CPU thread, with a fiber for each thread of a block.
 //!
-//! A wave runs on until it needs the rest of the block, and odd blocks run their waves backwards. A missing
-//! barrier therefore gives a wrong result every time, where a GPU would give one now and then.
+//! A wave runs on until it needs the rest of the block, and odd blocks run their waves backwards. A
+//! missing barrier therefore gives a wrong result every time, where a GPU would give one now and
+//! then.
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
@@ -30,8 +31,9 @@ struct Current {
 }
 
 thread_local! {
-    static CURRENT: Current =
-        const { Current { block: Cell::new(0), thread: Cell::new(0), yielder: Cell::new(ptr::null()) } };
+    static CURRENT: Current = const {
+        Current { block: Cell::new(0), thread: Cell::new(0), yielder: Cell::new(ptr::null()) }
+    };
 }
 
 #[unsafe(no_mangle)]
@@ -48,7 +50,8 @@ extern "C" fn fatship_cpu_thread() -> c_int {
 unsafe extern "C" fn fatship_cpu_meet(threads: c_int) {
     CURRENT.with(|current| {
         let (thread, yielder) = (current.thread.get(), current.yielder.get());
-        // SAFETY: only kernels call this, and they run on a fiber, which set `yielder` when it last got its turn.
+        // SAFETY: only kernels call this, and they run on a fiber, which set `yielder` when it last
+        // got its turn.
         unsafe { (*yielder).suspend(threads as usize) };
         current.thread.set(thread);
         current.yielder.set(yielder);
@@ -71,7 +74,8 @@ impl Fibers {
     /// Runs every thread of `blocks` blocks.
     ///
     /// # Safety
-    /// `arguments` must be what the kernel takes, and no other grid may be running: shared memory is a static.
+    /// `arguments` must be what the kernel takes, and no other grid may be running: shared memory
+    /// is a static.
     pub unsafe fn run(
         &mut self,
         kernel: Thread,
@@ -89,7 +93,8 @@ impl Fibers {
                     // SAFETY: the caller vouches for the arguments, and they outlive the fibers.
                     unsafe { kernel(arguments) }
                 };
-                // SAFETY: the stack is borrowed for as long as the fiber lives, and the body borrows nothing.
+                // SAFETY: the stack is borrowed for as long as the fiber lives, and the body
+                // borrows nothing.
                 unsafe { Coroutine::with_stack_unchecked(stack, body) }
             };
             let mut fibers: Vec<Fiber> = self.0.iter_mut().enumerate().map(start).collect();
@@ -112,7 +117,8 @@ enum Stop {
     Meeting(usize),
 }
 
-/// Runs threads until they finish or wait for others outside `fibers`. `None` if they stop in different ways.
+/// Runs threads until they finish or wait for others outside `fibers`. `None` if they stop in
+/// different ways.
 fn advance(fibers: &mut [Fiber], backwards: bool) -> Option<Stop> {
     let count = fibers.len();
     loop {

@@ -90,8 +90,8 @@ impl Gpu {
             path: path.to_owned(),
             problem: problem.to_owned(),
         })?;
-        // Runtimes read the headers in place, so the copy is aligned. HIP may read it again at the first launch,
-        // so it is never freed.
+        // Runtimes read the headers in place, so the copy is aligned. HIP may read it again at the
+        // first launch, so it is never freed.
         let words = bytes.chunks(8).map(|chunk| {
             let mut word = [0; 8];
             word[..chunk.len()].copy_from_slice(chunk);
@@ -99,7 +99,8 @@ impl Gpu {
         });
         let image = words.collect::<Vec<u64>>().leak();
         let mut module = ptr::null_mut();
-        // SAFETY: the call takes no length, but the container's headers point only at bytes that are there.
+        // SAFETY: the call takes no length, but the container's headers point only at bytes that
+        // are there.
         let status = unsafe { (self.api.calls.load_module)(&mut module, image.as_ptr().cast()) };
         self.api.check(status).map_err(|source| Error::Module { path: path.to_owned(), source })?;
         Ok(module)
@@ -124,7 +125,8 @@ impl Driver for Gpu {
     }
 
     unsafe fn free(&self, address: Address, _: usize) {
-        // SAFETY: the caller vouches for the address. This fails only on a device that has already failed.
+        // SAFETY: the caller vouches for the address. This fails only on a device that has already
+        // failed.
         unsafe { (self.api.calls.free)(address) };
     }
 
@@ -136,7 +138,8 @@ impl Driver for Gpu {
     }
 
     unsafe fn read(&self, from: Address, bytes: &mut [u8]) -> Result<()> {
-        // SAFETY: the call takes nothing. It is made apart so that a kernel's fault is not blamed on the copy.
+        // SAFETY: the call takes nothing. It is made apart so that a kernel's fault is not blamed
+        // on the copy.
         self.check("finish the kernel", unsafe { (self.api.calls.synchronize)() })?;
         // SAFETY: the caller vouches for `from`.
         let status = unsafe { (self.api.calls.read)(bytes.as_mut_ptr().cast(), from, bytes.len()) };

@@ -129,8 +129,8 @@ impl Device {
             Argument::Float(value) => (&raw mut *value).cast(),
         });
         let blocks = blocks.try_into().expect("the engine's own grids fit 32 bits");
-        // SAFETY: the function is a kernel of this operation, whose parameters the caller has just listed, and
-        // `memory` has checked each buffer against the sizes that are passed with it.
+        // SAFETY: the function is a kernel of this operation, whose parameters the caller has just
+        // listed, and `memory` has checked each buffer against the sizes that are passed with it.
         unsafe { self.driver.launch(function, blocks, &mut pointers) }
     }
 }

@@ -1,4 +1,5 @@
-//! A device with memory and kernels, whichever backend drives it. All of the engine's `unsafe` is below here.
+//! A device with memory and kernels, whichever backend drives it. All of the engine's `unsafe` is
+//! below here.
 #![allow(unsafe_code)]
 
 mod container;
@@ -21,7 +22,8 @@ type Address = *mut c_void;
 
 /// What a backend does. Calls take effect in order, and `read` waits for the earlier ones.
 ///
-/// The callers of the unsafe methods promise that every byte touched lies in a live allocation of this driver.
+/// The callers of the unsafe methods promise that every byte touched lies in a live allocation of
+/// this driver.
 trait Driver {
     fn allocate(&self, bytes: usize) -> Result<Address>;
     unsafe fn free(&self, address: Address, bytes: usize);

@@ -48,7 +48,9 @@ impl Package {
                 fatbins.push(json!({ "path": path, "images": images(archs) }));
             }
             let (required, fallback) = (listed.is_empty(), listed.first().map(|_| "core"));
-            listed.push(json!({ "name": name, "required": required, "fallback": fallback, "fatbins": fatbins }));
+            listed.push(json!({
+                "name": name, "required": required, "fallback": fallback, "fatbins": fatbins,
+            }));
         }
         let archs = components[0].1;
         let manifest = json!({
@@ -120,7 +122,8 @@ impl Run {
     }
 }
 
-/// An offload bundle whose code objects are just the kernels' symbols. The stand-in reads no more of them.
+/// An offload bundle whose code objects are just the kernels' symbols. The stand-in reads no more
+/// of them.
 pub fn bundle(archs: &[&str], kernels: &[&str]) -> Vec<u8> {
     let code = kernels.join(".kd\0") + ".kd\0";
     let ids: Vec<_> = archs.iter().map(|arch| format!("hipv4-amdgcn-amd-amdhsa--{arch}")).collect();

@@ -182,6 +182,12 @@ fn the_discrete_card_is_chosen_unless_another_is_asked_for() {
 }
 
 #[test]
+fn taking_the_igpu_for_lack_of_code_is_said() {
+    let run = core(&["gfx1036"], &[RYZEN_IGPU, RX_7800_XT]).run("--selftest").succeeds();
+    assert!(run.log.contains("RX 7800 XT (gfx1101) cannot run this package"), "{}", run.log);
+}
+
+#[test]
 fn without_sysfs_the_runtime_alone_finds_the_card() {
     let package = core(&["gfx1101"], &[RYZEN_IGPU, RX_7800_XT]);
     fs::remove_dir_all(package.path("pc/sys")).unwrap();

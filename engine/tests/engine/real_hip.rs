@@ -25,7 +25,7 @@ fn the_systems_runtime_is_found_and_diagnosed() {
 }
 
 #[test]
-#[ignore = "needs HIP 6 or newer in FATSHIP_TEST_HIP_ROOT (conda-forge: hip-runtime-amd), and no AMD card"]
+#[ignore = "needs HIP 6 in FATSHIP_TEST_HIP_ROOT (conda-forge: hip-runtime-amd), and no AMD card"]
 fn a_named_runtime_is_diagnosed() {
     let root = env::var_os("FATSHIP_TEST_HIP_ROOT").expect("FATSHIP_TEST_HIP_ROOT is not set");
     let runtime = Path::new(&root).join("lib/libamdhip64.so");

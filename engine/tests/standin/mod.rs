@@ -1,7 +1,7 @@
 //! A pretend PC with AMD cards: a sysfs tree, and a stand-in HIP runtime that computes on the CPU.
 //!
-//! It needs Linux and a C++ compiler, and no crate. The integration tests of any crate beside `engine/` can
-//! include this file with `#[path]`.
+//! It needs Linux and a C++ compiler, and no crate. The integration tests of any crate beside
+//! `engine/` can include this file with `#[path]`.
 #![allow(dead_code, reason = "each test binary uses a part of it")]
 
 #[path = "../../cpu/units.rs"]
