@@ -7,8 +7,8 @@ use std::str::FromStr;
 /// A version such as `7.10` or `575.51.03`. `12` equals `12.0`, and `2.9` is below `2.28`.
 #[derive(Debug, Clone)]
 pub struct Version {
-    text: String,
-    parts: Vec<u32>,
+    text: Box<str>,
+    parts: Box<[u32]>,
 }
 
 /// Text that is not a version.
@@ -20,7 +20,7 @@ impl Version {
     /// The version with these numbers.
     pub fn new(parts: &[u32]) -> Self {
         let text: Vec<String> = parts.iter().map(u32::to_string).collect();
-        Self { text: text.join("."), parts: parts.to_vec() }
+        Self { text: text.join(".").into(), parts: parts.into() }
     }
 
     /// The numbers that `text` starts with: `5.2.21153` of `5.2.21153-0`.
@@ -69,7 +69,7 @@ impl FromStr for Version {
         };
         let parts = text.split('.').map(number).collect::<Option<Vec<u32>>>();
         let parts = parts.ok_or_else(|| VersionError(text.to_owned()))?;
-        Ok(Self { text: text.to_owned(), parts })
+        Ok(Self { text: text.into(), parts: parts.into() })
     }
 }
 

@@ -14,6 +14,7 @@ use super::Context;
 use super::hashes::Hashes;
 use crate::matrix::Component;
 use crate::plan::Decision;
+use crate::problem::Problem;
 use crate::toolchain::compiler::Compiler;
 
 /// The variables through which the environment changes what a compiler makes.
@@ -122,6 +123,16 @@ impl<'a> Unit<'a> {
             if source.starts_with(['-', '@']) { format!("./{source}") } else { source.to_owned() }
                 .into(),
         );
+
+        if let Some(arg) = args.iter().find(|arg| compiler.would_expand(arg)) {
+            let message = format!(
+                "{compiler} would hand `{}` to a shell, which would change it",
+                arg.display()
+            );
+            let problem = Problem::new(message)
+                .help("use no `$` or backtick in its sources' names, folders and flags");
+            return Err(context.matrix.error([problem.at(component.span.clone())]));
+        }
 
         let set = |name: &&str| {
             Some(((*name).to_owned(), std::env::var_os(name)?.to_string_lossy().into_owned()))

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 
-use super::cache::{self, Cache};
+use super::cache::Cache;
 use super::depfile;
 use super::failure::Failure;
 use super::hashes::{Hashes, changed_since};
@@ -19,7 +19,8 @@ pub enum Outcome {
 }
 
 pub fn compile(unit: &Unit, cache: &Cache, hashes: &Hashes) -> Result<Outcome> {
-    let scratch = cache::scratch()?;
+    // Not in the cache, whose path may hold characters that nvcc would hand to a shell.
+    let scratch = tempfile::tempdir()?;
     let (object, depfile) = (scratch.path().join("unit.o"), scratch.path().join("unit.d"));
     let command = unit.compiler.tool().dir(unit.dir).args(&unit.args).arg("-o").arg(&object);
     let start = SystemTime::now();

@@ -56,6 +56,12 @@ impl Compiler {
         }
     }
 
+    /// Whether it would change an argument. nvcc and hipcc start their programs through a shell.
+    pub fn would_expand(&self, arg: &std::ffi::OsStr) -> bool {
+        matches!(self.flavor, Flavor::Nvcc | Flavor::Hipcc)
+            && arg.as_encoded_bytes().iter().any(|byte| b"$`".contains(byte))
+    }
+
     /// The part with this name, such as `fatbinary`.
     pub fn part(&self, name: &str) -> Option<&PathBuf> {
         self.parts.iter().find(|part| part.file_stem().is_some_and(|stem| stem == name))
@@ -81,7 +87,7 @@ impl Compiler {
         let mut args = words("-O3 -std=c++17");
         if let Flavor::Nvcc = self.flavor {
             args.extend(words(&format!(
-                "-x cu {} -arch={arch}",
+                "-x cu -Wno-deprecated-gpu-targets {} -arch={arch}",
                 if arch.is_ptx() { "-ptx" } else { "-cubin" }
             )));
             return args;

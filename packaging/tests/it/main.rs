@@ -1,0 +1,3 @@
+//! Packages, made and opened through the public API.
+
+mod archive;

@@ -1,0 +1,158 @@
+//! The compile cache: what it reuses, what it must not, and what it survives.
+
+use std::fs;
+use std::os::unix::process::CommandExt;
+use std::process::Stdio;
+
+use crate::harness::{KERNEL, Project, Run, SMALL, run};
+
+fn explained(project: &Project, args: &[&str], why: &str) {
+    let args = [&["build", "--explain", "--json"], args].concat();
+    assert_eq!(project.run(&args).ok().says(&[why]).json()["compiled"], 1, "{why}");
+    assert_eq!(project.run(&args).ok().json()["compiled"], 0, "{why}");
+}
+
+#[test]
+fn adding_an_arch_compiles_that_arch_alone() {
+    let project = Project::new(SMALL);
+    project.write("k/second.hip", KERNEL);
+    assert_eq!(project.counts("gfx1030,gfx1031"), (4, 0));
+    assert_eq!(project.counts("gfx1030,gfx1031,gfx1032"), (2, 4));
+    let rerun = project.json(&["build", "--arch", "gfx1030,gfx1031,gfx1032"]);
+    assert_eq!((&rerun["compiled"], &rerun["packages"][0]["unchanged"]), (&0.into(), &true.into()));
+}
+
+#[test]
+fn device_code_is_compiled_once_for_both_systems() {
+    let args = ["build", "--arch", "gfx1032,sm_86", "--platform", "linux-x86_64,windows-x86_64"];
+    let report = Project::new(SMALL).json(&args);
+    assert_eq!((report["packages"].as_array().unwrap().len(), &report["compiled"]), (4, &2.into()));
+}
+
+#[test]
+fn pitfall_25_each_change_rebuilds_and_says_why() {
+    for arch in ["gfx1030", "sm_86"] {
+        let (project, args) = (Project::new(SMALL), ["--arch", arch]);
+        explained(&project, &args, "not compiled for this arch before");
+        explained(
+            project.write("include/gain.h", "#define GAIN 3\n"),
+            &args,
+            "include/gain.h changed",
+        );
+        explained(project.edit("k/scale.hip", "x[0]", "x[1]"), &args, "k/scale.hip changed");
+        explained(
+            project.edit("matrix.yaml", "required:", "flags: -DFAST, required:"),
+            &args,
+            "(added -DFAST)",
+        );
+        explained(project.write("k/gain.h", "#define GAIN 4\n"), &args, "k/gain.h is new");
+        explained(&project.env("CPATH", "elsewhere"), &args, "the variable CPATH changed");
+    }
+}
+
+#[test]
+fn pitfall_25_another_compiler_at_the_same_path_rebuilds() {
+    let project = Project::new(SMALL);
+    let args = ["--arch", "gfx1030", "--toolchain", &project.wrapped_clang(": one")];
+    explained(&project, &args, "not compiled");
+    project.wrapped_clang(": two");
+    explained(&project, &args, "the compiler changed");
+}
+
+#[test]
+fn a_header_rebuilds_only_the_units_that_read_it() {
+    let project = Project::new(SMALL);
+    project.write(
+        "k/second.hip",
+        format!("#ifdef __gfx1031__\n#include \"extra.h\"\n#endif\n{KERNEL}"),
+    );
+    assert_eq!(project.write("include/extra.h", "// one").counts("gfx1030,gfx1031"), (4, 0));
+    assert_eq!(project.write("include/extra.h", "// two").counts("gfx1030,gfx1031"), (1, 3));
+    assert_eq!(project.write("include/extra.h", "// one").counts("gfx1030,gfx1031"), (0, 4));
+}
+
+#[test]
+fn a_header_that_is_edited_during_the_compile_is_not_cached() {
+    let project = Project::new(SMALL);
+    let real = crate::harness::clang();
+    let body = format!(
+        "'{}' \"$@\"; [ -e edited ] || echo '#define GAIN 9' > include/gain.h; : > edited; exit",
+        real.display()
+    );
+    let args = ["build", "--arch", "gfx1030", "--toolchain", &project.wrapped_clang(&body)];
+    assert_eq!([(); 3].map(|()| project.json(&args)["compiled"].clone()), [1, 1, 0]);
+}
+
+#[test]
+fn a_damaged_cache_or_archive_is_repaired() {
+    let project = Project::new(SMALL);
+    let archive = project.archive(&["--arch", "gfx1030"]);
+    let good = fs::read(&archive).unwrap();
+    for kind in ["objects", "units"] {
+        for entry in fs::read_dir(project.cache().join("compile-1").join(kind)).unwrap() {
+            let path = entry.unwrap().path();
+            let mut bytes = fs::read(&path).unwrap();
+            bytes[100] ^= 1;
+            fs::write(path, bytes).unwrap();
+        }
+        let mut damaged = good.clone();
+        damaged[good.len() - 300] ^= 1;
+        fs::write(&archive, damaged).unwrap();
+        explained(&project, &["--arch", "gfx1030"], "missing or damaged");
+        assert!(fs::read(&archive).unwrap() == good);
+    }
+}
+
+#[test]
+fn builds_at_once_are_harmless() {
+    let project = Project::new(SMALL);
+    let start = |_| {
+        project
+            .fatship(&["build", "--arch", "rdna2"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
+    for build in [(); 3].map(start) {
+        Run::from(build.wait_with_output().unwrap()).ok();
+    }
+    assert_eq!(project.counts("rdna2"), (0, 7));
+    assert_eq!(project.dist().len(), 2);
+    let alone = Project::new(SMALL);
+    assert!(
+        fs::read(project.archive(&["--arch", "rdna2"])).unwrap()
+            == fs::read(alone.archive(&["--arch", "rdna2"])).unwrap()
+    );
+}
+
+#[test]
+fn a_rerun_finishes_an_interrupted_build() {
+    let project = Project::new(SMALL);
+    // The second unit's compiler sends the signal to its process group, as Ctrl-C would.
+    let clang = project.wrapped_clang(
+        "if [ -e first ] && [ ! -e second ]; then : > second; kill -INT 0; sleep 5; fi; : > first",
+    );
+    let args = ["build", "--arch", "gfx1030,gfx1031,gfx1032", "--jobs", "1", "--toolchain", &clang];
+    assert_ne!(project.fatship(&args).process_group(0).output().unwrap().status.code(), Some(0));
+    assert_eq!(project.dist(), [""; 0]);
+    let report = project.json(&args);
+    assert_eq!([&report["compiled"], &report["cached"]], [2, 1]);
+}
+
+#[test]
+fn a_write_that_fails_leaves_the_old_package() {
+    let project = Project::new(SMALL);
+    let archive = project.archive(&["--arch", "gfx1030"]);
+    let (old, names) = (fs::read(&archive).unwrap(), project.dist());
+    project.write("include/gain.h", "#define GAIN 5\n").counts("gfx1030,gfx1031");
+    let names = [names, project.dist()].concat();
+    // The archive's temporary name leads to a device that is always full.
+    let pending =
+        archive.with_file_name(format!(".{}.part", archive.file_name().unwrap().display()));
+    run("ln", &["-s", "/dev/full", pending.to_str().unwrap()]);
+    project.run(&["build", "--arch", "gfx1030"]).fails(&["cannot write", "the disk is full"]);
+    assert!(fs::read(&archive).unwrap() == old);
+    assert!(project.dist().iter().all(|name| names.contains(name)));
+    assert!(fs::read(project.archive(&["--arch", "gfx1030"])).unwrap() != old);
+}

@@ -1,0 +1,252 @@
+//! A project in a temporary folder, and the binary run in it.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+pub const HEAD: &str = "schema: 1\nproduct: { name: demo, version: 1.0.0 }\n";
+
+/// One component of one kernel, and no engine.
+pub const SMALL: &str = r#"toolchains:
+  llvm: { kind: llvm, version: "22" }
+  cuda12: { kind: cuda, version: "12.9" }
+  cuda13: { kind: cuda, version: "13.0" }
+components:
+  core: { sources: [k/*.hip], include: [include], required: true }
+variants:
+  rdna2: { backend: hip, archs: [gfx1030, gfx1031] }
+  cuda12: { backend: cuda, toolchain: cuda12, archs: [sm_61, sm_86] }
+  cuda13: { backend: cuda, toolchain: cuda13, archs: [sm_120] }
+"#;
+
+pub const KERNEL: &str = r#"#include "gain.h"
+extern "C" __attribute__((global)) void scale(float* x) { x[0] *= GAIN; }
+"#;
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+pub struct Project {
+    root: tempfile::TempDir,
+    pub dir: PathBuf,
+    env: Vec<(OsString, OsString)>,
+}
+
+impl Project {
+    /// A project with this matrix after [`HEAD`], a kernel, the repository's lock and an empty cache.
+    pub fn new(matrix: &str) -> Self {
+        Self::in_folder("project", matrix)
+    }
+
+    pub fn in_folder(name: &str, matrix: &str) -> Self {
+        let root = tempfile::tempdir().unwrap();
+        let project = Self { dir: root.path().join(name), root, env: Vec::new() };
+        project
+            .matrix(matrix)
+            .write("k/scale.hip", KERNEL)
+            .write("include/gain.h", "#define GAIN 2\n");
+        project.write("fatship.lock", fs::read(repository().join("fatship.lock")).unwrap());
+        // An empty sysfs and no runtimes, so that the tests do the same on a PC with a GPU.
+        let (cache, nothing) =
+            (project.dir.with_extension("cache"), project.root.path().join("nothing"));
+        let probes = ["FATSHIP_SYSFS", "FATSHIP_HIP_RUNTIME", "FATSHIP_CUDA_DRIVER"];
+        probes
+            .into_iter()
+            .fold(project.env("FATSHIP_CACHE", cache), |project, name| project.env(name, &nothing))
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.env.push((name.into(), value.as_ref().into()));
+        self
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.dir.with_extension("cache")
+    }
+
+    pub fn matrix(&self, matrix: &str) -> &Self {
+        self.write("matrix.yaml", format!("{HEAD}{matrix}"))
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
+        let path = self.dir.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+        self
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.dir.join(path)).unwrap()
+    }
+
+    /// Replaces text that must be in the file.
+    pub fn edit(&self, path: &str, from: &str, to: &str) -> &Self {
+        let text = self.read(path);
+        assert!(text.contains(from), "{path} has no {from}");
+        self.write(path, text.replace(from, to))
+    }
+
+    /// Writes a shell script, and gives its path.
+    pub fn script(&self, path: &str, body: &str) -> String {
+        // Another process writes it: a file that a thread here held open could not be run yet.
+        self.write(&format!("{path}.text"), format!("#!/bin/sh\n{body}\n"));
+        let path = self.dir.join(path).to_str().unwrap().to_owned();
+        run("install", &["-m", "755", &format!("{path}.text"), &path]);
+        path
+    }
+
+    /// A `clang` that runs `body`, and then the real one, when it is asked to compile a unit.
+    pub fn wrapped_clang(&self, body: &str) -> String {
+        let real = clang().display().to_string();
+        self.script(
+            "tools/clang",
+            &format!("case \"$*\" in *-dependency-file*) {body};; esac\nexec '{real}' \"$@\""),
+        )
+    }
+
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.dir).envs(self.env.iter().cloned()).env("NO_COLOR", "1");
+        command
+    }
+
+    pub fn fatship(&self, args: &[&str]) -> Command {
+        let mut command = self.command(env!("CARGO_BIN_EXE_fatship"));
+        command.args(args);
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Run {
+        self.fatship(args).output().unwrap().into()
+    }
+
+    /// The JSON of a command that must succeed.
+    pub fn json(&self, args: &[&str]) -> Value {
+        self.run(&[args, &["--json"]].concat()).ok().json()
+    }
+
+    /// Builds for these archs, and gives the counts of compiled and cached units.
+    pub fn counts(&self, archs: &str) -> (u64, u64) {
+        let report = self.json(&["build", "--arch", archs]);
+        (report["compiled"].as_u64().unwrap(), report["cached"].as_u64().unwrap())
+    }
+
+    /// Builds one package, and gives its archive.
+    pub fn archive(&self, args: &[&str]) -> PathBuf {
+        self.json(&[&["build"], args].concat())["packages"][0]["archive"].as_str().unwrap().into()
+    }
+
+    pub fn dist(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.dir.join("dist")).into_iter().flatten();
+        let mut names: Vec<String> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+}
+
+pub struct Run {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Run {
+    fn from(output: Output) -> Self {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+}
+
+impl Run {
+    #[track_caller]
+    pub fn ok(self) -> Self {
+        assert_eq!(self.code, Some(0), "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// Asserts exit status 1, with each of these in the error.
+    #[track_caller]
+    pub fn fails(self, words: &[&str]) -> Self {
+        assert_eq!(self.code, Some(1), "{}{}", self.stdout, self.stderr);
+        self.says(words)
+    }
+
+    #[track_caller]
+    pub fn says(self, words: &[&str]) -> Self {
+        for word in words {
+            assert!(self.stderr.contains(word), "no `{word}` in:\n{}", self.stderr);
+        }
+        self
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}
+
+/// The output of another program, which must succeed.
+#[track_caller]
+pub fn run(program: impl AsRef<OsStr>, args: &[&str]) -> String {
+    let output = Command::new(&program).args(args).output();
+    Run::from(output.unwrap_or_else(|error| panic!("{:?}: {error}", program.as_ref()))).ok().stdout
+}
+
+/// The locked clang, installed if it was not.
+pub fn clang() -> PathBuf {
+    static CLANG: LazyLock<PathBuf> = LazyLock::new(|| {
+        let project = Project::new(SMALL);
+        project.counts("gfx1030");
+        let report = project.json(&["doctor", "--arch", "gfx1030"]);
+        report["toolchains"][0]["candidates"][0]["path"].as_str().unwrap().into()
+    });
+    CLANG.clone()
+}
+
+pub fn member(archive: &Path, name: &str) -> Vec<u8> {
+    let mut zip = zip::ZipArchive::new(fs::File::open(archive).unwrap()).unwrap();
+    let mut bytes = Vec::new();
+    zip.by_name(name).unwrap().read_to_end(&mut bytes).unwrap();
+    bytes
+}
+
+pub fn manifest(archive: &Path) -> Value {
+    serde_json::from_slice(&member(archive, "manifest.json")).unwrap()
+}
+
+/// A JSON list of strings as `a b c`.
+pub fn words(list: &Value) -> String {
+    list.as_array().unwrap().iter().map(|item| item.as_str().unwrap()).collect::<Vec<_>>().join(" ")
+}
+
+/// The item of a JSON list that has this name.
+pub fn named<'a>(list: &'a Value, name: &str) -> &'a Value {
+    list.as_array().unwrap().iter().find(|item| item["name"] == name).unwrap()
+}
+
+/// Builds from the repository's own matrix into the project's folder.
+pub fn build_own(project: &Project, args: &[&str]) -> Value {
+    let matrix = repository().join("matrix.yaml");
+    let mut command = project.fatship(&[
+        "build",
+        "--json",
+        "--out",
+        "dist",
+        "--matrix",
+        matrix.to_str().unwrap(),
+    ]);
+    // These units are the same for every test.
+    command.args(args).env("FATSHIP_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+    Run::from(command.output().unwrap()).ok().json()
+}

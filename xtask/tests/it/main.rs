@@ -1,0 +1,22 @@
+//! The `fatship` binary, run as users run it, with real compilers.
+
+mod harness;
+mod matrix;
+mod plan;
+
+// These use shell scripts as compilers and engines that misbehave.
+#[cfg(target_os = "linux")]
+mod cache;
+#[cfg(target_os = "linux")]
+mod compile;
+#[cfg(target_os = "linux")]
+mod peers;
+#[cfg(target_os = "linux")]
+mod release;
+#[cfg(target_os = "linux")]
+mod smoke;
+#[cfg(target_os = "linux")]
+#[path = "../../../engine/tests/standin/mod.rs"]
+mod standin;
+#[cfg(target_os = "linux")]
+mod toolchains;
