@@ -9,7 +9,7 @@ use fatship_gpu::{Os, Platform, Version};
 use crate::problem::{Problem, Problems};
 use crate::tool::{Tool, flag};
 use crate::toolchain::environments::{Environments, Request};
-use crate::ui;
+use crate::{files, ui};
 
 /// Linux engines are linked against this glibc, which is that of RHEL 8 and Debian 10.
 const GLIBC: [u32; 2] = [2, 28];
@@ -160,10 +160,9 @@ impl Target {
         for (variable, name) in [("CC", "gcc"), ("CXX", "g++"), ("AR", "ar")] {
             self.env.push((self.variable(variable), program(name)?.into()));
         }
-        self.rustflags.extend([
-            flag("-Clinker=", &program("gcc")?),
-            flag("-Cdlltool=", &program("dlltool")?),
-        ]);
+        self.rustflags
+            .extend([flag("-Clinker=", &program("gcc")?), flag("-Cdlltool=", &dlltool_wrapper()?)]);
+        self.env.push(("FATSHIP_DLLTOOL".into(), program("dlltool")?.into()));
         self.folders.extend(prefix.map(|prefix| (prefix, "/mingw")));
 
         // Rust's library is built from the locked source, so that the bytes do not depend on rustup's targets.
@@ -191,6 +190,22 @@ impl Target {
     fn variable(&self, name: &str) -> String {
         format!("{name}_{}", self.triple.replace('-', "_"))
     }
+}
+
+/// dlltool splits the names of its temporary files at spaces, so this gives it a plain one.
+fn dlltool_wrapper() -> Result<PathBuf> {
+    const SCRIPT: &str = r#"#!/bin/sh
+work=$(mktemp -d) || exit
+trap 'rm -rf "$work"' EXIT
+cd "$work" && "$FATSHIP_DLLTOOL" "$@" --temp-prefix t
+"#;
+    let path = files::toolchains_dir()?.join("dlltool");
+    if std::fs::read(&path).ok().as_deref() != Some(SCRIPT.as_bytes()) {
+        files::write(&path, SCRIPT.as_bytes())?;
+    }
+    #[cfg(unix)]
+    fs_err::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    Ok(path)
 }
 
 /// The locked install; or, unless `--locked`, nothing and a warning that says what is used instead.
