@@ -10,7 +10,7 @@ pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 const PAGE: usize = 4096;
 const HOST_ID: &str = "host-x86_64-unknown-linux-gnu-";
 const MAX_ENTRIES: u64 = 4096;
-const MAX_ID: u64 = 512;
+pub(crate) const MAX_ID: u64 = 512;
 
 /// One entry of a bundle's table.
 pub struct Entry<'a> {
@@ -20,9 +20,19 @@ pub struct Entry<'a> {
     pub payload: Region<'a>,
 }
 
+/// The target ID in an entry's ID: `gfx90a:xnack-` of `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-`.
+pub fn target_id(id: &str) -> &str {
+    // Target IDs hold dashes of their own, and the oldest IDs lack the environment field.
+    let after_os = id.splitn(5, '-').nth(4).unwrap_or_default();
+    if after_os.parse::<Arch>().is_ok() {
+        return after_os;
+    }
+    after_os.split_once('-').map_or("", |(_, target)| target)
+}
+
 /// Reads the device entries of the bundle that `region` starts with, and where the bundle ends.
 pub fn read(region: Region<'_>) -> Result<(Vec<Entry<'_>>, u64)> {
-    if !region.starts_with(MAGIC) {
+    if region.head(MAGIC.len() as u64)? != MAGIC {
         return Err(region.error(0, "this is not an offload bundle"));
     }
     let count = region.header::<32>(0, "the bundle's header")?.u64(24);

@@ -1,54 +1,70 @@
 //! AMD code objects: the arch from the ELF header, the kernels from the metadata note.
 
 use fatship_gpu::{AmdArch, Arch, Catalog, Feature};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::region::Header;
-use crate::{Format, Found, Region, Result};
+use crate::host::elf::{self, Elf};
+use crate::limits::Budget;
+use crate::msgpack::Document;
+use crate::region::{Header, check_disjoint};
+use crate::{Error, Format, Found, Region, Result};
 
-const EM_AMDGPU: u16 = 224;
-const SHT_NOTE: u32 = 7;
 const NT_AMDGPU_METADATA: u32 = 32;
-const MAX_METADATA: u64 = 64 << 20;
-const MAX_NESTING: usize = 16;
 
 /// What a kernel needs of the device.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Kernel {
     /// Its symbol.
-    #[serde(alias = ".name")]
     pub name: String,
     /// Bytes of static LDS.
-    #[serde(alias = ".group_segment_fixed_size")]
     pub lds: u64,
+    /// Bytes of scratch memory for each work-item.
+    pub scratch: u64,
+    /// Whether it needs more scratch than that, by an amount that the compiler does not know.
+    pub dynamic_stack: bool,
+    /// Bytes of arguments.
+    pub kernarg: u64,
     /// Lanes in a wave.
-    #[serde(alias = ".wavefront_size")]
     pub wave: u32,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Metadata {
-    #[serde(rename = "amdhsa.target")]
-    target: String,
-    #[serde(rename = "amdhsa.kernels")]
-    kernels: Vec<Kernel>,
+    /// The most work-items in a workgroup.
+    pub max_workgroup: u32,
+    /// Scalar registers.
+    pub sgprs: u32,
+    /// Vector registers.
+    pub vgprs: u32,
+    /// Accumulation registers, which only MFMA archs have.
+    pub agprs: u32,
+    /// Scalar registers that are spilled.
+    pub sgpr_spills: u32,
+    /// Vector registers that are spilled.
+    pub vgpr_spills: u32,
 }
 
 /// Reads what a code object was compiled for.
 pub fn read(region: Region<'_>, catalog: &Catalog) -> Result<Found> {
+    read_labelled(region, catalog, None)
+}
+
+/// `label` is what its container calls it, which matters only for a chip that the catalog lacks.
+pub(crate) fn read_labelled(
+    region: Region<'_>,
+    catalog: &Catalog,
+    label: Option<&Arch>,
+) -> Result<Found> {
     let header = elf_header(region)?;
+    // The section table comes last, so this notices a file that is cut short.
+    let elf = Elf::read(region)?;
     let (abi, flags) = (header.0[8], header.u32(48));
     let info = catalog.by_mach(flags as u8);
-    // A chip that is newer than the catalog still names itself in its metadata.
-    let name = match info {
-        Some(info) => Some(info.name.clone()),
-        None => metadata(region)?.target.split_once("--").and_then(|(_, id)| id.parse().ok()),
+    let name = match (info, label) {
+        (Some(info), _) => Some(info.name.clone()),
+        (None, Some(label)) if catalog.info(label).is_none() => Some(label.clone()),
+        (None, _) => target(region)?,
     };
     let Some(Arch::Amd(AmdArch { processor, .. })) = name else {
-        return Err(region.error(48, format!("unknown AMD machine number {:#x}", flags as u8)));
+        let problem = format!("a code object has the unknown machine number {:#x}", flags as u8);
+        return Err(Error::too_new(problem));
     };
     let setting = |feature, shift: u32, v3_bit: u32| match (abi, flags >> shift & 3) {
         (..=1, _) => {
@@ -61,55 +77,93 @@ pub fn read(region: Region<'_>, catalog: &Catalog) -> Result<Found> {
     let xnack = setting(Feature::Xnack, 8, 0x100);
     let sramecc = setting(Feature::Sramecc, 10, 0x200);
     let arch = Arch::Amd(AmdArch { processor, sramecc, xnack });
-    let generic_version = Some((flags >> 24) as u8).filter(|&version| version > 0);
-    Ok(Found { generic_version, ..Found::new(arch, Format::CodeObject, region.len()) })
+    Ok(Found {
+        generic_version: Some((flags >> 24) as u8).filter(|&version| version > 0),
+        code_object_version: abi.checked_add(2),
+        relocatable: elf.relocatable,
+        ..Found::new(arch, Format::CodeObject, region.len())
+    })
 }
 
-/// Lists a code object's kernels.
+/// Lists a code object's kernels. Version 2, which has no MessagePack metadata, lists none.
 pub fn kernels(region: Region<'_>) -> Result<Vec<Kernel>> {
-    Ok(metadata(region)?.kernels)
+    kernels_within(region, &Budget::new(region.len()))
+}
+
+pub(crate) fn kernels_within(region: Region<'_>, budget: &Budget) -> Result<Vec<Kernel>> {
+    let mut kernels = Vec::new();
+    metadata(region, "amdhsa.kernels", |document| {
+        document.list(|document| {
+            let kernel = kernel(document)?;
+            budget.keep::<Kernel>(kernel.name.len())?;
+            kernels.push(kernel);
+            Ok(())
+        })
+    })?;
+    Ok(kernels)
+}
+
+fn kernel(document: &mut Document) -> Result<Kernel> {
+    let mut kernel = Kernel::default();
+    let small = |document: &mut Document| {
+        u32::try_from(document.number()?).map_err(|_| document.error("has too large a count"))
+    };
+    document.map(|document, key| {
+        match key {
+            ".name" => kernel.name = document.text()?,
+            ".group_segment_fixed_size" => kernel.lds = document.number()?,
+            ".private_segment_fixed_size" => kernel.scratch = document.number()?,
+            ".uses_dynamic_stack" => kernel.dynamic_stack = document.number()? != 0,
+            ".kernarg_segment_size" => kernel.kernarg = document.number()?,
+            ".wavefront_size" => kernel.wave = small(document)?,
+            ".max_flat_workgroup_size" => kernel.max_workgroup = small(document)?,
+            ".sgpr_count" => kernel.sgprs = small(document)?,
+            ".vgpr_count" => kernel.vgprs = small(document)?,
+            ".agpr_count" => kernel.agprs = small(document)?,
+            ".sgpr_spill_count" => kernel.sgpr_spills = small(document)?,
+            ".vgpr_spill_count" => kernel.vgpr_spills = small(document)?,
+            _ => document.skip()?,
+        }
+        Ok(())
+    })?;
+    Ok(kernel)
+}
+
+/// The arch that the metadata names.
+fn target(region: Region<'_>) -> Result<Option<Arch>> {
+    let mut arch = None;
+    metadata(region, "amdhsa.target", |document| {
+        arch = document.text()?.split_once("--").and_then(|(_, id)| id.parse().ok());
+        Ok(())
+    })?;
+    Ok(arch)
 }
 
 fn elf_header(region: Region<'_>) -> Result<Header<64>> {
     let header = region.header::<64>(0, "the code object's header")?;
-    if !header.0.starts_with(b"\x7fELF\x02") || header.u16(18) != EM_AMDGPU {
+    if !header.0.starts_with(b"\x7fELF\x02") || header.u16(18) != elf::EM_AMDGPU {
         return Err(region.error(0, "this is not an AMD code object"));
     }
     Ok(header)
 }
 
-fn metadata(region: Region<'_>) -> Result<Metadata> {
-    let header = elf_header(region)?;
-    let count = u64::from(header.u16(60));
-    let sections = region.slice(header.u64(40), count * 64, "the section table")?;
-    let mut all = Metadata::default();
-    for index in 0..count {
-        let section = sections.header::<64>(index * 64, "a section header")?;
-        if section.u32(4) != SHT_NOTE {
-            continue;
-        }
-        let notes = region.slice(section.u64(24), section.u64(32), "the note section")?;
-        if notes.len() > MAX_METADATA {
-            return Err(notes.error(0, format!("the notes are over {MAX_METADATA} bytes")));
-        }
-        let mut at = 0;
-        while at + 12 <= notes.len() {
-            let note = notes.header::<12>(at, "a note")?;
-            let start = at + 12 + u64::from(note.u32(0)).next_multiple_of(4);
-            let size = u64::from(note.u32(4));
-            // A linker that works in partitions leaves a note for each.
-            if note.u32(8) == NT_AMDGPU_METADATA {
-                let bytes = notes.bytes(start, size, "the kernel metadata")?;
-                let mut decoder = rmp_serde::Deserializer::from_read_ref(&bytes);
-                decoder.set_max_depth(MAX_NESTING);
-                let part = Metadata::deserialize(&mut decoder)
-                    .map_err(|error| notes.error(start, format!("bad kernel metadata: {error}")))?;
-                all.target = part.target;
-                all.kernels.extend(part.kernels);
+/// Calls `value` to read `wanted` from each metadata note. A link of several objects keeps all theirs.
+fn metadata(
+    region: Region<'_>,
+    wanted: &str,
+    mut value: impl FnMut(&mut Document) -> Result<()>,
+) -> Result<()> {
+    elf_header(region)?;
+    let sections = Elf::read(region)?.select(|_, kind| kind == elf::SHT_NOTE)?;
+    check_disjoint(sections.iter().map(|section| section.data), "the note sections")?;
+    for section in sections {
+        elf::notes(section.data, |kind, note| {
+            if kind != NT_AMDGPU_METADATA {
+                return Ok(());
             }
-            at = start + size.next_multiple_of(4);
-        }
-        break;
+            Document::new(note, "the kernel metadata")
+                .map(|document, key| if key == wanted { value(document) } else { document.skip() })
+        })?;
     }
-    Ok(all)
+    Ok(())
 }

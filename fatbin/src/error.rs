@@ -1,6 +1,10 @@
 //! Why a file cannot be read.
 
+use std::io;
+
 /// A file that cannot be read as what it claims to be.
+///
+/// Messages may quote the file, control characters included.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -12,9 +16,86 @@ pub enum Error {
         /// What is wrong there.
         problem: String,
     },
+    /// It would take more than [`limits`](crate::limits) allow.
+    #[error("{0}")]
+    Limit(String),
+    /// It may be sound, but is of a kind or version that this crate does not read.
+    #[error("{problem}")]
+    Unsupported {
+        /// What it is.
+        problem: String,
+        /// What to do instead.
+        help: &'static str,
+    },
+    /// The trouble is in a part of the file that has a name or offsets of its own.
+    #[error("{place}: {error}")]
+    Within {
+        /// The part.
+        place: String,
+        /// What is wrong in it.
+        error: Box<Error>,
+    },
     /// The system could not read it.
     #[error(transparent)]
-    Io(#[from] std::io::Error),
+    Io(io::Error),
+}
+
+impl Error {
+    /// What the user can do about it.
+    pub fn help(&self) -> &'static str {
+        match self {
+            Self::Malformed { .. } => {
+                "the file is damaged or cut short; download or build it again"
+            }
+            Self::Limit(_) => "if you trust it, unpack it and give its files one at a time",
+            Self::Unsupported { help, .. } => help,
+            Self::Within { error, .. } => error.help(),
+            Self::Io(error) if error.kind() == io::ErrorKind::StorageFull => {
+                "free some space in the temporary folder, or point TMPDIR (Windows: TMP) elsewhere"
+            }
+            Self::Io(_) => "check the path, and that you may read it",
+        }
+    }
+
+    pub(crate) fn within(self, place: impl Into<String>) -> Self {
+        Self::Within { place: place.into(), error: Box::new(self) }
+    }
+
+    pub(crate) fn too_new(problem: String) -> Self {
+        Self::Unsupported { problem, help: "the file is damaged, or needs a newer fatship" }
+    }
+
+    /// A copy, for an error that is met more than once.
+    pub(crate) fn again(&self) -> Self {
+        match self {
+            Self::Malformed { offset, problem } => {
+                Self::Malformed { offset: *offset, problem: problem.clone() }
+            }
+            Self::Limit(problem) => Self::Limit(problem.clone()),
+            Self::Unsupported { problem, help } => {
+                Self::Unsupported { problem: problem.clone(), help }
+            }
+            Self::Within { place, error } => error.again().within(place),
+            Self::Io(error) => Self::Io(io::Error::new(error.kind(), error.to_string())),
+        }
+    }
+
+    /// A decoder's complaint about the data at `offset`. Errors of its input stay what they are.
+    pub(crate) fn decoding(error: io::Error, offset: u64, what: &str) -> Self {
+        match error.into() {
+            Self::Io(error) if error.raw_os_error().is_none() => {
+                Self::Malformed { offset, problem: format!("{what} cannot be read ({error})") }
+            }
+            other => other,
+        }
+    }
+}
+
+/// Takes back an error of this crate that travelled through a reader.
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        error.downcast().unwrap_or_else(Self::Io)
+    }
 }
 
 /// The result of reading a file.

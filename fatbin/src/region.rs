@@ -1,7 +1,7 @@
 //! Bounds-checked reads from part of a file, so that memory does not grow with the file.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
 use crate::{Error, Result};
 
@@ -14,7 +14,7 @@ pub trait Source {
 impl Source for Vec<u8> {
     fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         let rest = usize::try_from(offset).ok().and_then(|offset| self.get(offset..));
-        io::Read::read_exact(&mut rest.unwrap_or_default(), buffer)
+        rest.unwrap_or_default().read_exact(buffer)
     }
 }
 
@@ -26,8 +26,9 @@ impl Source for File {
 
     #[cfg(not(unix))]
     fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        io::Seek::seek(&mut &*self, io::SeekFrom::Start(offset))?;
-        io::Read::read_exact(&mut &*self, buffer)
+        let mut file = self;
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_exact(buffer)
     }
 }
 
@@ -85,6 +86,50 @@ impl<'a> Region<'a> {
         Ok(bytes)
     }
 
+    /// Its first `len` bytes, or all of a shorter region.
+    pub fn head(&self, len: u64) -> Result<Vec<u8>> {
+        self.bytes(0, len.min(self.len), "the start")
+    }
+
+    /// A cursor over it, for `object::ReadCache` and other readers of streams.
+    pub fn reader(&self) -> Reader<'a> {
+        Reader { region: *self, position: 0 }
+    }
+
+    pub(crate) fn buffered(&self) -> BufReader<Reader<'a>> {
+        BufReader::with_capacity(self.len.min(64 << 10) as usize, self.reader())
+    }
+
+    /// Where it starts in its source.
+    pub(crate) fn start(&self) -> u64 {
+        self.start
+    }
+
+    /// All from `offset` on, which is nothing if that is past the end.
+    pub(crate) fn rest(&self, offset: u64) -> Self {
+        let offset = offset.min(self.len);
+        Self { start: self.start + offset, len: self.len - offset, ..*self }
+    }
+
+    /// All from the first byte that is not zero.
+    pub(crate) fn after_zeros(mut self) -> Result<Self> {
+        const ZEROS: [u8; 4096] = [0; 4096];
+        while !self.is_empty() {
+            let chunk = self.head(ZEROS.len() as u64)?;
+            if chunk != ZEROS[..chunk.len()] {
+                return Ok(self.rest(chunk.iter().take_while(|&&byte| byte == 0).count() as u64));
+            }
+            self = self.rest(chunk.len() as u64);
+        }
+        Ok(self)
+    }
+
+    /// The text at `offset` up to its NUL, cut at `limit` bytes.
+    pub(crate) fn text(&self, offset: u64, limit: u64, what: &str) -> Result<String> {
+        self.slice(offset, 1, what)?;
+        Ok(String::from_utf8_lossy(until_nul(&self.rest(offset).head(limit)?)).into_owned())
+    }
+
     pub(crate) fn header<const N: usize>(&self, offset: u64, what: &str) -> Result<Header<N>> {
         let mut bytes = [0; N];
         self.source.fill(self.slice(offset, N as u64, what)?.start, &mut bytes)?;
@@ -93,6 +138,53 @@ impl<'a> Region<'a> {
 
     pub(crate) fn error(&self, offset: u64, problem: impl Into<String>) -> Error {
         Error::Malformed { offset: self.start.saturating_add(offset), problem: problem.into() }
+    }
+}
+
+pub(crate) fn until_nul(bytes: &[u8]) -> &[u8] {
+    bytes.split(|&byte| byte == 0).next().unwrap_or_default()
+}
+
+/// Refuses parts that share bytes, which would let a small file be read over and over.
+pub(crate) fn check_disjoint<'a>(
+    parts: impl IntoIterator<Item = Region<'a>>,
+    what: &str,
+) -> Result<()> {
+    let mut parts: Vec<Region> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    parts.sort_unstable_by_key(|part| part.start);
+    match parts.windows(2).find(|pair| pair[0].start + pair[0].len > pair[1].start) {
+        Some(pair) => Err(pair[1].error(0, format!("{what} overlap"))),
+        None => Ok(()),
+    }
+}
+
+/// A [`Region`] as `Read + Seek`. It has no buffer.
+pub struct Reader<'a> {
+    region: Region<'a>,
+    position: u64,
+}
+
+impl Read for Reader<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let rest = self.region.rest(self.position);
+        let len = rest.len.min(buffer.len() as u64) as usize;
+        if len > 0 {
+            rest.source.fill(rest.start, &mut buffer[..len])?;
+        }
+        self.position += len as u64;
+        Ok(len)
+    }
+}
+
+impl Seek for Reader<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(step) => self.region.len.checked_add_signed(step),
+            SeekFrom::Current(step) => self.position.checked_add_signed(step),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
     }
 }
 

@@ -1,0 +1,271 @@
+//! kpack: archives of code objects, and the split binaries that they were taken from.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fatship_gpu::{Arch, Vendor};
+
+use crate::limits::{Budget, MAX_PATH};
+use crate::msgpack::Document;
+use crate::spool::Spool;
+use crate::{Codec, Detail, Error, Foreign, Format, Found, Region, Result};
+use crate::{Scan, Unit, UnitKind, code_object};
+
+pub(crate) const MAGIC: &[u8] = b"KPAK";
+
+/// What the runtime replaces with the device's target ID.
+const PLACEHOLDER: &str = "@GFXARCH@";
+const SPLIT_WRAPPER: u32 = 0x4b50_4948;
+const MAX_SEARCH_PATHS: usize = 256;
+
+/// Where a split binary's device code is.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KpackRef {
+    /// The binary's name in the archives.
+    pub name: String,
+    /// The archives, relative to the binary's folder: `../.kpack/blas_lib_@GFXARCH@.kpack`.
+    pub search_paths: Vec<String>,
+}
+
+impl KpackRef {
+    pub(crate) fn read(section: Region<'_>) -> Result<Self> {
+        let mut marker = Self::default();
+        let path = |document: &mut Document| match document.text()? {
+            text if text.len() > MAX_PATH => Err(document.error("has too long a path")),
+            text => Ok(text),
+        };
+        Document::new(section, "the kpack marker").map(|document, key| match key {
+            "kernel_name" => path(document).map(|name| marker.name = name),
+            "kpack_search_paths" => document.list(|document| {
+                if marker.search_paths.len() == MAX_SEARCH_PATHS {
+                    return Err(document.error(&format!("has over {MAX_SEARCH_PATHS} paths")));
+                }
+                path(document).map(|path| marker.search_paths.push(path))
+            }),
+            _ => document.skip(),
+        })?;
+        if marker.name.is_empty() {
+            return Err(section.error(0, "the kpack marker has no kernel_name"));
+        }
+        Ok(marker)
+    }
+
+    /// Whether the runtime would look in `archive` on behalf of `binary`, for some device.
+    /// Both paths are `/`-separated and start from the same folder.
+    pub fn reaches(&self, binary: &str, archive: &str) -> bool {
+        let archive = normalize(archive);
+        self.search_paths.iter().filter(|path| !path.starts_with('/')).any(|path| {
+            let pattern = normalize(&format!("{binary}/../{}", path.replace('\\', "/")));
+            let Some((before, after)) = pattern.split_once(PLACEHOLDER) else {
+                return pattern == archive;
+            };
+            // Every placeholder stands for the same ID, so the lengths give that of the ID.
+            let count = 1 + after.matches(PLACEHOLDER).count();
+            let fixed = pattern.len() - count * PLACEHOLDER.len();
+            let len = archive.len().saturating_sub(fixed) / count;
+            archive.get(before.len()..before.len() + len).is_some_and(|id| {
+                id.parse::<Arch>().is_ok() && pattern.replace(PLACEHOLDER, id) == archive
+            })
+        })
+    }
+
+    /// An empty unit for each bundle that the binary's wrappers ask for.
+    pub(crate) fn units(&self, indexes: &BTreeSet<u64>, budget: &Budget) -> Result<Vec<Unit>> {
+        let indexes = indexes.iter().chain(indexes.is_empty().then_some(&0));
+        indexes.map(|index| empty_unit(format!("{}#{index}", self.name), budget)).collect()
+    }
+}
+
+fn normalize(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
+
+fn empty_unit(name: String, budget: &Budget) -> Result<Unit> {
+    budget.keep::<Unit>(name.len())?;
+    Ok(Unit { name: Some(name), vendor: Some(Vendor::Amd), ..Unit::new(UnitKind::Kpack, 0) })
+}
+
+impl Scan {
+    /// Gives a split binary the images that a kpack archive has for it, and says whether there
+    /// were any. [`KpackRef::reaches`] tells which archives to offer.
+    pub fn attach(&mut self, archive: &Scan) -> bool {
+        let theirs = archive.units.iter().filter(|unit| unit.kind == UnitKind::Kpack);
+        let theirs: BTreeMap<_, _> = theirs.map(|unit| (unit.name.as_deref(), unit)).collect();
+        let mut any = false;
+        for unit in self.units.iter_mut().filter(|unit| unit.kind == UnitKind::Kpack) {
+            // The first archives had one bundle for a binary, and no index in the key.
+            let bare = unit.name.as_deref().and_then(|name| name.strip_suffix("#0"));
+            let Some(other) = theirs.get(&unit.name.as_deref()).or(theirs.get(&bare)) else {
+                continue;
+            };
+            let (images, foreign) = (other.images.clone(), other.foreign.clone());
+            unit.images.extend(images);
+            unit.foreign.extend(foreign);
+            any = true;
+        }
+        any
+    }
+}
+
+/// The bundle indexes in those of a binary's wrappers that were rewritten for kpack.
+pub(crate) fn split_indexes(wrappers: Region<'_>, budget: &Budget) -> Result<BTreeSet<u64>> {
+    let (mut indexes, mut rest) = (BTreeSet::new(), wrappers);
+    while rest.len() >= 24 {
+        let wrapper = rest.header::<24>(0, "a wrapper")?;
+        if wrapper.u32(0) == SPLIT_WRAPPER && indexes.insert(wrapper.u64(16)) {
+            budget.keep::<u64>(0)?;
+        }
+        rest = rest.rest(24).after_zeros()?;
+    }
+    Ok(indexes)
+}
+
+/// One code object in the table of contents.
+struct Row {
+    unit: usize,
+    target: String,
+    ordinal: Option<u64>,
+    size: Option<u64>,
+}
+
+#[derive(Default)]
+struct Contents {
+    scheme: Option<String>,
+    zstd_offset: u64,
+    zstd_size: u64,
+    blobs: Vec<(u64, u64)>,
+    units: Vec<Unit>,
+    rows: Vec<Row>,
+}
+
+/// Reads an archive: a unit for each bundle of each binary.
+pub(crate) fn read(region: Region<'_>, detail: Detail, budget: &Budget) -> Result<Vec<Unit>> {
+    let header = region.header::<16>(0, "the kpack header")?;
+    if header.u32(4) != 1 {
+        return Err(Error::too_new(format!("the kpack archive has version {}", header.u32(4))));
+    }
+    region.slice(header.u64(8), 1, "the table of contents")?;
+    let contents = Contents::read(region.rest(header.u64(8)), budget)?;
+    let (codec, blobs) = contents.blobs(region, budget)?;
+    let Contents { mut units, rows, .. } = contents;
+    for Row { unit, target, ordinal, size } in rows {
+        let blob = ordinal.and_then(|ordinal| blobs.get(usize::try_from(ordinal).ok()?));
+        let blob = *blob.ok_or_else(|| {
+            let problem =
+                format!("the table of contents lists code for {target} that is not there");
+            region.error(header.u64(8), problem)
+        })?;
+        let size = match (codec, size) {
+            (None, _) => blob.len(),
+            (_, Some(size)) => size,
+            (_, None) => zstd::zstd_safe::get_frame_content_size(&blob.head(18)?)
+                .ok()
+                .flatten()
+                .ok_or_else(|| blob.error(0, "nothing gives this code object's size"))?,
+        };
+        let unit = &mut units[unit];
+        unit.offset = blob.start();
+        let Ok(arch @ Arch::Amd(_)) = target.parse() else {
+            unit.foreign.push(Foreign { target, format: Format::Unknown, size });
+            continue;
+        };
+        let kernels = match (detail, codec) {
+            (Detail::Images, _) => Vec::new(),
+            // Many rows may name one blob, so reading it is paid for like expanding it.
+            (_, None) => {
+                budget.expand(size).and_then(|()| code_object::kernels_within(blob, budget))?
+            }
+            (_, Some(_)) => {
+                let stream = zstd::Decoder::with_buffer(blob.buffered())?.single_frame();
+                code_object::kernels_within(Spool::new(stream, size, budget).region(), budget)
+                    .map_err(|e| e.within(format!("the code object at byte {}", blob.start())))?
+            }
+        };
+        unit.images.push(Found { codec, kernels, ..Found::new(arch, Format::CodeObject, size) });
+    }
+    Ok(units)
+}
+
+impl Contents {
+    fn read(region: Region<'_>, budget: &Budget) -> Result<Self> {
+        let mut all = Self::default();
+        Document::new(region, "the table of contents").map(|document, key| match key {
+            "compression_scheme" => document.text().map(|scheme| all.scheme = Some(scheme)),
+            "zstd_offset" => document.number().map(|offset| all.zstd_offset = offset),
+            "zstd_size" => document.number().map(|size| all.zstd_size = size),
+            "blobs" => document.list(|document| {
+                budget.keep::<(u64, u64, Region)>(0)?;
+                let [offset, size] = numbers(document, ["offset", "size"])?;
+                let blob =
+                    offset.zip(size).ok_or_else(|| document.error("lacks a blob's place"))?;
+                all.blobs.push(blob);
+                Ok(())
+            }),
+            "toc" => document.map(|document, name| {
+                let unit = all.units.len();
+                all.units.push(empty_unit(name.to_owned(), budget)?);
+                document.map(|document, target| {
+                    budget.keep::<(Row, Found)>(target.len())?;
+                    let [ordinal, size] = numbers(document, ["ordinal", "original_size"])?;
+                    all.rows.push(Row { unit, target: target.to_owned(), ordinal, size });
+                    Ok(())
+                })
+            }),
+            _ => document.skip(),
+        })?;
+        Ok(all)
+    }
+
+    /// The stored code objects, by ordinal.
+    fn blobs<'a>(
+        &self,
+        archive: Region<'a>,
+        budget: &Budget,
+    ) -> Result<(Option<Codec>, Vec<Region<'a>>)> {
+        match self.scheme.as_deref() {
+            None | Some("none") => {
+                let blobs = self.blobs.iter().map(|&(at, size)| archive.slice(at, size, "a blob"));
+                Ok((None, blobs.collect::<Result<_>>()?))
+            }
+            // A count, then each frame after its size.
+            Some("zstd-per-kernel") => {
+                let mut rest =
+                    archive.slice(self.zstd_offset, self.zstd_size, "the zstd frames")?;
+                let count = rest.header::<4>(0, "the count of frames")?.u32(0);
+                rest = rest.rest(4);
+                let mut frames = Vec::new();
+                for _ in 0..count {
+                    budget.keep::<Region>(0)?;
+                    let size = rest.header::<4>(0, "a frame's size")?.u32(0).into();
+                    if size == 0 {
+                        return Err(rest.error(0, "a zstd frame is empty"));
+                    }
+                    frames.push(rest.slice(4, size, "a zstd frame")?);
+                    rest = rest.rest(4 + size);
+                }
+                Ok((Some(Codec::Zstd), frames))
+            }
+            Some(other) => {
+                Err(Error::too_new(format!("the kpack archive is compressed as {other}")))
+            }
+        }
+    }
+}
+
+/// The numbers that a map has under these keys.
+fn numbers(document: &mut Document, keys: [&str; 2]) -> Result<[Option<u64>; 2]> {
+    let mut values = [None; 2];
+    document.map(|document, key| match keys.iter().position(|wanted| *wanted == key) {
+        Some(index) => document.number().map(|number| values[index] = Some(number)),
+        None => document.skip(),
+    })?;
+    Ok(values)
+}

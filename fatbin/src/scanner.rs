@@ -1,0 +1,385 @@
+//! Finds out what a file is by its first bytes, and gathers its units.
+
+use std::collections::BTreeSet;
+
+use fatship_gpu::{Arch, Catalog, Vendor};
+
+use crate::ccob::{self, Ccob};
+use crate::cuda::{self, Fatbin};
+use crate::host::coff::Coff;
+use crate::host::elf::{self, Elf};
+use crate::host::{Section, ar};
+use crate::limits::Budget;
+use crate::region::check_disjoint;
+use crate::{Error, Foreign, Format, Found, KpackRef, Region, Result, Role, Scan, Unit, UnitKind};
+use crate::{bundle, code_object, cubin, kpack, offload, ptx};
+
+const BITCODE: &[u8] = b"BC\xc0\xde";
+const SPIRV: &[u8] = &[0x03, 0x02, 0x23, 0x07];
+/// More warnings or errors about one file would say nothing new.
+const MAX_REMARKS: usize = 20;
+
+/// How much a scan reads.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// The headers of images.
+    Images,
+    /// Also the metadata of AMD kernels.
+    Kernels,
+}
+
+/// Lists the device code in one file. A file without any gives an empty scan.
+pub fn scan(region: Region<'_>, catalog: &Catalog) -> Result<Scan> {
+    strict(salvage(region, catalog, Detail::Images, &Budget::new(region.len())))
+}
+
+pub(crate) fn strict((scan, errors): (Scan, Vec<Error>)) -> Result<Scan> {
+    errors.into_iter().next().map_or(Ok(scan), Err)
+}
+
+/// All that can be read, and what kept the rest from it.
+pub(crate) fn salvage(
+    region: Region<'_>,
+    catalog: &Catalog,
+    detail: Detail,
+    budget: &Budget,
+) -> (Scan, Vec<Error>) {
+    let (scan, errors) = Default::default();
+    let mut scanner = Scanner { catalog, detail, budget, object: None, scan, errors };
+    if let Err(error) = scanner.file(region) {
+        scanner.errors.push(error);
+    }
+    (scanner.scan, scanner.errors)
+}
+
+/// What a section of a host file holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Content {
+    Bundles,
+    BundleEntry,
+    Wrappers,
+    KpackMarker,
+    Offload,
+    Fatbins,
+    RelocatableFatbins,
+}
+
+impl Content {
+    /// The second name of each pair is what a linked PE file cuts the first to.
+    fn of(name: &[u8]) -> Option<Self> {
+        Some(match name {
+            b".hip_fatbin" | b".hip_fat" => Self::Bundles,
+            b".hipFatBinSegment" | b".hipFatB" => Self::Wrappers,
+            b".rocm_kpack_ref" | b".kpackrf" => Self::KpackMarker,
+            b".llvm.offloading" | b".llvm.of" => Self::Offload,
+            b".nv_fatbin" | b".nv_fatb" => Self::Fatbins,
+            b"__nv_relfatbin" | b"__nv_rel" => Self::RelocatableFatbins,
+            _ if name.starts_with(bundle::MAGIC) => Self::BundleEntry,
+            _ => return None,
+        })
+    }
+}
+
+struct Scanner<'a> {
+    catalog: &'a Catalog,
+    detail: Detail,
+    budget: &'a Budget,
+    /// The member of a static archive that is being read.
+    object: Option<String>,
+    scan: Scan,
+    errors: Vec<Error>,
+}
+
+impl Scanner<'_> {
+    fn file(&mut self, file: Region) -> Result<()> {
+        let head = file.head(64)?;
+        let is = |magic| head.starts_with(magic);
+        if is(bundle::MAGIC) || is(ccob::MAGIC) {
+            self.bundles(file)
+        } else if is(cuda::MAGIC) {
+            self.fatbins(file, Role::Loaded)
+        } else if is(offload::MAGIC) {
+            self.offload(file, Role::Loaded)
+        } else if is(kpack::MAGIC) {
+            self.scan.units.extend(kpack::read(file, self.detail, self.budget)?);
+            Ok(())
+        } else if is(ar::MAGIC) && self.object.is_none() {
+            self.archive(file)
+        } else if is(ar::THIN_MAGIC) {
+            let problem = "it is a thin archive, which holds only the names of its objects".into();
+            Err(Error::Unsupported { problem, help: "give the folder that the objects are in" })
+        } else if is(BITCODE) {
+            self.bitcode(file)
+        } else if is(elf::MAGIC)
+            && !matches!(elf::machine(&head), Some(elf::EM_AMDGPU | elf::EM_CUDA))
+        {
+            self.elf(file, &head)
+        } else if let Some(coff) = Coff::read(file)? {
+            self.host(&coff.select(|name| Content::of(name).is_some())?, coff.relocatable)
+        } else {
+            let mut unit = Unit::new(UnitKind::Bare, file.start());
+            self.image(&mut unit, file, "")?;
+            self.push(unit)
+        }
+    }
+
+    fn archive(&mut self, archive: Region) -> Result<()> {
+        ar::members(archive, |name, object| {
+            self.object = Some(name.clone());
+            match self.file(object).map_err(|error| error.within(name)) {
+                Err(error) if self.errors.len() < MAX_REMARKS => self.errors.push(error),
+                result => result?,
+            }
+            Ok(())
+        })
+    }
+
+    fn elf(&mut self, file: Region, head: &[u8]) -> Result<()> {
+        // No GPU compiler has a big-endian host.
+        if head.get(5) == Some(&2) {
+            return Ok(());
+        }
+        let elf = Elf::read(file)?;
+        if !elf.has_sections() {
+            self.warn("it has no section table, without which device code cannot be found".into());
+        }
+        let wanted =
+            |name: &[u8], kind| Content::of(name).is_some() || kind == elf::SHT_LLVM_OFFLOADING;
+        self.host(&elf.select(wanted)?, elf.relocatable)
+    }
+
+    fn host(&mut self, sections: &[Section], relocatable: bool) -> Result<()> {
+        check_disjoint(sections.iter().map(|section| section.data), "sections of device code")?;
+        // Only an offload section is picked without its name.
+        let content =
+            |section: &Section| Content::of(section.name.as_bytes()).unwrap_or(Content::Offload);
+        let all = |wanted| sections.iter().filter(move |section| content(section) == wanted);
+
+        let mut indexes = BTreeSet::new();
+        for wrappers in all(Content::Wrappers) {
+            indexes.extend(kpack::split_indexes(wrappers.data, self.budget)?);
+        }
+        // Splitting leaves parts of the bundles behind, which must not be read.
+        if let Some(marker) = all(Content::KpackMarker).next() {
+            let marker = KpackRef::read(marker.data)?;
+            self.budget.keep::<KpackRef>(marker.search_paths.iter().map(String::len).sum())?;
+            self.scan.units.extend(marker.units(&indexes, self.budget)?);
+            self.scan.kpack = Some(marker);
+        } else if let Some(wrappers) = all(Content::Wrappers).next().filter(|_| !indexes.is_empty())
+        {
+            let problem =
+                "its code was moved to kpack archives, but the section that names them is gone";
+            return Err(wrappers.data.error(0, problem));
+        } else {
+            all(Content::Bundles).try_for_each(|section| self.bundles(section.data))?;
+        }
+
+        let mut unit = Unit::new(UnitKind::Bundle, 0);
+        for section in all(Content::BundleEntry) {
+            let id = &section.name[bundle::MAGIC.len()..];
+            if !id.starts_with("host-") {
+                unit.offset = section.data.start();
+                self.bundle_entry(&mut unit, id, section.data)?;
+            }
+        }
+        self.push(unit)?;
+        let role = if relocatable { Role::LinkerInput } else { Role::Loaded };
+        all(Content::Offload).try_for_each(|section| self.offload(section.data, role))?;
+
+        let first = self.scan.units.len();
+        all(Content::Fatbins).try_for_each(|section| self.fatbins(section.data, Role::Loaded))?;
+        let inputs = self.scan.units.len();
+        let linked = !relocatable && self.scan.units[first..].iter().any(Unit::counts);
+        let role = if linked { Role::Linked } else { Role::LinkerInput };
+        all(Content::RelocatableFatbins)
+            .try_for_each(|section| self.fatbins(section.data, role))?;
+        if linked {
+            let (results, inputs) = self.scan.units[first..].split_at_mut(inputs - first);
+            offer_relink(results, inputs);
+        }
+        Ok(())
+    }
+
+    /// Bundles, plain or compressed, one after another with zeros between.
+    fn bundles(&mut self, section: Region) -> Result<()> {
+        each(section, |start| {
+            let mut unit = Unit::new(UnitKind::Bundle, start.start());
+            let end = if start.head(4)? == ccob::MAGIC {
+                let ccob = Ccob::read(start)?;
+                let end = ccob.expand(self.budget, |all| self.bundle(&mut unit, all).map(drop))?;
+                unit.kind = UnitKind::Ccob;
+                for found in &mut unit.images {
+                    (found.codec, found.ccob_version) = (Some(ccob.codec), Some(ccob.version));
+                }
+                end
+            } else {
+                self.bundle(&mut unit, start)?
+            };
+            self.push(unit).map(|()| end)
+        })
+    }
+
+    fn bundle(&mut self, unit: &mut Unit, bundle: Region) -> Result<u64> {
+        let (entries, end) = bundle::read(bundle)?;
+        entries.iter().try_for_each(|entry| self.bundle_entry(unit, &entry.id, entry.payload))?;
+        Ok(end)
+    }
+
+    fn bundle_entry(&mut self, unit: &mut Unit, id: &str, payload: Region) -> Result<()> {
+        // A unit of SPIR-V alone is still one that AMD cards need.
+        if id.contains("-amd-amdhsa") {
+            unit.vendor = Some(Vendor::Amd);
+        }
+        self.image(unit, payload, bundle::target_id(id))
+    }
+
+    fn fatbins(&mut self, section: Region, role: Role) -> Result<()> {
+        each(section, |start| {
+            let Fatbin { images, end, stub } = Fatbin::read(start, self.budget)?;
+            let mut unit = Unit::new(UnitKind::Fatbin, start.start());
+            unit.role = if stub { Role::LinkStub } else { role };
+            images.into_iter().try_for_each(|found| self.add(&mut unit, found))?;
+            self.push(unit).map(|()| end)
+        })
+    }
+
+    /// Version 1 has a binary for each arch, so a unit ends only where an arch comes again.
+    fn offload(&mut self, section: Region, role: Role) -> Result<()> {
+        let fresh = |at: Region| Unit { role, ..Unit::new(UnitKind::Offload, at.start()) };
+        let (mut unit, mut seen) = (fresh(section), BTreeSet::new());
+        each(section, |start| {
+            let (entries, end) = offload::read(start)?;
+            if entries.iter().any(|entry| seen.contains(&entry.target)) {
+                self.push(std::mem::replace(&mut unit, fresh(start)))?;
+                seen.clear();
+            }
+            for entry in entries {
+                self.image(&mut unit, entry.payload, &entry.target)?;
+                seen.insert(entry.target);
+            }
+            Ok(end)
+        })?;
+        self.push(unit)
+    }
+
+    /// Bitcode has its arch deep inside, but its triple in plain text near the end.
+    fn bitcode(&mut self, file: Region) -> Result<()> {
+        const TAIL: u64 = 64 << 10;
+        let tail = file.rest(file.len().saturating_sub(TAIL)).head(TAIL)?;
+        let tail = String::from_utf8_lossy(&tail);
+        let mut unit = Unit::new(UnitKind::Bare, file.start());
+        if let Some(triple) =
+            ["amdgcn-amd-amdhsa", "nvptx64-nvidia-cuda"].iter().find(|t| tail.contains(**t))
+        {
+            self.image(&mut unit, file, triple)?;
+        }
+        self.push(unit)
+    }
+
+    /// Adds the image that its container calls `target`. Where the image names its arch, that holds.
+    fn image(&mut self, unit: &mut Unit, payload: Region, target: &str) -> Result<()> {
+        let (head, label) = (payload.head(64)?, target.parse::<Arch>().ok());
+        let found = match elf::machine(&head) {
+            Some(elf::EM_AMDGPU) => {
+                let mut found = code_object::read_labelled(payload, self.catalog, label.as_ref())?;
+                if self.detail == Detail::Kernels {
+                    found.kernels = code_object::kernels_within(payload, self.budget)?;
+                }
+                Some(found)
+            }
+            Some(elf::EM_CUDA) => Some(cubin::read(payload)?),
+            _ if head.starts_with(cuda::MAGIC) => {
+                let images = Fatbin::read(payload, self.budget)?.images;
+                return images.into_iter().try_for_each(|found| self.add(unit, found));
+            }
+            _ if head.starts_with(BITCODE) => {
+                label.clone().map(|arch| Found::new(arch, Format::Bitcode, payload.len()))
+            }
+            _ => ptx::read(payload)?,
+        };
+        match (found, label) {
+            (Some(found), label) => {
+                if let Some(label) = label.filter(|label| label.base() != found.arch.base()) {
+                    self.warn(format!(
+                        "an entry for {label} holds {} code; a runtime that goes by the label \
+                         loads it on neither",
+                        found.arch
+                    ));
+                }
+                self.add(unit, found)
+            }
+            (None, Some(label)) if !head.starts_with(SPIRV) => {
+                Err(payload.error(0, format!("the entry for {label} holds no device code")))
+            }
+            (None, _) => {
+                let formats = [(BITCODE, Format::Bitcode), (SPIRV, Format::Spirv)];
+                let format = formats.iter().find(|(magic, _)| head.starts_with(magic));
+                let format = format.map_or(Format::Unknown, |&(_, format)| format);
+                // Any file that is not device code ends here, and must not use up the budget.
+                if format != Format::Unknown || unit.kind != UnitKind::Bare {
+                    self.budget.keep::<Foreign>(target.len())?;
+                    unit.foreign.push(Foreign {
+                        target: target.into(),
+                        format,
+                        size: payload.len(),
+                    });
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn add(&self, unit: &mut Unit, found: Found) -> Result<()> {
+        self.budget.keep::<Found>(0)?;
+        unit.images.push(found);
+        Ok(())
+    }
+
+    fn push(&mut self, mut unit: Unit) -> Result<()> {
+        if unit.images.is_empty() && unit.foreign.is_empty() {
+            return Ok(());
+        }
+        unit.name.clone_from(&self.object);
+        self.budget.keep::<Unit>(unit.name.as_ref().map_or(0, String::len))?;
+        if let Some(first) = unit.images.first() {
+            unit.vendor = Some(first.arch.vendor());
+            if unit.role == Role::Loaded && unit.images.iter().all(|found| found.relocatable) {
+                unit.role = Role::LinkerInput;
+            }
+        }
+        unit.images.shrink_to_fit();
+        self.scan.units.push(unit);
+        Ok(())
+    }
+
+    fn warn(&mut self, warning: String) {
+        let warnings = &mut self.scan.warnings;
+        if warnings.len() < MAX_REMARKS && !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+}
+
+/// Reads containers that follow one another. Payloads can hold any magic, so nothing is searched for.
+fn each<'a>(section: Region<'a>, mut read: impl FnMut(Region<'a>) -> Result<u64>) -> Result<()> {
+    let mut rest = section.after_zeros()?;
+    while !rest.is_empty() {
+        rest = rest.rest(read(rest)?).after_zeros()?;
+    }
+    Ok(())
+}
+
+/// Device linking gives cubins alone. For another card, the driver links the inputs' PTX anew.
+fn offer_relink(results: &mut [Unit], inputs: &[Unit]) {
+    let is_ptx = |found: &&Found| found.arch.is_ptx();
+    let mut without_ptx =
+        results.iter_mut().filter(|u| u.counts() && !u.images.iter().any(|f| is_ptx(&f)));
+    // With several, nothing here tells which is the result of the link.
+    let (Some(result), None) = (without_ptx.next(), without_ptx.next()) else { return };
+    let Some((first, others)) = inputs.split_first() else { return };
+    result.relink = first.images.iter().filter(is_ptx).cloned().collect();
+    for input in others.iter().filter(|input| input.role == Role::Linked) {
+        let has: BTreeSet<&Arch> = input.images.iter().map(|found| &found.arch).collect();
+        result.relink.retain(|found| has.contains(&found.arch));
+    }
+}

@@ -1,0 +1,125 @@
+//! What a scan finds: units of images, of which a card needs one from each.
+
+use fatship_gpu::{Arch, Catalog, Target, Vendor, keywords};
+
+use crate::{Coverage, Foreign, Format, Found, KpackRef, Tally};
+
+keywords! {
+    /// What holds a unit's images.
+    pub enum UnitKind: "kind of unit" {
+        /// A clang offload bundle, or an object's sections in place of one.
+        Bundle = "bundle",
+        /// A compressed bundle.
+        Ccob = "ccob",
+        /// LLVM offload binaries.
+        Offload = "offload-binary",
+        /// A CUDA fatbin.
+        Fatbin = "fatbin",
+        /// A bundle that was moved to kpack archives.
+        Kpack = "kpack",
+        /// Nothing: the file is the image.
+        Bare = "bare",
+    }
+}
+
+keywords! {
+    /// What a unit is there for.
+    pub enum Role: "role" {
+        /// The runtime loads it.
+        Loaded = "loaded",
+        /// It runs once it is linked.
+        LinkerInput = "linker-input",
+        /// It is linker input that stayed in the file beside the result.
+        Linked = "linked",
+        /// It is the fatbin without code or data that nvcc adds when it links.
+        LinkStub = "link-stub",
+    }
+}
+
+/// The images of one translation unit.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unit {
+    /// What holds the images.
+    pub kind: UnitKind,
+    /// What it is there for.
+    pub role: Role,
+    /// Whose cards it is for.
+    pub vendor: Option<Vendor>,
+    /// Its object in a static archive, or its key in a kpack archive.
+    pub name: Option<String>,
+    /// Where it starts in the file.
+    pub offset: u64,
+    /// Its images.
+    pub images: Vec<Found>,
+    /// Its images that name no arch.
+    pub foreign: Vec<Foreign>,
+    /// For device-linked CUDA code, the PTX that all its inputs have, which a driver can link anew.
+    pub relink: Vec<Found>,
+}
+
+impl Unit {
+    pub(crate) fn new(kind: UnitKind, offset: u64) -> Self {
+        Self {
+            kind,
+            role: Role::Loaded,
+            vendor: None,
+            name: None,
+            offset,
+            images: Vec::new(),
+            foreign: Vec::new(),
+            relink: Vec::new(),
+        }
+    }
+
+    /// Whether a card of its vendor needs code from it.
+    pub fn counts(&self) -> bool {
+        self.vendor.is_some() && matches!(self.role, Role::Loaded | Role::LinkerInput)
+    }
+
+    /// The images that could serve a card.
+    pub fn usable(&self) -> impl Iterator<Item = &Found> {
+        self.images.iter().chain(&self.relink).filter(|found| {
+            found.format != Format::Unknown && (!found.relocatable || self.role != Role::Loaded)
+        })
+    }
+}
+
+/// The device code in one file.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Scan {
+    /// Its units. Those of a split binary have no images until [`Scan::attach`] gives them some.
+    pub units: Vec<Unit>,
+    /// Where its code went, if it is a split binary.
+    pub kpack: Option<KpackRef>,
+    /// What is odd about it without making it unreadable. These may quote the file.
+    pub warnings: Vec<String>,
+}
+
+impl Scan {
+    /// Whether the file neither has device code nor points to any.
+    pub fn is_empty(&self) -> bool {
+        self.units.is_empty()
+    }
+
+    /// Every image.
+    pub fn images(&self) -> impl Iterator<Item = &Found> {
+        self.units.iter().flat_map(|unit| &unit.images)
+    }
+
+    /// Every arch that has an image, in order.
+    pub fn archs(&self) -> Vec<Arch> {
+        crate::archs(&self.units)
+    }
+
+    /// The archs that some unit of their vendor lacks, in order.
+    pub fn partial(&self) -> Vec<Arch> {
+        crate::partial(&self.units)
+    }
+
+    /// Which units have code for `target`. For many targets, make a [`Tally`] once.
+    pub fn coverage(&self, catalog: &Catalog, target: &Target) -> Coverage {
+        Tally::new(&self.units, catalog).coverage(target)
+    }
+}
