@@ -12,7 +12,6 @@ use crate::{Scan, Unit, UnitKind, code_object};
 
 pub(crate) const MAGIC: &[u8] = b"KPAK";
 
-/// What the runtime replaces with the device's target ID.
 const PLACEHOLDER: &str = "@GFXARCH@";
 const SPLIT_WRAPPER: u32 = 0x4b50_4948;
 const MAX_SEARCH_PATHS: usize = 256;
@@ -50,12 +49,20 @@ impl KpackRef {
         Ok(marker)
     }
 
+    /// What the runtime replaces with the device's target ID.
+    pub const PLACEHOLDER: &str = PLACEHOLDER;
+
+    /// The relative search paths, starting from the folder that the path `binary` starts from.
+    pub fn patterns(&self, binary: &str) -> impl Iterator<Item = String> {
+        let relative = self.search_paths.iter().filter(|path| !path.starts_with('/'));
+        relative.map(move |path| normalize(&format!("{binary}/../{}", path.replace('\\', "/"))))
+    }
+
     /// Whether the runtime would look in `archive` on behalf of `binary`, for some device.
     /// Both paths are `/`-separated and start from the same folder.
     pub fn reaches(&self, binary: &str, archive: &str) -> bool {
         let archive = normalize(archive);
-        self.search_paths.iter().filter(|path| !path.starts_with('/')).any(|path| {
-            let pattern = normalize(&format!("{binary}/../{}", path.replace('\\', "/")));
+        self.patterns(binary).any(|pattern| {
             let Some((before, after)) = pattern.split_once(PLACEHOLDER) else {
                 return pattern == archive;
             };

@@ -1,0 +1,8 @@
+//! kpack archives.
+#![no_main]
+
+use libfuzzer_sys::{Corpus, fuzz_target};
+
+fuzz_target!(|data: &[u8]| -> Corpus {
+    fatship_fatbin_fuzz::read_if(data.starts_with(b"KPAK"), data)
+});
