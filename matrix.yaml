@@ -2,6 +2,7 @@
 schema: 1
 product: { name: fatship-engine, version: 0.1.0 }
 engine: { cargo: { package: fatship-engine } }
+bundle: { hip_runtime: system, licenses: [LICENSE-*] }
 
 toolchains:
   llvm: { kind: llvm, version: "22" }

@@ -26,6 +26,15 @@ impl Image {
     pub fn new(arch: Arch, min_api: Option<Version>) -> Self {
         Self { arch, min_api, min_driver: None, generic_version: None }
     }
+
+    /// One image for each arch, in order: the one that asks most of the driver.
+    pub fn highest_floors(images: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let sorted: std::collections::BTreeSet<Self> = images.into_iter().collect();
+        let mut highest: Vec<Self> = sorted.into_iter().rev().collect();
+        highest.dedup_by(|a, b| a.arch == b.arch);
+        highest.reverse();
+        highest
+    }
 }
 
 impl From<Arch> for Image {

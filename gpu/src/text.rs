@@ -62,13 +62,18 @@ impl UnknownName {
 macro_rules! serde_as_text {
     ($type:ty) => {
         impl serde::Serialize for $type {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            fn serialize<S: serde::Serializer>(
+                &self,
+                serializer: S,
+            ) -> ::std::result::Result<S::Ok, S::Error> {
                 serializer.collect_str(self)
             }
         }
 
         impl<'de> serde::Deserialize<'de> for $type {
-            fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+            fn deserialize<D: serde::Deserializer<'de>>(
+                input: D,
+            ) -> ::std::result::Result<Self, D::Error> {
                 let text = <String as serde::Deserialize>::deserialize(input)?;
                 text.parse().map_err(serde::de::Error::custom)
             }
@@ -109,7 +114,7 @@ macro_rules! keywords {
         impl std::str::FromStr for $type {
             type Err = $crate::UnknownName;
 
-            fn from_str(word: &str) -> Result<Self, Self::Err> {
+            fn from_str(word: &str) -> ::std::result::Result<Self, Self::Err> {
                 let found = Self::ALL.iter().find(|v| v.name().eq_ignore_ascii_case(word.trim()));
                 found.copied().ok_or_else(|| $crate::UnknownName {
                     what: $what,

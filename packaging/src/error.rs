@@ -30,6 +30,22 @@ pub enum Error {
         /// What is wrong, and the limit if there is one.
         problem: String,
     },
+    /// There is nothing at this path that can be audited.
+    #[error("cannot read {}: {problem}", path.display())]
+    Unreadable {
+        /// The archive or folder.
+        path: PathBuf,
+        /// Why.
+        problem: String,
+    },
+    /// A file that the package is to have cannot be found or placed.
+    #[error("{problem}; {fix}")]
+    Bundle {
+        /// What is wrong.
+        problem: String,
+        /// What to do.
+        fix: String,
+    },
     /// A file could not be read or written.
     #[error(transparent)]
     Io(#[from] std::io::Error),

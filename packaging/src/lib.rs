@@ -8,9 +8,13 @@ mod error;
 mod manifest;
 pub mod member;
 mod package;
+mod policy;
 pub mod smoke;
 
 pub use digest::Digest;
 pub use error::{Error, Result};
-pub use manifest::{Compiler, Component, Dropped, Engine, Fatbin, File, Manifest, Product};
+pub use manifest::{
+    Compiler, Component, Dropped, Engine, Fatbin, File, Manifest, Product, Run, Smoke,
+};
 pub use package::Package;
+pub use policy::{Cpu, Floors, HipRuntime, OptionalLibrary, Policy};

@@ -1,9 +1,12 @@
 //! `manifest.json`: what a package is, and the hash of every other file in it.
 
+use std::io::Read;
+use std::path::Path;
+
 use fatship_gpu::{Arch, Backend, Image, Platform};
 use serde::{Deserialize, Serialize};
 
-use crate::Digest;
+use crate::{Digest, Error, Floors, Policy, Result};
 
 /// A package's description. Readers ignore members that they do not know.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +28,12 @@ pub struct Manifest {
     pub archs: Vec<Arch>,
     /// The device code that was read back from its files, with the highest floor of each arch.
     pub images: Vec<Image>,
+    /// The oldest system that it runs on: glibc and libstdc++ as measured, the CPU as declared.
+    #[serde(default)]
+    pub floors: Floors,
+    /// What its maintainer declared, which the audit holds it to.
+    #[serde(default)]
+    pub policy: Policy,
     /// The macros that the engine was built with.
     #[serde(default)]
     pub defines: Vec<String>,
@@ -60,13 +69,45 @@ pub struct Product {
 pub struct Engine {
     /// Its place in the package.
     pub path: String,
+    /// How it is tested.
+    #[serde(default)]
+    pub smoke: Smoke,
 }
 
 impl Engine {
-    /// A program with fatship's selftest.
-    pub fn new(path: String) -> Self {
-        Self { path }
+    /// A program, and how it is tested.
+    pub fn new(path: String, smoke: Smoke) -> Self {
+        Self { path, smoke }
     }
+}
+
+/// How an engine is tested.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Smoke {
+    /// By fatship's `--selftest --json`.
+    #[default]
+    Selftest,
+    /// By commands of its own.
+    Command {
+        /// One that works on any PC.
+        start: Run,
+        /// One that shows that it computes on the GPU.
+        gpu: Option<Run>,
+    },
+    /// Not at all, or in a way that is newer than this program.
+    #[serde(other)]
+    None,
+}
+
+/// A run of the engine that must end with status 0 and print some text.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Run {
+    /// Its arguments.
+    pub args: Vec<String>,
+    /// Each of these must be in its output. On a GPU, `{arch}` stands for the card's arch.
+    pub expect: Vec<String>,
 }
 
 /// A group of kernels, and the archs that it was and was not built for.
@@ -145,6 +186,8 @@ impl Manifest {
             variant: variant.to_owned(),
             archs: Vec::new(),
             images: Vec::new(),
+            floors: Floors::default(),
+            policy: Policy::default(),
             defines: Vec::new(),
             engine: None,
             components: Vec::new(),
@@ -152,6 +195,38 @@ impl Manifest {
             commit: None,
             dirty: false,
             files: Vec::new(),
+        }
+    }
+
+    /// The most bytes that it may have.
+    pub(crate) const LIMIT: u64 = 32 << 20;
+
+    /// Reads the `manifest.json` of `archive`; `None` if it is another tool's file of that name.
+    pub(crate) fn recognise(content: impl Read, archive: &Path) -> Result<Option<Self>> {
+        #[derive(Deserialize)]
+        struct Header {
+            schema: u32,
+            #[expect(dead_code, reason = "its presence tells our manifest from others")]
+            backend: serde::de::IgnoredAny,
+        }
+        let damaged = |why: &dyn std::fmt::Display| Error::Damaged {
+            archive: archive.to_owned(),
+            problem: format!("its manifest cannot be read ({why})"),
+        };
+        let mut bytes = Vec::new();
+        content.take(Self::LIMIT + 1).read_to_end(&mut bytes).map_err(|error| damaged(&error))?;
+        if bytes.len() as u64 > Self::LIMIT {
+            return Err(damaged(&format_args!(
+                "it is over the limit of {} MiB",
+                Self::LIMIT >> 20
+            )));
+        }
+        match serde_json::from_slice(&bytes) {
+            Err(_) => Ok(None),
+            Ok(Header { schema, .. }) if schema > Self::SCHEMA => {
+                Err(Error::TooNew { archive: archive.to_owned(), schema })
+            }
+            Ok(_) => serde_json::from_slice(&bytes).map_err(|error| damaged(&error)),
         }
     }
 

@@ -35,15 +35,17 @@ pub fn problem(path: &str) -> Option<String> {
     })
 }
 
+/// Like [`problem`], and also if Windows or macOS would take it for a path that was `seen` before.
+pub(crate) fn problem_among(path: &str, seen: &mut HashSet<String>) -> Option<String> {
+    let twin = !seen.insert(path.to_lowercase());
+    problem(path).or_else(|| twin.then(|| "another file has this name, in some letter case".into()))
+}
+
 /// Checks each path, and that no two are the same file to Windows or macOS.
 pub fn check_all<'a>(paths: impl IntoIterator<Item = &'a str>) -> Result<()> {
     let mut seen = HashSet::new();
-    for path in paths {
-        let twin = (!seen.insert(path.to_lowercase()))
-            .then(|| "another file has this name, in some letter case".into());
-        if let Some(problem) = problem(path).or(twin) {
-            return Err(Error::Member { path: path.to_owned(), problem });
-        }
-    }
-    Ok(())
+    paths.into_iter().try_for_each(|path| match problem_among(path, &mut seen) {
+        Some(problem) => Err(Error::Member { path: path.to_owned(), problem }),
+        None => Ok(()),
+    })
 }

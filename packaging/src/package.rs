@@ -3,12 +3,9 @@
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use zip::ZipArchive;
 
 use crate::{Digest, Error, Manifest, Result, member};
-
-const MAX_MANIFEST: u64 = 32 << 20;
 
 /// An open archive.
 pub struct Package {
@@ -20,34 +17,13 @@ pub struct Package {
 impl Package {
     /// Opens an archive and reads its manifest.
     pub fn open(path: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Header {
-            schema: u32,
-        }
         let damaged = |problem: String| Error::Damaged { archive: path.to_owned(), problem };
         let mut zip = ZipArchive::new(BufReader::new(fs_err::File::open(path)?))
             .map_err(|error| damaged(format!("this is not a whole zip archive ({error})")))?;
-        let mut bytes = Vec::new();
-        let entry = zip.by_name(Manifest::PATH);
-        let entry = entry.map_err(|_| {
-            damaged(format!("it has no {}, so fatship did not make it", Manifest::PATH))
-        })?;
-        let unreadable = |error: &dyn std::fmt::Display| {
-            damaged(format!("its manifest cannot be read ({error})"))
-        };
-        entry.take(MAX_MANIFEST + 1).read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
-        if bytes.len() as u64 > MAX_MANIFEST {
-            return Err(damaged(format!(
-                "its manifest is over the limit of {} MiB",
-                MAX_MANIFEST >> 20
-            )));
-        }
-        let Header { schema } =
-            serde_json::from_slice(&bytes).map_err(|error| unreadable(&error))?;
-        if schema > Manifest::SCHEMA {
-            return Err(Error::TooNew { archive: path.to_owned(), schema });
-        }
-        let manifest = serde_json::from_slice(&bytes).map_err(|error| unreadable(&error))?;
+        let entry = zip.by_name(Manifest::PATH).ok();
+        let manifest = entry.map(|entry| Manifest::recognise(entry, path)).transpose()?.flatten();
+        let manifest = manifest
+            .ok_or_else(|| damaged(format!("it has no {} of fatship's", Manifest::PATH)))?;
         Ok(Self { path: path.to_owned(), zip, manifest })
     }
 
@@ -86,7 +62,7 @@ impl Package {
                 }
             })
         };
-        extract(Manifest::PATH, MAX_MANIFEST)?;
+        extract(Manifest::PATH, Manifest::LIMIT)?;
         for file in &self.manifest.files {
             if extract(&file.path, file.size.saturating_add(1))? != (file.sha256, file.size) {
                 return Err(damaged(format!(

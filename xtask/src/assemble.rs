@@ -1,18 +1,18 @@
-//! Puts one package's files on a stage and describes them in its manifest.
+//! Puts one package's files on a stage, audits them, and describes them in its manifest.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::Result;
-use fatship_gpu::{Arch, Image, join};
-use fatship_packaging::build::{Role, Stage};
-use fatship_packaging::{Compiler, Component, Engine, Fatbin, Manifest};
+use anyhow::{Context, Result};
+use fatship_gpu::{Image, Vendor, join};
+use fatship_packaging::build::{Audit, Ingredient, Role, Stage};
+use fatship_packaging::{Compiler, Component, Engine, Fatbin, Floors, Manifest};
 
 use crate::compile::{self, Objects, fatbins};
 use crate::engine::cargo::Program;
+use crate::gather::Gathered;
 use crate::plan::Package;
-use crate::problem::Problem;
 use crate::tool::Tool;
+use crate::{findings, ui};
 
 /// The state of the source, as git knows it.
 pub struct Revision {
@@ -37,21 +37,102 @@ pub struct Assembler<'a> {
 }
 
 impl Assembler<'_> {
+    /// `built` is the engine, if fatship built it.
     pub fn stage(
         &self,
         package: &Package,
-        program: Option<&Program>,
+        gathered: Gathered,
+        built: Option<&Program>,
         stage: &mut Stage,
     ) -> Result<Manifest> {
-        let product = self.context.matrix.product.clone();
-        let mut manifest =
-            Manifest::new(product, package.platform, package.backend, &package.variant);
+        let matrix = self.context.matrix;
+        let mut manifest = Manifest::new(
+            matrix.product.clone(),
+            package.platform,
+            package.backend,
+            &package.variant,
+        );
         (manifest.commit, manifest.dirty) = (self.revision.commit.clone(), self.revision.dirty);
-        manifest.defines = package.defines.clone();
-        if let Some(program) = program {
-            stage.add(&program.name, Role::Program, program.bytes.as_slice())?;
-            manifest.engine = Some(Engine::new(program.name.clone()));
+        (manifest.archs, manifest.defines) = (package.archs.clone(), package.defines.clone());
+        manifest.policy = package.policy.clone();
+
+        let Gathered { mut bundle, program } = gathered;
+        if let Some(built) = built {
+            bundle.add(&built.name, &built.file, false)?;
+            bundle.set_engine(&built.name);
+            bundle.follow_imports()?;
         }
+        let program = program.or(built.map(|built| built.name.clone()));
+        manifest.engine = program
+            .zip(matrix.engine.as_ref())
+            .map(|(path, engine)| Engine::new(path, engine.smoke.clone()));
+        let mut ingredients = bundle.install(stage)?;
+        ingredients.extend(built.iter().flat_map(|built| built.crates.iter().cloned()));
+        stage.add_licenses(&ingredients)?;
+        self.kernels(package, stage, &mut manifest)?;
+        self.hook(package, stage)?;
+        warn_of_missing_licenses(&ingredients, stage);
+
+        // The user was told that the engine has this machine's glibc. The manifest will say so too.
+        let unchecked = built.is_some_and(|built| built.own_glibc)
+            && manifest.policy.floors.glibc == Some(Floors::default_glibc());
+        manifest.policy.floors.glibc.take_if(|_| unchecked);
+        let audit = stage.seal(&mut manifest, &ingredients, &matrix.catalog)?;
+        findings::refuse(&package.name, &audit.findings)?;
+        self.record(&audit, &mut manifest);
+        if unchecked {
+            manifest.policy.floors.glibc = audit.floors.glibc;
+        }
+        Ok(manifest)
+    }
+
+    /// Writes into the manifest what the audit read from the files.
+    fn record(&self, audit: &Audit, manifest: &mut Manifest) {
+        let compiled =
+            manifest.components.iter().flat_map(|c| &c.fatbins).flat_map(|fatbin| &fatbin.images);
+        manifest.images = Image::highest_floors(audit.claimed_images().chain(compiled).cloned());
+        for image in
+            manifest.images.iter_mut().filter(|image| image.arch.vendor() == Vendor::Nvidia)
+        {
+            let driver =
+                |api| self.context.matrix.catalog.driver_for(api, manifest.platform.os()).cloned();
+            image.min_driver = image.min_api.as_ref().and_then(driver);
+        }
+        manifest.archs = manifest.images.iter().map(|image| image.arch.clone()).collect();
+        manifest.floors = Floors { cpu: manifest.policy.floors.cpu, ..audit.floors.clone() };
+
+        audit.notes.iter().for_each(|note| ui::step("Note", note));
+        let own = |arch: &&fatship_gpu::Arch| {
+            Some(arch.vendor()) == manifest.backend.vendor() && !manifest.archs.contains(arch)
+        };
+        let unclaimed = join(audit.images.iter().map(|image| &image.arch).filter(own));
+        if !unclaimed.is_empty() {
+            ui::step(
+                "Note",
+                format_args!(
+                    "{} also has code for {unclaimed}, which it does not claim",
+                    manifest.name
+                ),
+            );
+        }
+    }
+
+    /// Lets the user's program change the staged files, to sign them above all.
+    fn hook(&self, package: &Package, stage: &Stage) -> Result<()> {
+        let hook = package.rules.iter().rev().find_map(|rule| rule.hook.split_first());
+        let Some((program, args)) = hook else { return Ok(()) };
+        let (dir, name) = (&self.context.matrix.dir, package.fill(program).value);
+        ui::step("Running", format_args!("{name} on {}", package.name));
+        let staged = stage.dir().to_string_lossy();
+        let tool = Tool::new(if name.contains(['/', '\\']) { dir.join(name) } else { name.into() })
+            .dir(dir)
+            .args(args.iter().map(|arg| package.fill(arg).value.replace("{stage}", &staged)))
+            .env("FATSHIP_STAGE", stage.dir())
+            .env("FATSHIP_PACKAGE", &package.name);
+        tool.read().map(drop).with_context(|| format!("the hook for {}", package.name))
+    }
+
+    fn kernels(&self, package: &Package, stage: &mut Stage, manifest: &mut Manifest) -> Result<()> {
         for decision in &package.components {
             let mut staged = Vec::new();
             for source in self.context.sources.of(decision.name).iter().filter(|_| decision.enabled)
@@ -81,28 +162,18 @@ impl Assembler<'_> {
             let (kind, compiler) = (compiler.kind().to_string(), compiler.to_string());
             manifest.toolchains.push(Compiler { name: (*name).to_owned(), kind, compiler });
         }
-
-        manifest.images = highest_floors(
-            manifest.components.iter().flat_map(|c| &c.fatbins).flat_map(|f| &f.images),
-        );
-        manifest.archs = manifest.images.iter().map(|image| image.arch.clone()).collect();
-        let missing: Vec<&Arch> =
-            package.archs.iter().filter(|arch| !manifest.archs.contains(arch)).collect();
-        if !missing.is_empty() {
-            let problem =
-                Problem::new(format!("{} would hold no code for {}", package.name, join(missing)));
-            return Err(problem.help("`fatship plan` shows why each component drops it").into());
-        }
-        manifest.files = stage.files()?;
-        Ok(manifest)
+        Ok(())
     }
 }
 
-/// One image for each arch: the one that asks most of the driver.
-fn highest_floors<'a>(images: impl Iterator<Item = &'a Image>) -> Vec<Image> {
-    let mut highest: BTreeMap<&Arch, &Image> = BTreeMap::new();
-    for image in images {
-        highest.entry(&image.arch).and_modify(|known| *known = image.max(known)).or_insert(image);
+fn warn_of_missing_licenses(ingredients: &[Ingredient], stage: &Stage) {
+    let bare = ingredients
+        .iter()
+        .filter(|i| i.path.is_some() && !stage.dir().join(i.license_folder()).is_dir());
+    let names = join(bare.map(|ingredient| &ingredient.name));
+    if !names.is_empty() {
+        ui::warn(format_args!(
+            "found no licence file for {names}; add each with `data: {{ from: FILE, to: licenses/NAME }}`"
+        ));
     }
-    highest.into_values().cloned().collect()
 }

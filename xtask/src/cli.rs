@@ -25,9 +25,16 @@ pub enum Command {
     /// Show what would be built, and why anything is left out
     #[command(after_help = "Examples:\n  fatship plan\n  fatship plan --arch gfx942,gfx1250")]
     Plan(Selectors),
-    /// Compile, archive and smoke-test packages
+    /// Compile, audit, archive and smoke-test packages
     #[command(after_help = "Examples:\n  fatship build --arch \"RX 6600\"\n  fatship build --all")]
     Build(Build),
+    /// List the device code in any file, folder or archive, and the cards that it covers
+    Inspect(crate::commands::inspect::Inspect),
+    /// Check that a package, whoever made it, would start on a clean PC
+    #[command(
+        after_help = "Example:\n  fatship audit engine-linux.tar.gz --arch \"RX 6000\" --glibc 2.35"
+    )]
+    Audit(crate::commands::audit::Args),
     /// Unpack a package and run its selftest, on its GPU if this PC has one
     #[command(
         after_help = "Example:\n  fatship smoke dist/engine-1.0-linux-x86_64-cuda-cuda13.zip --require-gpu"

@@ -103,6 +103,25 @@ pub fn children(dir: &Path) -> Vec<PathBuf> {
     paths
 }
 
+/// The files and folders that a pattern matches from `dir`, in order.
+pub fn matching(dir: &Path, pattern: &str) -> Result<Vec<PathBuf>, Problem> {
+    if dir.join(pattern).exists() {
+        return Ok(vec![dir.join(pattern)]);
+    }
+    let base = dir
+        .to_str()
+        .ok_or_else(|| Problem::new(format!("the path {} is not Unicode", dir.display())))?;
+    let options =
+        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let paths = glob::glob_with(
+        &Path::new(&glob::Pattern::escape(base)).join(pattern).to_string_lossy(),
+        options,
+    );
+    let paths = paths
+        .map_err(|error| Problem::new(format!("`{pattern}` is not a pattern: {}", error.msg)))?;
+    paths.collect::<Result<_, _>>().map_err(|error| Problem::new(error.to_string()))
+}
+
 /// A path's last part as text.
 pub fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()

@@ -7,6 +7,8 @@ mod compile;
 mod dist;
 mod engine;
 mod files;
+mod findings;
+mod gather;
 mod matrix;
 mod plan;
 mod problem;
@@ -26,6 +28,8 @@ fn main() -> ExitCode {
     let result = match &cli.command {
         Command::Plan(selectors) => commands::plan::run(&cli, selectors),
         Command::Build(args) => commands::build::run(&cli, args),
+        Command::Inspect(args) => commands::inspect::run(&cli, args),
+        Command::Audit(args) => commands::audit::run(&cli, args),
         Command::Smoke(args) => commands::smoke::run(&cli, args),
         Command::Doctor(args) => commands::doctor::run(&cli, args),
         Command::Lock(args) => commands::lock::run(&cli, args),

@@ -71,13 +71,19 @@ pub struct SourceFile {
 pub struct Problems {
     file: SourceFile,
     list: Vec<Problem>,
+    /// A further member for the JSON document.
+    member: Option<(&'static str, Box<Value>)>,
 }
 
 impl Problems {
     pub fn new(file: &SourceFile, mut list: Vec<Problem>) -> Self {
         list.sort_by_cached_key(|p| (p.span.as_ref().map(|span| span.start), p.message.clone()));
         list.dedup();
-        Self { file: file.clone(), list }
+        Self { file: file.clone(), list, member: None }
+    }
+
+    pub fn with_member(self, name: &'static str, value: Value) -> Self {
+        Self { member: Some((name, value.into())), ..self }
     }
 
     /// Any error as problems. Its chain of causes becomes one message.
@@ -140,7 +146,11 @@ impl Problems {
             }
             error
         });
-        json!({ "errors": errors.collect::<Vec<_>>() })
+        let mut document = json!({ "errors": errors.collect::<Vec<_>>() });
+        if let Some((name, value)) = &self.member {
+            document[*name] = Value::clone(value);
+        }
+        document
     }
 }
 

@@ -1,7 +1,23 @@
-//! The builder's half: gathers a package's files and archives them.
+//! The builder's half: bundles a package's files, stages, audits and archives them.
 
+mod arch_data;
 mod archive;
+mod audit;
+mod binary;
+mod bundle;
+mod deflate;
+mod item;
+mod libraries;
+mod licenses;
+mod native;
+mod paths;
+mod sbom;
 mod stage;
 
 pub use archive::write_archive;
+pub use audit::{Audit, Claims, Finding, Kind, audit};
+pub use bundle::Bundle;
+pub use licenses::licenses_in;
+pub use native::{COMPILE_COMMANDS, check_compile_commands, is_native_flag};
+pub use sbom::Ingredient;
 pub use stage::{Role, Stage};

@@ -1,9 +1,17 @@
-//! A folder in which a package's files are gathered.
+//! A folder in which a package's files are gathered, then hashed and audited.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use fatship_fatbin::Region;
+use fatship_gpu::Catalog;
+
+use super::audit::{self, Audit, Claims};
+use super::binary::Binary;
+use super::bundle::search::tree;
+use super::item::Item;
+use super::sbom::{self, Ingredient, SBOM_PATH};
 use crate::{Digest, File, Manifest, Result, member};
 
 /// What a file is for. Its mode in the archive comes from this, never from the builder's disk.
@@ -13,18 +21,20 @@ pub enum Role {
     Program,
     /// It is read.
     Data,
+    /// It is run if it is a program or starts with `#!`.
+    ByContent,
 }
 
-/// The files of a package that is being built.
+/// The files of a package that is being built. Other programs may change and add files in its folder.
 pub struct Stage {
     dir: PathBuf,
-    roles: BTreeMap<String, Role>,
+    roles: HashMap<String, Role>,
 }
 
 impl Stage {
     /// A stage in an empty folder.
     pub fn new(dir: &Path) -> Self {
-        Self { dir: dir.to_owned(), roles: BTreeMap::new() }
+        Self { dir: dir.to_owned(), roles: HashMap::new() }
     }
 
     /// Its folder.
@@ -34,24 +44,84 @@ impl Stage {
 
     /// Adds a file.
     pub fn add(&mut self, path: &str, role: Role, mut content: impl Read) -> Result<()> {
-        member::check_all([path])?;
+        member::check_all([Manifest::PATH, path])?;
+        if self.roles.insert(path.to_owned(), role).is_some() {
+            member::check_all([path, path])?;
+        }
         let target = self.dir.join(path);
         fs_err::create_dir_all(target.parent().unwrap_or(&self.dir))?;
-        io::copy(&mut content, &mut fs_err::File::create_new(target)?)?;
-        self.roles.insert(path.to_owned(), role);
+        let copied = io::copy(&mut content, &mut fs_err::File::create(&target)?.into_file());
+        copied.map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot write {}: {error}", target.display()))
+        })?;
         Ok(())
     }
 
-    /// Hashes the files, for the manifest.
+    /// Adds each ingredient's licence files.
+    pub fn add_licenses(&mut self, ingredients: &[Ingredient]) -> Result<()> {
+        for ingredient in ingredients {
+            for file in &ingredient.license_files {
+                let path = format!(
+                    "{}/{}",
+                    ingredient.license_folder(),
+                    file.file_name().unwrap_or_default().display()
+                );
+                if !self.roles.contains_key(&path) {
+                    self.add(&path, Role::Data, fs_err::File::open(file)?)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Hashes the files in its folder, for the manifest.
     pub fn files(&self) -> Result<Vec<File>> {
+        let mut found = tree(&self.dir)?;
+        found.sort();
         member::check_all(
-            [Manifest::PATH].into_iter().chain(self.roles.keys().map(String::as_str)),
+            [Manifest::PATH].into_iter().chain(found.iter().map(|(path, _)| path.as_str())),
         )?;
-        let file = |(path, role): (&String, &Role)| {
-            let (sha256, size) =
-                Digest::copy(fs_err::File::open(self.dir.join(path))?, io::sink())?;
-            Ok(File { path: path.clone(), size, sha256, executable: *role == Role::Program })
+        found.into_iter().map(|(path, _)| self.describe(path)).collect()
+    }
+
+    fn describe(&self, path: String) -> Result<File> {
+        let file = fs_err::File::open(self.dir.join(&path))?;
+        let (sha256, size) = Digest::copy(&file, io::sink())?;
+        let content = Region::new(file.file(), size);
+        let executable = match self.roles.get(&path).unwrap_or(&Role::ByContent) {
+            Role::ByContent => {
+                content.starts_with(b"#!")
+                    || Binary::read(content).ok().flatten().is_some_and(|binary| binary.is_program)
+            }
+            role => *role == Role::Program,
         };
-        self.roles.iter().map(file).collect()
+        Ok(File { path, size, sha256, executable })
+    }
+
+    /// Audits the files against the manifest's claims, adds the SBOM, and lists all in the manifest.
+    pub fn seal(
+        &mut self,
+        manifest: &mut Manifest,
+        ingredients: &[Ingredient],
+        catalog: &Catalog,
+    ) -> Result<Audit> {
+        manifest.files = self.files()?;
+        let item = |file: &File| {
+            let item = Item::of_file(&file.path, &self.dir.join(&file.path), catalog)?;
+            Ok(Item { mode: Some(if file.executable { 0o755 } else { 0o644 }), ..item })
+        };
+        let items = manifest.files.iter().map(item).collect::<Result<Vec<_>>>()?;
+
+        let code = manifest
+            .files
+            .iter()
+            .zip(&items)
+            .filter(|(_, item)| item.binary.is_some() || !item.code.is_empty());
+        let sbom = sbom::sbom(manifest, ingredients, code.map(|(file, _)| file));
+        self.add(SBOM_PATH, Role::Data, sbom.as_slice())?;
+        manifest.files.retain(|file| file.path != SBOM_PATH);
+        manifest.files.push(self.describe(SBOM_PATH.to_owned())?);
+        manifest.files.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(audit::check(items, Claims::from(&*manifest), catalog, Vec::new()))
     }
 }

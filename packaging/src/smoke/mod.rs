@@ -15,8 +15,9 @@ pub use record::{Evidence, Record, Runtime};
 pub use venue::Venue;
 pub use wine::Wine;
 
-use crate::{Digest, Manifest, Package, Result};
-use selftest::Expected;
+use crate::{Digest, HipRuntime, Manifest, Package, Result, Run, Smoke};
+use process::Finished;
+use selftest::{Expected, Report};
 
 /// Spaces and non-ASCII letters, so that every smoke test shows that the engine copes with them.
 const FOLDER: &str = "smoke test 测试 é";
@@ -44,25 +45,35 @@ pub fn run(archive: &Path, venue: &Venue, scratch: &Path, limit: Duration) -> Re
         checks: 0,
         failures: Vec::new(),
     };
-    let program = dir.join(manifest.engine.as_ref().map_or("", |engine| &engine.path));
+    let (Some(engine), Venue::Gpu { .. } | Venue::Cpu { .. }) = (&manifest.engine, venue) else {
+        let why = if let Venue::Nowhere { why } = venue { why } else { "it has no engine" };
+        return Ok(Record {
+            summary: format!("unpacked, but not run: {why}; evidence `built`"),
+            ..record
+        });
+    };
+    let program = dir.join(&engine.path);
     let mut command = match venue {
-        Venue::Nowhere { why } => {
-            return Ok(Record {
-                summary: format!("unpacked, but not run: {why}; evidence `built`"),
-                ..record
-            });
-        }
         Venue::Cpu { wine: Some(wine), .. } => wine.command(&program, home.path())?,
         _ => process::clean(&program, home.path()),
     };
-    let expected = expected(manifest, venue);
-    command.args(["--selftest", "--json", "--backend", expected.backend.name()]);
+    let expected = expected(manifest, venue, &dir);
+    let own = match (&engine.smoke, venue) {
+        (Smoke::Command { gpu: Some(run), .. }, Venue::Gpu { .. })
+        | (Smoke::Command { start: run, .. }, _) => Some(run),
+        _ => None,
+    };
+    match own {
+        Some(run) => command.args(&run.args).current_dir(&dir),
+        None => command.args(["--selftest", "--json", "--backend", expected.backend.name()]),
+    };
     if let Venue::Gpu { env, .. } = venue {
         command.envs(env.iter().cloned());
     }
-    let (report, fault) = match process::run(&mut command, limit) {
-        Ok(finished) => selftest::judge(&finished, &expected, limit),
-        Err(error) => (Default::default(), Some(format!("the engine does not start: {error}"))),
+    let (report, fault) = match (process::run(&mut command, limit), own) {
+        (Ok(finished), Some(run)) => (Report::default(), judge_command(&finished, run, &expected)),
+        (Ok(finished), None) => selftest::judge(&finished, &expected),
+        (Err(error), _) => (Report::default(), Some(format!("the engine does not start: {error}"))),
     };
 
     let (device, place) = match venue {
@@ -80,32 +91,48 @@ pub fn run(archive: &Path, venue: &Venue, scratch: &Path, limit: Duration) -> Re
         (Some(device), expected.arch.cloned(), fault.is_none());
     (record.checks, record.failures) = (report.kernels.len(), report.failures());
     let checks = record.checks;
-    record.summary = match (fault, venue) {
-        (Some(fault), _) => format!("failed on {place}: {fault}"),
-        (None, Venue::Cpu { why: Some(why), .. }) => {
-            format!(
-                "{why}, so the kernels' logic was checked on {place} ({checks} checks); evidence `built`"
-            )
+    let unchecked = if own.is_some() { Vec::new() } else { report.unchecked(&expected) };
+    // A CPU package is made for the CPU, but Wine is not the system that it is made for.
+    let in_earnest = matches!(venue, Venue::Gpu { .. } | Venue::Cpu { why: None, wine: None });
+    if record.passed && in_earnest && unchecked.is_empty() {
+        record.evidence = Evidence::Verified;
+    }
+    let shown = match (venue, own) {
+        (Venue::Cpu { why: Some(why), .. }, None) => {
+            format!("{why}, so the kernels' logic was checked on {place} ({checks} checks)")
         }
-        (None, _) => match report.unchecked(&expected).as_slice() {
-            // A CPU package is made for the CPU, but Wine is not the system that it is made for.
-            [] if !record.wine => {
-                record.evidence = Evidence::Verified;
-                format!("{checks} checks passed on {place}; evidence `verified`")
-            }
-            [] => format!("{checks} checks passed on {place}; evidence `built`"),
-            rest => format!(
-                "{checks} checks passed on {place}, but none was of {}; evidence `built`",
-                join(rest)
-            ),
-        },
+        (Venue::Cpu { why: Some(why), .. }, Some(_)) => {
+            format!("{why}, so the engine was only started, on {place}")
+        }
+        (_, Some(_)) => format!("its smoke command passed on {place}"),
+        _ if unchecked.is_empty() => format!("{checks} checks passed on {place}"),
+        _ => format!("{checks} checks passed on {place}, but none was of {}", join(unchecked)),
+    };
+    record.summary = match fault {
+        Some(fault) => format!("failed on {place}: {fault}"),
+        None => format!("{shown}; evidence `{}`", record.evidence),
     };
     Ok(Record { runtime: report.runtime, ..record })
 }
 
-fn expected<'a>(manifest: &'a Manifest, venue: &'a Venue) -> Expected<'a> {
+fn judge_command(finished: &Finished, run: &Run, expected: &Expected) -> Option<String> {
+    let arch = join(expected.arch.map(|arch| arch.base()));
+    let mut wanted = run.expect.iter().map(|text| text.replace("{arch}", &arch));
+    let absent =
+        wanted.find(|text| !finished.stdout.contains(text) && !finished.stderr.contains(text));
+    finished
+        .failure()
+        .or_else(|| Some(format!("the engine did not print `{}`{}", absent?, finished.ending())))
+}
+
+fn expected<'a>(manifest: &'a Manifest, venue: &'a Venue, dir: &'a Path) -> Expected<'a> {
     let Venue::Gpu { target, .. } = venue else {
-        return Expected { backend: Backend::Cpu, arch: None, components: Vec::new() };
+        return Expected {
+            backend: Backend::Cpu,
+            arch: None,
+            runtime_in: None,
+            components: Vec::new(),
+        };
     };
     let fits = |fatbin: &crate::Fatbin| Catalog::builtin().best(&fatbin.images, target).is_ok();
     let components =
@@ -113,6 +140,7 @@ fn expected<'a>(manifest: &'a Manifest, venue: &'a Venue) -> Expected<'a> {
     Expected {
         backend: manifest.backend,
         arch: Some(&target.arch),
-        components: components.map(|c| c.name.as_str()).collect(),
+        runtime_in: (manifest.policy.hip_runtime == Some(HipRuntime::Bundled)).then_some(dir),
+        components: components.map(|component| component.name.as_str()).collect(),
     }
 }

@@ -30,6 +30,34 @@ pub struct Finished {
     pub status: Option<ExitStatus>,
     pub stdout: String,
     pub stderr: String,
+    limit: Duration,
+}
+
+impl Finished {
+    /// Its status and its last line on stderr, to end a sentence with.
+    pub fn ending(&self) -> String {
+        let last_words = self.stderr.lines().rfind(|line| !line.trim().is_empty());
+        let last_words = last_words.map(|line| format!(": {}", line.trim())).unwrap_or_default();
+        self.status.map(|status| format!(" ({status}){last_words}")).unwrap_or_default()
+    }
+
+    pub fn hang_or_crash(&self) -> Option<String> {
+        match self.status.map(|status| status.code()) {
+            None => {
+                Some(format!("the engine hung: it was stopped after {} s", self.limit.as_secs()))
+            }
+            Some(Some(0..)) => None,
+            // Windows reports a crash as a status with the top bit set.
+            Some(_) => Some(format!("the engine crashed{}", self.ending())),
+        }
+    }
+
+    /// Anything but a status of 0, in words.
+    pub fn failure(&self) -> Option<String> {
+        let failed = self.status.is_some_and(|status| !status.success());
+        self.hang_or_crash()
+            .or_else(|| failed.then(|| format!("the engine failed{}", self.ending())))
+    }
 }
 
 pub fn run(command: &mut Command, limit: Duration) -> io::Result<Finished> {
@@ -49,7 +77,7 @@ pub fn run(command: &mut Command, limit: Duration) -> io::Result<Finished> {
         file.take(MAX_OUTPUT).read_to_end(&mut bytes)?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     };
-    Ok(Finished { status, stdout: text(stdout)?, stderr: text(stderr)? })
+    Ok(Finished { status, stdout: text(stdout)?, stderr: text(stderr)?, limit })
 }
 
 /// A program that was just unpacked is busy while another thread's fork still holds it open.

@@ -1,6 +1,6 @@
 //! Judges an engine's `--selftest --json`. An exit status of 0 is never enough.
 
-use std::time::Duration;
+use std::path::Path;
 
 use fatship_gpu::{Arch, Backend, join};
 use serde::Deserialize;
@@ -37,6 +37,8 @@ pub struct Check {
 pub struct Expected<'a> {
     pub backend: Backend,
     pub arch: Option<&'a Arch>,
+    /// The package's folder, if the runtime is to come from there.
+    pub runtime_in: Option<&'a Path>,
     /// The components that have code for the device, each of which must be checked.
     pub components: Vec<&'a str>,
 }
@@ -59,23 +61,12 @@ impl Report {
 }
 
 /// The engine's report, and why the run is a failure if it is one.
-pub fn judge(run: &Finished, expected: &Expected, limit: Duration) -> (Report, Option<String>) {
+pub fn judge(run: &Finished, expected: &Expected) -> (Report, Option<String>) {
     let report = serde_json::from_str::<Report>(&run.stdout);
-    let last_words = run.stderr.lines().rfind(|line| !line.trim().is_empty());
-    let last_words = last_words.map(|line| format!(": {}", line.trim())).unwrap_or_default();
-    let fault = match (run.status, &report) {
-        (None, _) => Some(format!("the engine hung: it was stopped after {} s", limit.as_secs())),
-        // Windows reports a crash as a status with the top bits set.
-        (Some(status), _) if status.code().is_none_or(|code| code < 0) => {
-            Some(format!("the engine crashed ({status}){last_words}"))
-        }
-        (Some(status), Err(_)) => {
-            Some(format!("the engine printed no selftest report ({status}){last_words}"))
-        }
-        (Some(status), Ok(report)) => fault(report, expected).or_else(|| {
-            (!status.success()).then(|| format!("the engine ended with {status}{last_words}"))
-        }),
-    };
+    let fault = run.hang_or_crash().or_else(|| match &report {
+        Err(_) => Some(format!("the engine printed no selftest report{}", run.ending())),
+        Ok(report) => fault(report, expected).or_else(|| run.failure()),
+    });
     (report.unwrap_or_default(), fault)
 }
 
@@ -106,6 +97,14 @@ fn fault(report: &Report, expected: &Expected) -> Option<String> {
             "the selftest ran on {} ({}), not on {arch}",
             device.name,
             join(&device.arch)
+        ));
+    }
+    let loaded =
+        report.runtime.as_ref().and_then(|runtime| runtime.path.as_deref()).unwrap_or("no runtime");
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    if expected.runtime_in.is_some_and(|dir| !real(loaded.as_ref()).starts_with(real(dir))) {
+        return Some(format!(
+            "the engine loaded {loaded}, and not the HIP runtime that is bundled with it"
         ));
     }
     match (report.kernels.is_empty(), report.passed) {

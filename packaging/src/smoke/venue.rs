@@ -6,7 +6,7 @@ use fatship_gpu::probe::{self, Machine, Refusal};
 use fatship_gpu::{Backend, Catalog, Os, Platform, Target};
 
 use super::{Record, Wine};
-use crate::Manifest;
+use crate::{HipRuntime, Manifest, Smoke};
 
 /// The best test that a PC can give a package.
 #[derive(Debug, Clone)]
@@ -42,9 +42,11 @@ impl Venue {
         wine: Option<&Wine>,
     ) -> Self {
         let (platform, for_gpu) = (manifest.platform, manifest.backend != Backend::Cpu);
+        let smoke = manifest.engine.as_ref().map(|engine| &engine.smoke);
         let nowhere = |why: String| Self::Nowhere { why };
         match wine {
-            _ if manifest.engine.is_none() => nowhere("it has no engine".into()),
+            _ if smoke.is_none() => nowhere("it has no engine".into()),
+            _ if smoke == Some(&Smoke::None) => nowhere("its engine has no `smoke` command".into()),
             _ if Platform::host() == Some(platform) && for_gpu => Self::gpu(manifest, machine())
                 .unwrap_or_else(|why| Self::Cpu { why: Some(why), wine: None }),
             _ if Platform::host() == Some(platform) => Self::Cpu { why: None, wine: None },
@@ -61,6 +63,9 @@ impl Venue {
 
     fn gpu(manifest: &Manifest, machine: &Machine) -> Result<Self, String> {
         let backend = manifest.backend;
+        if backend.vendor().is_none() {
+            return Err(format!("fatship does not look for {backend} devices"));
+        }
         let choice =
             machine.choose(Catalog::builtin(), backend, &manifest.images).map_err(|refusal| {
                 match refusal {
@@ -73,6 +78,13 @@ impl Venue {
                     other => other.to_string(),
                 }
             })?;
+        if manifest
+            .engine
+            .as_ref()
+            .is_some_and(|engine| matches!(engine.smoke, Smoke::Command { gpu: None, .. }))
+        {
+            return Err("its `smoke` has no `gpu` command".into());
+        }
         if choice.overridden {
             return Err(format!(
                 "{} is covered only under HSA_OVERRIDE_GFX_VERSION, which proves nothing",
@@ -92,6 +104,7 @@ impl Venue {
             probe::HIP_RUNTIME_VARIABLE
         };
         match machine.runtime(backend) {
+            _ if manifest.policy.hip_runtime == Some(HipRuntime::Bundled) => {}
             Some(runtime) => env.push((variable.to_owned(), runtime.path.clone().into())),
             None => {
                 return Err(format!(

@@ -5,11 +5,14 @@ use fatship_gpu::{Backend, Platform};
 use fatship_packaging::build::{Role, Stage, write_archive};
 use fatship_packaging::{Manifest, Package, Product, member};
 
-/// Archives a program and a data file, after `change` has had its way with the manifest.
-fn pack(dir: &Path, change: impl FnOnce(&mut Manifest)) -> PathBuf {
+/// Archives what `fill` stages, after `change` has had its way with the manifest.
+fn pack_staged(
+    dir: &Path,
+    fill: impl FnOnce(&mut Stage),
+    change: impl FnOnce(&mut Manifest),
+) -> PathBuf {
     let mut stage = Stage::new(&dir.join("stage"));
-    stage.add("bin/engine", Role::Program, &b"program"[..]).unwrap();
-    stage.add("données/测试.bin", Role::Data, &b"data"[..]).unwrap();
+    fill(&mut stage);
     let product = Product { name: "demo".into(), version: "1".into() };
     let mut manifest = Manifest::new(product, Platform::LinuxX86_64, Backend::Cpu, "cpu");
     manifest.files = stage.files().unwrap();
@@ -17,6 +20,15 @@ fn pack(dir: &Path, change: impl FnOnce(&mut Manifest)) -> PathBuf {
     let archive = dir.join(manifest.archive_name());
     write_archive(&manifest, stage.dir(), fs::File::create(&archive).unwrap()).unwrap();
     archive
+}
+
+/// Archives a program and a data file.
+fn pack(dir: &Path, change: impl FnOnce(&mut Manifest)) -> PathBuf {
+    let fill = |stage: &mut Stage| {
+        stage.add("bin/engine", Role::Program, &b"program"[..]).unwrap();
+        stage.add("données/测试.bin", Role::Data, &b"data"[..]).unwrap();
+    };
+    pack_staged(dir, fill, change)
 }
 
 #[cfg(unix)]
@@ -62,4 +74,48 @@ fn pitfall_26_names_must_unpack_on_windows() {
         assert_eq!(member::problem(name), None);
     }
     assert!(member::check_all(["lib/A.dll", "lib/a.DLL"]).is_err());
+}
+
+#[test]
+fn files_of_any_size_around_a_chunks_edge_round_trip() {
+    let dir = tempfile::tempdir().unwrap();
+    let fill = |stage: &mut Stage| {
+        for size in [0usize, 1, (1 << 20) - 1, 1 << 20, (1 << 20) + 1, 3 << 20] {
+            let noise = (0..size as u64)
+                .map(|n| (n.wrapping_mul(n).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8);
+            stage
+                .add(&format!("noise-{size}"), Role::Data, noise.collect::<Vec<u8>>().as_slice())
+                .unwrap();
+            stage
+                .add(&format!("text-{size}"), Role::Data, &b"abcdefg".repeat(size)[..size])
+                .unwrap();
+        }
+    };
+    let archive = pack_staged(dir.path(), fill, |_| {});
+    // Unpacking checks every size and hash.
+    Package::open(&archive).unwrap().unpack(&dir.path().join("out")).unwrap();
+    assert_eq!(fs::read_dir(dir.path().join("out")).unwrap().count(), 13);
+}
+
+#[test]
+#[ignore = "needs unzip, and 5 GB of disk"]
+fn a_member_over_4_gb_round_trips_and_unzip_opens_it() {
+    const SIZE: u64 = (4 << 30) + 12345;
+    let dir = tempfile::tempdir().unwrap();
+    let fill = |stage: &mut Stage| {
+        stage.add("large", Role::Data, &b"start"[..]).unwrap();
+        stage.add("small é", Role::Program, &b"after"[..]).unwrap();
+        fs::File::options()
+            .write(true)
+            .open(stage.dir().join("large"))
+            .unwrap()
+            .set_len(SIZE)
+            .unwrap();
+    };
+    let archive = pack_staged(dir.path(), fill, |_| {});
+    assert!(
+        std::process::Command::new("unzip").arg("-qt").arg(&archive).status().unwrap().success()
+    );
+    Package::open(&archive).unwrap().unpack(&dir.path().join("out")).unwrap();
+    assert_eq!(fs::metadata(dir.path().join("out/large")).unwrap().len(), SIZE);
 }

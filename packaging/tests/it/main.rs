@@ -1,3 +1,5 @@
 //! Packages, made and opened through the public API.
 
 mod archive;
+#[cfg(target_os = "linux")]
+mod binaries;

@@ -1,4 +1,4 @@
-//! `fatship build`: plan, toolchains, compile, stage, archive, smoke.
+//! `fatship build`: plan, toolchains, compile, stage, audit, archive, smoke.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -18,7 +18,8 @@ use crate::compile::sources::Sources;
 use crate::compile::{self, jobs};
 use crate::dist::Dist;
 use crate::engine::{cargo, target};
-use crate::matrix::{Engine, Matrix};
+use crate::gather::{gather, prebuilt_dir};
+use crate::matrix::{EngineSource, Matrix};
 use crate::plan::Package;
 use crate::problem::Problem;
 use crate::toolchain::{self, environments::Environments};
@@ -55,10 +56,8 @@ pub fn run(cli: &Cli, args: &Build) -> Result<ExitCode> {
     let dist = Dist::open(&args.out.clone().unwrap_or_else(|| matrix.dir.join("dist")))?;
 
     let environments = Environments::open(&matrix.dir, args.network.offline, args.network.locked)?;
-    let engine = matrix
-        .engine
-        .as_ref()
-        .map(|Engine::Cargo(engine)| cargo::Builder::new(matrix, engine, &environments));
+    let engine =
+        matrix.cargo_engine().map(|engine| cargo::Builder::new(matrix, engine, &environments));
     let mut engine = engine.transpose()?;
     let mut compilers = BTreeMap::new();
     for need in toolchain::needs(&packages) {
@@ -67,6 +66,9 @@ pub fn run(cli: &Cli, args: &Build) -> Result<ExitCode> {
             toolchain::resolve(matrix, &need, &environments)?,
         );
     }
+
+    let gathered = packages.iter().map(|package| gather(matrix, package, &compilers));
+    let gathered = gathered.collect::<Result<Vec<_>>>()?;
 
     let limits = jobs::Limits::detect(args.jobs.map(usize::from));
     let context = compile::Context {
@@ -92,11 +94,12 @@ pub fn run(cli: &Cli, args: &Build) -> Result<ExitCode> {
         compiled: objects.compiled,
         cached: objects.cached,
     };
-    for package in &packages {
+    for (package, gathered) in packages.iter().zip(gathered) {
         let scratch = compile::scratch()?;
         let mut stage = Stage::new(scratch.path());
         let manifest = assembler.stage(
             package,
+            gathered,
             engine.as_ref().and_then(|e| e.program(package)),
             &mut stage,
         )?;
@@ -141,14 +144,21 @@ fn buildable<'a>(
     all: Vec<Package<'a>>,
     args: &Build,
 ) -> Result<(Vec<Package<'a>>, Vec<Skipped>)> {
-    let obstacle = |package: &Package| match (&matrix.engine, package.backend) {
-        (_, backend @ (Backend::Sycl | Backend::Metal | Backend::Vulkan)) => {
-            Some(format!("fatship has no compiler for {backend}"))
-        }
-        (None, Backend::Cpu) => Some("it has no device code, and the matrix has no engine".into()),
-        (None, _) => None,
-        (Some(Engine::Cargo(_)), _) => target::obstacle(package.platform),
-    };
+    let obstacle =
+        |package: &Package| match (matrix.engine.as_ref().map(|e| &e.source), package.backend) {
+            (Some(EngineSource::Prebuilt(prebuilt)), _) => {
+                let dir = prebuilt_dir(matrix, package, prebuilt);
+                (!dir.is_dir()).then(|| format!("its prebuilt engine is not in {}", dir.display()))
+            }
+            (_, backend @ (Backend::Sycl | Backend::Metal | Backend::Vulkan)) => {
+                Some(format!("fatship has no compiler for {backend}"))
+            }
+            (None, Backend::Cpu) => {
+                Some("it has no device code, and the matrix has no engine".into())
+            }
+            (None, _) => None,
+            (Some(EngineSource::Cargo(_)), _) => target::obstacle(package.platform),
+        };
     let (mut packages, mut skipped) = (Vec::new(), Vec::new());
     for package in all {
         match obstacle(&package) {

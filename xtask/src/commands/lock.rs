@@ -8,7 +8,6 @@ use anyhow::Result;
 use super::project::Project;
 use crate::cli::{Cli, Lock, Selectors};
 use crate::engine::target::{self, Rust};
-use crate::matrix::Engine;
 use crate::toolchain::environments::{Environments, Request};
 use crate::ui;
 
@@ -17,7 +16,7 @@ pub fn run(cli: &Cli, args: &Lock) -> Result<ExitCode> {
     let (matrix, plan) = (&project.matrix, project.plan()?);
     let installed = matrix.toolchains.iter().filter(|toolchain| toolchain.path.is_none());
     let mut requests: Vec<Request> = installed.filter_map(Request::compiler).collect();
-    if let Some(Engine::Cargo(engine)) = &matrix.engine {
+    if let Some(engine) = matrix.cargo_engine() {
         let rust = Rust::find(&engine.path)?;
         requests.extend(
             plan.packages.iter().flat_map(|package| target::requests(package.platform, &rust)),

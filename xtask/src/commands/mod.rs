@@ -1,7 +1,9 @@
 //! One module for each command. Each reads, decides, acts and prints.
 
+pub mod audit;
 pub mod build;
 pub mod doctor;
+pub mod inspect;
 pub mod lock;
 pub mod plan;
 mod project;

@@ -44,7 +44,7 @@ impl Cache {
                 .and_then(|m| m.modified())
                 .is_ok_and(|t| t.elapsed().is_ok_and(|age| age > ABANDONED))
             {
-                let _ = std::fs::remove_dir_all(old);
+                let _ = std::fs::remove_dir_all(&old).or_else(|_| std::fs::remove_file(&old));
             }
         }
         // The number is the format's version.

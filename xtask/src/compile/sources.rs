@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use glob::{MatchOptions, Pattern};
 
+use crate::files;
 use crate::matrix::{At, Component, Matrix};
 use crate::plan::Package;
 use crate::problem::Problem;
@@ -72,7 +72,7 @@ fn of_component(dir: &Path, component: &Component) -> (Vec<String>, Vec<Problem>
 }
 
 /// The files that a pattern matches; at least one.
-pub fn expand(dir: &Path, pattern: &At<String>) -> Result<Vec<String>, Problem> {
+fn expand(dir: &Path, pattern: &At<String>) -> Result<Vec<String>, Problem> {
     let refuse = |message: String| {
         let help = format!(
             "paths are relative to {}; `*` matches within a name, and `**` any folders",
@@ -81,20 +81,9 @@ pub fn expand(dir: &Path, pattern: &At<String>) -> Result<Vec<String>, Problem> 
         Problem::new(message).help(help).at(pattern.span.clone())
     };
     let not_text = |path: &Path| refuse(format!("the path {} is not Unicode", path.display()));
-    let matches: Vec<PathBuf> = if dir.join(&pattern.value).is_file() {
-        vec![dir.join(&pattern.value)]
-    } else {
-        let base = Pattern::escape(dir.to_str().ok_or_else(|| not_text(dir))?);
-        let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
-        let paths =
-            glob::glob_with(&Path::new(&base).join(&pattern.value).to_string_lossy(), options);
-        let paths = paths.map_err(|error| {
-            refuse(format!("`{}` is not a pattern: {}", pattern.value, error.msg))
-        })?;
-        let paths =
-            paths.collect::<Result<Vec<_>, _>>().map_err(|error| refuse(error.to_string()))?;
-        paths.into_iter().filter(|path| path.is_file()).collect()
-    };
+    let mut matches =
+        files::matching(dir, &pattern.value).map_err(|problem| refuse(problem.message))?;
+    matches.retain(|path| path.is_file());
     if matches.is_empty() {
         return Err(refuse(format!("`{}` matches no file", pattern.value)));
     }

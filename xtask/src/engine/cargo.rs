@@ -1,13 +1,15 @@
 //! Builds a Rust engine with cargo, so that its bytes do not depend on the folder or the user.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use fatship_gpu::Platform;
+use fatship_packaging::build::Ingredient;
 use serde::Deserialize;
 
+use super::crates;
 use super::target::{Rust, Target, remap};
 use crate::compile::sources::Sources;
 use crate::matrix::{CargoEngine, Matrix};
@@ -39,7 +41,10 @@ struct Artifact {
 /// A built program.
 pub struct Program {
     pub name: String,
-    pub bytes: Vec<u8>,
+    /// A copy that no other build can replace.
+    pub file: tempfile::TempPath,
+    pub crates: Vec<Ingredient>,
+    pub own_glibc: bool,
 }
 
 /// Builds the engine once for each platform and set of defines.
@@ -116,19 +121,12 @@ impl<'a> Builder<'a> {
         })
     }
 
-    /// Installs what building for a platform takes.
-    pub fn prepare(&mut self, platform: Platform) -> Result<()> {
-        if !self.targets.contains_key(&platform) {
-            self.targets
-                .insert(platform, Target::prepare(platform, &self.rust, self.environments)?);
-        }
-        Ok(())
-    }
-
     pub fn build(&mut self, package: &Package, sources: &Sources, jobs: usize) -> Result<()> {
         let key = (package.platform, package.defines.clone());
         if !self.built.contains_key(&key) {
-            self.prepare(package.platform)?;
+            if let Entry::Vacant(slot) = self.targets.entry(package.platform) {
+                slot.insert(Target::prepare(package.platform, &self.rust, self.environments)?);
+            }
             let program = self.run(package, sources, jobs)?;
             self.built.insert(key, program);
         }
@@ -157,6 +155,7 @@ impl<'a> Builder<'a> {
             .args(["--target", &target.triple, "--jobs", &jobs.to_string(), "--target-dir"])
             .arg(&target_dir)
             .args(self.engine.features.iter().flat_map(|feature| ["--features", feature]))
+            .arg("--message-format=json-render-diagnostics")
             .args(&target.cargo_args)
             .args(self.environments.offline.then_some("--offline"))
             .args(self.environments.locked.then_some("--locked"))
@@ -202,10 +201,12 @@ impl<'a> Builder<'a> {
             return Err(problem.output(String::from_utf8_lossy(&output.stderr)).into());
         }
         let name = format!("{}{}", self.bin, package.platform.exe_suffix());
-        Ok(Program {
-            bytes: fs_err::read(target_dir.join(&target.triple).join("release").join(&name))?,
-            name,
-        })
+        let built = target_dir.join(&target.triple);
+        let file = files::temporary(&files::cache_dir()?.join("scratch"))?.into_temp_path();
+        fs_err::copy(built.join("release").join(&name), &file)?;
+        let mut crates = crates::linked(&String::from_utf8_lossy(&output.stdout), &built);
+        crates.push(self.rust.ingredient());
+        Ok(Program { name, file, crates, own_glibc: target.own_glibc })
     }
 
     fn rustflags(&self, target: &Target, target_dir: &std::path::Path) -> OsString {

@@ -5,20 +5,22 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use fatship_gpu::{Os, Platform, Version};
+use fatship_packaging::Floors;
+use fatship_packaging::build::Ingredient;
 
 use crate::problem::{Problem, Problems};
 use crate::tool::{Tool, flag};
 use crate::toolchain::environments::{Environments, Request};
 use crate::{files, ui};
 
-/// Linux engines are linked against this glibc, which is that of RHEL 8 and Debian 10.
-const GLIBC: [u32; 2] = [2, 28];
 const MINGW: u32 = 15;
 const WINDOWS_GNU: &str = "x86_64-pc-windows-gnu";
 
 #[derive(Default)]
 pub struct Target {
     pub triple: String,
+    /// Whether it links against this machine's glibc, for want of the locked one.
+    pub own_glibc: bool,
     pub cargo_args: Vec<&'static str>,
     pub rustflags: Vec<OsString>,
     pub env: Vec<(String, OsString)>,
@@ -46,6 +48,12 @@ impl Rust {
             sysroot: rustc.args(["--print", "sysroot"]).read()?.trim_end().into(),
             commit: field("commit-hash: ").to_owned(),
         })
+    }
+
+    /// Its standard library, which is in every engine.
+    pub fn ingredient(&self) -> Ingredient {
+        let (version, license) = (Some(self.version.to_string()), Some("MIT OR Apache-2.0".into()));
+        Ingredient { name: "rust-std".into(), version, license, ..Ingredient::default() }
     }
 
     fn source(&self) -> PathBuf {
@@ -81,7 +89,7 @@ fn sysroot(platform: Platform) -> Request {
     } else {
         "sysroot_linux-64"
     };
-    Request::new("glibc", &Version::new(&GLIBC), &[package])
+    Request::new("glibc", &Floors::default_glibc(), &[package])
 }
 
 fn mingw() -> Request {
@@ -121,6 +129,7 @@ impl Target {
             "this machine's glibc, so the engine may not start on older systems",
         )?
         else {
+            self.own_glibc = true;
             return Ok(());
         };
         let root = prefix.join(format!("{}-conda-linux-gnu/sysroot", std::env::consts::ARCH));

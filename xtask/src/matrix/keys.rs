@@ -1,6 +1,7 @@
 //! Every key of `matrix.yaml`. The checker, the JSON Schema and the reference all come from here.
 
 use fatship_gpu::{Backend, Capability, Platform};
+use fatship_packaging::{Cpu, HipRuntime};
 
 use super::ToolchainKind;
 use super::shape::Key;
@@ -20,6 +21,12 @@ pub const MATRIX: Shape = Record(&[
     must("schema", Number, "The version of this format: 1."),
     must("product", PRODUCT, "What the packages are called."),
     may("engine", ENGINE, "The program that ships. Without it, a package holds fatbins alone."),
+    may(
+        "bundle",
+        List(&BUNDLE),
+        "Rules for what else goes into the packages. Their lists add up; of single values, the last counts.",
+    ),
+    may("floors", FLOORS, "The oldest system that the packages are for."),
     may("catalog", Map(&Text, &ARCH), "Archs that this fatship does not know, by name."),
     may("toolchains", Map(&Name, &TOOLCHAIN), "The GPU compilers, by name."),
     may(
@@ -39,7 +46,95 @@ const PRODUCT: Shape = Record(&[
     must("version", Text, "The product's version, such as 0.1.0."),
 ]);
 
-const ENGINE: Shape = Record(&[may("cargo", CARGO, "Build a Rust program.")]);
+const ENGINE: Shape = Record(&[
+    may("cargo", CARGO, "Build a Rust program."),
+    may(
+        "prebuilt",
+        Either(&Text, &PREBUILT),
+        "Take a folder that your own scripts built: its path, or these keys.",
+    ),
+    may(
+        "smoke",
+        Either(&Word("smoke test", &["selftest", "none"]), &SMOKE),
+        "How it is tested: `selftest` (the default for `cargo`), `none` (for `prebuilt`), or these keys.",
+    ),
+]);
+
+const PREBUILT: Shape = Record(&[
+    must("path", Text, "The folder, such as `out/{package}`."),
+    may("program", Text, "The main program in it, without `.exe`. Default: its only one."),
+    may(
+        "compile_commands",
+        Text,
+        "The build's compile_commands.json. Default: one in the folder or its parent.",
+    ),
+]);
+
+const ARGS: Key = may("args", List(&Text), "The program's arguments.");
+const EXPECT: Key = must("expect", List(&Text), "Text that it must print.");
+
+const SMOKE: Shape = Record(&[
+    ARGS,
+    EXPECT,
+    may(
+        "gpu",
+        Record(&[ARGS, EXPECT]),
+        "A run that shows it computing on the card, whose arch `{arch}` stands for in `expect`.",
+    ),
+]);
+
+const BUNDLE: Shape = Record(&[
+    may("platforms", List(&Word("platform", Platform::NAMES)), "The rule is only for these."),
+    may("backends", List(&Word("backend", Backend::NAMES)), "The rule is only for these."),
+    may(
+        "search",
+        List(&Text),
+        "Folders or SDK roots to take libraries and data from, before the toolchain's.",
+    ),
+    may(
+        "libraries",
+        List(&Text),
+        "Libraries that are loaded at run time: `rocblas`, or a file's name.",
+    ),
+    may("data", List(&Either(&Text, &DATA)), "Files and folders to add: a pattern, or these keys."),
+    may("licenses", List(&Text), "The product's own licence files."),
+    may("system", List(&Text), "Libraries that users' PCs have, which are not bundled."),
+    may(
+        "optional",
+        Map(&Text, &Map(&Text, &Text)),
+        "By library, the archs for which it needs no code or data, each with the reason.",
+    ),
+    may(
+        "hip_runtime",
+        Word("HIP runtime choice", HipRuntime::NAMES),
+        "Where the HIP runtime comes from. Required if anything imports it.",
+    ),
+    may(
+        "hook",
+        List(&Text),
+        "A program and its arguments, run on the staged files before they are hashed.",
+    ),
+]);
+
+const DATA: Shape = Record(&[
+    must("from", Text, "A pattern, tried beside the matrix and then in each SDK root."),
+    may("to", Text, "The folder of the package that the matches go into. Default: its root."),
+    may(
+        "trim",
+        Flag,
+        "Whether to leave out files whose path names another AMD arch. Default: true.",
+    ),
+]);
+
+const FLOORS: Shape = Record(&[
+    may("glibc", Version, "Default: 2.28."),
+    may(
+        "glibcxx",
+        Version,
+        "libstdc++'s symbol version, such as 3.4.30. Default: that of distributions with this glibc.",
+    ),
+    may("cpu", Word("CPU level", Cpu::NAMES), "Default: x86-64."),
+]);
 
 const CARGO: Shape = Record(&[
     must("package", Text, "The package to build."),
@@ -123,4 +218,6 @@ const VARIANT: Shape = Record(&[
     may("advertises", List(&Text), "Cards or series that it must cover."),
     may("components", List(&Name), "The only components that it has. Default: all."),
     may("requires", List(&Name), "Components that are required in this variant."),
+    may("bundle", List(&BUNDLE), "More rules, as at the top level."),
+    may("floors", FLOORS, "Its own floors, as at the top level."),
 ]);

@@ -5,13 +5,16 @@ mod keys;
 mod read;
 pub mod schema;
 mod shape;
+mod shipping;
 mod yaml;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fatship_gpu::{Arch, Backend, Capability, Catalog, Platform, Version, keywords};
-use fatship_packaging::Product;
+use fatship_packaging::{Floors, Product};
+
+pub use shipping::{BundleRule, CargoEngine, Data, Engine, EngineSource, Prebuilt};
 
 use crate::files;
 use crate::problem::{Problem, Problems, SourceFile, Span};
@@ -38,24 +41,13 @@ pub struct Matrix {
     pub dir: PathBuf,
     pub product: Product,
     pub engine: Option<Engine>,
+    pub bundle: Vec<BundleRule>,
+    pub floors: Floors,
     /// The built-in catalog, and the archs that the matrix declares.
     pub catalog: Catalog,
     pub toolchains: Vec<Toolchain>,
     pub components: Vec<Component>,
     pub variants: Vec<Variant>,
-}
-
-#[derive(Debug)]
-pub enum Engine {
-    Cargo(CargoEngine),
-}
-
-#[derive(Debug)]
-pub struct CargoEngine {
-    pub package: At<String>,
-    pub bin: Option<String>,
-    pub path: PathBuf,
-    pub features: Vec<String>,
 }
 
 keywords! {
@@ -145,6 +137,8 @@ pub struct Variant {
     pub advertises: Vec<At<String>>,
     pub components: Option<Vec<String>>,
     pub requires: Vec<String>,
+    pub bundle: Vec<BundleRule>,
+    pub floors: Floors,
 }
 
 impl Matrix {
@@ -175,6 +169,13 @@ impl Matrix {
     /// Fails with all the problems, if there are any.
     pub fn check(&self, problems: Vec<Problem>) -> Result<()> {
         if problems.is_empty() { Ok(()) } else { Err(self.error(problems)) }
+    }
+
+    pub fn cargo_engine(&self) -> Option<&CargoEngine> {
+        match &self.engine.as_ref()?.source {
+            EngineSource::Cargo(engine) => Some(engine),
+            EngineSource::Prebuilt(_) => None,
+        }
     }
 
     pub fn toolchain(&self, name: &str) -> Option<&Toolchain> {

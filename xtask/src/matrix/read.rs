@@ -9,8 +9,7 @@ use fatship_packaging::Product;
 use super::keys::MATRIX;
 use super::yaml::{Node, Value};
 use super::{
-    At, CargoEngine, Component, Engine, Matrix, MinToolchain, Toolchain, ToolchainKind, Variant,
-    archs,
+    At, Component, Matrix, MinToolchain, Toolchain, ToolchainKind, Variant, archs, shipping,
 };
 use crate::problem::{Problem, Problems, SourceFile};
 
@@ -53,43 +52,59 @@ pub fn matrix(
     let mut reader =
         Reader { text: &file.text, dir: &dir, root: &root, catalog: &catalog, problems };
     let product = reader.product();
-    let engine = root.get("engine").and_then(|engine| reader.engine(engine));
+    let engine = root.pairs().iter().find(|(key, _)| key.text() == "engine");
+    let engine = engine.and_then(|(key, node)| reader.engine(key, node));
+    let (bundle, floors) = (reader.bundle(&root), shipping::floors(&root));
     let toolchains = reader.each("toolchains", Reader::toolchain);
     let components = reader.each("components", Reader::component);
     let variants =
         reader.each("variants", |reader, key, node| reader.variant(key, node, &toolchains));
     let problems = reader.problems;
-    Ok((Matrix { file, dir, product, engine, catalog, toolchains, components, variants }, problems))
+    Ok((
+        Matrix {
+            file,
+            dir,
+            product,
+            engine,
+            bundle,
+            floors,
+            catalog,
+            toolchains,
+            components,
+            variants,
+        },
+        problems,
+    ))
 }
 
 /// The value at `key`, whose form the shape has already checked.
-fn parsed<T: FromStr>(node: &Node, key: &str) -> Option<T> {
+pub fn parsed<T: FromStr>(node: &Node, key: &str) -> Option<T> {
     node.get(key)?.text().parse().ok()
 }
 
-fn parsed_list<T: FromStr>(node: &Node, key: &str) -> Vec<T> {
+pub fn parsed_list<T: FromStr>(node: &Node, key: &str) -> Vec<T> {
     node.list(key).iter().filter_map(|item| item.text().parse().ok()).collect()
 }
 
-fn placed(node: &Node) -> At<String> {
+pub fn placed(node: &Node) -> At<String> {
     At { value: node.text().to_owned(), span: Some(node.span.clone()) }
 }
 
 /// A path as written on any system.
-fn placed_path(node: &Node) -> At<String> {
+pub fn placed_path(node: &Node) -> At<String> {
     At { value: node.text().replace('\\', "/"), ..placed(node) }
 }
 
-struct Reader<'a> {
+pub struct Reader<'a> {
     text: &'a str,
-    dir: &'a Path,
+    pub dir: &'a Path,
     root: &'a Node,
     catalog: &'a Catalog,
     problems: Vec<Problem>,
 }
 
 impl Reader<'_> {
-    fn refuse(&mut self, node: &Node, message: impl Into<String>, help: impl Into<String>) {
+    pub fn refuse(&mut self, node: &Node, message: impl Into<String>, help: impl Into<String>) {
         self.problems.push(Problem::new(message).help(help).at(node.span.clone()));
     }
 
@@ -115,10 +130,33 @@ impl Reader<'_> {
         archs::list(self.text, node, self.catalog, toolkit, &mut self.problems)
     }
 
+    /// A map from arch lists to reasons.
+    pub fn reasons(&mut self, map: &Node) -> Vec<(Arch, String)> {
+        let mut all = Vec::new();
+        for (archs, reason) in map.pairs() {
+            let reason = reason.text().trim();
+            if reason.is_empty() {
+                self.refuse(archs, "this has no reason", "say why, for whoever reads the plan");
+            }
+            all.extend(
+                self.archs(archs, None).into_iter().map(|arch| (arch.value, reason.to_owned())),
+            );
+        }
+        all
+    }
+
     fn flags(&mut self, node: &Node) -> Vec<String> {
         for flag in node.list("flags") {
             let name = flag.text().split(['=', ' ']).next().unwrap_or_default();
-            if ARCH_FLAGS.contains(&name) {
+            if fatship_packaging::build::is_native_flag(flag.text()) {
+                let message =
+                    format!("`{}` would make the package need the builder's CPU", flag.text());
+                self.refuse(
+                    flag,
+                    message,
+                    "name a level such as -march=x86-64-v3, and declare it under `floors`",
+                );
+            } else if ARCH_FLAGS.contains(&name) {
                 self.refuse(
                     flag,
                     format!("`{name}` chooses an arch behind the plan's back"),
@@ -143,18 +181,6 @@ impl Reader<'_> {
         Product { name: text(name), version: text(version) }
     }
 
-    fn engine(&mut self, node: &Node) -> Option<Engine> {
-        let cargo = node.get("cargo")?;
-        Some(Engine::Cargo(CargoEngine {
-            package: placed(cargo.get("package")?),
-            bin: parsed(cargo, "bin"),
-            path: self
-                .dir
-                .join(cargo.get("path").map(|p| placed_path(p).value).unwrap_or_default()),
-            features: parsed_list(cargo, "features"),
-        }))
-    }
-
     fn toolchain(&mut self, key: &Node, node: &Node) -> Option<Toolchain> {
         let path = node.get("path").map(placed_path);
         Some(Toolchain {
@@ -167,20 +193,6 @@ impl Reader<'_> {
     }
 
     fn component(&mut self, key: &Node, node: &Node) -> Option<Component> {
-        let mut exclude = Vec::new();
-        for (archs, reason) in node.map("exclude") {
-            if reason.text().trim().is_empty() {
-                self.refuse(
-                    archs,
-                    "this exclusion has no reason",
-                    "say why, for whoever reads the plan",
-                );
-            }
-            let archs = self.archs(archs, None);
-            exclude.extend(
-                archs.into_iter().map(|arch| (arch.value, reason.text().trim().to_owned())),
-            );
-        }
         for define in node.list("define") {
             let name = define.text().split('=').next().unwrap_or_default();
             let word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
@@ -211,7 +223,7 @@ impl Reader<'_> {
             flags: self.flags(node),
             required: parsed(node, "required").unwrap_or(false),
             needs: parsed_list(node, "needs"),
-            exclude,
+            exclude: node.get("exclude").map(|map| self.reasons(map)).unwrap_or_default(),
             min_toolchain: self.min_toolchain(node),
             fallback: self.fallback(key, node),
             defines: parsed_list(node, "define"),
@@ -308,7 +320,7 @@ impl Reader<'_> {
             );
             return None;
         }
-        let advertises = self.advertises(node);
+        let (advertises, bundle) = (self.advertises(node), self.bundle(node));
         let mut platforms: Vec<Platform> = parsed_list(node, "platforms");
         platforms.sort();
         platforms.dedup();
@@ -322,6 +334,8 @@ impl Reader<'_> {
             advertises: if archs_whole { advertises } else { Vec::new() },
             components,
             requires,
+            bundle,
+            floors: shipping::floors(node),
         })
     }
 

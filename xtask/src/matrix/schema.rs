@@ -21,6 +21,10 @@ mod tests {
     fn rows(path: &str, shape: &Shape, table: &mut String) {
         match shape {
             Shape::Map(_, value) => rows(&format!("{path}NAME."), value, table),
+            Shape::List(inner) | Shape::Either(_, inner) => rows(path, inner, table),
+            // These stand once, at the top level.
+            Shape::Record(_)
+                if ["variants.NAME.bundle.", "variants.NAME.floors."].contains(&path) => {}
             Shape::Record(keys) => {
                 for key in *keys {
                     let required = if key.required { " Required." } else { "" };

@@ -3,15 +3,16 @@
 mod checks;
 mod components;
 mod select;
+mod shipping;
 pub mod table;
 
 use fatship_gpu::{Arch, Backend, Platform};
-use fatship_packaging::{Dropped, Manifest};
+use fatship_packaging::{Dropped, Manifest, Policy};
 use serde::Serialize;
 
 pub use select::Selection;
 
-use crate::matrix::{Component, Matrix, Toolchain};
+use crate::matrix::{At, BundleRule, Component, Matrix, Toolchain};
 use crate::problem::Problem;
 
 #[derive(Serialize)]
@@ -32,6 +33,12 @@ pub struct Package<'a> {
     pub defines: Vec<String>,
     pub libraries: Vec<String>,
     pub components: Vec<Decision<'a>>,
+    pub policy: Policy,
+    #[serde(skip)]
+    pub rules: Vec<&'a BundleRule>,
+    /// The variant whose settings it has, which differs from `variant` under `--arch`.
+    #[serde(skip)]
+    settings: &'a str,
 }
 
 /// What becomes of one component in one package. If it is off, its lists are empty.
@@ -57,6 +64,20 @@ fn by_name<S: serde::Serializer>(toolchain: &Option<&Toolchain>, to: S) -> Resul
 }
 
 impl<'a> Package<'a> {
+    /// Text of the matrix with its placeholders filled in.
+    pub fn fill(&self, text: &At<String>) -> At<String> {
+        let package = Manifest::package_name(self.platform, self.backend, self.settings);
+        let values = [
+            ("{package}", &*package),
+            ("{platform}", self.platform.name()),
+            ("{backend}", self.backend.name()),
+            ("{variant}", self.settings),
+        ];
+        let value =
+            values.iter().fold(text.value.clone(), |text, (name, value)| text.replace(name, value));
+        At { value, span: text.span.clone() }
+    }
+
     /// The components that have device code to compile.
     pub fn compiled(&self) -> impl Iterator<Item = &Decision<'a>> {
         self.components.iter().filter(|c| !c.sources.is_empty() && !c.archs.is_empty())
@@ -78,6 +99,7 @@ pub fn plan<'a>(matrix: &'a Matrix, selection: &Selection) -> (Plan<'a>, Vec<Pro
             all.retain(|item| seen.insert(item.clone()));
             all
         };
+        let rules = |platform| shipping::rules(matrix, choice.variant, platform);
         packages.extend(choice.platforms.iter().map(|&platform| Package {
             name: Manifest::package_name(platform, choice.variant.backend, &choice.name),
             platform,
@@ -88,6 +110,9 @@ pub fn plan<'a>(matrix: &'a Matrix, selection: &Selection) -> (Plan<'a>, Vec<Pro
             defines: gathered(|decision| decision.defines),
             libraries: gathered(|decision| decision.libraries),
             components: components.clone(),
+            policy: shipping::policy(matrix, choice.variant, platform, &rules(platform)),
+            rules: rules(platform),
+            settings: &choice.variant.name,
         }));
     }
     (Plan { packages }, problems)

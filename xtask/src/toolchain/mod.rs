@@ -46,6 +46,24 @@ pub fn needs<'a>(packages: &'a [Package<'a>]) -> Vec<Need<'a>> {
     needs.into_values().collect()
 }
 
+/// The root of a toolchain's install, where its libraries are. A prebuilt engine has no `compiler`.
+pub fn root(toolchain: &Toolchain, compiler: Option<&Compiler>) -> Option<PathBuf> {
+    let named = toolchain.path.as_ref().map(|path| path.value.clone());
+    let program = match (named, compiler) {
+        (Some(dir), _) if dir.is_dir() => return Some(dir),
+        (_, Some(compiler)) => compiler.program.clone(),
+        (Some(program), None) => program,
+        // Only ROCm is always the machine's own; the others could be mistaken for the locked build.
+        (None, None) if toolchain.kind == ToolchainKind::Rocm => {
+            discover::installs(toolchain.kind).into_iter().next()?
+        }
+        (None, None) => return None,
+    };
+    discover::sdk_of(&program)
+        .map(|(root, _)| root)
+        .or_else(|| Some(program.ancestors().nth(2)?.to_owned()))
+}
+
 /// Where a compiler comes from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -35,10 +35,8 @@ fn pitfall_6_an_excluded_arch_gets_no_code_of_the_component() {
     );
     assert_eq!(words(&mixed["defines"]), "USE_CK");
     let alone = manifest(&project.archive(&["--arch", "gfx1250"]));
-    assert_eq!(
-        (words(&alone["defines"]).as_str(), alone["files"].as_array().unwrap().len()),
-        ("", 1)
-    );
+    assert_eq!(words(&alone["defines"]), "");
+    assert!(!alone["files"].to_string().contains("kernels/ck/"));
 }
 
 #[test]

@@ -6,13 +6,23 @@ mod plan;
 
 // These use shell scripts as compilers and engines that misbehave.
 #[cfg(target_os = "linux")]
+mod audit;
+#[cfg(target_os = "linux")]
+mod bundle;
+#[cfg(target_os = "linux")]
 mod cache;
 #[cfg(target_os = "linux")]
 mod compile;
 #[cfg(target_os = "linux")]
+mod inspect;
+#[cfg(target_os = "linux")]
+mod inspect_peers;
+#[cfg(target_os = "linux")]
 mod peers;
 #[cfg(target_os = "linux")]
 mod release;
+#[cfg(target_os = "linux")]
+mod sdk;
 #[cfg(target_os = "linux")]
 mod smoke;
 #[cfg(target_os = "linux")]

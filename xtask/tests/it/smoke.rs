@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use fatship_gpu::{Arch, Backend, Platform};
 use fatship_packaging::build::{Role, Stage, write_archive};
-use fatship_packaging::{Engine, Manifest, Product};
+use fatship_packaging::{Engine, Manifest, Product, Smoke};
 
 use crate::harness::{Project, SMALL, build_own, member, repository, run, words};
 use crate::standin::{Card, Fault, RX_6600, RX_7800_XT, RYZEN_IGPU, StandIn};
@@ -39,7 +39,7 @@ fn scripted(project: &Project, script: &str) -> &'static str {
     let mut manifest = Manifest::new(product, Platform::host().unwrap(), Backend::Hip, "rdna2");
     manifest.images = vec![Arch::amd("gfx1032").into()];
     (manifest.engine, manifest.files) =
-        (Some(Engine::new("engine".into())), stage.files().unwrap());
+        (Some(Engine::new("engine".into(), Smoke::Selftest)), stage.files().unwrap());
     write_archive(&manifest, dir.path(), fs::File::create(project.dir.join("script.zip")).unwrap())
         .unwrap();
     "script.zip"
@@ -145,7 +145,7 @@ fn pitfall_11_exit_0_is_not_enough() {
         project.run(&["smoke", scripted(&project, &format!("echo '{report}'; exit {status}"))])
     };
     smoke(good, 0).ok();
-    smoke(good, 3).fails(&["ended with exit status: 3"]);
+    smoke(good, 3).fails(&["the engine failed (exit status: 3)"]);
     smoke("", 0).fails(&["printed no selftest report"]);
     smoke(r#"{"devices":[],"passed":true}"#, 0).fails(&["names no device"]);
     smoke(&good.replace("hip", "cpu"), 0).fails(&["ran on backend `cpu`, not hip"]);

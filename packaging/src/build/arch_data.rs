@@ -1,0 +1,64 @@
+//! Data that libraries keep for each arch: rocBLAS's and hipBLASLt's kernels, and kpack archives.
+
+use fatship_gpu::{Arch, Catalog};
+
+use super::libraries::has_arch_data;
+
+/// What a kpack search path has in place of the arch.
+pub const PLACEHOLDER: &str = "@GFXARCH@";
+
+/// The arch that a path names, in a folder or in its file: `…/gfx1200/x.dat`, `…_gfx90a-xnack+.hsaco`.
+pub fn arch_in(path: &str) -> Option<Arch> {
+    path.rmatch_indices("gfx").find_map(|(at, _)| {
+        let rest = &path[at..];
+        let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '-').unwrap_or(rest.len());
+        let name = match rest[..end].find("-generic") {
+            Some(generic) => &rest[..generic + "-generic".len()],
+            // A family such as gfx110X is no arch.
+            None => rest[..end]
+                .split('-')
+                .next()
+                .filter(|name| name[3..].bytes().all(|b| b.is_ascii_hexdigit()))?,
+        };
+        name.parse().ok()
+    })
+}
+
+/// The library whose data folder a path is in: `rocblas` for `lib/rocblas/4.4.1/library/x.dat`.
+pub fn owner(path: &str) -> Option<&str> {
+    let mut parts = path.split('/');
+    parts.find(|part| has_arch_data(part)).filter(|_| parts.any(|part| part == "library"))
+}
+
+/// The chips that these archs stand for. A generic target stands for all its members.
+pub fn devices(archs: &[Arch], catalog: &Catalog) -> Vec<Arch> {
+    let mut devices = Vec::new();
+    for arch in archs {
+        let members = catalog.archs().iter().filter(|info| info.generic == Some(arch.base()));
+        match arch {
+            _ if catalog.is_generic(arch) => devices.extend(members.map(|info| info.name.clone())),
+            Arch::Amd(_) => devices.push(arch.clone()),
+            Arch::Nvidia(_) => devices.push(arch.base()),
+        }
+    }
+    devices.sort();
+    devices.dedup();
+    devices
+}
+
+/// Whether data that is named for `arch` serves the device.
+pub fn serves(arch: &Arch, device: &Arch, catalog: &Catalog) -> bool {
+    catalog.runs(&arch.clone().into(), &device.clone().into()).is_ok()
+}
+
+/// The files that the runtime would try for a device, relative to the binary.
+pub fn kpack_files(search_path: &str, device: &Arch) -> Vec<String> {
+    let mut names = vec![device.to_string(), device.base().to_string()];
+    names.dedup();
+    names.iter().map(|name| search_path.replace('\\', "/").replace(PLACEHOLDER, name)).collect()
+}
+
+/// Whether a file is a library's data, of which a package keeps only its own archs'.
+pub fn is_arch_data(path: &str) -> bool {
+    owner(path).is_some() || path.ends_with(".kpack")
+}

@@ -1,0 +1,161 @@
+//! Is each claimed arch really served: by the engine's code, and by each library's code and data.
+
+use std::collections::BTreeSet;
+
+use fatship_fatbin::{Extent, Tally};
+use fatship_gpu::{Arch, Catalog, Image, Vendor, join};
+
+use super::Claims;
+use super::finding::{Finding, Kind};
+use crate::build::arch_data::{arch_in, devices, is_arch_data, owner, serves};
+use crate::build::item::Item;
+use crate::build::libraries::{file_name, has_arch_data, is_called, is_sdk, short_name};
+
+fn has_code_for(item: &Item, vendor: Vendor) -> bool {
+    item.code.units.iter().any(|unit| unit.counts() && unit.vendor == Some(vendor))
+}
+
+/// The files whose archs are the package's: its own, or if it has no code, its libraries.
+fn holders(items: &[Item], vendor: Vendor) -> Vec<&Item> {
+    let with_code =
+        items.iter().filter(|item| has_code_for(item, vendor) && !is_arch_data(&item.path));
+    let (libraries, own): (Vec<&Item>, Vec<&Item>) = with_code.partition(|item| {
+        item.binary.as_ref().is_some_and(|binary| !binary.is_program) && is_sdk(&item.path)
+    });
+    if own.is_empty() { libraries } else { own }
+}
+
+/// The package's images, each arch once, with the highest floor that it has anywhere.
+pub fn images(items: &[Item], catalog: &Catalog) -> Vec<Image> {
+    let holders = Vendor::ALL.iter().flat_map(|&vendor| holders(items, vendor));
+    let units = holders.flat_map(|item| &item.code.units).filter(|unit| unit.counts());
+    Image::highest_floors(units.flat_map(|unit| unit.usable()).map(|found| found.image(catalog)))
+}
+
+/// Whether code for `arch` makes good a claim. A bare AMD name is met by its feature variants.
+pub fn meets(claim: &Arch, arch: &Arch) -> bool {
+    claim == arch || (claim.vendor() == Vendor::Amd && claim.stands_for(arch))
+}
+
+/// Claimed archs that no file has an image for.
+pub fn absent(items: &[Item], claims: &Claims, images: &[Image], findings: &mut Vec<Finding>) {
+    for claim in
+        claims.archs.iter().filter(|claim| !images.iter().any(|image| meets(claim, &image.arch)))
+    {
+        let holder = holders(items, claim.vendor()).into_iter().next();
+        let file = holder
+            .map(|item| &item.path)
+            .or(claims.engine.as_ref())
+            .map_or("the package", String::as_str);
+        let has = holder.map_or("none".into(), |item| join(item.code.archs()));
+        let problem = format!("has no code for {claim}, which the package claims (it has {has})");
+        findings.push(Finding::new(
+            Kind::ArchMissing,
+            file,
+            problem,
+            format!("compile it for {claim}, or stop claiming that arch"),
+        ));
+    }
+}
+
+/// Programs and libraries that lack code or data for a device of the claimed archs.
+pub fn gaps(
+    items: &[Item],
+    claims: &Claims,
+    catalog: &Catalog,
+    findings: &mut Vec<Finding>,
+    notes: &mut Vec<String>,
+) {
+    let devices = devices(&claims.archs, catalog);
+    for (item, binary) in Item::binaries(items) {
+        let (name, sdk) = (short_name(&item.path), !binary.is_program && is_sdk(&item.path));
+        let is_optional = |device: &Arch| {
+            claims.policy.optional.iter().any(|optional| {
+                is_called(&item.path, &optional.library) && optional.arch.stands_for(device)
+            })
+        };
+        let needed = || devices.iter().filter(|device| !is_optional(device));
+        let fix = |lacking: &[&Arch], source: &str| {
+            let generic = lacking
+                .iter()
+                .any(|device| !claims.archs.contains(device) && device.vendor() == Vendor::Amd);
+            let claim = if generic {
+                "the generic target that stands for it".to_owned()
+            } else {
+                join(lacking)
+            };
+            format!(
+                "{source}, drop {claim}, or if the engine does without it there, declare `optional: {{ {name}: {{ {}: <reason> }} }}`",
+                lacking[0]
+            )
+        };
+
+        let tally = Tally::new(&item.code.units, catalog);
+        let mut lacking = Vec::new();
+        // A file that was just found to lack a claimed arch is not reported for that again.
+        let reported = findings
+            .iter()
+            .any(|finding| finding.kind == Kind::ArchMissing && finding.file == item.path);
+        for device in needed().filter(|device| !reported && has_code_for(item, device.vendor())) {
+            let coverage = tally.coverage(&device.clone().into());
+            let part = format!(
+                "has no code for {device} in {} of its {} units",
+                coverage.missing.len(),
+                coverage.missing.len() + coverage.covered
+            );
+            match coverage.extent() {
+                Extent::Every => {}
+                Extent::None => lacking.push(device),
+                // Vendors and CUDA projects keep units for single archs, and a plan may drop a component.
+                Extent::Some
+                    if sdk
+                        || device.vendor() == Vendor::Nvidia
+                        || claims.partly.iter().any(|arch| serves(arch, device, catalog)) =>
+                {
+                    notes.push(format!("{} {part}", item.path));
+                }
+                Extent::Some => findings.push(Finding::new(
+                    Kind::LibraryCode,
+                    &item.path,
+                    part,
+                    "compile every source for it, or give the component that lacks it an `exclude`",
+                )),
+            }
+        }
+        if !lacking.is_empty() {
+            let has = match (item.code.archs(), &item.code.kpack) {
+                (_, Some(kpack)) => format!("its code is in {}", join(&kpack.search_paths)),
+                (archs, None) => format!("it has {}", join(archs)),
+            };
+            let problem = format!("has no code for {} ({has})", join(&lacking));
+            findings.push(Finding::new(
+                Kind::LibraryCode,
+                &item.path,
+                problem,
+                fix(&lacking, "take a build that has it"),
+            ));
+        }
+
+        if has_arch_data(&name) && !binary.is_program {
+            // The fallback files are the same for every arch, and are no use without its own.
+            let data = items.iter().filter(|data| {
+                owner(&data.path) == Some(&name) && !file_name(&data.path).contains("fallback")
+            });
+            let has: BTreeSet<Arch> = data.filter_map(|data| arch_in(&data.path)).collect();
+            let lacks = |device: &&Arch| {
+                device.vendor() == Vendor::Amd
+                    && !has.iter().any(|arch| serves(arch, device, catalog))
+            };
+            let lacking: Vec<&Arch> = needed().filter(lacks).collect();
+            if !lacking.is_empty() {
+                let problem = format!("has no data for {} in {name}/library", join(&lacking));
+                findings.push(Finding::new(
+                    Kind::LibraryData,
+                    &item.path,
+                    problem,
+                    fix(&lacking, "take it from an SDK that has that data"),
+                ));
+            }
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! Would every binary load: its imports, its search path, its floors, and the HIP runtime.
+
+use fatship_gpu::{Os, Version};
+
+use super::Claims;
+use super::finding::{Finding, Kind};
+use super::loader::Loader;
+use crate::build::binary::Binary;
+use crate::build::item::Item;
+use crate::build::libraries::{is_hip_runtime, is_provided, short_name};
+use crate::build::paths::{self, parent, search_folder};
+use crate::{Cpu, Floors, HipRuntime};
+
+/// Checks each binary, and gives the highest needs among them.
+pub fn check(
+    items: &[Item],
+    loader: &Loader,
+    claims: &Claims,
+    findings: &mut Vec<Finding>,
+) -> Floors {
+    let mut measured = Floors::default();
+    for (item, binary) in Item::binaries(items) {
+        if let Some(platform) =
+            claims.platform.filter(|platform| binary.platform != Some(*platform))
+        {
+            let is =
+                binary.platform.map_or(format!("another CPU under {}", binary.os), |platform| {
+                    platform.to_string()
+                });
+            findings.push(Finding::new(
+                Kind::WrongPlatform,
+                &item.path,
+                format!("is for {is}, not {platform}"),
+                "leave it out, or build it for the package's platform",
+            ));
+            continue;
+        }
+        findings.extend(
+            binary
+                .imports
+                .iter()
+                .filter_map(|import| unresolved(item, binary, import, loader, claims)),
+        );
+        findings.extend(builder_paths(item, binary, claims));
+
+        let mut needs = binary.needs.clone();
+        if loader.find(item, binary, "libstdc++.so.6").is_some() {
+            needs.glibcxx = None;
+        }
+        findings.extend(above_floors(item, &needs, &claims.policy.floors));
+        measured.raise(needs);
+    }
+    hip_runtime(items, claims, findings);
+    measured
+}
+
+fn unresolved(
+    item: &Item,
+    binary: &Binary,
+    import: &str,
+    loader: &Loader,
+    claims: &Claims,
+) -> Option<Finding> {
+    if is_provided(import, binary.os, &claims.policy) || loader.find(item, binary, import).is_some()
+    {
+        return None;
+    }
+    if import.contains('/') && !import.starts_with(['@', '$']) {
+        let fix = "give that library a name of its own (-soname, or -install_name @rpath/…) and link again";
+        return Some(Finding::new(
+            Kind::BuilderPath,
+            &item.path,
+            format!("imports {import}, a path on the builder"),
+            fix,
+        ));
+    }
+    let (place, fix) = match loader.anywhere(import) {
+        Some(found) => (
+            format!("which is at {found}, where the loader does not look"),
+            match binary.os {
+                Os::Windows => "move it beside the program".to_owned(),
+                Os::Linux => format!("add {} to this file's RPATH", paths::from_origin(&item.path, parent(found))),
+                Os::Macos => "add that folder as an rpath that starts with @loader_path".to_owned(),
+            },
+        ),
+        None if is_hip_runtime(import) && claims.policy.hip_runtime.is_none() => (
+            "the HIP runtime, and nothing says where that comes from".to_owned(),
+            "choose `hip_runtime: system` or `bundled` under `bundle`; for `audit`, pass --hip-runtime".to_owned(),
+        ),
+        None => (
+            "which is neither in the package nor on a clean PC".to_owned(),
+            "bundle it (`search` says where it is), or if users have it, list it under `system`".to_owned(),
+        ),
+    };
+    Some(Finding::new(
+        Kind::UnresolvedImport,
+        &item.path,
+        format!("imports {import}, {place}"),
+        fix,
+    ))
+}
+
+fn builder_paths(item: &Item, binary: &Binary, claims: &Claims) -> Vec<Finding> {
+    let outside = binary.search.iter().filter(|folder| {
+        search_folder(&item.path, folder).is_none()
+            && !(binary.os == Os::Macos && is_provided(folder, Os::Macos, &claims.policy))
+    });
+    let origin = if binary.os == Os::Macos { "@loader_path" } else { "$ORIGIN" };
+    let search = outside.map(|folder| {
+        let problem = format!("looks for libraries in `{folder}`, which is outside the package");
+        Finding::new(
+            Kind::BuilderPath,
+            &item.path,
+            problem,
+            format!("remove that entry, or write it from {origin}"),
+        )
+    });
+    let loader =
+        binary.interpreter.iter().filter(|path| !["/lib", "/lib64"].contains(&parent(path))).map(
+            |path| {
+                Finding::new(
+                    Kind::BuilderPath,
+                    &item.path,
+                    format!("is started by {path}, a loader of the builder's"),
+                    "link with the system's loader",
+                )
+            },
+        );
+    search.chain(loader).collect()
+}
+
+fn above_floors(item: &Item, needs: &Floors, floors: &Floors) -> Vec<Finding> {
+    let above = |key: &str, need: &Option<Version>, floor: Option<Version>| {
+        let (need, floor) = need.as_ref().zip(floor).filter(|(need, floor)| *need > floor)?;
+        let problem = format!("needs {}_{need}, above the floor of {floor}", key.to_uppercase());
+        let fix =
+            format!("build it on an older system, or declare `floors: {{ {key}: \"{need}\" }}`");
+        Some(Finding::new(Kind::Floor, &item.path, problem, fix))
+    };
+    let floor = floors.cpu.unwrap_or(Cpu::V1);
+    let cpu = needs.cpu.filter(|need| *need > floor).map(|need| {
+        let fix = format!("compile it for the older CPU, or declare `floors: {{ cpu: {need} }}`");
+        Finding::new(
+            Kind::Floor,
+            &item.path,
+            format!("needs an {need} CPU, above the floor of {floor}"),
+            fix,
+        )
+    });
+    let libraries = [
+        above("glibc", &needs.glibc, floors.glibc.clone()),
+        above("glibcxx", &needs.glibcxx, floors.glibcxx_or_implied()),
+    ];
+    libraries.into_iter().chain([cpu]).flatten().collect()
+}
+
+fn hip_runtime(items: &[Item], claims: &Claims, findings: &mut Vec<Finding>) {
+    let parts: Vec<_> =
+        Item::binaries(items).filter(|(item, _)| is_hip_runtime(&item.path)).collect();
+    let runtime = parts.iter().find(|(item, _)| short_name(&item.path) == "amdhip64");
+    match (claims.policy.hip_runtime, runtime) {
+        (Some(HipRuntime::Bundled), None) => {
+            let fix = "add the SDK's folder to `search`, or choose `hip_runtime: system`";
+            findings.push(Finding::new(
+                Kind::HipRuntime,
+                "amdhip64",
+                "is to be bundled, and is not in the package",
+                fix,
+            ));
+        }
+        (Some(HipRuntime::System), Some((item, _))) => {
+            let problem =
+                "would be loaded in place of the system's runtime, which is the one chosen";
+            findings.push(Finding::new(
+                Kind::HipRuntime,
+                &item.path,
+                problem,
+                "leave it out, or choose `hip_runtime: bundled`",
+            ));
+        }
+        (_, None) => {}
+        _ => {
+            // Windows looks beside the program, and then in System32, where the driver has its own copy.
+            let programs = Item::binaries(items)
+                .filter(|(_, binary)| binary.is_program)
+                .map(|(item, _)| &item.path);
+            let programs: Vec<&String> =
+                claims.engine.as_ref().map_or_else(|| programs.collect(), |engine| vec![engine]);
+            let beside = |part: &Item| {
+                programs
+                    .iter()
+                    .any(|program| parent(program).eq_ignore_ascii_case(parent(&part.path)))
+            };
+            let is_beside = |name: &str| {
+                parts
+                    .iter()
+                    .any(|(part, _)| short_name(&part.path) == short_name(name) && beside(part))
+            };
+            for (item, _) in parts
+                .iter()
+                .filter(|(item, binary)| binary.os == Os::Windows && !is_beside(&item.path))
+            {
+                let Some(program) = programs.first() else { break };
+                let problem = format!(
+                    "is not beside {program}, so Windows would load the driver's copy from System32 first"
+                );
+                findings.push(Finding::new(
+                    Kind::HipRuntime,
+                    &item.path,
+                    problem,
+                    "move it into the program's folder",
+                ));
+            }
+        }
+    }
+}

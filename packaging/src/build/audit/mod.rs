@@ -1,0 +1,175 @@
+//! The audit: would this package start on a PC that has only its system and its GPU driver?
+
+mod coverage;
+mod files;
+mod finding;
+mod links;
+mod loader;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use fatship_gpu::{Arch, Catalog, Image, Platform};
+use serde::Serialize;
+
+pub use finding::{Finding, Kind};
+
+use super::item::Item;
+use super::libraries::file_name;
+use super::native::{COMPILE_COMMANDS, check_compile_commands};
+use crate::{Digest, Error, Floors, Manifest, Policy, Result};
+
+/// What a package is held to.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Claims {
+    /// Where it runs. Without it, the platform of its programs.
+    pub platform: Option<Platform>,
+    /// The archs that it is for. Without any, those that its own code has.
+    pub archs: Vec<Arch>,
+    /// The archs that some component was knowingly not built for.
+    pub partly: Vec<Arch>,
+    /// Its main program.
+    pub engine: Option<String>,
+    /// Its floors, and what it expects the PC to have.
+    pub policy: Policy,
+}
+
+impl From<&Manifest> for Claims {
+    fn from(manifest: &Manifest) -> Self {
+        // A component that is off is in no binary, and so explains no gap in one.
+        let on = manifest.components.iter().filter(|component| !component.archs.is_empty());
+        Self {
+            platform: Some(manifest.platform),
+            archs: manifest.archs.clone(),
+            partly: on
+                .flat_map(|component| &component.dropped)
+                .map(|dropped| dropped.arch.clone())
+                .collect(),
+            engine: manifest.engine.as_ref().map(|engine| engine.path.clone()),
+            policy: manifest.policy.clone(),
+        }
+    }
+}
+
+/// The result of an audit.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Audit {
+    /// What is wrong; empty if the package passes.
+    pub findings: Vec<Finding>,
+    /// What is worth knowing and no fault.
+    pub notes: Vec<String>,
+    /// The platform that was checked for.
+    pub platform: Option<Platform>,
+    /// The archs that were checked for.
+    pub archs: Vec<Arch>,
+    /// The package's device code.
+    pub images: Vec<Image>,
+    /// The highest needs among its files.
+    pub floors: Floors,
+    /// How many files it has.
+    pub files: usize,
+    /// How many of them are programs and libraries.
+    pub binaries: usize,
+}
+
+impl Audit {
+    /// The images that make good the claimed archs.
+    pub fn claimed_images(&self) -> impl Iterator<Item = &Image> {
+        self.images
+            .iter()
+            .filter(|image| self.archs.iter().any(|claim| coverage::meets(claim, &image.arch)))
+    }
+}
+
+/// Audits a zip, tar.gz or folder, whoever made it.
+///
+/// The claims are those of its manifest, if fatship made it; `adjust` may then change them.
+pub fn audit(path: &Path, catalog: &Catalog, adjust: impl FnOnce(&mut Claims)) -> Result<Audit> {
+    let (mut items, mut hashes, mut findings) = (Vec::new(), HashMap::new(), Vec::new());
+    let mut manifest = None;
+    let walked = fatship_fatbin::walk(path, |member| {
+        let mut item = Item::of_member(&member, catalog);
+        if let Ok(content) = member.content() {
+            match Digest::copy(content.reader(), std::io::sink()) {
+                Ok((hash, _)) => drop(hashes.insert(item.path.clone(), hash)),
+                Err(error) => item.damage = Some(error.to_string()),
+            }
+            if item.path == Manifest::PATH {
+                manifest = Manifest::recognise(content.reader(), path).transpose();
+            } else if file_name(&item.path) == COMPILE_COMMANDS {
+                findings.extend(check_compile_commands(&item.path, content.reader()));
+            }
+        }
+        item.damage = item.damage.or(member.verify().err().map(|error| error.to_string()));
+        items.push(item);
+    });
+    let container = walked
+        .map_err(|error| Error::Unreadable { path: path.to_owned(), problem: error.to_string() })?;
+    if items.is_empty()
+        || (container == fatship_fatbin::Container::File && items[0].binary.is_none())
+    {
+        let problem = "it is not a zip, a tar.gz, a program or a folder with files in it".into();
+        return Err(Error::Unreadable { path: path.to_owned(), problem });
+    }
+
+    let manifest: Option<Manifest> = manifest.transpose()?;
+    let mut claims = manifest.as_ref().map(Claims::from).unwrap_or_default();
+    adjust(&mut claims);
+    if let Some(manifest) = &manifest {
+        files::against_manifest(manifest, hashes, &mut findings);
+    }
+    Ok(check(items, claims, catalog, findings))
+}
+
+pub(super) fn check(
+    mut items: Vec<Item>,
+    mut claims: Claims,
+    catalog: &Catalog,
+    mut findings: Vec<Finding>,
+) -> Audit {
+    Item::attach_kpacks(&mut items);
+    let images = coverage::images(&items, catalog);
+    if claims.platform.is_none() {
+        // Generic code claims nothing here: nobody said that it is meant for its whole family.
+        let exact =
+            images.iter().map(|image| image.arch.clone()).filter(|arch| !catalog.is_generic(arch));
+        claims.archs = if claims.archs.is_empty() { exact.collect() } else { claims.archs };
+        let platforms = Item::binaries(&items).filter(|(_, binary)| binary.platform.is_some());
+        claims.platform = platforms
+            .min_by_key(|(_, binary)| !binary.is_program)
+            .and_then(|(_, binary)| binary.platform);
+    }
+
+    let mut notes = Vec::new();
+    coverage::absent(&items, &claims, &images, &mut findings);
+    coverage::gaps(&items, &claims, catalog, &mut findings, &mut notes);
+    let floors = links::check(&items, &loader::Loader::new(&items), &claims, &mut findings);
+    files::check(&items, &claims, &mut findings);
+    findings.sort();
+    findings.dedup();
+    let (files, binaries) = (items.len(), Item::binaries(&items).count());
+    Audit {
+        findings,
+        notes,
+        platform: claims.platform,
+        archs: claims.archs,
+        images,
+        floors,
+        files,
+        binaries,
+    }
+}
+
+/// The findings about libraries' code and data alone, which need no engine to be built first.
+pub(super) fn check_libraries(
+    mut items: Vec<Item>,
+    claims: &Claims,
+    catalog: &Catalog,
+) -> Vec<Finding> {
+    Item::attach_kpacks(&mut items);
+    let mut findings = Vec::new();
+    coverage::gaps(&items, claims, catalog, &mut findings, &mut Vec::new());
+    findings
+}

@@ -1,0 +1,67 @@
+//! Finds libraries and files on the builder.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use fatship_gpu::{Os, Platform};
+
+use crate::build::libraries::is_called;
+
+/// Where the installs of ROCm, CUDA, conda and Debian keep libraries, from their root.
+const LINUX: &[&str] = &[
+    "",
+    "lib",
+    "lib64",
+    "lib/{cpu}-linux-gnu",
+    "targets/{cpu}-linux/lib",
+    "lib/rocm_sysdeps/lib",
+    "lib/llvm/lib",
+    "llvm/lib",
+];
+const WINDOWS: &[&str] = &["", "bin", "bin/x64", "Library/bin", "lib"];
+
+/// The folders under these roots that may hold the platform's libraries.
+pub fn folders(roots: &[PathBuf], platform: Platform) -> Vec<PathBuf> {
+    let cpu = if platform == Platform::LinuxAarch64 { "aarch64" } else { "x86_64" };
+    let layout = if platform.os() == Os::Windows { WINDOWS } else { LINUX };
+    let all =
+        roots.iter().flat_map(|root| layout.iter().map(|sub| root.join(sub.replace("{cpu}", cpu))));
+    all.filter(|folder| folder.is_dir()).collect()
+}
+
+/// The files in `folder` that may be the library `name`: that very name first, then the newest.
+pub fn candidates(folder: &Path, name: &str, os: Os) -> Vec<PathBuf> {
+    let is_library = |file: &str| match os {
+        Os::Linux => file.contains(".so"),
+        Os::Windows => file.to_lowercase().ends_with(".dll"),
+        Os::Macos => file.ends_with(".dylib"),
+    };
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let files = entries.filter_map(|entry| entry.file_name().into_string().ok());
+    let mut files: Vec<String> =
+        files.filter(|file| file == name || (is_library(file) && is_called(file, name))).collect();
+    // Without a version, the name is the link that the SDK's own programs are built against.
+    files.sort_by_key(|file| {
+        (file != name, !file.ends_with(".so"), std::cmp::Reverse(file.clone()))
+    });
+    files.into_iter().map(|file| folder.join(file)).filter(|path| path.is_file()).collect()
+}
+
+/// Every file under `dir`, through links, with its path from `dir`, in order.
+pub fn tree(dir: &Path) -> io::Result<Vec<(String, PathBuf)>> {
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(dir).min_depth(1).follow_links(true).sort_by_file_name() {
+        let entry = entry.map_err(|error| io::Error::other(error.to_string()))?;
+        let name = entry.path().strip_prefix(dir).ok().and_then(Path::to_str);
+        let name = name.ok_or_else(|| {
+            io::Error::other(format!(
+                "the name of {} is not Unicode; rename it",
+                entry.path().display()
+            ))
+        })?;
+        if entry.file_type().is_file() {
+            files.push((name.replace(std::path::MAIN_SEPARATOR, "/"), entry.into_path()));
+        }
+    }
+    Ok(files)
+}

@@ -1,0 +1,80 @@
+//! One file of a package, with all that bundling and the audit need to know of it.
+
+use std::path::Path;
+
+use fatship_fatbin::{Link, Member, Region, Scan};
+use fatship_gpu::Catalog;
+
+use super::binary::Binary;
+use super::paths;
+
+#[derive(Debug, Clone, Default)]
+pub struct Item {
+    /// Its place in the package.
+    pub path: String,
+    pub mode: Option<u32>,
+    /// If it is a link, where it leads from its own folder.
+    pub link: Option<String>,
+    pub binary: Option<Binary>,
+    pub code: Scan,
+    /// Why it could not be read.
+    pub damage: Option<String>,
+}
+
+impl Item {
+    /// Reads a member of a folder or archive.
+    pub fn of_member(member: &Member, catalog: &Catalog) -> Self {
+        let path = member.path.trim_start_matches("./").to_owned();
+        let link = member.link.as_ref().map(|link| match link {
+            Link::Symbolic(target) => target.clone(),
+            Link::Hard(other) => format!(
+                "{}{other}",
+                "../".repeat(paths::parent(&path).split_terminator('/').count())
+            ),
+        });
+        let item = Self { path, mode: member.mode, link, ..Self::default() };
+        match member.content() {
+            Ok(content) => item.read(content, member.scan(catalog)),
+            Err(error) => Self { damage: Some(error.to_string()), ..item },
+        }
+    }
+
+    /// Reads the file that is to go to `path`.
+    pub fn of_file(path: &str, file: &Path, catalog: &Catalog) -> std::io::Result<Self> {
+        let file = fs_err::File::open(file)?;
+        let content = Region::new(file.file(), file.metadata()?.len());
+        Ok(Self { path: path.to_owned(), ..Self::default() }
+            .read(content, fatship_fatbin::scan(content, catalog)))
+    }
+
+    fn read(mut self, content: Region, code: fatship_fatbin::Result<Scan>) -> Self {
+        match Binary::read(content) {
+            Ok(binary) => self.binary = binary,
+            Err(problem) => self.damage = Some(problem),
+        }
+        match code {
+            Ok(code) => self.code = code,
+            Err(error) => self.damage = Some(error.to_string()),
+        }
+        self
+    }
+
+    /// The programs and libraries among `items`.
+    pub fn binaries(items: &[Self]) -> impl Iterator<Item = (&Self, &Binary)> {
+        items.iter().filter_map(|item| Some((item, item.binary.as_ref()?)))
+    }
+
+    /// Gives each split binary the code that the kpack archives among `items` have for it.
+    pub fn attach_kpacks(items: &mut [Self]) {
+        for index in 0..items.len() {
+            let Some(reference) = items[index].code.kpack.clone() else { continue };
+            let mut code = std::mem::take(&mut items[index].code);
+            for archive in
+                items.iter().filter(|archive| reference.reaches(&items[index].path, &archive.path))
+            {
+                code.attach(&archive.code);
+            }
+            items[index].code = code;
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Libraries by name: which ones a clean PC has, and which belong to a GPU vendor's SDK.
+
+use fatship_gpu::Os;
+
+use crate::{HipRuntime, Policy};
+
+/// glibc's parts, and the few others that every distribution installs.
+const LINUX: &[&str] = &[
+    "libc.so.6",
+    "libm.so.6",
+    "libmvec.so.1",
+    "libdl.so.2",
+    "libpthread.so.0",
+    "librt.so.1",
+    "libutil.so.1",
+    "libresolv.so.2",
+    "libanl.so.1",
+    "ld-linux-x86-64.so.2",
+    "ld-linux-aarch64.so.1",
+    "libgcc_s.so.1",
+    "libstdc++.so.6",
+    "libz.so.1",
+];
+
+/// Windows 10's own. The Visual C++ runtime is not among them.
+const WINDOWS: &[&str] = &[
+    "advapi32",
+    "bcrypt",
+    "bcryptprimitives",
+    "cfgmgr32",
+    "combase",
+    "comctl32",
+    "comdlg32",
+    "crypt32",
+    "d3d11",
+    "d3d12",
+    "d3dcompiler_47",
+    "dbghelp",
+    "dnsapi",
+    "dwmapi",
+    "dxcore",
+    "dxgi",
+    "gdi32",
+    "imagehlp",
+    "imm32",
+    "iphlpapi",
+    "kernel32",
+    "kernelbase",
+    "mpr",
+    "msvcrt",
+    "mswsock",
+    "ncrypt",
+    "netapi32",
+    "normaliz",
+    "ntdll",
+    "ole32",
+    "oleaut32",
+    "opengl32",
+    "pdh",
+    "powrprof",
+    "propsys",
+    "psapi",
+    "rpcrt4",
+    "secur32",
+    "setupapi",
+    "shcore",
+    "shell32",
+    "shlwapi",
+    "ucrtbase",
+    "user32",
+    "userenv",
+    "uxtheme",
+    "version",
+    "winhttp",
+    "wininet",
+    "winmm",
+    "wintrust",
+    "wldap32",
+    "ws2_32",
+    "wsock32",
+    "wtsapi32",
+];
+
+/// They come with a GPU's driver and must match it, so they are never bundled.
+const DRIVERS: &[&str] = &[
+    "cuda",
+    "nvcuda",
+    "nvidia-ml",
+    "nvml",
+    "nvapi64",
+    "nvcuvid",
+    "nvidia-encode",
+    "nvidia-ptxjitcompiler",
+    "drm",
+    "drm_amdgpu",
+    "vulkan",
+    "vulkan-1",
+    "opencl",
+    "gl",
+    "egl",
+    "ze_loader",
+];
+
+/// The HIP runtime, and the libraries that must be of its own version.
+const HIP_RUNTIME: &[&str] = &["amdhip64", "hsa-runtime64", "amd_comgr", "rocm_kpack"];
+
+/// They keep their kernels in a folder of their own name, one set for each arch.
+const WITH_DATA: &[&str] = &["rocblas", "hipblaslt", "hipsparselt"];
+
+const SDK_PREFIXES: &[&str] = &[
+    "roc", "hip", "amd", "miopen", "rccl", "cublas", "cudnn", "cufft", "curand", "cusolver",
+    "cusparse", "cudart", "nv", "nccl", "npp",
+];
+
+/// The last part of a path in a package.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// A library's name on any system: `rocblas` for `lib/librocblas.so.4`, `amdhip64` for `amdhip64_7.dll`.
+pub fn short_name(path: &str) -> String {
+    let name = file_name(path).to_lowercase();
+    let stem = name.split('.').next().unwrap_or_default();
+    let stem = stem.strip_prefix("lib").unwrap_or(stem);
+    let unversioned = stem
+        .rsplit_once('_')
+        .filter(|(_, version)| name.ends_with(".dll") && version.parse::<u32>().is_ok());
+    unversioned.map_or(stem, |(stem, _)| stem).to_owned()
+}
+
+/// Whether a file is the library that the matrix calls `name`: by its file's name, or its short one.
+pub fn is_called(path: &str, name: &str) -> bool {
+    let (short, wanted) = (short_name(path), short_name(name));
+    file_name(path).eq_ignore_ascii_case(name)
+        || (!name.contains('.') && (short == wanted || short.strip_suffix("64") == Some(&wanted)))
+}
+
+pub fn is_hip_runtime(path: &str) -> bool {
+    // Windows' comgr has had its version in its name with no separator.
+    let short = short_name(path);
+    HIP_RUNTIME.contains(&&*short)
+        || HIP_RUNTIME.contains(&short.trim_end_matches(|c: char| c.is_ascii_digit()))
+}
+
+pub fn has_arch_data(short: &str) -> bool {
+    WITH_DATA.contains(&short)
+}
+
+/// Whether it is a vendor's library, whose archs say nothing about those of the engine.
+pub fn is_sdk(path: &str) -> bool {
+    let short = short_name(path);
+    SDK_PREFIXES.iter().any(|prefix| short.starts_with(prefix))
+}
+
+/// Whether the user's PC is counted on to have this import.
+pub fn is_provided(import: &str, os: Os, policy: &Policy) -> bool {
+    let lower = import.to_lowercase();
+    let system = match os {
+        Os::Linux => LINUX.contains(&import),
+        Os::Windows => {
+            lower.starts_with("api-ms-win-")
+                || lower.starts_with("ext-ms-")
+                || lower.strip_suffix(".dll").is_some_and(|name| WINDOWS.contains(&name))
+        }
+        Os::Macos => import.starts_with("/usr/lib/") || import.starts_with("/System/Library/"),
+    };
+    let bare = !import.contains('/');
+    system
+        || (bare && DRIVERS.contains(&&*short_name(import)))
+        || (bare && policy.hip_runtime == Some(HipRuntime::System) && is_hip_runtime(import))
+        || policy.system.iter().any(|name| is_called(import, name))
+}

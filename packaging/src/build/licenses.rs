@@ -1,0 +1,81 @@
+//! Finds the licence files of a library, by the layouts that SDKs and distributions use.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::libraries::short_name;
+
+/// How many folders above a library its install's root may be.
+const ROOT_DEPTH: usize = 4;
+
+fn children(dir: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> =
+        std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+fn lower_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// The licence files directly in a folder.
+pub fn licenses_in(dir: &Path) -> Vec<PathBuf> {
+    let is_license = |path: &PathBuf| {
+        let name = lower_name(path);
+        ["license", "licence", "copying", "copyright", "notice", "eula", "unlicense"]
+            .iter()
+            .any(|start| name.starts_with(start))
+    };
+    children(dir).into_iter().filter(|path| is_license(path) && path.is_file()).collect()
+}
+
+/// The licence files of the library at `library`; none if no layout has any.
+pub fn licenses_of(library: &Path) -> Vec<PathBuf> {
+    let roots =
+        || library.ancestors().skip(1).take(ROOT_DEPTH).filter(|root| root.parent().is_some());
+    let own = roots().flat_map(|root| [from_conda(root, library), from_docs(root, library)]);
+    // An SDK's one licence, at the root that has its `lib` or `bin`.
+    let sdk = roots()
+        .filter(|dir| ["lib", "lib64", "bin", "targets"].contains(&&*lower_name(dir)))
+        .filter_map(Path::parent);
+    let general = library.parent().into_iter().chain(sdk).map(licenses_in);
+    own.chain(general).find(|files| !files.is_empty()).unwrap_or_default()
+}
+
+/// `share/doc/rocblas/LICENSE.md` in ROCm, `share/doc/librocblas4/copyright` in Debian.
+fn from_docs(root: &Path, library: &Path) -> Vec<PathBuf> {
+    let letters = |name: &str| {
+        name.strip_prefix("lib").unwrap_or(name).replace(|c: char| !c.is_ascii_alphabetic(), "")
+    };
+    let wanted = letters(&short_name(&lower_name(library)));
+    let package = match wanted.as_str() {
+        "amdhip" | "hiprtc" => "hip",
+        "hsaruntime" => "rocr",
+        "roctx" => "roctracer",
+        _ => &wanted,
+    };
+    let named = |dir: &PathBuf| [&wanted, package].contains(&&*letters(&lower_name(dir)));
+    children(&root.join("share/doc"))
+        .iter()
+        .filter(|dir| named(dir))
+        .map(|dir| licenses_in(dir))
+        .find(|files| !files.is_empty())
+        .unwrap_or_default()
+}
+
+/// conda keeps them with the unpacked package that the file was linked from.
+fn from_conda(root: &Path, library: &Path) -> Vec<PathBuf> {
+    #[derive(Deserialize)]
+    struct Record {
+        files: Vec<PathBuf>,
+        extracted_package_dir: PathBuf,
+    }
+    let records = children(&root.join("conda-meta")).into_iter();
+    let mut records = records
+        .filter_map(|path| serde_json::from_slice::<Record>(&std::fs::read(path).ok()?).ok());
+    let record = records.find(|record| record.files.iter().any(|file| root.join(file) == library));
+    let files = record.map(|record| children(&record.extracted_package_dir.join("info/licenses")));
+    files.into_iter().flatten().filter(|path| path.is_file()).collect()
+}

@@ -1,0 +1,95 @@
+//! What a package may expect of the PC that it runs on.
+
+use fatship_gpu::{Arch, Version, keywords};
+use serde::{Deserialize, Serialize};
+
+keywords! {
+    /// Where the HIP runtime comes from. Neither choice suits every driver, so there is no default.
+    pub enum HipRuntime: "HIP runtime choice" {
+        /// The PC's own.
+        System = "system",
+        /// A copy in the package.
+        Bundled = "bundled",
+    }
+}
+
+keywords! {
+    /// A level of the x86-64 instruction set.
+    pub enum Cpu: "CPU level" {
+        /// Any x86-64 CPU.
+        V1 = "x86-64",
+        /// SSE4.2.
+        V2 = "x86-64-v2",
+        /// AVX2.
+        V3 = "x86-64-v3",
+        /// AVX-512.
+        V4 = "x86-64-v4",
+    }
+}
+
+/// The oldest system that something runs on. What does not apply is `None`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Floors {
+    /// The version of glibc.
+    pub glibc: Option<Version>,
+    /// The `GLIBCXX` symbol version of libstdc++.
+    pub glibcxx: Option<Version>,
+    /// The level of the CPU.
+    pub cpu: Option<Cpu>,
+}
+
+/// A library that the engine does without on an arch.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OptionalLibrary {
+    /// Its name, such as `hipblaslt`, or its file's.
+    pub library: String,
+    /// The arch.
+    pub arch: Arch,
+    /// Why.
+    pub reason: String,
+}
+
+/// What the maintainer declares, and the audit holds the package to.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Policy {
+    /// No file may need more than these.
+    pub floors: Floors,
+    /// Where the HIP runtime comes from.
+    pub hip_runtime: Option<HipRuntime>,
+    /// Libraries that users' PCs have, beyond those of the system and the drivers.
+    pub system: Vec<String>,
+    /// Libraries that need no code or data for an arch.
+    pub optional: Vec<OptionalLibrary>,
+}
+
+impl Floors {
+    /// The glibc that a package is held to unless it declares one: that of RHEL 8 and Debian 10.
+    pub fn default_glibc() -> Version {
+        Version::new(&[2, 28])
+    }
+
+    /// The declared libstdc++ floor, or else the one that distributions with this glibc have.
+    pub fn glibcxx_or_implied(&self) -> Option<Version> {
+        // RHEL 7, RHEL 8, Ubuntu 20.04, RHEL 9, Ubuntu 22.04, 23.10, 24.04 and 25.10.
+        const SHIPPED: [(u32, u32); 8] =
+            [(17, 19), (28, 25), (31, 28), (34, 29), (35, 30), (38, 32), (39, 33), (42, 34)];
+        self.glibcxx.clone().or_else(|| {
+            let glibc = self.glibc.as_ref()?;
+            let (_, patch) = SHIPPED
+                .iter()
+                .rfind(|(minor, _)| *glibc >= Version::new(&[2, *minor]))
+                .unwrap_or(&SHIPPED[0]);
+            Some(Version::new(&[3, 4, *patch]))
+        })
+    }
+
+    /// Raises each floor to `other`'s.
+    pub fn raise(&mut self, other: Self) {
+        self.glibc = self.glibc.take().max(other.glibc);
+        self.glibcxx = self.glibcxx.take().max(other.glibcxx);
+        self.cpu = self.cpu.max(other.cpu);
+    }
+}

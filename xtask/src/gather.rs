@@ -1,0 +1,224 @@
+//! Finds, before anything is compiled, the builder's files that a package is to hold.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use fatship_gpu::{Os, join};
+use fatship_packaging::Smoke;
+use fatship_packaging::build::{Bundle, COMPILE_COMMANDS, Claims, check_compile_commands};
+
+use crate::matrix::{At, Data, EngineSource, Matrix, Prebuilt};
+use crate::plan::Package;
+use crate::problem::Problem;
+use crate::toolchain::{self, compiler::Compiler};
+use crate::{files, findings};
+
+pub struct Gathered<'a> {
+    pub bundle: Bundle<'a>,
+    /// A prebuilt engine's main program.
+    pub program: Option<String>,
+}
+
+/// The folder that a package's prebuilt engine is in.
+pub fn prebuilt_dir(matrix: &Matrix, package: &Package, prebuilt: &Prebuilt) -> PathBuf {
+    matrix.dir.join(package.fill(&prebuilt.path).value)
+}
+
+/// Gathers a package's files, and refuses libraries that lack code or data for its archs.
+pub fn gather<'a>(
+    matrix: &'a Matrix,
+    package: &Package,
+    compilers: &BTreeMap<&str, Compiler>,
+) -> Result<Gathered<'a>> {
+    let mut problems = Vec::new();
+    let mut roots = Vec::new();
+    for folder in
+        package.rules.iter().flat_map(|rule| &rule.search).map(|folder| package.fill(folder))
+    {
+        let root = matrix.dir.join(&folder.value);
+        if !root.is_dir() {
+            let problem = Problem::new(format!("there is no folder {} to search", root.display()));
+            problems.push(
+                problem
+                    .help("correct it, or limit the rule with `platforms` or `backends`")
+                    .at(folder.span),
+            );
+        }
+        roots.push(root);
+    }
+    let toolchains = package
+        .components
+        .iter()
+        .filter(|c| c.enabled)
+        .map(|c| c.toolchain)
+        .chain([package.toolchain]);
+    roots.extend(
+        toolchains.flatten().filter_map(|t| toolchain::root(t, compilers.get(t.name.as_str()))),
+    );
+    roots.dedup();
+
+    let mut claims = Claims::default();
+    (claims.archs, claims.policy) = (package.archs.clone(), package.policy.clone());
+    claims.partly = package
+        .components
+        .iter()
+        .filter(|c| c.enabled)
+        .flat_map(|c| &c.dropped)
+        .map(|d| d.arch.clone())
+        .collect();
+    let bundle = Bundle::new(package.platform, claims, &roots, &matrix.catalog);
+    let mut gatherer = Gatherer { matrix, package, roots, bundle, problems };
+    let program = match matrix.engine.as_ref().map(|engine| (&engine.source, &engine.smoke)) {
+        Some((EngineSource::Prebuilt(prebuilt), smoke)) => gatherer.prebuilt(prebuilt, smoke)?,
+        _ => None,
+    };
+    gatherer.rules();
+    let Gatherer { mut bundle, problems, .. } = gatherer;
+    matrix.check(problems)?;
+    bundle.follow_imports()?;
+    findings::refuse(&package.name, &bundle.check_libraries())?;
+    Ok(Gathered { bundle, program })
+}
+
+struct Gatherer<'a, 'p> {
+    matrix: &'a Matrix,
+    package: &'p Package<'p>,
+    roots: Vec<PathBuf>,
+    bundle: Bundle<'a>,
+    problems: Vec<Problem>,
+}
+
+impl Gatherer<'_, '_> {
+    /// Adds the folder, and gives its main program.
+    fn prebuilt(&mut self, prebuilt: &Prebuilt, smoke: &Smoke) -> Result<Option<String>> {
+        let dir = prebuilt_dir(self.matrix, self.package, prebuilt);
+        let refuse = |message: String, help: &str, at: &At<String>| {
+            self.matrix.error([Problem::new(message).help(help).at(at.span.clone())])
+        };
+        if self.bundle.add("", &dir, false)? == 0 {
+            return Err(refuse(
+                format!("{} has no files", dir.display()),
+                "build the engine into it first",
+                &prebuilt.path,
+            ));
+        }
+        self.compile_commands(prebuilt, &dir)?;
+
+        let programs = self.bundle.programs();
+        let program = match (
+            prebuilt.program.as_ref().map(|name| self.package.fill(name)),
+            programs.as_slice(),
+        ) {
+            (Some(name), _) => {
+                let path = name.value.trim_start_matches("./");
+                let names =
+                    [format!("{path}{}", self.package.platform.exe_suffix()), path.to_owned()];
+                let help = format!("its programs are: {}", join(&programs));
+                let missing = || refuse(format!("{} has no `{path}`", dir.display()), &help, &name);
+                Some(names.into_iter().find(|name| self.bundle.has(name)).ok_or_else(missing)?)
+            }
+            (None, [only]) => Some((*only).to_owned()),
+            // Windows libraries go beside the main program, and a smoke test runs it.
+            (None, several)
+                if *smoke != Smoke::None
+                    || (self.package.platform.os() == Os::Windows && !several.is_empty()) =>
+            {
+                let message = format!(
+                    "cannot tell the main program of {} among [{}]",
+                    dir.display(),
+                    join(several)
+                );
+                return Err(refuse(
+                    message,
+                    "name it: `prebuilt: { path: …, program: … }`",
+                    &prebuilt.path,
+                ));
+            }
+            (None, _) => None,
+        };
+        program.iter().for_each(|program| self.bundle.set_engine(program));
+        Ok(program)
+    }
+
+    /// Refuses code for the builder's CPU, where the build has left a record of its commands.
+    fn compile_commands(&self, prebuilt: &Prebuilt, dir: &Path) -> Result<()> {
+        let record = match &prebuilt.compile_commands {
+            Some(named) => Some(self.matrix.dir.join(self.package.fill(named).value)),
+            None => dir
+                .ancestors()
+                .take(2)
+                .map(|dir| dir.join(COMPILE_COMMANDS))
+                .find(|record| record.is_file()),
+        };
+        let Some(record) = record else { return Ok(()) };
+        let name = record.strip_prefix(&self.matrix.dir).unwrap_or(&record).display().to_string();
+        let text = files::read_text(&record, 256 << 20)?;
+        findings::refuse(
+            &self.package.name,
+            check_compile_commands(&name, text.as_bytes()).as_slice(),
+        )
+    }
+
+    fn rules(&mut self) {
+        let package = self.package;
+        let of_components = package
+            .components
+            .iter()
+            .flat_map(|c| c.libraries.iter().map(|name| (name, Some(c.component.span.clone()))));
+        let of_rules = package
+            .rules
+            .iter()
+            .flat_map(|rule| &rule.libraries)
+            .map(|name| (&name.value, name.span.clone()));
+        for (name, span) in of_components.chain(of_rules) {
+            self.problems.extend(
+                self.bundle
+                    .add_library(name)
+                    .err()
+                    .map(|error| Problem::new(error.to_string()).at(span)),
+            );
+        }
+        for rule in &package.rules {
+            let to = format!("licenses/{}", self.matrix.product.name);
+            let licenses: Vec<Data> = rule
+                .licenses
+                .iter()
+                .map(|from| Data { from: from.clone(), to: to.clone(), trim: false })
+                .collect();
+            for data in rule.data.iter().chain(&licenses) {
+                let problem = self.data(data).err();
+                self.problems.extend(problem.map(|problem| problem.at(data.from.span.clone())));
+            }
+        }
+    }
+
+    /// Adds what a pattern matches beside the matrix, or else in the first SDK where it matches.
+    fn data(&mut self, data: &Data) -> Result<(), Problem> {
+        let pattern = self.package.fill(&data.from).value;
+        let bases = || [&self.matrix.dir].into_iter().chain(&self.roots);
+        let found = bases()
+            .map(|base| files::matching(base, &pattern))
+            .find(|found| !found.as_ref().is_ok_and(Vec::is_empty));
+        let nothing = || {
+            Problem::new(format!("`{pattern}` matches nothing"))
+                .help(format!("it was tried in {}", join(bases().map(|base| base.display()))))
+        };
+        let mut added = 0;
+        for path in found.ok_or_else(nothing)?? {
+            let place = format!("{}/{}", data.to, files::name_of(&path));
+            added += self
+                .bundle
+                .add(place.trim_start_matches('/'), &path, data.trim)
+                .map_err(|error| Problem::new(error.to_string()))?;
+        }
+        if added == 0 {
+            let problem =
+                Problem::new(format!("`{pattern}` matches no file for {}", self.package.name));
+            return Err(
+                problem.help("files that name another arch are left out; `trim: false` keeps them")
+            );
+        }
+        Ok(())
+    }
+}

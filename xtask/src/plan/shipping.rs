@@ -1,0 +1,48 @@
+//! Which `bundle` rules apply to a package, and what they and `floors` come to.
+
+use fatship_gpu::{Backend, Os, Platform};
+use fatship_packaging::{Cpu, Floors, Policy};
+
+use crate::matrix::{BundleRule, Matrix, Variant};
+
+/// The matrix's rules and then the variant's.
+pub fn rules<'a>(
+    matrix: &'a Matrix,
+    variant: &'a Variant,
+    platform: Platform,
+) -> Vec<&'a BundleRule> {
+    matrix
+        .bundle
+        .iter()
+        .chain(&variant.bundle)
+        .filter(|rule| rule.applies(platform, variant.backend))
+        .collect()
+}
+
+/// Lists add up. For a single value, the last that is given counts.
+pub fn policy(
+    matrix: &Matrix,
+    variant: &Variant,
+    platform: Platform,
+    rules: &[&BundleRule],
+) -> Policy {
+    let (own, general) = (variant.floors.clone(), matrix.floors.clone());
+    let mut policy = Policy::default();
+    if platform.os() == Os::Linux {
+        policy.floors.glibc = own.glibc.or(general.glibc).or_else(|| Some(Floors::default_glibc()));
+        policy.floors.glibcxx = own.glibcxx.or(general.glibcxx);
+    }
+    if matches!(platform, Platform::LinuxX86_64 | Platform::WindowsX86_64) {
+        policy.floors.cpu = own.cpu.or(general.cpu).or(Some(Cpu::V1));
+    }
+    if variant.backend == Backend::Hip {
+        policy.hip_runtime = rules.iter().rev().find_map(|rule| rule.hip_runtime);
+    }
+    policy.system = rules.iter().flat_map(|rule| &rule.system).cloned().collect();
+    let optional = rules.iter().flat_map(|rule| &rule.optional);
+    policy.optional = optional
+        .filter(|optional| Some(optional.arch.vendor()) == variant.backend.vendor())
+        .cloned()
+        .collect();
+    policy
+}
