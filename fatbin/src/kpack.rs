@@ -127,8 +127,9 @@ pub(crate) fn split_indexes(wrappers: Region<'_>, budget: &Budget) -> Result<BTr
     let (mut indexes, mut rest) = (BTreeSet::new(), wrappers);
     while rest.len() >= 24 {
         let wrapper = rest.header::<24>(0, "a wrapper")?;
-        if wrapper.u32(0) == SPLIT_WRAPPER && indexes.insert(wrapper.u64(16)) {
-            budget.keep::<u64>(0)?;
+        budget.keep::<[u8; 64]>(0)?;
+        if wrapper.u32(0) == SPLIT_WRAPPER {
+            indexes.insert(wrapper.u64(16));
         }
         rest = rest.rest(24).after_zeros()?;
     }

@@ -6,7 +6,7 @@ use crate::{Error, Result};
 
 /// Bytes that any input may expand to.
 pub const FREE_EXPANSION: u64 = 256 << 20;
-/// Further bytes that it may expand to, for each of its own. Real packages stay under 20.
+/// Further bytes that it may expand to, for each of its own.
 pub const EXPANSION_RATIO: u64 = 250;
 /// Bytes that one member of an archive, or one compressed bundle, may expand to.
 pub const MAX_EXPANDED: u64 = 16 << 30;

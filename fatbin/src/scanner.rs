@@ -202,7 +202,7 @@ impl Scanner<'_> {
 
     /// Bundles, plain or compressed, one after another with zeros between.
     fn bundles(&mut self, section: Region) -> Result<()> {
-        each(section, |start| {
+        each(section, self.budget, |start| {
             let mut unit = Unit::new(UnitKind::Bundle, start.start());
             let end = if start.head(4)? == ccob::MAGIC {
                 let ccob = Ccob::read(start)?;
@@ -234,7 +234,7 @@ impl Scanner<'_> {
     }
 
     fn fatbins(&mut self, section: Region, role: Role) -> Result<()> {
-        each(section, |start| {
+        each(section, self.budget, |start| {
             let Fatbin { images, end, stub } = Fatbin::read(start, self.budget)?;
             let mut unit = Unit::new(UnitKind::Fatbin, start.start());
             unit.role = if stub { Role::LinkStub } else { role };
@@ -247,7 +247,7 @@ impl Scanner<'_> {
     fn offload(&mut self, section: Region, role: Role) -> Result<()> {
         let fresh = |at: Region| Unit { role, ..Unit::new(UnitKind::Offload, at.start()) };
         let (mut unit, mut seen) = (fresh(section), BTreeSet::new());
-        each(section, |start| {
+        each(section, self.budget, |start| {
             let (entries, end) = offload::read(start)?;
             if entries.iter().any(|entry| seen.contains(&entry.target)) {
                 self.push(std::mem::replace(&mut unit, fresh(start)))?;
@@ -361,9 +361,15 @@ impl Scanner<'_> {
 }
 
 /// Reads containers that follow one another. Payloads can hold any magic, so nothing is searched for.
-fn each<'a>(section: Region<'a>, mut read: impl FnMut(Region<'a>) -> Result<u64>) -> Result<()> {
+fn each<'a>(
+    section: Region<'a>,
+    budget: &Budget,
+    mut read: impl FnMut(Region<'a>) -> Result<u64>,
+) -> Result<()> {
     let mut rest = section.after_zeros()?;
     while !rest.is_empty() {
+        // Empty containers are not kept, but millions of them would take long.
+        budget.keep::<Unit>(0)?;
         rest = rest.rest(read(rest)?).after_zeros()?;
     }
     Ok(())

@@ -63,10 +63,15 @@ impl<'a> Member<'a> {
 
     /// All the device code that can be read in it, and what kept the rest from being read.
     pub fn salvage(&self, catalog: &Catalog, detail: Detail) -> (Scan, Vec<Error>) {
-        match self.content() {
-            Ok(content) => scanner::salvage(content, catalog, detail, self.budget),
-            Err(error) => (Scan::default(), vec![error]),
-        }
+        let read = self.content().and_then(|content| {
+            let (scan, errors) = scanner::salvage(content, catalog, detail, self.budget);
+            // Whoever keeps a scan keeps its path too.
+            if !scan.is_empty() {
+                self.budget.keep::<Scan>(self.path.len())?;
+            }
+            Ok((scan, errors))
+        });
+        read.unwrap_or_else(|error| (Scan::default(), vec![error]))
     }
 
     /// Reads it to its end, against its archive's size and checksum.

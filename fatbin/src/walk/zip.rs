@@ -1,4 +1,5 @@
 //! Zip archives and wheels. The directory is read as a stream, so twins by name are both seen.
+//! The stable `ZipArchive` would hold all of it in memory, and keep one of each name.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};

@@ -75,6 +75,7 @@ fn fatbins() {
     refused(patched(good(), 32, 1 << 20, 4), "a compressed image");
     refused(patched(good(), 44, 0, 4), "names no arch");
     refused(fatbin(&vec![(1, 86, 0x11, &b""[..]); 5000]), "over 4096 entries");
+    refused(fatbin(&[]).repeat(2_000_000), "limit of 256 MiB");
     // A cubin that claims a terabyte is listed, and never expanded.
     let huge = patched(fatbin(&[(2, 86, 0x8011, &cubin(7, 86))]), 72, 1 << 40, 8);
     assert_eq!(scan(&huge).unwrap().units[0].images[0].toolkit, None);
