@@ -26,6 +26,13 @@ struct Workspace {
     target_directory: PathBuf,
 }
 
+impl Workspace {
+    /// Apart from the user's own builds, whose other flags would make each rebuild the other.
+    fn target_dir(&self) -> PathBuf {
+        self.target_directory.join("fatship")
+    }
+}
+
 #[derive(Deserialize)]
 struct Member {
     name: String,
@@ -125,7 +132,12 @@ impl<'a> Builder<'a> {
         let key = (package.platform, package.defines.clone());
         if !self.built.contains_key(&key) {
             if let Entry::Vacant(slot) = self.targets.entry(package.platform) {
-                slot.insert(Target::prepare(package.platform, &self.rust, self.environments)?);
+                slot.insert(Target::prepare(
+                    package.platform,
+                    &self.rust,
+                    self.environments,
+                    &self.workspace.target_dir(),
+                )?);
             }
             let program = self.run(package, sources, jobs)?;
             self.built.insert(key, program);
@@ -140,8 +152,7 @@ impl<'a> Builder<'a> {
 
     fn run(&self, package: &Package, sources: &Sources, jobs: usize) -> Result<Program> {
         let target = &self.targets[&package.platform];
-        // Apart from the user's own builds, whose other flags would make each rebuild the other.
-        let target_dir = self.workspace.target_directory.join("fatship");
+        let target_dir = self.workspace.target_dir();
         let mut command = cargo(self.engine)
             .args([
                 "build",

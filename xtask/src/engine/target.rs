@@ -16,6 +16,18 @@ use crate::{files, ui};
 const MINGW: u32 = 15;
 const WINDOWS_GNU: &str = "x86_64-pc-windows-gnu";
 
+/// dlltool splits the names of its temporary files at spaces, so this gives it a plain one.
+const DLLTOOL: &str = r#"#!/bin/sh
+work=$(mktemp -d) || exit
+trap 'rm -rf "$work"' EXIT
+cd "$work" && "$FATSHIP_DLLTOOL" "$@" --temp-prefix t
+"#;
+
+/// rustc with another sysroot, for build scripts too, which no flag of cargo's reaches.
+const RUSTC: &str = r#"#!/bin/sh
+exec "$FATSHIP_RUSTC" --sysroot "$FATSHIP_SYSROOT" "$@"
+"#;
+
 #[derive(Default)]
 pub struct Target {
     pub triple: String,
@@ -101,13 +113,18 @@ fn rust_src(rust: &Rust) -> Request {
 }
 
 impl Target {
-    pub fn prepare(platform: Platform, rust: &Rust, environments: &Environments) -> Result<Self> {
+    pub fn prepare(
+        platform: Platform,
+        rust: &Rust,
+        environments: &Environments,
+        target_dir: &Path,
+    ) -> Result<Self> {
         let mut target = Self { triple: rust.host.clone(), ..Self::default() };
         // With rust-src installed, paths into the standard library would name it.
         target.rustflags.push(remap(&rust.source(), &format!("/rustc/{}", rust.commit)));
         match platform.os() {
             Os::Linux => target.old_glibc(platform, environments)?,
-            Os::Windows if !cfg!(windows) => target.mingw(rust, environments)?,
+            Os::Windows if !cfg!(windows) => target.mingw(rust, environments, target_dir)?,
             Os::Windows | Os::Macos => {}
         }
         // No time of linking, and no Visual C++ runtime to install.
@@ -152,7 +169,7 @@ impl Target {
         Ok(())
     }
 
-    fn mingw(&mut self, rust: &Rust, environments: &Environments) -> Result<()> {
+    fn mingw(&mut self, rust: &Rust, environments: &Environments, target_dir: &Path) -> Result<()> {
         self.triple = WINDOWS_GNU.to_owned();
         let prefix = optional(environments, &mingw(), "this machine's MinGW")?;
         let program = |name: &str| {
@@ -169,10 +186,20 @@ impl Target {
         for (variable, name) in [("CC", "gcc"), ("CXX", "g++"), ("AR", "ar")] {
             self.env.push((self.variable(variable), program(name)?.into()));
         }
-        self.rustflags
-            .extend([flag("-Clinker=", &program("gcc")?), flag("-Cdlltool=", &dlltool_wrapper()?)]);
+        self.rustflags.extend([
+            flag("-Clinker=", &program("gcc")?),
+            flag("-Cdlltool=", &script("dlltool", DLLTOOL)?),
+        ]);
         self.env.push(("FATSHIP_DLLTOOL".into(), program("dlltool")?.into()));
-        self.folders.extend(prefix.map(|prefix| (prefix, "/mingw")));
+        if let Some(prefix) = prefix {
+            // The linker orders imports by their libraries' paths, so these must sort the same beside cargo's.
+            let libraries = link(
+                &prefix.join("x86_64-w64-mingw32/sysroot/usr/lib"),
+                target_dir.join("mingw-lib"),
+            )?;
+            self.rustflags.push(flag("-Clink-arg=-L", &libraries));
+            self.folders.push((prefix, "/mingw"));
+        }
 
         // Rust's library is built from the locked source, so that the bytes do not depend on rustup's targets.
         let source = match environments.install(&rust_src(rust)) {
@@ -187,11 +214,21 @@ impl Target {
                 return Err(problem.help(format!("run `rustup target add {WINDOWS_GNU}`")).into());
             }
         };
+        // Cargo takes the source from rustc's sysroot, and symbol names hold a hash of its path from there.
+        let sysroot = target_dir.join("sysroot");
+        let host = format!("lib/rustlib/{}", rust.host);
+        link(&rust.sysroot.join(&host), sysroot.join(&host))?;
+        self.folders.push((link(&source, sysroot.join("lib/rustlib/src/rust"))?, "/rust"));
         self.cargo_args.push("-Zbuild-std=std,panic_unwind,panic_abort");
-        self.env.push(("RUSTC_BOOTSTRAP".into(), "1".into()));
-        // The only way to have cargo take the source from outside the toolchain's own folder.
-        self.env.push(("__CARGO_TESTS_ONLY_SRC_ROOT".into(), source.join("library").into()));
-        self.folders.push((source, "/rust"));
+        let env: [(&str, OsString); 5] = [
+            ("RUSTC", script("rustc", RUSTC)?.into()),
+            ("FATSHIP_RUSTC", rust.sysroot.join("bin/rustc").into()),
+            ("FATSHIP_SYSROOT", sysroot.into()),
+            ("RUSTC_BOOTSTRAP", "1".into()),
+            // The script is the same for every Rust, so cargo must not remember what it said.
+            ("CARGO_CACHE_RUSTC_INFO", "0".into()),
+        ];
+        self.env.extend(env.map(|(name, value)| (name.to_owned(), value)));
         Ok(())
     }
 
@@ -201,16 +238,27 @@ impl Target {
     }
 }
 
-/// dlltool splits the names of its temporary files at spaces, so this gives it a plain one.
-fn dlltool_wrapper() -> Result<PathBuf> {
-    const SCRIPT: &str = r#"#!/bin/sh
-work=$(mktemp -d) || exit
-trap 'rm -rf "$work"' EXIT
-cd "$work" && "$FATSHIP_DLLTOOL" "$@" --temp-prefix t
-"#;
-    let path = files::toolchains_dir()?.join("dlltool");
-    if std::fs::read(&path).ok().as_deref() != Some(SCRIPT.as_bytes()) {
-        files::write(&path, SCRIPT.as_bytes())?;
+/// Makes `at` a link to a folder, in one step.
+fn link(folder: &Path, at: PathBuf) -> Result<PathBuf> {
+    #[cfg(unix)]
+    if std::fs::read_link(&at).ok().as_deref() != Some(folder) {
+        let dir = at.with_file_name("");
+        fs_err::create_dir_all(&dir)?;
+        let made = tempfile::Builder::new()
+            .make_in(dir, |path| std::os::unix::fs::symlink(folder, path))?;
+        made.persist(&at)
+            .map_err(|failed| failed.error)
+            .with_context(|| format!("cannot write {}", at.display()))?;
+    }
+    // Only Linux cross-builds.
+    Ok(if cfg!(unix) { at } else { folder.to_owned() })
+}
+
+/// Writes a shell script beside the toolchains, and gives its path.
+fn script(name: &str, text: &str) -> Result<PathBuf> {
+    let path = files::toolchains_dir()?.join(name);
+    if std::fs::read(&path).ok().as_deref() != Some(text.as_bytes()) {
+        files::write(&path, text.as_bytes())?;
     }
     #[cfg(unix)]
     fs_err::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;

@@ -33,6 +33,10 @@ fn two_folders_give_the_same_bytes() {
         }
         let target = project.dir.join("target");
         let project = project.env("CARGO_TARGET_DIR", target);
+        // The second also has its toolchains elsewhere, as another user would.
+        let toolchains = project.dir.with_file_name("tool chains");
+        let project =
+            if folder == "one" { project } else { project.env("FATSHIP_TOOLCHAINS", toolchains) };
         let report = project.json(&[
             "build",
             "--arch",
