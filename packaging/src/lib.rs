@@ -1,6 +1,7 @@
 //! A package is a zip with a manifest. This crate reads, unpacks and smoke-tests packages;
 //! with the `build` feature it also makes them.
 
+pub mod atomic;
 #[cfg(feature = "build")]
 pub mod build;
 mod digest;
@@ -10,6 +11,7 @@ pub mod member;
 mod package;
 mod policy;
 pub mod smoke;
+pub mod text;
 
 pub use digest::Digest;
 pub use error::{Error, Result};

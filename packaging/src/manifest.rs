@@ -213,14 +213,8 @@ impl Manifest {
             archive: archive.to_owned(),
             problem: format!("its manifest cannot be read ({why})"),
         };
-        let mut bytes = Vec::new();
-        content.take(Self::LIMIT + 1).read_to_end(&mut bytes).map_err(|error| damaged(&error))?;
-        if bytes.len() as u64 > Self::LIMIT {
-            return Err(damaged(&format_args!(
-                "it is over the limit of {} MiB",
-                Self::LIMIT >> 20
-            )));
-        }
+        let bytes =
+            crate::text::at_most(content, Self::LIMIT, "it").map_err(|error| damaged(&error))?;
         match serde_json::from_slice(&bytes) {
             Err(_) => Ok(None),
             Ok(Header { schema, .. }) if schema > Self::SCHEMA => {

@@ -1,30 +1,39 @@
 //! Opens an archive, and unpacks it against its manifest.
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use zip::ZipArchive;
 
-use crate::{Digest, Error, Manifest, Result, member};
+use crate::{Digest, Error, File, Manifest, Result, member, text};
 
 /// An open archive.
-pub struct Package {
+pub struct Package<R = BufReader<fs_err::File>> {
     path: PathBuf,
-    zip: ZipArchive<BufReader<fs_err::File>>,
+    zip: ZipArchive<R>,
     manifest: Manifest,
+    manifest_bytes: Vec<u8>,
 }
 
 impl Package {
     /// Opens an archive and reads its manifest.
     pub fn open(path: &Path) -> Result<Self> {
+        Self::from_reader(path, BufReader::new(fs_err::File::open(path)?))
+    }
+}
+
+impl<R: Read + Seek> Package<R> {
+    /// [`Package::open`] for an archive that is elsewhere. Messages call it `path`.
+    pub fn from_reader(path: &Path, reader: R) -> Result<Self> {
         let damaged = |problem: String| Error::Damaged { archive: path.to_owned(), problem };
-        let mut zip = ZipArchive::new(BufReader::new(fs_err::File::open(path)?))
+        let mut zip = ZipArchive::new(reader)
             .map_err(|error| damaged(format!("this is not a whole zip archive ({error})")))?;
-        let entry = zip.by_name(Manifest::PATH).ok();
-        let manifest = entry.map(|entry| Manifest::recognise(entry, path)).transpose()?.flatten();
-        let manifest = manifest
-            .ok_or_else(|| damaged(format!("it has no {} of fatship's", Manifest::PATH)))?;
-        Ok(Self { path: path.to_owned(), zip, manifest })
+        let foreign = || damaged(format!("it has no {} of fatship's", Manifest::PATH));
+        let entry = zip.by_name(Manifest::PATH).map_err(|_| foreign())?;
+        let manifest_bytes = text::at_most(entry, Manifest::LIMIT, "its manifest")
+            .map_err(|error| damaged(error.to_string()))?;
+        let manifest = Manifest::recognise(manifest_bytes.as_slice(), path)?.ok_or_else(foreign)?;
+        Ok(Self { path: path.to_owned(), zip, manifest, manifest_bytes })
     }
 
     /// Its manifest.
@@ -32,50 +41,93 @@ impl Package {
         &self.manifest
     }
 
+    /// The hash of its manifest's file, which stands for all its content.
+    pub fn manifest_sha256(&self) -> Digest {
+        Digest::of(&self.manifest_bytes)
+    }
+
+    /// Checks all that [`Self::unpack`] does, and writes nothing.
+    pub fn check(&mut self) -> Result<()> {
+        self.check_listing()?;
+        self.manifest.files.clone().iter().try_for_each(|file| self.extract(file, io::sink()))
+    }
+
     /// Unpacks it into an empty folder. Only files that the manifest lists are written, never past
     /// their stated size, and each must have its stated hash.
     pub fn unpack(&mut self, dir: &Path) -> Result<()> {
-        let damaged = |problem: String| Error::Damaged { archive: self.path.clone(), problem };
-        let paths = self.manifest.files.iter().map(|file| file.path.as_str());
-        member::check_all(paths.clone().chain([Manifest::PATH]))?;
-        if self.zip.len() > self.manifest.files.len() + 1 {
-            return Err(damaged("it holds files that its manifest does not list".into()));
-        }
-        if let Some(engine) =
-            self.manifest.engine.as_ref().filter(|e| !paths.clone().any(|path| path == e.path))
-        {
-            return Err(damaged(format!("its engine, {}, is not among its files", engine.path)));
-        }
-        let mut extract = |name: &str, limit: u64| {
-            let entry =
-                self.zip.by_name(name).map_err(|_| damaged(format!("{name} is missing")))?;
-            let target = dir.join(name);
+        self.unpack_reusing(dir, |_| None)
+    }
+
+    /// [`Self::unpack`], but a file is copied from where `local` says, if it has the right hash there.
+    pub fn unpack_reusing(
+        &mut self,
+        dir: &Path,
+        local: impl Fn(&File) -> Option<PathBuf>,
+    ) -> Result<()> {
+        self.check_listing()?;
+        fs_err::create_dir_all(dir)?;
+        fs_err::write(dir.join(Manifest::PATH), &self.manifest_bytes)?;
+        for file in &self.manifest.files.clone() {
+            let target = dir.join(&file.path);
             fs_err::create_dir_all(target.parent().unwrap_or(dir))?;
-            Digest::copy(entry.take(limit), fs_err::File::create_new(&target)?).map_err(|error| {
-                match error.kind() {
-                    io::ErrorKind::InvalidData
-                    | io::ErrorKind::InvalidInput
-                    | io::ErrorKind::UnexpectedEof => {
-                        damaged(format!("{name} cannot be unpacked ({error})"))
-                    }
-                    _ => error.into(),
-                }
-            })
-        };
-        extract(Manifest::PATH, Manifest::LIMIT)?;
-        for file in &self.manifest.files {
-            if extract(&file.path, file.size.saturating_add(1))? != (file.sha256, file.size) {
-                return Err(damaged(format!(
-                    "{} does not have the size and hash that the manifest gives",
-                    file.path
-                )));
+            let mut out = fs_err::File::create_new(&target)?;
+            let copy = local(file).and_then(|path| std::fs::File::open(path).ok());
+            if !copy.is_some_and(|copy| {
+                Digest::copy(copy.take(file.size), &mut out)
+                    .is_ok_and(|got| got == (file.sha256, file.size))
+            }) {
+                out.set_len(0)?;
+                out.rewind()?;
+                self.extract(file, &mut out)?;
             }
             #[cfg(unix)]
             if file.executable {
-                let mode = std::os::unix::fs::PermissionsExt::from_mode(0o755);
-                fs_err::set_permissions(dir.join(&file.path), mode)?;
+                out.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
             }
         }
         Ok(())
+    }
+
+    fn damaged(&self, problem: String) -> Error {
+        Error::Damaged { archive: self.path.clone(), problem }
+    }
+
+    fn check_listing(&self) -> Result<()> {
+        let paths = self.manifest.files.iter().map(|file| file.path.as_str());
+        member::check_all(paths.clone().chain([Manifest::PATH]))?;
+        if self.zip.len() > self.manifest.files.len() + 1 {
+            return Err(self.damaged("it holds files that its manifest does not list".into()));
+        }
+        match self
+            .manifest
+            .engine
+            .as_ref()
+            .filter(|engine| !paths.clone().any(|path| path == engine.path))
+        {
+            Some(engine) => {
+                Err(self.damaged(format!("its engine, {}, is not among its files", engine.path)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn extract(&mut self, file: &File, out: impl Write) -> Result<()> {
+        use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+        let problem = match self.zip.by_name(&file.path) {
+            Err(zip::result::ZipError::Io(error)) => return Err(error.into()),
+            Err(_) => "is missing".to_owned(),
+            Ok(entry) if entry.is_symlink() => "is a link".to_owned(),
+            Ok(entry) => match Digest::copy(entry.take(file.size.saturating_add(1)), out) {
+                Ok(got) if got == (file.sha256, file.size) => return Ok(()),
+                Ok(_) => "does not have the size and hash that the manifest gives".to_owned(),
+                Err(error)
+                    if matches!(error.kind(), InvalidData | InvalidInput | UnexpectedEof) =>
+                {
+                    format!("cannot be unpacked ({error})")
+                }
+                Err(error) => return Err(error.into()),
+            },
+        };
+        Err(self.damaged(format!("{} {problem}", file.path)))
     }
 }

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 use fatship_gpu::Platform;
 
+use crate::commands::release;
+
 /// Builds, tests and packages GPU programs for every arch in a matrix.
 #[derive(Parser)]
 #[command(name = "fatship", version, after_help = "Example:\n  fatship build --arch gfx1032")]
@@ -40,6 +42,28 @@ pub enum Command {
         after_help = "Example:\n  fatship smoke dist/engine-1.0-linux-x86_64-cuda-cuda13.zip --require-gpu"
     )]
     Smoke(Smoke),
+    /// Make a signing key
+    #[command(after_help = "Example:\n  fatship keygen --out keys")]
+    Keygen(release::keys::Keygen),
+    /// Build, sign, and publish packages and their feed; run it again to resume
+    #[command(
+        after_help = "Examples:\n  fatship release --key keys/fatship.key --to site\n  fatship release --key keys/fatship.key --to site --add --arch gfx1032"
+    )]
+    Release(Box<release::Release>),
+    /// Sign archives where they are, and write a signed SHA256SUMS
+    #[command(after_help = "Example:\n  fatship sign --key keys/fatship.key dist")]
+    Sign(release::Sign),
+    /// Stage the next feed and its files, signed, without publishing them
+    #[command(after_help = "Example:\n  fatship feed --key keys/fatship.key --to site dist")]
+    Feed(Box<release::Feed>),
+    /// Make a staged release live; needs no key
+    #[command(after_help = "Example:\n  fatship publish --to site")]
+    Publish(release::Publish),
+    /// Check the signatures and hashes of a feed's folder, of dist, or of one file
+    #[command(after_help = "Example:\n  fatship verify --key keys/fatship.pub site")]
+    Verify(release::verify::Verify),
+    #[command(flatten)]
+    Updater(Box<fatship_updater::cli::Command>),
     /// Show this PC's GPUs, and which compiler each toolchain would use and why
     #[command(after_help = "Example:\n  fatship doctor --arch gfx1032 --offline")]
     Doctor(Doctor),

@@ -80,10 +80,10 @@ impl Dist {
 
 /// Writes a smoke record beside its archive.
 pub fn save(archive: &Path, record: &Record) -> Result<()> {
-    files::write(
-        &Record::path(&std::path::absolute(archive)?),
+    Ok(files::write(
+        &Record::path(archive),
         format!("{}\n", serde_json::to_string_pretty(record)?).as_bytes(),
-    )
+    )?)
 }
 
 /// A failed smoke test as an error.

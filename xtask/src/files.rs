@@ -1,57 +1,14 @@
-//! Files: text as editors save it, writes that are never half done, locks, and fatship's folders.
+//! Files: patterns, locks, and fatship's folders.
 
 use std::fs::{File, TryLockError};
-use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+pub use fatship_packaging::atomic::{temporary, write, write_unsynced};
+pub use fatship_packaging::text::read as read_text;
 
 use crate::problem::Problem;
 use crate::ui;
-
-/// Reads a text file of at most `limit` bytes, in UTF-8, UTF-16 or Windows-1252, with any line ends.
-pub fn read_text(path: &Path, limit: u64) -> Result<String> {
-    let mut bytes = Vec::new();
-    fs_err::File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > limit {
-        let message = format!("{} is over the limit of {} KiB", path.display(), limit / 1024);
-        return Err(Problem::new(message).help("check that it is the right file").into());
-    }
-    let encoding = match (Encoding::for_bom(&bytes), bytes.as_slice()) {
-        (Some((encoding, _)), _) => encoding,
-        (_, [1..=255, 0, ..]) => UTF_16LE,
-        (_, [0, 1..=255, ..]) => UTF_16BE,
-        _ if std::str::from_utf8(&bytes).is_ok() => UTF_8,
-        _ => WINDOWS_1252,
-    };
-    let (text, _, damaged) = encoding.decode(&bytes);
-    if damaged || text.contains('\0') {
-        let message = format!("{} is not a text file", path.display());
-        return Err(Problem::new(message).help("save it as UTF-8").into());
-    }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
-}
-
-/// A temporary file in `dir` with the permissions that a new file would have.
-pub fn temporary(dir: &Path) -> Result<tempfile::NamedTempFile> {
-    fs_err::create_dir_all(dir)?;
-    let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
-    let file = tempfile::Builder::new().prefix(TEMPORARY).make_in(dir, create);
-    file.with_context(|| format!("cannot write in {}", dir.display()))
-}
-
-/// How the names of unfinished files start.
-pub const TEMPORARY: &str = ".fatship-tmp";
-
-/// Replaces a file in one step, so that a reader sees the old content or the new.
-pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let cannot = || format!("cannot write {}", path.display());
-    let mut file = temporary(path.parent().with_context(cannot)?)?;
-    file.as_file_mut().write_all(bytes).with_context(cannot)?;
-    file.persist(path).with_context(cannot)?;
-    Ok(())
-}
 
 /// Waits for the lock file at `path`. The system frees it when the result is dropped or we die.
 pub fn lock(path: &Path, what: &str) -> Result<File> {

@@ -3,11 +3,21 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Output;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use anyhow::Result;
 use xshell::Shell;
 
 use crate::problem::Problem;
+
+/// Variables that hold secrets. No compiler, build script or hook gets them.
+static SECRETS: LazyLock<Mutex<Vec<String>>> =
+    LazyLock::new(|| Mutex::new(vec!["FATSHIP_KEY".into(), "FATSHIP_KEY_PASSWORD".into()]));
+
+/// Keeps a variable from every program that is run from now on.
+pub fn withhold(variable: &str) {
+    SECRETS.lock().unwrap_or_else(PoisonError::into_inner).push(variable.to_owned());
+}
 
 #[derive(Debug, Clone, Default)]
 pub struct Tool {
@@ -57,6 +67,8 @@ impl Tool {
             Some(value) => command.env(name, value),
             None => command.env_remove(name),
         });
+        let secrets = SECRETS.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let command = secrets.iter().fold(command, xshell::Cmd::env_remove);
         // `secret` keeps a long command line out of the error.
         let started = command.secret().output();
         started.map_err(|error| {

@@ -73,6 +73,15 @@ pub(super) fn parse_override(value: &str) -> Option<Arch> {
     }
 }
 
+/// The value of `HSA_OVERRIDE_GFX_VERSION` that makes a card pass for `arch`: `10.3.0` for gfx1030.
+pub fn override_for(arch: &Arch) -> Option<String> {
+    let name = arch.base().to_string();
+    let digits = name.strip_prefix("gfx")?;
+    let (major, rest) = digits.split_at_checked(digits.len().checked_sub(2)?)?;
+    let (major, rest) = (major.parse::<u8>().ok()?, u8::from_str_radix(rest, 16).ok()?);
+    Some(format!("{major}.{}.{}", rest >> 4, rest & 0xf))
+}
+
 /// The variable through which a vendor's runtime itself picks devices, and its value.
 pub(super) fn runtime_mask(machine: &Machine, vendor: Vendor) -> Option<(&'static str, &str)> {
     let get = |name| Some((name, machine.variables.get(name)?.as_str()));
@@ -119,7 +128,7 @@ pub(super) fn apply(machine: &mut Machine) {
 }
 
 /// The GPUs that a list names, up to its first bad or repeated entry.
-fn select(gpus: &[Gpu], list: &str) -> Vec<usize> {
+pub(super) fn select(gpus: &[Gpu], list: &str) -> Vec<usize> {
     let find = |entry: &str| {
         let entry = entry.trim().to_ascii_lowercase();
         let Some(prefix) = entry.strip_prefix("gpu-").filter(|prefix| !prefix.is_empty()) else {

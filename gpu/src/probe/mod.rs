@@ -15,6 +15,7 @@
 
 pub mod api;
 mod choose;
+mod described;
 #[cfg(any(windows, test))]
 mod device_ids;
 mod diagnose;
@@ -31,7 +32,7 @@ use std::path::PathBuf;
 
 pub use choose::{Choice, EnvChange, Refusal};
 pub use diagnose::{Cause, Diagnosis};
-pub use environment::Env;
+pub use environment::{Env, override_for};
 pub use machine::{Gpu, KfdNode, Machine, PciAddress, Runtime, RuntimeDevice};
 
 use crate::{Backend, Catalog, Os, Vendor};

@@ -2,7 +2,7 @@
 
 use fatship_gpu::{Arch, Catalog};
 
-use super::libraries::has_arch_data;
+use super::libraries::{has_arch_data, is_called, short_name};
 
 /// What a kpack search path has in place of the arch.
 pub const PLACEHOLDER: &str = "@GFXARCH@";
@@ -61,4 +61,9 @@ pub fn kpack_files(search_path: &str, device: &Arch) -> Vec<String> {
 /// Whether a file is a library's data, of which a package keeps only its own archs'.
 pub fn is_arch_data(path: &str) -> bool {
     owner(path).is_some() || path.ends_with(".kpack")
+}
+
+/// Whether a path in a package is the library that the matrix calls `library`, or its data.
+pub fn is_part_of(path: &str, library: &str) -> bool {
+    is_called(path, library) || owner(path) == Some(&short_name(library))
 }

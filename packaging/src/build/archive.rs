@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use super::deflate::{self, Content};
-use crate::Manifest;
+use crate::{File, Manifest};
 
 /// From here a member gets 64-bit sizes, with room for data that deflate makes larger.
 const LARGE: u64 = 0xf000_0000;
@@ -34,13 +34,21 @@ struct Member<'a> {
 
 /// Archives the manifest, first, and the files that it lists, which are in `dir`.
 pub fn write_archive(manifest: &Manifest, dir: &Path, out: impl Write + Seek) -> io::Result<()> {
-    let json = serde_json::to_vec_pretty(manifest)?;
-    let files = manifest
-        .files
+    write_zip((Manifest::PATH, &serde_json::to_vec_pretty(manifest)?), &manifest.files, dir, out)
+}
+
+/// Archives a first member, given by name and content, and then these files of `dir`.
+pub fn write_zip(
+    first: (&str, &[u8]),
+    files: &[File],
+    dir: &Path,
+    out: impl Write + Seek,
+) -> io::Result<()> {
+    let files = files
         .iter()
         .map(|file| (&*file.path, file.executable, Content::File(dir.join(&file.path), file.size)));
     let all: Vec<_> =
-        [(Manifest::PATH, false, Content::Bytes(&json))].into_iter().chain(files).collect();
+        [(first.0, false, Content::Bytes(first.1))].into_iter().chain(files).collect();
 
     let mut out = BufWriter::with_capacity(1 << 18, out);
     let mut members = Vec::new();

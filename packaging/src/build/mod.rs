@@ -14,7 +14,8 @@ mod paths;
 mod sbom;
 mod stage;
 
-pub use archive::write_archive;
+pub use arch_data::is_part_of;
+pub use archive::{write_archive, write_zip};
 pub use audit::{Audit, Claims, Finding, Kind, audit};
 pub use bundle::Bundle;
 pub use licenses::licenses_in;

@@ -76,11 +76,17 @@ impl Stage {
 
     /// Hashes the files in its folder, for the manifest.
     pub fn files(&self) -> Result<Vec<File>> {
+        let files = self.files_with_manifest()?;
+        member::check_all(
+            [Manifest::PATH].into_iter().chain(files.iter().map(|file| file.path.as_str())),
+        )?;
+        Ok(files)
+    }
+
+    /// [`Self::files`] for a folder that is an unpacked package.
+    pub fn files_with_manifest(&self) -> Result<Vec<File>> {
         let mut found = tree(&self.dir)?;
         found.sort();
-        member::check_all(
-            [Manifest::PATH].into_iter().chain(found.iter().map(|(path, _)| path.as_str())),
-        )?;
         found.into_iter().map(|(path, _)| self.describe(path)).collect()
     }
 

@@ -15,7 +15,7 @@ pub use record::{Evidence, Record, Runtime};
 pub use venue::Venue;
 pub use wine::Wine;
 
-use crate::{Digest, HipRuntime, Manifest, Package, Result, Run, Smoke};
+use crate::{Digest, Manifest, Package, Result, Run, Smoke};
 use process::Finished;
 use selftest::{Expected, Report};
 
@@ -30,11 +30,22 @@ pub fn run(archive: &Path, venue: &Venue, scratch: &Path, limit: Duration) -> Re
     let home = tempfile::tempdir_in(scratch)?;
     let dir = home.path().join(FOLDER);
     package.unpack(&dir)?;
-    let manifest = package.manifest();
+    run_unpacked(package.manifest(), &dir, Digest::of_file(archive)?, venue, limit)
+}
+
+/// Runs a package that is unpacked in `dir`, from the archive with this hash.
+pub fn run_unpacked(
+    manifest: &Manifest,
+    dir: &Path,
+    archive_sha256: Digest,
+    venue: &Venue,
+    limit: Duration,
+) -> Result<Record> {
+    let home = tempfile::tempdir_in(dir.parent().unwrap_or(dir))?;
     let mut record = Record {
         schema: Record::SCHEMA,
         package: manifest.name.clone(),
-        archive_sha256: Digest::of_file(archive)?,
+        archive_sha256,
         device: None,
         arch: None,
         wine: matches!(venue, Venue::Cpu { wine: Some(_), .. }),
@@ -57,14 +68,14 @@ pub fn run(archive: &Path, venue: &Venue, scratch: &Path, limit: Duration) -> Re
         Venue::Cpu { wine: Some(wine), .. } => wine.command(&program, home.path())?,
         _ => process::clean(&program, home.path()),
     };
-    let expected = expected(manifest, venue, &dir);
+    let expected = expected(manifest, venue, dir);
     let own = match (&engine.smoke, venue) {
         (Smoke::Command { gpu: Some(run), .. }, Venue::Gpu { .. })
         | (Smoke::Command { start: run, .. }, _) => Some(run),
         _ => None,
     };
     match own {
-        Some(run) => command.args(&run.args).current_dir(&dir),
+        Some(run) => command.args(&run.args).current_dir(dir),
         None => command.args(["--selftest", "--json", "--backend", expected.backend.name()]),
     };
     if let Venue::Gpu { env, .. } = venue {
@@ -126,7 +137,7 @@ fn judge_command(finished: &Finished, run: &Run, expected: &Expected) -> Option<
 }
 
 fn expected<'a>(manifest: &'a Manifest, venue: &'a Venue, dir: &'a Path) -> Expected<'a> {
-    let Venue::Gpu { target, .. } = venue else {
+    let Venue::Gpu { target, own_runtime, .. } = venue else {
         return Expected {
             backend: Backend::Cpu,
             arch: None,
@@ -140,7 +151,7 @@ fn expected<'a>(manifest: &'a Manifest, venue: &'a Venue, dir: &'a Path) -> Expe
     Expected {
         backend: manifest.backend,
         arch: Some(&target.arch),
-        runtime_in: (manifest.policy.hip_runtime == Some(HipRuntime::Bundled)).then_some(dir),
+        runtime_in: own_runtime.then_some(dir),
         components: components.map(|component| component.name.as_str()).collect(),
     }
 }

@@ -19,6 +19,8 @@ pub enum Venue {
         target: Target,
         /// The variables that lead the engine to this card and its driver.
         env: Vec<(String, OsString)>,
+        /// Whether it is a failure to load another runtime than the bundled one.
+        own_runtime: bool,
     },
     /// On the CPU.
     Cpu {
@@ -103,8 +105,9 @@ impl Venue {
         } else {
             probe::HIP_RUNTIME_VARIABLE
         };
+        let own_runtime = manifest.policy.hip_runtime == Some(HipRuntime::Bundled);
         match machine.runtime(backend) {
-            _ if manifest.policy.hip_runtime == Some(HipRuntime::Bundled) => {}
+            _ if own_runtime => {}
             Some(runtime) => env.push((variable.to_owned(), runtime.path.clone().into())),
             None => {
                 return Err(format!(
@@ -114,7 +117,7 @@ impl Venue {
                 ));
             }
         }
-        Ok(Self::Gpu { name: choice.gpu.name, target: choice.target, env })
+        Ok(Self::Gpu { name: choice.gpu.name, target: choice.target, env, own_runtime })
     }
 
     /// Whether a run here would show something that an earlier one, of the same archive, has not.

@@ -26,17 +26,17 @@ use crate::toolchain::{self, environments::Environments};
 use crate::ui;
 
 #[derive(Serialize)]
-struct Report {
-    packages: Vec<Built>,
+pub struct Report {
+    pub packages: Vec<Built>,
     skipped: Vec<Skipped>,
-    compiled: usize,
-    cached: usize,
+    pub compiled: usize,
+    pub cached: usize,
 }
 
 #[derive(Serialize)]
-struct Built {
+pub struct Built {
     name: String,
-    archive: PathBuf,
+    pub archive: PathBuf,
     archs: Vec<Arch>,
     unchanged: bool,
     smoke: Record,
@@ -49,7 +49,20 @@ struct Skipped {
 }
 
 pub fn run(cli: &Cli, args: &Build) -> Result<ExitCode> {
-    let project = Project::open(cli, &args.selectors)?;
+    let report = build(&Project::open(cli, &args.selectors)?, args)?;
+    if cli.json {
+        ui::json(&report)?;
+    } else {
+        let here = std::env::current_dir()?;
+        report
+            .packages
+            .iter()
+            .for_each(|p| ui::out(p.archive.strip_prefix(&here).unwrap_or(&p.archive).display()));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn build(project: &Project, args: &Build) -> Result<Report> {
     let matrix = &project.matrix;
     let (packages, skipped) = buildable(matrix, project.plan()?.packages, args)?;
     let sources = Sources::find(matrix, &packages)?;
@@ -124,16 +137,7 @@ pub fn run(cli: &Cli, args: &Build) -> Result<ExitCode> {
     let (built, compiled) =
         (ui::count(report.packages.len(), "package"), ui::count(report.compiled, "unit"));
     ui::step("Finished", format_args!("{built}; {compiled} compiled, {} cached", report.cached));
-    if cli.json {
-        ui::json(&report)?;
-    } else {
-        let here = std::env::current_dir()?;
-        report
-            .packages
-            .iter()
-            .for_each(|p| ui::out(p.archive.strip_prefix(&here).unwrap_or(&p.archive).display()));
-    }
-    Ok(ExitCode::SUCCESS)
+    Ok(report)
 }
 
 /// Parts the packages into those that this host can build and the rest.

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use fatship_gpu::probe::{self, Diagnosis, Machine};
-use fatship_gpu::{Catalog, join};
+use fatship_updater::doctor::Examination;
 use serde::Serialize;
 
 use super::project::Project;
@@ -17,8 +16,8 @@ use crate::{files, matrix, ui};
 
 #[derive(Serialize)]
 struct Report {
-    machine: Machine,
-    diagnoses: Vec<Diagnosis>,
+    #[serde(flatten)]
+    examination: Examination,
     limits: Limits,
     cache: PathBuf,
     toolchains_dir: PathBuf,
@@ -34,15 +33,9 @@ struct Toolchain {
 }
 
 pub fn run(cli: &Cli, args: &Doctor) -> Result<ExitCode> {
-    let machine = probe::system();
     let has_matrix = cli.matrix.is_some() || matrix::find()?.is_some();
     let report = Report {
-        diagnoses: machine
-            .gpus
-            .iter()
-            .filter_map(|gpu| machine.diagnose(Catalog::builtin(), gpu))
-            .collect(),
-        machine,
+        examination: Examination::new(None),
         limits: Limits::detect(None),
         cache: files::cache_dir()?,
         toolchains_dir: files::toolchains_dir()?,
@@ -72,28 +65,8 @@ fn toolchains(cli: &Cli, args: &Doctor) -> Result<Vec<Toolchain>> {
 
 fn render(report: &Report) -> String {
     let row = |label: &str, text: String| vec![label.to_owned(), text];
-    let machine = &report.machine;
-    let mut rows = Vec::new();
-    for gpu in &machine.gpus {
-        let states = [
-            Some(if gpu.integrated { "integrated" } else { "discrete" }.to_owned()),
-            gpu.override_arch.as_ref().map(|arch| format!("overridden to {arch}")),
-            gpu.hidden_by.as_ref().map(|variable| format!("hidden by {variable}")),
-        ];
-        rows.push(row("GPU", format!("{gpu}: {}", join(states.into_iter().flatten()))));
-    }
-    if machine.gpus.is_empty() {
-        rows.push(row("GPU", "none from AMD or NVIDIA".into()));
-    }
-    for runtime in &machine.runtimes {
-        let (version, sees) = (join(&runtime.version), ui::count(runtime.devices.len(), "device"));
-        rows.push(row(
-            "runtime",
-            format!("{} {version} at {} sees {sees}", runtime.backend, runtime.path.display()),
-        ));
-    }
-    rows.extend(report.diagnoses.iter().map(|diagnosis| row("problem", diagnosis.to_string())));
-    rows.extend(machine.notes.iter().map(|note| row("note", note.clone())));
+    let mut rows: Vec<_> =
+        report.examination.rows().into_iter().map(|(label, text)| row(label, text)).collect();
     let Limits { cores, memory_mib } = report.limits;
     rows.push(row("limits", format!("{}, {memory_mib} MiB of memory", ui::count(cores, "core"))));
     rows.push(row("cache", report.cache.display().to_string()));

@@ -69,13 +69,13 @@ impl Cache {
 
     pub fn store(&self, unit: &Unit, inputs: Inputs, code: &[u8]) -> Result<()> {
         let object = Digest::of(code);
-        files::write(&self.path("objects", object), code)?;
+        files::write_unsynced(&self.path("objects", object), code)?;
         self.remember(unit, &inputs)?;
         let mut entries = self.entries(unit.key);
         entries.retain(|entry| entry.inputs != inputs);
         entries.insert(0, Entry { inputs, object });
         entries.truncate(STATES);
-        files::write(&self.path("units", unit.key), &seal(&entries)?)
+        Ok(files::write_unsynced(&self.path("units", unit.key), &seal(&entries)?)?)
     }
 
     /// Why a unit that was not found has to be compiled.
@@ -98,7 +98,7 @@ impl Cache {
         if std::fs::read(&path).is_ok_and(|old| old == bytes) {
             Ok(())
         } else {
-            files::write(&path, &bytes)
+            Ok(files::write_unsynced(&path, &bytes)?)
         }
     }
 

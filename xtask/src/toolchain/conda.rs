@@ -104,8 +104,7 @@ fn channel() -> Result<Channel> {
 
 fn client() -> Result<reqwest::Client> {
     // Fails only when an earlier call has installed it.
-    #[allow(deprecated, reason = "the other provider adds minutes to a first build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    let _ = fatship_updater::tls_provider().install_default();
     let builder =
         reqwest::Client::builder().user_agent(concat!("fatship/", env!("CARGO_PKG_VERSION")));
     Ok(builder

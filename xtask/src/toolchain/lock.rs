@@ -86,6 +86,6 @@ impl Lock {
             .retain(|old| (&old.name, &old.host) != (&environment.name, &environment.host));
         lock.environments.push(environment.clone());
         lock.environments.sort_by(|a, b| (&a.name, &a.host).cmp(&(&b.name, &b.host)));
-        files::write(path, format!("{HEADER}{}", toml::to_string(&lock)?).as_bytes())
+        Ok(files::write(path, format!("{HEADER}{}", toml::to_string(&lock)?).as_bytes())?)
     }
 }

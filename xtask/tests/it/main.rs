@@ -24,6 +24,8 @@ mod release;
 #[cfg(target_os = "linux")]
 mod sdk;
 #[cfg(target_os = "linux")]
+mod shipping;
+#[cfg(target_os = "linux")]
 mod smoke;
 #[cfg(target_os = "linux")]
 #[path = "../../../engine/tests/standin/mod.rs"]

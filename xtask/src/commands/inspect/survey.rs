@@ -5,6 +5,7 @@ use std::path::Path;
 
 use fatship_fatbin::{Container, Detail, Error, Member, Scan, archive_kind, walk};
 use fatship_gpu::{Arch, Catalog, Os};
+use fatship_packaging::build::is_part_of;
 use fatship_packaging::{Manifest, OptionalLibrary};
 
 use super::{kpack, printable};
@@ -162,15 +163,4 @@ impl Survey {
             self.optional.insert(format!("{folder}{}", fatbin.path), name);
         }
     }
-}
-
-/// Whether a path is that of a library, or in the folder of its data.
-fn is_part_of(path: &str, library: &str) -> bool {
-    path.split('/').any(|part| {
-        let stem = part.split('.').next().unwrap_or(part);
-        // Windows has the version in the name: `cublas64_12.dll`.
-        let unversioned = stem.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
-        let names = [part, stem, stem.strip_prefix("lib").unwrap_or(stem), unversioned];
-        names.iter().any(|name| name.eq_ignore_ascii_case(library))
-    })
 }

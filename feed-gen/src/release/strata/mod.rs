@@ -1,0 +1,163 @@
+//! The same release in the format that Strata's own client reads.
+
+mod archive;
+mod key;
+
+use fatship_gpu::{Backend, Os, Platform};
+use serde_json::{Value, json};
+
+pub use key::Key;
+
+use super::{Outbox, Site};
+use crate::{Entry, Error, Feed, Fetch, Result};
+
+/// Older clients refuse a feed with Arm Linux in it, so that has one of its own.
+const FEEDS: [&str; 2] = ["strata-feed.json", "strata-feed-linux-aarch64.json"];
+const MAX_FEED: u64 = 8 << 20;
+
+/// Whether it is one of the files that Strata's format replaces with each release.
+pub(super) fn is_feed_file(file: &str) -> bool {
+    FEEDS.contains(&file.trim_end_matches(".sig"))
+}
+
+/// Whether the site has a feed in Strata's format.
+pub fn is_published(site: &Site) -> bool {
+    site.path(FEEDS[0]).exists()
+}
+
+/// Refuses a version that Strata's client would refuse the whole feed for.
+pub fn check_version(version: &str) -> Result<()> {
+    if version.parse::<fatship_gpu::Version>().is_err()
+        || !(3..=4).contains(&version.split('.').count())
+    {
+        return Err(Error::refused(
+            format!("Strata takes no version such as {version}"),
+            "use three or four numbers, with no suffix",
+        ));
+    }
+    Ok(())
+}
+
+fn is_supported(entry: &Entry) -> bool {
+    let (os, arm_linux) = (entry.platform.os(), entry.platform == Platform::LinuxAarch64);
+    let known = match entry.backend {
+        Backend::Cuda => os != Os::Macos,
+        Backend::Hip | Backend::Sycl => os != Os::Macos && !arm_linux,
+        Backend::Metal => os == Os::Macos,
+        Backend::Cpu => return !arm_linux,
+        Backend::Vulkan => false,
+    };
+    known && !archive::archs(entry.backend, &entry.archs).is_empty()
+}
+
+/// Adds Strata's archives and feeds for `feed` to the outbox, and gives the packages that it cannot hold.
+///
+/// The sequence continues from the site's Strata feed, and is at least `at_least`.
+pub fn write(
+    feed: &Feed,
+    site: &Site,
+    outbox: &Outbox,
+    key: &Key,
+    at_least: u64,
+) -> Result<Vec<String>> {
+    feed.version.as_deref().map_or(Ok(()), check_version)?;
+    let (entries, skipped): (Vec<Entry>, Vec<Entry>) =
+        feed.entries().into_iter().partition(is_supported);
+    for (name, arm) in FEEDS.into_iter().zip([false, true]) {
+        let own = entries.iter().filter(|entry| (entry.platform == Platform::LinuxAarch64) == arm);
+        let packages =
+            own.map(|entry| package(entry, site, outbox, key)).collect::<Result<Vec<_>>>()?;
+        let earlier = published(site, name, key)?;
+        if arm && packages.is_empty() && earlier.is_none() {
+            continue;
+        }
+        // Other members, such as those for the app and the models, stay as they were.
+        let mut document = earlier.unwrap_or_else(|| json!({ "feed": "strata-updates" }));
+        let time = |time: jiff::Timestamp| format!("{time:.0}");
+        document["sequence"] = json!(
+            document["sequence"].as_u64().map_or(1, |last| last.saturating_add(1)).max(at_least)
+        );
+        document["schema_version"] = json!(1);
+        document["channel"] = json!(feed.channel);
+        document["generated_at"] = json!(time(feed.generated_at));
+        document["expires_at"] = json!(time(feed.expires_at));
+        document["engine"] = json!({ "packages": packages });
+        let bytes = format!("{document:#}\n").into_bytes();
+        if bytes.len() as u64 > MAX_FEED {
+            return Err(Error::refused(
+                format!("{name} would be over Strata's limit of 8 MiB"),
+                "publish fewer packages",
+            ));
+        }
+        outbox.write(name, &bytes)?;
+        outbox.write_json(&format!("{name}.sig"), &key.sign(&bytes))?;
+    }
+    Ok(skipped.into_iter().map(|entry| entry.name).collect())
+}
+
+/// The site's Strata feed. If this key has not signed it, only its sequence is believed.
+fn published(site: &Site, name: &str, key: &Key) -> Result<Option<Value>> {
+    let Some(bytes) = site.folder.fetch(name, MAX_FEED)? else { return Ok(None) };
+    let signature = site.folder.fetch(&format!("{name}.sig"), MAX_FEED)?.unwrap_or_default();
+    let document: Value =
+        serde_json::from_slice(&bytes).map_err(|error| Error::malformed(name, error))?;
+    let ours = document.is_object()
+        && key.has_signed(&bytes, &serde_json::from_slice(&signature).unwrap_or_default());
+    let has_more = ["app", "control", "dsv41", "shape_engines", "drafters", "models"]
+        .iter()
+        .any(|member| !document[member].is_null());
+    match (ours, has_more) {
+        (true, _) => Ok(Some(document)),
+        (false, false) => {
+            Ok(Some(json!({ "feed": "strata-updates", "sequence": document["sequence"] })))
+        }
+        (false, true) => Err(Error::refused(
+            format!(
+                "{name} lists more than engines, and Strata key {} has not signed it",
+                key.id()
+            ),
+            "restore it and its .sig, or give the key that signed it",
+        )),
+    }
+}
+
+/// A package's entry. Its archive is made once: a signed note beside it keeps the entry for later feeds.
+fn package(entry: &Entry, site: &Site, outbox: &Outbox, key: &Key) -> Result<Value> {
+    let revision = if entry.revision > 1 { format!("-r{}", entry.revision) } else { String::new() };
+    let url = format!(
+        "{0}/strata-engine-{0}-{1}{revision}.{2}",
+        entry.version,
+        entry.name,
+        archive::format(entry.platform.os())
+    );
+    let note = format!("{url}.json");
+    if let Some(bytes) = site.folder.fetch(&note, MAX_FEED)? {
+        let kept: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        let text = kept["entry"]
+            .as_str()
+            .filter(|text| key.has_signed(text.as_bytes(), &kept["signature"]));
+        let found = text
+            .and_then(|text| serde_json::from_str::<Value>(text).ok())
+            .filter(|found| found["url"] == url);
+        return found.ok_or_else(|| {
+            Error::refused(
+                format!("{url} was not signed by Strata key {}", key.id()),
+                "change that key only with a new version",
+            )
+        });
+    }
+    let ours = Some(outbox.path(&entry.url))
+        .filter(|path| path.exists())
+        .unwrap_or_else(|| site.path(&entry.url));
+    if fatship_packaging::Digest::of_file(&ours)? != entry.sha256 {
+        return Err(Error::refused(
+            format!("{} is not the archive that the feed lists", ours.display()),
+            "restore it",
+        ));
+    }
+    fs_err::create_dir_all(outbox.path(&entry.version))?;
+    let mut made = archive::convert(&ours, &outbox.path(&url), key)?;
+    made["url"] = json!(url);
+    outbox.write_json(&note, &json!({ "schema": 1, "entry": made.to_string(), "signature": key.sign(made.to_string().as_bytes()) }))?;
+    Ok(made)
+}

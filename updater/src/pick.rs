@@ -1,0 +1,214 @@
+//! Chooses the package for a PC. A pure function of the feed's entries and the PC.
+
+use std::cmp::Reverse;
+
+use fatship_feed_gen::Entry;
+use fatship_gpu::probe::{Choice, EnvChange, Gpu, Machine, Refusal};
+use fatship_gpu::{Backend, Catalog, Fit, Os, Version, join};
+use fatship_packaging::{Floors, HipRuntime};
+use serde::Serialize;
+
+use crate::{Pc, advice};
+
+/// What the user asks for beyond "the best one". A CPU package is only ever taken on request.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Wish {
+    /// Only this backend.
+    pub backend: Option<Backend>,
+    /// Only this package, on whichever GPU it covers.
+    pub package: Option<String>,
+}
+
+/// The answer for one PC.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Pick {
+    /// The package, if any fits.
+    pub entry: Option<Entry>,
+    /// The GPU that it is for, and how its code fits.
+    pub choice: Option<Choice>,
+    /// With no package: the one reason, then the ways out. With one: what may still be in its way.
+    pub advice: Vec<String>,
+    /// Every other package, and why not.
+    pub rejected: Vec<Rejection>,
+}
+
+/// A package that was not picked.
+#[derive(Debug, Clone, Serialize)]
+pub struct Rejection {
+    /// Its name.
+    pub package: String,
+    /// Why not.
+    pub reason: String,
+}
+
+impl Pick {
+    /// How the package runs: `exact`, `compatible`, `generic`, `ptx`, `override`, or a backend with no archs.
+    pub fn via(&self) -> Option<&'static str> {
+        match &self.choice {
+            Some(choice) if choice.overridden => Some("override"),
+            Some(choice) => Some(choice.fit.name()),
+            None => self.entry.as_ref().map(|entry| entry.backend.name()),
+        }
+    }
+
+    /// The changes to the environment that start any engine on that GPU alone.
+    pub fn env(&self) -> EnvChange {
+        self.choice.as_ref().map(|choice| choice.env.clone()).unwrap_or_default()
+    }
+}
+
+/// Why a package is not for a PC.
+pub(crate) enum Miss {
+    /// It is for another system, or the user asked for something else.
+    Unwanted(String),
+    /// It would run, and is only taken on request.
+    OnRequest,
+    /// It would run on the integrated GPU, and the PC has a card.
+    Integrated(Box<Gpu>),
+    /// It would run, but for the PC's glibc, libstdc++ or CPU.
+    Floor(String),
+    Gpu(Refusal),
+}
+
+impl Miss {
+    fn reason(&self, entry: &Entry) -> String {
+        match self {
+            Self::Unwanted(reason) | Self::Floor(reason) => reason.clone(),
+            Self::OnRequest => format!("it is only taken with --backend {}", entry.backend),
+            Self::Integrated(gpu) => format!("it runs only on the integrated {gpu}"),
+            Self::Gpu(Refusal::Uncovered { arch, .. }) => {
+                format!("it has {}, and not {}", join(&entry.archs), arch.base())
+            }
+            Self::Gpu(refusal) => refusal.to_string(),
+        }
+    }
+}
+
+/// Picks among a feed's entries.
+pub fn pick(entries: &[Entry], pc: &Pc, wish: &Wish) -> Pick {
+    let verdicts: Vec<(&Entry, Result<Option<Choice>, Miss>)> =
+        entries.iter().map(|entry| (entry, judge(entry, pc, wish))).collect();
+    let fitting = verdicts
+        .iter()
+        .filter_map(|(entry, verdict)| Some((*entry, verdict.as_ref().ok()?.as_ref())));
+    let best = fitting.min_by_key(|&(entry, choice)| {
+        let gpu = choice.map(|choice| {
+            // Machine code for a lower minor and generic code are equals; then the newer CUDA wins.
+            let fit = if choice.fit == Fit::Generic { Fit::Compatible } else { choice.fit };
+            let cuda = choice
+                .image
+                .min_api
+                .as_ref()
+                .filter(|_| entry.backend == Backend::Cuda)
+                .map(Version::major);
+            (
+                choice.gpu.integrated,
+                choice.overridden,
+                fit,
+                choice.gpu.ordinal.unwrap_or(usize::MAX),
+                Reverse(cuda),
+            )
+        });
+        (
+            gpu,
+            Reverse(entry.evidence_for(choice.map(|choice| &choice.target.arch))),
+            entry.size,
+            &entry.name,
+        )
+    });
+
+    let others = verdicts
+        .iter()
+        .filter(|(entry, _)| best.is_none_or(|(picked, _)| !std::ptr::eq(picked, *entry)));
+    let rejection = |(entry, verdict): &(&Entry, Result<_, Miss>)| Rejection {
+        package: entry.name.clone(),
+        reason: verdict
+            .as_ref()
+            .map_or_else(|miss| miss.reason(entry), |_| "it fits, but another fits better".into()),
+    };
+    let misses: Vec<(&Entry, &Miss)> = verdicts
+        .iter()
+        .filter_map(|(entry, verdict)| Some((*entry, verdict.as_ref().err()?)))
+        .collect();
+    Pick {
+        entry: best.map(|(entry, _)| entry.clone()),
+        choice: best.and_then(|(_, choice)| choice.cloned()),
+        advice: match best {
+            Some((entry, choice)) => advice::caveats(entry, choice, pc),
+            None => advice::ways_out(&misses, pc, wish),
+        },
+        rejected: others.map(rejection).collect(),
+    }
+}
+
+/// The GPUs that a package is picked for: the cards, or if there are none, the integrated GPUs.
+pub(crate) fn primary(machine: &Machine) -> impl Iterator<Item = (usize, &Gpu)> {
+    let has_card = machine.gpus.iter().any(|gpu| gpu.visible && !gpu.integrated);
+    machine
+        .gpus
+        .iter()
+        .enumerate()
+        .filter(move |(_, gpu)| gpu.visible && gpu.integrated != has_card)
+}
+
+/// The GPU that a package would run on. One that brings its own HIP runtime is not held to the PC's.
+pub(crate) fn choose(
+    machine: &Machine,
+    backend: Backend,
+    images: &[fatship_gpu::Image],
+    runtime: Option<HipRuntime>,
+) -> Result<Choice, Refusal> {
+    let mut machine = std::borrow::Cow::Borrowed(machine);
+    if runtime == Some(HipRuntime::Bundled) {
+        machine.to_mut().assume_runtime(backend, None);
+    }
+    machine.choose(Catalog::builtin(), backend, images)
+}
+
+fn judge(entry: &Entry, pc: &Pc, wish: &Wish) -> Result<Option<Choice>, Miss> {
+    if Some(entry.platform) != pc.platform {
+        return Err(Miss::Unwanted(format!("it is for {}", entry.platform)));
+    }
+    let named = wish.package.as_ref().map(|name| name.eq_ignore_ascii_case(&entry.name));
+    let asked = named == Some(true) || (named.is_none() && wish.backend == Some(entry.backend));
+    let wanted = asked || (named.is_none() && wish.backend.is_none());
+    let choice = match entry.backend.vendor() {
+        Some(_) if !wanted => return Err(Miss::Unwanted("another was asked for".into())),
+        Some(_) => Some(
+            choose(&pc.machine, entry.backend, &entry.images, entry.hip_runtime)
+                .map_err(Miss::Gpu)?,
+        ),
+        None => None,
+    };
+    // Every Mac that packages are made for has a GPU that runs Metal.
+    let unasked = choice.is_none()
+        && !asked
+        && !(wanted && entry.backend == Backend::Metal && entry.platform.os() == Os::Macos);
+    match (below_floor(&entry.floors, &pc.has), choice) {
+        (Some(floor), _) if unasked => Err(Miss::Unwanted(floor)),
+        (None, _) if unasked => Err(Miss::OnRequest),
+        (_, Some(choice))
+            if named.is_none() && primary(&pc.machine).all(|(index, _)| index != choice.index) =>
+        {
+            Err(Miss::Integrated(choice.gpu.into()))
+        }
+        (Some(floor), _) => Err(Miss::Floor(floor)),
+        (None, choice) => Ok(choice),
+    }
+}
+
+fn below_floor(needs: &Floors, has: &Floors) -> Option<String> {
+    fn short<T: Ord + std::fmt::Display>(
+        what: &str,
+        needs: &Option<T>,
+        has: &Option<T>,
+    ) -> Option<String> {
+        let (needs, has) = needs.as_ref().zip(has.as_ref()).filter(|(needs, has)| needs > has)?;
+        Some(format!("it needs {what} {needs}, and this PC has {has}"))
+    }
+    short("glibc", &needs.glibc, &has.glibc)
+        .or_else(|| short("libstdc++", &needs.glibcxx, &has.glibcxx))
+        .or_else(|| short("CPU level", &needs.cpu, &has.cpu))
+}

@@ -1,0 +1,248 @@
+//! The install folder. `state.json` says which engine is current, and replacing it is the switch.
+//!
+//! Engines are under `engines/`, each in a folder of its own that never changes; partial archives
+//! are under `downloads/`. Whatever `state.json` does not name is rubbish from a killed run.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use fatship_feed_gen::Trust;
+use fatship_packaging::{Digest, Manifest, atomic, member, text};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Pc, Result, pick};
+
+const STATE: &str = "state.json";
+const SCHEMA: u32 = 1;
+const ENGINES: &str = "engines";
+const DOWNLOADS: &str = "downloads";
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct State {
+    schema: u32,
+    pub current: Option<Slot>,
+    pub previous: Option<Slot>,
+    /// The manifest that the user went back from, which is not installed again unasked.
+    pub rolled_back: Option<Digest>,
+    pub trust: Trust,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Slot {
+    /// Its folder under `engines/`.
+    pub folder: String,
+    pub manifest_sha256: Digest,
+    /// `None` for a package that came from a file.
+    pub revision: Option<u32>,
+}
+
+/// An engine that is installed.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Installed {
+    /// Its folder.
+    pub path: PathBuf,
+    /// Its manifest.
+    pub manifest: Manifest,
+    /// Its revision in the feed; `None` if it is self-built.
+    pub revision: Option<u32>,
+}
+
+impl Installed {
+    /// Whether it came from a file and not from the feed, so that no signature vouches for it.
+    pub fn is_self_built(&self) -> bool {
+        self.revision.is_none()
+    }
+
+    /// Its program, if it has one.
+    pub fn program(&self) -> Option<PathBuf> {
+        self.manifest.engine.as_ref().map(|engine| self.path.join(&engine.path))
+    }
+
+    /// A command that starts it on the best GPU that it covers, with the others hidden.
+    pub fn command(&self, pc: &Pc) -> Result<Command> {
+        let Manifest { backend, images, policy, .. } = &self.manifest;
+        let program = self.program().ok_or_else(|| Error::Root {
+            root: self.path.clone(),
+            problem: "this package has no program".into(),
+        })?;
+        let mut command = Command::new(program);
+        if backend.vendor().is_some() {
+            let choice = pick::choose(&pc.machine, *backend, images, policy.hip_runtime);
+            choice
+                .map_err(|refusal| Error::NothingFits(vec![refusal.to_string()]))?
+                .env
+                .apply(&mut command);
+        }
+        Ok(command)
+    }
+
+    /// Whether every file still has its hash.
+    pub(crate) fn is_intact(&self) -> bool {
+        self.manifest.files.iter().all(|file| {
+            Digest::of_file(&self.path.join(&file.path)).is_ok_and(|hash| hash == file.sha256)
+        })
+    }
+}
+
+/// A folder that engines are installed in. Reading it needs no network, no key and no lock.
+#[derive(Debug, Clone)]
+pub struct Root {
+    dir: PathBuf,
+}
+
+impl Root {
+    /// The install folder at `dir`, which need not exist yet.
+    pub fn new(dir: impl AsRef<Path>) -> Self {
+        Self { dir: std::path::absolute(&dir).unwrap_or_else(|_| dir.as_ref().to_owned()) }
+    }
+
+    /// The engine to run.
+    pub fn current(&self) -> Result<Option<Installed>> {
+        self.state()?.current.map(|slot| self.open(&slot)).transpose()
+    }
+
+    /// The engine that [`Self::rollback`] would go back to.
+    pub fn previous(&self) -> Result<Option<Installed>> {
+        self.state()?.previous.map(|slot| self.open(&slot)).transpose()
+    }
+
+    /// Swaps the current engine and the previous one.
+    pub fn rollback(&self) -> Result<Installed> {
+        let none = || self.problem("there is no previous engine to go back to");
+        self.state()?.previous.ok_or_else(none)?;
+        let _lock = self.lock()?;
+        let mut state = self.state()?;
+        let engine = self.open(state.previous.as_ref().ok_or_else(none)?)?;
+        if !engine.is_intact() {
+            return Err(
+                self.problem("the previous engine's files have changed, so the current one stays")
+            );
+        }
+        std::mem::swap(&mut state.current, &mut state.previous);
+        state.rolled_back = state.previous.as_ref().map(|slot| slot.manifest_sha256);
+        self.save(&state)?;
+        Ok(engine)
+    }
+
+    fn problem(&self, problem: impl Into<String>) -> Error {
+        Error::Root { root: self.dir.clone(), problem: problem.into() }
+    }
+
+    pub(crate) fn state(&self) -> Result<State> {
+        let text = match text::read(&self.dir.join(STATE), 1 << 20) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                return Ok(State { schema: SCHEMA, ..State::default() });
+            }
+            text => text?,
+        };
+        let damaged = |why: &dyn std::fmt::Display| {
+            self.problem(format!("{STATE} is damaged ({why}); delete the folder and install again"))
+        };
+        let value: serde_json::Value =
+            serde_json::from_str(&text).map_err(|error| damaged(&error))?;
+        if value["schema"].as_u64().is_some_and(|schema| schema > SCHEMA.into()) {
+            return Err(self.problem("a newer updater has written this folder; use that one"));
+        }
+        let state = State::deserialize(value).map_err(|error| damaged(&error))?;
+        let odd = state
+            .current
+            .iter()
+            .chain(&state.previous)
+            .find_map(|slot| member::problem(&slot.folder));
+        odd.map_or(Ok(state.clone()), |why| Err(damaged(&why)))
+    }
+
+    pub(crate) fn save(&self, state: &State) -> Result<()> {
+        Ok(atomic::write(
+            &self.dir.join(STATE),
+            &serde_json::to_vec_pretty(state).map_err(std::io::Error::from)?,
+        )?)
+    }
+
+    pub(crate) fn open(&self, slot: &Slot) -> Result<Installed> {
+        let path = self.dir.join(ENGINES).join(&slot.folder);
+        let bytes = std::fs::read(path.join(Manifest::PATH))
+            .ok()
+            .filter(|bytes| Digest::of(bytes) == slot.manifest_sha256);
+        let manifest = bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let manifest = manifest.ok_or_else(|| {
+            self.problem(format!("the engine in {} is damaged; install again", slot.folder))
+        })?;
+        Ok(Installed { path, manifest, revision: slot.revision })
+    }
+
+    /// Waits until no other updater is at work here. The system frees the lock if this one dies.
+    pub(crate) fn lock(&self) -> Result<fs_err::File> {
+        // Sweeping deletes what the state does not name, so a folder that is someone else's is not taken over.
+        let used = |name| {
+            std::fs::read_dir(self.dir.join(name)).is_ok_and(|mut entries| entries.next().is_some())
+        };
+        if [ENGINES, DOWNLOADS].into_iter().any(used) && !self.dir.join(STATE).exists() {
+            return Err(self.problem(format!(
+                "it has files in {ENGINES}/ or {DOWNLOADS}/, but no {STATE}; choose an empty folder"
+            )));
+        }
+        fs_err::create_dir_all(&self.dir)?;
+        let file = fs_err::OpenOptions::new()
+            .create(true)
+            .append(true)
+            .read(true)
+            .open(self.dir.join("lock"))?;
+        file.file().lock()?;
+        if !self.dir.join(STATE).exists() {
+            self.save(&self.state()?)?;
+        }
+        Ok(file)
+    }
+
+    /// A slot for a new engine, in a folder that does not exist.
+    pub(crate) fn new_slot(
+        &self,
+        manifest_sha256: Digest,
+        revision: Option<u32>,
+    ) -> (Slot, PathBuf) {
+        let mut folder = manifest_sha256.short();
+        while self.dir.join(ENGINES).join(&folder).exists() {
+            folder.push('+');
+        }
+        let path = self.dir.join(ENGINES).join(&folder);
+        (Slot { folder, manifest_sha256, revision }, path)
+    }
+
+    pub(crate) fn partial_archive(&self, sha256: Digest) -> PathBuf {
+        self.dir.join(DOWNLOADS).join(format!("{}.part", sha256.short()))
+    }
+
+    /// The installed engines' files, by hash.
+    pub(crate) fn files(&self, state: &State) -> HashMap<Digest, PathBuf> {
+        let engines =
+            state.previous.iter().chain(&state.current).filter_map(|slot| self.open(slot).ok());
+        engines
+            .flat_map(|Installed { path, manifest, .. }| {
+                manifest.files.into_iter().map(move |file| (file.sha256, path.join(file.path)))
+            })
+            .collect()
+    }
+
+    /// Removes all that the state does not name, but for `keep`. What is in use goes on a later run.
+    pub(crate) fn sweep(&self, state: &State, keep: Option<&Path>) {
+        let list = |dir: &Path| std::fs::read_dir(dir).into_iter().flatten().flatten();
+        let named = |name: &std::ffi::OsStr| {
+            state.current.iter().chain(&state.previous).any(|slot| *slot.folder == *name)
+        };
+        let engines = list(&self.dir.join(ENGINES)).filter(|entry| !named(&entry.file_name()));
+        let unfinished = list(&self.dir)
+            .filter(|entry| entry.file_name().to_string_lossy().starts_with(atomic::PREFIX));
+        for path in engines
+            .chain(unfinished)
+            .chain(list(&self.dir.join(DOWNLOADS)))
+            .map(|entry| entry.path())
+        {
+            if Some(path.as_path()) != keep {
+                let _ = std::fs::remove_dir_all(&path).or_else(|_| std::fs::remove_file(&path));
+            }
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! From the command line's changes to a signed release in an outbox.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use fatship_feed_gen::release::{Built, Draft, Outbox, SecretKey, Site, strata};
+use fatship_feed_gen::{Entry, Feed, KeyId, PublicKey, Timestamp};
+use fatship_gpu::Catalog;
+use fatship_packaging::Product;
+use serde::Serialize;
+
+use super::keys::{Keys, strata_key};
+use crate::problem::{Problem, Problems};
+use crate::ui;
+
+#[derive(clap::Args)]
+pub struct Changes {
+    #[command(flatten)]
+    keys: Keys,
+    /// The folder that is served, which has the earlier feeds
+    #[arg(long, value_name = "DIR")]
+    pub to: PathBuf,
+    /// Extend the published version: add packages, or replace some by new revisions
+    #[arg(long)]
+    add: bool,
+    /// Go on although some card that the feed covers would lose its package
+    #[arg(long)]
+    allow_drop: bool,
+    /// The channel of a new feed [default: stable]
+    #[arg(long)]
+    channel: Option<String>,
+    /// How long clients accept the feed
+    #[arg(long, value_name = "DAYS", default_value_t = 90, value_parser = clap::value_parser!(u32).range(1..=3650))]
+    expires: u32,
+    /// Sign the feed again, with a new expiry
+    #[arg(long, help_heading = "Without a build")]
+    renew: bool,
+    /// Withdraw a version; if it is the current one, clients go back to the one before
+    #[arg(long, value_name = "VERSION", requires = "reason", help_heading = "Without a build")]
+    withdraw: Option<String>,
+    /// Why it is withdrawn, for its users
+    #[arg(long, value_name = "TEXT", requires = "withdraw", help_heading = "Without a build")]
+    reason: Option<String>,
+    /// Let this public key sign later feeds
+    #[arg(long, value_name = "PUB", help_heading = "Without a build")]
+    add_key: Vec<PathBuf>,
+    /// Bar this key, given by its public file or its id, from signing later feeds
+    #[arg(long, value_name = "PUB|ID", help_heading = "Without a build")]
+    retire_key: Vec<PathBuf>,
+    /// A public key that signed the published feed, if none of the signing keys did
+    #[arg(long, value_name = "PUB", help_heading = "Keys")]
+    trust: Vec<PathBuf>,
+    /// Also write what Strata's own client reads, signed with this Strata key
+    #[arg(long, value_name = "FILE|env:NAME", help_heading = "Strata")]
+    strata_key: Option<PathBuf>,
+    /// The lowest sequence for Strata's feed, to continue one that is published elsewhere
+    #[arg(long, value_name = "N", requires = "strata_key", help_heading = "Strata")]
+    strata_sequence: Option<u64>,
+}
+
+impl Changes {
+    /// Whether it changes the feed alone, unless archives are named.
+    pub fn needs_no_packages(&self) -> bool {
+        self.renew
+            || self.withdraw.is_some()
+            || !self.add_key.is_empty()
+            || !self.retire_key.is_empty()
+    }
+}
+
+#[derive(Serialize)]
+pub struct Staged {
+    /// False if the published feed already says it all.
+    pub changed: bool,
+    pub sequence: u64,
+    version: Option<String>,
+    expires_at: Timestamp,
+    packages: Vec<Entry>,
+}
+
+/// The keys, opened and checked against the published feed.
+pub struct Stager<'a> {
+    changes: &'a Changes,
+    pub keys: Vec<SecretKey>,
+    trusted: Vec<PublicKey>,
+    strata: Option<strata::Key>,
+}
+
+impl<'a> Stager<'a> {
+    pub fn new(changes: &'a Changes) -> Result<Self> {
+        let trusted =
+            changes.trust.iter().map(|key| PublicKey::load(key)).collect::<Result<_, _>>()?;
+        let strata = changes.strata_key.as_deref().map(strata_key).transpose()?;
+        let stager = Self { changes, keys: changes.keys.load()?, trusted, strata };
+        let site = stager.site()?;
+        stager.draft(&site)?;
+        if stager.strata.is_none() && strata::is_published(&site) {
+            let problem =
+                Problem::new("this folder has a feed in Strata's format, which would go stale");
+            return Err(problem
+                .help("pass --strata-key, or delete strata-feed.json to give that format up")
+                .into());
+        }
+        Ok(stager)
+    }
+
+    fn site(&self) -> Result<Site> {
+        Ok(Site::open(&super::site(&self.changes.to)?, &self.keys, &self.trusted)?)
+    }
+
+    fn draft<'s>(&self, site: &'s Site) -> Result<Draft<'s>> {
+        let mut draft = Draft::new(site, self.changes.channel.as_deref(), &self.keys)?;
+        for key in &self.changes.add_key {
+            draft.add_key(&PublicKey::load(key)?)?;
+        }
+        for key in &self.changes.retire_key {
+            let id =
+                key.to_str().filter(|_| !key.exists()).and_then(|text| text.parse::<KeyId>().ok());
+            draft.retire_key(id.map_or_else(|| PublicKey::load(key).map(|key| key.id()), Ok)?)?;
+        }
+        if let (Some(version), Some(reason)) = (&self.changes.withdraw, &self.changes.reason) {
+            draft.withdraw(version, reason)?;
+        }
+        Ok(draft)
+    }
+
+    pub fn check_version(&self, product: &Product) -> Result<()> {
+        self.strata.iter().try_for_each(|_| strata::check_version(&product.version))?;
+        Ok(self.draft(&self.site()?)?.check_version(
+            &product.name,
+            &product.version,
+            self.changes.add,
+        )?)
+    }
+
+    pub fn stage(&self, packages: &[Built], outbox: &Path) -> Result<Staged> {
+        let (site, changes) = (self.site()?, self.changes);
+        let mut draft = self.draft(&site)?;
+        if !packages.is_empty() {
+            draft.release(packages, changes.add)?;
+        }
+        let drops = draft.drops(Catalog::builtin());
+        // A bad version must be withdrawn whatever it alone covered.
+        if changes.allow_drop || (changes.withdraw.is_some() && packages.is_empty()) {
+            drops
+                .iter()
+                .for_each(|lost| ui::warn(format_args!("the feed no longer covers {lost}")));
+        } else if !drops.is_empty() {
+            let problem = |lost| {
+                Problem::new(format!("this release would drop {lost}"))
+                    .help("build those too, or pass --allow-drop")
+            };
+            return Err(
+                Problems::new(&Default::default(), drops.iter().map(problem).collect()).into()
+            );
+        }
+
+        let outbox = Outbox::create(outbox)?;
+        let staged = |feed: &Feed, changed| Staged {
+            changed,
+            sequence: feed.sequence,
+            version: feed.version.clone(),
+            expires_at: feed.expires_at,
+            packages: feed.entries(),
+        };
+        let now = Timestamp::now();
+        let strata_is_new = self.strata.is_some() && !strata::is_published(&site);
+        if let Some(live) = site.newest().filter(|live| {
+            !draft.is_changed() && !changes.renew && !strata_is_new && live.feed.expires_at > now
+        }) {
+            ui::step("Unchanged", format_args!("feed {} already has all this", live.feed.sequence));
+            return Ok(staged(&live.feed, false));
+        }
+        let lifetime = Duration::from_secs(u64::from(changes.expires) * 86_400);
+        let feed = draft.finish(&outbox, &self.keys, now, lifetime.try_into()?)?;
+        if let Some(key) = &self.strata {
+            for name in
+                strata::write(&feed, &site, &outbox, key, changes.strata_sequence.unwrap_or(0))?
+            {
+                ui::warn(format_args!("Strata's format cannot hold {name}"));
+            }
+        }
+        outbox.close(&feed)?;
+        let version = feed.version.as_deref().unwrap_or("no version");
+        ui::step(
+            "Signed",
+            format_args!(
+                "feed {}: {} {version}, {}, until {:.0}",
+                feed.sequence,
+                feed.product,
+                ui::count(feed.package_count(), "package"),
+                feed.expires_at
+            ),
+        );
+        Ok(staged(&feed, true))
+    }
+}

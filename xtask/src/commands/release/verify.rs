@@ -1,0 +1,94 @@
+//! `fatship verify`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use fatship_feed_gen::{Folder, Pointer, PublicKey, Timestamp, Trust};
+use fatship_packaging::{Digest, Package};
+use serde_json::json;
+
+use crate::cli::Cli;
+use crate::{files, ui};
+
+/// From this many days before its end, a feed is warned about.
+const EXPIRY_WARNING: i64 = 14;
+
+#[derive(clap::Args)]
+pub struct Verify {
+    /// A feed's folder, a folder with a SHA256SUMS, or one signed file
+    path: PathBuf,
+    /// A trusted public key: its file, or its line of text. May be repeated
+    #[arg(long, value_name = "PUB", required = true)]
+    key: Vec<PathBuf>,
+}
+
+pub fn run(cli: &Cli, args: &Verify) -> Result<ExitCode> {
+    let mut trust = Trust::default();
+    trust.add_keys(args.key.iter().map(|key| PublicKey::load(key)).collect::<Result<Vec<_>, _>>()?);
+    let verified = match &args.path {
+        dir if dir.join(Pointer::FILE).exists() => feed(dir, &mut trust)?,
+        dir if dir.is_dir() => file(&dir.join("SHA256SUMS"), &trust)?,
+        path => file(path, &trust)?,
+    };
+    if cli.json {
+        ui::json(&json!({ "verified": verified }))?;
+    } else {
+        verified.iter().for_each(|name| ui::out(format_args!("{name}: ok")));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The newest feed as a client sees it, and every package in it.
+fn feed(dir: &Path, trust: &mut Trust) -> Result<Vec<String>> {
+    let (folder, now) = (Folder(dir.to_owned()), Timestamp::now());
+    let channel = trust.clone().newest_of_any_age(&folder, None)?.feed.channel;
+    let feed = trust.newest(&folder, &channel, now)?.feed;
+    let days = (feed.expires_at.as_second() - now.as_second()) / 86_400;
+    if days < EXPIRY_WARNING {
+        ui::warn(format_args!(
+            "the feed expires at {:.0}, in under {} days; renew it with `fatship release --renew`",
+            feed.expires_at,
+            days + 1
+        ));
+    }
+    let mut verified = vec![fatship_feed_gen::Feed::file(feed.sequence)];
+    for entry in feed.entries() {
+        let path = dir.join(&entry.url);
+        has_hash(&path, entry.sha256)?;
+        ensure!(
+            Package::open(&path)?.manifest_sha256() == entry.manifest_sha256,
+            "{} has another manifest than the feed gives",
+            entry.url
+        );
+        verified.push(entry.url);
+    }
+    Ok(verified)
+}
+
+/// A signed file; for a list of hashes, also the files in it.
+fn file(path: &Path, trust: &Trust) -> Result<Vec<String>> {
+    let (dir, name) = (path.with_file_name(""), files::name_of(path));
+    trust.check_signature(&Folder(dir.clone()), &name, fs_err::File::open(path)?)?;
+    let sums = if name.starts_with("SHA256SUMS") {
+        files::read_text(path, 16 << 20)?
+    } else {
+        String::new()
+    };
+    let mut verified = vec![name];
+    for (hash, listed) in sums.lines().filter_map(|line| line.split_once(' ')) {
+        let listed = listed.trim_start_matches([' ', '*']);
+        has_hash(&dir.join(listed), hash.parse().map_err(anyhow::Error::msg)?)?;
+        verified.push(listed.to_owned());
+    }
+    Ok(verified)
+}
+
+fn has_hash(path: &Path, hash: Digest) -> Result<()> {
+    ensure!(
+        Digest::of_file(path)? == hash,
+        "{} does not have the hash that was signed; do not use it",
+        path.display()
+    );
+    Ok(())
+}
