@@ -16,11 +16,13 @@ use crate::{files, ui};
 const MINGW: u32 = 15;
 const WINDOWS_GNU: &str = "x86_64-pc-windows-gnu";
 
-/// dlltool splits the names of its temporary files at spaces, so this gives it a plain one.
+/// dlltool splits its temporary files' prefix at spaces, so this takes the folder off rustc's, which
+/// is the last argument. The name must stay: the linker groups a DLL's imports by it.
 const DLLTOOL: &str = r#"#!/bin/sh
 work=$(mktemp -d) || exit
 trap 'rm -rf "$work"' EXIT
-cd "$work" && "$FATSHIP_DLLTOOL" "$@" --temp-prefix t
+for prefix; do :; done
+cd "$work" && "$FATSHIP_DLLTOOL" "$@" --temp-prefix "${prefix##*/}"
 "#;
 
 /// rustc with another sysroot, for build scripts too, which no flag of cargo's reaches.

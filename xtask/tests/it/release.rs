@@ -23,8 +23,8 @@ fn the_whole_matrix_builds_and_windows_packages_pass_under_wine() {
 fn two_folders_give_the_same_bytes() {
     let archives = ["one", "another folder/测试"].map(|folder| {
         let project = Project::in_folder(folder, "");
-        let sources =
-            ["Cargo.toml", "Cargo.lock", "matrix.yaml"].map(|name| repository().join(name));
+        let sources = ["Cargo.toml", "Cargo.lock", "matrix.yaml", "LICENSE-MIT"]
+            .map(|name| repository().join(name));
         let folders = fs::read_dir(repository()).unwrap().map(|entry| entry.unwrap().path());
         let folders =
             folders.filter(|path| path.join("Cargo.toml").exists() || path.ends_with("kernels"));
