@@ -9,7 +9,8 @@ use flate2::{Compress, Compression, Crc, FlushCompress, Status};
 const CHUNK: u64 = 1 << 20;
 /// Each chunk may refer this far back into the one before, so chunking costs almost no size.
 const WINDOW: u64 = 32 << 10;
-const LEVEL: u32 = 6;
+/// zlib-rs trades size for speed at 6; its 7 is the match for `zip -6`.
+const LEVEL: u32 = 7;
 /// Each thread holds about 6 MB.
 const MAX_THREADS: usize = 16;
 
