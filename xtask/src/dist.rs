@@ -28,6 +28,18 @@ impl Dist {
         Ok(Self { dir: dunce::canonicalize(dir)? })
     }
 
+    /// Refuses to be within a folder that is packaged, or each build would hold the last.
+    pub fn check_outside(&self, packaged: &Path) -> Result<()> {
+        if self.dir.starts_with(dunce::canonicalize(packaged)?) {
+            let problem = Problem::new(format!(
+                "{} is inside the prebuilt engine's folder",
+                self.dir.display()
+            ));
+            return Err(problem.help("name another with --out").into());
+        }
+        Ok(())
+    }
+
     /// Archives the staged files, tests the archive, and puts it and its record in place.
     pub fn deliver(
         &self,

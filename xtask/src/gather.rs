@@ -206,7 +206,8 @@ impl Gatherer<'_, '_> {
         };
         let mut added = 0;
         for path in found.ok_or_else(nothing)?? {
-            let place = format!("{}/{}", data.to, files::name_of(&path));
+            let to = self.package.fill(&data.to.clone().into()).value;
+            let place = format!("{to}/{}", files::name_of(&path));
             added += self
                 .bundle
                 .add(place.trim_start_matches('/'), &path, data.trim)

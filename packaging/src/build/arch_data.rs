@@ -7,9 +7,9 @@ use super::libraries::{has_arch_data, is_called, short_name};
 /// What a kpack search path has in place of the arch.
 pub const PLACEHOLDER: &str = "@GFXARCH@";
 
-/// The arch that a path names, in a folder or in its file: `…/gfx1200/x.dat`, `…_gfx90a-xnack+.hsaco`.
-pub fn arch_in(path: &str) -> Option<Arch> {
-    path.rmatch_indices("gfx").find_map(|(at, _)| {
+/// The archs that a path names, in folders or in its file: `…/gfx1200/x.dat`, `…_gfx90a-xnack+.hsaco`.
+pub fn archs_in(path: &str) -> impl Iterator<Item = Arch> {
+    path.match_indices("gfx").filter_map(|(at, _)| {
         let rest = &path[at..];
         let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '-').unwrap_or(rest.len());
         let name = match rest[..end].find("-generic") {
@@ -28,6 +28,14 @@ pub fn arch_in(path: &str) -> Option<Arch> {
 pub fn owner(path: &str) -> Option<&str> {
     let mut parts = path.split('/');
     parts.find(|part| has_arch_data(part)).filter(|_| parts.any(|part| part == "library"))
+}
+
+/// Whether a path is in the data folder of the library at `library`, which is beside it.
+pub fn is_data_of(path: &str, library: &str) -> bool {
+    let name = short_name(library);
+    let folder = super::paths::join(super::paths::parent(library), &name).unwrap_or_default();
+    owner(path) == Some(&name)
+        && path.strip_prefix(&folder).is_some_and(|rest| rest.starts_with('/'))
 }
 
 /// The chips that these archs stand for. A generic target stands for all its members.

@@ -44,7 +44,11 @@ impl Stage {
 
     /// Adds a file.
     pub fn add(&mut self, path: &str, role: Role, mut content: impl Read) -> Result<()> {
-        member::check_all([Manifest::PATH, path])?;
+        if path.eq_ignore_ascii_case(Manifest::PATH) || (path == SBOM_PATH && role != Role::Data) {
+            let problem = "fatship writes a file of this name; rename yours".to_owned();
+            return Err(crate::Error::Member { path: path.to_owned(), problem });
+        }
+        member::check_all([path])?;
         if self.roles.insert(path.to_owned(), role).is_some() {
             member::check_all([path, path])?;
         }

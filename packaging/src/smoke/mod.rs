@@ -41,7 +41,9 @@ pub fn run_unpacked(
     venue: &Venue,
     limit: Duration,
 ) -> Result<Record> {
-    let home = tempfile::tempdir_in(dir.parent().unwrap_or(dir))?;
+    let home = tempfile::Builder::new()
+        .prefix(crate::atomic::PREFIX)
+        .tempdir_in(dir.parent().unwrap_or(dir))?;
     let mut record = Record {
         schema: Record::SCHEMA,
         package: manifest.name.clone(),

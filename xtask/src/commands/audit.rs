@@ -81,7 +81,7 @@ pub fn run(cli: &Cli, args: &Args) -> Result<ExitCode> {
 
 fn adjust(claims: &mut Claims, args: &Args, archs: Vec<Arch>) {
     if !archs.is_empty() {
-        claims.archs = archs;
+        (claims.archs, claims.are_cards) = (archs, true);
     }
     let policy = &mut claims.policy;
     policy.floors.glibc =

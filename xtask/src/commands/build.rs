@@ -68,6 +68,14 @@ pub fn build(project: &Project, args: &Build) -> Result<Report> {
     let sources = Sources::find(matrix, &packages)?;
     let dist = Dist::open(&args.out.clone().unwrap_or_else(|| matrix.dir.join("dist")))?;
 
+    if let Some(EngineSource::Prebuilt(prebuilt)) =
+        matrix.engine.as_ref().map(|engine| &engine.source)
+    {
+        packages
+            .iter()
+            .try_for_each(|package| dist.check_outside(&prebuilt_dir(matrix, package, prebuilt)))?;
+    }
+
     let environments = Environments::open(&matrix.dir, args.network.offline, args.network.locked)?;
     let engine =
         matrix.cargo_engine().map(|engine| cargo::Builder::new(matrix, engine, &environments));

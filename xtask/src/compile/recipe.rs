@@ -218,7 +218,17 @@ fn namesakes(unit: &Unit, read: &BTreeMap<PathBuf, Digest>) -> BTreeSet<PathBuf>
         .map(PathBuf::as_path)
         .chain([Path::new(unit.source)])
         .filter(|path| path.is_relative());
-    let searched = unit.recipe.args.iter().filter_map(|arg| arg.strip_prefix("-I")).map(Path::new);
+    let args = &unit.recipe.args;
+    let searched = args.iter().enumerate().filter_map(|(index, arg)| {
+        let joined = ["-I", "-isystem", "-iquote", "-idirafter", "--include-path"]
+            .iter()
+            .find_map(|flag| arg.strip_prefix(flag))?;
+        Some(Path::new(if joined.is_empty() {
+            args.get(index + 1)?.as_str()
+        } else {
+            joined.trim_start_matches('=')
+        }))
+    });
     let dirs: BTreeSet<&Path> = own.filter_map(Path::parent).chain(searched).collect();
     let mut found = BTreeSet::new();
     for dir in dirs {

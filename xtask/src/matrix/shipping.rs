@@ -115,6 +115,16 @@ impl Reader<'_> {
                 return None;
             }
         };
+        let proof = node.get("smoke").and_then(|smoke| smoke.get("gpu")?.get("expect"));
+        if let Some(expect) =
+            proof.filter(|expect| expect.items().iter().all(|text| !text.text().contains("{arch}")))
+        {
+            self.refuse(
+                expect,
+                "this would pass without naming the card",
+                "expect a line of the engine's that has `{arch}` in it",
+            );
+        }
         let smoke = node.get("smoke").map_or(default, |smoke| match smoke.text() {
             "selftest" => Smoke::Selftest,
             "none" => Smoke::None,

@@ -110,7 +110,13 @@ pub fn plan<'a>(matrix: &'a Matrix, selection: &Selection) -> (Plan<'a>, Vec<Pro
             defines: gathered(|decision| decision.defines),
             libraries: gathered(|decision| decision.libraries),
             components: components.clone(),
-            policy: shipping::policy(matrix, choice.variant, platform, &rules(platform)),
+            policy: shipping::policy(
+                matrix,
+                choice.variant,
+                platform,
+                &rules(platform),
+                &components,
+            ),
             rules: rules(platform),
             settings: &choice.variant.name,
         }));

@@ -1,8 +1,9 @@
 //! Which `bundle` rules apply to a package, and what they and `floors` come to.
 
 use fatship_gpu::{Backend, Os, Platform};
-use fatship_packaging::{Cpu, Floors, Policy};
+use fatship_packaging::{Cpu, Floors, OptionalLibrary, Policy};
 
+use super::Decision;
 use crate::matrix::{BundleRule, Matrix, Variant};
 
 /// The matrix's rules and then the variant's.
@@ -25,6 +26,7 @@ pub fn policy(
     variant: &Variant,
     platform: Platform,
     rules: &[&BundleRule],
+    components: &[Decision],
 ) -> Policy {
     let (own, general) = (variant.floors.clone(), matrix.floors.clone());
     let mut policy = Policy::default();
@@ -44,5 +46,23 @@ pub fn policy(
         .filter(|optional| Some(optional.arch.vendor()) == variant.backend.vendor())
         .cloned()
         .collect();
+    // A library that only components need is not needed where all of them drop the arch.
+    for component in components {
+        let alone = |library: &&String| {
+            rules.iter().flat_map(|rule| &rule.libraries).all(|named| named.value != **library)
+        };
+        for library in component.libraries.iter().filter(alone) {
+            let users = || components.iter().filter(|other| other.libraries.contains(library));
+            let unneeded = component
+                .dropped
+                .iter()
+                .filter(|dropped| users().all(|user| !user.archs.contains(&dropped.arch)));
+            policy.optional.extend(unneeded.map(|dropped| OptionalLibrary {
+                library: library.clone(),
+                arch: dropped.arch.clone(),
+                reason: dropped.reason.clone(),
+            }));
+        }
+    }
     policy
 }

@@ -192,3 +192,37 @@ fn a_package_that_was_changed_or_is_none_is_refused() {
         .run(&["audit", "cut.zip"])
         .fails(&["cannot read cut.zip"]);
 }
+
+#[test]
+fn each_program_must_find_its_own_libraries() {
+    let project = Project::new("");
+    elf(&project, "out/lib/libinner.so", "", &[]);
+    elf(&project, "out/lib/libouter.so", "", &["out/lib/libinner.so"]);
+    let program = |name, tags| {
+        elf(
+            &project,
+            name,
+            MAIN,
+            &["out/lib/libouter.so", "-Wl,-rpath,$ORIGIN/lib,-rpath-link,out/lib", tags],
+        )
+    };
+    program("out/good", "-Wl,--disable-new-dtags");
+    assert_eq!(findings(&project, &["out", "--glibc", "2.99"]), [""; 0]);
+    program("out/bad", "-Wl,--enable-new-dtags");
+    assert_eq!(
+        findings(&project, &["out", "--glibc", "2.99"]),
+        ["unresolved-import lib/libouter.so"]
+    );
+}
+
+#[test]
+fn a_named_card_may_be_served_by_generic_code_and_by_every_bare_fatbin() {
+    let (project, builder) = (Project::new(""), Project::new(SMALL));
+    let fatbin = |archs| {
+        crate::harness::member(&builder.archive(&["--arch", archs]), "kernels/core/scale.hipfb")
+    };
+    project.write("out/a.hipfb", fatbin("gfx10-3-generic"));
+    assert_eq!(findings(&project, &["out", "--arch", "RX 6600"]), [""; 0]);
+    project.write("out/b.hipfb", fatbin("gfx1030"));
+    assert_eq!(findings(&project, &["out", "--arch", "RX 6600"]), ["library-code b.hipfb"]);
+}

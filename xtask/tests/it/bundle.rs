@@ -459,3 +459,48 @@ fn the_real_rocblas_is_refused_for_gfx1032_and_trimmed_for_gfx1030() {
     assert_eq!(manifest(&archive)["floors"]["glibc"], "2.38");
     project.run(&["audit", archive.to_str().unwrap()]).ok();
 }
+
+#[test]
+fn a_builders_path_to_the_engines_own_folder_keeps_its_meaning() {
+    let project = prebuilt(LINUX, "gfx1030", "");
+    project.edit("matrix.yaml", "prebuilt: out", "prebuilt: out, smoke: { expect: 'from 2' }");
+    for n in [1, 2] {
+        elf(&project, &format!("out/{n}/libv.so"), &format!("int v(void) {{ return {n}; }}"), &[]);
+    }
+    let main = "#include <stdio.h>\nint v(void); int main(void) { printf(\"from %d\", v()); }";
+    let rpath = format!("-Wl,-rpath,{}/out/2", project.dir.display());
+    elf(
+        &project,
+        "out/engine",
+        &format!("{}{main}", hip(&project, "gfx1030")),
+        &["out/2/libv.so", &rpath],
+    );
+    project.run(&["build"]).ok();
+    project.run(&["build", "--out", "out/dist"]).fails(&["is inside the prebuilt engine's folder"]);
+}
+
+#[test]
+#[ignore = "needs HIP 6.3 in FATSHIP_TEST_HIP_ROOT"]
+fn pitfall_15_the_real_runtime_is_held_to_its_cxxabi_and_starts_with_its_libstdcxx() {
+    let root = std::env::var("FATSHIP_TEST_HIP_ROOT").expect("FATSHIP_TEST_HIP_ROOT is not set");
+    let project = prebuilt(
+        LINUX,
+        "gfx1030",
+        &format!("bundle: {{ hip_runtime: bundled, search: '{root}' }}"),
+    );
+    project.edit("matrix.yaml", "2.99", "2.36").edit(
+        "matrix.yaml",
+        "prebuilt: out",
+        "prebuilt: out, smoke: { expect: started }",
+    );
+    let main = "#include <stdio.h>\nint main(void) { puts(\"started\"); }";
+    let args = [&format!("{root}/lib/libamdhip64.so.6"), "-Wl,--allow-shlib-undefined"];
+    elf(&project, "out/engine", &format!("{}{main}", hip(&project, "gfx1030")), &args);
+    project
+        .run(&["build"])
+        .fails(&["lib/libamdhip64.so.6 needs GLIBCXX_3.4.33", "add libstdc++.so.6 to `libraries`"]);
+    project
+        .edit("matrix.yaml", "bundled,", "bundled, libraries: libstdc++.so.6,")
+        .run(&["build"])
+        .ok();
+}

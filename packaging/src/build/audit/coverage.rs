@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use fatship_fatbin::{Extent, Tally};
+use fatship_fatbin::{Extent, Tally, UnitKind};
 use fatship_gpu::{Arch, Catalog, Image, Vendor, join};
 
 use super::Claims;
 use super::finding::{Finding, Kind};
-use crate::build::arch_data::{arch_in, devices, is_arch_data, owner, serves};
+use crate::build::arch_data::{archs_in, devices, is_arch_data, is_data_of, serves};
 use crate::build::item::Item;
 use crate::build::libraries::{file_name, has_arch_data, is_called, is_sdk, short_name};
 
@@ -38,9 +38,19 @@ pub fn meets(claim: &Arch, arch: &Arch) -> bool {
 }
 
 /// Claimed archs that no file has an image for.
-pub fn absent(items: &[Item], claims: &Claims, images: &[Image], findings: &mut Vec<Finding>) {
-    for claim in
-        claims.archs.iter().filter(|claim| !images.iter().any(|image| meets(claim, &image.arch)))
+pub fn absent(
+    items: &[Item],
+    claims: &Claims,
+    images: &[Image],
+    catalog: &Catalog,
+    findings: &mut Vec<Finding>,
+) {
+    let runs_on =
+        |claim: &Arch| claims.are_cards && catalog.best(images, &claim.base().into()).is_ok();
+    for claim in claims
+        .archs
+        .iter()
+        .filter(|claim| !runs_on(claim) && !images.iter().any(|image| meets(claim, &image.arch)))
     {
         let holder = holders(items, claim.vendor()).into_iter().next();
         let file = holder
@@ -67,8 +77,16 @@ pub fn gaps(
     notes: &mut Vec<String>,
 ) {
     let devices = devices(&claims.archs, catalog);
-    for (item, binary) in Item::binaries(items) {
-        let (name, sdk) = (short_name(&item.path), !binary.is_program && is_sdk(&item.path));
+    // A fatbin that stands alone is held to the claims too, unless it is one of a set by arch.
+    let is_fatbin = |item: &Item| {
+        item.code.units.iter().any(|unit| unit.kind != UnitKind::Bare)
+            && !is_arch_data(&item.path)
+            && archs_in(&item.path).next().is_none()
+    };
+    let dropped = |device: &Arch| claims.partly.iter().any(|arch| serves(arch, device, catalog));
+    for item in items.iter().filter(|item| item.binary.is_some() || is_fatbin(item)) {
+        let is_library = item.binary.as_ref().is_some_and(|binary| !binary.is_program);
+        let (name, sdk) = (short_name(&item.path), is_library && is_sdk(&item.path));
         let is_optional = |device: &Arch| {
             claims.policy.optional.iter().any(|optional| {
                 is_called(&item.path, &optional.library) && optional.arch.stands_for(device)
@@ -105,13 +123,10 @@ pub fn gaps(
             );
             match coverage.extent() {
                 Extent::Every => {}
+                Extent::None if item.binary.is_none() && dropped(device) => {}
                 Extent::None => lacking.push(device),
                 // Vendors and CUDA projects keep units for single archs, and a plan may drop a component.
-                Extent::Some
-                    if sdk
-                        || device.vendor() == Vendor::Nvidia
-                        || claims.partly.iter().any(|arch| serves(arch, device, catalog)) =>
-                {
+                Extent::Some if sdk || device.vendor() == Vendor::Nvidia || dropped(device) => {
                     notes.push(format!("{} {part}", item.path));
                 }
                 Extent::Some => findings.push(Finding::new(
@@ -136,12 +151,12 @@ pub fn gaps(
             ));
         }
 
-        if has_arch_data(&name) && !binary.is_program {
+        if has_arch_data(&name) && is_library {
             // The fallback files are the same for every arch, and are no use without its own.
             let data = items.iter().filter(|data| {
-                owner(&data.path) == Some(&name) && !file_name(&data.path).contains("fallback")
+                is_data_of(&data.path, &item.path) && !file_name(&data.path).contains("fallback")
             });
-            let has: BTreeSet<Arch> = data.filter_map(|data| arch_in(&data.path)).collect();
+            let has: BTreeSet<Arch> = data.flat_map(|data| archs_in(&data.path)).collect();
             let lacks = |device: &&Arch| {
                 device.vendor() == Vendor::Amd
                     && !has.iter().any(|arch| serves(arch, device, catalog))

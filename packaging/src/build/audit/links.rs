@@ -44,7 +44,7 @@ pub fn check(
         findings.extend(builder_paths(item, binary, claims));
 
         let mut needs = binary.needs.clone();
-        if loader.find(item, binary, "libstdc++.so.6").is_some() {
+        if loader.loads(item, binary, "libstdc++.so.6") {
             needs.glibcxx = None;
         }
         findings.extend(above_floors(item, &needs, &claims.policy.floors));
@@ -61,8 +61,7 @@ fn unresolved(
     loader: &Loader,
     claims: &Claims,
 ) -> Option<Finding> {
-    if is_provided(import, binary.os, &claims.policy) || loader.find(item, binary, import).is_some()
-    {
+    if is_provided(import, binary.os, &claims.policy) || loader.loads(item, binary, import) {
         return None;
     }
     if import.contains('/') && !import.starts_with(['@', '$']) {
@@ -133,8 +132,10 @@ fn above_floors(item: &Item, needs: &Floors, floors: &Floors) -> Vec<Finding> {
     let above = |key: &str, need: &Option<Version>, floor: Option<Version>| {
         let (need, floor) = need.as_ref().zip(floor).filter(|(need, floor)| *need > floor)?;
         let problem = format!("needs {}_{need}, above the floor of {floor}", key.to_uppercase());
-        let fix =
-            format!("build it on an older system, or declare `floors: {{ {key}: \"{need}\" }}`");
+        let or_bundle = if key == "glibcxx" { " add libstdc++.so.6 to `libraries`," } else { "" };
+        let fix = format!(
+            "build it on an older system,{or_bundle} or declare `floors: {{ {key}: \"{need}\" }}`"
+        );
         Some(Finding::new(Kind::Floor, &item.path, problem, fix))
     };
     let floor = floors.cpu.unwrap_or(Cpu::V1);

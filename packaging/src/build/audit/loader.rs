@@ -1,6 +1,6 @@
 //! Where each system's loader would find an import, if the package were all there is.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, VecDeque};
 
 use fatship_gpu::Os;
 
@@ -18,6 +18,8 @@ pub struct Loader<'a> {
     programs: Vec<(&'a Item, &'a Binary)>,
     /// What the programs have loaded before any plug-in, which a plug-in then finds by name.
     loaded: HashMap<&'a str, &'a Item>,
+    /// By file and import, whether each program that loads the file finds the import.
+    at_start: HashMap<(&'a str, &'a str), bool>,
 }
 
 impl<'a> Loader<'a> {
@@ -27,21 +29,50 @@ impl<'a> Loader<'a> {
             by_lower_path: items.iter().map(|item| (item.path.to_lowercase(), item)).collect(),
             programs: Item::binaries(items).filter(|(_, binary)| binary.is_program).collect(),
             loaded: HashMap::new(),
+            at_start: HashMap::new(),
         };
-        // The loader goes breadth first, and looks for each name once.
-        let mut queue: std::collections::VecDeque<_> = loader.programs.iter().copied().collect();
-        let mut seen = HashSet::new();
-        while let Some((item, binary)) = queue.pop_front() {
-            for import in &binary.imports {
-                if let Some(found) =
-                    loader.find(item, binary, import).filter(|_| seen.insert(import))
-                {
-                    loader.loaded.insert(import, found);
-                    queue.extend(found.binary.as_ref().map(|binary| (found, binary)));
-                }
-            }
+        for (item, binary) in
+            loader.programs.clone().into_iter().filter(|(_, binary)| binary.os == Os::Linux)
+        {
+            loader.start(item, binary);
         }
         loader
+    }
+
+    /// Follows one Linux program as its loader does: breadth first, each name once, and with the
+    /// `RPATH` of every file on the way to a library that has no `RUNPATH`.
+    fn start(&mut self, program: &'a Item, binary: &'a Binary) {
+        let mut queue = VecDeque::from([(program, binary, Vec::new())]);
+        let mut loaded: HashMap<&str, &Item> = HashMap::new();
+        while let Some((item, binary, inherited)) = queue.pop_front() {
+            let own: Vec<String> = binary
+                .search
+                .iter()
+                .filter_map(|folder| search_folder(&item.path, folder))
+                .collect();
+            let (search, handed_on) = match binary.runpath {
+                true => (own, inherited),
+                false => ([own.clone(), inherited.clone()].concat(), [own, inherited].concat()),
+            };
+            for import in binary.imports.iter().filter(|import| !import.contains('/')) {
+                let found = search.iter().find_map(|dir| self.file(&paths::join(dir, import)?));
+                if let Some(found) = found.filter(|_| !loaded.contains_key(import.as_str())) {
+                    loaded.insert(import, found);
+                    queue.extend(
+                        found.binary.as_ref().map(|binary| (found, binary, handed_on.clone())),
+                    );
+                }
+                *self.at_start.entry((&item.path, import)).or_insert(true) &=
+                    loaded.contains_key(import.as_str());
+            }
+        }
+        self.loaded.extend(loaded);
+    }
+
+    /// Whether an import is found, by every program that needs it to start.
+    pub fn loads(&self, item: &Item, binary: &Binary, import: &str) -> bool {
+        let at_start = self.at_start.get(&(item.path.as_str(), import)).copied();
+        at_start.unwrap_or_else(|| self.find(item, binary, import).is_some())
     }
 
     /// The file at a path, through any links.
@@ -54,7 +85,7 @@ impl<'a> Loader<'a> {
             .find(|item| item.link.is_none())
     }
 
-    pub fn find(&self, item: &Item, binary: &Binary, import: &str) -> Option<&'a Item> {
+    fn find(&self, item: &Item, binary: &Binary, import: &str) -> Option<&'a Item> {
         let within = |dir: &str, name: &str| self.file(&paths::join(dir, name)?);
         let programs = || {
             self.programs

@@ -27,6 +27,8 @@ pub struct Claims {
     pub platform: Option<Platform>,
     /// The archs that it is for. Without any, those that its own code has.
     pub archs: Vec<Arch>,
+    /// Whether `archs` are cards that any fitting code may serve, and not code that must be there.
+    pub are_cards: bool,
     /// The archs that some component was knowingly not built for.
     pub partly: Vec<Arch>,
     /// Its main program.
@@ -42,6 +44,7 @@ impl From<&Manifest> for Claims {
         Self {
             platform: Some(manifest.platform),
             archs: manifest.archs.clone(),
+            are_cards: false,
             partly: on
                 .flat_map(|component| &component.dropped)
                 .map(|dropped| dropped.arch.clone())
@@ -143,7 +146,7 @@ pub(super) fn check(
     }
 
     let mut notes = Vec::new();
-    coverage::absent(&items, &claims, &images, &mut findings);
+    coverage::absent(&items, &claims, &images, catalog, &mut findings);
     coverage::gaps(&items, &claims, catalog, &mut findings, &mut notes);
     let floors = links::check(&items, &loader::Loader::new(&items), &claims, &mut findings);
     files::check(&items, &claims, &mut findings);

@@ -204,7 +204,14 @@ pub fn read(region: Region) -> Result<Option<Binary>, String> {
     let relr =
         versions.iter().any(|name| name == "GLIBC_ABI_DT_RELR").then(|| Version::new(&[2, 36]));
     binary.needs.glibc = newest("GLIBC_").max(relr);
-    binary.needs.glibcxx = newest("GLIBCXX_");
+    // libstdc++ has a second series of versions, each of which came with one of the first.
+    let abi = newest("CXXABI_").and_then(|abi| {
+        const CAME_WITH: [(u32, u32); 8] =
+            [(8, 20), (9, 21), (10, 22), (11, 23), (12, 26), (13, 29), (14, 31), (15, 33)];
+        let (_, patch) = CAME_WITH.iter().rfind(|(own, _)| abi >= Version::new(&[1, 3, *own]))?;
+        Some(Version::new(&[3, 4, *patch]))
+    });
+    binary.needs.glibcxx = newest("GLIBCXX_").max(abi);
     binary.needs.cpu = if platform == Platform::LinuxX86_64 { elf.cpu()? } else { None };
     Ok(Some(binary))
 }

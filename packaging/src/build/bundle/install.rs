@@ -36,14 +36,24 @@ impl Bundle<'_> {
         Ok(ingredients)
     }
 
+    /// The folder of the package that a folder of the builder's went into, if it is the engine's own.
+    fn place_of(&self, folder: &std::path::Path) -> Option<&str> {
+        let folder = folder.canonicalize().ok().filter(|_| folder.is_absolute())?;
+        let mut own =
+            self.entries.values().filter(|entry| !entry.fetched && entry.item.binary.is_some());
+        let entry = own.find(|entry| {
+            entry.from.with_file_name("").canonicalize().is_ok_and(|dir| dir == folder)
+        })?;
+        Some(parent(&entry.item.path))
+    }
+
     /// Its own folders within the package, and those of the libraries that it needs.
     fn search_path(&self, path: &str, binary: &Binary) -> Vec<String> {
-        let mut folders: Vec<String> = binary
-            .search
-            .iter()
-            .filter(|folder| search_folder(path, folder).is_some())
-            .cloned()
-            .collect();
+        let own = |folder: &String| match search_folder(path, folder) {
+            Some(_) => Some(folder.clone()),
+            None => Some(from_origin(path, self.place_of(folder.as_ref())?)),
+        };
+        let mut folders: Vec<String> = binary.search.iter().filter_map(own).collect();
         let imported = binary
             .imports
             .iter()

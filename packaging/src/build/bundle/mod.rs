@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use fatship_gpu::{Arch, Catalog, Os, Platform, join};
 
-use super::arch_data::{self, arch_in, is_arch_data, serves};
+use super::arch_data::{self, archs_in, is_arch_data, is_data_of, serves};
 use super::audit::{self, Claims, Finding};
 use super::item::Item;
 use super::libraries::{
@@ -75,9 +75,13 @@ impl<'a> Bundle<'a> {
                 .filter(|part| !part.is_empty())
                 .collect::<Vec<_>>()
                 .join("/");
-            let foreign =
-                |arch: Arch| !self.devices.iter().any(|device| serves(&arch, device, self.catalog));
-            if (trim || is_arch_data(&place)) && arch_in(&place).is_some_and(foreign) {
+            // Outside a library's data, a name that only looks like an arch is no reason to leave a file out.
+            let named: Vec<Arch> = archs_in(&place)
+                .filter(|arch| is_arch_data(&place) || self.catalog.info(arch).is_some())
+                .collect();
+            let serving =
+                |arch: &Arch| self.devices.iter().any(|device| serves(arch, device, self.catalog));
+            if (trim || is_arch_data(&place)) && !named.is_empty() && !named.iter().any(serving) {
                 continue;
             }
             if let Some(other) = self.entries.get(&place).filter(|other| other.from != file) {
@@ -149,9 +153,7 @@ impl<'a> Bundle<'a> {
     ///
     /// An import that is nowhere to be found is left for the audit to report.
     pub fn follow_imports(&mut self) -> Result<()> {
-        if self.claims.policy.hip_runtime == Some(HipRuntime::Bundled)
-            && self.named.iter().all(|path| !is_hip_runtime(path))
-        {
+        if self.claims.policy.hip_runtime == Some(HipRuntime::Bundled) {
             self.add_library("amdhip64")?;
             // The runtime may load its compiler library by name, without importing it.
             self.add_library("amd_comgr").or_else(|error| {
@@ -270,7 +272,7 @@ impl<'a> Bundle<'a> {
     /// Adds a library's data folder and kpack archives, at the same place from it as on the builder.
     fn add_data_of(&mut self, from: &Path, item: &Item) -> Result<()> {
         let (origin, name) = (from.parent().unwrap_or(from), short_name(&item.path));
-        let has_data = self.entries.keys().any(|path| arch_data::owner(path) == Some(&name));
+        let has_data = self.entries.keys().any(|path| is_data_of(path, &item.path));
         if has_arch_data(&name) && !has_data && origin.join(&name).is_dir() {
             self.add(
                 &paths::join(parent(&item.path), &name).unwrap_or_default(),
@@ -311,7 +313,10 @@ impl<'a> Bundle<'a> {
         let mut names: HashMap<PathBuf, Vec<(&str, bool)>> = HashMap::new();
         for (entry, binary) in binaries().filter(|(_, binary)| !binary.is_program) {
             let (path, name) = (&entry.item.path, file_name(&entry.item.path));
+            // A library that nothing imports is a plug-in, which may be opened by its bare name.
+            let plug_in = binary.soname.as_deref().is_none_or(|soname| !imported.contains(soname));
             let asked = imported.contains(name)
+                || (plug_in && name.ends_with(".so"))
                 || binary.soname.as_deref() == Some(name)
                 || self.named.contains(path);
             names

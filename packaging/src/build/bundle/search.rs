@@ -51,7 +51,15 @@ pub fn candidates(folder: &Path, name: &str, os: Os) -> Vec<PathBuf> {
 pub fn tree(dir: &Path) -> io::Result<Vec<(String, PathBuf)>> {
     let mut files = Vec::new();
     for entry in walkdir::WalkDir::new(dir).min_depth(1).follow_links(true).sort_by_file_name() {
-        let entry = entry.map_err(|error| io::Error::other(error.to_string()))?;
+        let entry = entry.map_err(|error| {
+            match error.path().filter(|path| path.is_symlink() && !path.exists()) {
+                Some(link) => io::Error::other(format!(
+                    "{} is a broken link; mend or remove it",
+                    link.display()
+                )),
+                None => io::Error::other(error.to_string()),
+            }
+        })?;
         let name = entry.path().strip_prefix(dir).ok().and_then(Path::to_str);
         let name = name.ok_or_else(|| {
             io::Error::other(format!(
