@@ -57,7 +57,7 @@ pub enum Error {
     },
     /// The feed is older than one that was accepted before, or differs from it under its number.
     #[error(
-        "feed {found} is not newer than feed {seen}, which was seen before; a mirror is stale or is replaying it"
+        "feed {found} is not newer than feed {seen}, which was seen before; a mirror is stale or is replaying it, or the maintainer has started afresh and must pass --sequence"
     )]
     Replayed {
         /// Its sequence.

@@ -51,6 +51,10 @@ impl PublicKey {
     pub fn load(argument: &std::path::Path) -> Result<Self> {
         match argument.to_str().filter(|_| !argument.exists()).and_then(|text| text.parse().ok()) {
             Some(key) => Ok(key),
+            // It may be a secret key's text, so it is not quoted.
+            None if argument.as_os_str().len() > 200 && !argument.exists() => {
+                Err(Error::refused("that is not a public key or its file", "give the .pub file"))
+            }
             None => fatship_packaging::text::read(argument, MAX_KEY_FILE)?
                 .parse()
                 .map_err(|error| Error::malformed(&argument.display().to_string(), error)),

@@ -55,6 +55,10 @@ pub struct Signed {
 /// The keys that a client trusts, and the newest feeds that it has accepted. Store it between runs.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trust {
+    /// Those that the app gives on each run. They are not stored, so that it can take one back.
+    #[serde(skip)]
+    given: Vec<PublicKey>,
+    /// Those that accepted feeds have listed.
     keys: Vec<PublicKey>,
     retired: BTreeSet<KeyId>,
     product: Option<String>,
@@ -65,12 +69,12 @@ pub struct Trust {
 impl Trust {
     /// Trusts these keys too, unless a feed has retired them.
     pub fn add_keys(&mut self, keys: impl IntoIterator<Item = PublicKey>) {
-        for key in keys {
-            if !self.keys.contains(&key) {
-                self.keys.push(key);
-            }
-        }
-        self.keys.retain(|key| !self.retired.contains(&key.id()));
+        self.given.extend(keys);
+    }
+
+    fn trusted(&self) -> Vec<&PublicKey> {
+        let given = self.given.iter().filter(|key| !self.keys.contains(key));
+        self.keys.iter().chain(given).filter(|key| !self.retired.contains(&key.id())).collect()
     }
 
     /// Whether it has accepted a feed since it was `earlier`.
@@ -97,6 +101,16 @@ impl Trust {
     ) -> Result<Signed> {
         let Pointer { sequence, .. } =
             parse_versioned(Pointer::FILE, &required(source, Pointer::FILE, SMALL)?)?;
+        self.take(source, sequence, channel)
+    }
+
+    /// Checks the feed with this number, through any changes of keys before it.
+    pub(crate) fn take(
+        &mut self,
+        source: &dyn Fetch,
+        sequence: u64,
+        channel: Option<&str>,
+    ) -> Result<Signed> {
         let bytes = required(source, &Feed::file(sequence), Feed::LIMIT)?;
         match self.accept(source, sequence, &bytes, channel) {
             Err(refusal @ Error::Untrusted { .. }) => {
@@ -147,7 +161,9 @@ impl Trust {
         self.product = Some(feed.product.clone());
         self.seen.insert(feed.channel.clone(), link);
         self.retired.extend(&feed.keys.retired);
-        self.add_keys(feed.keys.trusted.iter().cloned());
+        self.keys
+            .retain(|key| !feed.keys.trusted.contains(key) && !self.retired.contains(&key.id()));
+        self.keys.extend(feed.keys.trusted.iter().cloned());
         Ok(Signed { feed, link })
     }
 
@@ -158,13 +174,13 @@ impl Trust {
         file: &str,
         mut content: impl Read + Seek,
     ) -> Result<KeyId> {
-        let mut stranger = None;
-        for signer in [None].into_iter().chain(self.keys.iter().map(|key| Some(key.id()))) {
+        let (keys, mut stranger) = (self.trusted(), None);
+        for signer in [None].into_iter().chain(keys.iter().map(|key| Some(key.id()))) {
             let name = signature_name(file, signer);
             let Some(bytes) = source.fetch(&name, SMALL)? else { continue };
             let signature = Signature::parse(&name, &bytes)?;
             let key = signature.signer();
-            match self.keys.iter().find(|trusted| trusted.id() == key) {
+            match keys.iter().find(|trusted| trusted.id() == key) {
                 Some(trusted) if signature.holds(trusted, &mut content) => return Ok(key),
                 Some(_) => return Err(Error::Altered { file: file.to_owned(), key }),
                 None => stranger = stranger.or(Some(key)),
@@ -174,7 +190,7 @@ impl Trust {
             file: file.to_owned(),
             signer: stranger,
             retired: stranger.is_some_and(|key| self.retired.contains(&key)),
-            trusted: self.keys.iter().map(PublicKey::id).collect(),
+            trusted: keys.iter().map(|key| key.id()).collect(),
         })
     }
 }

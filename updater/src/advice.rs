@@ -57,6 +57,11 @@ pub fn ways_out(misses: &[(&Entry, &Miss)], pc: &Pc, wish: &Wish) -> Vec<String>
 }
 
 fn build(arch: &Arch) -> String {
+    if Catalog::builtin().info(arch).is_none() {
+        return format!(
+            "{arch} is too old or too new for this fatship. If it is new, declare it under `catalog` in matrix.yaml, then: cargo xtask build --arch {arch}"
+        );
+    }
     format!("Build a package for your card: cargo xtask build --arch {}", arch.base())
 }
 
@@ -161,6 +166,20 @@ fn reason(misses: &[(&Entry, &Miss)], pc: &Pc, wish: &Wish) -> Vec<String> {
             let closest = sibling.map(|(entry, _)| {
                 format!("; the closest, {}, has {}", entry.name, join(&entry.archs))
             });
+            let asked = wish
+                .package
+                .as_ref()
+                .map(|name| format!("--package {name}"))
+                .or(wish.backend.map(|backend| format!("--backend {backend}")));
+            if let Some(option) = asked.filter(|_| {
+                offered().any(|entry| {
+                    Catalog::builtin().best(&entry.images, &arch.clone().into()).is_ok()
+                })
+            }) {
+                return vec![format!(
+                    "{option} leaves no package with code for {gpu}; leave that option out."
+                )];
+            }
             let first =
                 format!("No {platform} package has code for {gpu}{}.", closest.unwrap_or_default());
             [first, build(arch)]

@@ -78,10 +78,19 @@ impl Installed {
         Ok(command)
     }
 
-    /// Whether every file still has its hash.
+    /// Whether every file still has its hash, and every program its execute bit.
     pub(crate) fn is_intact(&self) -> bool {
         self.manifest.files.iter().all(|file| {
-            Digest::of_file(&self.path.join(&file.path)).is_ok_and(|hash| hash == file.sha256)
+            let path = self.path.join(&file.path);
+            #[cfg(unix)]
+            if file.executable
+                && path
+                    .metadata()
+                    .is_ok_and(|m| std::os::unix::fs::MetadataExt::mode(&m) & 0o100 == 0)
+            {
+                return false;
+            }
+            Digest::of_file(&path).is_ok_and(|hash| hash == file.sha256)
         })
     }
 }
@@ -240,9 +249,17 @@ impl Root {
             .chain(list(&self.dir.join(DOWNLOADS)))
             .map(|entry| entry.path())
         {
-            if Some(path.as_path()) != keep {
+            if Some(path.as_path()) != keep && is_ours(&path) {
                 let _ = std::fs::remove_dir_all(&path).or_else(|_| std::fs::remove_file(&path));
             }
         }
     }
+}
+
+/// Whether a file or folder has a name that the updater gives. The user's own are never swept.
+fn is_ours(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let hash = name.trim_end_matches(".part").trim_end_matches('+');
+    name.starts_with(atomic::PREFIX)
+        || (hash.len() == 12 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }

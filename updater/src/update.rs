@@ -139,7 +139,7 @@ impl Updater {
         let mut state = root.state()?;
         let before = state.trust.clone();
         let feed = self.newest(&source, &mut state.trust);
-        // Keys and sequence are remembered even if no engine comes of it. A key that has vouched for nothing is not.
+        // Keys and sequence are remembered even if no engine comes of it.
         if state.trust.has_learned_since(&before) {
             root.save(&state)?;
         }
@@ -166,7 +166,9 @@ impl Updater {
             .map(|bad| format!("Version {} has been withdrawn: {}", bad.version, bad.reason));
 
         if let Some(own) = current.as_ref().filter(|engine| {
-            engine.is_self_built() && self.wish.backend.is_none() && self.wish.package.is_none()
+            let other_wish = self.wish.package.is_some()
+                || self.wish.backend.is_some_and(|backend| backend != engine.manifest.backend);
+            engine.is_self_built() && !other_wish && engine.is_intact()
         }) {
             let card = pick::choose(
                 &pc.machine,
@@ -175,7 +177,9 @@ impl Updater {
                 own.manifest.policy.hip_runtime,
             )
             .ok();
-            let covered = choice.as_ref().is_some_and(|choice| {
+            let same_kind =
+                entry.as_ref().is_some_and(|entry| entry.backend == own.manifest.backend);
+            let covered = choice.as_ref().map_or(same_kind, |choice| {
                 !choice.overridden
                     && card.is_none_or(|card| {
                         Catalog::builtin().runs(&choice.image, &card.target).is_ok()
@@ -196,6 +200,13 @@ impl Updater {
             return Err(Error::NothingFits(advice));
         };
         if let Some(engine) = &current {
+            if engine.manifest.platform != entry.platform {
+                let reason = format!(
+                    "this folder has an engine for {}; use another folder",
+                    engine.manifest.platform
+                );
+                return Err(Error::Selftest { package: entry.name, reason });
+            }
             if state
                 .current
                 .as_ref()
@@ -334,7 +345,10 @@ impl Root {
         events(Event::Testing);
         let record = smoke::run_unpacked(&manifest, dir, archive, &venue, SELFTEST_LIMIT)?;
         if record.failed() {
-            return Err(refuse(format!("its selftest {}", record.summary)));
+            return Err(refuse(format!(
+                "its selftest {}\n`doctor` examines this PC, and `pick --verbose` lists the other packages, which --package takes",
+                record.summary
+            )));
         }
         let runtime = record
             .runtime

@@ -110,6 +110,11 @@ impl<'a> Draft<'a> {
         Ok(draft)
     }
 
+    /// Numbers the feed at least this, for clients that have seen feeds which the site no longer has.
+    pub fn continue_from(&mut self, sequence: u32) {
+        self.feed.sequence = self.feed.sequence.max(u64::from(sequence).saturating_sub(1));
+    }
+
     /// Lets a key sign later feeds.
     pub fn add_key(&mut self, key: &PublicKey) -> Result<()> {
         let keys = &mut self.feed.keys;
@@ -148,7 +153,10 @@ impl<'a> Draft<'a> {
     /// Refuses a product or version that cannot be released here, before anything is built.
     pub fn check_version(&self, product: &str, version: &str, add: bool) -> Result<()> {
         let Feed { product: published, version: current, withdrawn, .. } = &self.feed;
-        let number = |text: &str| Version::leading(text.trim_start_matches('v'));
+        // A pre-release comes before its release.
+        let number = |text: &str| {
+            Some((Version::leading(text.trim_start_matches('v'))?, !text.contains('-')))
+        };
         match current.as_deref() {
             _ if !published.is_empty() && published != product => Err(Error::refused(
                 format!("this folder has the feed of `{published}`, not `{product}`"),
@@ -211,6 +219,9 @@ impl<'a> Draft<'a> {
             let entry = match old {
                 // A later run on a card adds evidence to the same bytes, and a weaker run takes none away.
                 Some(mut old) if old.sha256 == built.entry.sha256 => {
+                    if !self.site.path(&old.url).exists() {
+                        self.archives.insert(old.url.clone(), built.archive.clone());
+                    }
                     old.evidence.extend(
                         built
                             .entry
@@ -292,19 +303,29 @@ impl<'a> Draft<'a> {
             old.iter().map(|entry| (entry.platform, entry.backend)).collect();
         let dropped = |&(platform, backend): &(Platform, Backend)| {
             let of_kind = |entry: &&Entry| (entry.platform, entry.backend) == (platform, backend);
-            let covers = |entries: &[Entry], arch: &fatship_gpu::Arch| {
-                catalog
-                    .best(
-                        entries.iter().filter(of_kind).flat_map(|entry| &entry.images),
-                        &arch.clone().into(),
-                    )
-                    .is_ok()
+            // The oldest driver that serves a card, by CUDA major: PCs with it must stay served.
+            let floor = |entries: &[Entry], arch: &fatship_gpu::Arch| {
+                let images = entries.iter().filter(of_kind).flat_map(|entry| &entry.images);
+                let fitting =
+                    images.filter(|image| catalog.runs(image, &arch.clone().into()).is_ok());
+                fitting
+                    .map(|image| {
+                        image
+                            .min_api
+                            .as_ref()
+                            .filter(|_| backend == Backend::Cuda)
+                            .map(Version::major)
+                    })
+                    .min()
+            };
+            let is_lost = |arch: &&fatship_gpu::Arch| {
+                floor(&old, arch).is_some_and(|was| floor(&new, arch).is_none_or(|is| is > was))
             };
             let known = catalog.archs().iter().map(|info| info.name.clone());
             let listed = old.iter().flat_map(|entry| &entry.archs).map(|arch| arch.base());
             let chips: BTreeSet<_> =
                 known.chain(listed).filter(|arch| !catalog.is_generic(arch)).collect();
-            let lost = chips.iter().filter(|arch| covers(&old, arch) && !covers(&new, arch));
+            let lost = chips.iter().filter(is_lost);
             let lost = join(lost.map(|arch| {
                 match catalog.info(arch).and_then(|info| info.card_names().first().copied()) {
                     Some(card) => format!("{arch} ({card})"),
@@ -312,6 +333,9 @@ impl<'a> Draft<'a> {
                 }
             }));
             match lost.is_empty() {
+                false if backend == Backend::Cuda => {
+                    Some(format!("{lost} on {platform}, with some or all drivers"))
+                }
                 false => Some(format!("{lost} on {platform}")),
                 true => (!new.iter().any(|entry| of_kind(&entry)))
                     .then(|| format!("{backend} on {platform}")),
@@ -322,9 +346,11 @@ impl<'a> Draft<'a> {
 
     /// Whether it says anything that the published feed does not.
     pub fn is_changed(&self) -> bool {
-        self.site.newest().is_none_or(|signed| {
-            Feed { previous: signed.feed.previous, ..self.feed.clone() } != signed.feed
-        })
+        !self.archives.is_empty()
+            || !self.site.is_live()
+            || self.site.newest().is_none_or(|signed| {
+                Feed { previous: signed.feed.previous, ..self.feed.clone() } != signed.feed
+            })
     }
 
     /// Signs it, and writes it and its new archives into the outbox, which is then to be closed.
@@ -347,7 +373,9 @@ impl<'a> Draft<'a> {
         while site.path(&Feed::file(feed.sequence)).try_exists()? {
             feed.sequence += 1;
         }
-        if site.newest().is_some_and(|signed| signed.feed.keys != feed.keys) {
+        // A client may ship with only one of the first feed's keys.
+        if site.newest().map_or(feed.keys.trusted.len() > 1, |signed| signed.feed.keys != feed.keys)
+        {
             feed.keys.changed_in.push(feed.sequence);
         }
         feed.generated_at = Timestamp::from_second(now.as_second()).unwrap_or(now);

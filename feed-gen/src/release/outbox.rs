@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{SecretKey, strata};
 use crate::feed::parse_versioned;
-use crate::{Error, Feed, Pointer, Result, signature_name};
+use crate::{Error, Feed, Link, Pointer, Result, Signed, Trust, signature_name};
 
 /// A folder that holds a release until it is published. It can be carried to another machine.
 pub struct Outbox {
@@ -115,9 +115,15 @@ pub fn publish(outbox: &Path, site: &Path) -> Result<Vec<String>> {
             "run `fatship feed` first",
         )
     })?;
-    let feed = Feed::parse(sequence, &fs_err::read(outbox.join(Feed::file(sequence)))?)?;
-    let live = sequence_in(site)?;
-    if live != Some(sequence) && live != feed.previous.map(|link| link.sequence) {
+    let staged = whole_release(outbox, site, sequence)?;
+    let link = |sequence| {
+        Ok::<_, Error>(Link {
+            sequence,
+            sha256: Digest::of_file(&site.join(Feed::file(sequence)))?,
+        })
+    };
+    let live = super::site::head(site)?.map(link).transpose()?;
+    if live != Some(staged.link) && live != staged.feed.previous {
         return Err(Error::refused(
             "the published feed has changed since this release was staged",
             "stage it again, so that nothing of the other is lost",
@@ -151,6 +157,32 @@ pub fn publish(outbox: &Path, site: &Path) -> Result<Vec<String>> {
         }
     }
     Ok(copied)
+}
+
+/// The staged feed, if it has its signature and all its archives: an outbox may have been carried badly.
+fn whole_release(outbox: &Path, site: &Path, sequence: u64) -> Result<Signed> {
+    let read = |dir: &Path, sequence| {
+        Feed::parse(sequence, &fs_err::read(dir.join(Feed::file(sequence)))?)
+    };
+    let feed = read(outbox, sequence)?;
+    // A key that a feed retires may be the one that signs it.
+    let earlier = feed.previous.and_then(|link| read(site, link.sequence).ok());
+    let mut trust = Trust::default();
+    trust.add_keys(earlier.into_iter().chain([feed]).flat_map(|feed| feed.keys.trusted));
+    let staged = trust.take(&crate::Folder(outbox.to_owned()), sequence, None)?;
+    for entry in staged.feed.entries().iter().filter(|entry| !entry.url.starts_with("https://")) {
+        let whole = match outbox.join(&entry.url) {
+            new if new.exists() => Digest::of_file(&new)? == entry.sha256,
+            _ => site.join(&entry.url).metadata().is_ok_and(|old| old.len() == entry.size),
+        };
+        if !whole {
+            return Err(Error::refused(
+                format!("{} is missing or damaged", entry.url),
+                "restore it, or stage the release again",
+            ));
+        }
+    }
+    Ok(staged)
 }
 
 /// The files under `dir/prefix`, without hidden ones.

@@ -20,13 +20,11 @@ impl Site {
     /// write to the folder could have their packages signed along with the next release.
     pub fn open(dir: &Path, keys: &[SecretKey], also_trust: &[PublicKey]) -> Result<Self> {
         let folder = Folder(dir.to_owned());
-        if !dir.join(Pointer::FILE).try_exists()? {
-            return Ok(Self { folder, newest: None });
-        }
+        let Some(sequence) = head(dir)? else { return Ok(Self { folder, newest: None }) };
         let own = || keys.iter().map(SecretKey::public);
         let mut trust = Trust::default();
         trust.add_keys(own().chain(also_trust).cloned());
-        let newest = trust.newest_of_any_age(&folder, None).map_err(|error| match error {
+        let newest = trust.take(&folder, sequence, None).map_err(|error| match error {
             Error::Untrusted { signer: Some(signer), retired: false, .. } => Error::refused(
                 format!("the feed in {} is signed by key {signer}, and not by {}", folder.name(), join(own().map(PublicKey::id))),
                 "sign with both keys, so that clients learn the new one; if they already have, pass the old public key with --trust",
@@ -56,8 +54,39 @@ impl Site {
         self.newest.as_ref()
     }
 
+    /// Whether the pointer names the newest feed. After a release that was killed, it does not.
+    pub fn is_live(&self) -> bool {
+        let pointer = std::fs::read(self.path(Pointer::FILE))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice::<Pointer>(&bytes).ok());
+        pointer.map(|pointer| pointer.sequence)
+            == self.newest.as_ref().map(|signed| signed.link.sequence)
+    }
+
     /// Where a file is or would be.
     pub fn path(&self, file: &str) -> PathBuf {
         self.folder.0.join(file)
     }
+}
+
+/// The highest feed that has its signature, which is written after all its other files.
+///
+/// The pointer is not asked: whoever turned it back could have a withdrawal or a retirement undone.
+pub(super) fn head(dir: &Path) -> Result<Option<u64>> {
+    if !dir.try_exists()? {
+        return Ok(None);
+    }
+    let number =
+        |name: &str| name.strip_prefix("feed-")?.strip_suffix(".json.minisig")?.parse().ok();
+    let head = fs_err::read_dir(dir)?
+        .flatten()
+        .filter_map(|entry| number(entry.file_name().to_str()?))
+        .max();
+    if head.is_none() && dir.join(Pointer::FILE).exists() {
+        return Err(Error::refused(
+            format!("{} has a {} but no signed feed", dir.display(), Pointer::FILE),
+            "restore the feeds and their signatures",
+        ));
+    }
+    Ok(head)
 }

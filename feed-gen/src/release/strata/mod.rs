@@ -59,6 +59,7 @@ pub fn write(
     outbox: &Outbox,
     key: &Key,
     at_least: u64,
+    allow_drop: bool,
 ) -> Result<Vec<String>> {
     feed.version.as_deref().map_or(Ok(()), check_version)?;
     let (entries, skipped): (Vec<Entry>, Vec<Entry>) =
@@ -70,6 +71,15 @@ pub fn write(
         let earlier = published(site, name, key)?;
         if arm && packages.is_empty() && earlier.is_none() {
             continue;
+        }
+        let lost =
+            &earlier.as_ref().map(|feed| served(&feed["engine"]["packages"])).unwrap_or_default()
+                - &served(&json!(packages));
+        if !lost.is_empty() && !allow_drop {
+            return Err(Error::refused(
+                format!("{name} would drop {}", fatship_gpu::join(lost)),
+                "build those too, or pass --allow-drop",
+            ));
         }
         // Other members, such as those for the app and the models, stay as they were.
         let mut document = earlier.unwrap_or_else(|| json!({ "feed": "strata-updates" }));
@@ -90,27 +100,54 @@ pub fn write(
             ));
         }
         outbox.write(name, &bytes)?;
-        outbox.write_json(&format!("{name}.sig"), &key.sign(&bytes))?;
+        for signature in [format!("{name}.sig"), kept_signature(name, &bytes)] {
+            outbox.write_json(&signature, &key.sign(&bytes))?;
+        }
     }
     Ok(skipped.into_iter().map(|entry| entry.name).collect())
+}
+
+/// Each arch, or backend without archs, that a list of Strata's entries has, with its platform.
+fn served(packages: &Value) -> std::collections::BTreeSet<String> {
+    let of_entry = |entry: &Value| {
+        let archs = entry["archs"]
+            .as_array()
+            .filter(|archs| !archs.is_empty())
+            .cloned()
+            .unwrap_or_else(|| vec![entry["backend"].clone()]);
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        archs
+            .iter()
+            .map(|arch| format!("{} on {}", text(arch), text(&entry["platform"])))
+            .collect::<Vec<_>>()
+    };
+    packages.as_array().into_iter().flatten().flat_map(of_entry).collect()
+}
+
+/// A copy of a feed's signature that is published first, for a rerun after a kill between feed and `.sig`.
+fn kept_signature(name: &str, feed: &[u8]) -> String {
+    format!("{name}.{}.sig", fatship_packaging::Digest::of(feed).short())
 }
 
 /// The site's Strata feed. If this key has not signed it, only its sequence is believed.
 fn published(site: &Site, name: &str, key: &Key) -> Result<Option<Value>> {
     let Some(bytes) = site.folder.fetch(name, MAX_FEED)? else { return Ok(None) };
-    let signature = site.folder.fetch(&format!("{name}.sig"), MAX_FEED)?.unwrap_or_default();
     let document: Value =
         serde_json::from_slice(&bytes).map_err(|error| Error::malformed(name, error))?;
+    let signs = |file: &str| {
+        let signature = site.folder.fetch(file, MAX_FEED).ok().flatten().unwrap_or_default();
+        key.has_signed(&bytes, &serde_json::from_slice(&signature).unwrap_or_default())
+    };
     let ours = document.is_object()
-        && key.has_signed(&bytes, &serde_json::from_slice(&signature).unwrap_or_default());
+        && (signs(&format!("{name}.sig")) || signs(&kept_signature(name, &bytes)));
     let has_more = ["app", "control", "dsv41", "shape_engines", "drafters", "models"]
         .iter()
         .any(|member| !document[member].is_null());
     match (ours, has_more) {
         (true, _) => Ok(Some(document)),
-        (false, false) => {
-            Ok(Some(json!({ "feed": "strata-updates", "sequence": document["sequence"] })))
-        }
+        (false, false) => Ok(Some(
+            json!({ "feed": "strata-updates", "sequence": document["sequence"], "engine": document["engine"] }),
+        )),
         (false, true) => Err(Error::refused(
             format!(
                 "{name} lists more than engines, and Strata key {} has not signed it",

@@ -101,7 +101,10 @@ fn new_password() -> Result<String> {
 /// A secret's name for messages, and its text.
 fn secret(argument: &Path) -> Result<(String, String)> {
     let name = argument.display().to_string();
-    let text = match name.strip_prefix("env:") {
+    let text = match name
+        .strip_prefix("env:")
+        .filter(|variable| variable.len() < 100 && !variable.contains(['\n', '{']))
+    {
         Some(variable) => {
             crate::tool::withhold(variable);
             let missing = || {

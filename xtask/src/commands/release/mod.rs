@@ -12,7 +12,7 @@ use fatship_feed_gen::release::{self, Built};
 use serde_json::json;
 
 use super::project::Project;
-use crate::cli::{Build, Cli};
+use crate::cli::{Build, Cli, Selectors};
 use crate::problem::Problem;
 use crate::{files, matrix, ui};
 use keys::Keys;
@@ -170,7 +170,9 @@ pub fn run(cli: &Cli, args: &Release) -> Result<ExitCode> {
     let stager = Stager::new(&args.changes)?;
     let mut counts = None;
     let mut archives = archives(&args.archives)?;
-    if archives.is_empty() && !args.changes.needs_no_packages() {
+    let Selectors { arch, variant, platform, all, .. } = &args.build.selectors;
+    let selected = *all || !arch.is_empty() || !variant.is_empty() || !platform.is_empty();
+    if archives.is_empty() && (selected || !args.changes.needs_no_packages()) {
         let project = Project::open(cli, &args.build.selectors)?;
         project.plan()?;
         stager.check_version(&project.matrix.product)?;

@@ -30,9 +30,12 @@ pub struct Changes {
     /// The channel of a new feed [default: stable]
     #[arg(long)]
     channel: Option<String>,
-    /// How long clients accept the feed
-    #[arg(long, value_name = "DAYS", default_value_t = 90, value_parser = clap::value_parser!(u32).range(1..=3650))]
-    expires: u32,
+    /// How long clients accept the feed [default: 90]
+    #[arg(long, value_name = "DAYS", value_parser = clap::value_parser!(u32).range(1..=3650))]
+    expires: Option<u32>,
+    /// The lowest number for the feed, after a site or its keys were lost
+    #[arg(long, value_name = "N")]
+    sequence: Option<u32>,
     /// Sign the feed again, with a new expiry
     #[arg(long, help_heading = "Without a build")]
     renew: bool,
@@ -62,10 +65,8 @@ pub struct Changes {
 impl Changes {
     /// Whether it changes the feed alone, unless archives are named.
     pub fn needs_no_packages(&self) -> bool {
-        self.renew
-            || self.withdraw.is_some()
-            || !self.add_key.is_empty()
-            || !self.retire_key.is_empty()
+        let keys = !self.add_key.is_empty() || !self.retire_key.is_empty();
+        !self.add && (self.renew || self.withdraw.is_some() || keys)
     }
 }
 
@@ -111,6 +112,7 @@ impl<'a> Stager<'a> {
 
     fn draft<'s>(&self, site: &'s Site) -> Result<Draft<'s>> {
         let mut draft = Draft::new(site, self.changes.channel.as_deref(), &self.keys)?;
+        draft.continue_from(self.changes.sequence.unwrap_or(0));
         for key in &self.changes.add_key {
             draft.add_key(&PublicKey::load(key)?)?;
         }
@@ -142,7 +144,8 @@ impl<'a> Stager<'a> {
         }
         let drops = draft.drops(Catalog::builtin());
         // A bad version must be withdrawn whatever it alone covered.
-        if changes.allow_drop || (changes.withdraw.is_some() && packages.is_empty()) {
+        let allow_drop = changes.allow_drop || (changes.withdraw.is_some() && packages.is_empty());
+        if allow_drop {
             drops
                 .iter()
                 .for_each(|lost| ui::warn(format_args!("the feed no longer covers {lost}")));
@@ -165,19 +168,27 @@ impl<'a> Stager<'a> {
             packages: feed.entries(),
         };
         let now = Timestamp::now();
-        let strata_is_new = self.strata.is_some() && !strata::is_published(&site);
-        if let Some(live) = site.newest().filter(|live| {
-            !draft.is_changed() && !changes.renew && !strata_is_new && live.feed.expires_at > now
-        }) {
+        let asked = changes.renew
+            || changes.expires.is_some()
+            || changes.strata_sequence.is_some()
+            || (self.strata.is_some() && !strata::is_published(&site));
+        if let Some(live) =
+            site.newest().filter(|live| !draft.is_changed() && !asked && live.feed.expires_at > now)
+        {
             ui::step("Unchanged", format_args!("feed {} already has all this", live.feed.sequence));
             return Ok(staged(&live.feed, false));
         }
-        let lifetime = Duration::from_secs(u64::from(changes.expires) * 86_400);
+        let lifetime = Duration::from_secs(u64::from(changes.expires.unwrap_or(90)) * 86_400);
         let feed = draft.finish(&outbox, &self.keys, now, lifetime.try_into()?)?;
         if let Some(key) = &self.strata {
-            for name in
-                strata::write(&feed, &site, &outbox, key, changes.strata_sequence.unwrap_or(0))?
-            {
+            for name in strata::write(
+                &feed,
+                &site,
+                &outbox,
+                key,
+                changes.strata_sequence.unwrap_or(0),
+                allow_drop,
+            )? {
                 ui::warn(format_args!("Strata's format cannot hold {name}"));
             }
         }

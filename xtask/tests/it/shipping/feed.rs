@@ -44,7 +44,7 @@ fn the_steps_work_on_their_own_with_no_matrix_and_resume() {
     assert_eq!(shop.json(&["publish", "--to", "site"])["published"], json!(["latest.json"]));
     shop.write("site/latest.json", &pointer);
     shop.release(&["dist"]).ok();
-    assert_eq!([&shop.feed()["sequence"], &shop.feed()["previous"]["sequence"]], [3, 1]);
+    assert_eq!([&shop.feed()["sequence"], &shop.feed()["previous"]["sequence"]], [3, 2]);
     assert_eq!(shop.install("site").ok().json()["version"], "2.0.0");
     shop.run(&["publish", "stale", "--to", "site"])
         .fails(&["has changed since this release was staged"]);
@@ -159,4 +159,46 @@ fn the_published_schema_has_every_member_of_a_feed() {
             "{value}"
         );
     }
+}
+
+#[test]
+fn a_pointer_that_was_turned_back_undoes_no_withdrawal() {
+    let shop = Shop::new();
+    let pointer =
+        shop.release_cpu("1.0.0", 10, 10).release_cpu("2.0.0", 10, 10).read("site/latest.json");
+    shop.release(&["--withdraw", "2.0.0", "--reason", "x"]).ok();
+    shop.write("site/latest.json", pointer);
+    shop.release(&["--renew"]).ok();
+    assert_eq!(shop.install("site").ok().json()["version"], "1.0.0");
+}
+
+#[test]
+fn a_damaged_or_misdirected_outbox_is_not_published() {
+    let shop = Shop::new();
+    let archive = shop.release_cpu("1.0.0", 10, 10).package("2.0.0", CPU, "", |_, _| {});
+    shop.run(&["release", "--key", "a/fatship.key", "--to", "beta", "--channel", "beta", &archive])
+        .ok();
+    shop.run(&["feed", "--key", "a/fatship.key", "--to", "site", "--outbox", "good", &archive])
+        .ok();
+    shop.run(&["publish", "good", "--to", "beta"]).fails(&["has changed since"]);
+    shop.copy("good", "bad");
+    shop.write(&archive.replace("packages", "bad"), "cut")
+        .run(&["publish", "bad", "--to", "site"])
+        .fails(&["missing or damaged"]);
+    fs::remove_file(shop.dir.join("bad/feed-2.json.minisig")).unwrap();
+    shop.run(&["publish", "bad", "--to", "site"]).fails(&["is not signed"]);
+    assert_eq!(shop.feed()["sequence"], 1);
+}
+
+#[test]
+fn a_newer_cuda_alone_drops_the_older_drivers() {
+    let shop = Shop::new();
+    shop.release_all(
+        "1.0.0",
+        &[("linux-x86_64-cuda-a", "12.9 sm_86"), ("linux-x86_64-cuda-b", "13.0 sm_86")],
+    );
+    shop.release(&[&shop.package("2.0.0", "linux-x86_64-cuda-b", "13.0 sm_86", |_, _| {})])
+        .fails(&["would drop sm_86"]);
+    shop.release(&[&shop.package("1.0.0-rc1", CPU, "", |_, _| {})])
+        .fails(&["older than the published"]);
 }

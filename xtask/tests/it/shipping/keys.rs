@@ -154,3 +154,28 @@ fn stock_minisign_verifies_our_signatures_and_shares_keys_with_us() {
         shop.run(&["verify", "--key", &format!("{key}/fatship.pub"), "matrix.yaml"]).ok();
     }
 }
+
+#[test]
+fn a_spare_from_the_first_feed_works_and_a_key_that_the_app_drops_does_not() {
+    let shop = Shop::new();
+    shop.release(&["--add-key", "b/fatship.pub", &shop.package("1.0.0", CPU, "", |_, _| {})]).ok();
+    shop.release(&["--key", "b/fatship.key", "--trust", "a/fatship.pub", "--renew"]).ok();
+    shop.write("root/state.json", r#"{"schema":1,"trust":{"keys":[],"retired":[],"seen":{}}}"#)
+        .write("root/downloads/model.bin", "mine");
+    let with_c = Shop::install_args("site", &["--backend", "cpu", "--key", "c/fatship.pub"]);
+    shop.run(&with_c).ok();
+    assert_eq!(shop.read("root/downloads/model.bin"), "mine");
+
+    // Every key is lost, and the maintainer starts afresh.
+    fs::remove_dir_all(shop.dir.join("site")).unwrap();
+    shop.release(&[
+        "--key",
+        "c/fatship.key",
+        "--sequence",
+        "100",
+        &shop.package("2.0.0", CPU, "", |_, _| {}),
+    ])
+    .ok();
+    shop.install("site").fails(&["signed by the unknown key"]);
+    assert_eq!(shop.run(&with_c).ok().json()["version"], "2.0.0");
+}

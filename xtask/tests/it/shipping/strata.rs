@@ -256,3 +256,16 @@ sys.stdout.buffer.write(json.dumps(m, sort_keys=True, separators=(',', ':'), ens
         &json(&component)["signature"],
     );
 }
+
+#[test]
+fn cards_of_an_existing_strata_feed_are_not_dropped_unasked() {
+    let shop = Shop::new();
+    shop.run(&["keygen", "--strata", "--out", "s"]).ok();
+    let theirs = json!({ "sequence": 9, "engine": { "packages": [{ "platform": "windows-x86_64", "backend": "hip", "archs": ["gfx1030"] }] } });
+    shop.write("site/strata-feed.json", theirs.to_string());
+    let archive = shop.package("1.0.0", CPU, "", |_, _| {});
+    shop.release(&[&KEY[..], &[&archive]].concat())
+        .fails(&["would drop gfx1030 on windows-x86_64"]);
+    shop.release(&[&KEY[..], &[&archive, "--allow-drop"]].concat()).ok();
+    assert_eq!(json(&shop.dir.join("site/strata-feed.json"))["sequence"], 10);
+}
