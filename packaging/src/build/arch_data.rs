@@ -1,11 +1,9 @@
 //! Data that libraries keep for each arch: rocBLAS's and hipBLASLt's kernels, and kpack archives.
 
+use fatship_fatbin::KpackRef;
 use fatship_gpu::{Arch, Catalog};
 
 use super::libraries::{has_arch_data, is_called, short_name};
-
-/// What a kpack search path has in place of the arch.
-pub const PLACEHOLDER: &str = "@GFXARCH@";
 
 /// The archs that a path names, in folders or in its file: `…/gfx1200/x.dat`, `…_gfx90a-xnack+.hsaco`.
 pub fn archs_in(path: &str) -> impl Iterator<Item = Arch> {
@@ -63,7 +61,10 @@ pub fn serves(arch: &Arch, device: &Arch, catalog: &Catalog) -> bool {
 pub fn kpack_files(search_path: &str, device: &Arch) -> Vec<String> {
     let mut names = vec![device.to_string(), device.base().to_string()];
     names.dedup();
-    names.iter().map(|name| search_path.replace('\\', "/").replace(PLACEHOLDER, name)).collect()
+    names
+        .iter()
+        .map(|name| search_path.replace('\\', "/").replace(KpackRef::PLACEHOLDER, name))
+        .collect()
 }
 
 /// Whether a file is a library's data, of which a package keeps only its own archs'.
