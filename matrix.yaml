@@ -92,3 +92,15 @@ variants:
   cpu:
     backend: cpu
     platforms: [linux-x86_64, windows-x86_64]
+
+ci:
+  fatship: { cargo: fatship }
+  rust: "1.95.0" # the one whose library fatship.lock holds
+  test:
+    - cargo test --workspace --locked
+  setup:
+    # For the smoke test of the Windows packages.
+    linux-x86_64: sudo apt-get update -q && sudo apt-get install -qy --no-install-recommends wine wine64
+  attach:
+    - { cargo: fatship, platforms: [linux-x86_64, windows-x86_64] }
+    - { cargo: fatship-updater, bin: fatship-update, platforms: [linux-x86_64, windows-x86_64] }

@@ -77,6 +77,8 @@ pub fn bench(mut out: Output, options: &Options) -> ExitCode {
         #[serde(flatten)]
         setting: Setting,
         figures: Vec<Figure>,
+        /// The kernel whose wrong result ended the bench.
+        wrong: Option<&'static str>,
     }
 
     let mut report = Report::default();
@@ -97,6 +99,9 @@ pub fn bench(mut out: Output, options: &Options) -> ExitCode {
             ));
         })
     });
+    if let Err(Error::Bench { name, .. }) = &result {
+        report.wrong = Some(name);
+    }
     out.finish(&report, result)
 }
 

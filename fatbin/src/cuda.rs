@@ -3,7 +3,8 @@
 use fatship_gpu::{Arch, NvidiaArch, Suffix, Version};
 
 use crate::limits::Budget;
-use crate::{Codec, Format, Found, Region, Result, cubin};
+use crate::scanner::Depth;
+use crate::{Codec, Format, Found, Region, Result, cubin, fingerprint};
 
 /// What a fatbin starts with.
 pub const MAGIC: &[u8] = &[0x50, 0xed, 0x55, 0xba];
@@ -15,12 +16,14 @@ const SUFFIX_F: u64 = 0x20_0000;
 const MAX_ENTRIES: usize = 4096;
 /// A compressed cubin is opened for its toolkit only up to this size.
 const MAX_OPENED: u64 = 1 << 20;
+/// And for its fingerprint, up to this one. A larger one is hashed as it is stored.
+const MAX_HASHED: u64 = 256 << 20;
 /// The cubins of a link stub are under 2 KiB.
 const MAX_STUB: u64 = 8 << 10;
 
 /// Reads the images of the fatbin that `region` starts with, and where the fatbin ends.
 pub fn read(region: Region<'_>) -> Result<(Vec<Found>, u64)> {
-    let fatbin = Fatbin::read(region, &Budget::new(region.len()))?;
+    let fatbin = Fatbin::read(region, Depth::IMAGES, &Budget::new(region.len()))?;
     Ok((fatbin.images, fatbin.end))
 }
 
@@ -38,7 +41,7 @@ struct Entry<'a> {
 }
 
 impl Fatbin {
-    pub fn read(region: Region<'_>, budget: &Budget) -> Result<Self> {
+    pub fn read(region: Region<'_>, depth: Depth, budget: &Budget) -> Result<Self> {
         if region.head(4)? != MAGIC {
             return Err(region.error(0, "this is not a CUDA fatbin"));
         }
@@ -59,10 +62,18 @@ impl Fatbin {
         // One compiler run makes a fatbin, so its smallest cubin speaks for the others.
         let is_cubin = |found: &Found| found.format == Format::Cubin;
         let smallest = entries.iter().filter(|e| is_cubin(&e.found)).min_by_key(|e| e.found.size);
-        let sample = smallest.map(|entry| entry.open(budget, cubin::read)).transpose()?.flatten();
+        let sample = smallest
+            .map(|entry| entry.open(budget, MAX_OPENED, cubin::read))
+            .transpose()?
+            .flatten();
         let mut stub = entries.iter().all(|e| is_cubin(&e.found) && e.found.size <= MAX_STUB);
         for entry in &entries {
-            stub = stub && entry.open(budget, cubin::is_empty)? == Some(true);
+            stub = stub && entry.open(budget, MAX_OPENED, cubin::is_empty)? == Some(true);
+        }
+        for entry in entries.iter_mut().filter(|_| depth == Depth::Fingerprints) {
+            let hash = |image: Region| fingerprint::of(image, budget);
+            let opened = entry.open(budget, MAX_HASHED, hash)?;
+            entry.found.fingerprint = Some(opened.map_or_else(|| hash(entry.payload), Ok)?);
         }
         let mut images: Vec<Found> = entries.into_iter().map(|entry| entry.found).collect();
         if let Some(sample) = sample {
@@ -115,13 +126,18 @@ impl<'a> Entry<'a> {
     /// What `read` makes of its cubin, or `None` if that would be dear or is not possible.
     ///
     /// NVIDIA's libraries hold images that only its driver can decode, so failure is no damage.
-    fn open<T>(&self, budget: &Budget, read: fn(Region) -> Result<T>) -> Result<Option<T>> {
+    fn open<T>(
+        &self,
+        budget: &Budget,
+        limit: u64,
+        read: impl Fn(Region) -> Result<T>,
+    ) -> Result<Option<T>> {
         let Some(codec) = self.found.codec else { return Ok(read(self.payload).ok()) };
-        if self.found.size.max(self.payload.len()) > MAX_OPENED {
+        if self.found.size.max(self.payload.len()) > limit {
             return Ok(None);
         }
         budget.expand(self.found.size)?;
-        let packed = self.payload.head(MAX_OPENED)?;
+        let packed = self.payload.head(limit)?;
         let mut cubin = vec![0; self.found.size as usize];
         let size = match codec {
             Codec::Lz4 => lz4_flex::block::decompress_into(&packed, &mut cubin).ok(),

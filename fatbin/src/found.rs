@@ -63,6 +63,9 @@ pub struct Found {
     pub toolkit: Option<Version>,
     /// A code object's kernels, if [`Detail::Kernels`](crate::Detail) was asked for.
     pub kernels: Vec<Kernel>,
+    /// After [`Member::fingerprint`](crate::Member::fingerprint), the SHA-256 of its machine code
+    /// and kernel descriptors. Images for two archs can have the same.
+    pub fingerprint: Option<[u8; 32]>,
 }
 
 impl Found {
@@ -79,6 +82,7 @@ impl Found {
             ptx_version: None,
             toolkit: None,
             kernels: Vec::new(),
+            fingerprint: None,
         }
     }
 

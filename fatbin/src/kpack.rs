@@ -6,9 +6,10 @@ use fatship_gpu::{Arch, Vendor};
 
 use crate::limits::{Budget, MAX_PATH};
 use crate::msgpack::Document;
+use crate::scanner::Depth;
 use crate::spool::Spool;
-use crate::{Codec, Detail, Error, Foreign, Format, Found, Region, Result};
-use crate::{Scan, Unit, UnitKind, code_object};
+use crate::{Codec, Error, Foreign, Format, Found, Region, Result};
+use crate::{Scan, Unit, UnitKind};
 
 pub(crate) const MAGIC: &[u8] = b"KPAK";
 
@@ -155,7 +156,7 @@ struct Contents {
 }
 
 /// Reads an archive: a unit for each bundle of each binary.
-pub(crate) fn read(region: Region<'_>, detail: Detail, budget: &Budget) -> Result<Vec<Unit>> {
+pub(crate) fn read(region: Region<'_>, depth: Depth, budget: &Budget) -> Result<Vec<Unit>> {
     let header = region.header::<16>(0, "the kpack header")?;
     if header.u32(4) != 1 {
         return Err(Error::too_new(format!("the kpack archive has version {}", header.u32(4))));
@@ -185,19 +186,19 @@ pub(crate) fn read(region: Region<'_>, detail: Detail, budget: &Budget) -> Resul
             unit.foreign.push(Foreign { target, format: Format::Unknown, size });
             continue;
         };
-        let kernels = match (detail, codec) {
-            (Detail::Images, _) => Vec::new(),
+        let mut found = Found { codec, ..Found::new(arch, Format::CodeObject, size) };
+        match codec {
+            _ if depth == Depth::IMAGES => {}
             // Many rows may name one blob, so reading it is paid for like expanding it.
-            (_, None) => {
-                budget.expand(size).and_then(|()| code_object::kernels_within(blob, budget))?
-            }
-            (_, Some(_)) => {
+            None => budget.expand(size).and_then(|()| depth.read(&mut found, blob, budget))?,
+            Some(_) => {
                 let stream = zstd::Decoder::with_buffer(blob.buffered())?.single_frame();
-                code_object::kernels_within(Spool::new(stream, size, budget).region(), budget)
-                    .map_err(|e| e.within(format!("the code object at byte {}", blob.start())))?
+                depth
+                    .read(&mut found, Spool::new(stream, size, budget).region(), budget)
+                    .map_err(|e| e.within(format!("the code object at byte {}", blob.start())))?;
             }
-        };
-        unit.images.push(Found { codec, kernels, ..Found::new(arch, Format::CodeObject, size) });
+        }
+        unit.images.push(found);
     }
     Ok(units)
 }

@@ -20,6 +20,7 @@ mod coverage;
 mod cubin;
 pub mod cuda;
 mod error;
+mod fingerprint;
 mod found;
 mod host;
 mod kpack;

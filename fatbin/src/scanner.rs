@@ -12,7 +12,7 @@ use crate::host::{Section, ar};
 use crate::limits::Budget;
 use crate::region::check_disjoint;
 use crate::{Error, Foreign, Format, Found, KpackRef, Region, Result, Role, Scan, Unit, UnitKind};
-use crate::{bundle, code_object, cubin, kpack, offload, ptx};
+use crate::{bundle, code_object, cubin, fingerprint, kpack, offload, ptx};
 
 const BITCODE: &[u8] = b"BC\xc0\xde";
 const SPIRV: &[u8] = &[0x03, 0x02, 0x23, 0x07];
@@ -28,9 +28,32 @@ pub enum Detail {
     Kernels,
 }
 
+/// [`Detail`], or the hashes of the code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Depth {
+    Listing(Detail),
+    Fingerprints,
+}
+
+impl Depth {
+    pub const IMAGES: Self = Self::Listing(Detail::Images);
+
+    /// Reads as much more of an image as is asked for.
+    pub fn read(self, found: &mut Found, image: Region, budget: &Budget) -> Result<()> {
+        match self {
+            Self::Fingerprints => found.fingerprint = Some(fingerprint::of(image, budget)?),
+            Self::Listing(Detail::Kernels) if found.format == Format::CodeObject => {
+                found.kernels = code_object::kernels_within(image, budget)?;
+            }
+            Self::Listing(_) => {}
+        }
+        Ok(())
+    }
+}
+
 /// Lists the device code in one file. A file without any gives an empty scan.
 pub fn scan(region: Region<'_>, catalog: &Catalog) -> Result<Scan> {
-    strict(salvage(region, catalog, Detail::Images, &Budget::new(region.len())))
+    strict(salvage(region, catalog, Depth::IMAGES, &Budget::new(region.len())))
 }
 
 pub(crate) fn strict((scan, errors): (Scan, Vec<Error>)) -> Result<Scan> {
@@ -41,11 +64,11 @@ pub(crate) fn strict((scan, errors): (Scan, Vec<Error>)) -> Result<Scan> {
 pub(crate) fn salvage(
     region: Region<'_>,
     catalog: &Catalog,
-    detail: Detail,
+    depth: Depth,
     budget: &Budget,
 ) -> (Scan, Vec<Error>) {
     let (scan, errors) = Default::default();
-    let mut scanner = Scanner { catalog, detail, budget, object: None, scan, errors };
+    let mut scanner = Scanner { catalog, depth, budget, object: None, scan, errors };
     if let Err(error) = scanner.file(region) {
         scanner.errors.push(error);
     }
@@ -82,7 +105,7 @@ impl Content {
 
 struct Scanner<'a> {
     catalog: &'a Catalog,
-    detail: Detail,
+    depth: Depth,
     budget: &'a Budget,
     /// The member of a static archive that is being read.
     object: Option<String>,
@@ -101,7 +124,7 @@ impl Scanner<'_> {
         } else if is(offload::MAGIC) {
             self.offload(file, Role::Loaded)
         } else if is(kpack::MAGIC) {
-            self.scan.units.extend(kpack::read(file, self.detail, self.budget)?);
+            self.scan.units.extend(kpack::read(file, self.depth, self.budget)?);
             Ok(())
         } else if is(ar::MAGIC) && self.object.is_none() {
             self.archive(file)
@@ -235,7 +258,7 @@ impl Scanner<'_> {
 
     fn fatbins(&mut self, section: Region, role: Role) -> Result<()> {
         each(section, self.budget, |start| {
-            let Fatbin { images, end, stub } = Fatbin::read(start, self.budget)?;
+            let Fatbin { images, end, stub } = Fatbin::read(start, self.depth, self.budget)?;
             let mut unit = Unit::new(UnitKind::Fatbin, start.start());
             unit.role = if stub { Role::LinkStub } else { role };
             images.into_iter().try_for_each(|found| self.add(&mut unit, found))?;
@@ -281,15 +304,11 @@ impl Scanner<'_> {
         let (head, label) = (payload.head(64)?, target.parse::<Arch>().ok());
         let found = match elf::machine(&head) {
             Some(elf::EM_AMDGPU) => {
-                let mut found = code_object::read_labelled(payload, self.catalog, label.as_ref())?;
-                if self.detail == Detail::Kernels {
-                    found.kernels = code_object::kernels_within(payload, self.budget)?;
-                }
-                Some(found)
+                Some(code_object::read_labelled(payload, self.catalog, label.as_ref())?)
             }
             Some(elf::EM_CUDA) => Some(cubin::read(payload)?),
             _ if head.starts_with(cuda::MAGIC) => {
-                let images = Fatbin::read(payload, self.budget)?.images;
+                let images = Fatbin::read(payload, self.depth, self.budget)?.images;
                 return images.into_iter().try_for_each(|found| self.add(unit, found));
             }
             _ if head.starts_with(BITCODE) => {
@@ -298,7 +317,8 @@ impl Scanner<'_> {
             _ => ptx::read(payload)?,
         };
         match (found, label) {
-            (Some(found), label) => {
+            (Some(mut found), label) => {
+                self.depth.read(&mut found, payload, self.budget)?;
                 if let Some(label) = label.filter(|label| label.base() != found.arch.base()) {
                     self.warn(format!(
                         "an entry for {label} holds {} code; a runtime that goes by the label \

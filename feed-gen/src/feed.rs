@@ -1,15 +1,13 @@
 //! The feed's format. `docs/feed.schema.json` describes the same for other languages.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use fatship_gpu::{Arch, Backend, Image, Platform};
-use fatship_packaging::smoke::Evidence;
-use fatship_packaging::{Digest, Floors, HipRuntime, member};
+use fatship_packaging::Digest;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Error, KeyId, PublicKey, Result};
+use crate::{Entry, Error, KeyId, PublicKey, Result};
 
 /// The one file that changes. It is not signed: the feed that it names is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,8 +48,24 @@ pub struct Feed {
     /// The versions that are not to be used.
     #[serde(default)]
     pub withdrawn: Vec<Withdrawal>,
+    /// The reports that its evidence rests on, if there are any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reports: Option<Reports>,
     /// The packages as they stand, so that a publisher keeps those that it cannot read.
     pub(crate) packages: Vec<Value>,
+}
+
+/// The accepted reports, as a feed was made from them.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reports {
+    /// Their ids, so that a release from an older checkout cannot lose one unnoticed.
+    pub ids: BTreeSet<String>,
+    /// A hash of them all.
+    pub sha256: Digest,
+    /// The ids of those whose code was unknown when they were accepted, and has been published since.
+    #[serde(default)]
+    pub matched: BTreeSet<String>,
 }
 
 /// An earlier feed.
@@ -81,76 +95,6 @@ pub struct Withdrawal {
     pub version: String,
     /// Why.
     pub reason: String,
-}
-
-/// A package in a feed.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Entry {
-    /// `<platform>-<backend>-<variant>`.
-    pub name: String,
-    /// The product's version.
-    pub version: String,
-    /// From 1; it rises when the package is rebuilt within a version.
-    pub revision: u32,
-    /// Where it runs.
-    pub platform: Platform,
-    /// What it computes with.
-    pub backend: Backend,
-    /// The archs of `images`.
-    pub archs: Vec<Arch>,
-    /// Its device code, each with the driver or runtime that it needs.
-    pub images: Vec<Image>,
-    /// The components that are on.
-    #[serde(default)]
-    pub components: Vec<Component>,
-    /// The oldest system that it runs on.
-    #[serde(default)]
-    pub floors: Floors,
-    /// Where its HIP runtime comes from.
-    pub hip_runtime: Option<HipRuntime>,
-    /// By arch, or `cpu`, what is known of it. Text, so that a level newer than a client does no harm.
-    #[serde(default)]
-    pub evidence: BTreeMap<String, String>,
-    /// The archive's format: `zip`.
-    pub format: String,
-    /// The archive, from the feed's folder; or an `https` address.
-    pub url: String,
-    /// The archive's size.
-    pub size: u64,
-    /// The archive's hash.
-    pub sha256: Digest,
-    /// The hash of the manifest in it, which has every other file's.
-    pub manifest_sha256: Digest,
-    /// The size of its files.
-    pub installed_size: u64,
-    /// What a client must understand to use it. This one understands nothing that may stand here.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub requires: Vec<String>,
-}
-
-/// A component of a package, and the archs that it has code for.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Component {
-    /// Its name.
-    pub name: String,
-    /// Its archs.
-    pub archs: Vec<Arch>,
-}
-
-impl Entry {
-    /// What is known of it on a device, or with `None` on the CPU.
-    pub fn evidence_for(&self, device: Option<&Arch>) -> Evidence {
-        let key = device.map_or("cpu".to_owned(), |arch| arch.base().to_string());
-        self.evidence.get(&key).and_then(|level| level.parse().ok()).unwrap_or(Evidence::Built)
-    }
-
-    /// Reads an entry, unless this program does not understand it.
-    pub(crate) fn read(value: &Value) -> Option<Self> {
-        let entry = Self::deserialize(value).ok()?;
-        let reachable = entry.url.starts_with("https://") || member::problem(&entry.url).is_none();
-        (entry.format == "zip" && entry.requires.is_empty() && reachable).then_some(entry)
-    }
 }
 
 impl Feed {

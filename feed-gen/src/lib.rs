@@ -3,15 +3,18 @@
 //! A client keeps a [`Trust`] and calls [`Trust::newest`] with a way to fetch files. With the
 //! `release` feature, the `release` module makes the next feed from built packages.
 
+mod entry;
 mod error;
 mod feed;
 mod keys;
 #[cfg(feature = "release")]
 pub mod release;
+pub mod report;
 mod trust;
 
+pub use entry::{Component, Entry, Level, Trial};
 pub use error::{Error, Result};
-pub use feed::{Component, Entry, Feed, KeySet, Link, Pointer, Withdrawal};
+pub use feed::{Feed, KeySet, Link, Pointer, Reports, Withdrawal};
 pub use jiff::Timestamp;
 pub use keys::{KeyId, PublicKey, signature_name};
 pub use trust::{Fetch, Folder, Signed, Trust};

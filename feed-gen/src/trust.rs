@@ -16,6 +16,8 @@ use crate::{Error, Feed, KeyId, Link, Pointer, PublicKey, Result, signature_name
 const SMALL: u64 = 16 << 10;
 /// The most changes of keys that one look at the feed catches up on.
 const MAX_ROTATIONS: usize = 64;
+/// The most times that one look follows the pointer to a later feed.
+const MAX_MOVES: usize = 3;
 
 /// A place that serves a feed's files.
 pub trait Fetch {
@@ -99,8 +101,20 @@ impl Trust {
         source: &dyn Fetch,
         channel: Option<&str>,
     ) -> Result<Signed> {
-        let Pointer { sequence, .. } =
-            parse_versioned(Pointer::FILE, &required(source, Pointer::FILE, SMALL)?)?;
+        let pointer = || {
+            let bytes = required(source, Pointer::FILE, SMALL)?;
+            Ok::<_, Error>(parse_versioned::<Pointer>(Pointer::FILE, &bytes)?.sequence)
+        };
+        let mut sequence = pointer()?;
+        // A host that serves only its latest release may have moved on between two requests.
+        for _ in 0..MAX_MOVES {
+            match self.take(source, sequence, channel) {
+                Err(error @ (Error::Missing { .. } | Error::Untrusted { signer: None, .. })) => {
+                    sequence = pointer().ok().filter(|now| *now > sequence).ok_or(error)?;
+                }
+                result => return result,
+            }
+        }
         self.take(source, sequence, channel)
     }
 

@@ -4,6 +4,7 @@
 pub mod atomic;
 #[cfg(feature = "build")]
 pub mod build;
+mod code;
 mod digest;
 mod error;
 mod manifest;
@@ -13,6 +14,7 @@ mod policy;
 pub mod smoke;
 pub mod text;
 
+pub use code::{Code, CodeHashes};
 pub use digest::Digest;
 pub use error::{Error, Result};
 pub use manifest::{

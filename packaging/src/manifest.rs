@@ -45,11 +45,17 @@ pub struct Manifest {
     /// The compilers of its device code.
     #[serde(default)]
     pub toolchains: Vec<Compiler>,
+    /// By arch, those that are experimental, each with the passing reports that promote it.
+    #[serde(default, skip_serializing_if = "std::collections::BTreeMap::is_empty")]
+    pub experimental: std::collections::BTreeMap<String, u32>,
     /// The git commit that it was built from.
     pub commit: Option<String>,
     /// Whether tracked files differed from that commit.
     #[serde(default)]
     pub dirty: bool,
+    /// The GitHub repository that takes card owners' reports, as `OWNER/REPO`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repository: Option<String>,
     /// Every file but the manifest, in order of path.
     pub files: Vec<File>,
 }
@@ -72,12 +78,18 @@ pub struct Engine {
     /// How it is tested.
     #[serde(default)]
     pub smoke: Smoke,
+    /// The program that the smoke test runs, if it is another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub smoke_program: Option<String>,
+    /// How it is timed, if not by fatship's `--bench --json`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bench: Option<crate::smoke::Bench>,
 }
 
 impl Engine {
     /// A program, and how it is tested.
     pub fn new(path: String, smoke: Smoke) -> Self {
-        Self { path, smoke }
+        Self { smoke_program: None, path, smoke, bench: None }
     }
 }
 
@@ -192,8 +204,10 @@ impl Manifest {
             engine: None,
             components: Vec::new(),
             toolchains: Vec::new(),
+            experimental: Default::default(),
             commit: None,
             dirty: false,
+            repository: None,
             files: Vec::new(),
         }
     }

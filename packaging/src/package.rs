@@ -98,14 +98,11 @@ impl<R: Read + Seek> Package<R> {
         if self.zip.len() > self.manifest.files.len() + 1 {
             return Err(self.damaged("it holds files that its manifest does not list".into()));
         }
-        match self
-            .manifest
-            .engine
-            .as_ref()
-            .filter(|engine| !paths.clone().any(|path| path == engine.path))
-        {
-            Some(engine) => {
-                Err(self.damaged(format!("its engine, {}, is not among its files", engine.path)))
+        let engine = self.manifest.engine.iter();
+        let mut programs = engine.flat_map(|e| [&e.path].into_iter().chain(&e.smoke_program));
+        match programs.find(|program| !paths.clone().any(|path| path == **program)) {
+            Some(program) => {
+                Err(self.damaged(format!("its engine, {program}, is not among its files")))
             }
             None => Ok(()),
         }

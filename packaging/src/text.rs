@@ -1,4 +1,4 @@
-//! Text files as editors save them.
+//! Text files as editors save them, and text as Markdown shows it.
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -37,4 +37,32 @@ pub fn read(path: &Path, limit: u64) -> io::Result<String> {
         ));
     }
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Text that GitHub's Markdown shows as it is, on one line, in a table too.
+pub fn markdown(text: &str) -> String {
+    let chars: Vec<char> = text.chars().collect();
+    let is_word = |index: Option<usize>| {
+        index.and_then(|i| chars.get(i)).is_some_and(|c| c.is_alphanumeric())
+    };
+    let mut out = String::new();
+    for (index, &c) in chars.iter().enumerate() {
+        match c {
+            '_' if is_word(index.checked_sub(1)) && is_word(Some(index + 1)) => out.push(c),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' => out.extend(['\\', c]),
+            '<' => out.push_str("&lt;"),
+            '>' => out.push_str("&gt;"),
+            '&' => out.push_str("&amp;"),
+            // No backslash stops a mention, an issue number or a bare link. An empty comment does.
+            '@' | '#' => out.extend([c].into_iter().chain("<!---->".chars())),
+            '-' if index >= 2 && matches!(chars[index - 2..index], ['g' | 'G', 'h' | 'H']) => {
+                out.push_str("-<!---->")
+            }
+            ':' if chars.get(index + 1) == Some(&'/') => out.push_str(":<!---->"),
+            '.' if chars[..index].ends_with(&['w', 'w', 'w']) => out.push_str("<!---->."),
+            _ if c.is_control() => out.push(' '),
+            _ => out.push(c),
+        }
+    }
+    out
 }

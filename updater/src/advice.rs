@@ -24,11 +24,23 @@ pub fn caveats(entry: &Entry, choice: Option<&Choice>, pc: &Pc) -> Vec<String> {
         Backend::Cuda => format!("It needs {}.", driver(floor, pc)),
         _ => format!("Its code for this card needs HIP runtime {floor} or newer."),
     });
+    let arch = &choice.target.arch;
+    let failing = Some(entry.failing_on(arch)).filter(|count| *count > 0);
+    let failing =
+        failing.map(|count| format!("Reports of this code failing on {}: {count}.", arch.base()));
+    let trial = entry.trial_for(arch).map(|_| {
+        format!(
+            "Its code for {} is experimental. `report` tells the maintainer how it runs.",
+            arch.base()
+        )
+    });
     diagnosis
         .map(|diagnosis| diagnosis.to_string())
         .into_iter()
         .chain(workaround)
         .chain(unknown)
+        .chain(failing)
+        .chain(trial)
         .collect()
 }
 
@@ -88,6 +100,20 @@ fn reason(misses: &[(&Entry, &Miss)], pc: &Pc, wish: &Wish) -> Vec<String> {
         })
     };
 
+    for (entry, miss) in misses {
+        let Miss::Experimental(gpu, trial) = miss else { continue };
+        let why = match gpu.arch.as_ref().is_some_and(|arch| entry.failing_on(arch) > 0) {
+            true => "an owner has reported it failing".to_owned(),
+            false => format!(
+                "it has {} of the {} passing reports that it needs",
+                trial.passed, trial.needed
+            ),
+        };
+        return vec![
+            format!("{} has code for {gpu}, but that is experimental: {why}.", entry.name),
+            "To use it, add --experimental. `report` tests it, and writes a report for the maintainer.".into(),
+        ];
+    }
     // From the nearest miss to the furthest: a variable, the driver, the system, the code.
     if let Some((_, hidden)) =
         refusals().find(|(_, refusal)| matches!(refusal, Refusal::Hidden { .. }))

@@ -66,7 +66,7 @@ pub struct RootArgs {
 
 #[derive(Args)]
 struct Options {
-    /// The feed's folder or web address
+    /// The feed's folder or web address, or github:OWNER/REPO
     #[arg(long, value_name = "DIR|URL", requires = "key")]
     feed: Option<String>,
     /// A trusted public key: its file, or its line of text. May be repeated
@@ -81,6 +81,9 @@ struct Options {
     /// Take only this package
     #[arg(long, value_name = "NAME")]
     package: Option<String>,
+    /// Also take a package whose code for this card is still experimental
+    #[arg(long)]
+    experimental: bool,
     /// Also say why each other package was not picked
     #[arg(long, short)]
     verbose: bool,
@@ -121,7 +124,7 @@ pub struct Report {
 }
 
 impl Report {
-    fn new(ok: bool, lines: impl IntoIterator<Item = String>, mut json: Value) -> Self {
+    pub(crate) fn new(ok: bool, lines: impl IntoIterator<Item = String>, mut json: Value) -> Self {
         let lines: Vec<String> = lines
             .into_iter()
             .map(|line| line.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}"))
@@ -130,7 +133,7 @@ impl Report {
         Self { ok, text: lines.join("\n"), json }
     }
 
-    fn of(result: Result<Self>) -> Self {
+    pub(crate) fn of(result: Result<Self>) -> Self {
         result.unwrap_or_else(|error| match error {
             Error::NothingFits(advice) => Self::new(
                 false,
@@ -176,6 +179,7 @@ impl Options {
         let mut updater = Updater::new(self.feed.as_deref().unwrap_or_default(), keys, root);
         (updater.channel, updater.undo_rollback) = (self.channel.clone(), true);
         (updater.wish.backend, updater.wish.package) = (self.backend, self.package.clone());
+        updater.wish.experimental = self.experimental;
         let network = &mut updater.network;
         (network.timeout, network.retries, network.proxy) =
             (Duration::from_secs(self.timeout.into()), self.retries, self.proxy.clone());
@@ -212,7 +216,7 @@ fn show_pick(args: &PickArgs) -> Result<Report> {
         updater.pick_trusting(Trust::default(), &pc)?
     };
     let (entry, choice, env) = (pick.entry.as_ref(), pick.choice.as_ref(), pick.env());
-    let evidence = entry.map(|entry| entry.evidence_for(choice.map(|choice| &choice.target.arch)));
+    let evidence = entry.map(|entry| pick::level(entry, choice));
     let mut lines = Vec::from_iter(entry.map(|entry| format!("{} {}", entry.name, entry.version)));
     lines.extend(choice.map(|choice| {
         format!("  for:       {}, by {} code for {}", choice.gpu, choice.fit, choice.image.arch)
@@ -375,6 +379,8 @@ pub fn progress_lines(mut print: impl FnMut(String)) -> impl FnMut(Event) {
             print(format!("Downloaded {:.1} of {:.1} MB", done as f64 / 1e6, total as f64 / 1e6));
         }
         Event::Testing => print("Testing the new engine".into()),
+        Event::Checking => print("Running the selftest".into()),
+        Event::Timing => print("Running the bench".into()),
         _ => {}
     }
 }

@@ -35,6 +35,9 @@ pub enum Error {
         /// What is wrong, and the fix.
         problem: String,
     },
+    /// The package cannot be put to the test on this PC.
+    #[error("no report was written: {0}")]
+    NoReport(String),
     /// A description of a PC cannot be read.
     #[error("{0}")]
     Description(String),

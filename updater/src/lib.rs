@@ -23,6 +23,8 @@ mod download;
 mod error;
 mod pc;
 mod pick;
+#[cfg(feature = "cli")]
+pub mod report;
 mod root;
 mod source;
 mod update;

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use fatship_updater::cli::{self, DoctorArgs};
+use fatship_updater::report::ReportArgs;
 
 /// Installs the GPU engine that fits this PC, from a signed feed.
 #[derive(Parser)]
@@ -24,6 +25,12 @@ enum Command {
     /// Say why an engine would find no GPU on this PC
     #[command(after_help = "Example:\n  doctor --root engine")]
     Doctor(DoctorArgs),
+    /// Test a package on this PC's GPU, and write a report for its maintainer; sends nothing
+    #[command(
+        mut_group("source", |group| group.required(true)),
+        after_help = "Examples:\n  report --feed https://example.org/engine --key fatship.pub\n  report --root engine"
+    )]
+    Report(Box<ReportArgs>),
 }
 
 fn main() -> ExitCode {
@@ -33,6 +40,7 @@ fn main() -> ExitCode {
     let report = match &cli.command {
         Command::Shared(command) => command.run(&mut cli::progress_lines(log)),
         Command::Doctor(args) => args.run(),
+        Command::Report(args) => args.run(&mut cli::progress_lines(log)),
     };
     if !report.ok {
         log(report.text.clone());

@@ -1,8 +1,9 @@
 //! Chooses the package for a PC. A pure function of the feed's entries and the PC.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 
-use fatship_feed_gen::Entry;
+use fatship_feed_gen::{Entry, Level, Trial};
 use fatship_gpu::probe::{Choice, EnvChange, Gpu, Machine, Refusal};
 use fatship_gpu::{Backend, Catalog, Fit, Os, Version, join};
 use fatship_packaging::{Floors, HipRuntime};
@@ -18,6 +19,8 @@ pub struct Wish {
     pub backend: Option<Backend>,
     /// Only this package, on whichever GPU it covers.
     pub package: Option<String>,
+    /// Whether to take a package for an arch that is still experimental.
+    pub experimental: bool,
 }
 
 /// The answer for one PC.
@@ -69,6 +72,8 @@ pub(crate) enum Miss {
     Integrated(Box<Gpu>),
     /// It would run, but for the PC's glibc, libstdc++ or CPU.
     Floor(String),
+    /// It would run, but the card's arch is on trial.
+    Experimental(Box<Gpu>, Trial),
     Gpu(Refusal),
 }
 
@@ -77,6 +82,9 @@ impl Miss {
         match self {
             Self::Unwanted(reason) | Self::Floor(reason) => reason.clone(),
             Self::OnRequest => format!("it is only taken with --backend {}", entry.backend),
+            Self::Experimental(gpu, _) => {
+                format!("its code for {gpu} is only taken with --experimental")
+            }
             Self::Integrated(gpu) => format!("it runs only on the integrated {gpu}"),
             Self::Gpu(Refusal::Uncovered { arch, .. }) => {
                 format!("it has {}, and not {}", join(&entry.archs), arch.base())
@@ -88,6 +96,7 @@ impl Miss {
 
 /// Picks among a feed's entries.
 pub fn pick(entries: &[Entry], pc: &Pc, wish: &Wish) -> Pick {
+    let entries: Vec<Entry> = entries.iter().map(Entry::with_experimental).collect();
     let verdicts: Vec<(&Entry, Result<Option<Choice>, Miss>)> =
         entries.iter().map(|entry| (entry, judge(entry, pc, wish))).collect();
     let fitting = verdicts
@@ -111,12 +120,7 @@ pub fn pick(entries: &[Entry], pc: &Pc, wish: &Wish) -> Pick {
                 Reverse(cuda),
             )
         });
-        (
-            gpu,
-            Reverse(entry.evidence_for(choice.map(|choice| &choice.target.arch))),
-            entry.size,
-            &entry.name,
-        )
+        (gpu, Reverse(level(entry, choice)), entry.size, &entry.name)
     });
 
     let others = verdicts
@@ -143,6 +147,14 @@ pub fn pick(entries: &[Entry], pc: &Pc, wish: &Wish) -> Pick {
     }
 }
 
+/// What is known of a package on this GPU. Under an override, another card's evidence says nothing.
+pub(crate) fn level(entry: &Entry, choice: Option<&Choice>) -> Level {
+    match choice {
+        Some(choice) if choice.overridden => Level::Built,
+        _ => entry.level_for(choice.map(|choice| &choice.target.arch)),
+    }
+}
+
 /// The GPUs that a package is picked for: the cards, or if there are none, the integrated GPUs.
 pub(crate) fn primary(machine: &Machine) -> impl Iterator<Item = (usize, &Gpu)> {
     let has_card = machine.gpus.iter().any(|gpu| gpu.visible && !gpu.integrated);
@@ -160,11 +172,36 @@ pub(crate) fn choose(
     images: &[fatship_gpu::Image],
     runtime: Option<HipRuntime>,
 ) -> Result<Choice, Refusal> {
-    let mut machine = std::borrow::Cow::Borrowed(machine);
+    as_seen_by(machine, backend, runtime).choose(Catalog::builtin(), backend, images)
+}
+
+fn as_seen_by(
+    machine: &Machine,
+    backend: Backend,
+    runtime: Option<HipRuntime>,
+) -> Cow<'_, Machine> {
+    let mut machine = Cow::Borrowed(machine);
     if runtime == Some(HipRuntime::Bundled) {
         machine.to_mut().assume_runtime(backend, None);
     }
-    machine.choose(Catalog::builtin(), backend, images)
+    machine
+}
+
+/// A card whose arch is on trial must not keep the package from another card.
+fn choose_proven(entry: &Entry, pc: &Pc, wish: &Wish) -> Result<Choice, Refusal> {
+    let machine = as_seen_by(&pc.machine, entry.backend, entry.hip_runtime);
+    let first = machine.choose(Catalog::builtin(), entry.backend, &entry.images)?;
+    let is_open =
+        |choice: &Choice| wish.experimental || entry.trial_for(&choice.target.arch).is_none();
+    if is_open(&first) {
+        return Ok(first);
+    }
+    let cards = primary(&machine)
+        .filter_map(|(index, _)| machine.choose_gpu(Catalog::builtin(), index, &entry.images).ok());
+    Ok(cards
+        .filter(is_open)
+        .min_by_key(|choice| (choice.overridden, choice.gpu.ordinal.is_none()))
+        .unwrap_or(first))
 }
 
 fn judge(entry: &Entry, pc: &Pc, wish: &Wish) -> Result<Option<Choice>, Miss> {
@@ -176,10 +213,7 @@ fn judge(entry: &Entry, pc: &Pc, wish: &Wish) -> Result<Option<Choice>, Miss> {
     let wanted = asked || (named.is_none() && wish.backend.is_none());
     let choice = match entry.backend.vendor() {
         Some(_) if !wanted => return Err(Miss::Unwanted("another was asked for".into())),
-        Some(_) => Some(
-            choose(&pc.machine, entry.backend, &entry.images, entry.hip_runtime)
-                .map_err(Miss::Gpu)?,
-        ),
+        Some(_) => Some(choose_proven(entry, pc, wish).map_err(Miss::Gpu)?),
         None => None,
     };
     // Every Mac that packages are made for has a GPU that runs Metal.
@@ -195,7 +229,13 @@ fn judge(entry: &Entry, pc: &Pc, wish: &Wish) -> Result<Option<Choice>, Miss> {
             Err(Miss::Integrated(choice.gpu.into()))
         }
         (Some(floor), _) => Err(Miss::Floor(floor)),
-        (None, choice) => Ok(choice),
+        (None, Some(choice)) => {
+            match entry.trial_for(&choice.target.arch).filter(|_| !wish.experimental) {
+                Some(trial) => Err(Miss::Experimental(choice.gpu.into(), trial.clone())),
+                None => Ok(Some(choice)),
+            }
+        }
+        (None, None) => Ok(None),
     }
 }
 

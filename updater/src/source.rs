@@ -63,6 +63,8 @@ fn is_web(address: &str) -> bool {
 
 impl Source {
     /// A source at a folder or at an `http` or `https` address, with or without `latest.json`.
+    ///
+    /// `github:OWNER/REPO` is that repository's latest release, on `GITHUB_SERVER_URL` if it is set.
     pub fn new(address: &str, network: &Network) -> io::Result<Self> {
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
@@ -88,7 +90,25 @@ impl Source {
             config = config.proxy(Some(ureq::Proxy::new(proxy).map_err(wrong)?));
         }
         let base = address.strip_suffix(fatship_feed_gen::Pointer::FILE).unwrap_or(address);
-        Ok(Self { base: base.to_owned(), agent: config.build().into(), network: network.clone() })
+        let base = base.strip_prefix("github:").map_or(base.to_owned(), |repository| {
+            let server = std::env::var("GITHUB_SERVER_URL").ok().filter(|url| !url.is_empty());
+            let server = server.as_deref().unwrap_or("https://github.com").trim_end_matches('/');
+            format!("{server}/{repository}/releases/latest/download")
+        });
+        Ok(Self { base, agent: config.build().into(), network: network.clone() })
+    }
+
+    /// Checks that a package's download starts.
+    pub fn reaches(&self, entry: &fatship_feed_gen::Entry) -> io::Result<()> {
+        self.retry(|_| self.open(&entry.url, 0, Some(1))?.content.read_exact(&mut [0]))
+    }
+
+    /// Copies one of its files to `path`. The caller must check what arrived.
+    pub fn save(&self, file: &str, path: &std::path::Path) -> io::Result<()> {
+        self.retry(|_| {
+            let mut content = self.open(file, 0, None)?.content;
+            io::copy(&mut content, &mut fs_err::File::create(path)?).map(drop)
+        })
     }
 
     fn locate(&self, file: &str) -> String {

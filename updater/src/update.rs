@@ -39,6 +39,10 @@ pub enum Event {
     },
     /// The new engine's selftest is running.
     Testing,
+    /// A report's selftest is running.
+    Checking,
+    /// A report's bench is running.
+    Timing,
 }
 
 /// What an update came to.

@@ -9,7 +9,7 @@ use fatship_packaging::{Compiler, Component, Engine, Fatbin, Floors, Manifest};
 
 use crate::compile::{self, Objects, fatbins};
 use crate::engine::cargo::Program;
-use crate::gather::Gathered;
+use crate::gather::{Gathered, program_in};
 use crate::plan::Package;
 use crate::tool::Tool;
 use crate::{findings, ui};
@@ -63,9 +63,17 @@ impl Assembler<'_> {
             bundle.follow_imports()?;
         }
         let program = program.or(built.map(|built| built.name.clone()));
-        manifest.engine = program
-            .zip(matrix.engine.as_ref())
-            .map(|(path, engine)| Engine::new(path, engine.smoke.clone()));
+        manifest.engine = program.zip(matrix.engine.as_ref()).map(|(path, declared)| {
+            let mut engine = Engine::new(path, declared.smoke.clone());
+            engine.bench = declared.bench.clone();
+            engine
+        });
+        manifest.repository = matrix.repository.clone();
+        let tester = matrix.engine.as_ref().and_then(|engine| engine.smoke_program.as_ref());
+        if let Some((engine, name)) = manifest.engine.as_mut().zip(tester) {
+            let found = program_in(&bundle, package, name, &package.name);
+            engine.smoke_program = Some(found.map_err(|problem| matrix.error([problem]))?);
+        }
         let mut ingredients = bundle.install(stage)?;
         ingredients.extend(built.iter().flat_map(|built| built.crates.iter().cloned()));
         stage.add_licenses(&ingredients)?;
@@ -80,8 +88,26 @@ impl Assembler<'_> {
         let audit = stage.seal(&mut manifest, &ingredients, &matrix.catalog)?;
         findings::refuse(&package.name, &audit.findings)?;
         self.record(&audit, &mut manifest);
-        if unchecked {
-            manifest.policy.floors.glibc = audit.floors.glibc;
+        let is_covered = |arch: &fatship_gpu::Arch| {
+            matrix.catalog.best(&manifest.images, &arch.clone().into()).is_ok()
+        };
+        let on_trial = matrix.evidence.experimental.iter().filter(|(arch, _)| is_covered(arch));
+        manifest.experimental =
+            on_trial.map(|(arch, needed)| (arch.to_string(), *needed)).collect();
+        check_bench(&manifest)?;
+        // With no floor in the manifest, a later `audit` would hold the package to the default.
+        let floors = &mut manifest.policy.floors;
+        if floors.glibc.is_none() {
+            floors.glibc = audit.floors.glibc;
+            if package.cmake.is_some() {
+                floors.glibcxx = floors.glibcxx.take().or(audit.floors.glibcxx);
+            }
+        }
+        // With no floor written down, a later audit would hold a CMake engine to the default.
+        let floors = &mut manifest.policy.floors;
+        if package.cmake.is_some() && floors.glibc.is_none() {
+            floors.glibc = manifest.floors.glibc.clone();
+            floors.glibcxx = floors.glibcxx.take().or(manifest.floors.glibcxx.clone());
         }
         Ok(manifest)
     }
@@ -156,14 +182,24 @@ impl Assembler<'_> {
                 fatbins: staged,
             });
         }
-        let used =
-            |name: &&str| package.compiled().any(|c| c.toolchain.is_some_and(|t| t.name == *name));
+        let used = |name: &&str| package.toolchains().any(|t| t.name == *name);
         for (name, compiler) in self.context.compilers.iter().filter(|(name, _)| used(name)) {
             let (kind, compiler) = (compiler.kind().to_string(), compiler.to_string());
             manifest.toolchains.push(Compiler { name: (*name).to_owned(), kind, compiler });
         }
         Ok(())
     }
+}
+
+/// Otherwise a card owner would be the first to find that the bench program is missing.
+fn check_bench(manifest: &Manifest) -> Result<()> {
+    let bench = manifest.engine.as_ref().and_then(|engine| engine.bench.as_ref());
+    let found = bench.map(|bench| bench.program_in(manifest)).transpose();
+    let refuse = |problem| {
+        crate::problem::Problem::new(problem)
+            .help("set `engine.bench.program` to the program's path in the package")
+    };
+    Ok(found.map(drop).map_err(refuse)?)
 }
 
 fn warn_of_missing_licenses(ingredients: &[Ingredient], stage: &Stage) {

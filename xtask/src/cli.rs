@@ -47,7 +47,7 @@ pub enum Command {
     Keygen(release::keys::Keygen),
     /// Build, sign, and publish packages and their feed; run it again to resume
     #[command(
-        after_help = "Examples:\n  fatship release --key keys/fatship.key --to site\n  fatship release --key keys/fatship.key --to site --add --arch gfx1032"
+        after_help = "Examples:\n  fatship release --key keys/fatship.key --to site\n  fatship release --key keys/fatship.key --to github:acme/engine --add --arch gfx1032"
     )]
     Release(Box<release::Release>),
     /// Sign archives where they are, and write a signed SHA256SUMS
@@ -62,8 +62,26 @@ pub enum Command {
     /// Check the signatures and hashes of a feed's folder, of dist, or of one file
     #[command(after_help = "Example:\n  fatship verify --key keys/fatship.pub site")]
     Verify(release::verify::Verify),
+    /// Write the page that shows each card's package and evidence; `release` publishes it too
+    #[command(
+        after_help = "Example:\n  fatship support --feed site --key keys/fatship.pub --out docs"
+    )]
+    Support(crate::commands::support::Args),
     #[command(flatten)]
     Updater(Box<fatship_updater::cli::Command>),
+    /// Spread the matrix over GitHub Actions
+    #[command(subcommand, after_help = "Examples:\n  fatship ci generate\n  fatship ci matrix")]
+    Ci(crate::commands::ci::Command),
+    /// Build for this PC's card, test it, and write a report for the maintainer; sends nothing
+    #[command(
+        after_help = "Examples:\n  fatship report\n  fatship report --file dist/my-build.zip"
+    )]
+    Report(Box<crate::commands::report::Args>),
+    /// Run a compiler, caching each arch of a HIP compile on its own; needs no matrix
+    #[command(
+        after_help = "Examples:\n  cmake -B build \"-DCMAKE_HIP_COMPILER_LAUNCHER=fatship;launch\"\n  fatship launch --stats"
+    )]
+    Launch(crate::commands::launch::Args),
     /// Show this PC's GPUs, and which compiler each toolchain would use and why
     #[command(after_help = "Example:\n  fatship doctor --arch gfx1032 --offline")]
     Doctor(Doctor),

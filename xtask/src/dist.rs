@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use fatship_packaging::build::write_archive;
-use fatship_packaging::smoke::{self, Record, Venue};
+use fatship_packaging::smoke::{self, CpuDevice, Record, Venue};
 use fatship_packaging::{Manifest, Package};
 
 use crate::problem::Problem;
@@ -13,6 +13,20 @@ use crate::{compile, files};
 
 pub struct Dist {
     dir: PathBuf,
+}
+
+/// How one package is to be smoke-tested.
+pub struct Trial {
+    pub venue: Venue,
+    pub cpu_device: Option<CpuDevice>,
+    pub limit: Duration,
+}
+
+impl Trial {
+    pub fn run(&self, archive: &Path) -> Result<Record> {
+        let (device, scratch) = (self.cpu_device.as_ref(), compile::scratch()?);
+        Ok(smoke::run_with(archive, &self.venue, device, scratch.path(), self.limit)?)
+    }
 }
 
 pub struct Delivered {
@@ -41,22 +55,15 @@ impl Dist {
     }
 
     /// Archives the staged files, tests the archive, and puts it and its record in place.
-    pub fn deliver(
-        &self,
-        manifest: &Manifest,
-        staged: &Path,
-        venue: &Venue,
-        limit: Duration,
-    ) -> Result<Delivered> {
+    pub fn deliver(&self, manifest: &Manifest, staged: &Path, trial: &Trial) -> Result<Delivered> {
         let archive = self.dir.join(manifest.archive_name());
         let _guard = files::lock_elsewhere(&archive)?;
         let same = Package::open(&archive).is_ok_and(|old| old.manifest() == manifest);
         let earlier = Record::beside(&archive).filter(|record| same && !record.failed());
-        if let Some(smoke) = earlier.clone().filter(|record| !venue.adds_to(record)) {
+        if let Some(smoke) = earlier.clone().filter(|record| !trial.venue.adds_to(record)) {
             return Ok(Delivered { archive, smoke, unchanged: true });
         }
 
-        let scratch = compile::scratch()?;
         let unchanged = earlier.is_some();
         // Under the lock this name is ours alone, so a rerun also clears what a killed build left.
         let pending = self.dir.join(format!(".{}.part", manifest.archive_name()));
@@ -68,7 +75,7 @@ impl Dist {
             file.sync_all()?;
         }
         let tested = if unchanged { archive.as_path() } else { &pending };
-        let smoke = smoke::run(tested, venue, scratch.path(), limit)?;
+        let smoke = trial.run(tested)?;
         if smoke.failed() {
             let kept = files::cache_dir()?.join("failed").join(manifest.archive_name());
             fs_err::create_dir_all(kept.with_file_name(""))?;

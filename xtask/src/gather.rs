@@ -8,15 +8,16 @@ use fatship_gpu::{Os, join};
 use fatship_packaging::Smoke;
 use fatship_packaging::build::{Bundle, COMPILE_COMMANDS, Claims, check_compile_commands};
 
+use crate::engine::cmake::Built;
 use crate::matrix::{At, Data, EngineSource, Matrix, Prebuilt};
 use crate::plan::Package;
-use crate::problem::Problem;
+use crate::problem::{Problem, Span};
 use crate::toolchain::{self, compiler::Compiler};
 use crate::{files, findings};
 
 pub struct Gathered<'a> {
     pub bundle: Bundle<'a>,
-    /// A prebuilt engine's main program.
+    /// The main program of a prebuilt or CMake engine.
     pub program: Option<String>,
 }
 
@@ -26,10 +27,13 @@ pub fn prebuilt_dir(matrix: &Matrix, package: &Package, prebuilt: &Prebuilt) -> 
 }
 
 /// Gathers a package's files, and refuses libraries that lack code or data for its archs.
+///
+/// `source` is a CMake engine's, which has its licence and may have data.
 pub fn gather<'a>(
     matrix: &'a Matrix,
     package: &Package,
     compilers: &BTreeMap<&str, Compiler>,
+    source: Option<&Path>,
 ) -> Result<Gathered<'a>> {
     let mut problems = Vec::new();
     let mut roots = Vec::new();
@@ -53,9 +57,9 @@ pub fn gather<'a>(
         .filter(|c| c.enabled)
         .map(|c| c.toolchain)
         .chain([package.toolchain]);
-    roots.extend(
-        toolchains.flatten().filter_map(|t| toolchain::root(t, compilers.get(t.name.as_str()))),
-    );
+    let sdks =
+        toolchains.flatten().filter_map(|t| toolchain::root(t, compilers.get(t.name.as_str())));
+    roots.extend(sdks.flat_map(toolchain::with_siblings));
     roots.dedup();
 
     let mut claims = Claims::default();
@@ -68,6 +72,7 @@ pub fn gather<'a>(
         .map(|d| d.arch.clone())
         .collect();
     let bundle = Bundle::new(package.platform, claims, &roots, &matrix.catalog);
+    roots.splice(..0, source.filter(|source| *source != matrix.dir).map(Path::to_owned));
     let mut gatherer = Gatherer { matrix, package, roots, bundle, problems };
     let program = match matrix.engine.as_ref().map(|engine| (&engine.source, &engine.smoke)) {
         Some((EngineSource::Prebuilt(prebuilt), smoke)) => gatherer.prebuilt(prebuilt, smoke)?,
@@ -79,6 +84,74 @@ pub fn gather<'a>(
     bundle.follow_imports()?;
     findings::refuse(&package.name, &bundle.check_libraries())?;
     Ok(Gathered { bundle, program })
+}
+
+impl Gathered<'_> {
+    /// Adds what CMake built, and the libraries that it imports.
+    pub fn add_cmake(&mut self, matrix: &Matrix, package: &Package, built: &Built) -> Result<()> {
+        let Some((engine, cmake)) = matrix.engine.as_ref().zip(matrix.cmake_engine()) else {
+            return Ok(());
+        };
+        for (place, path) in &built.outputs {
+            self.bundle.add(place, path, false)?;
+        }
+        let (bundle, named) = (&mut self.bundle, cmake.program.as_ref());
+        self.program = main_program(bundle, package, named, &engine.smoke, &package.name).map_err(
+            |problem| {
+                let help = "name it: `cmake: { program: … }`";
+                matrix.error([or_else(problem, help, Some(cmake.span.clone()))])
+            },
+        )?;
+        Ok(self.bundle.follow_imports()?)
+    }
+}
+
+/// The place of a program that the matrix names, with or without `.exe`, among the files of `owner`.
+pub fn program_in(
+    bundle: &Bundle,
+    package: &Package,
+    name: &At<String>,
+    owner: &str,
+) -> Result<String, Problem> {
+    let name = package.fill(name);
+    let path = name.value.trim_start_matches("./");
+    let names = [format!("{path}{}", package.platform.exe_suffix()), path.to_owned()];
+    names.into_iter().find(|name| bundle.has(name)).ok_or_else(|| {
+        let help = format!("its programs are: {}", join(bundle.programs()));
+        Problem::new(format!("{owner} has no `{path}`")).help(help).at(name.span.clone())
+    })
+}
+
+/// Settles the main program: the named one, else the only one.
+fn main_program(
+    bundle: &mut Bundle,
+    package: &Package,
+    named: Option<&At<String>>,
+    smoke: &Smoke,
+    owner: &str,
+) -> Result<Option<String>, Problem> {
+    let program = match (named, bundle.programs().as_slice()) {
+        (Some(name), _) => Some(program_in(bundle, package, name, owner)?),
+        (None, [only]) => Some((*only).to_owned()),
+        // Windows libraries go beside the main program, and a smoke test runs it.
+        (None, several)
+            if *smoke != Smoke::None
+                || (package.platform.os() == Os::Windows && !several.is_empty()) =>
+        {
+            let among = join(several);
+            return Err(Problem::new(format!(
+                "cannot tell the main program of {owner} among [{among}]"
+            )));
+        }
+        (None, _) => None,
+    };
+    program.iter().for_each(|program| bundle.set_engine(program));
+    Ok(program)
+}
+
+/// Gives a problem that has no place yet this one, and this help.
+fn or_else(problem: Problem, help: &str, span: Option<Span>) -> Problem {
+    if problem.span.is_some() { problem } else { problem.help(help).at(span) }
 }
 
 struct Gatherer<'a, 'p> {
@@ -105,40 +178,12 @@ impl Gatherer<'_, '_> {
         }
         self.compile_commands(prebuilt, &dir)?;
 
-        let programs = self.bundle.programs();
-        let program = match (
-            prebuilt.program.as_ref().map(|name| self.package.fill(name)),
-            programs.as_slice(),
-        ) {
-            (Some(name), _) => {
-                let path = name.value.trim_start_matches("./");
-                let names =
-                    [format!("{path}{}", self.package.platform.exe_suffix()), path.to_owned()];
-                let help = format!("its programs are: {}", join(&programs));
-                let missing = || refuse(format!("{} has no `{path}`", dir.display()), &help, &name);
-                Some(names.into_iter().find(|name| self.bundle.has(name)).ok_or_else(missing)?)
-            }
-            (None, [only]) => Some((*only).to_owned()),
-            // Windows libraries go beside the main program, and a smoke test runs it.
-            (None, several)
-                if *smoke != Smoke::None
-                    || (self.package.platform.os() == Os::Windows && !several.is_empty()) =>
-            {
-                let message = format!(
-                    "cannot tell the main program of {} among [{}]",
-                    dir.display(),
-                    join(several)
-                );
-                return Err(refuse(
-                    message,
-                    "name it: `prebuilt: { path: …, program: … }`",
-                    &prebuilt.path,
-                ));
-            }
-            (None, _) => None,
-        };
-        program.iter().for_each(|program| self.bundle.set_engine(program));
-        Ok(program)
+        let named = prebuilt.program.as_ref();
+        main_program(&mut self.bundle, self.package, named, smoke, &dir.display().to_string())
+            .map_err(|problem| {
+                let help = "name it: `prebuilt: { path: …, program: … }`";
+                self.matrix.error([or_else(problem, help, prebuilt.path.span.clone())])
+            })
     }
 
     /// Refuses code for the builder's CPU, where the build has left a record of its commands.

@@ -1,5 +1,6 @@
 //! `fatship`, which is `cargo xtask` inside its own repository.
 
+mod actions;
 mod assemble;
 mod cli;
 mod commands;
@@ -9,9 +10,14 @@ mod engine;
 mod files;
 mod findings;
 mod gather;
+mod github;
+mod launch;
 mod matrix;
 mod plan;
 mod problem;
+mod reports;
+mod support;
+mod template;
 mod tool;
 mod toolchain;
 mod ui;
@@ -37,14 +43,26 @@ fn main() -> ExitCode {
         Command::Feed(args) => commands::release::feed(&cli, args),
         Command::Publish(args) => commands::release::publish(&cli, args),
         Command::Verify(args) => commands::release::verify::run(&cli, args),
+        Command::Support(args) => commands::support::run(&cli, args),
         Command::Updater(command) => commands::updater(&cli, command),
+        Command::Ci(command) => commands::ci::run(&cli, command),
+        Command::Report(args) => commands::report::run(&cli, args),
+        Command::Launch(args) => commands::launch::run(&cli, args),
         Command::Doctor(args) => commands::doctor::run(&cli, args),
         Command::Lock(args) => commands::lock::run(&cli, args),
         Command::Schema => commands::schema(),
     };
+    // A build launches thousands of compilers, and its own summary speaks for them.
+    let summarised = !matches!(cli.command, Command::Launch(_));
+    let result = result.inspect(|&code| {
+        if summarised {
+            actions::finish(code == ExitCode::SUCCESS, None)
+        }
+    });
     result.unwrap_or_else(|error| {
         let problems = Problems::of(&error);
         ui::err(problems.render());
+        actions::finish(false, Some(&problems));
         if cli.json {
             let _ = ui::json(&problems.to_json());
         }

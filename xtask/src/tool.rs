@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::Output;
+use std::process::{Command, Output};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use anyhow::Result;
@@ -54,6 +54,25 @@ impl Tool {
 
     pub fn dir(self, dir: &Path) -> Self {
         Self { dir: Some(dir.to_owned()), ..self }
+    }
+
+    /// The command, for a caller that reads its output as it comes.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(&self.args);
+        if let Some(dir) = &self.dir {
+            command.current_dir(dir);
+        }
+        for (name, value) in &self.env {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        for secret in SECRETS.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+            command.env_remove(secret);
+        }
+        command
     }
 
     /// Runs it to its end, whatever its exit status.

@@ -7,13 +7,18 @@ use std::sync::LazyLock;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
+use crate::actions;
+
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 pub fn out(text: impl Display) {
-    let _ = writeln!(anstream::stdout(), "{text}");
+    let text = text.to_string();
+    actions::result(&text);
+    let _ = writeln!(anstream::stdout(), "{}", actions::printable(text));
 }
 
 pub fn err(text: impl Display) {
+    let text = actions::printable(text.to_string());
     BARS.suspend(|| {
         let _ = writeln!(anstream::stderr(), "{text}");
     });
@@ -27,17 +32,19 @@ pub fn json(document: &impl Serialize) -> anyhow::Result<()> {
     {
         all.extend(members);
     }
-    let _ = writeln!(std::io::stdout(), "{all:#}");
+    let _ = writeln!(std::io::stdout(), "{}", actions::printable_json(format!("{all:#}")));
     Ok(())
 }
 
 /// A line of progress, in cargo's manner.
 pub fn step(verb: &str, text: impl Display) {
+    actions::step(verb, &text.to_string());
     err(format_args!("\x1b[1;32m{verb:>12}\x1b[0m {text}"));
 }
 
 pub fn warn(text: impl Display) {
     err(format_args!("\x1b[1;33mwarning\x1b[0m: {text}"));
+    actions::warning(&text.to_string());
 }
 
 /// A bar that shows on a terminal only, and goes when dropped. `counts` is an indicatif template.

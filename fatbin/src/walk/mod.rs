@@ -10,6 +10,7 @@ use std::path::Path;
 use fatship_gpu::Catalog;
 
 use crate::limits::{Budget, MAX_MEMBERS, MAX_PATH};
+use crate::scanner::Depth;
 use crate::{Detail, Error, Region, Result, Scan, scanner};
 
 /// What was walked.
@@ -63,8 +64,17 @@ impl<'a> Member<'a> {
 
     /// All the device code that can be read in it, and what kept the rest from being read.
     pub fn salvage(&self, catalog: &Catalog, detail: Detail) -> (Scan, Vec<Error>) {
+        self.read(catalog, Depth::Listing(detail))
+    }
+
+    /// [`Self::scan`], which also reads every image whole, for its [`Found::fingerprint`](crate::Found).
+    pub fn fingerprint(&self, catalog: &Catalog) -> Result<Scan> {
+        scanner::strict(self.read(catalog, Depth::Fingerprints))
+    }
+
+    fn read(&self, catalog: &Catalog, depth: Depth) -> (Scan, Vec<Error>) {
         let read = self.content().and_then(|content| {
-            let (scan, errors) = scanner::salvage(content, catalog, detail, self.budget);
+            let (scan, errors) = scanner::salvage(content, catalog, depth, self.budget);
             // Whoever keeps a scan keeps its path too.
             if !scan.is_empty() {
                 self.budget.keep::<Scan>(self.path.len())?;

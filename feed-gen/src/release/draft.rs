@@ -3,83 +3,25 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use fatship_gpu::{Backend, Catalog, Platform, Version, join};
-use fatship_packaging::smoke::{Evidence, Record};
-use fatship_packaging::{Digest, Manifest, Package};
+use fatship_gpu::{Catalog, Version, join};
+use fatship_packaging::Digest;
+use fatship_packaging::smoke::Evidence;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Outbox, SecretKey, Site};
-use crate::{Component, Entry, Error, Feed, KeyId, KeySet, PublicKey, Result, Withdrawal};
-
-/// A package that is ready to be published.
-pub struct Built {
-    /// Its archive.
-    pub archive: PathBuf,
-    /// Its manifest.
-    pub manifest: Manifest,
-    entry: Entry,
-}
-
-impl Built {
-    /// Checks an archive against its manifest, and reads its smoke record if it has one.
-    pub fn open(archive: &Path) -> Result<Self> {
-        let mut package = Package::open(archive)?;
-        package.check()?;
-        let manifest = package.manifest().clone();
-        let record = Record::beside(archive);
-        if let Some(record) = record.as_ref().filter(|record| record.failed()) {
-            return Err(Error::refused(
-                format!("the smoke test of {} {}", manifest.name, record.summary),
-                "mend it and build again",
-            ));
-        }
-        let mut evidence: BTreeMap<String, String> = BTreeMap::new();
-        let devices = manifest
-            .archs
-            .iter()
-            .map(ToString::to_string)
-            .chain((manifest.backend == Backend::Cpu).then(|| "cpu".into()));
-        evidence.extend(devices.map(|device| (device, Evidence::Built.to_string())));
-        // A run speaks for the card that it was on, not for the arch whose code served that card.
-        evidence.extend(record.filter(|record| record.evidence > Evidence::Built).map(|record| {
-            (
-                record.arch.map_or("cpu".into(), |arch| arch.base().to_string()),
-                record.evidence.to_string(),
-            )
-        }));
-        let on = manifest.components.iter().filter(|component| !component.archs.is_empty());
-        let entry = Entry {
-            name: manifest.name.clone(),
-            version: manifest.product.version.clone(),
-            revision: 1,
-            platform: manifest.platform,
-            backend: manifest.backend,
-            archs: manifest.archs.clone(),
-            images: manifest.images.clone(),
-            components: on
-                .map(|c| Component { name: c.name.clone(), archs: c.archs.clone() })
-                .collect(),
-            floors: manifest.floors.clone(),
-            hip_runtime: manifest.policy.hip_runtime,
-            evidence,
-            format: "zip".into(),
-            url: String::new(),
-            size: fs_err::metadata(archive)?.len(),
-            sha256: Digest::of_file(archive)?,
-            manifest_sha256: package.manifest_sha256(),
-            installed_size: manifest.files.iter().map(|file| file.size).sum(),
-            requires: Vec::new(),
-        };
-        Ok(Self { archive: archive.to_owned(), manifest, entry })
-    }
-}
+use super::{Built, Ledger, Outbox, SecretKey, Site};
+use crate::report::Filed;
+use crate::{Entry, Error, Feed, KeyId, KeySet, PublicKey, Result, Withdrawal};
 
 /// The site's newest feed, being changed into the next.
 pub struct Draft<'a> {
     site: &'a Site,
     feed: Feed,
-    /// The archives that the site does not have yet, by their address.
+    /// The archives that the site does not have yet, by their place in the outbox.
     archives: BTreeMap<String, PathBuf>,
+    /// The outbox's folder for new archives: their version, or their shelf's tag.
+    folder: String,
+    /// Other files to publish beside them, by name.
+    attached: BTreeMap<String, PathBuf>,
 }
 
 impl<'a> Draft<'a> {
@@ -96,16 +38,23 @@ impl<'a> Draft<'a> {
             keys: KeySet::default(),
             version: None,
             withdrawn: Vec::new(),
+            reports: None,
             packages: Vec::new(),
         });
         if let Some(channel) = channel.filter(|channel| *channel != feed.channel) {
             return Err(Error::refused(
-                format!("this folder has the channel `{}`, not `{channel}`", feed.channel),
-                "give each channel a folder of its own",
+                format!("this {} has the channel `{}`, not `{channel}`", site.noun(), feed.channel),
+                format!("give each channel a {} of its own", site.noun()),
             ));
         }
         feed.previous = site.newest().map(|signed| signed.link);
-        let mut draft = Self { site, feed, archives: BTreeMap::new() };
+        let mut draft = Self {
+            site,
+            feed,
+            archives: BTreeMap::new(),
+            folder: String::new(),
+            attached: BTreeMap::new(),
+        };
         keys.iter().try_for_each(|key| draft.add_key(key.public()))?;
         Ok(draft)
     }
@@ -159,8 +108,8 @@ impl<'a> Draft<'a> {
         };
         match current.as_deref() {
             _ if !published.is_empty() && published != product => Err(Error::refused(
-                format!("this folder has the feed of `{published}`, not `{product}`"),
-                "give each product a folder of its own",
+                format!("this {} has the feed of `{published}`, not `{product}`", self.site.noun()),
+                format!("give each product a {} of its own", self.site.noun()),
             )),
             _ if withdrawn.iter().any(|bad| bad.version == version) => Err(Error::refused(
                 format!("version {version} has been withdrawn"),
@@ -205,6 +154,21 @@ impl<'a> Draft<'a> {
         }
         (self.feed.product, self.feed.version) = (product.clone(), Some(version.clone()));
 
+        let listed: BTreeSet<Digest> =
+            self.feed.entries().iter().map(|entry| entry.sha256).collect();
+        let new =
+            packages.iter().map(Built::sha256).filter(|hash| !listed.contains(hash)).collect();
+        self.folder = self
+            .site
+            .shelves
+            .as_ref()
+            .map_or(version.clone(), |shelves| shelves.tag_for(version, &new));
+
+        let named = |(index, value): (usize, &serde_json::Value)| {
+            Some((value["name"].as_str()?.to_owned(), index))
+        };
+        let positions: BTreeMap<String, usize> =
+            self.feed.packages.iter().enumerate().filter_map(named).collect();
         let mut names = BTreeSet::new();
         for built in packages {
             let name = &built.entry.name;
@@ -214,14 +178,16 @@ impl<'a> Draft<'a> {
                     "name the archives to release",
                 ));
             }
-            let position = self.feed.packages.iter().position(|value| value["name"] == **name);
+            let position = positions.get(name).copied();
             let old = position.and_then(|index| Entry::read(&self.feed.packages[index]));
             let entry = match old {
                 // A later run on a card adds evidence to the same bytes, and a weaker run takes none away.
                 Some(mut old) if old.sha256 == built.entry.sha256 => {
-                    if !self.site.path(&old.url).exists() {
+                    if !old.is_elsewhere() && !self.site.path(&old.url).exists() {
                         self.archives.insert(old.url.clone(), built.archive.clone());
                     }
+                    // A feed of an earlier fatship has no hashes of the code.
+                    old.code.clone_from(&built.entry.code);
                     old.evidence.extend(
                         built
                             .entry
@@ -253,6 +219,13 @@ impl<'a> Draft<'a> {
     /// Gives a package the first revision whose address is free, or has these very bytes.
     fn place(&mut self, built: &Built, mut revision: u32) -> Result<Entry> {
         let name = built.manifest.archive_name();
+        if let Some(shelves) = &self.site.shelves {
+            // GitHub would rename a file with a `+`, the one such character that a version may have.
+            let path = format!("{}/{}", self.folder, name.replace('+', "_"));
+            let url = shelves.address(&path);
+            self.archives.insert(path, built.archive.clone());
+            return Ok(Entry { revision, url, ..built.entry.clone() });
+        }
         loop {
             let suffix = if revision > 1 { format!("-r{revision}") } else { String::new() };
             let url =
@@ -265,6 +238,27 @@ impl<'a> Draft<'a> {
             }
             revision += 1;
         }
+    }
+
+    /// Publishes another file beside the new archives, signed and listed in `SHA256SUMS`.
+    ///
+    /// Gives false, and does nothing, if no archive is new.
+    pub fn attach(&mut self, file: &Path) -> Result<bool> {
+        let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        fatship_packaging::member::check_all([&*name])?;
+        let taken = self.attached.contains_key(&name)
+            || self.archives.contains_key(&format!("{}/{name}", self.folder));
+        if taken || name.starts_with("SHA256SUMS") || name.ends_with(".minisig") {
+            return Err(Error::refused(
+                format!("the name {name} is taken in a release"),
+                format!("rename {}", file.display()),
+            ));
+        }
+        if self.archives.is_empty() {
+            return Ok(false);
+        }
+        self.attached.insert(name, file.to_owned());
+        Ok(true)
     }
 
     /// Withdraws a version. If it is the current one, the feed goes back to the last good one.
@@ -295,53 +289,33 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
+    /// Works out every package's evidence and trials anew, from the product's reports among these.
+    pub fn weigh(&mut self, reports: &[Filed], catalog: &Catalog) -> Result<()> {
+        let own =
+            reports.iter().filter(|filed| filed.report.package.product.name == self.feed.product);
+        let ledger = Ledger::new(own, &self.feed.entries(), self.feed.reports.as_ref(), catalog);
+        for value in &mut self.feed.packages {
+            let weighed = Entry::read(value)
+                .and_then(|entry| Some(ledger.weigh(&entry)).filter(|new| *new != entry));
+            if let Some(entry) = weighed {
+                *value = serde_json::to_value(entry).map_err(std::io::Error::from)?;
+            }
+        }
+        self.feed.reports = ledger.summary();
+        Ok(())
+    }
+
+    /// Its packages as they now stand.
+    pub fn entries(&self) -> Vec<Entry> {
+        self.feed.entries()
+    }
+
     /// What the published feed serves and this one would not, a line for each platform and backend.
     pub fn drops(&self, catalog: &Catalog) -> Vec<String> {
         let old = self.site.newest().map(|signed| signed.feed.entries()).unwrap_or_default();
-        let new = self.feed.entries();
-        let kinds: BTreeSet<(Platform, Backend)> =
-            old.iter().map(|entry| (entry.platform, entry.backend)).collect();
-        let dropped = |&(platform, backend): &(Platform, Backend)| {
-            let of_kind = |entry: &&Entry| (entry.platform, entry.backend) == (platform, backend);
-            // The oldest driver that serves a card, by CUDA major: PCs with it must stay served.
-            let floor = |entries: &[Entry], arch: &fatship_gpu::Arch| {
-                let images = entries.iter().filter(of_kind).flat_map(|entry| &entry.images);
-                let fitting =
-                    images.filter(|image| catalog.runs(image, &arch.clone().into()).is_ok());
-                fitting
-                    .map(|image| {
-                        image
-                            .min_api
-                            .as_ref()
-                            .filter(|_| backend == Backend::Cuda)
-                            .map(Version::major)
-                    })
-                    .min()
-            };
-            let is_lost = |arch: &&fatship_gpu::Arch| {
-                floor(&old, arch).is_some_and(|was| floor(&new, arch).is_none_or(|is| is > was))
-            };
-            let known = catalog.archs().iter().map(|info| info.name.clone());
-            let listed = old.iter().flat_map(|entry| &entry.archs).map(|arch| arch.base());
-            let chips: BTreeSet<_> =
-                known.chain(listed).filter(|arch| !catalog.is_generic(arch)).collect();
-            let lost = chips.iter().filter(is_lost);
-            let lost = join(lost.map(|arch| {
-                match catalog.info(arch).and_then(|info| info.card_names().first().copied()) {
-                    Some(card) => format!("{arch} ({card})"),
-                    None => arch.to_string(),
-                }
-            }));
-            match lost.is_empty() {
-                false if backend == Backend::Cuda => {
-                    Some(format!("{lost} on {platform}, with some or all drivers"))
-                }
-                false => Some(format!("{lost} on {platform}")),
-                true => (!new.iter().any(|entry| of_kind(&entry)))
-                    .then(|| format!("{backend} on {platform}")),
-            }
-        };
-        kinds.iter().filter_map(dropped).collect()
+        // An arch that goes back on trial has not lost its package.
+        let new: Vec<Entry> = self.feed.entries().iter().map(Entry::with_experimental).collect();
+        super::drops::between(&old, &new, catalog)
     }
 
     /// Whether it says anything that the published feed does not.
@@ -361,7 +335,7 @@ impl<'a> Draft<'a> {
         now: Timestamp,
         lifetime: SignedDuration,
     ) -> Result<Feed> {
-        let Self { site, mut feed, archives } = self;
+        let Self { site, mut feed, mut archives, folder, attached } = self;
         if feed.product.is_empty() {
             return Err(Error::refused(
                 "nothing is published here yet",
@@ -384,20 +358,24 @@ impl<'a> Draft<'a> {
         let about = |file: &str| {
             format!("{} {} {file}", feed.product, feed.version.as_deref().unwrap_or("-"))
         };
+        archives
+            .extend(attached.iter().map(|(name, file)| (format!("{folder}/{name}"), file.clone())));
         for (url, archive) in &archives {
             outbox.link(url, archive)?;
             outbox.sign(url, keys, &about(url))?;
         }
-        if let Some(version) = feed.version.as_ref().filter(|_| !archives.is_empty()) {
+        if !archives.is_empty() {
+            let prefix = format!("{folder}/");
+            let prefix =
+                site.shelves.as_ref().map_or(prefix.clone(), |shelves| shelves.address(&prefix));
             let line = |entry: &Entry| {
-                Some(format!(
-                    "{}  {}\n",
-                    entry.sha256,
-                    entry.url.strip_prefix(&format!("{version}/"))?
-                ))
+                Some(format!("{}  {}\n", entry.sha256, entry.url.strip_prefix(&prefix)?))
             };
-            let sums: String = feed.entries().iter().filter_map(line).collect();
-            let first = format!("{version}/SHA256SUMS");
+            let mut sums: String = feed.entries().iter().filter_map(line).collect();
+            for (name, file) in &attached {
+                sums += &format!("{}  {name}\n", Digest::of_file(file)?);
+            }
+            let first = format!("{folder}/SHA256SUMS");
             let taken = std::fs::read(site.path(&first)).is_ok_and(|old| old != sums.as_bytes());
             let name = if taken { format!("{first}-{}", feed.sequence) } else { first };
             outbox.write(&name, sums.as_bytes())?;

@@ -1,4 +1,4 @@
-//! The files of one release, laid out as they will be published, and the step that publishes them.
+//! The files of one release, laid out as they will be published.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use fatship_packaging::{Digest, atomic};
 use serde::Serialize;
 
-use super::{SecretKey, strata};
-use crate::feed::parse_versioned;
-use crate::{Error, Feed, Link, Pointer, Result, Signed, Trust, signature_name};
+use super::SecretKey;
+use crate::{Error, Feed, Pointer, Result, signature_name};
 
 /// A folder that holds a release until it is published. It can be carried to another machine.
 pub struct Outbox {
@@ -47,7 +46,8 @@ impl Outbox {
         self.dir.join(file)
     }
 
-    pub(super) fn write(&self, file: &str, bytes: &[u8]) -> Result<()> {
+    /// Adds a file that is to be published with the feed.
+    pub fn write(&self, file: &str, bytes: &[u8]) -> Result<()> {
         Ok(atomic::write(&self.path(file), bytes)?)
     }
 
@@ -94,109 +94,4 @@ pub fn sign_archives(dir: &Path, archives: &[PathBuf], keys: &[SecretKey]) -> Re
     atomic::write(&path, sums.as_bytes())?;
     sign_file(&path, keys, "SHA256SUMS")?;
     Ok(path)
-}
-
-/// Copies an outbox's files to the site, and then moves the pointer. Gives the files that it copied.
-///
-/// A rerun copies only what is missing. No key is needed.
-pub fn publish(outbox: &Path, site: &Path) -> Result<Vec<String>> {
-    let sequence_in = |dir: &Path| -> Result<Option<u64>> {
-        let bytes =
-            crate::Fetch::fetch(&crate::Folder(dir.to_owned()), Pointer::FILE, Feed::LIMIT)?;
-        Ok(bytes
-            .map(|bytes| parse_versioned::<Pointer>(Pointer::FILE, &bytes))
-            .transpose()?
-            .map(|pointer| pointer.sequence))
-    };
-    let sequence = sequence_in(outbox)?;
-    let sequence = sequence.ok_or_else(|| {
-        Error::refused(
-            format!("{} holds no staged release", outbox.display()),
-            "run `fatship feed` first",
-        )
-    })?;
-    let staged = whole_release(outbox, site, sequence)?;
-    let link = |sequence| {
-        Ok::<_, Error>(Link {
-            sequence,
-            sha256: Digest::of_file(&site.join(Feed::file(sequence)))?,
-        })
-    };
-    let live = super::site::head(site)?.map(link).transpose()?;
-    if live != Some(staged.link) && live != staged.feed.previous {
-        return Err(Error::refused(
-            "the published feed has changed since this release was staged",
-            "stage it again, so that nothing of the other is lost",
-        ));
-    }
-
-    let (mut last, mut files): (Vec<String>, Vec<String>) = listing(outbox, "")?
-        .into_iter()
-        .partition(|file| file == Pointer::FILE || strata::is_feed_file(file));
-    // Creating the feed claims its number, so its signatures come after it.
-    files.sort_by_key(|file| (file.ends_with(".minisig"), file.starts_with("feed-")));
-    last.sort_by_key(|file| file == Pointer::FILE);
-    let mut copied = Vec::new();
-    for file in files {
-        let (from, to) = (outbox.join(&file), site.join(&file));
-        if !to.try_exists()? && atomic::create(&to, fs_err::File::open(&from)?)? {
-            copied.push(file);
-        // Signatures are salted, so one that a killed release left differs and is as good.
-        } else if !file.ends_with(".minisig") && Digest::of_file(&from)? != Digest::of_file(&to)? {
-            return Err(Error::refused(
-                format!("{} is published with other content", to.display()),
-                "stage the release again",
-            ));
-        }
-    }
-    for file in last {
-        let bytes = fs_err::read(outbox.join(&file))?;
-        if !std::fs::read(site.join(&file)).is_ok_and(|old| old == bytes) {
-            atomic::write(&site.join(&file), &bytes)?;
-            copied.push(file);
-        }
-    }
-    Ok(copied)
-}
-
-/// The staged feed, if it has its signature and all its archives: an outbox may have been carried badly.
-fn whole_release(outbox: &Path, site: &Path, sequence: u64) -> Result<Signed> {
-    let read = |dir: &Path, sequence| {
-        Feed::parse(sequence, &fs_err::read(dir.join(Feed::file(sequence)))?)
-    };
-    let feed = read(outbox, sequence)?;
-    // A key that a feed retires may be the one that signs it.
-    let earlier = feed.previous.and_then(|link| read(site, link.sequence).ok());
-    let mut trust = Trust::default();
-    trust.add_keys(earlier.into_iter().chain([feed]).flat_map(|feed| feed.keys.trusted));
-    let staged = trust.take(&crate::Folder(outbox.to_owned()), sequence, None)?;
-    for entry in staged.feed.entries().iter().filter(|entry| !entry.url.starts_with("https://")) {
-        let whole = match outbox.join(&entry.url) {
-            new if new.exists() => Digest::of_file(&new)? == entry.sha256,
-            _ => site.join(&entry.url).metadata().is_ok_and(|old| old.len() == entry.size),
-        };
-        if !whole {
-            return Err(Error::refused(
-                format!("{} is missing or damaged", entry.url),
-                "restore it, or stage the release again",
-            ));
-        }
-    }
-    Ok(staged)
-}
-
-/// The files under `dir/prefix`, without hidden ones.
-fn listing(dir: &Path, prefix: &str) -> io::Result<Vec<String>> {
-    let mut files = Vec::new();
-    for entry in fs_err::read_dir(dir.join(prefix))? {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().into_owned();
-        match entry.file_type()?.is_dir() {
-            _ if name.starts_with('.') => {}
-            true => files.extend(listing(dir, &format!("{prefix}{name}/"))?),
-            false => files.push(format!("{prefix}{name}")),
-        }
-    }
-    files.sort();
-    Ok(files)
 }

@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 
 use fatship_gpu::join;
 
-use super::SecretKey;
+use super::{SecretKey, Shelves};
 use crate::{Error, Fetch, Folder, Pointer, PublicKey, Result, Signed, Trust};
 
 /// A feed's folder, and its newest feed if it has one.
 pub struct Site {
     pub(super) folder: Folder,
     pub(super) newest: Option<Signed>,
+    /// Where the packages are, if the folder is only a copy of the feeds.
+    pub(super) shelves: Option<Shelves>,
 }
 
 impl Site {
@@ -19,14 +21,34 @@ impl Site {
     /// The newest feed must be signed by one of them or of `also_trust`. Otherwise whoever can
     /// write to the folder could have their packages signed along with the next release.
     pub fn open(dir: &Path, keys: &[SecretKey], also_trust: &[PublicKey]) -> Result<Self> {
+        Self::read(dir, None, keys, also_trust)
+    }
+
+    /// [`Self::open`] for a host with shelves, whose feeds have been copied into `feeds`.
+    pub fn open_shelves(
+        feeds: &Path,
+        shelves: Shelves,
+        keys: &[SecretKey],
+        also_trust: &[PublicKey],
+    ) -> Result<Self> {
+        Self::read(feeds, Some(shelves), keys, also_trust)
+    }
+
+    fn read(
+        dir: &Path,
+        shelves: Option<Shelves>,
+        keys: &[SecretKey],
+        also_trust: &[PublicKey],
+    ) -> Result<Self> {
         let folder = Folder(dir.to_owned());
-        let Some(sequence) = head(dir)? else { return Ok(Self { folder, newest: None }) };
+        let Some(sequence) = head(dir)? else { return Ok(Self { folder, newest: None, shelves }) };
+        let name = shelves.as_ref().map_or(folder.name(), |shelves| shelves.name.clone());
         let own = || keys.iter().map(SecretKey::public);
         let mut trust = Trust::default();
         trust.add_keys(own().chain(also_trust).cloned());
         let newest = trust.take(&folder, sequence, None).map_err(|error| match error {
             Error::Untrusted { signer: Some(signer), retired: false, .. } => Error::refused(
-                format!("the feed in {} is signed by key {signer}, and not by {}", folder.name(), join(own().map(PublicKey::id))),
+                format!("the feed in {name} is signed by key {signer}, and not by {}", join(own().map(PublicKey::id))),
                 "sign with both keys, so that clients learn the new one; if they already have, pass the old public key with --trust",
             ),
             other => other,
@@ -46,7 +68,12 @@ impl Site {
             );
             return Err(Error::refused(problem, "sign with a key that they trust as well"));
         }
-        Ok(Self { folder, newest: Some(newest) })
+        Ok(Self { folder, newest: Some(newest), shelves })
+    }
+
+    /// What it is, for messages.
+    pub(super) fn noun(&self) -> &'static str {
+        if self.shelves.is_some() { "repository" } else { "folder" }
     }
 
     /// Its newest feed.

@@ -194,7 +194,7 @@ impl Api {
 }
 
 #[cfg(unix)]
-fn open(file: &Path) -> Result<Library, libloading::Error> {
+pub(super) fn open(file: &Path) -> Result<Library, libloading::Error> {
     // SAFETY: this runs the library's initialisers, which is what a GPU runtime is installed for.
     unsafe { Library::new(file) }
 }
@@ -212,7 +212,7 @@ fn file_of(code: *const c_void) -> Option<PathBuf> {
 }
 
 #[cfg(windows)]
-fn open(file: &Path) -> Result<Library, libloading::Error> {
+pub(super) fn open(file: &Path) -> Result<Library, libloading::Error> {
     use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
     // The flag finds the DLLs that it needs beside it, before those of another HIP in System32.
     let flags = if file.is_absolute() { LOAD_WITH_ALTERED_SEARCH_PATH } else { 0 };

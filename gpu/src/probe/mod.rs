@@ -16,11 +16,13 @@
 pub mod api;
 mod choose;
 mod described;
+mod details;
 #[cfg(any(windows, test))]
 mod device_ids;
 mod diagnose;
 mod environment;
 mod machine;
+mod nvml;
 mod runtime;
 mod sysfs;
 #[cfg(test)]
@@ -31,6 +33,7 @@ mod windows;
 use std::path::PathBuf;
 
 pub use choose::{Choice, EnvChange, Refusal};
+pub use details::Details;
 pub use diagnose::{Cause, Diagnosis};
 pub use environment::{Env, override_for};
 pub use machine::{Gpu, KfdNode, Machine, PciAddress, Runtime, RuntimeDevice};

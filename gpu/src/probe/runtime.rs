@@ -190,6 +190,6 @@ fn hip_arch(api: &Api, ordinal: c_int) -> Option<Arch> {
     name.parse().ok().or_else(|| name.split(':').next()?.parse().ok())
 }
 
-fn c_text(bytes: &[u8]) -> String {
+pub(super) fn c_text(bytes: &[u8]) -> String {
     CStr::from_bytes_until_nul(bytes).unwrap_or_default().to_string_lossy().trim().to_owned()
 }

@@ -31,7 +31,7 @@ pub(super) fn read(catalog: &Catalog, probe: &Probe, machine: &mut Machine) {
 }
 
 /// A folder's entries by name. A PC with no such folder has no such devices.
-fn entries(folder: &Path) -> Vec<(String, PathBuf)> {
+pub(super) fn entries(folder: &Path) -> Vec<(String, PathBuf)> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut entries: Vec<_> = entries
         .filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path())))

@@ -1,9 +1,11 @@
 //! Data that libraries keep for each arch: rocBLAS's and hipBLASLt's kernels, and kpack archives.
 
+use std::collections::BTreeSet;
+
 use fatship_fatbin::KpackRef;
 use fatship_gpu::{Arch, Catalog};
 
-use super::libraries::{has_arch_data, is_called, short_name};
+use super::libraries::{file_name, has_arch_data, is_called, short_name};
 
 /// The archs that a path names, in folders or in its file: `…/gfx1200/x.dat`, `…_gfx90a-xnack+.hsaco`.
 pub fn archs_in(path: &str) -> impl Iterator<Item = Arch> {
@@ -20,6 +22,12 @@ pub fn archs_in(path: &str) -> impl Iterator<Item = Arch> {
         };
         name.parse().ok()
     })
+}
+
+/// The archs that a library's data files are for.
+pub fn archs_with_data<'a>(paths: impl Iterator<Item = &'a str>) -> BTreeSet<Arch> {
+    // The fallback files are the same for every arch, and are no use without its own.
+    paths.filter(|path| !file_name(path).contains("fallback")).flat_map(archs_in).collect()
 }
 
 /// The library whose data folder a path is in: `rocblas` for `lib/rocblas/4.4.1/library/x.dat`.

@@ -104,6 +104,12 @@ const DRIVERS: &[&str] = &[
 /// The HIP runtime, and the libraries that must be of its own version.
 const HIP_RUNTIME: &[&str] = &["amdhip64", "hsa-runtime64", "amd_comgr", "rocm_kpack"];
 
+/// What SYCL's runtime opens by name. Without an adapter it starts, and finds no device.
+const PLUG_INS: &[(&str, &[&str])] = &[
+    ("ur_win_proxy_loader", &["ur_loader"]),
+    ("ur_loader", &["ur_adapter_level_zero", "ur_adapter_level_zero_v2", "ur_adapter_opencl"]),
+];
+
 /// They keep their kernels in a folder of their own name, one set for each arch.
 const WITH_DATA: &[&str] = &["rocblas", "hipblaslt", "hipsparselt"];
 
@@ -140,6 +146,11 @@ pub fn is_hip_runtime(path: &str) -> bool {
     let short = short_name(path);
     HIP_RUNTIME.contains(&&*short)
         || HIP_RUNTIME.contains(&short.trim_end_matches(|c: char| c.is_ascii_digit()))
+}
+
+/// The libraries that one opens at run time, if they are there.
+pub fn plug_ins(path: &str) -> &'static [&'static str] {
+    PLUG_INS.iter().find(|(name, _)| is_called(path, name)).map_or(&[], |(_, names)| names)
 }
 
 pub fn has_arch_data(short: &str) -> bool {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::bundle::search;
 use super::libraries::short_name;
 
 /// How many folders above a library its install's root may be.
@@ -76,6 +77,11 @@ fn from_conda(root: &Path, library: &Path) -> Vec<PathBuf> {
     let mut records = records
         .filter_map(|path| serde_json::from_slice::<Record>(&std::fs::read(path).ok()?).ok());
     let record = records.find(|record| record.files.iter().any(|file| root.join(file) == library));
-    let files = record.map(|record| children(&record.extracted_package_dir.join("info/licenses")));
-    files.into_iter().flatten().filter(|path| path.is_file()).collect()
+    let Some(dir) = record.map(|record| record.extracted_package_dir.join("info/licenses")) else {
+        return Vec::new();
+    };
+    let top: Vec<PathBuf> = children(&dir).into_iter().filter(|path| path.is_file()).collect();
+    // Intel's packages have theirs some folders down.
+    let deeper = || search::tree(&dir).unwrap_or_default().into_iter().map(|(_, file)| file);
+    if top.is_empty() { deeper().collect() } else { top }
 }

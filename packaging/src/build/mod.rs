@@ -12,13 +12,15 @@ mod licenses;
 mod native;
 mod paths;
 mod sbom;
+mod sdk;
 mod stage;
 
-pub use arch_data::is_part_of;
+pub use arch_data::{devices, is_part_of};
 pub use archive::{write_archive, write_zip};
 pub use audit::{Audit, Claims, Finding, Kind, audit};
 pub use bundle::Bundle;
 pub use licenses::licenses_in;
 pub use native::{COMPILE_COMMANDS, check_compile_commands, is_native_flag};
 pub use sbom::Ingredient;
+pub use sdk::{find_library, lacks_data};
 pub use stage::{Role, Stage};

@@ -1,5 +1,8 @@
 //! The smoke test: unpacks an archive and runs its engine's selftest in a clean environment.
 
+mod bench;
+mod cpu_device;
+mod figures;
 mod process;
 mod record;
 mod selftest;
@@ -9,9 +12,13 @@ mod wine;
 use std::path::Path;
 use std::time::Duration;
 
-use fatship_gpu::{Backend, Catalog, join};
+use fatship_gpu::{Arch, Backend, Catalog, join};
 
+pub use bench::{Bench, Timing, time};
+pub use cpu_device::CpuDevice;
+pub use figures::{Figure, Reading};
 pub use record::{Evidence, Record, Runtime};
+pub use selftest::Check;
 pub use venue::Venue;
 pub use wine::Wine;
 
@@ -26,11 +33,24 @@ const FOLDER: &str = "smoke test 测试 é";
 ///
 /// A wrong result, a crash and a hang are in the record; an error means a damaged archive.
 pub fn run(archive: &Path, venue: &Venue, scratch: &Path, limit: Duration) -> Result<Record> {
+    run_with(archive, venue, None, scratch, limit)
+}
+
+/// Like [`run`]. At [`Venue::Cpu`], a SYCL engine's own smoke command gets `cpu_device`.
+pub fn run_with(
+    archive: &Path,
+    venue: &Venue,
+    cpu_device: Option<&CpuDevice>,
+    scratch: &Path,
+    limit: Duration,
+) -> Result<Record> {
     let mut package = Package::open(archive)?;
     let home = tempfile::tempdir_in(scratch)?;
     let dir = home.path().join(FOLDER);
     package.unpack(&dir)?;
-    run_unpacked(package.manifest(), &dir, Digest::of_file(archive)?, venue, limit)
+    let (manifest, sha256) = (package.manifest(), Digest::of_file(archive)?);
+    let own = tempfile::tempdir_in(home.path())?;
+    Ok(examine_with(manifest, &dir, sha256, venue, cpu_device, limit, own.path())?.record)
 }
 
 /// Runs a package that is unpacked in `dir`, from the archive with this hash.
@@ -44,6 +64,44 @@ pub fn run_unpacked(
     let home = tempfile::Builder::new()
         .prefix(crate::atomic::PREFIX)
         .tempdir_in(dir.parent().unwrap_or(dir))?;
+    Ok(examine(manifest, dir, archive_sha256, venue, limit, home.path())?.record)
+}
+
+/// All that a smoke test showed.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Examined {
+    /// The verdict.
+    pub record: Record,
+    /// The record's summary, without the evidence.
+    pub outcome: String,
+    /// Each of the selftest's checks.
+    pub checks: Vec<Check>,
+    /// What the engine logged.
+    pub log: String,
+}
+
+/// Like [`run_unpacked`], with the details. `home` is an empty folder for the engine to write in.
+pub fn examine(
+    manifest: &Manifest,
+    dir: &Path,
+    archive_sha256: Digest,
+    venue: &Venue,
+    limit: Duration,
+    home: &Path,
+) -> Result<Examined> {
+    examine_with(manifest, dir, archive_sha256, venue, None, limit, home)
+}
+
+fn examine_with(
+    manifest: &Manifest,
+    dir: &Path,
+    archive_sha256: Digest,
+    venue: &Venue,
+    cpu_device: Option<&CpuDevice>,
+    limit: Duration,
+    home: &Path,
+) -> Result<Examined> {
     let mut record = Record {
         schema: Record::SCHEMA,
         package: manifest.name.clone(),
@@ -60,15 +118,14 @@ pub fn run_unpacked(
     };
     let (Some(engine), Venue::Gpu { .. } | Venue::Cpu { .. }) = (&manifest.engine, venue) else {
         let why = if let Venue::Nowhere { why } = venue { why } else { "it has no engine" };
-        return Ok(Record {
-            summary: format!("unpacked, but not run: {why}; evidence `built`"),
-            ..record
-        });
+        let outcome = format!("unpacked, but not run: {why}");
+        record.summary = format!("{outcome}; evidence `built`");
+        return Ok(Examined { record, outcome, checks: Vec::new(), log: String::new() });
     };
-    let program = dir.join(&engine.path);
+    let program = dir.join(engine.smoke_program.as_ref().unwrap_or(&engine.path));
     let mut command = match venue {
-        Venue::Cpu { wine: Some(wine), .. } => wine.command(&program, home.path())?,
-        _ => process::clean(&program, home.path()),
+        Venue::Cpu { wine: Some(wine), .. } => wine.command(&program, home)?,
+        _ => process::clean(&program, home),
     };
     let expected = expected(manifest, venue, dir);
     let own = match (&engine.smoke, venue) {
@@ -83,9 +140,15 @@ pub fn run_unpacked(
     if let Venue::Gpu { env, .. } = venue {
         command.envs(env.iter().cloned());
     }
-    let (report, fault) = match (process::run(&mut command, limit), own) {
-        (Ok(finished), Some(run)) => (Report::default(), judge_command(&finished, run, &expected)),
-        (Ok(finished), None) => selftest::judge(&finished, &expected),
+    let on_cpu = own.is_some() && matches!(venue, Venue::Cpu { why: Some(_), wine: None });
+    let cpu_device = cpu_device.filter(|_| on_cpu && manifest.backend == Backend::Sycl);
+    if let Some(device) = cpu_device {
+        device.lend(&mut command, home)?;
+    }
+    let finished = process::run(&mut command, limit);
+    let (report, fault) = match (&finished, own) {
+        (Ok(finished), Some(run)) => (Report::default(), judge_command(finished, run, &expected)),
+        (Ok(finished), None) => selftest::judge(finished, &expected),
         (Err(error), _) => (Report::default(), Some(format!("the engine does not start: {error}"))),
     };
 
@@ -114,6 +177,9 @@ pub fn run_unpacked(
         (Venue::Cpu { why: Some(why), .. }, None) => {
             format!("{why}, so the kernels' logic was checked on {place} ({checks} checks)")
         }
+        _ if cpu_device.is_some() => {
+            "its smoke command passed on SYCL's CPU device, which says nothing of a GPU".into()
+        }
         (Venue::Cpu { why: Some(why), .. }, Some(_)) => {
             format!("{why}, so the engine was only started, on {place}")
         }
@@ -121,18 +187,29 @@ pub fn run_unpacked(
         _ if unchecked.is_empty() => format!("{checks} checks passed on {place}"),
         _ => format!("{checks} checks passed on {place}, but none was of {}", join(unchecked)),
     };
-    record.summary = match fault {
-        Some(fault) => format!("failed on {place}: {fault}"),
-        None => format!("{shown}; evidence `{}`", record.evidence),
+    let outcome = fault.map_or(shown, |fault| format!("failed on {place}: {fault}"));
+    record.summary = match record.passed {
+        true => format!("{outcome}; evidence `{}`", record.evidence),
+        false => outcome.clone(),
     };
-    Ok(Record { runtime: report.runtime, ..record })
+    record.runtime = report.runtime;
+    // Another engine's log may be on either stream.
+    let log = finished.map(|run| if own.is_some() { run.stdout + &run.stderr } else { run.stderr });
+    Ok(Examined { record, outcome, checks: report.kernels, log: log.unwrap_or_default() })
 }
 
 fn judge_command(finished: &Finished, run: &Run, expected: &Expected) -> Option<String> {
     let arch = join(expected.arch.map(|arch| arch.base()));
-    let mut wanted = run.expect.iter().map(|text| text.replace("{arch}", &arch));
+    // Most CUDA programs name a card's arch in NVIDIA's words.
+    let in_words = match expected.arch {
+        Some(Arch::Nvidia(card)) => format!("compute capability {}.{}", card.sm / 10, card.sm % 10),
+        _ => arch.clone(),
+    };
+    let printed = |text: String| finished.stdout.contains(&text) || finished.stderr.contains(&text);
+    let is_met =
+        |text: &String| [&arch, &in_words].iter().any(|a| printed(text.replace("{arch}", a)));
     let absent =
-        wanted.find(|text| !finished.stdout.contains(text) && !finished.stderr.contains(text));
+        run.expect.iter().find(|text| !is_met(text)).map(|text| text.replace("{arch}", &arch));
     finished
         .failure()
         .or_else(|| Some(format!("the engine did not print `{}`{}", absent?, finished.ending())))

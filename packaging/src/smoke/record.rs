@@ -67,10 +67,21 @@ impl Record {
 
     /// The record beside an archive, if it is readable and is about these very bytes.
     pub fn beside(archive: &Path) -> Option<Self> {
-        let record: Self =
-            serde_json::from_slice(&std::fs::read(Self::path(archive)).ok()?).ok()?;
-        (record.schema == Self::SCHEMA && record.archive_sha256 == Digest::of_file(archive).ok()?)
-            .then_some(record)
+        let record = Self::read(&Self::path(archive))?;
+        (record.archive_sha256 == Digest::of_file(archive).ok()?).then_some(record)
+    }
+
+    /// Every record in a folder. One archive may have several, from several cards, under any names.
+    pub fn all_in(dir: &Path) -> Vec<Self> {
+        let files = std::fs::read_dir(Path::new(".").join(dir)).into_iter().flatten().flatten();
+        let records =
+            files.filter(|file| file.file_name().to_string_lossy().ends_with(".smoke.json"));
+        records.filter_map(|file| Self::read(&file.path())).collect()
+    }
+
+    fn read(path: &Path) -> Option<Self> {
+        let record: Self = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
+        (record.schema == Self::SCHEMA).then_some(record)
     }
 
     /// Whether the engine ran and was not right. A package that could not be run has not failed.

@@ -25,12 +25,18 @@ pub struct Device {
     arch: Option<Arch>,
 }
 
-#[derive(Deserialize)]
+/// One kernel's result.
+#[derive(Debug, Clone, Deserialize)]
+#[non_exhaustive]
 pub struct Check {
-    name: String,
-    component: Option<String>,
-    passed: bool,
-    detail: Option<String>,
+    /// The kernel.
+    pub name: String,
+    /// Its component.
+    pub component: Option<String>,
+    /// Whether it was right.
+    pub passed: bool,
+    /// What was wrong.
+    pub detail: Option<String>,
 }
 
 /// What a run must show.

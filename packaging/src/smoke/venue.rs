@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use fatship_gpu::probe::{self, Machine, Refusal};
+use fatship_gpu::probe::{self, Choice, Machine, Refusal};
 use fatship_gpu::{Backend, Catalog, Os, Platform, Target};
 
 use super::{Record, Wine};
@@ -93,6 +93,12 @@ impl Venue {
                 choice.gpu
             ));
         }
+        Self::on_card(manifest, machine, choice)
+    }
+
+    /// On this card, even under an override; an error if there is no runtime to reach it with.
+    pub fn on_card(manifest: &Manifest, machine: &Machine, choice: Choice) -> Result<Self, String> {
+        let backend = manifest.backend;
         let mut env: Vec<(String, OsString)> =
             choice.env.set.into_iter().map(|(name, value)| (name, value.into())).collect();
         env.extend(

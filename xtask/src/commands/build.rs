@@ -17,7 +17,7 @@ use crate::cli::{Build, Cli};
 use crate::compile::sources::Sources;
 use crate::compile::{self, jobs};
 use crate::dist::Dist;
-use crate::engine::{cargo, target};
+use crate::engine::{cargo, cmake, target};
 use crate::gather::{gather, prebuilt_dir};
 use crate::matrix::{EngineSource, Matrix};
 use crate::plan::Package;
@@ -63,6 +63,11 @@ pub fn run(cli: &Cli, args: &Build) -> Result<ExitCode> {
 }
 
 pub fn build(project: &Project, args: &Build) -> Result<Report> {
+    let tester = Tester::new(&args.smoke)?;
+    build_testing(project, args, &tester)
+}
+
+pub fn build_testing(project: &Project, args: &Build, tester: &Tester) -> Result<Report> {
     let matrix = &project.matrix;
     let (packages, skipped) = buildable(matrix, project.plan()?.packages, args)?;
     let sources = Sources::find(matrix, &packages)?;
@@ -88,7 +93,12 @@ pub fn build(project: &Project, args: &Build) -> Result<Report> {
         );
     }
 
-    let gathered = packages.iter().map(|package| gather(matrix, package, &compilers));
+    let cmake =
+        matrix.cmake_engine().map(|engine| cmake::Builder::new(matrix, engine, &environments));
+    let cmake = cmake.transpose()?;
+
+    let source = cmake.as_ref().map(|cmake| cmake.source.as_path());
+    let gathered = packages.iter().map(|package| gather(matrix, package, &compilers, source));
     let gathered = gathered.collect::<Result<Vec<_>>>()?;
 
     let limits = jobs::Limits::detect(args.jobs.map(usize::from));
@@ -108,14 +118,20 @@ pub fn build(project: &Project, args: &Build) -> Result<Report> {
 
     let assembler =
         Assembler { context: &context, objects: &objects, revision: Revision::of(&matrix.dir) };
-    let tester = Tester::new(&args.smoke)?;
     let mut report = Report {
         packages: Vec::new(),
         skipped,
         compiled: objects.compiled,
         cached: objects.cached,
     };
-    for (package, gathered) in packages.iter().zip(gathered) {
+    for (package, mut gathered) in packages.iter().zip(gathered) {
+        let tree = cmake.as_ref().zip(package.cmake.as_ref());
+        let tree = tree.map(|(cmake, plan)| cmake.build(&context, package, plan)).transpose()?;
+        if let Some(tree) = &tree {
+            gathered.add_cmake(matrix, package, tree)?;
+            report.compiled += tree.counts.compiled;
+            report.cached += tree.counts.cached;
+        }
         let scratch = compile::scratch()?;
         let mut stage = Stage::new(scratch.path());
         let manifest = assembler.stage(
@@ -124,7 +140,9 @@ pub fn build(project: &Project, args: &Build) -> Result<Report> {
             engine.as_ref().and_then(|e| e.program(package)),
             &mut stage,
         )?;
-        let done = dist.deliver(&manifest, stage.dir(), &tester.venue(&manifest)?, tester.limit)?;
+        let sdk =
+            package.toolchain.and_then(|t| toolchain::root(t, compilers.get(t.name.as_str())));
+        let done = dist.deliver(&manifest, stage.dir(), &tester.trial(&manifest, sdk)?)?;
         ui::step(
             if done.unchanged { "Unchanged" } else { "Packaged" },
             format_args!("{}: {}", package.name, done.smoke.summary),
@@ -156,21 +174,19 @@ fn buildable<'a>(
     all: Vec<Package<'a>>,
     args: &Build,
 ) -> Result<(Vec<Package<'a>>, Vec<Skipped>)> {
-    let obstacle =
-        |package: &Package| match (matrix.engine.as_ref().map(|e| &e.source), package.backend) {
-            (Some(EngineSource::Prebuilt(prebuilt)), _) => {
-                let dir = prebuilt_dir(matrix, package, prebuilt);
-                (!dir.is_dir()).then(|| format!("its prebuilt engine is not in {}", dir.display()))
-            }
-            (_, backend @ (Backend::Sycl | Backend::Metal | Backend::Vulkan)) => {
-                Some(format!("fatship has no compiler for {backend}"))
-            }
-            (None, Backend::Cpu) => {
-                Some("it has no device code, and the matrix has no engine".into())
-            }
-            (None, _) => None,
-            (Some(EngineSource::Cargo(_)), _) => target::obstacle(package.platform),
-        };
+    let obstacle = |package: &Package| match matrix.engine.as_ref().map(|e| &e.source) {
+        Some(EngineSource::Prebuilt(prebuilt)) => {
+            let dir = prebuilt_dir(matrix, package, prebuilt);
+            (!dir.is_dir()).then(|| format!("its prebuilt engine is not in {}", dir.display()))
+        }
+        None => unbuildable(matrix, package.backend),
+        Some(EngineSource::Cmake(_)) => {
+            unbuildable(matrix, package.backend).or_else(|| cmake::obstacle(package))
+        }
+        Some(EngineSource::Cargo(_)) => {
+            unbuildable(matrix, package.backend).or_else(|| target::obstacle(package.platform))
+        }
+    };
     let (mut packages, mut skipped) = (Vec::new(), Vec::new());
     for package in all {
         match obstacle(&package) {
@@ -185,4 +201,18 @@ fn buildable<'a>(
         matrix.check(skipped.iter().map(refuse).collect())?;
     }
     Ok((packages, skipped))
+}
+
+/// Why no host can build a backend's packages, if none can.
+pub fn unbuildable(matrix: &Matrix, backend: Backend) -> Option<String> {
+    match (matrix.engine.as_ref().map(|engine| &engine.source), backend) {
+        (Some(EngineSource::Prebuilt(_)), _) => None,
+        // SYCL and Metal have their toolchains; for Vulkan the project finds its own compiler.
+        (Some(EngineSource::Cmake(_)), _) => None,
+        (_, Backend::Sycl | Backend::Metal | Backend::Vulkan) => {
+            Some(format!("fatship has no compiler for {backend} kernels outside a CMake engine"))
+        }
+        (None, Backend::Cpu) => Some("it has no device code, and the matrix has no engine".into()),
+        _ => None,
+    }
 }

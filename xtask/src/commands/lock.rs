@@ -1,15 +1,16 @@
 //! `fatship lock`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::ExitCode;
 
 use anyhow::Result;
 
 use super::project::Project;
 use crate::cli::{Cli, Lock, Selectors};
+use crate::engine::cmake;
 use crate::engine::target::{self, Rust};
 use crate::toolchain::environments::{Environments, Request};
-use crate::ui;
+use crate::{toolchain, ui};
 
 pub fn run(cli: &Cli, args: &Lock) -> Result<ExitCode> {
     let project = Project::open(cli, &Selectors::default())?;
@@ -22,14 +23,28 @@ pub fn run(cli: &Cli, args: &Lock) -> Result<ExitCode> {
             plan.packages.iter().flat_map(|package| target::requests(package.platform, &rust)),
         );
     }
+    if matrix.cmake_engine().is_some() {
+        requests.extend(cmake::requests(matrix));
+    }
     let requests: BTreeMap<&String, &Request> =
         requests.iter().map(|request| (&request.name, request)).collect();
 
     let environments = Environments::open(&matrix.dir, false, false)?;
-    let pinned = requests
+    let mut pinned = requests
         .values()
         .map(|request| environments.pin(request, args.update))
         .collect::<Result<Vec<_>>>()?;
+    // Two toolchains may have the same wheels, and the second must see what the first has locked.
+    let mut updated = BTreeSet::new();
+    for need in toolchain::needs(&plan.packages) {
+        let environments = Environments::open(&matrix.dir, false, false)?;
+        let Some(sdk) = need.wheels(matrix, &environments) else { continue };
+        let is_first = updated.insert(need.toolchain.wheels.as_ref().map(|w| &w.version));
+        for entry in sdk.pin(args.update && is_first)? {
+            pinned.retain(|other| other.name != entry.name);
+            pinned.push(entry);
+        }
+    }
     if cli.json {
         ui::json(&serde_json::json!({ "environments": pinned }))?;
     } else {

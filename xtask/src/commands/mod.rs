@@ -2,13 +2,17 @@
 
 pub mod audit;
 pub mod build;
+pub mod ci;
 pub mod doctor;
 pub mod inspect;
+pub mod launch;
 pub mod lock;
 pub mod plan;
 mod project;
 pub mod release;
+pub mod report;
 pub mod smoke;
+pub mod support;
 
 use std::process::ExitCode;
 
@@ -17,7 +21,11 @@ pub fn updater(
     cli: &crate::cli::Cli,
     command: &fatship_updater::cli::Command,
 ) -> anyhow::Result<ExitCode> {
-    let report = command.run(&mut fatship_updater::cli::progress_lines(crate::ui::err));
+    show(cli, &command.run(&mut fatship_updater::cli::progress_lines(crate::ui::err)))
+}
+
+/// Prints what one of the updater's commands has to say.
+fn show(cli: &crate::cli::Cli, report: &fatship_updater::cli::Report) -> anyhow::Result<ExitCode> {
     if !report.ok {
         crate::ui::err(&report.text);
     }

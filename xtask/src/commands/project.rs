@@ -152,15 +152,18 @@ impl Project {
         };
         let compiler = toolchain::probe::probe(&std::path::absolute(path)?, None)?;
         let kind = compiler.kind();
-        let flags = |like: Option<&Toolchain>| {
-            like.filter(|t| t.kind == kind).map(|t| t.flags.clone()).unwrap_or_default()
+        let settings = |like: Option<&Toolchain>| {
+            let like = like.filter(|t| t.kind == kind);
+            like.map(|t| (t.flags.clone(), t.libraries.clone())).unwrap_or_default()
         };
-        let install = |name, flags| Toolchain {
+        let install = |name, (flags, libraries)| Toolchain {
             name,
             kind,
             version: Some(compiler.version.clone()),
             path: Some(compiler.program.clone().into()),
             flags,
+            libraries,
+            wheels: None,
         };
         match named {
             Some((index, _)) => {
@@ -169,13 +172,13 @@ impl Project {
                     old.kind.backend() == kind.backend(),
                     "{compiler} cannot stand in for toolchain {old}"
                 );
-                toolchains[index] = install(old.name.clone(), flags(Some(old)));
+                toolchains[index] = install(old.name.clone(), settings(Some(old)));
             }
             None => {
                 // No name in a matrix has a space, so this one is free.
                 let toolchain = install(
                     compiler.to_string(),
-                    flags(toolchains.iter().find(|t| t.kind == kind)),
+                    settings(toolchains.iter().find(|t| t.kind == kind)),
                 );
                 self.selection.toolchains.push(toolchain.name.clone());
                 toolchains.push(toolchain);

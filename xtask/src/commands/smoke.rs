@@ -1,18 +1,21 @@
 //! `fatship smoke`, and the same test for `build`.
 
 use std::cell::LazyCell;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
 use fatship_gpu::Backend;
 use fatship_gpu::probe::{self, Machine};
-use fatship_packaging::smoke::{self, Record, Venue, Wine};
+use fatship_packaging::smoke::{Record, Venue, Wine};
 use fatship_packaging::{Manifest, Package};
 
 use crate::cli::{Cli, Smoke, SmokeOptions};
+use crate::dist::Trial;
 use crate::problem::{Problem, Problems};
-use crate::{compile, dist, files, ui};
+use crate::toolchain::{self, oneapi};
+use crate::{dist, files, ui};
 
 /// What this PC can test on.
 pub struct Tester {
@@ -20,6 +23,8 @@ pub struct Tester {
     wine: Option<Wine>,
     require_gpu: bool,
     pub limit: Duration,
+    /// Why nothing is to be run, if the caller has a test of its own.
+    pub excuse: Option<&'static str>,
 }
 
 impl Tester {
@@ -31,11 +36,24 @@ impl Tester {
             wine: program.map(|program| Wine { program, prefix }),
             require_gpu: options.require_gpu,
             limit: Duration::from_secs(options.timeout.into()),
+            excuse: None,
         })
+    }
+
+    /// How to test a package. `sdk` is the root of the toolchain that built it, if that is known.
+    pub fn trial(&self, manifest: &Manifest, sdk: Option<PathBuf>) -> Result<Trial> {
+        let venue = self.venue(manifest)?;
+        let roots = || sdk.map(toolchain::with_siblings).unwrap_or_default();
+        let is_sycl = manifest.backend == Backend::Sycl;
+        let cpu_device = is_sycl.then(|| oneapi::cpu_device(&roots())).flatten();
+        Ok(Trial { venue, cpu_device, limit: self.limit })
     }
 
     /// The best place to run a package, which `--require-gpu` may refuse.
     pub fn venue(&self, manifest: &Manifest) -> Result<Venue> {
+        if let Some(why) = self.excuse {
+            return Ok(Venue::Nowhere { why: why.into() });
+        }
         match Venue::choose(manifest, || &self.machine, self.wine.as_ref()) {
             Venue::Cpu { why: Some(why), .. } | Venue::Nowhere { why }
                 if self.require_gpu && manifest.backend != Backend::Cpu =>
@@ -53,8 +71,8 @@ impl Tester {
 
 pub fn run(cli: &Cli, args: &Smoke) -> Result<ExitCode> {
     let tester = Tester::new(&args.options)?;
-    let venue = match tester.venue(Package::open(&args.archive)?.manifest()) {
-        Ok(venue) => venue,
+    let trial = match tester.trial(Package::open(&args.archive)?.manifest(), None) {
+        Ok(trial) => trial,
         Err(error) => {
             let problems = Problems::of(&error);
             ui::err(problems.render());
@@ -66,10 +84,10 @@ pub fn run(cli: &Cli, args: &Smoke) -> Result<ExitCode> {
             return Ok(ExitCode::FAILURE);
         }
     };
-    let record = smoke::run(&args.archive, &venue, compile::scratch()?.path(), tester.limit)?;
+    let record = trial.run(&args.archive)?;
     // A run on the CPU must not wipe out what a run on a card has shown.
     let outranked = Record::beside(&args.archive)
-        .is_some_and(|old| !record.failed() && old.passed && !venue.adds_to(&old));
+        .is_some_and(|old| !record.failed() && old.passed && !trial.venue.adds_to(&old));
     if !outranked && let Err(error) = dist::save(&args.archive, &record) {
         ui::warn(format_args!("the result is not saved: {error:#}"));
     }

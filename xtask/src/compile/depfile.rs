@@ -25,6 +25,11 @@ pub fn parse(text: &str) -> Vec<PathBuf> {
     files.into_iter().filter(|file| !file.is_empty()).map(PathBuf::from).collect()
 }
 
+/// A name as it stands in a rule.
+pub fn escape(name: &str) -> String {
+    name.replace(' ', "\\ ").replace('#', "\\#").replace('$', "$$")
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

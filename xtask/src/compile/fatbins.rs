@@ -3,6 +3,7 @@
 use anyhow::{Context as _, Result};
 use fatship_fatbin::{Codec, Found, Region, bundle, code_object, cuda};
 use fatship_gpu::{Arch, Catalog, Image, Os, join};
+use fatship_packaging::Digest;
 
 use super::{Context, Objects, sources};
 use crate::plan::Decision;
@@ -42,7 +43,14 @@ pub fn make(
     let parts: Vec<(&Arch, &[u8])> =
         decision.archs.iter().map(|arch| (arch, objects.get(decision, source, arch))).collect();
     let (extension, bytes, found) = if let Flavor::Nvcc = compiler.flavor {
-        let bytes = fatbinary(compiler, &parts)?;
+        // A unit's key has the toolkit's fatbinary in it.
+        let each = parts
+            .iter()
+            .flat_map(|(arch, code)| [objects.key(decision, source, arch).0, Digest::of(code).0]);
+        let bytes =
+            objects.cache.joined(Digest::of(each.collect::<Vec<_>>().as_flattened()), || {
+                fatbinary(compiler, &parts)
+            })?;
         let found = cuda::read((&bytes).into())?.0;
         ("fatbin", bytes, found)
     } else {

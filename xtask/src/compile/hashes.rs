@@ -83,8 +83,15 @@ impl Hashes {
     }
 }
 
-/// Whether a file was written between `start` and now.
+/// Whether a file was written, or put in place with an old time, between `start` and now.
 pub fn changed_since(path: &Path, start: SystemTime) -> bool {
-    let modified = std::fs::metadata(path).and_then(|metadata| metadata.modified());
-    modified.map_or(true, |time| time >= start && time <= SystemTime::now() + SETTLED)
+    let Ok(Stamp { modified, node: (_, seconds, nanoseconds), .. }) =
+        std::fs::metadata(path).and_then(|metadata| Stamp::of(&metadata))
+    else {
+        return true;
+    };
+    let placed = SystemTime::UNIX_EPOCH
+        + Duration::from_secs(seconds.unsigned_abs())
+        + Duration::from_nanos(nanoseconds.unsigned_abs());
+    [modified, placed].iter().any(|time| *time >= start && *time <= SystemTime::now() + SETTLED)
 }

@@ -1,12 +1,13 @@
 //! Compiles device code. The unit of work is one source for one arch, cached by content.
 
-mod cache;
-mod depfile;
-mod failure;
+pub mod cache;
+pub mod depfile;
+pub mod failure;
 pub mod fatbins;
 pub mod hashes;
+pub mod inputs;
 pub mod jobs;
-mod recipe;
+pub mod recipe;
 mod run;
 pub mod sources;
 
@@ -44,6 +45,7 @@ type UnitName<'a> = (&'a str, &'a str, &'a str, &'a Arch);
 
 /// The device code of every unit.
 pub struct Objects<'a> {
+    cache: Cache,
     keys: HashMap<UnitName<'a>, Digest>,
     code: HashMap<Digest, Vec<u8>>,
     pub compiled: usize,
@@ -62,7 +64,11 @@ fn toolchain_name<'a>(decision: &Decision<'a>) -> &'a str {
 
 impl Objects<'_> {
     fn get<'s>(&'s self, decision: &Decision<'s>, source: &'s str, arch: &'s Arch) -> &'s [u8] {
-        &self.code[&self.keys[&(decision.name, toolchain_name(decision), source, arch)]]
+        &self.code[&self.key(decision, source, arch)]
+    }
+
+    fn key<'s>(&'s self, decision: &Decision<'s>, source: &'s str, arch: &'s Arch) -> Digest {
+        self.keys[&(decision.name, toolchain_name(decision), source, arch)]
     }
 }
 
@@ -77,7 +83,7 @@ pub fn compile<'a>(context: &'a Context<'a>, packages: &'a [Package<'a>]) -> Res
     let identities = identities.collect::<Result<HashMap<_, _>>>()?;
 
     let mut objects =
-        Objects { keys: HashMap::new(), code: HashMap::new(), compiled: 0, cached: 0 };
+        Objects { cache, keys: HashMap::new(), code: HashMap::new(), compiled: 0, cached: 0 };
     let (mut pending, mut seen) = (Vec::new(), HashSet::new());
     for decision in packages.iter().flat_map(Package::compiled) {
         let toolchain = toolchain_name(decision);
@@ -93,7 +99,7 @@ pub fn compile<'a>(context: &'a Context<'a>, packages: &'a [Package<'a>]) -> Res
                 if !seen.insert(unit.key) {
                     continue;
                 }
-                match cache.find(&unit, &hashes) {
+                match objects.cache.find(&unit, &hashes) {
                     Some(code) => drop(objects.code.insert(unit.key, code)),
                     None => pending.push(unit),
                 }
@@ -103,10 +109,10 @@ pub fn compile<'a>(context: &'a Context<'a>, packages: &'a [Package<'a>]) -> Res
     (objects.cached, objects.compiled) = (objects.code.len(), pending.len());
     if context.explain {
         for unit in &pending {
-            ui::step("Stale", format_args!("{unit}: {}", cache.explain(unit, &hashes)));
+            ui::step("Stale", format_args!("{unit}: {}", objects.cache.explain(unit, &hashes)));
         }
     }
-    let result = run_all(context, &pending, &cache, &hashes, &mut objects);
+    let result = run_all(context, &pending, &hashes, &mut objects);
     hashes.save();
     result.map(|()| objects)
 }
@@ -114,7 +120,6 @@ pub fn compile<'a>(context: &'a Context<'a>, packages: &'a [Package<'a>]) -> Res
 fn run_all(
     context: &Context,
     units: &[Unit],
-    cache: &Cache,
     hashes: &Hashes,
     objects: &mut Objects,
 ) -> Result<()> {
@@ -133,7 +138,7 @@ fn run_all(
             return None;
         }
         bar.set_message(unit.to_string());
-        let outcome = run::compile(unit, cache, hashes);
+        let outcome = run::compile(unit, &objects.cache, hashes);
         if !matches!(outcome, Ok(Outcome::Built { .. }))
             && let Ok(mut failed) = failed.lock()
         {

@@ -1,9 +1,9 @@
 //! What a unit is made from. One description gives both its cache key and why it is stale.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use fatship_gpu::{Arch, Capability, join};
@@ -12,13 +12,14 @@ use serde::{Deserialize, Serialize};
 
 use super::Context;
 use super::hashes::Hashes;
+use super::inputs::Scope;
 use crate::matrix::Component;
 use crate::plan::Decision;
 use crate::problem::Problem;
 use crate::toolchain::compiler::Compiler;
 
 /// The variables through which the environment changes what a compiler makes.
-const VARIABLES: &[&str] = &[
+pub const VARIABLES: &[&str] = &[
     "CPATH",
     "C_INCLUDE_PATH",
     "CPLUS_INCLUDE_PATH",
@@ -63,15 +64,6 @@ pub struct Recipe {
     args: Vec<String>,
     environment: BTreeMap<String, String>,
     pub source: Digest,
-}
-
-/// What a compile turned out to depend on.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Inputs {
-    /// Headers and device libraries.
-    read: BTreeMap<PathBuf, Digest>,
-    /// The project's files that have the name of one that was read. A new one may be found first.
-    namesakes: BTreeSet<PathBuf>,
 }
 
 /// A hash of the compiler's place, its own words and the content of its parts.
@@ -149,6 +141,12 @@ impl<'a> Unit<'a> {
     }
 }
 
+impl Unit<'_> {
+    pub fn scope(&self) -> Scope<'_> {
+        Scope { dir: self.dir, source: self.source.as_ref(), args: &self.recipe.args }
+    }
+}
+
 impl fmt::Display for Unit<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {} {}", self.component.name, self.source, self.arch)
@@ -179,76 +177,4 @@ impl Recipe {
         ];
         changes.into_iter().filter_map(|(changed, what)| changed.then_some(what)).collect()
     }
-}
-
-impl Inputs {
-    pub fn new(unit: &Unit, files: &[PathBuf], hashes: &Hashes) -> Result<Self> {
-        let hashed = files
-            .iter()
-            .filter(|file| !same_file(unit, file))
-            .map(|file| Ok((file.clone(), hashes.of(&unit.dir.join(file))?)));
-        let read = hashed.collect::<Result<BTreeMap<_, _>>>()?;
-        Ok(Self { namesakes: namesakes(unit, &read), read })
-    }
-
-    /// What has changed since they were recorded. The search for new files comes last, and only if asked for.
-    pub fn changes<'a>(
-        &'a self,
-        unit: &'a Unit,
-        hashes: &'a Hashes,
-    ) -> impl Iterator<Item = String> {
-        let changed =
-            self.read.iter().filter_map(|(path, old)| match hashes.of(&unit.dir.join(path)) {
-                Ok(new) => (new != *old).then(|| format!("{} changed", path.display())),
-                Err(_) => Some(format!("{} is gone", path.display())),
-            });
-        let new = std::iter::once_with(|| &namesakes(unit, &self.read) - &self.namesakes);
-        changed.chain(new.flatten().map(|path| format!("{} is new", path.display())))
-    }
-}
-
-fn same_file(unit: &Unit, file: &Path) -> bool {
-    unit.dir.join(file) == unit.dir.join(unit.source)
-}
-
-/// The files in the project's search folders that an `#include` of a file that was read could find.
-fn namesakes(unit: &Unit, read: &BTreeMap<PathBuf, Digest>) -> BTreeSet<PathBuf> {
-    let own = read
-        .keys()
-        .map(PathBuf::as_path)
-        .chain([Path::new(unit.source)])
-        .filter(|path| path.is_relative());
-    let args = &unit.recipe.args;
-    let searched = args.iter().enumerate().filter_map(|(index, arg)| {
-        let joined = ["-I", "-isystem", "-iquote", "-idirafter", "--include-path"]
-            .iter()
-            .find_map(|flag| arg.strip_prefix(flag))?;
-        Some(Path::new(if joined.is_empty() {
-            args.get(index + 1)?.as_str()
-        } else {
-            joined.trim_start_matches('=')
-        }))
-    });
-    let dirs: BTreeSet<&Path> = own.filter_map(Path::parent).chain(searched).collect();
-    let mut found = BTreeSet::new();
-    for dir in dirs {
-        let listing: BTreeSet<OsString> = std::fs::read_dir(unit.dir.join(dir))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.file_name())
-            .collect();
-        for path in read.keys() {
-            // The `#include` named some tail of the path.
-            let mut tail = path.iter();
-            loop {
-                let name = tail.as_path();
-                let Some(first) = tail.next() else { break };
-                if listing.contains(first) && unit.dir.join(dir).join(name).is_file() {
-                    found.insert(dir.join(name));
-                }
-            }
-        }
-    }
-    found
 }

@@ -9,7 +9,8 @@ use super::cache::Cache;
 use super::depfile;
 use super::failure::Failure;
 use super::hashes::{Hashes, changed_since};
-use super::recipe::{Inputs, Unit};
+use super::inputs::Inputs;
+use super::recipe::Unit;
 use crate::tool;
 use crate::toolchain::compiler::{Flavor, dry_run_commands};
 
@@ -53,11 +54,11 @@ pub fn compile(unit: &Unit, cache: &Cache, hashes: &Hashes) -> Result<Outcome> {
         );
     }
     // If a file was edited meanwhile, nobody knows which content was compiled: keep no record.
-    let inputs = Inputs::new(unit, &files, hashes);
+    let inputs = Inputs::new(&unit.scope(), &files, hashes);
     let steady = hashes.of(&unit.dir.join(unit.source)).is_ok_and(|now| now == unit.recipe.source)
         && !files.iter().any(|file| changed_since(&unit.dir.join(file), start));
-    if steady {
-        cache.store(unit, inputs?, &code)?;
+    if steady && let Some(inputs) = inputs?.filter(|inputs| !inputs.is_contested(unit.dir, start)) {
+        cache.store(unit, &inputs, &code)?;
     }
     Ok(Outcome::Built { code, output })
 }

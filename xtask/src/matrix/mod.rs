@@ -1,11 +1,16 @@
 //! `matrix.yaml`, read into types that remember where each value stands.
 
 mod archs;
+pub mod ci;
+pub mod cmake;
+mod evidence;
 mod keys;
 mod read;
+mod reporting;
 pub mod schema;
 mod shape;
 mod shipping;
+mod toolchains;
 mod yaml;
 
 use std::path::{Path, PathBuf};
@@ -15,6 +20,7 @@ use fatship_gpu::{Arch, Backend, Capability, Catalog, Platform, Version, keyword
 use fatship_packaging::{Floors, Product};
 
 pub use shipping::{BundleRule, CargoEngine, Data, Engine, EngineSource, Prebuilt};
+pub use toolchains::Wheels;
 
 use crate::files;
 use crate::problem::{Problem, Problems, SourceFile, Span};
@@ -40,6 +46,8 @@ pub struct Matrix {
     /// The folder that its paths are relative to.
     pub dir: PathBuf,
     pub product: Product,
+    /// The GitHub repository that takes reports, as `OWNER/REPO`.
+    pub repository: Option<String>,
     pub engine: Option<Engine>,
     pub bundle: Vec<BundleRule>,
     pub floors: Floors,
@@ -48,6 +56,8 @@ pub struct Matrix {
     pub toolchains: Vec<Toolchain>,
     pub components: Vec<Component>,
     pub variants: Vec<Variant>,
+    pub evidence: evidence::Evidence,
+    pub ci: ci::Ci,
 }
 
 keywords! {
@@ -61,7 +71,7 @@ keywords! {
         Cuda = "cuda",
         /// Intel's icpx.
         Oneapi = "oneapi",
-        /// Apple's Metal compiler.
+        /// Apple's Xcode, with its Metal compiler.
         Xcode = "xcode",
     }
 }
@@ -84,6 +94,9 @@ pub struct Toolchain {
     pub version: Option<Version>,
     pub path: Option<At<PathBuf>>,
     pub flags: Vec<String>,
+    /// The SDK's libraries that the engine links, in order of name.
+    pub libraries: Vec<String>,
+    pub wheels: Option<Wheels>,
 }
 
 impl std::fmt::Display for Toolchain {
@@ -110,6 +123,7 @@ pub struct Component {
     pub toolchain: Option<String>,
     pub wave: Option<u32>,
     pub memory_mib: u64,
+    pub cmake: cmake::Component,
 }
 
 #[derive(Debug)]
@@ -130,6 +144,7 @@ impl MinToolchain {
 #[derive(Debug)]
 pub struct Variant {
     pub name: String,
+    pub span: Span,
     pub backend: Backend,
     pub toolchain: Option<String>,
     pub platforms: Vec<Platform>,
@@ -139,6 +154,7 @@ pub struct Variant {
     pub requires: Vec<String>,
     pub bundle: Vec<BundleRule>,
     pub floors: Floors,
+    pub cmake: cmake::Settings,
 }
 
 impl Matrix {
@@ -161,6 +177,14 @@ impl Matrix {
         Ok(read::matrix(file, dir, &root)?)
     }
 
+    /// The matrix for a command that can do without one. One that is there must be right.
+    pub fn load_if_any(path: Option<&Path>) -> Result<Option<Self>> {
+        let Some(path) = path.map(Path::to_owned).or(find()?) else { return Ok(None) };
+        let (matrix, problems) = Self::load(Some(&path))?;
+        matrix.check(problems)?;
+        Ok(Some(matrix))
+    }
+
     /// An error that points into this matrix.
     pub fn error(&self, problems: impl IntoIterator<Item = Problem>) -> anyhow::Error {
         Problems::new(&self.file, problems.into_iter().collect()).into()
@@ -174,7 +198,14 @@ impl Matrix {
     pub fn cargo_engine(&self) -> Option<&CargoEngine> {
         match &self.engine.as_ref()?.source {
             EngineSource::Cargo(engine) => Some(engine),
-            EngineSource::Prebuilt(_) => None,
+            _ => None,
+        }
+    }
+
+    pub fn cmake_engine(&self) -> Option<&cmake::Engine> {
+        match &self.engine.as_ref()?.source {
+            EngineSource::Cmake(engine) => Some(engine),
+            _ => None,
         }
     }
 

@@ -52,6 +52,7 @@ pub fn matrix(
     let mut reader =
         Reader { text: &file.text, dir: &dir, root: &root, catalog: &catalog, problems };
     let product = reader.product();
+    let repository = root.get("product").and_then(|product| reader.report_repository(product));
     let engine = root.pairs().iter().find(|(key, _)| key.text() == "engine");
     let engine = engine.and_then(|(key, node)| reader.engine(key, node));
     let (bundle, floors) = (reader.bundle(&root), shipping::floors(&root));
@@ -59,12 +60,15 @@ pub fn matrix(
     let components = reader.each("components", Reader::component);
     let variants =
         reader.each("variants", |reader, key, node| reader.variant(key, node, &toolchains));
+    let ci = reader.ci(&root);
+    let evidence = reader.evidence(&root);
     let problems = reader.problems;
     Ok((
         Matrix {
             file,
             dir,
             product,
+            repository,
             engine,
             bundle,
             floors,
@@ -72,6 +76,8 @@ pub fn matrix(
             toolchains,
             components,
             variants,
+            evidence,
+            ci,
         },
         problems,
     ))
@@ -98,8 +104,8 @@ pub fn placed_path(node: &Node) -> At<String> {
 pub struct Reader<'a> {
     text: &'a str,
     pub dir: &'a Path,
-    root: &'a Node,
-    catalog: &'a Catalog,
+    pub root: &'a Node,
+    pub catalog: &'a Catalog,
     problems: Vec<Problem>,
 }
 
@@ -126,7 +132,7 @@ impl Reader<'_> {
         known.then(|| node.text().to_owned())
     }
 
-    fn archs(&mut self, node: &Node, toolkit: Option<&Version>) -> Vec<At<Arch>> {
+    pub fn archs(&mut self, node: &Node, toolkit: Option<&Version>) -> Vec<At<Arch>> {
         archs::list(self.text, node, self.catalog, toolkit, &mut self.problems)
     }
 
@@ -145,7 +151,7 @@ impl Reader<'_> {
         all
     }
 
-    fn flags(&mut self, node: &Node) -> Vec<String> {
+    pub(super) fn flags(&mut self, node: &Node) -> Vec<String> {
         for flag in node.list("flags") {
             let name = flag.text().split(['=', ' ']).next().unwrap_or_default();
             if fatship_packaging::build::is_native_flag(flag.text()) {
@@ -179,17 +185,6 @@ impl Reader<'_> {
         }
         let text = |node: Option<&Node>| node.map(Node::text).unwrap_or_default().to_owned();
         Product { name: text(name), version: text(version) }
-    }
-
-    fn toolchain(&mut self, key: &Node, node: &Node) -> Option<Toolchain> {
-        let path = node.get("path").map(placed_path);
-        Some(Toolchain {
-            name: key.text().to_owned(),
-            flags: self.flags(node),
-            kind: parsed(node, "kind")?,
-            version: parsed(node, "version"),
-            path: path.map(|path| At { value: self.dir.join(path.value), span: path.span }),
-        })
     }
 
     fn component(&mut self, key: &Node, node: &Node) -> Option<Component> {
@@ -231,6 +226,7 @@ impl Reader<'_> {
             toolchain: node.get("toolchain").and_then(|name| self.reference("toolchain", name)),
             wave: parsed(node, "wave"),
             memory_mib: parsed(node, "memory").unwrap_or(DEFAULT_MEMORY_MIB),
+            cmake: self.cmake_component(node),
         })
     }
 
@@ -321,11 +317,13 @@ impl Reader<'_> {
             return None;
         }
         let (advertises, bundle) = (self.advertises(node), self.bundle(node));
+        let cmake = self.cmake_variant(node);
         let mut platforms: Vec<Platform> = parsed_list(node, "platforms");
         platforms.sort();
         platforms.dedup();
         (backend.vendor().is_none() || !archs.is_empty()).then(|| Variant {
             name: key.text().to_owned(),
+            span: key.span.clone(),
             backend,
             toolchain: toolchain.map(|toolchain| toolchain.name.clone()),
             platforms: if platforms.is_empty() { vec![Platform::LinuxX86_64] } else { platforms },
@@ -336,6 +334,7 @@ impl Reader<'_> {
             requires,
             bundle,
             floors: shipping::floors(node),
+            cmake,
         })
     }
 

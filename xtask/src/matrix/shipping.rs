@@ -13,11 +13,14 @@ use super::yaml::Node;
 pub struct Engine {
     pub source: EngineSource,
     pub smoke: Smoke,
+    pub smoke_program: Option<At<String>>,
+    pub bench: Option<fatship_packaging::smoke::Bench>,
 }
 
 #[derive(Debug)]
 pub enum EngineSource {
     Cargo(CargoEngine),
+    Cmake(Box<super::cmake::Engine>),
     Prebuilt(Prebuilt),
 }
 
@@ -77,8 +80,12 @@ pub fn floors(node: &Node) -> Floors {
 
 impl Reader<'_> {
     pub(super) fn engine(&mut self, key: &Node, node: &Node) -> Option<Engine> {
-        let (source, default) = match (node.get("cargo"), node.get("prebuilt")) {
-            (Some(cargo), None) => {
+        let cmake = node.pairs().iter().find(|(key, _)| key.text() == "cmake");
+        let (source, default) = match (node.get("cargo"), cmake, node.get("prebuilt")) {
+            (None, Some((key, cmake)), None) => {
+                (EngineSource::Cmake(self.cmake_engine(key, cmake)?.into()), Smoke::None)
+            }
+            (Some(cargo), None, None) => {
                 let path = self.dir.join(
                     cargo.get("path").map(|path| placed_path(path).value).unwrap_or_default(),
                 );
@@ -93,7 +100,7 @@ impl Reader<'_> {
                     Smoke::Selftest,
                 )
             }
-            (None, Some(prebuilt)) => {
+            (None, None, Some(prebuilt)) => {
                 let path = |key| prebuilt.get(key).map(placed_path);
                 let folder =
                     if prebuilt.text().is_empty() { path("path")? } else { placed_path(prebuilt) };
@@ -109,7 +116,7 @@ impl Reader<'_> {
             _ => {
                 self.refuse(
                     key,
-                    "`engine` needs one of `cargo` and `prebuilt`",
+                    "`engine` needs one of `cargo`, `cmake` and `prebuilt`",
                     "give one, or remove `engine` to ship fatbins alone",
                 );
                 return None;
@@ -133,7 +140,13 @@ impl Reader<'_> {
                 gpu: smoke.get("gpu").map(|gpu| self.run(gpu)),
             },
         });
-        Some(Engine { source, smoke })
+        let smoke_program = node.get("smoke").and_then(|smoke| smoke.get("program"));
+        Some(Engine {
+            smoke_program: smoke_program.map(placed_path),
+            source,
+            smoke,
+            bench: node.get("bench").map(|bench| self.bench(bench)),
+        })
     }
 
     fn run(&mut self, node: &Node) -> Run {

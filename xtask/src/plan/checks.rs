@@ -74,7 +74,8 @@ pub fn toolchain_range(matrix: &Matrix, choice: &Choice, components: &[Decision]
     let mut problems = Vec::new();
     for arch in &choice.archs {
         let users = components.iter().filter(|c| c.archs.contains(&arch.value));
-        let own = components.is_empty().then_some(choice.toolchain);
+        let own =
+            (components.is_empty() || matrix.cmake_engine().is_some()).then_some(choice.toolchain);
         for toolchain in users.map(|component| component.toolchain).chain(own).flatten() {
             if !can_compile(&matrix.catalog, toolchain, &arch.value) {
                 let message = format!("toolchain {toolchain} cannot compile for {}", arch.value);

@@ -42,6 +42,7 @@ pub fn decide<'a>(
         decisions.push(Decision {
             component,
             name,
+            listed: listed || asked,
             enabled,
             required: asked || (listed && component.required),
             fallback: component.fallback.as_deref(),
@@ -111,11 +112,14 @@ fn why_not(
 
 /// A required component must be on, and its fallbacks must serve each arch that it drops.
 fn unmet(decision: &Decision, all: &[Decision], choice: &Choice) -> Option<Problem> {
+    if !decision.required {
+        return None;
+    }
     let next = |d: &&Decision| all.iter().find(|other| Some(other.name) == d.fallback);
     let served = |arch| std::iter::successors(Some(decision), next).any(|d| d.archs.contains(arch));
     let gaps: Vec<&Dropped> =
         decision.dropped.iter().filter(|d| !decision.enabled || !served(&d.arch)).collect();
-    if !decision.required || gaps.is_empty() {
+    if gaps.is_empty() {
         return None;
     }
     let reasons = super::table::by_reason(gaps);

@@ -1,6 +1,7 @@
 //! The plan: a pure function of matrix, catalog and selection.
 
 mod checks;
+pub mod cmake;
 mod components;
 mod select;
 mod shipping;
@@ -34,11 +35,13 @@ pub struct Package<'a> {
     pub libraries: Vec<String>,
     pub components: Vec<Decision<'a>>,
     pub policy: Policy,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cmake: Option<cmake::Cmake<'a>>,
     #[serde(skip)]
     pub rules: Vec<&'a BundleRule>,
     /// The variant whose settings it has, which differs from `variant` under `--arch`.
     #[serde(skip)]
-    settings: &'a str,
+    pub settings: &'a str,
 }
 
 /// What becomes of one component in one package. If it is off, its lists are empty.
@@ -47,6 +50,9 @@ pub struct Decision<'a> {
     #[serde(skip)]
     pub component: &'a Component,
     pub name: &'a str,
+    /// Whether the variant has it at all.
+    #[serde(skip)]
+    pub listed: bool,
     pub enabled: bool,
     pub required: bool,
     pub fallback: Option<&'a str>,
@@ -82,6 +88,22 @@ impl<'a> Package<'a> {
     pub fn compiled(&self) -> impl Iterator<Item = &Decision<'a>> {
         self.components.iter().filter(|c| !c.sources.is_empty() && !c.archs.is_empty())
     }
+
+    /// The components that need a compiler: for their own sources, or within a CMake engine.
+    pub fn with_compiler(&self) -> impl Iterator<Item = &Decision<'a>> {
+        let in_cmake = self.cmake.is_some();
+        self.components.iter().filter(move |c| c.enabled && (in_cmake || !c.sources.is_empty()))
+    }
+
+    /// The toolchain that a CMake engine is given.
+    pub fn engine_toolchain(&self) -> Option<&'a Toolchain> {
+        self.toolchain.filter(|_| self.cmake.is_some())
+    }
+
+    /// Every toolchain that building it takes.
+    pub fn toolchains(&self) -> impl Iterator<Item = &'a Toolchain> {
+        self.with_compiler().filter_map(|c| c.toolchain).chain(self.engine_toolchain())
+    }
 }
 
 /// Plans the selected packages. With any problem, the plan is not to be used.
@@ -100,6 +122,7 @@ pub fn plan<'a>(matrix: &'a Matrix, selection: &Selection) -> (Plan<'a>, Vec<Pro
             all
         };
         let rules = |platform| shipping::rules(matrix, choice.variant, platform);
+        let first = packages.len();
         packages.extend(choice.platforms.iter().map(|&platform| Package {
             name: Manifest::package_name(platform, choice.variant.backend, &choice.name),
             platform,
@@ -117,9 +140,16 @@ pub fn plan<'a>(matrix: &'a Matrix, selection: &Selection) -> (Plan<'a>, Vec<Pro
                 &rules(platform),
                 &components,
             ),
+            cmake: None,
             rules: rules(platform),
             settings: &choice.variant.name,
         }));
+        if let Some(engine) = matrix.cmake_engine() {
+            for package in &mut packages[first..] {
+                package.cmake =
+                    Some(cmake::plan(matrix, engine, choice.variant, package, &mut problems));
+            }
+        }
     }
     (Plan { packages }, problems)
 }

@@ -31,7 +31,9 @@ pub fn policy(
     let (own, general) = (variant.floors.clone(), matrix.floors.clone());
     let mut policy = Policy::default();
     if platform.os() == Os::Linux {
-        policy.floors.glibc = own.glibc.or(general.glibc).or_else(|| Some(Floors::default_glibc()));
+        // A CMake engine links against the builder's glibc, so only a declared floor can be kept.
+        let default = matrix.cmake_engine().is_none().then(Floors::default_glibc);
+        policy.floors.glibc = own.glibc.or(general.glibc).or(default);
         policy.floors.glibcxx = own.glibcxx.or(general.glibcxx);
     }
     if matches!(platform, Platform::LinuxX86_64 | Platform::WindowsX86_64) {
@@ -59,6 +61,16 @@ pub fn policy(
                 .filter(|dropped| users().all(|user| !user.archs.contains(&dropped.arch)));
             policy.optional.extend(unneeded.map(|dropped| OptionalLibrary {
                 library: library.clone(),
+                arch: dropped.arch.clone(),
+                reason: dropped.reason.clone(),
+            }));
+        }
+    }
+    // Nor is a library that CMake builds for a component.
+    for component in components.iter().filter(|component| component.enabled) {
+        for target in &component.component.cmake.targets {
+            policy.optional.extend(component.dropped.iter().map(|dropped| OptionalLibrary {
+                library: target.value.clone(),
                 arch: dropped.arch.clone(),
                 reason: dropped.reason.clone(),
             }));

@@ -6,6 +6,8 @@ use fatship_packaging::Dropped;
 use super::{Decision, Package, Plan};
 use crate::ui;
 
+const MAX_UNLISTED: usize = 10;
+
 pub fn render(plan: &Plan) -> String {
     // A variant's packages differ only in platform, so they share one table.
     let variants =
@@ -31,16 +33,33 @@ pub fn by_reason<'a>(
 
 fn variant(packages: &[Package]) -> String {
     let package = &packages[0];
+    let variables = package.cmake.iter().flat_map(|cmake| &cmake.defines);
     let facts = [
         ("archs", join(&package.archs)),
         ("toolchain", join(package.toolchain).replace('`', "")),
         ("defines", join(&package.defines)),
         ("libraries", join(&package.libraries)),
+        (
+            "cmake",
+            variables.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" "),
+        ),
+        ("targets", join(package.cmake.iter().flat_map(|c| &c.targets).map(|t| &t.value))),
     ];
     let facts = facts.into_iter().filter(|(_, value)| !value.is_empty());
     let mut rows: Vec<Vec<String>> =
         facts.map(|(name, value)| vec![format!("{name}:"), value]).collect();
-    rows.extend(package.components.iter().flat_map(|component| component_rows(package, component)));
+    // A variant that picks a few of very many components would be buried under the rest.
+    let unlisted = package.components.iter().filter(|decision| !decision.listed).count();
+    let shown =
+        package.components.iter().filter(|decision| decision.listed || unlisted <= MAX_UNLISTED);
+    rows.extend(shown.flat_map(|component| component_rows(package, component)));
+    if unlisted > MAX_UNLISTED {
+        rows.push(vec![
+            format!("{unlisted} others"),
+            "off".into(),
+            "not among this variant's components".into(),
+        ]);
+    }
     let title = format!("\x1b[1m{}\x1b[0m", join(packages.iter().map(|package| &package.name)));
     format!("{title}\n{}", ui::table("  ", &rows)).trim_end().to_owned()
 }

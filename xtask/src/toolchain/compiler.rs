@@ -23,13 +23,20 @@ pub enum Flavor {
     },
     Hipcc,
     Nvcc,
+    Icpx,
+    /// Its program is `xcodebuild`.
+    Xcode {
+        developer: PathBuf,
+        clang: PathBuf,
+        sdk: PathBuf,
+    },
 }
 
 #[derive(Debug, Clone)]
 pub struct Compiler {
     pub flavor: Flavor,
     pub program: PathBuf,
-    /// The release of LLVM, ROCm or CUDA.
+    /// The release of LLVM, ROCm, CUDA, oneAPI or Xcode.
     pub version: Version,
     /// What it says of itself.
     pub banner: String,
@@ -45,6 +52,8 @@ impl Compiler {
             Flavor::Clang => ToolchainKind::Llvm,
             Flavor::Sdk { .. } | Flavor::Hipcc => ToolchainKind::Rocm,
             Flavor::Nvcc => ToolchainKind::Cuda,
+            Flavor::Icpx => ToolchainKind::Oneapi,
+            Flavor::Xcode { .. } => ToolchainKind::Xcode,
         }
     }
 
@@ -140,6 +149,8 @@ impl fmt::Display for Compiler {
             Flavor::Sdk { .. } => "clang of ROCm",
             Flavor::Hipcc => "hipcc",
             Flavor::Nvcc => "nvcc",
+            Flavor::Icpx => "icpx",
+            Flavor::Xcode { .. } => "Xcode",
         };
         write!(f, "{name} {}", self.version)
     }

@@ -17,6 +17,7 @@ use rattler_conda_types::{
 use rattler_repodata_gateway::Gateway;
 use rattler_solve::{SolverImpl, SolverTask, resolvo};
 
+use super::environments::Request;
 use super::lock::Package;
 use crate::ui;
 
@@ -28,16 +29,23 @@ pub fn host() -> Result<Subdir> {
 }
 
 /// The newest packages that meet the specs on this kind of host.
-pub fn solve(specs: &[String], root: &Path) -> Result<Vec<Package>> {
-    let specs = specs.iter().map(|spec| MatchSpec::from_str(spec, ParseStrictness::Lenient));
-    let specs = specs.collect::<Result<Vec<_>, _>>()?;
+pub fn solve(request: &Request, root: &Path) -> Result<Vec<Package>> {
+    let parse = |specs: &[String]| {
+        let specs = specs.iter().map(|spec| MatchSpec::from_str(spec, ParseStrictness::Lenient));
+        specs.collect::<Result<Vec<_>, _>>()
+    };
+    let (specs, constraints) = (parse(&request.specs)?, parse(&request.constraints)?);
     let gateway =
         Gateway::builder().with_client(client()?).with_cache_dir(root.join("index")).finish();
     let query =
         gateway.query([channel()?], [host()?, Subdir::NoArch], specs.clone()).recursive(true);
     let found = tokio::runtime::Runtime::new()?.block_on(query.into_future())?;
-    let task =
-        SolverTask { specs, virtual_packages: system()?, ..SolverTask::from_iter(&found.repodata) };
+    let task = SolverTask {
+        specs,
+        constraints,
+        virtual_packages: system()?,
+        ..SolverTask::from_iter(&found.repodata)
+    };
 
     let package = |record: RepoDataRecord| {
         let file = format!("{}/{}", record.package_record.subdir, record.identifier);

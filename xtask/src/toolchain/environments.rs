@@ -11,19 +11,21 @@ use crate::matrix::{Toolchain, ToolchainKind};
 use crate::{files, ui};
 
 /// Written last, so that an interrupted install is never used.
-const COMPLETE: &str = ".fatship-complete";
-const DEFAULT_LLVM: u32 = 22;
+pub const DEFAULT_LLVM: u32 = 22;
+pub const COMPLETE: &str = ".fatship-complete";
 
 /// Packages to install together, as conda match specs.
 pub struct Request {
     pub name: String,
     pub specs: Vec<String>,
+    /// Specs that a package must meet if it is installed at all.
+    pub constraints: Vec<String>,
 }
 
 impl Request {
     pub fn new(name: &str, version: &Version, packages: &[&str]) -> Self {
         let specs = packages.iter().map(|package| format!("{package} {version}.*")).collect();
-        Self { name: format!("{name}-{version}"), specs }
+        Self { name: format!("{name}-{version}"), specs, constraints: Vec::new() }
     }
 
     /// What to install for a toolchain, if conda-forge has its kind.
@@ -34,7 +36,26 @@ impl Request {
                 Some(Self::new("llvm", &version, &[&format!("clang-{}", version.major()), "lld"]))
             }
             (ToolchainKind::Cuda, Some(version)) => {
-                Some(Self::new("cuda", &version, &["cuda-nvcc-tools", "cuda-nvcc-impl"]))
+                let mut cuda = Self::new("cuda", &version, &["cuda-nvcc-tools", "cuda-nvcc-impl"]);
+                // A library has versions of its own, and follows the toolkit's through nvcc.
+                for library in &toolchain.libraries {
+                    cuda.name += &format!("-{library}");
+                    cuda.specs.push(format!("lib{library}-dev"));
+                }
+                // Projects that link these mostly link the driver too, through its stub.
+                if !toolchain.libraries.is_empty() && cfg!(target_os = "linux") {
+                    cuda.specs.push(format!("cuda-driver-dev {version}.*"));
+                }
+                Some(cuda)
+            }
+            (ToolchainKind::Oneapi, Some(version)) => {
+                // `dpcpp_linux-64` would add a GCC whose libstdc++ few users have.
+                let package =
+                    if cfg!(windows) { "dpcpp_impl_win-64" } else { "dpcpp_impl_linux-64" };
+                let mut oneapi = Self::new("oneapi", &version, &[package]);
+                // SYCL's runtime leads to libxml2, whose usual build would put ICU in every package.
+                oneapi.constraints.push("icu <0".into());
+                Some(oneapi)
             }
             _ => None,
         }
@@ -55,39 +76,48 @@ impl Environments {
         Ok(Self { lock: Lock::read(&path)?, path, offline, locked })
     }
 
-    fn entry(&self, request: &Request) -> Option<&Environment> {
-        self.lock.find(&request.name, conda::host().ok()?.as_str())
+    /// What is locked under a name for this kind of host.
+    pub fn entry(&self, name: &str) -> Option<&Environment> {
+        self.lock.find(name, conda::host().ok()?.as_str())
+    }
+
+    /// Writes entries into the lock, and removes this host's whose names start with `outdated`.
+    pub fn record(&self, entries: &[Environment], outdated: Option<&str>) -> Result<()> {
+        Lock::record(&self.path, entries, outdated)
     }
 
     /// The folder of the locked build, if it is installed.
     pub fn installed(&self, request: &Request) -> Option<PathBuf> {
-        let prefix = files::toolchains_dir().ok()?.join(self.entry(request)?.folder());
+        let prefix = files::toolchains_dir().ok()?.join(self.entry(&request.name)?.folder());
         prefix.join(COMPLETE).exists().then_some(prefix)
     }
 
     pub fn may_install(&self, request: &Request) -> Result<()> {
-        match self.entry(request) {
-            None if self.locked => {
-                bail!("{} has no {} for this kind of host", lock::NAME, request.name)
-            }
-            _ if self.offline => {
-                bail!("{} is not installed, and --offline was given", request.name)
-            }
-            _ => Ok(()),
+        self.allows(self.entry(&request.name).is_some(), &request.name)
+    }
+
+    /// Whether the command line lets `name` be installed, given whether the lock has it.
+    pub fn allows(&self, in_lock: bool, name: &str) -> Result<()> {
+        if self.locked && !in_lock {
+            bail!("{} has no {name} for this kind of host", lock::NAME);
         }
+        if self.offline {
+            bail!("{name} is not installed, and --offline was given");
+        }
+        Ok(())
     }
 
     /// Locks a request if it is not locked, or with `update`, afresh.
     pub fn pin(&self, request: &Request, update: bool) -> Result<Environment> {
-        if let Some(entry) = self.entry(request).filter(|_| !update) {
+        if let Some(entry) = self.entry(&request.name).filter(|_| !update) {
             return Ok(entry.clone());
         }
         ui::step("Locking", format_args!("{} in {}", request.name, lock::NAME));
-        let packages = conda::solve(&request.specs, &files::toolchains_dir()?)
+        let packages = conda::solve(request, &files::toolchains_dir()?)
             .with_context(|| format!("cannot get {} from conda-forge", request.name))?;
         let entry =
             Environment { name: request.name.clone(), host: conda::host()?.to_string(), packages };
-        Lock::record(&self.path, &entry)?;
+        self.record(std::slice::from_ref(&entry), None)?;
         Ok(entry)
     }
 

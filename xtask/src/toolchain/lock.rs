@@ -1,4 +1,4 @@
-//! `fatship.lock`: the exact conda-forge builds of each toolchain, with their hashes and no URLs.
+//! `fatship.lock`: the exact conda packages or wheels of each toolchain, with their hashes and no URLs.
 
 use std::path::Path;
 
@@ -34,7 +34,7 @@ pub struct Environment {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Package {
-    /// Its place in the channel: `linux-64/lld-22.1.6-hef48ded_0.conda`.
+    /// Its place in the channel, `linux-64/lld-22.1.6-hef48ded_0.conda`, or a wheel's file name.
     pub file: String,
     pub sha256: Digest,
     pub size: u64,
@@ -78,13 +78,16 @@ impl Lock {
         self.environments.iter().find(|entry| entry.name == name && entry.host == host)
     }
 
-    /// Puts an environment into the file, keeping what others wrote there meanwhile.
-    pub fn record(path: &Path, environment: &Environment) -> Result<()> {
+    /// Puts environments into the file, keeping what others wrote there meanwhile.
+    pub fn record(path: &Path, entries: &[Environment], outdated: Option<&str>) -> Result<()> {
         let _guard = files::lock_elsewhere(path)?;
         let mut lock = Self::read(path)?;
-        lock.environments
-            .retain(|old| (&old.name, &old.host) != (&environment.name, &environment.host));
-        lock.environments.push(environment.clone());
+        let replaces = |new: &Environment, old: &Environment| {
+            let is_outdated = outdated.is_some_and(|start| old.name.starts_with(start));
+            old.host == new.host && (old.name == new.name || is_outdated)
+        };
+        lock.environments.retain(|old| !entries.iter().any(|new| replaces(new, old)));
+        lock.environments.extend_from_slice(entries);
         lock.environments.sort_by(|a, b| (&a.name, &a.host).cmp(&(&b.name, &b.host)));
         Ok(files::write(path, format!("{HEADER}{}", toml::to_string(&lock)?).as_bytes())?)
     }

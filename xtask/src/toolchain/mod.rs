@@ -4,8 +4,13 @@ pub mod compiler;
 mod conda;
 mod discover;
 pub mod environments;
-mod lock;
+mod libraries;
+pub mod lock;
+pub mod oneapi;
+mod pip;
 pub mod probe;
+pub mod wheels;
+mod xcode;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -14,13 +19,16 @@ use anyhow::Result;
 use fatship_gpu::{Arch, Version, join};
 use serde::Serialize;
 
-use compiler::Compiler;
+use compiler::{Compiler, Flavor};
 use environments::{Environments, Request};
 
 use crate::matrix::{Matrix, Toolchain, ToolchainKind};
 use crate::plan::Package;
 use crate::problem::{Problem, Problems};
-use crate::ui;
+use crate::{files, ui};
+
+/// The start of a reason that is not the compiler's fault, which a user would not guess.
+const SDK: &str = "the SDK of";
 
 /// What the plan asks of one toolchain.
 pub struct Need<'a> {
@@ -28,20 +36,55 @@ pub struct Need<'a> {
     archs: BTreeSet<&'a Arch>,
     /// The highest `min_toolchain` that the plan took as met.
     at_least: Option<&'a Version>,
+    packages: Vec<&'a Package<'a>>,
+}
+
+impl<'a> Need<'a> {
+    fn new(toolchain: &'a Toolchain) -> Self {
+        Self { toolchain, archs: BTreeSet::new(), at_least: None, packages: Vec::new() }
+    }
+
+    /// The wheels that stand for it, if it is to come from wheels.
+    pub fn wheels(
+        &self,
+        matrix: &Matrix,
+        environments: &'a Environments,
+    ) -> Option<wheels::Sdk<'a>> {
+        let wheels = self.toolchain.wheels.as_ref().filter(|_| self.toolchain.path.is_none())?;
+        let archs: Vec<Arch> = self.archs.iter().copied().cloned().collect();
+        Some(wheels::Sdk::new(wheels, &archs, &matrix.catalog, environments))
+    }
+}
+
+/// Whether there is a locked build for a toolchain.
+pub fn installs_itself(toolchain: &Toolchain) -> bool {
+    toolchain.path.is_none()
+        && (toolchain.wheels.is_some() || Request::compiler(toolchain).is_some())
 }
 
 /// The toolchains that these packages compile with.
 pub fn needs<'a>(packages: &'a [Package<'a>]) -> Vec<Need<'a>> {
     let mut needs: BTreeMap<&str, Need> = BTreeMap::new();
-    for decision in packages.iter().flat_map(Package::compiled) {
+    for decision in packages.iter().flat_map(Package::with_compiler) {
         let Some(toolchain) = decision.toolchain else { continue };
-        let fresh = Need { toolchain, archs: BTreeSet::new(), at_least: None };
-        let need = needs.entry(&toolchain.name).or_insert(fresh);
+        let need = needs.entry(&toolchain.name).or_insert(Need::new(toolchain));
         need.archs.extend(&decision.archs);
         let floors = decision.component.min_toolchain.iter();
         let met =
             floors.filter(|floor| decision.archs.iter().any(|arch| floor.applies(toolchain, arch)));
         need.at_least = need.at_least.max(met.map(|floor| &floor.version.value).max());
+    }
+    for package in packages {
+        let Some(toolchain) = package.engine_toolchain() else { continue };
+        needs.entry(&toolchain.name).or_insert(Need::new(toolchain)).archs.extend(&package.archs);
+    }
+    // The bundler looks first in the SDK of a package's first component.
+    for package in packages {
+        let is_sdk = |toolchain: &&Toolchain| toolchain.kind != ToolchainKind::Llvm;
+        let first = package.toolchains().find(is_sdk);
+        if let Some(need) = first.and_then(|toolchain| needs.get_mut(toolchain.name.as_str())) {
+            need.packages.push(package);
+        }
     }
     needs.into_values().collect()
 }
@@ -50,6 +93,13 @@ pub fn needs<'a>(packages: &'a [Package<'a>]) -> Vec<Need<'a>> {
 pub fn root(toolchain: &Toolchain, compiler: Option<&Compiler>) -> Option<PathBuf> {
     let named = toolchain.path.as_ref().map(|path| path.value.clone());
     let program = match (named, compiler) {
+        (_, Some(compiler)) if matches!(compiler.flavor, Flavor::Icpx) => {
+            dunce::canonicalize(&compiler.program).ok()?
+        }
+        (_, Some(Compiler { flavor: Flavor::Sdk { root, .. }, .. })) => return Some(root.clone()),
+        (Some(dir), _) if dir.is_dir() && toolchain.kind == ToolchainKind::Rocm => {
+            return Some(discover::rocm_root(&dir));
+        }
         (Some(dir), _) if dir.is_dir() => return Some(dir),
         (_, Some(compiler)) => compiler.program.clone(),
         (Some(program), None) => program,
@@ -62,6 +112,14 @@ pub fn root(toolchain: &Toolchain, compiler: Option<&Compiler>) -> Option<PathBu
     discover::sdk_of(&program)
         .map(|(root, _)| root)
         .or_else(|| Some(program.ancestors().nth(2)?.to_owned()))
+}
+
+/// A root, and then the folders of the same install that are not under it.
+pub fn with_siblings(root: PathBuf) -> Vec<PathBuf> {
+    let wheels = discover::beside_wheel(&root).into_iter().filter(|dir| {
+        files::name_of(dir).starts_with(&format!("{}libraries", discover::WHEEL)) && *dir != root
+    });
+    [root.clone()].into_iter().chain(wheels).chain(oneapi::siblings(&root)).collect()
 }
 
 /// Where a compiler comes from.
@@ -123,6 +181,12 @@ pub fn resolve(matrix: &Matrix, need: &Need, environments: &Environments) -> Res
         None if environments.offline => {
             "run once without --offline, or name an install with --toolchain PATH"
         }
+        None if toolchain.kind == ToolchainKind::Rocm && toolchain.wheels.is_none() => {
+            "name an install with --toolchain PATH or `path`, or give `wheels` for fatship to install"
+        }
+        None if toolchain.kind == ToolchainKind::Oneapi && toolchain.version.is_none() => {
+            "name an install with --toolchain PATH or `path`, or give a `version` for fatship to install"
+        }
         None => "install one and name it with --toolchain PATH, or with `path` in the matrix",
     };
     let tried: Vec<String> = tried.collect();
@@ -172,12 +236,7 @@ pub fn candidates(
             path.value.clone(),
             "named by the matrix or the command line",
         ));
-    } else if let Some(request) = Request::compiler(toolchain) {
-        let prefix = match environments.installed(&request) {
-            Some(prefix) => Ok(Some(prefix)),
-            None if purpose == Purpose::Report => environments.may_install(&request).map(|()| None),
-            None => environments.install(&request).map(Some),
-        };
+    } else if let Some(prefix) = locked_build(matrix, need, environments, purpose) {
         list.push(match prefix {
             Ok(Some(prefix)) => examine(Origin::Locked, prefix, "the locked build"),
             Ok(None) => Candidate {
@@ -210,10 +269,35 @@ pub fn candidates(
         (other.taken, other.reason) = (false, "it fits, but another comes first".into());
     }
     if purpose == Purpose::Build && others.first().is_some_and(|best| best.taken) {
-        others.truncate(1);
+        for other in others.drain(1..).filter(|other| other.reason.starts_with(SDK)) {
+            let path = other.path.unwrap_or_default();
+            ui::step("Passing", format_args!("over {}: {}", path.display(), other.reason));
+        }
     }
     list.extend(others);
     list
+}
+
+/// The folder of the locked build, if there is such a thing. A report leaves it uninstalled.
+fn locked_build(
+    matrix: &Matrix,
+    need: &Need,
+    environments: &Environments,
+    purpose: Purpose,
+) -> Option<Result<Option<PathBuf>>> {
+    if let Some(sdk) = need.wheels(matrix, environments) {
+        return Some(match sdk.installed() {
+            Some(prefix) => Ok(Some(prefix)),
+            None if purpose == Purpose::Report => sdk.may_install().map(|()| None),
+            None => sdk.install().map(Some),
+        });
+    }
+    let request = Request::compiler(need.toolchain)?;
+    Some(match environments.installed(&request) {
+        Some(prefix) => Ok(Some(prefix)),
+        None if purpose == Purpose::Report => environments.may_install(&request).map(|()| None),
+        None => environments.install(&request).map(Some),
+    })
 }
 
 /// Why a compiler will not do, if it will not.
@@ -225,6 +309,8 @@ fn unfit(matrix: &Matrix, need: &Need, compiler: &Compiler, origin: Origin) -> O
     if let Some(wanted) = &toolchain.version {
         let series = match toolchain.kind {
             ToolchainKind::Llvm if origin == Origin::Machine => None,
+            // A newer one builds what an older one does, and Xcode cannot be installed for you.
+            ToolchainKind::Xcode if compiler.version >= *wanted => None,
             // Another CUDA major would need another driver than the variant stands for.
             ToolchainKind::Cuda if origin == Origin::Machine => {
                 Some(Version::new(&[wanted.major()]))
@@ -244,5 +330,10 @@ fn unfit(matrix: &Matrix, need: &Need, compiler: &Compiler, origin: Origin) -> O
     }
     let lacking: Vec<_> =
         need.archs.iter().filter(|arch| !compiler.knows(&matrix.catalog, arch)).collect();
-    (!lacking.is_empty()).then(|| format!("{compiler} cannot compile for {}", join(lacking)))
+    if !lacking.is_empty() {
+        return Some(format!("{compiler} cannot compile for {}", join(lacking)));
+    }
+    let roots = with_siblings(root(toolchain, Some(compiler))?);
+    let lacks = libraries::lacking(toolchain, &need.packages, &roots, &matrix.catalog)?;
+    Some(format!("{SDK} {compiler} {lacks}"))
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use fatship_gpu::{Arch, Version};
 
 use super::compiler::{Compiler, Flavor, dry_run_commands};
-use super::discover;
+use super::{discover, oneapi, xcode};
 use crate::files::{self, name_of};
 use crate::matrix::ToolchainKind;
 use crate::tool::{self, Tool};
@@ -18,13 +18,23 @@ pub fn probe(path: &Path, kind: Option<ToolchainKind>) -> Result<Compiler> {
     }
     let program =
         if path.is_dir() { discover::compiler_in(path, kind) } else { Some(path.to_owned()) };
-    let program = program.context("there is no clang, hipcc or nvcc of this kind in it")?;
+    let program = program.context(match kind {
+        Some(ToolchainKind::Oneapi) => "there is no icpx in it",
+        Some(ToolchainKind::Xcode) => "it is not an Xcode; the command line tools have no Metal",
+        _ => "there is no clang, hipcc or nvcc of this kind in it",
+    })?;
+    if name_of(&program) == "xcodebuild" {
+        return xcode::probe(program);
+    }
     let banner = Tool::new(&program).arg("--version").read()?;
     let after = |marker| Version::leading(banner.split_once(marker)?.1);
 
     let sdk = discover::sdk_of(&program).filter(|_| kind != Some(ToolchainKind::Llvm));
     let (flavor, version) =
         match (after(", V"), after("HIP version: "), after("clang version "), sdk) {
+            _ if banner.contains(oneapi::BANNER) => {
+                (Flavor::Icpx, after(oneapi::BANNER).context("its --version has no number")?)
+            }
             (Some(cuda), ..) if banner.contains("Cuda compilation tools") => (Flavor::Nvcc, cuda),
             (_, Some(hip), ..) => (Flavor::Hipcc, hip),
             (.., Some(_), Some((root, bitcode))) => {
@@ -32,7 +42,7 @@ pub fn probe(path: &Path, kind: Option<ToolchainKind>) -> Result<Compiler> {
                 (Flavor::Sdk { root, bitcode }, version)
             }
             (.., Some(clang), None) => (Flavor::Clang, clang),
-            _ => bail!("its --version is not that of clang, hipcc or nvcc"),
+            _ => bail!("its --version is not that of clang, hipcc, nvcc or icpx"),
         };
     let parts = vec![program.clone()];
     let mut compiler = Compiler { flavor, program, version, banner, parts, processors: Vec::new() };
@@ -41,6 +51,7 @@ pub fn probe(path: &Path, kind: Option<ToolchainKind>) -> Result<Compiler> {
     let tool = compiler.tool().dir(scratch.path());
     match compiler.flavor {
         Flavor::Nvcc => nvcc_parts(&mut compiler, tool)?,
+        Flavor::Icpx => oneapi::parts(&mut compiler)?,
         _ => clang_parts(&mut compiler, tool)?,
     }
     Ok(compiler)
@@ -48,7 +59,9 @@ pub fn probe(path: &Path, kind: Option<ToolchainKind>) -> Result<Compiler> {
 
 fn sdk_version(root: &Path) -> Option<Version> {
     let read = |name: &str| files::read_text(&root.join(name), 1 << 16).ok();
-    read(".info/version").and_then(|text| Version::leading(&text)).or_else(|| {
+    let of_wheel = |path: &PathBuf| Version::leading(name_of(path).strip_prefix("rocm_sdk_core-")?);
+    let of_wheels = discover::beside_wheel(root).iter().find_map(of_wheel);
+    of_wheels.or_else(|| Version::leading(&read(".info/version")?)).or_else(|| {
         let text = ["share/hip/version", "bin/.hipVersion"].into_iter().find_map(read)?;
         let number =
             |key| text.lines().find_map(|line| line.strip_prefix(key)?.trim().parse().ok());
@@ -74,18 +87,7 @@ fn clang_parts(compiler: &mut Compiler, tool: Tool) -> Result<()> {
     compiler.processors = processors.map(|line| line.trim().to_owned()).collect();
 
     for program in &programs {
-        let found = which::which(program).ok().and_then(|found| dunce::canonicalize(found).ok());
-        let found = found
-            .with_context(|| format!("it needs {}, which is not installed", name_of(program)))?;
-        let is_llvm = |path: &PathBuf| {
-            let name = name_of(path);
-            ["libLLVM", "libclang-cpp"].iter().any(|start| name.starts_with(start))
-                && (name.contains(".so") || name.ends_with(".dylib"))
-        };
-        let libraries =
-            files::children(&found.with_file_name("../lib")).into_iter().filter(is_llvm);
-        compiler.parts.extend(libraries.filter_map(|library| dunce::canonicalize(library).ok()));
-        compiler.parts.push(found);
+        compiler.parts.extend(program_parts(program)?);
     }
     let configs = text.lines().filter_map(|line| line.strip_prefix("Configuration file: "));
     compiler.parts.extend(configs.map(PathBuf::from));
@@ -98,6 +100,20 @@ fn clang_parts(compiler: &mut Compiler, tool: Tool) -> Result<()> {
     compiler.parts.sort();
     compiler.parts.dedup();
     Ok(())
+}
+
+/// One of LLVM's programs, and the libraries that hold most of it.
+pub fn program_parts(program: &Path) -> Result<Vec<PathBuf>> {
+    let found = which::which(program).ok().and_then(|found| dunce::canonicalize(found).ok());
+    let found =
+        found.with_context(|| format!("it needs {}, which is not installed", name_of(program)))?;
+    let is_llvm = |path: &PathBuf| {
+        let name = name_of(path);
+        ["libLLVM", "libclang-cpp"].iter().any(|start| name.starts_with(start))
+            && (name.contains(".so") || name.ends_with(".dylib"))
+    };
+    let libraries = files::children(&found.with_file_name("../lib")).into_iter().filter(is_llvm);
+    Ok(libraries.filter_map(|library| dunce::canonicalize(library).ok()).chain([found]).collect())
 }
 
 /// Finds nvcc's own programs, its device library and the host compiler that preprocesses for it.

@@ -89,7 +89,7 @@ fn a_damaged_cache_or_archive_is_repaired() {
     let archive = project.archive(&["--arch", "gfx1030"]);
     let good = fs::read(&archive).unwrap();
     for kind in ["objects", "units"] {
-        for entry in fs::read_dir(project.cache().join("compile-1").join(kind)).unwrap() {
+        for entry in fs::read_dir(project.cache().join("compile-2").join(kind)).unwrap() {
             let path = entry.unwrap().path();
             let mut bytes = fs::read(&path).unwrap();
             bytes[100] ^= 1;

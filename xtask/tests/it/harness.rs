@@ -56,6 +56,7 @@ impl Project {
         // An empty sysfs and no runtimes, so that the tests do the same on a PC with a GPU.
         let (cache, nothing) =
             (project.dir.with_extension("cache"), project.root.path().join("nothing"));
+        let project = project.env("FATSHIP_LAUNCH_CACHER", "none");
         let probes = ["FATSHIP_SYSFS", "FATSHIP_HIP_RUNTIME", "FATSHIP_CUDA_DRIVER"];
         probes
             .into_iter()
@@ -114,6 +115,10 @@ impl Project {
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.dir).envs(self.env.iter().cloned()).env("NO_COLOR", "1");
+        // When these tests run under Actions, their errors are not the job's.
+        if !self.env.iter().any(|(name, _)| name == "GITHUB_ACTIONS") {
+            command.env_remove("GITHUB_ACTIONS");
+        }
         command
     }
 

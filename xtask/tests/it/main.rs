@@ -1,5 +1,6 @@
 //! The `fatship` binary, run as users run it, with real compilers.
 
+mod ci;
 mod harness;
 mod matrix;
 mod plan;
@@ -12,17 +13,29 @@ mod bundle;
 #[cfg(target_os = "linux")]
 mod cache;
 #[cfg(target_os = "linux")]
+mod cmake;
+#[cfg(target_os = "linux")]
 mod compile;
+#[cfg(target_os = "linux")]
+mod evidence;
+#[cfg(target_os = "linux")]
+mod github;
 #[cfg(target_os = "linux")]
 mod inspect;
 #[cfg(target_os = "linux")]
 mod inspect_peers;
 #[cfg(target_os = "linux")]
+mod launch;
+#[cfg(target_os = "linux")]
 mod peers;
 #[cfg(target_os = "linux")]
 mod release;
 #[cfg(target_os = "linux")]
+mod report;
+#[cfg(target_os = "linux")]
 mod sdk;
+#[cfg(target_os = "linux")]
+mod sdks;
 #[cfg(target_os = "linux")]
 mod shipping;
 #[cfg(target_os = "linux")]

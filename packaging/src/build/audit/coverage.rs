@@ -1,15 +1,15 @@
 //! Is each claimed arch really served: by the engine's code, and by each library's code and data.
 
-use std::collections::BTreeSet;
-
 use fatship_fatbin::{Extent, Tally, UnitKind};
 use fatship_gpu::{Arch, Catalog, Image, Vendor, join};
 
 use super::Claims;
 use super::finding::{Finding, Kind};
-use crate::build::arch_data::{archs_in, devices, is_arch_data, is_data_of, serves};
+use crate::build::arch_data::{
+    archs_in, archs_with_data, devices, is_arch_data, is_data_of, serves,
+};
 use crate::build::item::Item;
-use crate::build::libraries::{file_name, has_arch_data, is_called, is_sdk, short_name};
+use crate::build::libraries::{has_arch_data, is_called, is_sdk, short_name};
 
 fn has_code_for(item: &Item, vendor: Vendor) -> bool {
     item.code.units.iter().any(|unit| unit.counts() && unit.vendor == Some(vendor))
@@ -152,11 +152,8 @@ pub fn gaps(
         }
 
         if has_arch_data(&name) && is_library {
-            // The fallback files are the same for every arch, and are no use without its own.
-            let data = items.iter().filter(|data| {
-                is_data_of(&data.path, &item.path) && !file_name(&data.path).contains("fallback")
-            });
-            let has: BTreeSet<Arch> = data.flat_map(|data| archs_in(&data.path)).collect();
+            let paths = items.iter().map(|data| data.path.as_str());
+            let has = archs_with_data(paths.filter(|path| is_data_of(path, &item.path)));
             let lacks = |device: &&Arch| {
                 device.vendor() == Vendor::Amd
                     && !has.iter().any(|arch| serves(arch, device, catalog))

@@ -13,7 +13,7 @@ use super::arch_data::{self, archs_in, is_arch_data, is_data_of, serves};
 use super::audit::{self, Claims, Finding};
 use super::item::Item;
 use super::libraries::{
-    file_name, has_arch_data, is_called, is_hip_runtime, is_provided, short_name,
+    file_name, has_arch_data, is_called, is_hip_runtime, is_provided, plug_ins, short_name,
 };
 use super::paths::{self, parent};
 use crate::{Error, HipRuntime, Result};
@@ -175,6 +175,7 @@ impl<'a> Bundle<'a> {
             }
             for (from, item) in pending {
                 self.follow(&from, &item)?;
+                self.add_plug_ins_of(&from, &item)?;
                 self.add_data_of(&from, &item)?;
             }
         }
@@ -267,6 +268,20 @@ impl<'a> Bundle<'a> {
             return Ok(Some(place));
         }
         Ok(None)
+    }
+
+    /// Adds the plug-ins of a library that was fetched, unless the package has chosen among them.
+    fn add_plug_ins_of(&mut self, from: &Path, item: &Item) -> Result<()> {
+        let names = plug_ins(&item.path);
+        let has = |name: &&str| self.entries.keys().any(|path| is_called(path, name));
+        if names.iter().any(has) || !self.entries.get(&item.path).is_some_and(|e| e.fetched) {
+            return Ok(());
+        }
+        for name in names {
+            let place = self.fetch(name, &[from.with_file_name("")])?;
+            self.named.extend(place);
+        }
+        Ok(())
     }
 
     /// Adds a library's data folder and kpack archives, at the same place from it as on the builder.

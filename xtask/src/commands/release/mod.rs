@@ -1,10 +1,12 @@
 //! `fatship release`, and its steps on their own: `sign`, `feed` and `publish`.
 
+mod checks;
+mod destination;
 pub mod keys;
 mod stage;
 pub mod verify;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -13,8 +15,11 @@ use serde_json::json;
 
 use super::project::Project;
 use crate::cli::{Build, Cli, Selectors};
+use crate::github::limits;
+use crate::matrix::Matrix;
 use crate::problem::Problem;
 use crate::{files, matrix, ui};
+use destination::{Sending, Sent, To};
 use keys::Keys;
 use stage::{Changes, Stager};
 
@@ -46,25 +51,48 @@ pub struct Feed {
 pub struct Publish {
     /// The release that `feed` staged [default: dist/release]
     outbox: Option<PathBuf>,
-    /// The folder that is served
-    #[arg(long, value_name = "DIR")]
-    to: PathBuf,
+    #[command(flatten)]
+    to: To,
+    #[command(flatten)]
+    sending: Sending,
 }
 
 #[derive(clap::Args)]
 pub struct Release {
-    /// Release these archives, or folders of them, and build nothing
+    /// Release these archives, or folders of them, and build nothing; with selectors, each selected package must be among them
     #[arg(value_name = "PATH")]
     archives: Vec<PathBuf>,
     #[command(flatten)]
     changes: Changes,
+    #[command(flatten)]
+    sending: Sending,
     #[command(flatten, next_help_heading = "Build")]
     build: Build,
 }
 
-/// `dist` beside the matrix, or on a machine that only signs, in this folder.
+/// The matrix's folder, or on a machine that only signs, this one.
+fn project_dir(cli: &Cli) -> Result<PathBuf> {
+    Ok(cli.matrix.clone().or(matrix::find()?).unwrap_or_default().with_file_name(""))
+}
+
+/// Built archives can be released with no matrix, or with a broken one that has no say on evidence.
+fn optional_matrix(cli: &Cli) -> Result<Option<Matrix>> {
+    Matrix::load_if_any(cli.matrix.as_deref()).or_else(|error| {
+        let text = cli
+            .matrix
+            .clone()
+            .or(matrix::find()?)
+            .and_then(|path| files::read_text(&path, 1 << 20).ok());
+        if text.is_some_and(|text| text.to_lowercase().contains("evidence")) {
+            return Err(error);
+        }
+        ui::warn(format_args!("the matrix is ignored: {error:#}"));
+        Ok(None)
+    })
+}
+
 fn dist(cli: &Cli) -> Result<PathBuf> {
-    Ok(cli.matrix.clone().or(matrix::find()?).unwrap_or_default().with_file_name("dist"))
+    Ok(project_dir(cli)?.join("dist"))
 }
 
 fn archives(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
@@ -85,18 +113,12 @@ fn archives(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 }
 
 fn open(archives: &[PathBuf]) -> Result<Vec<Built>> {
-    Ok(archives.iter().map(|archive| Built::open(archive)).collect::<Result<_, _>>()?)
+    Ok(Built::open_all(archives)?)
 }
 
-/// A folder to publish to.
-fn site(to: &Path) -> Result<PathBuf> {
-    let text = to.to_string_lossy();
-    if text.starts_with("github:") || text.contains("://") {
-        return Err(Problem::new(format!("cannot publish to {text}"))
-            .help("name a folder, and have any static host serve it")
-            .into());
-    }
-    Ok(dunce::canonicalize(to).or_else(|_| std::path::absolute(to))?)
+/// Refuses files that the destination would, before it is asked anything.
+fn check_limits(to: &To, archives: &[PathBuf], others: &[PathBuf]) -> Result<()> {
+    to.repository()?.map_or(Ok(()), |_| limits::check(archives, others))
 }
 
 pub fn sign(cli: &Cli, args: &Sign) -> Result<ExitCode> {
@@ -121,7 +143,6 @@ pub fn sign(cli: &Cli, args: &Sign) -> Result<ExitCode> {
 }
 
 pub fn feed(cli: &Cli, args: &Feed) -> Result<ExitCode> {
-    let stager = Stager::new(&args.changes)?;
     let default = [dist(cli)?];
     let paths = if args.archives.is_empty() && !args.changes.needs_no_packages() {
         &default[..]
@@ -129,7 +150,11 @@ pub fn feed(cli: &Cli, args: &Feed) -> Result<ExitCode> {
         &args.archives
     };
     let outbox = args.outbox.clone().unwrap_or_else(|| default[0].join(OUTBOX));
-    let staged = stager.stage(&open(&archives(paths)?)?, &outbox)?;
+    let archives = archives(paths)?;
+    check_limits(&args.changes.to, &archives, &args.changes.attach)?;
+    let matrix = optional_matrix(cli)?;
+    let stager = Stager::new(&args.changes, &project_dir(cli)?, matrix.as_ref())?;
+    let staged = stager.stage(&open(&archives)?, false, &outbox)?;
     if staged.changed {
         ui::step(
             "Staged",
@@ -147,53 +172,76 @@ pub fn feed(cli: &Cli, args: &Feed) -> Result<ExitCode> {
 }
 
 pub fn publish(cli: &Cli, args: &Publish) -> Result<ExitCode> {
-    let (outbox, site) = (args.outbox.clone().unwrap_or(dist(cli)?.join(OUTBOX)), site(&args.to)?);
-    let _guard = files::lock_elsewhere(&site)?;
-    let copied = copy(&outbox, &site)?;
+    let outbox = args.outbox.clone().unwrap_or(dist(cli)?.join(OUTBOX));
+    let staged: Vec<PathBuf> =
+        files::children(&outbox).iter().flat_map(|dir| files::children(dir)).collect();
+    check_limits(&args.to, &[], &staged)?;
+    let (notes, destination) = (args.sending.notes(&project_dir(cli)?)?, args.to.open(false)?);
+    let _guard = destination.lock()?;
+    let sent = destination.publish(&outbox, &notes, args.sending.dry_run)?;
     if cli.json {
-        ui::json(&json!({ "published": copied }))?;
+        ui::json(&sent)?;
+    } else {
+        sent.print();
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn copy(outbox: &Path, site: &Path) -> Result<Vec<String>> {
-    let copied = release::publish(outbox, site)?;
-    ui::step(
-        "Published",
-        format_args!("{} to {}", ui::count(copied.len(), "file"), site.display()),
-    );
-    Ok(copied)
-}
-
 pub fn run(cli: &Cli, args: &Release) -> Result<ExitCode> {
-    // A wrong key or version is found now, and not after an hour of compiling.
-    let stager = Stager::new(&args.changes)?;
-    let mut counts = None;
+    let (changes, dry_run) = (&args.changes, args.sending.dry_run);
     let mut archives = archives(&args.archives)?;
     let Selectors { arch, variant, platform, all, .. } = &args.build.selectors;
     let selected = *all || !arch.is_empty() || !variant.is_empty() || !platform.is_empty();
-    if archives.is_empty() && (selected || !args.changes.needs_no_packages()) {
-        let project = Project::open(cli, &args.build.selectors)?;
-        project.plan()?;
+    let builds = archives.is_empty() && (selected || !changes.needs_no_packages());
+
+    // A wrong key, token or version is found now, and not after an hour of compiling.
+    check_limits(&changes.to, &archives, &changes.attach)?;
+    let notes = args.sending.notes(&project_dir(cli)?)?;
+    let project =
+        (builds || selected).then(|| Project::open(cli, &args.build.selectors)).transpose()?;
+    let other = if project.is_none() { optional_matrix(cli)? } else { None };
+    let matrix = project.as_ref().map(|project| &project.matrix).or(other.as_ref());
+    let mut stager = Stager::new(changes, &project_dir(cli)?, matrix)?;
+    let plan = project.as_ref().map(Project::plan).transpose()?;
+    let mut counts = None;
+    if let Some(project) = project.as_ref().filter(|_| builds) {
         stager.check_version(&project.matrix.product)?;
-        let report = super::build::build(&project, &args.build)?;
+        let report = super::build::build(project, &args.build)?;
         counts = Some((report.compiled, report.cached));
         archives = report.packages.into_iter().map(|package| package.archive).collect();
+        check_limits(&changes.to, &archives, &[])?;
+        stager.refresh()?;
     }
     let packages = open(&archives)?;
-    if let Some(first) = archives.first().filter(|_| counts.is_some()) {
+    if let Some(plan) = plan.filter(|_| !builds || stager.destination.is_github()) {
+        checks::complete(&plan, &packages)?;
+    }
+    if let Some(first) = archives.first().filter(|_| builds && !dry_run) {
         release::sign_archives(&first.with_file_name(""), &archives, &stager.keys)?;
     }
 
-    let (scratch, site) = (crate::compile::scratch()?, site(&args.changes.to)?);
-    let _guard = files::lock_elsewhere(&site)?;
-    let staged = stager.stage(&packages, scratch.path())?;
-    let published = if staged.changed { copy(scratch.path(), &site)? } else { Vec::new() };
+    let (scratch, destination) = (crate::compile::scratch()?, &stager.destination);
+    let _guard = destination.lock()?;
+    let staged = stager.stage(&packages, builds, scratch.path())?;
+    let sent = match staged.changed {
+        true => destination.publish(scratch.path(), &notes, dry_run)?,
+        false if dry_run => Sent::default(),
+        false => destination.confirm(&staged.feed, None).map(|()| Sent::default())?,
+    };
     if cli.json {
-        let mut report = json!(staged);
-        (report["published"], report["compiled"], report["cached"]) =
-            (json!(published), json!(counts.map(|c| c.0)), json!(counts.map(|c| c.1)));
-        ui::json(&report)?;
+        #[derive(serde::Serialize)]
+        struct Report {
+            #[serde(flatten)]
+            staged: stage::Staged,
+            #[serde(flatten)]
+            sent: Sent,
+            compiled: Option<usize>,
+            cached: Option<usize>,
+        }
+        let (compiled, cached) = counts.unzip();
+        ui::json(&Report { staged, sent, compiled, cached })?;
+    } else {
+        sent.print();
     }
     Ok(ExitCode::SUCCESS)
 }

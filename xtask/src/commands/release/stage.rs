@@ -5,22 +5,28 @@ use std::time::Duration;
 
 use anyhow::Result;
 use fatship_feed_gen::release::{Built, Draft, Outbox, SecretKey, Site, strata};
-use fatship_feed_gen::{Entry, Feed, KeyId, PublicKey, Timestamp};
+use fatship_feed_gen::report::Filed;
+use fatship_feed_gen::{Entry, Feed, KeyId, Level, PublicKey, Timestamp};
 use fatship_gpu::Catalog;
 use fatship_packaging::Product;
 use serde::Serialize;
 
+use super::checks;
+use super::destination::{Destination, To};
 use super::keys::{Keys, strata_key};
+use crate::matrix::Matrix;
 use crate::problem::{Problem, Problems};
-use crate::ui;
+use crate::{reports, support, ui};
 
 #[derive(clap::Args)]
 pub struct Changes {
     #[command(flatten)]
     keys: Keys,
-    /// The folder that is served, which has the earlier feeds
-    #[arg(long, value_name = "DIR")]
-    pub to: PathBuf,
+    #[command(flatten)]
+    pub to: To,
+    /// Another file to publish beside new packages, signed and in SHA256SUMS. May be repeated
+    #[arg(long, value_name = "FILE")]
+    pub attach: Vec<PathBuf>,
     /// Extend the published version: add packages, or replace some by new revisions
     #[arg(long)]
     add: bool,
@@ -36,6 +42,14 @@ pub struct Changes {
     /// The lowest number for the feed, after a site or its keys were lost
     #[arg(long, value_name = "N")]
     sequence: Option<u32>,
+    /// Refuse unless each listed arch that is not experimental has this much [default: the matrix's `evidence.minimum`]
+    #[arg(long, value_name = "same-code|reported|verified", help_heading = "Evidence")]
+    min_evidence: Option<Level>,
+    #[command(flatten)]
+    reports: reports::Folder,
+    /// Go on although reports that the published feed rests on are gone
+    #[arg(long, help_heading = "Evidence")]
+    forget_reports: bool,
     /// Sign the feed again, with a new expiry
     #[arg(long, help_heading = "Without a build")]
     renew: bool,
@@ -78,6 +92,8 @@ pub struct Staged {
     version: Option<String>,
     expires_at: Timestamp,
     packages: Vec<Entry>,
+    #[serde(skip)]
+    pub feed: Feed,
 }
 
 /// The keys, opened and checked against the published feed.
@@ -86,15 +102,34 @@ pub struct Stager<'a> {
     pub keys: Vec<SecretKey>,
     trusted: Vec<PublicKey>,
     strata: Option<strata::Key>,
+    pub destination: Destination,
+    matrix: Option<&'a Matrix>,
+    reports: Vec<Filed>,
 }
 
 impl<'a> Stager<'a> {
-    pub fn new(changes: &'a Changes) -> Result<Self> {
+    /// `project` is the matrix's folder, which may be known although the matrix is not needed.
+    pub fn new(changes: &'a Changes, project: &Path, matrix: Option<&'a Matrix>) -> Result<Self> {
         let trusted =
             changes.trust.iter().map(|key| PublicKey::load(key)).collect::<Result<_, _>>()?;
         let strata = changes.strata_key.as_deref().map(strata_key).transpose()?;
-        let stager = Self { changes, keys: changes.keys.load()?, trusted, strata };
+        if strata.is_some() && changes.to.repository()?.is_some() {
+            let problem = Problem::new(
+                "Strata's format replaces its files, which a GitHub release cannot do in one step",
+            );
+            return Err(problem
+                .help("publish that format to a folder, such as one for GitHub Pages")
+                .into());
+        }
+        if let Some(file) = changes.attach.iter().find(|file| !file.is_file()) {
+            return Err(Problem::new(format!("--attach: {} is not a file", file.display())).into());
+        }
+        let keys = changes.keys.load()?;
+        let destination = changes.to.open(changes.withdraw.is_some())?;
+        let mut stager =
+            Self { changes, keys, trusted, strata, destination, matrix, reports: Vec::new() };
         let site = stager.site()?;
+        stager.reports = changes.reports.read(project, stager.catalog())?;
         stager.draft(&site)?;
         if stager.strata.is_none() && strata::is_published(&site) {
             let problem =
@@ -106,11 +141,24 @@ impl<'a> Stager<'a> {
         Ok(stager)
     }
 
+    fn catalog(&self) -> &'a Catalog {
+        self.matrix.map_or(Catalog::builtin(), |matrix| &matrix.catalog)
+    }
+
     fn site(&self) -> Result<Site> {
-        Ok(Site::open(&super::site(&self.changes.to)?, &self.keys, &self.trusted)?)
+        self.destination.site(&self.keys, &self.trusted)
+    }
+
+    /// Reads again what is published, after a build that may have taken hours.
+    pub fn refresh(&mut self) -> Result<()> {
+        self.destination = self.changes.to.open(self.changes.withdraw.is_some())?;
+        Ok(())
     }
 
     fn draft<'s>(&self, site: &'s Site) -> Result<Draft<'s>> {
+        if let Some(live) = site.newest().filter(|_| !self.changes.forget_reports) {
+            reports::check_none_is_lost(&live.feed, &self.reports)?;
+        }
         let mut draft = Draft::new(site, self.changes.channel.as_deref(), &self.keys)?;
         draft.continue_from(self.changes.sequence.unwrap_or(0));
         for key in &self.changes.add_key {
@@ -136,13 +184,30 @@ impl<'a> Stager<'a> {
         )?)
     }
 
-    pub fn stage(&self, packages: &[Built], outbox: &Path) -> Result<Staged> {
-        let (site, changes) = (self.site()?, self.changes);
+    /// `audited` says that this run has built the packages.
+    pub fn stage(&self, packages: &[Built], audited: bool, outbox: &Path) -> Result<Staged> {
+        let (site, changes, catalog) = (self.site()?, self.changes, self.catalog());
         let mut draft = self.draft(&site)?;
         if !packages.is_empty() {
             draft.release(packages, changes.add)?;
         }
-        let drops = draft.drops(Catalog::builtin());
+        draft.weigh(&self.reports, catalog)?;
+        let in_matrix = self.matrix.and_then(|matrix| matrix.evidence.minimum);
+        if let Some(minimum) = changes.min_evidence.or(in_matrix) {
+            checks::enough_evidence(&draft.entries(), packages, minimum, catalog)?;
+        }
+        checks::announce_trials(&site, &draft.entries());
+        if self.destination.is_github() {
+            let new = checks::new_ones(packages, &site);
+            checks::one_commit(&new)?;
+            checks::audited(if audited { &[] } else { &new }, catalog)?;
+        }
+        for file in &changes.attach {
+            if !draft.attach(file)? {
+                ui::warn(format_args!("no package is new, so {} is not attached", file.display()));
+            }
+        }
+        let drops = draft.drops(catalog);
         // A bad version must be withdrawn whatever it alone covered.
         let allow_drop = changes.allow_drop || (changes.withdraw.is_some() && packages.is_empty());
         if allow_drop {
@@ -166,6 +231,7 @@ impl<'a> Stager<'a> {
             version: feed.version.clone(),
             expires_at: feed.expires_at,
             packages: feed.entries(),
+            feed: feed.clone(),
         };
         let now = Timestamp::now();
         let asked = changes.renew
@@ -191,6 +257,18 @@ impl<'a> Stager<'a> {
             )? {
                 ui::warn(format_args!("Strata's format cannot hold {name}"));
             }
+        }
+        let page = support::render(&feed, &self.reports, "", catalog)?;
+        // On GitHub each feed has a release of its own. In a folder, no published file may change.
+        let stem = if self.destination.is_github() {
+            "support".into()
+        } else {
+            format!("support-{}", feed.sequence)
+        };
+        outbox.write(&format!("{stem}.html"), page.html.as_bytes())?;
+        outbox.write(&format!("{stem}.md"), page.markdown.as_bytes())?;
+        if !self.destination.is_github() && !site.path("support.html").exists() {
+            outbox.write("support.html", support::forwarder().as_bytes())?;
         }
         outbox.close(&feed)?;
         let version = feed.version.as_deref().unwrap_or("no version");

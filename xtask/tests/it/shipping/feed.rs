@@ -131,7 +131,7 @@ fn evidence_comes_from_the_smoke_record_of_those_very_bytes() {
     shop.release(&[archive]).ok();
     assert_eq!(
         shop.feed()["packages"][0]["evidence"],
-        json!({ "gfx1030": "built", "gfx1032": "verified" })
+        json!({ "gfx1030": "same-code", "gfx1032": "verified" })
     );
 }
 

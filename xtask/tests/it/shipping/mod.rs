@@ -5,7 +5,7 @@ mod feed;
 mod install;
 mod keys;
 mod pick;
-mod server;
+pub mod server;
 mod strata;
 
 use std::fs;
@@ -19,7 +19,7 @@ use serde_json::Value;
 use crate::harness::{Project, Run, SMALL};
 
 /// A maintainer with the keys `a`, `b` and `c`, who publishes to `site/`; and a user with `root/`.
-struct Shop(Project);
+pub struct Shop(pub Project);
 
 impl std::ops::Deref for Shop {
     type Target = Project;
@@ -32,7 +32,7 @@ impl std::ops::Deref for Shop {
 const CPU: &str = "linux-x86_64-cpu-cpu";
 
 impl Shop {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let project = Project::new(SMALL);
         for key in ["a", "b", "c"] {
             project.run(&["keygen", "--no-password", "--out", key]).ok();
@@ -43,7 +43,7 @@ impl Shop {
     /// Makes a package whose engine is a script that prints `ok` and its version.
     ///
     /// `archs` is the archs that it is listed with, and for CUDA the toolkit: `12.9 sm_80 compute_80`.
-    fn package(
+    pub fn package(
         &self,
         version: &str,
         name: &str,
@@ -81,7 +81,7 @@ impl Shop {
     }
 
     /// Runs `release` with key `a`, unless the arguments give keys.
-    fn release(&self, args: &[&str]) -> Run {
+    pub fn release(&self, args: &[&str]) -> Run {
         let key: &[&str] = if args.contains(&"--key") { &[] } else { &["--key", "a/fatship.key"] };
         self.run(&[&["release", "--to", "site"], key, args].concat())
     }
@@ -126,7 +126,7 @@ impl Shop {
     }
 
     /// Installs the CPU package, with little patience.
-    fn install(&self, feed: &str) -> Run {
+    pub fn install(&self, feed: &str) -> Run {
         self.run(&Self::install_args(
             feed,
             &["--backend", "cpu", "--timeout", "2", "--retries", "0"],
@@ -134,7 +134,7 @@ impl Shop {
     }
 
     /// The version that the installed engine prints when it is run, if all its files are intact.
-    fn running(&self) -> String {
+    pub fn running(&self) -> String {
         let engine = fatship_updater::Root::new(self.dir.join("root")).current().unwrap().unwrap();
         for file in &engine.manifest.files {
             assert_eq!(

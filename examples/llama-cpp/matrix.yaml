@@ -1,0 +1,32 @@
+schema: 1
+product: { name: llama-cpp, version: 1.0.0 }
+engine:
+  cmake:
+    source:
+      pip: llama-cpp-python==0.3.38 # its sdist holds all of llama.cpp
+      sha256: 0570c9736b5e2a239b651da18687238eeba7fc2369dcdfd8cbb009dc1321e23f
+      path: vendor/llama.cpp
+    targets: [llama-completion, llama-bench, test-backend-ops]
+    files: [bin/llama-completion, bin/llama-bench, bin/test-backend-ops, bin/*.so*]
+    program: bin/llama-completion
+    defines: { GGML_NATIVE: OFF, GGML_CCACHE: OFF, GGML_BACKEND_DL: ON, GGML_CUDA_FA: OFF, LLAMA_OPENSSL: OFF,
+               LLAMA_BUILD_SERVER: OFF, LLAMA_BUILD_EXAMPLES: OFF, LLAMA_BUILD_APP: OFF }
+    backends:
+      hip: { defines: { GGML_HIP: ON } }
+      cuda: { defines: { GGML_CUDA: ON, GGML_CUDA_NCCL: OFF } }
+  smoke:
+    program: bin/test-backend-ops
+    args: [test, -b, CPU, -o, MUL_MAT, -p, "m=16,n=8,k=256"]
+    expect: ["MUL_MAT(type_a=q4_K", "Backend CPU: \e[1;32mOK"]
+    gpu: { args: [test, -o, MUL_MAT, -p, "m=16,"], expect: ["{arch}", "MUL_MAT(type_a=q4_K", 2/2 backends passed] }
+  bench:
+    program: bin/llama-bench
+    args: [-m, "{input}", -o, json]
+    figures: { name: "{model_type} pp{n_prompt} tg{n_gen}", unit: tokens/s, samples: samples_ts }
+floors: { cpu: x86-64-v3 }
+bundle: [{ licenses: LICENSE }, { backends: hip, hip_runtime: bundled, libraries: rocblas }]
+toolchains: { rocm: { kind: rocm }, cuda13: { kind: cuda, version: "13.0", libraries: cublas } }
+variants:
+  navi21: { backend: hip, archs: [gfx1030], advertises: [RX 6800] }
+  hopper: { backend: cuda, archs: [sm_90] }
+  avx2: { backend: cpu }

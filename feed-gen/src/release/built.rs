@@ -1,0 +1,122 @@
+//! An archive, checked and described as a feed lists it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use fatship_gpu::{Backend, Catalog};
+use fatship_packaging::smoke::{Evidence, Record};
+use fatship_packaging::{Code, Digest, Manifest, Package};
+
+use crate::{Component, Entry, Error, Result, Trial};
+
+/// A package that is ready to be published.
+pub struct Built {
+    /// Its archive.
+    pub archive: PathBuf,
+    /// Its manifest.
+    pub manifest: Manifest,
+    pub(super) entry: Entry,
+}
+
+impl Built {
+    /// Checks an archive against its manifest, and reads its smoke records.
+    pub fn open(archive: &Path) -> Result<Self> {
+        Self::open_with(archive, &Record::all_in(&archive.with_file_name("")))
+    }
+
+    /// [`Self::open`] for many archives, whose folders are then read once.
+    pub fn open_all(archives: &[PathBuf]) -> Result<Vec<Self>> {
+        let folders: BTreeSet<PathBuf> =
+            archives.iter().map(|archive| archive.with_file_name("")).collect();
+        let records: Vec<Record> = folders.iter().flat_map(|dir| Record::all_in(dir)).collect();
+        archives.iter().map(|archive| Self::open_with(archive, &records)).collect()
+    }
+
+    fn open_with(archive: &Path, records: &[Record]) -> Result<Self> {
+        let mut package = Package::open(archive)?;
+        package.check()?;
+        let manifest = package.manifest().clone();
+        let sha256 = Digest::of_file(archive)?;
+        let records = records
+            .iter()
+            .filter(|record| record.archive_sha256 == sha256)
+            .cloned()
+            .collect::<Vec<_>>();
+        if let Some(record) = records.iter().find(|record| record.failed()) {
+            return Err(Error::refused(
+                format!("the smoke test of {} {}", manifest.name, record.summary),
+                "mend it and build again",
+            ));
+        }
+        let mut evidence: BTreeMap<String, String> = BTreeMap::new();
+        let devices = manifest
+            .archs
+            .iter()
+            .map(ToString::to_string)
+            .chain((manifest.backend == Backend::Cpu).then(|| "cpu".into()));
+        evidence.extend(devices.map(|device| (device, Evidence::Built.to_string())));
+        // A run speaks for the card that it was on, not for the arch whose code served that card.
+        evidence.extend(
+            records.into_iter().filter(|record| record.evidence > Evidence::Built).map(|record| {
+                (
+                    record.arch.map_or("cpu".into(), |arch| arch.base().to_string()),
+                    record.evidence.to_string(),
+                )
+            }),
+        );
+        let code = code(archive, &manifest)?;
+        let trial = |(arch, needed): (&String, &u32)| {
+            (arch.clone(), Trial { needed: *needed, ..Trial::default() })
+        };
+        let experimental = manifest.experimental.iter().map(trial).collect();
+        let on = manifest.components.iter().filter(|component| !component.archs.is_empty());
+        let entry = Entry {
+            name: manifest.name.clone(),
+            version: manifest.product.version.clone(),
+            revision: 1,
+            platform: manifest.platform,
+            backend: manifest.backend,
+            archs: manifest.archs.clone(),
+            images: manifest.images.clone(),
+            components: on
+                .map(|c| Component { name: c.name.clone(), archs: c.archs.clone() })
+                .collect(),
+            floors: manifest.floors.clone(),
+            hip_runtime: manifest.policy.hip_runtime,
+            evidence,
+            code,
+            failing: BTreeMap::new(),
+            experimental,
+            format: "zip".into(),
+            url: String::new(),
+            size: fs_err::metadata(archive)?.len(),
+            sha256,
+            manifest_sha256: package.manifest_sha256(),
+            installed_size: manifest.files.iter().map(|file| file.size).sum(),
+            requires: Vec::new(),
+        };
+        Ok(Self { archive: archive.to_owned(), manifest, entry })
+    }
+
+    /// The archive's hash.
+    pub fn sha256(&self) -> Digest {
+        self.entry.sha256
+    }
+}
+
+/// By chip, the hash of the code that it runs, for each that the package covers.
+fn code(archive: &Path, manifest: &Manifest) -> Result<BTreeMap<String, Digest>> {
+    if manifest.images.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let catalog = Catalog::builtin();
+    let code = Code::read(archive, manifest, catalog)?;
+    let known = catalog.archs().iter().map(|info| info.name.clone());
+    let chips = known
+        .chain(manifest.archs.iter().map(|arch| arch.base()))
+        .filter(|arch| !catalog.is_generic(arch));
+    let covered = chips.filter(|arch| catalog.best(&manifest.images, &arch.clone().into()).is_ok());
+    Ok(covered
+        .filter_map(|arch| Some((arch.to_string(), code.for_card(&arch, catalog).digest()?)))
+        .collect())
+}

@@ -1,0 +1,69 @@
+//! NVIDIA's management library, which comes with the driver and works in a container with no sysfs.
+#![allow(unsafe_code)]
+
+use std::ffi::{CString, c_char, c_int, c_uint, c_void};
+use std::ptr;
+
+use super::runtime::c_text;
+use super::{Details, Gpu, PciAddress, api};
+use crate::{Os, Vendor};
+
+type Device = *mut c_void;
+
+/// The device id in a word that has NVIDIA's vendor id as its low half.
+pub(super) fn device_id(word: u32) -> Option<u16> {
+    (word as u16 == Vendor::Nvidia.pci_id()).then_some((word >> 16) as u16).filter(|&id| id != 0)
+}
+
+/// `alone` says that the PC has no other NVIDIA GPU that this one could be mistaken for.
+pub(super) fn details(os: Os, gpu: &Gpu, alone: bool) -> Option<Details> {
+    let file = if os == Os::Windows { "nvml.dll" } else { "libnvidia-ml.so.1" };
+    // It starts threads, so it stays loaded.
+    let library = &*Box::leak(Box::new(api::open(file.as_ref()).ok()?));
+    macro_rules! succeeds {
+        ($name:literal($($value:expr => $type:ty),*)) => {
+            // SAFETY: the types are those of nvml.h, and each buffer is at least as large and as
+            // well aligned as what the call writes.
+            unsafe {
+                library
+                    .get::<unsafe extern "C" fn($($type),*) -> c_int>($name)
+                    .is_ok_and(|call| call($($value),*) == 0)
+            }
+        };
+    }
+    if !succeeds!(b"nvmlInit_v2"()) {
+        return None;
+    }
+    let (mut details, mut text) = (Details::default(), [0u8; 81]);
+    if succeeds!(b"nvmlSystemGetDriverVersion"(text.as_mut_ptr() => *mut u8, 80 => c_uint)) {
+        details.driver = Some(c_text(&text));
+    }
+
+    let slot = gpu.pci_address.and_then(|PciAddress { domain, bus, device }| {
+        CString::new(format!("{domain:08x}:{bus:02x}:{device:02x}.0")).ok()
+    });
+    let (mut device, mut count): (Device, c_uint) = (ptr::null_mut(), 0);
+    let by_slot = slot.is_some_and(|slot| {
+        succeeds!(b"nvmlDeviceGetHandleByPciBusId_v2"(slot.as_ptr() => *const c_char, &mut device => *mut Device))
+    });
+    // A sandbox may give no usable address.
+    let found = by_slot
+        || (alone
+            && succeeds!(b"nvmlDeviceGetCount_v2"(&mut count => *mut c_uint))
+            && count == 1
+            && succeeds!(b"nvmlDeviceGetHandleByIndex_v2"(0 => c_uint, &mut device => *mut Device)));
+    // `nvmlPciInfo_t` has 16 bytes of text, domain, bus and device before the ids.
+    // `nvmlMemory_t` starts with the total.
+    let (mut pci, mut memory) = ([0u32; 32], [0u64; 3]);
+    if found
+        && succeeds!(b"nvmlDeviceGetPciInfo_v3"(device => Device, pci.as_mut_ptr() => *mut u32))
+    {
+        details.pci_id = device_id(pci[7]);
+    }
+    if found
+        && succeeds!(b"nvmlDeviceGetMemoryInfo"(device => Device, memory.as_mut_ptr() => *mut u64))
+    {
+        details.memory_mib = Some(memory[0] >> 20);
+    }
+    Some(details)
+}

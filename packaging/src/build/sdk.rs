@@ -1,0 +1,37 @@
+//! Questions to an SDK that its files' names can answer, for choosing one before a build.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use fatship_gpu::{Arch, Catalog, Platform, Vendor};
+
+use super::arch_data::{archs_with_data, devices, is_data_of, serves};
+use super::bundle::search;
+use super::libraries::{has_arch_data, is_called, short_name};
+use crate::Policy;
+
+/// The file of a library such as `rocblas`, where the bundler would find it under these roots.
+pub fn find_library(roots: &[PathBuf], platform: Platform, name: &str) -> Option<PathBuf> {
+    let folders = search::folders(roots, platform);
+    folders.iter().find_map(|dir| search::candidates(dir, name, platform.os()).into_iter().next())
+}
+
+/// The chips of `archs` for which a library should have data beside it, and has none.
+pub fn lacks_data(library: &Path, archs: &[Arch], policy: &Policy, catalog: &Catalog) -> Vec<Arch> {
+    let file = library.file_name().unwrap_or_default().to_string_lossy();
+    let name = short_name(&file);
+    if !has_arch_data(&name) || policy.system.iter().any(|system| is_called(&file, system)) {
+        return Vec::new();
+    }
+    let files = search::tree(&library.with_file_name(&name)).unwrap_or_default();
+    let paths: Vec<String> = files.iter().map(|(path, _)| format!("{name}/{path}")).collect();
+    let has: BTreeSet<Arch> =
+        archs_with_data(paths.iter().map(String::as_str).filter(|path| is_data_of(path, &file)));
+    let lacks = |device: &Arch| {
+        let mut optional = policy.optional.iter();
+        device.vendor() == Vendor::Amd
+            && !optional.any(|o| is_called(&file, &o.library) && o.arch.stands_for(device))
+            && !has.iter().any(|arch| serves(arch, device, catalog))
+    };
+    devices(archs, catalog).into_iter().filter(lacks).collect()
+}

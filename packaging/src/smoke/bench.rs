@@ -1,0 +1,106 @@
+//! Times an unpacked engine on a GPU, in the smoke test's clean environment.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Figure, Reading, Venue, process};
+use crate::{Manifest, Smoke};
+
+const INPUT: &str = "{input}";
+
+/// An engine's own bench command.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Bench {
+    /// Another program of the package than the engine, without `.exe`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub program: Option<String>,
+    /// Its arguments. `{input}` stands for a file of the user's, such as a model.
+    pub args: Vec<String>,
+    /// How to read its output.
+    pub figures: Vec<Reading>,
+}
+
+impl Bench {
+    /// The place of its program in the package, or why it has none.
+    pub fn program_in<'a>(&self, manifest: &'a Manifest) -> Result<&'a str, String> {
+        let engine = manifest.engine.as_ref().map(|engine| engine.path.as_str());
+        let wanted = self.program.as_deref().or(engine).unwrap_or_default();
+        let mut paths = manifest.files.iter().map(|file| file.path.as_str());
+        paths
+            .find(|path| *path == wanted || path.strip_suffix(".exe") == Some(wanted))
+            .ok_or_else(|| format!("{} has no bench program `{wanted}`", manifest.name))
+    }
+}
+
+/// What a bench came to.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Timing {
+    /// What it measured, also before a failure.
+    pub figures: Vec<Figure>,
+    /// Why it did not run, or did not finish.
+    pub error: Option<String>,
+    /// The kernel that gave a wrong result while it was timed.
+    pub wrong: Option<String>,
+}
+
+/// Runs the bench of the package in `dir`. `home` is a folder for it to write in.
+pub fn time(
+    manifest: &Manifest,
+    dir: &Path,
+    venue: &Venue,
+    input: Option<&Path>,
+    limit: Duration,
+    home: &Path,
+) -> Timing {
+    attempt(manifest, dir, venue, input, limit, home)
+        .unwrap_or_else(|error| Timing { error: Some(error), ..Timing::default() })
+}
+
+fn attempt(
+    manifest: &Manifest,
+    dir: &Path,
+    venue: &Venue,
+    input: Option<&Path>,
+    limit: Duration,
+    home: &Path,
+) -> Result<Timing, String> {
+    let (Some(engine), Venue::Gpu { env, .. }) = (&manifest.engine, venue) else {
+        return Err("it needs an engine and a GPU".into());
+    };
+    let mut command;
+    match &engine.bench {
+        Some(bench) => {
+            if input.is_none() && bench.args.iter().any(|arg| arg.contains(INPUT)) {
+                return Err(
+                    "it needs a file to work on, such as a model; name one with --input".into()
+                );
+            }
+            let input = input.unwrap_or(dir).to_string_lossy();
+            command = process::clean(dir.join(bench.program_in(manifest)?), home);
+            command.args(bench.args.iter().map(|arg| arg.replace(INPUT, &input))).current_dir(dir);
+        }
+        None if engine.smoke == Smoke::Selftest => {
+            command = process::clean(dir.join(&engine.path), home);
+            command.args(["--bench", "--json", "--backend", manifest.backend.name()]);
+        }
+        None => return Err("the package names no bench command".into()),
+    }
+    let run = process::run(command.envs(env.iter().cloned()), limit)
+        .map_err(|error| format!("it does not start: {error}"))?;
+    let mut timing = match &engine.bench {
+        Some(bench) => {
+            let read = |reading: &Reading| reading.read(&run.stdout, &run.stderr);
+            Timing { figures: bench.figures.iter().flat_map(read).collect(), ..Timing::default() }
+        }
+        None => serde_json::from_str(&run.stdout).unwrap_or_default(),
+    };
+    let silent = timing.figures.is_empty().then(|| format!("it printed no figure{}", run.ending()));
+    timing.error = timing.error.or_else(|| run.failure()).or(silent);
+    Ok(timing)
+}

@@ -1,0 +1,135 @@
+//! Reads figures from the output of any engine's bench.
+
+use regex_lite::{Captures, Regex};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// One measurement.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct Figure {
+    /// What was measured.
+    pub name: String,
+    /// Such as `GB/s`.
+    pub unit: String,
+    /// The median of the samples.
+    pub median: f64,
+    /// The lowest.
+    pub min: f64,
+    /// The highest.
+    pub max: f64,
+    /// How many there were.
+    pub count: u32,
+}
+
+/// How figures are found in a program's output. Samples that get the same name are one figure.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Reading {
+    /// The figure's name, in which `{x}` is the JSON member or the pattern's group `x`.
+    pub name: String,
+    /// Its unit.
+    pub unit: String,
+    /// The member, of any JSON object on stdout, that holds a number or a list of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub samples: Option<String>,
+    /// A regular expression for a line of stdout or stderr, whose group `value` is a sample.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<String>,
+}
+
+const VALUE: &str = "value";
+
+fn placeholder() -> Regex {
+    Regex::new(r"\{(\w+)\}").expect("the pattern is valid")
+}
+
+impl Reading {
+    /// Why it could never find a figure.
+    pub fn problem(&self) -> Option<String> {
+        let pattern = match (&self.samples, &self.line) {
+            (Some(_), None) => return None,
+            (None, Some(line)) => Regex::new(line),
+            _ => return Some("a figure needs one of `samples` and `line`".into()),
+        };
+        let pattern = match pattern {
+            Ok(pattern) => pattern,
+            Err(error) => return Some(format!("`line` is not a regular expression: {error}")),
+        };
+        let placeholder = placeholder();
+        let named = placeholder.captures_iter(&self.name).map(|found| found[1].to_owned());
+        let mut groups = [VALUE.to_owned()].into_iter().chain(named);
+        let absent = groups.find(|group| pattern.capture_names().all(|name| name != Some(group)));
+        absent.map(|group| format!("`line` has no group `(?<{group}>…)`"))
+    }
+
+    pub(super) fn read(&self, stdout: &str, stderr: &str) -> Vec<Figure> {
+        let (placeholder, mut series) = (placeholder(), Vec::<(String, Vec<f64>)>::new());
+        let mut add = |field: &dyn Fn(&str) -> Option<String>, samples: Vec<f64>| {
+            let fill = |found: &Captures| field(&found[1]).unwrap_or_else(|| "?".into());
+            let name = placeholder.replace_all(&self.name, fill);
+            match series.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, known)) => known.extend(samples),
+                None => series.push((name.into_owned(), samples)),
+            }
+        };
+        if let Some(member) = &self.samples {
+            for document in documents(stdout) {
+                holders(&document, member, &mut |object, samples| {
+                    let text = |v: &Value| v.as_str().map_or_else(|| v.to_string(), str::to_owned);
+                    let list =
+                        samples.as_array().map_or(std::slice::from_ref(samples), Vec::as_slice);
+                    add(
+                        &|key| object.get(key).map(text),
+                        list.iter().filter_map(Value::as_f64).collect(),
+                    );
+                });
+            }
+        } else if let Some(pattern) = self.line.as_ref().and_then(|line| Regex::new(line).ok()) {
+            for found in stdout.lines().chain(stderr.lines()).filter_map(|l| pattern.captures(l)) {
+                let group = |key: &str| Some(found.name(key)?.as_str().trim().to_owned());
+                add(&group, Vec::from_iter(group(VALUE).and_then(|value| value.parse().ok())));
+            }
+        }
+        series.into_iter().filter_map(|(name, samples)| self.figure(name, samples)).collect()
+    }
+
+    fn figure(&self, name: String, mut samples: Vec<f64>) -> Option<Figure> {
+        samples.retain(|sample| sample.is_finite());
+        samples.sort_by(f64::total_cmp);
+        let (min, max, count) = (*samples.first()?, *samples.last()?, samples.len());
+        let median = samples[(count - 1) / 2].midpoint(samples[count / 2]);
+        Some(Figure { name, unit: self.unit.clone(), median, min, max, count: count as u32 })
+    }
+}
+
+/// The JSON documents that start a line. Log lines around them are passed over, and so is the
+/// opening of a list that a crash left unclosed.
+fn documents(mut text: &str) -> Vec<Value> {
+    let mut found = Vec::new();
+    while !text.is_empty() {
+        text = text.trim_start();
+        let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+        match text.starts_with(['[', '{']).then(|| stream.next()).flatten() {
+            Some(Ok(document)) => {
+                found.push(document);
+                text = &text[stream.byte_offset()..];
+            }
+            _ => text = text.split_once('\n').map_or("", |(_, rest)| rest),
+        }
+    }
+    found
+}
+
+/// Visits each object that has this member, at any depth.
+fn holders(value: &Value, member: &str, visit: &mut dyn FnMut(&Map<String, Value>, &Value)) {
+    match value {
+        Value::Object(object) => match object.get(member) {
+            Some(samples) => visit(object, samples),
+            None => object.values().for_each(|inner| holders(inner, member, visit)),
+        },
+        Value::Array(items) => items.iter().for_each(|item| holders(item, member, visit)),
+        _ => {}
+    }
+}

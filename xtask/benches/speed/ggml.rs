@@ -1,0 +1,111 @@
+//! ggml's HIP sources in one CMake project, with `fatship launch` and with ccache as the launcher.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use fatship_packaging::Digest;
+use object::{Object, ObjectSection};
+
+use crate::measure::{FATSHIP, command, compare, cores, time, write};
+
+const TWO: &str = "gfx1030;gfx1100";
+const ELEVEN: &str =
+    "gfx908;gfx90a;gfx942;gfx1030;gfx1031;gfx1100;gfx1101;gfx1102;gfx1151;gfx1200;gfx1201";
+
+/// Each source has its own `-cuid`, the same on both sides, so that the objects can be compared.
+const PROJECT: &str = r#"cmake_minimum_required(VERSION 3.21)
+project(bench LANGUAGES CXX HIP)
+file(GLOB sources "${GGML}/src/ggml-cuda/*.cu")
+list(SUBLIST sources 0 ${COUNT} sources)
+foreach(source IN LISTS sources)
+  get_filename_component(name "${source}" NAME_WE)
+  set_source_files_properties("${source}" PROPERTIES LANGUAGE HIP COMPILE_OPTIONS "-cuid=${name}")
+endforeach()
+add_library(kernels SHARED ${sources})
+target_include_directories(kernels PRIVATE "${GGML}/include" "${GGML}/src")
+target_compile_definitions(kernels PRIVATE GGML_USE_HIP GGML_USE_CUDA GGML_HIP_NO_VMM __HIP_PLATFORM_AMD__)
+set_target_properties(kernels PROPERTIES HIP_STANDARD 17)
+"#;
+
+pub fn run(dir: &Path) -> Result<()> {
+    let ggml = std::env::var("FATSHIP_BENCH_GGML").context(
+        "set FATSHIP_BENCH_GGML to llama.cpp's ggml folder; this part needs ROCm 6.1 or newer",
+    )?;
+    for (count, archs) in [(20, TWO), (4, ELEVEN)] {
+        let dir = &dir.join(count.to_string());
+        write(dir.join("CMakeLists.txt"), PROJECT)?;
+        let what = format!("{count} sources, {} archs", archs.split(';').count());
+        for (step, archs) in
+            [("cold", archs.to_owned()), ("adding gfx1032", format!("{archs};gfx1032"))]
+        {
+            let [ours, peer] = [("ours", format!("{FATSHIP};launch")), ("peer", "ccache".into())]
+                .map(|(side, launcher)| {
+                    build(dir, &format!("{side}-{}", archs.len()), &launcher, &ggml, count, &archs)
+                });
+            let (ours, peer) = (ours?, peer?);
+            compare(&format!("{what}, {step}"), ours.build, peer.build);
+            compare(
+                "    with CMake's configure step",
+                ours.build + ours.configure,
+                peer.build + peer.configure,
+            );
+            ensure!(
+                device_code(&ours.library)? == device_code(&peer.library)?,
+                "the device code differs"
+            );
+            // The rest of ggml is not linked in, so its functions stay unbound. A loader that fails only warns.
+            let loaded = command(dir, "cat", &["/proc/self/maps"])
+                .env("LD_PRELOAD", &ours.library)
+                .output()?;
+            ensure!(
+                String::from_utf8_lossy(&loaded.stdout).contains("libkernels.so"),
+                "it does not load: {}",
+                String::from_utf8_lossy(&loaded.stderr)
+            );
+        }
+    }
+    println!("  each library loads, and its device code equals the plain compiler's byte for byte");
+    Ok(())
+}
+
+struct Built {
+    configure: f64,
+    /// With `zip` and `sha256sum`.
+    build: f64,
+    library: PathBuf,
+}
+
+fn build(
+    dir: &Path,
+    tree: &str,
+    launcher: &str,
+    ggml: &str,
+    count: usize,
+    archs: &str,
+) -> Result<Built> {
+    let defines = [
+        format!("-DCMAKE_HIP_COMPILER_LAUNCHER={launcher}"),
+        format!("-DCMAKE_HIP_ARCHITECTURES={archs}"),
+        format!("-DGGML={ggml}"),
+        format!("-DCOUNT={count}"),
+    ];
+    let configure = time(
+        command(dir, "cmake", &["-GNinja", "-DCMAKE_BUILD_TYPE=Release", "-B", tree]).args(defines),
+    )?;
+    let steps = format!(
+        "cd {tree} && ninja -j{} && zip -q kernels.zip libkernels.so && sha256sum kernels.zip",
+        cores()
+    );
+    let build = time(&mut command(dir, "sh", &["-c", &steps]))?;
+    Ok(Built {
+        configure: configure.wall,
+        build: build.wall,
+        library: dir.join(tree).join("libkernels.so"),
+    })
+}
+
+fn device_code(library: &Path) -> Result<Digest> {
+    let bytes = fs_err::read(library)?;
+    let file = object::read::elf::ElfFile64::<object::LittleEndian>::parse(&*bytes)?;
+    Ok(Digest::of(file.section_by_name(".hip_fatbin").context("no device code")?.data()?))
+}

@@ -1,0 +1,123 @@
+//! Sources: folders beside the matrix, and archives that are fetched once and kept by their hash.
+
+use std::io::{BufReader, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use fatship_gpu::join;
+use fatship_packaging::Digest;
+
+use crate::matrix::Matrix;
+use crate::matrix::cmake::{Archive, Origin, Source};
+use crate::problem::{Problem, Problems};
+use crate::tool::{self, Tool};
+use crate::{files, ui};
+
+/// The folder that a source stands for, after fetching it if need be.
+pub fn folder(matrix: &Matrix, source: &Source, offline: bool) -> Result<PathBuf> {
+    let base = match &source.archive {
+        Some(archive) => unpacked(matrix, archive, offline).map_err(|error| {
+            let problem = error.downcast_ref::<Problem>().cloned();
+            let problem = problem.unwrap_or_else(|| Problem::new(Problems::of(&error).to_string()));
+            matrix.error([problem.at(archive.span.clone())])
+        })?,
+        None => matrix.dir.clone(),
+    };
+    let dir = base.join(&source.path.value);
+    if !dir.is_dir() {
+        let folders = files::children(&base).into_iter().filter(|path| path.is_dir());
+        let names = join(folders.map(|path| files::name_of(&path)));
+        let problem = Problem::new(format!("there is no folder `{}`", source.path.value))
+            .help(format!("the path is relative to {}, which has [{names}]", base.display()));
+        return Err(matrix.error([problem.at(source.path.span.clone())]));
+    }
+    Ok(dunce::canonicalize(dir)?)
+}
+
+fn unpacked(matrix: &Matrix, archive: &Archive, offline: bool) -> Result<PathBuf> {
+    let root = files::cache_dir()?.join("sources");
+    // Short, for Windows' limit on paths. The file beside it has the whole hash.
+    let dir = root.join(archive.sha256.short());
+    let (marker, hash) = (dir.with_extension("sha256"), archive.sha256.to_string());
+    let (Origin::Url(name) | Origin::Pip(name)) = &archive.origin;
+    let _guard = files::lock(&dir.with_extension("lock"), name)?;
+    if dir.is_dir() && std::fs::read_to_string(&marker).is_ok_and(|known| known == hash) {
+        return Ok(dir);
+    }
+
+    // Under the lock this is ours alone, so what a killed run left is simply cleared.
+    let work = dir.with_extension("part");
+    super::remove(&work)?;
+    fs_err::create_dir_all(&work)?;
+    let file = match &archive.origin {
+        Origin::Url(path) if !path.contains("://") => matrix.dir.join(path),
+        _ if offline => {
+            let problem = Problem::new(format!("{name} is not fetched, and --offline was given"));
+            return Err(problem.help("run once without --offline").into());
+        }
+        Origin::Url(url) => download(url, &work)?,
+        Origin::Pip(pin) => pip(pin, archive.sha256, &work)?,
+    };
+    let found =
+        Digest::of_file(&file).with_context(|| format!("cannot read {}", file.display()))?;
+    if found != archive.sha256 {
+        super::remove(&work)?;
+        let problem = Problem::new(format!("{name} has the SHA-256 {found}, not {hash}"));
+        return Err(problem.help("if you trust this archive, write its hash as `sha256`").into());
+    }
+    let content = work.join("content");
+    unpack(&file, &content).with_context(|| format!("cannot unpack {name}"))?;
+    let top = match files::children(&content).as_slice() {
+        [only] if only.is_dir() && !only.is_symlink() => only.clone(),
+        _ => content,
+    };
+    files::write(&marker, b"")?;
+    super::remove(&dir)?;
+    fs_err::rename(top, &dir)?;
+    files::write(&marker, hash.as_bytes())?;
+    super::remove(&work)?;
+    Ok(dir)
+}
+
+fn download(url: &str, work: &Path) -> Result<PathBuf> {
+    ui::step("Fetching", url);
+    let file = work.join("archive");
+    let (folder, name) = url.rsplit_once('/').unwrap_or(("", url));
+    fatship_updater::Source::new(folder, &Default::default())?.save(name, &file)?;
+    Ok(file)
+}
+
+/// pip knows the user's index and credentials. Given the hash, it takes the one file that has it.
+fn pip(pin: &str, sha256: Digest, work: &Path) -> Result<PathBuf> {
+    let python = ["python3", "python"].into_iter().find_map(|name| which::which(name).ok());
+    let python = python.ok_or_else(|| {
+        Problem::new(format!("fetching {pin} needs Python with pip"))
+            .help("install them, or give the archive's `url`")
+    })?;
+    ui::step("Fetching", format_args!("{pin} with pip"));
+    fs_err::write(work.join("pin.txt"), format!("{pin} --hash=sha256:{sha256}\n"))?;
+    let output = Tool::new(python)
+        .dir(work)
+        .args("-m pip download --quiet --no-input --no-deps --require-hashes".split(' '))
+        .args(["--requirement", "pin.txt", "--dest", "got"])
+        .output()?;
+    files::children(&work.join("got")).pop().filter(|_| output.status.success()).ok_or_else(|| {
+        let problem = Problem::new(format!("pip cannot fetch {pin}")).output(tool::text(&output));
+        problem.help("check the version and the hash, and that pip reaches its index").into()
+    })
+}
+
+/// Both readers refuse a member that would land outside `dir`.
+fn unpack(archive: &Path, dir: &Path) -> Result<()> {
+    let mut file = BufReader::new(fs_err::File::open(archive)?);
+    let mut magic = Vec::new();
+    file.by_ref().take(2).read_to_end(&mut magic)?;
+    file.rewind()?;
+    fs_err::create_dir_all(dir)?;
+    match magic.as_slice() {
+        b"PK" => zip::ZipArchive::new(file)?.extract(dir)?,
+        b"\x1f\x8b" => tar::Archive::new(flate2::bufread::MultiGzDecoder::new(file)).unpack(dir)?,
+        _ => anyhow::bail!("it is neither a zip nor a tar.gz"),
+    }
+    Ok(())
+}

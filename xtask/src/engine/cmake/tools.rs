@@ -1,0 +1,68 @@
+//! CMake and Ninja: this machine's if they will do, else the locked ones.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use fatship_gpu::Version;
+
+use crate::problem::{Problem, Problems};
+use crate::tool::Tool;
+use crate::toolchain::environments::{Environments, Request};
+
+/// The first CMake with the HIP language, and the first Ninja with `-t cleandead`.
+const OLDEST_CMAKE: [u32; 2] = [3, 21];
+const OLDEST_NINJA: [u32; 2] = [1, 10];
+const LOCKED_CMAKE: u32 = 4;
+
+pub struct Tools {
+    pub cmake: PathBuf,
+    pub ninja: PathBuf,
+    pub version: Version,
+}
+
+pub fn request() -> Request {
+    let mut request = Request::new("cmake", &Version::new(&[LOCKED_CMAKE]), &["cmake"]);
+    request.specs.push("ninja".into());
+    request
+}
+
+impl Tools {
+    pub fn find(environments: &Environments, at_least: Option<Version>) -> Result<Self> {
+        let at_least = at_least.unwrap_or_else(|| Version::new(&OLDEST_CMAKE));
+        let own = match environments.locked {
+            true => Err(anyhow::anyhow!("--locked allows only the locked build")),
+            false => Self::examine(|name| which::which(name).ok(), &at_least),
+        };
+        own.or_else(|own| {
+            let locked = environments.install(&request()).and_then(|prefix| {
+                let dirs = std::env::join_paths(["bin", "Library/bin"].map(|d| prefix.join(d)))?;
+                Self::examine(|name| which::which_in(name, Some(&dirs), &prefix).ok(), &at_least)
+            });
+            locked.map_err(|locked| {
+                let (own, locked) = (Problems::of(&own), Problems::of(&locked));
+                Problem::new(format!("found no CMake {at_least} or newer with Ninja"))
+                    .output(format!("this machine's: {own}\nthe locked build: {locked}"))
+                    .help("put both on PATH, or run `fatship lock --update` and build once online")
+                    .into()
+            })
+        })
+    }
+
+    fn examine(find: impl Fn(&str) -> Option<PathBuf>, at_least: &Version) -> Result<Self> {
+        let fitting = |name: &str, oldest: &Version| {
+            let program = find(name).with_context(|| format!("there is no {name}"))?;
+            let version = version_of(&program)?;
+            anyhow::ensure!(version >= *oldest, "{name} {version} is older than {oldest}");
+            Ok((program, version))
+        };
+        let (cmake, version) = fitting("cmake", at_least.max(&Version::new(&OLDEST_CMAKE)))?;
+        let (ninja, _) = fitting("ninja", &Version::new(&OLDEST_NINJA))?;
+        Ok(Self { cmake, ninja, version })
+    }
+}
+
+fn version_of(program: &Path) -> Result<Version> {
+    let banner = Tool::new(program).arg("--version").read()?;
+    let version = banner.split_whitespace().find_map(Version::leading);
+    version.with_context(|| format!("{} names no version", program.display()))
+}

@@ -1,0 +1,139 @@
+//! What a package's CMake build is told, as far as that needs no compiler to say.
+
+use std::collections::BTreeMap;
+
+use fatship_gpu::{Arch, Backend, Os, Vendor};
+use serde::Serialize;
+
+use super::Package;
+use crate::matrix::cmake::{CUDA_ARCHS, Engine, Files, HIP_ARCHS, Source};
+use crate::matrix::{At, Matrix, Variant};
+use crate::problem::Problem;
+
+#[derive(Serialize)]
+pub struct Cmake<'a> {
+    /// Cache variables. `{compiler}` and `{matrix}` are still to be filled in.
+    pub defines: BTreeMap<String, String>,
+    /// None means the project's default.
+    #[serde(serialize_with = "values")]
+    pub targets: Vec<At<String>>,
+    /// None means what the project installs.
+    #[serde(skip)]
+    pub files: Vec<&'a Files>,
+    #[serde(skip)]
+    pub inputs: BTreeMap<&'a str, &'a Source>,
+    #[serde(skip)]
+    pub folder: Option<&'a At<String>>,
+}
+
+fn values<S: serde::Serializer>(list: &[At<String>], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(list.iter().map(|item| &item.value))
+}
+
+/// The start of a component's variables: `FATSHIP_CK_GEMM`.
+pub fn prefix(component: &str) -> String {
+    format!("FATSHIP_{}", component.to_uppercase().replace(['-', '.'], "_"))
+}
+
+/// Archs as one CMake list, in CMake's spelling.
+pub fn arch_list(archs: &[Arch]) -> String {
+    let spell = |arch: &Arch| match arch {
+        Arch::Amd(_) => arch.to_string(),
+        Arch::Nvidia(nvidia) => {
+            let form = if nvidia.ptx { "virtual" } else { "real" };
+            format!("{}{}-{form}", nvidia.sm, nvidia.suffix.letter())
+        }
+    };
+    archs.iter().map(spell).collect::<Vec<_>>().join(";")
+}
+
+pub fn plan<'a>(
+    matrix: &'a Matrix,
+    engine: &'a Engine,
+    variant: &'a Variant,
+    package: &Package<'a>,
+    problems: &mut Vec<Problem>,
+) -> Cmake<'a> {
+    let of_backend = engine.backends.iter().filter(|(backend, _)| *backend == package.backend);
+    let layers: Vec<_> = [&engine.settings]
+        .into_iter()
+        .chain(of_backend.map(|(_, settings)| settings))
+        .chain([&variant.cmake])
+        .collect();
+    let on = || package.components.iter().filter(|c| c.enabled).map(|c| &c.component.cmake);
+
+    let archs = arch_list(&package.archs);
+    let decided = decided(matrix, package);
+    let mut defines = BTreeMap::from([("CMAKE_BUILD_TYPE".to_owned(), "Release".to_owned())]);
+    for (name, value) in layers.iter().flat_map(|layer| &layer.defines) {
+        if decided.contains_key(&name.value) {
+            let problem = Problem::new(format!("`{}` is set by the plan", name.value));
+            let help = "remove it: a component's switch and arch list come from one decision";
+            problems.push(problem.help(help).at(name.span.clone()));
+        }
+        let value = package.fill(&value.clone().into()).value.replace("{archs}", &archs);
+        defines.insert(name.value.clone(), value);
+    }
+    defines.extend(decided);
+
+    let example = match package.backend {
+        Backend::Hip => Some("rocm: { kind: rocm }"),
+        Backend::Cuda => Some("cuda12: { kind: cuda, version: \"12.9\" }"),
+        Backend::Sycl => Some("oneapi: { kind: oneapi, version: \"2025.3\" }"),
+        Backend::Metal => Some("xcode: { kind: xcode }"),
+        Backend::Vulkan | Backend::Cpu => None,
+    };
+    if package.backend == Backend::Metal && package.platform.os() != Os::Macos {
+        let problem = Problem::new(format!("there is no Metal on {}", package.platform));
+        problems.push(problem.help("write `platforms: macos-arm64`").at(variant.span.clone()));
+    }
+    if let Some(example) = example.filter(|_| package.toolchain.is_none()) {
+        let problem = Problem::new(format!("variant `{}` has no toolchain", variant.name));
+        let help = format!("add `{example}` under `toolchains`");
+        problems.push(problem.help(help).at(engine.span.clone()));
+    }
+
+    let mut targets: Vec<_> = layers.iter().flat_map(|layer| &layer.targets).collect();
+    // Naming a component's targets must not stop the default ones from being built.
+    if !targets.is_empty() {
+        targets.extend(on().flat_map(|component| &component.targets));
+    }
+    let inputs = layers.iter().flat_map(|layer| &layer.inputs).chain(on().flat_map(|c| &c.inputs));
+    Cmake {
+        defines,
+        targets: targets.into_iter().map(|target| package.fill(target)).collect(),
+        files: layers.iter().flat_map(|layer| &layer.files).collect(),
+        folder: layers.iter().rev().find_map(|layer| layer.folder.as_ref()),
+        inputs: inputs.map(|(name, source)| (name.as_str(), source)).collect(),
+    }
+}
+
+/// The package's arch list, and each component's switches together with its own list.
+///
+/// A component that is off, or is for another backend, is set to OFF and not left to the project's
+/// default, which may be ON.
+fn decided(matrix: &Matrix, package: &Package) -> BTreeMap<String, String> {
+    let names: &[&str] = match package.backend.vendor() {
+        Some(Vendor::Amd) => &HIP_ARCHS,
+        Some(Vendor::Nvidia) => &CUDA_ARCHS,
+        None => &[],
+    };
+    let mut defines: BTreeMap<String, String> =
+        names.iter().map(|name| ((*name).to_owned(), arch_list(&package.archs))).collect();
+    for component in &matrix.components {
+        let decision = package.components.iter().find(|c| c.name == component.name);
+        let archs = decision.map_or(&[][..], |decision| &decision.archs);
+        let prefix = prefix(&component.name);
+        let lists = [format!("{prefix}_ARCHS")].into_iter().chain(component.cmake.archs.clone());
+        defines.extend(lists.map(|name| (name, arch_list(archs))));
+        for switch in component.defines.iter().chain([&prefix]) {
+            let (name, value) = switch.split_once('=').unwrap_or((switch, "ON"));
+            // Components may share a switch, which is then on if any of them is.
+            let slot = defines.entry(name.to_owned()).or_insert_with(|| "OFF".to_owned());
+            if !archs.is_empty() {
+                value.clone_into(slot);
+            }
+        }
+    }
+    defines
+}

@@ -1,0 +1,55 @@
+//! Tera templates. In Markdown and HTML, every value is escaped unless it is marked `safe`.
+
+use anyhow::Result;
+use fatship_packaging::text::markdown;
+use serde::Serialize;
+use tera::{Context, Delimiters, Tera};
+
+use crate::problem::Problem;
+
+#[derive(Clone, Copy)]
+pub enum Language {
+    Markdown,
+    Html,
+    /// A workflow, where `${{ }}` is GitHub's. Values stand in `<< >>`, and are not escaped.
+    Workflow,
+}
+
+pub struct Template {
+    tera: Tera,
+    name: String,
+}
+
+impl Template {
+    /// Messages call it `name`.
+    pub fn parse(name: &str, text: &str, language: Language) -> Result<Self> {
+        let mut tera = Tera::new();
+        match language {
+            Language::Markdown => {
+                tera.autoescape_on([""]);
+                tera.set_escape_fn(|text, out| out.write_all(markdown(text).as_bytes()));
+            }
+            Language::Html => tera.autoescape_on([""]),
+            Language::Workflow => {
+                tera.autoescape_on([] as [&str; 0]);
+                let (variable_start, variable_end) = ("<<".into(), ">>".into());
+                tera.set_delimiters(Delimiters {
+                    variable_start,
+                    variable_end,
+                    ..Delimiters::default()
+                })?;
+            }
+        }
+        tera.add_raw_template(name, text).map_err(|error| wrong(name, &error))?;
+        Ok(Self { tera, name: name.to_owned() })
+    }
+
+    pub fn render(&self, values: &impl Serialize) -> Result<String> {
+        let rendered = self.tera.render(&self.name, &Context::from_serialize(values)?);
+        Ok(rendered.map_err(|error| wrong(&self.name, &error))?)
+    }
+}
+
+fn wrong(name: &str, error: &tera::Error) -> Problem {
+    Problem::new(format!("the template {name} has a mistake")).output(error.to_string())
+}

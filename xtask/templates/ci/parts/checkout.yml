@@ -1,0 +1,4 @@
+      - uses: << actions.checkout >>
+        with:
+          persist-credentials: false
+          submodules: recursive

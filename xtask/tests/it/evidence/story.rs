@@ -1,0 +1,63 @@
+//! From "we have no card to test it on" to a supported arch, with the real engine and kernels.
+
+use serde_json::Value;
+
+use super::{Lab, issue};
+use crate::harness::{Project, repository};
+use crate::standin::RX_6600;
+
+#[test]
+fn an_owners_report_brings_a_card_from_no_package_to_an_install() {
+    let root = repository().display();
+    let matrix = format!(
+        r#"engine: {{ cargo: {{ package: fatship-engine, path: "{root}" }} }}
+bundle: {{ hip_runtime: system }}
+toolchains: {{ llvm: {{ kind: llvm, version: "22" }} }}
+components: {{ core: {{ sources: [kernels/core/*.hip], include: [kernels/include], required: true }} }}
+variants:
+  rdna2: {{ backend: hip, archs: [gfx1030, gfx1031] }}
+"#
+    );
+    let lab = Lab::of(Project::new(&matrix));
+    crate::harness::run("cp", &["-r", &format!("{root}/kernels"), lab.dir.to_str().unwrap()]);
+    let install =
+        ["install", "--root", "root", "--feed", "site", "--key", "keys/fatship.pub", "--json"];
+    lab.release(&[]).ok();
+    lab.on(RX_6600, &install).fails(&["build --arch gfx1032"]);
+    lab.page_says(&["`fatship build --arch gfx1032`"]);
+
+    let report = lab.report(RX_6600);
+    assert!(
+        report["kernels"].as_array().unwrap().len() > 10
+            && report["figures"][0]["median"].is_number()
+    );
+    lab.write("issue.md", issue(&lab.read("owner/report.json")));
+    let added = lab.json(&["report", "add", "issue.md"]);
+    assert_eq!(added["origin"], "own-build");
+    let (_, line) = added["matrix_change"].as_str().unwrap().split_once("this: ").unwrap();
+    lab.edit("matrix.yaml", "archs: [gfx1030, gfx1031]", line);
+    lab.edit(
+        "matrix.yaml",
+        "variants:",
+        "evidence: { experimental: { gfx1032: 2 }, feed: site, key: keys/fatship.pub }\nvariants:",
+    );
+    lab.release(&["--add", "--variant", "rdna2"]).ok();
+    lab.on(RX_6600, &install).fails(&["experimental", "1 of the 2 passing reports"]);
+
+    // A second owner has no compiler, and tests the published package.
+    lab.on(RX_6600, &["report", "--feed", "site", "--key", "keys/fatship.pub", "--out", "second"])
+        .ok();
+    assert_eq!(lab.json(&["report", "add", "second/report.json"])["origin"], "published");
+    lab.release(&["--renew"]).ok().says(&["Promoted gfx1032"]);
+
+    let installed: Value = lab.on(RX_6600, &install).ok().json();
+    assert_eq!(
+        (&installed["package"], &installed["selftest"]["arch"]),
+        (&"linux-x86_64-hip-rdna2".into(), &"gfx1032".into())
+    );
+    assert_eq!([lab.level("RX 6600"), lab.level("RX 6800")], ["reported", "same-code"]);
+    lab.page_says(&[
+        "| gfx1032 | linux-x86_64 | AMD Radeon RX 6600 | passed on this build |",
+        "GB/s",
+    ]);
+}
