@@ -2,8 +2,8 @@
 
 use fatship_gpu::{Arch, NvidiaArch, Suffix, Version};
 
+use crate::depth::Depth;
 use crate::limits::Budget;
-use crate::scanner::Depth;
 use crate::{Codec, Format, Found, Region, Result, cubin, fingerprint};
 
 /// What a fatbin starts with.

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fatship_gpu::{Arch, Vendor};
 
+use crate::depth::Depth;
 use crate::limits::{Budget, MAX_PATH};
 use crate::msgpack::Document;
-use crate::scanner::Depth;
 use crate::spool::Spool;
 use crate::{Codec, Error, Foreign, Format, Found, Region, Result};
 use crate::{Scan, Unit, UnitKind};

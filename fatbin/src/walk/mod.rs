@@ -9,8 +9,8 @@ use std::path::Path;
 
 use fatship_gpu::Catalog;
 
+use crate::depth::Depth;
 use crate::limits::{Budget, MAX_MEMBERS, MAX_PATH};
-use crate::scanner::Depth;
 use crate::{Detail, Error, Region, Result, Scan, scanner};
 
 /// What was walked.

@@ -1,55 +1,24 @@
 //! Finds out what a file is by its first bytes, and gathers its units.
 
+mod sections;
+
 use std::collections::BTreeSet;
 
 use fatship_gpu::{Arch, Catalog, Vendor};
 
 use crate::ccob::{self, Ccob};
 use crate::cuda::{self, Fatbin};
+use crate::depth::Depth;
 use crate::host::coff::Coff;
-use crate::host::elf::{self, Elf};
-use crate::host::{Section, ar};
+use crate::host::{ar, elf};
 use crate::limits::Budget;
-use crate::region::check_disjoint;
-use crate::{Error, Foreign, Format, Found, KpackRef, Region, Result, Role, Scan, Unit, UnitKind};
-use crate::{bundle, code_object, cubin, fingerprint, kpack, offload, ptx};
+use crate::{Error, Foreign, Format, Found, Region, Result, Role, Scan, Unit, UnitKind};
+use crate::{bundle, code_object, cubin, kpack, offload, ptx};
 
 const BITCODE: &[u8] = b"BC\xc0\xde";
 const SPIRV: &[u8] = &[0x03, 0x02, 0x23, 0x07];
 /// More warnings or errors about one file would say nothing new.
 const MAX_REMARKS: usize = 20;
-
-/// How much a scan reads.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Detail {
-    /// The headers of images.
-    Images,
-    /// Also the metadata of AMD kernels.
-    Kernels,
-}
-
-/// [`Detail`], or the hashes of the code.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Depth {
-    Listing(Detail),
-    Fingerprints,
-}
-
-impl Depth {
-    pub const IMAGES: Self = Self::Listing(Detail::Images);
-
-    /// Reads as much more of an image as is asked for.
-    pub fn read(self, found: &mut Found, image: Region, budget: &Budget) -> Result<()> {
-        match self {
-            Self::Fingerprints => found.fingerprint = Some(fingerprint::of(image, budget)?),
-            Self::Listing(Detail::Kernels) if found.format == Format::CodeObject => {
-                found.kernels = code_object::kernels_within(image, budget)?;
-            }
-            Self::Listing(_) => {}
-        }
-        Ok(())
-    }
-}
 
 /// Lists the device code in one file. A file without any gives an empty scan.
 pub fn scan(region: Region<'_>, catalog: &Catalog) -> Result<Scan> {
@@ -73,34 +42,6 @@ pub(crate) fn salvage(
         scanner.errors.push(error);
     }
     (scanner.scan, scanner.errors)
-}
-
-/// What a section of a host file holds.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Content {
-    Bundles,
-    BundleEntry,
-    Wrappers,
-    KpackMarker,
-    Offload,
-    Fatbins,
-    RelocatableFatbins,
-}
-
-impl Content {
-    /// The second name of each pair is what a linked PE file cuts the first to.
-    fn of(name: &[u8]) -> Option<Self> {
-        Some(match name {
-            b".hip_fatbin" | b".hip_fat" => Self::Bundles,
-            b".hipFatBinSegment" | b".hipFatB" => Self::Wrappers,
-            b".rocm_kpack_ref" | b".kpackrf" => Self::KpackMarker,
-            b".llvm.offloading" | b".llvm.of" => Self::Offload,
-            b".nv_fatbin" | b".nv_fatb" => Self::Fatbins,
-            b"__nv_relfatbin" | b"__nv_rel" => Self::RelocatableFatbins,
-            _ if name.starts_with(bundle::MAGIC) => Self::BundleEntry,
-            _ => return None,
-        })
-    }
 }
 
 struct Scanner<'a> {
@@ -138,7 +79,7 @@ impl Scanner<'_> {
         {
             self.elf(file, &head)
         } else if let Some(coff) = Coff::read(file)? {
-            self.host(&coff.select(|name| Content::of(name).is_some())?, coff.relocatable)
+            self.coff(&coff)
         } else {
             let mut unit = Unit::new(UnitKind::Bare, file.start());
             self.image(&mut unit, file, "")?;
@@ -155,72 +96,6 @@ impl Scanner<'_> {
             }
             Ok(())
         })
-    }
-
-    fn elf(&mut self, file: Region, head: &[u8]) -> Result<()> {
-        // No GPU compiler has a big-endian host.
-        if head.get(5) == Some(&2) {
-            return Ok(());
-        }
-        let elf = Elf::read(file)?;
-        if !elf.has_sections() {
-            self.warn("it has no section table, without which device code cannot be found".into());
-        }
-        let wanted =
-            |name: &[u8], kind| Content::of(name).is_some() || kind == elf::SHT_LLVM_OFFLOADING;
-        self.host(&elf.select(wanted)?, elf.relocatable)
-    }
-
-    fn host(&mut self, sections: &[Section], relocatable: bool) -> Result<()> {
-        check_disjoint(sections.iter().map(|section| section.data), "sections of device code")?;
-        // Only an offload section is picked without its name.
-        let content =
-            |section: &Section| Content::of(section.name.as_bytes()).unwrap_or(Content::Offload);
-        let all = |wanted| sections.iter().filter(move |section| content(section) == wanted);
-
-        let mut indexes = BTreeSet::new();
-        for wrappers in all(Content::Wrappers) {
-            indexes.extend(kpack::split_indexes(wrappers.data, self.budget)?);
-        }
-        // Splitting leaves parts of the bundles behind, which must not be read.
-        if let Some(marker) = all(Content::KpackMarker).next() {
-            let marker = KpackRef::read(marker.data)?;
-            self.budget.keep::<KpackRef>(marker.search_paths.iter().map(String::len).sum())?;
-            self.scan.units.extend(marker.units(&indexes, self.budget)?);
-            self.scan.kpack = Some(marker);
-        } else if let Some(wrappers) = all(Content::Wrappers).next().filter(|_| !indexes.is_empty())
-        {
-            let problem =
-                "its code was moved to kpack archives, but the section that names them is gone";
-            return Err(wrappers.data.error(0, problem));
-        } else {
-            all(Content::Bundles).try_for_each(|section| self.bundles(section.data))?;
-        }
-
-        let mut unit = Unit::new(UnitKind::Bundle, 0);
-        for section in all(Content::BundleEntry) {
-            let id = &section.name[bundle::MAGIC.len()..];
-            if !id.starts_with("host-") {
-                unit.offset = section.data.start();
-                self.bundle_entry(&mut unit, id, section.data)?;
-            }
-        }
-        self.push(unit)?;
-        let role = if relocatable { Role::LinkerInput } else { Role::Loaded };
-        all(Content::Offload).try_for_each(|section| self.offload(section.data, role))?;
-
-        let first = self.scan.units.len();
-        all(Content::Fatbins).try_for_each(|section| self.fatbins(section.data, Role::Loaded))?;
-        let inputs = self.scan.units.len();
-        let linked = !relocatable && self.scan.units[first..].iter().any(Unit::counts);
-        let role = if linked { Role::Linked } else { Role::LinkerInput };
-        all(Content::RelocatableFatbins)
-            .try_for_each(|section| self.fatbins(section.data, role))?;
-        if linked {
-            let (results, inputs) = self.scan.units[first..].split_at_mut(inputs - first);
-            offer_relink(results, inputs);
-        }
-        Ok(())
     }
 
     /// Bundles, plain or compressed, one after another with zeros between.
@@ -393,19 +268,4 @@ fn each<'a>(
         rest = rest.rest(read(rest)?).after_zeros()?;
     }
     Ok(())
-}
-
-/// Device linking gives cubins alone. For another card, the driver links the inputs' PTX anew.
-fn offer_relink(results: &mut [Unit], inputs: &[Unit]) {
-    let is_ptx = |found: &&Found| found.arch.is_ptx();
-    let mut without_ptx =
-        results.iter_mut().filter(|u| u.counts() && !u.images.iter().any(|f| is_ptx(&f)));
-    // With several, nothing here tells which is the result of the link.
-    let (Some(result), None) = (without_ptx.next(), without_ptx.next()) else { return };
-    let Some((first, others)) = inputs.split_first() else { return };
-    result.relink = first.images.iter().filter(is_ptx).cloned().collect();
-    for input in others.iter().filter(|input| input.role == Role::Linked) {
-        let has: BTreeSet<&Arch> = input.images.iter().map(|found| &found.arch).collect();
-        result.relink.retain(|found| has.contains(&found.arch));
-    }
 }
