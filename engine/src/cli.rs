@@ -22,6 +22,10 @@ Options:
   --backend NAME  Use this backend, not the package's; cpu checks the kernels' logic without a GPU
   --device N      Use this device of --list-devices, not the best one
 
+Examples:
+  fatship-engine --selftest                 Check the kernels on the best GPU
+  fatship-engine --bench --device 1 --json  Time them on device 1, for a script
+
 Exit status: 0 done, 1 failed or refused, 2 bad usage.
 ";
 

@@ -58,6 +58,28 @@ fn a_closed_pipe_is_no_failure() {
     assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &[][..]));
 }
 
+#[test]
+fn a_closed_log_leaves_the_exit_status_alone() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let package = Package::bare();
+    let mut command = package.command("--selftest --json");
+    let status = command.stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap();
+    assert_eq!(status.code(), Some(1));
+}
+
+#[test]
+fn the_examples_in_the_help_are_good_usage() {
+    let package = Package::bare();
+    let help = package.run("--help").succeeds().json["help"].as_str().unwrap().to_owned();
+    let examples: Vec<_> =
+        help.lines().filter_map(|line| line.strip_prefix("  fatship-engine ")).collect();
+    assert!(!examples.is_empty(), "{help}");
+    for example in examples {
+        package.run(example.split("  ").next().unwrap()).fails_with(&["manifest.json is missing"]);
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_one() {
