@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use fatship_gpu::probe::{Diagnosis, Gpu, Runtime};
-use fatship_gpu::{Arch, Backend, Catalog, join};
+use fatship_gpu::{Arch, Backend, Catalog, device, join};
 use serde::Serialize;
 use serde_json::json;
 
@@ -177,5 +177,6 @@ fn fill_list(list: &mut DeviceList, options: &Options) -> Result<()> {
     let Some(manifest) = &package.manifest else { return Ok(()) };
     let choice = session::choose(&machine, manifest, options.device)?;
     list.chosen = Some(choice.index);
-    machine.diagnose(catalog, &choice.gpu).map_or(Ok(()), |diagnosis| Err(Error::Unseen(diagnosis)))
+    let diagnosis = machine.diagnose(catalog, &choice.gpu);
+    diagnosis.map_or(Ok(()), |diagnosis| Err(device::Error::Unseen(diagnosis).into()))
 }

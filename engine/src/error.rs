@@ -3,9 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
-use fatship_gpu::Backend;
-use fatship_gpu::probe::api::{CallError, LoadError};
-use fatship_gpu::probe::{Diagnosis, Refusal};
+use fatship_gpu::probe::Refusal;
+use fatship_gpu::{Backend, device};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -45,21 +44,15 @@ pub enum Error {
         _ => "",
     })]
     Refused(#[from] Refusal),
-    #[error("{0}")]
-    Unseen(Diagnosis),
+    #[error(transparent)]
+    Device(#[from] device::Error),
     #[error("cannot start the engine again on its device alone: {0}")]
     Relaunch(io::Error),
-    #[error("cannot load {}: {source}", path.display())]
-    Runtime { path: PathBuf, source: LoadError },
-    #[error("the runtime refuses {}: {source}; update the GPU driver, or {UNPACK}", path.display())]
-    Module { path: PathBuf, source: CallError },
     #[error(
         "the package has no kernel {kernel} in component {component}; \
          build it from the sources of this engine"
     )]
     MissingKernel { kernel: &'static str, component: &'static str },
-    #[error("cannot {action}: {source}")]
-    Call { action: &'static str, source: CallError },
     #[error("out of memory")]
     HostMemory,
     #[error("in block {block}, only some of the threads reached a barrier or a wave instruction")]

@@ -11,7 +11,6 @@ use crate::error::{Error, Result};
 use crate::manifest::{self, Component, Manifest};
 
 pub struct Package {
-    pub engine: PathBuf,
     pub folder: PathBuf,
     /// `None` for an engine that was built by cargo alone.
     pub manifest: Option<Manifest>,
@@ -31,7 +30,7 @@ impl Package {
     pub fn beside_engine() -> Result<Self> {
         let engine = env::current_exe().map_err(Error::OwnPath)?;
         let folder = engine.parent().map(PathBuf::from).unwrap_or_default();
-        Ok(Self { manifest: Manifest::read(&folder)?, engine, folder })
+        Ok(Self { manifest: Manifest::read(&folder)?, folder })
     }
 
     /// The backend to run on. It is never the CPU unless the package or the user says so.

@@ -1,10 +1,7 @@
 //! Gets from a package to an open device: probe, choose, check, load.
 
-use std::env;
-use std::process::Command;
-
-use fatship_gpu::probe::{Choice, Machine, Runtime};
-use fatship_gpu::{Arch, Backend, Catalog};
+use fatship_gpu::probe::{self, Choice, Machine, Runtime};
+use fatship_gpu::{Arch, Backend, Catalog, device};
 use serde::Serialize;
 
 use crate::backend::{Device, cpu, gpu};
@@ -14,9 +11,6 @@ use crate::kernels::{CORE, KERNELS};
 use crate::manifest::Manifest;
 use crate::output::log;
 use crate::package::{ComponentUse, Package, image_for};
-
-/// Set in an engine that another has started on the chosen device alone.
-const RELAUNCHED: &str = "FATSHIP_ENGINE_RELAUNCHED";
 
 /// Where the engine runs. It fills in step by step, so a failure still reports what was known by
 /// then.
@@ -76,18 +70,17 @@ impl Setting {
     fn open_gpu(&mut self, package: &Package, device: Option<usize>) -> Result<Device> {
         let manifest = package.gpu_manifest()?;
         let machine = package.probe(vec![manifest.backend]);
-        let relaunched = env::var_os(RELAUNCHED).is_some();
+        let relaunched = probe::restarted();
         // Device numbers have changed by now, and the one that was meant is the only one left.
         let choice = choose(&machine, manifest, device.filter(|_| !relaunched));
         if !relaunched && choice.as_ref().is_ok_and(|choice| choice.gpu.integrated) {
             log_passed_over(&machine, manifest);
         }
         if let Ok(choice) = &choice
-            && !relaunched
-            && needs_relaunch(&machine, choice)
+            && machine.needs_restart(choice)
         {
             log(format_args!("starting again on {} alone, with {}", choice.gpu, choice.env));
-            return Err(relaunch(package, choice));
+            return Err(Error::Relaunch(choice.restart()));
         }
 
         machine.notes.iter().for_each(|note| log(format_args!("note: {note}")));
@@ -96,24 +89,24 @@ impl Setting {
             log(format_args!("loaded the {runtime}{sees}"));
         }
         self.runtime = machine.runtime(manifest.backend).cloned();
-        let Choice { gpu, target, overridden, .. } = choice?;
-        let (Some(runtime), Some(ordinal)) = (&self.runtime, gpu.ordinal) else {
-            let diagnosis = machine.diagnose(Catalog::builtin(), &gpu);
-            return Err(Error::Unseen(diagnosis.expect("a GPU with no runtime has no ordinal")));
-        };
-        log(format_args!("device: {gpu}"));
-        self.device = Some(DeviceInfo {
-            name: gpu.name.clone(),
-            arch: runtime.devices[ordinal].arch.clone(),
-            physical_arch: gpu.arch.clone(),
-            overridden,
-            integrated: gpu.integrated,
-        });
+        let choice = choice?;
+        let Choice { gpu, target, overridden, .. } = &choice;
+        if let (Some(runtime), Some(ordinal)) = (&self.runtime, gpu.ordinal) {
+            log(format_args!("device: {gpu}"));
+            self.device = Some(DeviceInfo {
+                name: gpu.name.clone(),
+                arch: runtime.devices[ordinal].arch.clone(),
+                physical_arch: gpu.arch.clone(),
+                overridden: *overridden,
+                integrated: gpu.integrated,
+            });
+        }
+        let opened = device::Device::open(&machine, &choice)?;
 
         let mut fatbins = Vec::new();
         for component in &manifest.components {
             let name = &component.name;
-            let image = image_for(component, &target).map(|image| image.arch.clone());
+            let image = image_for(component, target).map(|image| image.arch.clone());
             let fallback =
                 image.is_none().then(|| component.fallback.as_deref().unwrap_or(CORE).to_owned());
             match &fallback {
@@ -138,7 +131,7 @@ impl Setting {
             }
             self.components.push(ComponentUse { name: name.clone(), image, fallback });
         }
-        let device = gpu::open(gpu.vendor, &runtime.path, ordinal, &fatbins)?;
+        let device = gpu::open(opened, &fatbins)?;
         let loaded = |name| device.functions().iter().any(|function| function.kernel.name == name);
         match KERNELS.iter().find(|kernel| kernel.component == CORE && !loaded(kernel.name)) {
             Some(kernel) => Err(Error::MissingKernel { kernel: kernel.name, component: CORE }),
@@ -166,29 +159,4 @@ fn log_passed_over(machine: &Machine, manifest: &Manifest) {
             log(format_args!("note: {refusal}"));
         }
     }
-}
-
-/// HIP loads a module for all its devices or for none, so the others must be hidden; and an
-/// override that is not needed must go. It reads the variables once, when it starts, so that takes
-/// a new process.
-fn needs_relaunch(machine: &Machine, choice: &Choice) -> bool {
-    let visible = machine.gpus_for(Backend::Hip).filter(|(_, gpu)| gpu.visible).count();
-    let Choice { gpu, env, .. } = choice;
-    let changes = !env.unset.is_empty() || (visible > 1 && !env.set.is_empty());
-    gpu.vendor.backend() == Backend::Hip && changes
-}
-
-/// Hands over to a new engine, and returns only if that cannot start.
-fn relaunch(package: &Package, choice: &Choice) -> Error {
-    let mut command = Command::new(&package.engine);
-    command.args(env::args_os().skip(1)).env(RELAUNCHED, "1");
-    choice.env.apply(&mut command);
-    #[cfg(unix)]
-    let error = std::os::unix::process::CommandExt::exec(&mut command);
-    #[cfg(not(unix))]
-    let error = match command.status() {
-        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
-        Err(error) => error,
-    };
-    Error::Relaunch(error)
 }

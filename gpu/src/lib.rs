@@ -1,7 +1,8 @@
 //! What GPUs exist, and what device code runs on which.
 //!
 //! Every fact stands once, in `catalog.toml`. [`Catalog::runs`] is the one place that decides
-//! whether an image runs on a device.
+//! whether an image runs on a device. [`probe`] finds the GPUs of this PC, and [`device`] runs
+//! kernels on one.
 //!
 //! ```
 //! use fatship_gpu::{Catalog, Image, Target};
@@ -17,6 +18,7 @@ mod arch;
 mod cards;
 mod catalog;
 mod compat;
+pub mod device;
 mod drivers;
 mod facts;
 mod platform;

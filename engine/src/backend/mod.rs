@@ -2,7 +2,6 @@
 //! below here.
 #![allow(unsafe_code)]
 
-mod container;
 pub mod cpu;
 mod fibers;
 pub mod gpu;
@@ -46,7 +45,7 @@ pub struct Function {
     pub kernel: &'static Kernel,
     /// On the CPU, the arch whose matrix instructions it emulates.
     pub emulates: Option<&'static str>,
-    /// The driver's own name for it.
+    /// Its place in the driver's list of kernels.
     handle: usize,
 }
 

@@ -6,6 +6,8 @@ mod harness;
 #[cfg(target_os = "linux")]
 mod hip;
 #[cfg(target_os = "linux")]
+mod library;
+#[cfg(target_os = "linux")]
 mod real_hip;
 #[path = "../standin/mod.rs"]
 mod standin;

@@ -1,7 +1,7 @@
 //! The C calls of the HIP runtime and the CUDA driver, bound at run time.
 //!
 //! HIP's module API mirrors CUDA's driver API, so most calls stand here once, with both names. The
-//! probes and the engine share them, and a test checks them against HIP's real headers.
+//! probes and `device` share them, and a test checks them against HIP's real headers.
 #![allow(unsafe_code)]
 
 use std::error::Error;
@@ -145,7 +145,7 @@ pub struct CallError {
 }
 
 /// A loaded runtime.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Api {
     /// The calls of both vendors.
     pub calls: Calls,

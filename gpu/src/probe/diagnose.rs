@@ -55,9 +55,10 @@ impl Machine {
     ///
     /// The probe must have been asked to load that runtime.
     pub fn diagnose(&self, catalog: &Catalog, gpu: &Gpu) -> Option<Diagnosis> {
-        if gpu.ordinal.is_some() {
-            return None;
-        }
+        gpu.ordinal.is_none().then(|| self.why_unseen(catalog, gpu))
+    }
+
+    pub(crate) fn why_unseen(&self, catalog: &Catalog, gpu: &Gpu) -> Diagnosis {
         let runtime = self.runtime(gpu.vendor.backend());
         let api = if gpu.vendor == Vendor::Amd { "HIP" } else { "CUDA" };
         let said = runtime.and_then(|runtime| runtime.error.as_ref());
@@ -72,7 +73,7 @@ impl Machine {
             (None, Vendor::Nvidia) => cuda_cause(runtime),
         };
         let problem = format!("the system sees {gpu}, but {api} does not{said}");
-        Some(Diagnosis { problem, cause, why, fix })
+        Diagnosis { problem, cause, why, fix }
     }
 
     fn hip_cause(

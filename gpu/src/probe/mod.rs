@@ -23,6 +23,7 @@ mod diagnose;
 mod environment;
 mod machine;
 mod nvml;
+mod restart;
 mod runtime;
 mod sysfs;
 #[cfg(test)]
@@ -37,6 +38,7 @@ pub use details::Details;
 pub use diagnose::{Cause, Diagnosis};
 pub use environment::{Env, override_for};
 pub use machine::{Gpu, KfdNode, Machine, PciAddress, Runtime, RuntimeDevice};
+pub use restart::restarted;
 
 use crate::{Backend, Catalog, Os, Vendor};
 

@@ -1,7 +1,7 @@
 //! Checks that a fatbin is whole. The runtimes take one by its address alone, and would read past a
 //! short one.
 
-use fatship_gpu::Vendor;
+use crate::Vendor;
 
 const BUNDLE_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 const FATBIN_MAGIC: &[u8] = &0xba55_ed50_u32.to_le_bytes();

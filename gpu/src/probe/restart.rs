@@ -1,0 +1,55 @@
+//! Starts this program again on the chosen GPU alone.
+//!
+//! HIP loads a fatbin for all its devices or for none, so the others must be hidden; and an override
+//! that is not needed must go. It reads the variables once, when it starts, so that takes a new
+//! process.
+
+use std::process::Command;
+use std::{env, io};
+
+use super::{Choice, Machine};
+use crate::Backend;
+
+const RESTARTED: &str = "FATSHIP_ENGINE_RELAUNCHED";
+
+/// Whether [`Choice::restart`] started this process. Its GPU is then the only one left.
+pub fn restarted() -> bool {
+    env::var_os(RESTARTED).is_some()
+}
+
+impl Machine {
+    /// Whether this process must [restart](Choice::restart) to use the chosen GPU. It never must twice.
+    pub fn needs_restart(&self, choice: &Choice) -> bool {
+        let visible = self.gpus_for(Backend::Hip).filter(|(_, gpu)| gpu.visible).count();
+        let Choice { gpu, env, .. } = choice;
+        let changes = !env.unset.is_empty() || (visible > 1 && !env.set.is_empty());
+        gpu.vendor.backend() == Backend::Hip && changes && !restarted()
+    }
+}
+
+impl Choice {
+    /// Hands over to a new run of this program, with the same arguments and under [`Self::env`].
+    /// It returns only if that cannot start.
+    pub fn restart(&self) -> io::Error {
+        let mut command = match env::current_exe() {
+            Ok(program) => Command::new(program),
+            Err(error) => return error,
+        };
+        command.args(env::args_os().skip(1)).env(RESTARTED, "1");
+        self.env.apply(&mut command);
+        hand_over(&mut command)
+    }
+}
+
+#[cfg(unix)]
+fn hand_over(command: &mut Command) -> io::Error {
+    std::os::unix::process::CommandExt::exec(command)
+}
+
+#[cfg(not(unix))]
+fn hand_over(command: &mut Command) -> io::Error {
+    match command.status() {
+        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
+        Err(error) => error,
+    }
+}
