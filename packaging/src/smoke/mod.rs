@@ -3,6 +3,7 @@
 mod bench;
 mod cpu_device;
 mod figures;
+mod group;
 mod process;
 mod record;
 mod selftest;

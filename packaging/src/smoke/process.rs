@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use wait_timeout::ChildExt;
 
+use super::group::Group;
+
 /// More than this of a program's output is not read.
 const MAX_OUTPUT: u64 = 16 << 20;
 
@@ -64,12 +66,16 @@ pub fn run(command: &mut Command, limit: Duration) -> io::Result<Finished> {
     // Files and not pipes: a grandchild that outlives the program would keep a pipe open.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let group = Group::around(command);
     let mut child = spawn(command)?;
     let status = child.wait_timeout(limit)?;
     if status.is_none() {
+        drop(group);
         child.kill()?;
         // A process that hangs in a GPU driver may never end, so this wait has a limit too.
         child.wait_timeout(Duration::from_secs(5))?;
+    } else if let Some(group) = group {
+        group.release();
     }
     let text = |mut file: std::fs::File| -> io::Result<String> {
         let mut bytes = Vec::new();

@@ -3,3 +3,5 @@
 mod archive;
 #[cfg(target_os = "linux")]
 mod binaries;
+#[cfg(target_os = "linux")]
+mod smoke;
