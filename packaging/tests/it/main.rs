@@ -3,5 +3,6 @@
 mod archive;
 #[cfg(target_os = "linux")]
 mod binaries;
+mod bundle;
 #[cfg(target_os = "linux")]
 mod smoke;

@@ -102,6 +102,26 @@ impl<'a> Bundle<'a> {
         Ok(added)
     }
 
+    /// The links under a folder that was [added](Self::add) which lead out of it, and their targets.
+    /// What they lead to is copied like any other file, which the folder's owner may not expect.
+    pub fn links_out_of(&self, dir: &Path) -> BTreeMap<PathBuf, PathBuf> {
+        let Ok(root) = dir.canonicalize() else { return BTreeMap::new() };
+        let leaving = |path: &Path| {
+            let target = path.canonicalize().ok().filter(|target| !target.starts_with(&root))?;
+            Some((path.to_owned(), target))
+        };
+        // For a file in a linked folder, the link is the outermost part of its path that leaves.
+        let link = |entry: &Entry| {
+            entry
+                .from
+                .ancestors()
+                .take_while(|path| path.starts_with(dir))
+                .map_while(leaving)
+                .last()
+        };
+        self.entries.values().filter(|entry| !entry.fetched).filter_map(link).collect()
+    }
+
     /// The programs among its files.
     pub fn programs(&self) -> Vec<&str> {
         let programs = self

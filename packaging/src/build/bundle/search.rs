@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use fatship_gpu::{Os, Platform};
+use fatship_gpu::{Os, Platform, Version};
 
 use crate::build::libraries::is_called;
 
@@ -42,7 +42,8 @@ pub fn candidates(folder: &Path, name: &str, os: Os) -> Vec<PathBuf> {
         files.filter(|file| file == name || (is_library(file) && is_called(file, name))).collect();
     // Without a version, the name is the link that the SDK's own programs are built against.
     files.sort_by_key(|file| {
-        (file != name, !file.ends_with(".so"), std::cmp::Reverse(file.clone()))
+        let version = file.split_once(".so.").and_then(|(_, version)| Version::leading(version));
+        (file != name, !file.ends_with(".so"), std::cmp::Reverse((version, file.clone())))
     });
     files.into_iter().map(|file| folder.join(file)).filter(|path| path.is_file()).collect()
 }
