@@ -7,6 +7,7 @@ pub mod build;
 mod code;
 mod digest;
 mod error;
+pub mod folder;
 mod manifest;
 pub mod member;
 mod package;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fatship_fatbin::KpackRef;
-use fatship_gpu::{Arch, Catalog};
+use fatship_gpu::{Arch, Catalog, Vendor};
 
 use super::libraries::{file_name, has_arch_data, is_called, short_name};
 
@@ -63,6 +63,11 @@ pub fn devices(archs: &[Arch], catalog: &Catalog) -> Vec<Arch> {
 /// Whether data that is named for `arch` serves the device.
 pub fn serves(arch: &Arch, device: &Arch, catalog: &Catalog) -> bool {
     catalog.runs(&arch.clone().into(), &device.clone().into()).is_ok()
+}
+
+/// Whether a device needs a library's data, and that for these archs does not serve it.
+pub fn is_unserved(device: &Arch, has: &BTreeSet<Arch>, catalog: &Catalog) -> bool {
+    device.vendor() == Vendor::Amd && !has.iter().any(|arch| serves(arch, device, catalog))
 }
 
 /// The files that the runtime would try for a device, relative to the binary.

@@ -1,6 +1,6 @@
 //! Libraries by name: which ones a clean PC has, and which belong to a GPU vendor's SDK.
 
-use fatship_gpu::Os;
+use fatship_gpu::{Arch, Os};
 
 use crate::{HipRuntime, Policy};
 
@@ -161,6 +161,11 @@ pub fn has_arch_data(short: &str) -> bool {
 pub fn is_sdk(path: &str) -> bool {
     let short = short_name(path);
     SDK_PREFIXES.iter().any(|prefix| short.starts_with(prefix))
+}
+
+/// Whether the engine does without this library on a device.
+pub fn is_optional(path: &str, device: &Arch, policy: &Policy) -> bool {
+    policy.optional.iter().any(|o| is_called(path, &o.library) && o.arch.stands_for(device))
 }
 
 /// Whether the user's PC is counted on to have this import.

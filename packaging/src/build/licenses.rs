@@ -6,16 +6,10 @@ use serde::Deserialize;
 
 use super::bundle::search;
 use super::libraries::short_name;
+use crate::folder::children;
 
 /// How many folders above a library its install's root may be.
 const ROOT_DEPTH: usize = 4;
-
-fn children(dir: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> =
-        std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
-}
 
 fn lower_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()

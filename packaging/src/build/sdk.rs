@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use fatship_gpu::{Arch, Catalog, Platform, Vendor};
+use fatship_gpu::{Arch, Catalog, Platform};
 
-use super::arch_data::{archs_with_data, devices, is_data_of, serves};
+use super::arch_data::{archs_with_data, devices, is_data_of, is_unserved};
 use super::bundle::search;
-use super::libraries::{has_arch_data, is_called, short_name};
+use super::libraries::{has_arch_data, is_called, is_optional, short_name};
 use crate::Policy;
 
 /// The file of a library such as `rocblas`, where the bundler would find it under these roots.
@@ -27,11 +27,7 @@ pub fn lacks_data(library: &Path, archs: &[Arch], policy: &Policy, catalog: &Cat
     let paths: Vec<String> = files.iter().map(|(path, _)| format!("{name}/{path}")).collect();
     let has: BTreeSet<Arch> =
         archs_with_data(paths.iter().map(String::as_str).filter(|path| is_data_of(path, &file)));
-    let lacks = |device: &Arch| {
-        let mut optional = policy.optional.iter();
-        device.vendor() == Vendor::Amd
-            && !optional.any(|o| is_called(&file, &o.library) && o.arch.stands_for(device))
-            && !has.iter().any(|arch| serves(arch, device, catalog))
-    };
+    let lacks =
+        |device: &Arch| !is_optional(&file, device, policy) && is_unserved(device, &has, catalog);
     devices(archs, catalog).into_iter().filter(lacks).collect()
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use fatship_gpu::{Arch, keywords};
 use serde::{Deserialize, Serialize};
 
-use crate::Digest;
+use crate::{Digest, folder};
 
 keywords! {
     /// How much is known about code for an arch, least first.
@@ -73,10 +73,9 @@ impl Record {
 
     /// Every record in a folder. One archive may have several, from several cards, under any names.
     pub fn all_in(dir: &Path) -> Vec<Self> {
-        let files = std::fs::read_dir(Path::new(".").join(dir)).into_iter().flatten().flatten();
-        let records =
-            files.filter(|file| file.file_name().to_string_lossy().ends_with(".smoke.json"));
-        records.filter_map(|file| Self::read(&file.path())).collect()
+        let files = folder::children(&Path::new(".").join(dir)).into_iter();
+        let records = files.filter(|file| file.to_string_lossy().ends_with(".smoke.json"));
+        records.filter_map(|file| Self::read(&file)).collect()
     }
 
     fn read(path: &Path) -> Option<Self> {

@@ -6,10 +6,10 @@ use fatship_gpu::{Arch, Catalog, Image, Vendor, join};
 use super::Claims;
 use super::finding::{Finding, Kind};
 use crate::build::arch_data::{
-    archs_in, archs_with_data, devices, is_arch_data, is_data_of, serves,
+    archs_in, archs_with_data, devices, is_arch_data, is_data_of, is_unserved, serves,
 };
 use crate::build::item::Item;
-use crate::build::libraries::{has_arch_data, is_called, is_sdk, short_name};
+use crate::build::libraries::{has_arch_data, is_optional, is_sdk, short_name};
 
 fn has_code_for(item: &Item, vendor: Vendor) -> bool {
     item.code.units.iter().any(|unit| unit.counts() && unit.vendor == Some(vendor))
@@ -87,12 +87,8 @@ pub fn gaps(
     for item in items.iter().filter(|item| item.binary.is_some() || is_fatbin(item)) {
         let is_library = item.binary.as_ref().is_some_and(|binary| !binary.is_program);
         let (name, sdk) = (short_name(&item.path), is_library && is_sdk(&item.path));
-        let is_optional = |device: &Arch| {
-            claims.policy.optional.iter().any(|optional| {
-                is_called(&item.path, &optional.library) && optional.arch.stands_for(device)
-            })
-        };
-        let needed = || devices.iter().filter(|device| !is_optional(device));
+        let needed =
+            || devices.iter().filter(|device| !is_optional(&item.path, device, &claims.policy));
         let fix = |lacking: &[&Arch], source: &str| {
             let generic = lacking
                 .iter()
@@ -154,11 +150,8 @@ pub fn gaps(
         if has_arch_data(&name) && is_library {
             let paths = items.iter().map(|data| data.path.as_str());
             let has = archs_with_data(paths.filter(|path| is_data_of(path, &item.path)));
-            let lacks = |device: &&Arch| {
-                device.vendor() == Vendor::Amd
-                    && !has.iter().any(|arch| serves(arch, device, catalog))
-            };
-            let lacking: Vec<&Arch> = needed().filter(lacks).collect();
+            let lacking: Vec<&Arch> =
+                needed().filter(|device| is_unserved(device, &has, catalog)).collect();
             if !lacking.is_empty() {
                 let problem = format!("has no data for {} in {name}/library", join(&lacking));
                 findings.push(Finding::new(
