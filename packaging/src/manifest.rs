@@ -6,7 +6,7 @@ use std::path::Path;
 use fatship_gpu::{Arch, Backend, Image, Platform};
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Error, Floors, Policy, Result};
+use crate::{Digest, Error, Floors, Policy, Result, member};
 
 /// A package's description. Readers ignore members that they do not know.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -210,6 +210,31 @@ impl Manifest {
             repository: None,
             files: Vec::new(),
         }
+    }
+
+    /// Reads the manifest of a package that is unpacked in `dir`. It checks no file's hash.
+    pub fn read(dir: &Path) -> Result<Self> {
+        let foreign = || Error::Unreadable {
+            path: dir.to_owned(),
+            problem: format!(
+                "it is not a folder with a {} of fatship's; unpack the package and name that folder",
+                Self::PATH
+            ),
+        };
+        let file = dir.join(Self::PATH);
+        if !file.is_file() {
+            return Err(foreign());
+        }
+        let manifest = Self::recognise(fs_err::File::open(file)?, dir)?.ok_or_else(foreign)?;
+        let fatbins = manifest.components.iter().flat_map(|component| &component.fatbins);
+        member::check_all(fatbins.map(|fatbin| fatbin.path.as_str()))?;
+        Ok(manifest)
+    }
+
+    /// The fatbin of a component's source, by the source's name without its extension.
+    pub fn fatbin(&self, component: &str, source: &str) -> Option<&Fatbin> {
+        let fatbins = &self.components.iter().find(|known| known.name == component)?.fatbins;
+        fatbins.iter().find(|fatbin| Path::new(&fatbin.path).file_stem() == Some(source.as_ref()))
     }
 
     /// The most bytes that it may have.

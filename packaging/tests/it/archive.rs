@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use fatship_gpu::{Backend, Platform};
 use fatship_packaging::build::{Role, Stage, write_archive};
-use fatship_packaging::{Manifest, Package, Product, member};
+use fatship_packaging::{Component, Fatbin, Manifest, Package, Product, member};
 
 /// Archives what `fill` stages, after `change` has had its way with the manifest.
 fn pack_staged(
@@ -63,6 +63,31 @@ fn an_archive_that_differs_from_its_manifest_is_refused() {
             .unwrap_err();
         assert!(error.to_string().contains(expected), "{error}");
     }
+}
+
+#[test]
+fn an_unpacked_package_names_its_fatbins_and_none_outside_it() {
+    let unpacked = |path: &str| {
+        let dir = tempfile::tempdir().unwrap();
+        let archive = pack(dir.path(), |manifest| {
+            manifest.components.push(Component {
+                name: "main".into(),
+                required: true,
+                fallback: None,
+                archs: Vec::new(),
+                dropped: Vec::new(),
+                fatbins: vec![Fatbin { path: path.into(), images: Vec::new() }],
+            })
+        });
+        let error = Manifest::read(&archive).unwrap_err().to_string();
+        assert!(error.contains("unpack the package"), "{error}");
+        Package::open(&archive).unwrap().unpack(&dir.path().join("out")).unwrap();
+        Manifest::read(&dir.path().join("out"))
+    };
+    let manifest = unpacked("kernels/main/saxpy.hipfb").unwrap();
+    assert_eq!(manifest.fatbin("main", "saxpy").unwrap().path, "kernels/main/saxpy.hipfb");
+    assert_eq!(manifest.fatbin("main", "gemm").or(manifest.fatbin("core", "saxpy")), None);
+    assert!(unpacked("../saxpy.hipfb").is_err());
 }
 
 #[test]
