@@ -103,12 +103,6 @@ impl Assembler<'_> {
                 floors.glibcxx = floors.glibcxx.take().or(audit.floors.glibcxx);
             }
         }
-        // With no floor written down, a later audit would hold a CMake engine to the default.
-        let floors = &mut manifest.policy.floors;
-        if package.cmake.is_some() && floors.glibc.is_none() {
-            floors.glibc = manifest.floors.glibc.clone();
-            floors.glibcxx = floors.glibcxx.take().or(manifest.floors.glibcxx.clone());
-        }
         Ok(manifest)
     }
 
@@ -159,14 +153,14 @@ impl Assembler<'_> {
     }
 
     fn kernels(&self, package: &Package, stage: &mut Stage, manifest: &mut Manifest) -> Result<()> {
-        for decision in &package.components {
+        for decision in package.components.all() {
             let mut staged = Vec::new();
             for source in self.context.sources.of(decision.name).iter().filter(|_| decision.enabled)
             {
                 let fatbin = fatbins::make(
                     self.context,
                     self.objects,
-                    decision,
+                    &decision,
                     source,
                     package.platform.os(),
                 )?;

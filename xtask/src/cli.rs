@@ -1,16 +1,22 @@
 //! The command line.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
 use fatship_gpu::Platform;
 
 use crate::commands::release;
 
+const SMOKE_SECONDS: u32 = 300;
+
 /// Builds, tests and packages GPU programs for every arch in a matrix.
 #[derive(Parser)]
-#[command(name = "fatship", version, after_help = "Example:\n  fatship build --arch gfx1032")]
+#[command(
+    name = "fatship",
+    version,
+    after_help = "Example:\n  fatship init\n  fatship build --arch gfx1032"
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -24,6 +30,9 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Start a project: a matrix for the CMake project in a folder, or else one with a sample kernel
+    #[command(after_help = "Examples:\n  fatship init\n  fatship init my-engine")]
+    Init(crate::commands::init::Args),
     /// Show what would be built, and why anything is left out
     #[command(after_help = "Examples:\n  fatship plan\n  fatship plan --arch gfx942,gfx1250")]
     Plan(Selectors),
@@ -88,9 +97,21 @@ pub enum Command {
     /// Pin every toolchain's conda-forge build in fatship.lock
     #[command(after_help = "Example:\n  fatship lock --update")]
     Lock(Lock),
+    /// Show what the cache holds, or prune it
+    #[command(after_help = "Examples:\n  fatship cache\n  fatship cache prune --to 2GB")]
+    Cache(crate::commands::cache::Args),
     /// Print the JSON Schema of matrix.yaml, for editors
     #[command(after_help = "Example:\n  fatship schema > matrix.schema.json")]
     Schema,
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  fatship completions bash > ~/.local/share/bash-completion/completions/fatship"
+    )]
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args, Default)]
@@ -116,7 +137,7 @@ pub struct Selectors {
     pub toolchain: Vec<PathBuf>,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Copy)]
 #[command(next_help_heading = "Toolchains")]
 pub struct Network {
     /// Download nothing; where the locked build is not installed, use a compiler of this machine
@@ -134,7 +155,7 @@ pub struct SmokeOptions {
     #[arg(long)]
     pub require_gpu: bool,
     /// Take an engine that runs longer than this to have hung
-    #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "SECONDS", default_value_t = SMOKE_SECONDS, value_parser = clap::value_parser!(u32).range(1..))]
     pub timeout: u32,
 }
 
@@ -155,6 +176,14 @@ pub struct Build {
     pub network: Network,
     #[command(flatten)]
     pub smoke: SmokeOptions,
+}
+
+impl Build {
+    /// A build that another command makes for its own use.
+    pub fn aside(out: &Path, selectors: Selectors, network: Network) -> Self {
+        let smoke = SmokeOptions { require_gpu: false, timeout: SMOKE_SECONDS };
+        Self { out: Some(out.to_owned()), explain: false, jobs: None, selectors, network, smoke }
+    }
 }
 
 #[derive(Args)]

@@ -1,6 +1,7 @@
 //! The output folder. An archive appears there only whole, and only after its smoke test.
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -8,8 +9,8 @@ use fatship_packaging::build::write_archive;
 use fatship_packaging::smoke::{self, CpuDevice, Record, Venue};
 use fatship_packaging::{Manifest, Package};
 
+use crate::files;
 use crate::problem::Problem;
-use crate::{compile, files};
 
 pub struct Dist {
     dir: PathBuf,
@@ -24,8 +25,16 @@ pub struct Trial {
 
 impl Trial {
     pub fn run(&self, archive: &Path) -> Result<Record> {
-        let (device, scratch) = (self.cpu_device.as_ref(), compile::scratch()?);
+        // An engine may want all of its card's memory.
+        static CARD: Mutex<()> = Mutex::new(());
+        let _turn = matches!(self.venue, Venue::Gpu { .. }).then(|| CARD.lock());
+        let (device, scratch) = (self.cpu_device.as_ref(), files::scratch()?);
         Ok(smoke::run_with(archive, &self.venue, device, scratch.path(), self.limit)?)
+    }
+
+    /// Whether the record is of a failure on a card, which only a run on a card can set right.
+    pub fn cannot_clear(&self, record: &Record) -> bool {
+        record.failed() && record.arch.is_some() && !matches!(self.venue, Venue::Gpu { .. })
     }
 }
 
@@ -59,7 +68,16 @@ impl Dist {
         let archive = self.dir.join(manifest.archive_name());
         let _guard = files::lock_elsewhere(&archive)?;
         let same = Package::open(&archive).is_ok_and(|old| old.manifest() == manifest);
-        let earlier = Record::beside(&archive).filter(|record| same && !record.failed());
+        let earlier = same.then(|| Record::beside(&archive)).flatten();
+        if let Some(record) = earlier.as_ref().filter(|record| trial.cannot_clear(record)) {
+            let path = Record::path(&archive);
+            let help = format!(
+                "that was on a card, with these very bytes: mend the code, pass there, or delete {}",
+                path.display()
+            );
+            return Err(failure(record).help(help).into());
+        }
+        let earlier = earlier.filter(|record| !record.failed());
         if let Some(smoke) = earlier.clone().filter(|record| !trial.venue.adds_to(record)) {
             return Ok(Delivered { archive, smoke, unchanged: true });
         }

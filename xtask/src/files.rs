@@ -5,17 +5,22 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 pub use fatship_packaging::atomic::{temporary, write, write_unsynced};
+pub use fatship_packaging::folder::children;
 pub use fatship_packaging::text::read as read_text;
 
 use crate::problem::Problem;
 use crate::ui;
 
+/// Opens a file that serves only to be locked.
+pub fn lock_file(path: &Path) -> Result<File> {
+    fs_err::create_dir_all(path.with_file_name(""))?;
+    Ok(fs_err::File::options().append(true).read(true).create(true).open(path)?.into_file())
+}
+
 /// Waits for the lock file at `path`. The system frees it when the result is dropped or we die.
 pub fn lock(path: &Path, what: &str) -> Result<File> {
     let cannot = || format!("cannot lock {}", path.display());
-    fs_err::create_dir_all(path.parent().with_context(cannot)?)?;
-    let file =
-        File::options().append(true).read(true).create(true).open(path).with_context(cannot)?;
+    let file = lock_file(path).with_context(cannot)?;
     match file.try_lock() {
         Ok(()) => {}
         Err(TryLockError::WouldBlock) => {
@@ -38,6 +43,13 @@ pub fn cache_dir() -> Result<PathBuf> {
     own_dir("FATSHIP_CACHE", "cache")
 }
 
+/// A folder in the cache for work in progress, which goes when it is dropped.
+pub fn scratch() -> Result<tempfile::TempDir> {
+    let dir = cache_dir()?.join("scratch");
+    fs_err::create_dir_all(&dir)?;
+    Ok(tempfile::tempdir_in(dir)?)
+}
+
 /// The installed toolchains.
 pub fn toolchains_dir() -> Result<PathBuf> {
     own_dir("FATSHIP_TOOLCHAINS", "toolchains")
@@ -50,14 +62,6 @@ fn own_dir(variable: &str, name: &str) -> Result<PathBuf> {
         Problem::new("this user has no cache folder").help(format!("set {variable} to a folder"))
     })?;
     Ok(std::path::absolute(dir)?)
-}
-
-/// The entries of a folder in order of name; none if it cannot be read.
-pub fn children(dir: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(dir).into_iter().flatten().flatten();
-    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
 }
 
 /// The files and folders that a pattern matches from `dir`, in order.

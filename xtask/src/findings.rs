@@ -13,6 +13,6 @@ pub fn refuse(package: &str, findings: &[Finding]) -> Result<()> {
     let problem = |Finding { file, problem, fix, .. }: &Finding| {
         Problem::new(format!("{package}: {file} {problem}")).help(fix)
     };
-    let problems = Problems::new(&Default::default(), findings.iter().map(problem).collect());
+    let problems = Problems::list(findings.iter().map(problem).collect());
     Err(problems.with_member("findings", serde_json::to_value(findings)?).into())
 }

@@ -13,7 +13,7 @@ use crate::matrix::{At, Data, EngineSource, Matrix, Prebuilt};
 use crate::plan::Package;
 use crate::problem::{Problem, Span};
 use crate::toolchain::{self, compiler::Compiler};
-use crate::{files, findings};
+use crate::{files, findings, ui};
 
 pub struct Gathered<'a> {
     pub bundle: Bundle<'a>,
@@ -174,6 +174,12 @@ impl Gatherer<'_, '_> {
                 format!("{} has no files", dir.display()),
                 "build the engine into it first",
                 &prebuilt.path,
+            ));
+        }
+        for (link, target) in self.bundle.links_out_of(&dir) {
+            let (link, target) = (link.display(), target.display());
+            ui::warn(format_args!(
+                "{link} is a link out of the prebuilt folder, so {target} is shipped in its place"
             ));
         }
         self.compile_commands(prebuilt, &dir)?;

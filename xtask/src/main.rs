@@ -11,16 +11,20 @@ mod files;
 mod findings;
 mod gather;
 mod github;
+mod init;
 mod launch;
 mod matrix;
 mod plan;
 mod problem;
+#[cfg(test)]
+mod reference;
 mod reports;
 mod support;
 mod template;
 mod tool;
 mod toolchain;
 mod ui;
+mod upkeep;
 
 use std::process::ExitCode;
 
@@ -32,6 +36,7 @@ use problem::Problems;
 fn main() -> ExitCode {
     let cli = Cli::parse();
     let result = match &cli.command {
+        Command::Init(args) => commands::init::run(&cli, args),
         Command::Plan(selectors) => commands::plan::run(&cli, selectors),
         Command::Build(args) => commands::build::run(&cli, args),
         Command::Inspect(args) => commands::inspect::run(&cli, args),
@@ -50,7 +55,9 @@ fn main() -> ExitCode {
         Command::Launch(args) => commands::launch::run(&cli, args),
         Command::Doctor(args) => commands::doctor::run(&cli, args),
         Command::Lock(args) => commands::lock::run(&cli, args),
+        Command::Cache(args) => commands::cache::run(&cli, args),
         Command::Schema => commands::schema(),
+        Command::Completions { shell } => commands::completions(*shell),
     };
     // A build launches thousands of compilers, and its own summary speaks for them.
     let summarised = !matches!(cli.command, Command::Launch(_));

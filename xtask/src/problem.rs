@@ -82,6 +82,16 @@ impl Problems {
         Self { file: file.clone(), list, member: None }
     }
 
+    /// Problems that are in no file.
+    pub fn list(list: Vec<Problem>) -> Self {
+        Self::new(&SourceFile::default(), list)
+    }
+
+    /// Fails with them all, if there are any.
+    pub fn check(list: Vec<Problem>) -> anyhow::Result<()> {
+        if list.is_empty() { Ok(()) } else { Err(Self::list(list).into()) }
+    }
+
     pub fn with_member(self, name: &'static str, value: Value) -> Self {
         Self { member: Some((name, value.into())), ..self }
     }
@@ -100,7 +110,7 @@ impl Problems {
         if message.contains("No space left") || message.contains("not enough space") {
             problem = problem.help("the disk is full: free some space and run the command again");
         }
-        Self::new(&SourceFile::default(), vec![Problem { message, span: None, ..problem }])
+        Self::list(vec![Problem { message, span: None, ..problem }])
     }
 
     /// The text for a terminal, with colours that the output stream may strip.

@@ -11,6 +11,7 @@ use fatship_updater::{Network, Source};
 
 use crate::matrix::Matrix;
 use crate::problem::Problem;
+use crate::{github, ui};
 
 #[derive(clap::Args)]
 pub struct Folder {
@@ -45,7 +46,7 @@ pub fn check_none_is_lost(feed: &Feed, reports: &[Filed]) -> Result<(), Problem>
         return Ok(());
     }
     let (count, ids) =
-        (crate::ui::count(lost.len(), "report"), fatship_gpu::join(lost.iter().take(SHOWN)));
+        (ui::count(lost.len(), "report"), fatship_gpu::join(lost.iter().take(SHOWN)));
     Err(Problem::new(format!("the published feed rests on {count} that this folder of reports lacks, such as {ids}"))
         .help("update your checkout, or pass --reports DIR; if they were deleted on purpose, pass --forget-reports to `release`"))
 }
@@ -83,28 +84,24 @@ impl History {
 
     /// The newest feed, and then up to a hundred before it, as far as they can be had.
     pub fn feeds(&self) -> impl Iterator<Item = Feed> {
-        let mut last: Option<Signed> = None;
+        let mut later: Option<Signed> = None;
         let next = move || {
-            last =
-                Some(last.as_ref().map_or(Some(self.newest.clone()), |later| self.before(later))?);
-            last.as_ref().map(|signed| signed.feed.clone())
+            let found =
+                later.as_ref().map_or(Ok(Some(self.newest.clone())), |later| self.before(later));
+            let warn = |error| ui::warn(format_args!("earlier feeds are not compared: {error}"));
+            Some(later.insert(found.map_err(warn).ok()??).feed.clone())
         };
         std::iter::from_fn(next).take(101)
     }
 
-    fn before(&self, later: &Signed) -> Option<Signed> {
+    fn before(&self, later: &Signed) -> fatship_feed_gen::Result<Option<Signed>> {
         // On GitHub, each feed is in a release of its own.
-        let own = fatship_feed_gen::Fetch::name(&self.source).strip_suffix("/latest/download").map(
-            |releases| {
-                Source::new(
-                    &format!(
-                        "{releases}/download/feed-{}",
-                        later.feed.previous.map_or(0, |link| link.sequence)
-                    ),
-                    &Network::default(),
-                )
-            },
-        );
-        later.previous(own.transpose().ok()?.as_ref().unwrap_or(&self.source)).ok()?
+        let tag = github::feed_tag(later.feed.previous.map_or(0, |link| link.sequence));
+        let address = fatship_feed_gen::Fetch::name(&self.source);
+        let releases = address.strip_suffix("/latest/download");
+        let own =
+            releases.map(|all| Source::new(&format!("{all}/download/{tag}"), &Network::default()));
+        let own = own.transpose()?;
+        later.previous(own.as_ref().unwrap_or(&self.source))
     }
 }

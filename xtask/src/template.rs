@@ -11,8 +11,8 @@ use crate::problem::Problem;
 pub enum Language {
     Markdown,
     Html,
-    /// A workflow, where `${{ }}` is GitHub's. Values stand in `<< >>`, and are not escaped.
-    Workflow,
+    /// Braces are YAML's or GitHub's there, so values stand in `<< >>`. They are not escaped.
+    Yaml,
 }
 
 pub struct Template {
@@ -30,7 +30,7 @@ impl Template {
                 tera.set_escape_fn(|text, out| out.write_all(markdown(text).as_bytes()));
             }
             Language::Html => tera.autoescape_on([""]),
-            Language::Workflow => {
+            Language::Yaml => {
                 tera.autoescape_on([] as [&str; 0]);
                 let (variable_start, variable_end) = ("<<".into(), ">>".into());
                 tera.set_delimiters(Delimiters {

@@ -6,7 +6,7 @@ use std::process::{Command, Output};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use anyhow::Result;
-use xshell::Shell;
+use xshell::{Cmd, Shell};
 
 use crate::problem::Problem;
 
@@ -57,39 +57,24 @@ impl Tool {
     }
 
     /// The command, for a caller that reads its output as it comes.
-    pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.program);
-        command.args(&self.args);
-        if let Some(dir) = &self.dir {
-            command.current_dir(dir);
-        }
-        for (name, value) in &self.env {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
-        for secret in SECRETS.lock().unwrap_or_else(PoisonError::into_inner).iter() {
-            command.env_remove(secret);
-        }
-        command
+    pub fn command(&self) -> Result<Command> {
+        Ok(self.in_shell(&Shell::new()?).into())
     }
 
-    /// Runs it to its end, whatever its exit status.
-    pub fn output(&self) -> Result<Output> {
-        let shell = Shell::new()?;
-        if let Some(dir) = &self.dir {
-            shell.change_dir(dir);
-        }
+    fn in_shell<'a>(&self, shell: &'a Shell) -> Cmd<'a> {
+        self.dir.iter().for_each(|dir| shell.change_dir(dir));
         let command = shell.cmd(&self.program).args(&self.args).quiet().ignore_status();
         let command = self.env.iter().fold(command, |command, (name, value)| match value {
             Some(value) => command.env(name, value),
             None => command.env_remove(name),
         });
-        let secrets = SECRETS.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let command = secrets.iter().fold(command, xshell::Cmd::env_remove);
+        SECRETS.lock().unwrap_or_else(PoisonError::into_inner).iter().fold(command, Cmd::env_remove)
+    }
+
+    /// Runs it to its end, whatever its exit status.
+    pub fn output(&self) -> Result<Output> {
         // `secret` keeps a long command line out of the error.
-        let started = command.secret().output();
+        let started = self.in_shell(&Shell::new()?).secret().output();
         started.map_err(|error| {
             let cause = error.to_string().replace(" `<secret>`", "");
             Problem::new(format!("cannot run {}: {cause}", self.program.display())).into()

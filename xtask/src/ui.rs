@@ -3,11 +3,15 @@
 use std::fmt::Display;
 use std::io::Write;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use crate::actions;
+
+/// Work that ends sooner than this gets no line of progress in a log.
+const FIRST_LINE: Duration = Duration::from_secs(10);
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
@@ -32,8 +36,13 @@ pub fn json(document: &impl Serialize) -> anyhow::Result<()> {
     {
         all.extend(members);
     }
-    let _ = writeln!(std::io::stdout(), "{}", actions::printable_json(format!("{all:#}")));
+    json_text(format!("{all:#}"));
     Ok(())
+}
+
+/// The same, for a document that is text already.
+pub fn json_text(text: String) {
+    let _ = writeln!(std::io::stdout(), "{}", actions::printable_json(text));
 }
 
 /// A line of progress, in cargo's manner.
@@ -47,13 +56,40 @@ pub fn warn(text: impl Display) {
     actions::warning(&text.to_string());
 }
 
-/// A bar that shows on a terminal only, and goes when dropped. `counts` is an indicatif template.
+/// Progress that goes when dropped. `counts` is an indicatif template.
 pub fn bar(verb: &'static str, total: u64, counts: &str) -> ProgressBar {
-    let template = format!("{{prefix:>12.cyan.bold}} [{{bar:28}}] {counts} {{wide_msg}}");
-    let style =
-        ProgressStyle::with_template(&template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::new(total).with_style(style.progress_chars("=> ")).with_prefix(verb);
-    BARS.add(bar.with_finish(ProgressFinish::AndClear))
+    show(ProgressBar::new(total), verb, &format!("[{{bar:28}}] {counts} {{wide_msg}}"))
+}
+
+/// The same for work of unknown length.
+pub fn busy(verb: &'static str, what: impl Display) -> ProgressBar {
+    show(ProgressBar::no_length().with_message(what.to_string()), verb, "{elapsed} {wide_msg}")
+}
+
+/// A terminal gets a bar, and a log a plain line now and then.
+fn show(bar: ProgressBar, verb: &'static str, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!("{{prefix:>12.cyan.bold}} {template}"));
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
+    let bar =
+        BARS.add(bar.with_style(style).with_prefix(verb).with_finish(ProgressFinish::AndClear));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(500));
+        return bar;
+    }
+    let weak = bar.downgrade();
+    std::thread::spawn(move || {
+        let mut wait = FIRST_LINE;
+        loop {
+            std::thread::sleep(wait);
+            let Some(bar) = weak.upgrade().filter(|bar| !bar.is_finished()) else { return };
+            let done = bar.length().and_then(|total| (bar.position() * 100).checked_div(total));
+            let done = done.map(|percent| format!(", {percent}% done")).unwrap_or_default();
+            let line = format!("{verb:>12} {} s{done}: {}", bar.elapsed().as_secs(), bar.message());
+            err(line.trim_end_matches([':', ' ']));
+            wait = (wait * 2).min(Duration::from_secs(60));
+        }
+    });
+    bar
 }
 
 /// `1 unit`, `2 units`.

@@ -9,6 +9,7 @@ use fatship_packaging::build::{Claims, audit};
 use fatship_packaging::{Cpu, Floors, HipRuntime};
 
 use crate::cli::Cli;
+use crate::matrix::Matrix;
 use crate::problem::{Problem, Problems};
 use crate::{files, findings, ui};
 
@@ -38,8 +39,14 @@ pub struct Args {
 }
 
 pub fn run(cli: &Cli, args: &Args) -> Result<ExitCode> {
-    let archs = archs(&args.arch)?;
-    let report = audit(&args.path, Catalog::builtin(), |claims| adjust(claims, args, archs))?;
+    // The package may be anyone's, so a matrix that happens to be here has no say.
+    let matrix =
+        cli.matrix.as_deref().map(|path| Matrix::load_if_any(Some(path))).transpose()?.flatten();
+    let catalog = matrix.as_ref().map_or(Catalog::builtin(), |matrix| &matrix.catalog);
+    let archs = archs(&args.arch, catalog)?;
+    let bar = ui::busy("Auditing", args.path.display());
+    let report = audit(&args.path, catalog, |claims| adjust(claims, args, archs))?;
+    drop(bar);
     if cli.json {
         ui::json(&report)?;
     }
@@ -92,8 +99,8 @@ fn adjust(claims: &mut Claims, args: &Args, archs: Vec<Arch>) {
     policy.system.extend_from_slice(&args.system);
 }
 
-fn archs(lists: &[String]) -> Result<Vec<Arch>, Problems> {
-    let (entries, errors) = Catalog::builtin().parse_list(&lists.join(","));
+fn archs(lists: &[String], catalog: &Catalog) -> Result<Vec<Arch>> {
+    let (entries, errors) = catalog.parse_list(&lists.join(","));
     let mut problems: Vec<Problem> = errors
         .into_iter()
         .map(|error| Problem::new(format!("--arch: {}", error.problem)).help(error.help))
@@ -110,5 +117,5 @@ fn archs(lists: &[String]) -> Result<Vec<Arch>, Problems> {
     }
     archs.sort();
     archs.dedup();
-    if problems.is_empty() { Ok(archs) } else { Err(Problems::new(&Default::default(), problems)) }
+    Problems::check(problems).map(|()| archs)
 }

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
-use fatship_gpu::{Arch, Backend};
+use fatship_gpu::Arch;
 use fatship_packaging::build::Stage;
 use fatship_packaging::smoke::Record;
 use serde::Serialize;
@@ -16,14 +17,18 @@ use crate::assemble::{Assembler, Revision};
 use crate::cli::{Build, Cli};
 use crate::compile::sources::Sources;
 use crate::compile::{self, jobs};
-use crate::dist::Dist;
+use crate::dist::{Delivered, Dist};
 use crate::engine::{cargo, cmake, target};
-use crate::gather::{gather, prebuilt_dir};
+use crate::gather::{Gathered, gather, prebuilt_dir};
 use crate::matrix::{EngineSource, Matrix};
 use crate::plan::Package;
+use crate::plan::hosts::{Skipped, unbuildable};
 use crate::problem::Problem;
 use crate::toolchain::{self, environments::Environments};
-use crate::ui;
+use crate::{files, ui, upkeep};
+
+/// Each package under way takes its unpacked size on the disk, twice.
+const MOST_AT_ONCE: usize = 4;
 
 #[derive(Serialize)]
 pub struct Report {
@@ -40,12 +45,6 @@ pub struct Built {
     archs: Vec<Arch>,
     unchanged: bool,
     smoke: Record,
-}
-
-#[derive(Serialize)]
-struct Skipped {
-    name: String,
-    reason: String,
 }
 
 pub fn run(cli: &Cli, args: &Build) -> Result<ExitCode> {
@@ -70,6 +69,7 @@ pub fn build(project: &Project, args: &Build) -> Result<Report> {
 pub fn build_testing(project: &Project, args: &Build, tester: &Tester) -> Result<Report> {
     let matrix = &project.matrix;
     let (packages, skipped) = buildable(matrix, project.plan()?.packages, args)?;
+    let limit = upkeep::limit()?;
     let sources = Sources::find(matrix, &packages)?;
     let dist = Dist::open(&args.out.clone().unwrap_or_else(|| matrix.dir.join("dist")))?;
 
@@ -118,45 +118,46 @@ pub fn build_testing(project: &Project, args: &Build, tester: &Tester) -> Result
 
     let assembler =
         Assembler { context: &context, objects: &objects, revision: Revision::of(&matrix.dir) };
-    let mut report = Report {
-        packages: Vec::new(),
-        skipped,
-        compiled: objects.compiled,
-        cached: objects.cached,
-    };
-    for (package, mut gathered) in packages.iter().zip(gathered) {
+    let deliver = |package: &Package, mut gathered: Gathered| {
         let tree = cmake.as_ref().zip(package.cmake.as_ref());
         let tree = tree.map(|(cmake, plan)| cmake.build(&context, package, plan)).transpose()?;
         if let Some(tree) = &tree {
             gathered.add_cmake(matrix, package, tree)?;
-            report.compiled += tree.counts.compiled;
-            report.cached += tree.counts.cached;
         }
-        let scratch = compile::scratch()?;
+        let _bar = ui::busy("Packaging", &package.name);
+        let scratch = files::scratch()?;
         let mut stage = Stage::new(scratch.path());
-        let manifest = assembler.stage(
-            package,
-            gathered,
-            engine.as_ref().and_then(|e| e.program(package)),
-            &mut stage,
-        )?;
+        let program = engine.as_ref().and_then(|engine| engine.program(package));
+        let manifest = assembler.stage(package, gathered, program, &mut stage)?;
         let sdk =
             package.toolchain.and_then(|t| toolchain::root(t, compilers.get(t.name.as_str())));
-        let done = dist.deliver(&manifest, stage.dir(), &tester.trial(&manifest, sdk)?)?;
-        ui::step(
-            if done.unchanged { "Unchanged" } else { "Packaged" },
-            format_args!("{}: {}", package.name, done.smoke.summary),
-        );
-        let (name, archs) = (manifest.name, manifest.archs);
-        report.packages.push(Built {
-            name,
-            archive: done.archive,
-            archs,
-            unchanged: done.unchanged,
-            smoke: done.smoke,
-        });
-    }
+        let Delivered { archive, smoke, unchanged } =
+            dist.deliver(&manifest, stage.dir(), &tester.trial(&manifest, sdk)?)?;
+        let verb = if unchanged { "Unchanged" } else { "Packaged" };
+        ui::step(verb, format_args!("{}: {}", package.name, smoke.summary));
+        let built = Built { name: manifest.name, archive, archs: manifest.archs, unchanged, smoke };
+        anyhow::Ok((built, tree.map(|tree| tree.counts).unwrap_or_default()))
+    };
+    // CMake takes all the cores itself, and a user's hook may not bear a second one beside it.
+    let has_hook =
+        packages.iter().flat_map(|package| &package.rules).any(|rule| !rule.hook.is_empty());
+    let workers =
+        if cmake.is_some() || has_hook { 1 } else { limits.workers(1024).min(MOST_AT_ONCE) };
+    let failed = AtomicBool::new(false);
+    let delivered = jobs::run(packages.iter().zip(gathered), workers, |(package, gathered)| {
+        let result = (!failed.load(Ordering::Relaxed)).then(|| deliver(package, gathered));
+        result.inspect(|result| _ = failed.fetch_or(result.is_err(), Ordering::Relaxed))
+    });
 
+    let (compiled, cached) = (objects.compiled, objects.cached);
+    let mut report = Report { packages: Vec::new(), skipped, compiled, cached };
+    for result in delivered.into_iter().flatten() {
+        let (built, counts) = result?;
+        report.packages.push(built);
+        report.compiled += counts.compiled;
+        report.cached += counts.cached;
+    }
+    upkeep::tidy(&files::cache_dir()?, limit, report.compiled > 0 || cmake.is_some());
     for Skipped { name, reason } in &report.skipped {
         ui::warn(format_args!("{name} is not built here: {reason}"));
     }
@@ -201,18 +202,4 @@ fn buildable<'a>(
         matrix.check(skipped.iter().map(refuse).collect())?;
     }
     Ok((packages, skipped))
-}
-
-/// Why no host can build a backend's packages, if none can.
-pub fn unbuildable(matrix: &Matrix, backend: Backend) -> Option<String> {
-    match (matrix.engine.as_ref().map(|engine| &engine.source), backend) {
-        (Some(EngineSource::Prebuilt(_)), _) => None,
-        // SYCL and Metal have their toolchains; for Vulkan the project finds its own compiler.
-        (Some(EngineSource::Cmake(_)), _) => None,
-        (_, Backend::Sycl | Backend::Metal | Backend::Vulkan) => {
-            Some(format!("fatship has no compiler for {backend} kernels outside a CMake engine"))
-        }
-        (None, Backend::Cpu) => Some("it has no device code, and the matrix has no engine".into()),
-        _ => None,
-    }
 }

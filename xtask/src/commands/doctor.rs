@@ -35,13 +35,22 @@ struct Toolchain {
 
 pub fn run(cli: &Cli, args: &Doctor) -> Result<ExitCode> {
     let has_matrix = cli.matrix.is_some() || matrix::find()?.is_some();
-    let report = Report {
+    let mut report = Report {
         examination: Examination::new(None),
         limits: Limits::detect(None),
         cache: files::cache_dir()?,
         toolchains_dir: files::toolchains_dir()?,
-        toolchains: if has_matrix { toolchains(cli, args)? } else { Vec::new() },
+        toolchains: Vec::new(),
     };
+    if has_matrix {
+        // What this PC has is worth knowing whatever is wrong in the matrix.
+        let show = |_: &anyhow::Error| {
+            if !cli.json {
+                ui::out(render(&report));
+            }
+        };
+        report.toolchains = toolchains(cli, args).inspect_err(show)?;
+    }
     if cli.json {
         ui::json(&report)?;
     } else {

@@ -34,10 +34,9 @@ pub fn run(cli: &Cli, args: &Lock) -> Result<ExitCode> {
         .values()
         .map(|request| environments.pin(request, args.update))
         .collect::<Result<Vec<_>>>()?;
-    // Two toolchains may have the same wheels, and the second must see what the first has locked.
+    // Two toolchains may have the same wheels, which are updated once.
     let mut updated = BTreeSet::new();
     for need in toolchain::needs(&plan.packages) {
-        let environments = Environments::open(&matrix.dir, false, false)?;
         let Some(sdk) = need.wheels(matrix, &environments) else { continue };
         let is_first = updated.insert(need.toolchain.wheels.as_ref().map(|w| &w.version));
         for entry in sdk.pin(args.update && is_first)? {

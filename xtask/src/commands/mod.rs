@@ -2,8 +2,10 @@
 
 pub mod audit;
 pub mod build;
+pub mod cache;
 pub mod ci;
 pub mod doctor;
+pub mod init;
 pub mod inspect;
 pub mod launch;
 pub mod lock;
@@ -39,5 +41,14 @@ fn show(cli: &crate::cli::Cli, report: &fatship_updater::cli::Report) -> anyhow:
 
 pub fn schema() -> anyhow::Result<ExitCode> {
     crate::ui::out(format_args!("{:#}", crate::matrix::schema::json_schema()));
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+    // Into memory first: the generator panics on a closed pipe.
+    let mut script = Vec::new();
+    let mut command = <crate::cli::Cli as clap::CommandFactory>::command();
+    clap_complete::generate(shell, &mut command, "fatship", &mut script);
+    crate::ui::out(String::from_utf8_lossy(&script).trim_end());
     Ok(ExitCode::SUCCESS)
 }

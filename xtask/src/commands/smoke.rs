@@ -1,8 +1,8 @@
 //! `fatship smoke`, and the same test for `build`.
 
-use std::cell::LazyCell;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -19,7 +19,7 @@ use crate::{dist, files, ui};
 
 /// What this PC can test on.
 pub struct Tester {
-    machine: LazyCell<Machine>,
+    machine: LazyLock<Machine>,
     wine: Option<Wine>,
     require_gpu: bool,
     pub limit: Duration,
@@ -32,7 +32,7 @@ impl Tester {
         let prefix = files::cache_dir()?.join("wine");
         let program = ["wine", "wine64"].into_iter().find_map(|name| which::which(name).ok());
         Ok(Self {
-            machine: LazyCell::new(probe::system),
+            machine: LazyLock::new(probe::system),
             wine: program.map(|program| Wine { program, prefix }),
             require_gpu: options.require_gpu,
             limit: Duration::from_secs(options.timeout.into()),
@@ -84,10 +84,13 @@ pub fn run(cli: &Cli, args: &Smoke) -> Result<ExitCode> {
             return Ok(ExitCode::FAILURE);
         }
     };
+    let bar = ui::busy("Testing", args.archive.display());
     let record = trial.run(&args.archive)?;
-    // A run on the CPU must not wipe out what a run on a card has shown.
-    let outranked = Record::beside(&args.archive)
-        .is_some_and(|old| !record.failed() && old.passed && !trial.venue.adds_to(&old));
+    drop(bar);
+    // A run on the CPU must not wipe out what a run on a card has shown, good or bad.
+    let outranked = Record::beside(&args.archive).is_some_and(|old| {
+        trial.cannot_clear(&old) || (!record.failed() && old.passed && !trial.venue.adds_to(&old))
+    });
     if !outranked && let Err(error) = dist::save(&args.archive, &record) {
         ui::warn(format_args!("the result is not saved: {error:#}"));
     }

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::hashes::Hashes;
 use super::inputs::{Inputs, Scope};
 use super::recipe::{Recipe, Unit};
-use crate::files;
+use crate::{files, upkeep};
 
 /// How many states of its headers a recipe is remembered for.
 const STATES: usize = 8;
@@ -51,13 +51,6 @@ pub struct Cache {
     dir: PathBuf,
     /// Most units read the same headers, which are then checked once. `None` if they have changed.
     verdicts: Mutex<HashMap<Question, Option<Arc<Inputs>>>>,
-}
-
-/// A folder in the cache for work in progress, which goes when it is dropped.
-pub fn scratch() -> Result<tempfile::TempDir> {
-    let dir = files::cache_dir()?.join("scratch");
-    fs_err::create_dir_all(&dir)?;
-    Ok(tempfile::tempdir_in(dir)?)
 }
 
 impl Cache {
@@ -159,7 +152,7 @@ impl Cache {
     }
 
     fn object(&self, digest: Digest) -> Option<Vec<u8>> {
-        std::fs::read(self.path("objects", digest)).ok().filter(|bytes| Digest::of(bytes) == digest)
+        upkeep::read(&self.path("objects", digest)).filter(|bytes| Digest::of(bytes) == digest)
     }
 
     fn inputs(&self, digest: Digest) -> Option<Inputs> {
@@ -185,7 +178,7 @@ impl Cache {
 
     fn remember(&self, unit: &Unit, inputs: Digest) -> Result<()> {
         let (path, bytes) = (self.last(unit), seal(&(&unit.recipe, inputs))?);
-        if std::fs::read(&path).is_ok_and(|old| old == bytes) {
+        if upkeep::read(&path).is_some_and(|old| old == bytes) {
             Ok(())
         } else {
             Ok(files::write_unsynced(&path, &bytes)?)
@@ -215,7 +208,7 @@ fn seal(value: &impl Serialize) -> Result<Vec<u8>> {
 }
 
 fn unseal<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    let text = std::fs::read_to_string(path).ok()?;
+    let text = String::from_utf8(upkeep::read(path)?).ok()?;
     let (digest, json) = text.split_once('\n')?;
     (digest.parse() == Ok(Digest::of(json.as_bytes()))).then(|| serde_json::from_str(json).ok())?
 }

@@ -133,7 +133,7 @@ fn check_kernels(
 
 fn fatbinary(nvcc: &Compiler, parts: &[(&Arch, &[u8])]) -> Result<Vec<u8>> {
     // Its options are split at commas, so the files get plain names in a folder of their own.
-    let scratch = super::scratch()?;
+    let scratch = crate::files::scratch()?;
     let program = nvcc.part("fatbinary").context("the CUDA toolkit has no fatbinary")?;
     let mut tool =
         Tool::new(program).dir(scratch.path()).args(["-64", "--create=joined", "--compress-all"]);

@@ -1,7 +1,7 @@
 //! How many compiles may run at once, and a pool that runs them.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 #[derive(Debug, Clone, Copy, serde::Serialize)]
 pub struct Limits {
@@ -53,16 +53,15 @@ fn cgroup_limit(root: &Path, groups: &str) -> Option<u64> {
 }
 
 /// Does `work` on each item, at most `workers` at a time, and gives the results in order.
-pub fn run<'a, T: Sync, R: Send>(
-    items: &'a [T],
+pub fn run<T, R: Send>(
+    items: impl IntoIterator<Item = T, IntoIter: Send>,
     workers: usize,
-    work: impl Fn(&'a T) -> R + Sync,
+    work: impl Fn(T) -> R + Sync,
 ) -> Vec<R> {
-    let next = AtomicUsize::new(0);
+    let items = Mutex::new(items.into_iter().enumerate());
     let worker = || {
-        let claim =
-            || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < items.len());
-        std::iter::from_fn(claim).map(|index| (index, work(&items[index]))).collect::<Vec<_>>()
+        let claim = || items.lock().unwrap_or_else(PoisonError::into_inner).next();
+        std::iter::from_fn(claim).map(|(index, item)| (index, work(item))).collect::<Vec<_>>()
     };
     let mut results: Vec<(usize, R)> = std::thread::scope(|scope| {
         let threads: Vec<_> = (0..workers).map(|_| scope.spawn(worker)).collect();

@@ -19,7 +19,6 @@ use fatship_gpu::Arch;
 use fatship_packaging::Digest;
 
 use cache::Cache;
-pub use cache::scratch;
 use hashes::Hashes;
 use recipe::Unit;
 use run::Outcome;

@@ -187,7 +187,7 @@ impl<'a> Builder<'a> {
         command =
             target.env.iter().fold(command, |command, (name, value)| command.env(name, value));
         for component in &self.matrix.components {
-            let name = component.name.to_uppercase().replace(['-', '.'], "_");
+            let name = component.variable();
             let list = |paths: Vec<&String>| {
                 std::env::join_paths(paths.into_iter().map(|path| self.matrix.dir.join(path)))
             };
@@ -205,6 +205,7 @@ impl<'a> Builder<'a> {
         ui::step("Building", format_args!("{} for {}", self.bin, package.platform));
         // Cargo's own lock ends before the program is read, and another build could replace it then.
         let _guard = files::lock(&target_dir.join("fatship.lock"), "the engine's build folder")?;
+        let _bar = ui::busy("Building", "the engine, with cargo");
         let output = command.output()?;
         if !output.status.success() {
             let problem =

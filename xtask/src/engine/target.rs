@@ -206,8 +206,16 @@ impl Target {
         // Rust's library is built from the locked source, so that the bytes do not depend on rustup's targets.
         let source = match environments.install(&rust_src(rust)) {
             Ok(prefix) => prefix.join("lib/rustlib/src/rust"),
-            Err(_) if rust.has_std(WINDOWS_GNU) && !environments.locked => return Ok(()),
-            Err(_) if rust.source().is_dir() && !environments.locked => rust.source(),
+            Err(error)
+                if (rust.has_std(WINDOWS_GNU) || rust.source().is_dir())
+                    && !environments.locked =>
+            {
+                warn_unlocked("rustup's library for Windows", &error);
+                if rust.has_std(WINDOWS_GNU) {
+                    return Ok(());
+                }
+                rust.source()
+            }
             Err(error) => {
                 let problem = Problem::new(format!(
                     "Rust's library for Windows is missing: {}",
@@ -275,14 +283,18 @@ fn optional(
 ) -> Result<Option<PathBuf>> {
     match environments.install(request) {
         Err(error) if !environments.locked => {
-            ui::warn(format_args!(
-                "using {instead}. The locked build is not used: {}",
-                Problems::of(&error)
-            ));
+            warn_unlocked(instead, &error);
             Ok(None)
         }
         result => result.map(Some),
     }
+}
+
+fn warn_unlocked(instead: &str, error: &anyhow::Error) {
+    ui::warn(format_args!(
+        "using {instead}. The locked build is not used: {}",
+        Problems::of(error)
+    ));
 }
 
 /// The flag that makes rustc write `name` in place of a folder.

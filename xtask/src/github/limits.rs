@@ -41,11 +41,7 @@ pub fn check(archives: &[impl AsRef<Path>], others: &[impl AsRef<Path>]) -> Resu
             problems.push(Problem::new(format!("GitHub would rename `{name}`")).help(help));
         }
     }
-    if problems.is_empty() {
-        Ok(())
-    } else {
-        Err(Problems::new(&Default::default(), problems).into())
-    }
+    Problems::check(problems)
 }
 
 fn too_large(file: &Path, size: u64) -> Problem {

@@ -9,7 +9,7 @@ use octocrab::models::repos::Release;
 
 use super::repository::{Repository, stated_digest};
 use super::{limits, sequence_of};
-use crate::compile::scratch;
+use crate::files::scratch;
 use crate::problem::Problem;
 
 pub struct Mirror {

@@ -4,6 +4,7 @@
 //! added to a published release. GitHub publishes a tag once, so only one publisher gets a sequence.
 
 mod api;
+mod confirm;
 pub mod limits;
 mod mirror;
 pub mod notes;
@@ -13,9 +14,9 @@ mod repository;
 
 pub use mirror::Mirror;
 pub use publish::Publication;
-pub use repository::{Name, Repository};
+pub use repository::{Name, Repository, name};
 
-fn feed_tag(sequence: u64) -> String {
+pub fn feed_tag(sequence: u64) -> String {
     format!("feed-{sequence}")
 }
 

@@ -3,16 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use fatship_feed_gen::Feed;
 use fatship_feed_gen::release::Staged;
-use fatship_feed_gen::{Feed, Timestamp, Trust};
 use fatship_packaging::Package;
-use fatship_updater::{Network, Source};
 use indicatif::HumanBytes;
 
-use super::api::Failure;
 use super::notes::Notes;
-use super::parcel::{File, Parcel, is_our_draft, overtaken};
+use super::parcel::{File, Parcel, overtaken};
 use super::{Mirror, Repository, feed_tag, limits, sequence_of};
 use crate::problem::Problem;
 use crate::{files, ui};
@@ -255,62 +253,5 @@ impl<'a> Publication<'a> {
             ui::step("Published", &release.html_url);
         }
         Ok(sent)
-    }
-}
-
-impl Repository {
-    /// Deletes those of fatship's drafts that can no longer be published.
-    pub fn tidy(&self) -> Result<()> {
-        self.api.persist(|| {
-            let releases = self.releases()?;
-            let taken: BTreeSet<&str> = releases
-                .iter()
-                .filter(|release| !release.draft)
-                .map(|release| &*release.tag_name)
-                .collect();
-            let head = taken.iter().filter_map(|tag| sequence_of(tag)).max();
-            let is_dead =
-                |tag: &str| taken.contains(tag) || sequence_of(tag).is_some_and(|n| Some(n) < head);
-            releases
-                .iter()
-                .filter(|release| is_our_draft(release) && is_dead(&release.tag_name))
-                .try_for_each(|draft| self.delete(draft))
-        })
-    }
-
-    /// Reads the feed as a client would, with no token, and starts each package's download.
-    ///
-    /// It trusts the keys that clients have from the feed `before`.
-    pub fn read_back(&self, feed: &Feed, before: Option<&Feed>) -> Result<()> {
-        let address = format!("{}/releases/latest/download", self.url);
-        let mut network = Network::default();
-        network.retries = 0;
-        let source = Source::new(&address, &network)?;
-        let read = || {
-            let mut trust = Trust::default();
-            trust.add_keys(before.unwrap_or(feed).keys.trusted.iter().cloned());
-            let seen = trust.newest(&source, &feed.channel, Timestamp::now())?.feed;
-            anyhow::ensure!(
-                seen.sequence > feed.sequence || seen == *feed,
-                "they get feed {}",
-                seen.sequence
-            );
-            feed.entries()
-                .iter()
-                .try_for_each(|entry| source.reaches(entry).with_context(|| entry.name.clone()))
-        };
-        // A new release takes a moment to reach every server.
-        let unread = |error| {
-            Failure::passing(format!(
-                "feed {} is published, but clients cannot use it: {error:#}",
-                feed.sequence
-            ))
-        };
-        self.api.persist(|| Ok(read().map_err(unread)?))?;
-        ui::step(
-            "Checked",
-            format_args!("clients get feed {} from github:{}", feed.sequence, self.name),
-        );
-        Ok(())
     }
 }

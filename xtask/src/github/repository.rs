@@ -14,32 +14,13 @@ use super::api::{Api, Body, Failure, Patience};
 use crate::problem::Problem;
 use crate::ui;
 
-/// `OWNER/REPO`.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Name(String);
+pub use fatship_updater::report::Repository as Name;
 
-impl std::str::FromStr for Name {
-    type Err = Problem;
-
-    fn from_str(text: &str) -> Result<Self, Problem> {
-        let name = text.trim().trim_end_matches('/').trim_end_matches(".git");
-        let is_part = |part: &str| {
-            !part.trim_matches('.').is_empty() && part.chars().all(super::limits::is_plain)
-        };
-        match name.split_once('/') {
-            Some((owner, repository)) if is_part(owner) && is_part(repository) => {
-                Ok(Self(name.to_owned()))
-            }
-            _ => Err(Problem::new(format!("`{text}` is not a repository's name"))
-                .help("write github:OWNER/REPO")),
-        }
-    }
-}
-
-impl std::fmt::Display for Name {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
+/// Reads `OWNER/REPO`.
+pub fn name(text: &str) -> Result<Name, Problem> {
+    Name::named(text.trim().trim_end_matches('/')).ok_or_else(|| {
+        Problem::new(format!("`{text}` is not a repository's name")).help("write github:OWNER/REPO")
+    })
 }
 
 #[derive(Deserialize)]
@@ -186,7 +167,7 @@ impl Repository {
         if let Some(digest) = stated_digest(asset) {
             return Ok(digest);
         }
-        let scratch = crate::compile::scratch()?;
+        let scratch = crate::files::scratch()?;
         let mut copy = crate::files::temporary(scratch.path())?;
         self.download(asset, &mut copy, super::limits::MAX_SIZE)?;
         Ok(Digest::of_file(copy.path())?)

@@ -21,7 +21,7 @@ use anyhow::{Result, ensure};
 use crate::compile::cache::Cache;
 use crate::compile::hashes::Hashes;
 use crate::tool::Tool;
-use crate::{compile, files};
+use crate::{compile, files, upkeep};
 use command::{Compile, Request};
 use counts::Counts;
 use jobs::Jobs;
@@ -43,6 +43,7 @@ pub fn run(compiler: &Path, args: &[OsString], verify: bool) -> Result<ExitCode>
     };
     let (dir, scratch, root) =
         (std::env::current_dir()?, tempfile::tempdir()?, files::cache_dir()?);
+    let limit = upkeep::limit()?;
     let Ok(cache) = Cache::open(&root) else {
         return unchanged("the cache cannot be written".into());
     };
@@ -71,6 +72,7 @@ pub fn run(compiler: &Path, args: &[OsString], verify: bool) -> Result<ExitCode>
     Counts::of(&passes).add();
     drop(runner);
     hashes.save();
+    upkeep::tidy(&root, limit, false);
     Ok(ExitCode::SUCCESS)
 }
 

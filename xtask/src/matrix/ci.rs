@@ -181,15 +181,11 @@ impl Reader<'_> {
     }
 
     fn repository(&mut self, node: &Node) -> Option<String> {
-        // A repository's name, unlike its owner's, may start with a dot or a dash.
-        let parts = node.text().split_once('/');
-        if !parts.is_some_and(|(owner, name)| {
-            is_word(owner, "") && is_word(name.trim_start_matches(['.', '-', '_']), "")
-        }) {
+        let name = crate::github::Name::named(node.text());
+        if name.is_none() {
             self.refuse(node, format!("`{}` is not a repository", node.text()), "write OWNER/REPO");
-            return None;
         }
-        Some(node.text().to_owned())
+        name.map(|name| name.to_string())
     }
 
     fn source(&mut self, node: &Node) -> At<FatshipSource> {

@@ -157,6 +157,13 @@ pub struct Variant {
     pub cmake: cmake::Settings,
 }
 
+impl Component {
+    /// Its name as part of a variable's: `CK_GEMM`.
+    pub fn variable(&self) -> String {
+        self.name.to_uppercase().replace(['-', '.'], "_")
+    }
+}
+
 impl Matrix {
     /// Reads the file, or else `matrix.yaml` in this folder or the nearest above it.
     ///

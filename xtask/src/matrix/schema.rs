@@ -17,6 +17,7 @@ mod tests {
 
     use super::super::shape::Shape;
     use super::*;
+    use crate::reference::generated;
 
     fn rows(path: &str, shape: &Shape, table: &mut String) {
         match shape {
@@ -40,22 +41,6 @@ mod tests {
                 }
             }
             _ => {}
-        }
-    }
-
-    /// Checks a file against what `make` gives, or with `UPDATE_GENERATED=1` rewrites it.
-    fn generated(path: &str, make: impl FnOnce(&str) -> String) {
-        let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path);
-        let old = std::fs::read_to_string(&path).unwrap_or_default();
-        let new = make(&old);
-        if std::env::var_os("UPDATE_GENERATED").is_some() {
-            std::fs::write(&path, &new).unwrap();
-        } else {
-            assert!(
-                old == new,
-                "{} is stale: run the tests with UPDATE_GENERATED=1",
-                path.display()
-            );
         }
     }
 

@@ -9,9 +9,9 @@ use super::select::Choice;
 use crate::matrix::{At, Matrix, Toolchain, ToolchainKind};
 use crate::problem::Problem;
 
-/// Pairs of archs between which a runtime could not choose.
-pub fn conflicts(archs: &[At<Arch>]) -> Vec<Problem> {
-    let clash = |a: &Arch, b: &Arch| match (a, b) {
+/// Whether a runtime could not choose between two archs, of which `a` sorts first.
+pub fn conflict(a: &Arch, b: &Arch) -> bool {
+    match (a, b) {
         (Arch::Amd(a), Arch::Amd(b)) => {
             a.processor == b.processor && !a.settings().map(|s| s.0).eq(b.settings().map(|s| s.0))
         }
@@ -19,11 +19,14 @@ pub fn conflicts(archs: &[At<Arch>]) -> Vec<Problem> {
             (a.sm, a.ptx, a.suffix, b.suffix) == (b.sm, b.ptx, Suffix::None, Suffix::Family)
         }
         _ => false,
-    };
+    }
+}
+
+pub fn conflicts(archs: &[At<Arch>]) -> Vec<Problem> {
     let pairs =
         archs.iter().enumerate().flat_map(|(i, a)| archs[i + 1..].iter().map(move |b| (a, b)));
     pairs
-        .filter(|(a, b)| clash(&a.value, &b.value))
+        .filter(|(a, b)| conflict(&a.value, &b.value))
         .map(|(a, b)| {
             Problem::new(format!("{} and {} cannot be in one package", a.value, b.value))
                 .help("both would match the same device: keep one")
@@ -74,8 +77,8 @@ pub fn toolchain_range(matrix: &Matrix, choice: &Choice, components: &[Decision]
     let mut problems = Vec::new();
     for arch in &choice.archs {
         let users = components.iter().filter(|c| c.archs.contains(&arch.value));
-        let own =
-            (components.is_empty() || matrix.cmake_engine().is_some()).then_some(choice.toolchain);
+        let own = (matrix.components.is_empty() || matrix.cmake_engine().is_some())
+            .then_some(choice.toolchain);
         for toolchain in users.map(|component| component.toolchain).chain(own).flatten() {
             if !can_compile(&matrix.catalog, toolchain, &arch.value) {
                 let message = format!("toolchain {toolchain} cannot compile for {}", arch.value);

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Package;
 use crate::matrix::cmake::{CUDA_ARCHS, Engine, Files, HIP_ARCHS, Source};
-use crate::matrix::{At, Matrix, Variant};
+use crate::matrix::{At, Component, Matrix, Variant};
 use crate::problem::Problem;
 
 #[derive(Serialize)]
@@ -31,8 +31,8 @@ fn values<S: serde::Serializer>(list: &[At<String>], to: S) -> Result<S::Ok, S::
 }
 
 /// The start of a component's variables: `FATSHIP_CK_GEMM`.
-pub fn prefix(component: &str) -> String {
-    format!("FATSHIP_{}", component.to_uppercase().replace(['-', '.'], "_"))
+pub fn prefix(component: &Component) -> String {
+    format!("FATSHIP_{}", component.variable())
 }
 
 /// Archs as one CMake list, in CMake's spelling.
@@ -123,7 +123,7 @@ fn decided(matrix: &Matrix, package: &Package) -> BTreeMap<String, String> {
     for component in &matrix.components {
         let decision = package.components.iter().find(|c| c.name == component.name);
         let archs = decision.map_or(&[][..], |decision| &decision.archs);
-        let prefix = prefix(&component.name);
+        let prefix = prefix(component);
         let lists = [format!("{prefix}_ARCHS")].into_iter().chain(component.cmake.archs.clone());
         defines.extend(lists.map(|name| (name, arch_list(archs))));
         for switch in component.defines.iter().chain([&prefix]) {

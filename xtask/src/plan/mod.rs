@@ -3,6 +3,7 @@
 mod checks;
 pub mod cmake;
 mod components;
+pub mod hosts;
 mod select;
 mod shipping;
 pub mod table;
@@ -11,6 +12,7 @@ use fatship_gpu::{Arch, Backend, Platform};
 use fatship_packaging::{Dropped, Manifest, Policy};
 use serde::Serialize;
 
+pub use checks::conflict;
 pub use select::Selection;
 
 use crate::matrix::{At, BundleRule, Component, Matrix, Toolchain};
@@ -33,7 +35,7 @@ pub struct Package<'a> {
     pub archs: Vec<Arch>,
     pub defines: Vec<String>,
     pub libraries: Vec<String>,
-    pub components: Vec<Decision<'a>>,
+    pub components: components::Decisions<'a>,
     pub policy: Policy,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cmake: Option<cmake::Cmake<'a>>,
@@ -50,9 +52,6 @@ pub struct Decision<'a> {
     #[serde(skip)]
     pub component: &'a Component,
     pub name: &'a str,
-    /// Whether the variant has it at all.
-    #[serde(skip)]
-    pub listed: bool,
     pub enabled: bool,
     pub required: bool,
     pub fallback: Option<&'a str>,

@@ -49,11 +49,15 @@ fn variant(packages: &[Package]) -> String {
     let mut rows: Vec<Vec<String>> =
         facts.map(|(name, value)| vec![format!("{name}:"), value]).collect();
     // A variant that picks a few of very many components would be buried under the rest.
-    let unlisted = package.components.iter().filter(|decision| !decision.listed).count();
-    let shown =
-        package.components.iter().filter(|decision| decision.listed || unlisted <= MAX_UNLISTED);
-    rows.extend(shown.flat_map(|component| component_rows(package, component)));
-    if unlisted > MAX_UNLISTED {
+    let unlisted = package.components.unlisted();
+    if unlisted <= MAX_UNLISTED {
+        rows.extend(
+            package.components.all().flat_map(|decision| component_rows(package, &decision)),
+        );
+    } else {
+        rows.extend(
+            package.components.iter().flat_map(|decision| component_rows(package, decision)),
+        );
         rows.push(vec![
             format!("{unlisted} others"),
             "off".into(),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use fatship_gpu::{Arch, Catalog, Version};
 
 use crate::matrix::ToolchainKind;
-use crate::tool::{Tool, flag};
+use crate::tool::{self, Tool, flag};
 
 /// The first clang whose code object v5 is stable. Older ones keep their own default.
 const CODE_OBJECT_V5: u32 = 17;
@@ -43,7 +43,7 @@ pub struct Compiler {
     /// The programs and libraries that do its work, whose content is its identity.
     pub parts: Vec<PathBuf>,
     /// For clang, the AMD processors that it knows.
-    pub processors: Vec<String>,
+    pub processors: Vec<Arch>,
 }
 
 impl Compiler {
@@ -60,7 +60,7 @@ impl Compiler {
     pub fn knows(&self, catalog: &Catalog, arch: &Arch) -> bool {
         match (&self.flavor, arch) {
             (Flavor::Nvcc, Arch::Nvidia(_)) => catalog.compiles(&self.version, arch),
-            (_, Arch::Amd(amd)) => self.processors.contains(&amd.processor),
+            (_, Arch::Amd(_)) => self.processors.contains(&arch.base()),
             _ => false,
         }
     }
@@ -125,6 +125,15 @@ impl Compiler {
         args
     }
 
+    /// What a clang or hipcc prints when asked how it would compile HIP.
+    pub fn dry_run(&self) -> anyhow::Result<String> {
+        let scratch = tempfile::tempdir()?;
+        fs_err::write(scratch.path().join("empty.hip"), "")?;
+        let asked = self.tool().dir(scratch.path()).env("HIPCC_VERBOSE", "1");
+        let asked = asked.args(self.device_args(&Arch::amd("gfx906"), false));
+        Ok(tool::text(&asked.args(["-###", "empty.hip"]).output()?))
+    }
+
     /// The arguments that make it list every file that it reads.
     pub fn depfile_args(&self, depfile: &Path) -> Vec<OsString> {
         if let Flavor::Nvcc = self.flavor {
@@ -158,17 +167,5 @@ impl fmt::Display for Compiler {
 
 /// The commands that clang printed for `-###`, each as its arguments.
 pub fn dry_run_commands(text: &str) -> Vec<Vec<String>> {
-    let arguments = |line: &str| {
-        let (mut args, mut chars) = (Vec::new(), line.chars());
-        while chars.any(|c| c == '"') {
-            let next = || match chars.next()? {
-                '"' => None,
-                '\\' => chars.next(),
-                c => Some(c),
-            };
-            args.push(std::iter::from_fn(next).collect());
-        }
-        args
-    };
-    text.lines().filter(|line| line.starts_with(" \"")).map(arguments).collect()
+    text.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split).collect()
 }

@@ -1,6 +1,7 @@
 //! Locked sets of conda-forge packages, installed in the user's cache.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use fatship_gpu::Version;
@@ -10,8 +11,8 @@ use super::lock::{self, Environment, Lock};
 use crate::matrix::{Toolchain, ToolchainKind};
 use crate::{files, ui};
 
-/// Written last, so that an interrupted install is never used.
 pub const DEFAULT_LLVM: u32 = 22;
+/// Written last, so that an interrupted install is never used.
 pub const COMPLETE: &str = ".fatship-complete";
 
 /// Packages to install together, as conda match specs.
@@ -65,7 +66,7 @@ impl Request {
 /// A project's lock file, and what the command line allows.
 pub struct Environments {
     path: PathBuf,
-    lock: Lock,
+    lock: Mutex<Lock>,
     pub offline: bool,
     pub locked: bool,
 }
@@ -73,17 +74,24 @@ pub struct Environments {
 impl Environments {
     pub fn open(project: &Path, offline: bool, locked: bool) -> Result<Self> {
         let path = project.join(lock::NAME);
-        Ok(Self { lock: Lock::read(&path)?, path, offline, locked })
+        Ok(Self { lock: Lock::read(&path)?.into(), path, offline, locked })
     }
 
     /// What is locked under a name for this kind of host.
-    pub fn entry(&self, name: &str) -> Option<&Environment> {
-        self.lock.find(name, conda::host().ok()?.as_str())
+    pub fn entry(&self, name: &str) -> Option<Environment> {
+        let lock = self.lock.lock().unwrap_or_else(PoisonError::into_inner);
+        lock.find(name, conda::host().ok()?.as_str()).cloned()
     }
 
-    /// Writes entries into the lock, and removes this host's whose names start with `outdated`.
-    pub fn record(&self, entries: &[Environment], outdated: Option<&str>) -> Result<()> {
-        Lock::record(&self.path, entries, outdated)
+    /// Writes entries into the lock, and removes this host's whose names are outdated.
+    pub fn record(
+        &self,
+        entries: &[Environment],
+        is_outdated: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        let lock = Lock::record(&self.path, entries, is_outdated)?;
+        *self.lock.lock().unwrap_or_else(PoisonError::into_inner) = lock;
+        Ok(())
     }
 
     /// The folder of the locked build, if it is installed.
@@ -110,14 +118,14 @@ impl Environments {
     /// Locks a request if it is not locked, or with `update`, afresh.
     pub fn pin(&self, request: &Request, update: bool) -> Result<Environment> {
         if let Some(entry) = self.entry(&request.name).filter(|_| !update) {
-            return Ok(entry.clone());
+            return Ok(entry);
         }
         ui::step("Locking", format_args!("{} in {}", request.name, lock::NAME));
         let packages = conda::solve(request, &files::toolchains_dir()?)
             .with_context(|| format!("cannot get {} from conda-forge", request.name))?;
         let entry =
             Environment { name: request.name.clone(), host: conda::host()?.to_string(), packages };
-        self.record(std::slice::from_ref(&entry), None)?;
+        self.record(std::slice::from_ref(&entry), |_| false)?;
         Ok(entry)
     }
 

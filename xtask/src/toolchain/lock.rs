@@ -79,16 +79,20 @@ impl Lock {
     }
 
     /// Puts environments into the file, keeping what others wrote there meanwhile.
-    pub fn record(path: &Path, entries: &[Environment], outdated: Option<&str>) -> Result<()> {
+    pub fn record(
+        path: &Path,
+        entries: &[Environment],
+        is_outdated: impl Fn(&str) -> bool,
+    ) -> Result<Self> {
         let _guard = files::lock_elsewhere(path)?;
         let mut lock = Self::read(path)?;
         let replaces = |new: &Environment, old: &Environment| {
-            let is_outdated = outdated.is_some_and(|start| old.name.starts_with(start));
-            old.host == new.host && (old.name == new.name || is_outdated)
+            old.host == new.host && (old.name == new.name || is_outdated(&old.name))
         };
         lock.environments.retain(|old| !entries.iter().any(|new| replaces(new, old)));
         lock.environments.extend_from_slice(entries);
         lock.environments.sort_by(|a, b| (&a.name, &a.host).cmp(&(&b.name, &b.host)));
-        Ok(files::write(path, format!("{HEADER}{}", toml::to_string(&lock)?).as_bytes())?)
+        files::write(path, format!("{HEADER}{}", toml::to_string(&lock)?).as_bytes())?;
+        Ok(lock)
     }
 }

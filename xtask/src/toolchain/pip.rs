@@ -25,7 +25,7 @@ const IGNORED: [&str; 10] = [
 ];
 
 pub struct Pip {
-    python: PathBuf,
+    pub python: PathBuf,
 }
 
 /// A wheel's or sdist's name, with `_` for `-`, and its version.

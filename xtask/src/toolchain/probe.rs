@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use fatship_gpu::{Arch, Version};
+use fatship_gpu::Version;
 
 use super::compiler::{Compiler, Flavor, dry_run_commands};
 use super::{discover, oneapi, xcode};
@@ -46,13 +46,10 @@ pub fn probe(path: &Path, kind: Option<ToolchainKind>) -> Result<Compiler> {
         };
     let parts = vec![program.clone()];
     let mut compiler = Compiler { flavor, program, version, banner, parts, processors: Vec::new() };
-    let scratch = tempfile::tempdir()?;
-    fs_err::write(scratch.path().join("empty.hip"), "")?;
-    let tool = compiler.tool().dir(scratch.path());
     match compiler.flavor {
-        Flavor::Nvcc => nvcc_parts(&mut compiler, tool)?,
+        Flavor::Nvcc => nvcc_parts(&mut compiler)?,
         Flavor::Icpx => oneapi::parts(&mut compiler)?,
-        _ => clang_parts(&mut compiler, tool)?,
+        _ => clang_parts(&mut compiler)?,
     }
     Ok(compiler)
 }
@@ -70,9 +67,8 @@ fn sdk_version(root: &Path) -> Option<Version> {
 }
 
 /// Finds the programs behind a clang or hipcc by a dry run, and asks which processors they know.
-fn clang_parts(compiler: &mut Compiler, tool: Tool) -> Result<()> {
-    let args = compiler.device_args(&Arch::amd("gfx906"), false);
-    let text = tool::text(&tool.args(args).args(["-###", "empty.hip"]).output()?);
+fn clang_parts(compiler: &mut Compiler) -> Result<()> {
+    let text = compiler.dry_run()?;
     let programs = dry_run_commands(&text).into_iter().filter_map(|args| args.into_iter().next());
     let programs: Vec<PathBuf> = programs.map(PathBuf::from).collect();
     let Some(clang) = programs.first() else {
@@ -83,8 +79,7 @@ fn clang_parts(compiler: &mut Compiler, tool: Tool) -> Result<()> {
     };
     let listing = ["--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"];
     let listing = tool::text(&Tool::new(clang).args(listing).output()?);
-    let processors = listing.lines().filter(|line| line.parse::<Arch>().is_ok());
-    compiler.processors = processors.map(|line| line.trim().to_owned()).collect();
+    compiler.processors = listing.lines().filter_map(|line| line.parse().ok()).collect();
 
     for program in &programs {
         compiler.parts.extend(program_parts(program)?);
@@ -117,7 +112,10 @@ pub fn program_parts(program: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// Finds nvcc's own programs, its device library and the host compiler that preprocesses for it.
-fn nvcc_parts(compiler: &mut Compiler, tool: Tool) -> Result<()> {
+fn nvcc_parts(compiler: &mut Compiler) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    fs_err::write(scratch.path().join("empty.hip"), "")?;
+    let tool = compiler.tool().dir(scratch.path());
     let output = tool.args(["--dryrun", "-x", "cu", "-cubin", "empty.hip"]).output()?;
     let text = tool::text(&output);
     if !output.status.success() {

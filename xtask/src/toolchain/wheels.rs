@@ -57,7 +57,7 @@ impl<'a> Sdk<'a> {
     }
 
     fn locked(&self) -> Option<Vec<Environment>> {
-        self.names().map(|name| self.environments.entry(&name).cloned()).collect()
+        self.names().map(|name| self.environments.entry(&name)).collect()
     }
 
     /// The folder of the locked build, if it is installed for every chip.
@@ -102,7 +102,7 @@ impl<'a> Sdk<'a> {
         if let Some(entries) = self.locked().filter(|_| !update) {
             return Ok(entries);
         }
-        let known = |name: &str| self.environments.entry(name).filter(|_| !update).cloned();
+        let known = |name: &str| self.environments.entry(name).filter(|_| !update);
         // Device wheels are of use only with the very version that they were made with.
         let sdk = known(&self.name());
         let kept = |chip: &Arch| known(&self.name_for(chip)).filter(|_| sdk.is_some());
@@ -129,9 +129,11 @@ impl<'a> Sdk<'a> {
             entries.push(kept(chip).unwrap_or(fresh));
         }
         // Other chips' entries are of the old version, once the SDK's entry is replaced.
-        let outdated = sdk.is_none().then(|| format!("{}-gfx", self.name()));
+        let (is_replaced, start) = (sdk.is_none(), format!("{}-", self.name()));
+        let is_chip =
+            |name: &str| name.strip_prefix(&start).is_some_and(|rest| rest.parse::<Arch>().is_ok());
         entries.insert(0, sdk.unwrap_or_else(|| entry(self.name(), found)));
-        self.environments.record(&entries, outdated.as_deref())?;
+        self.environments.record(&entries, |name| is_replaced && is_chip(name))?;
         Ok(entries)
     }
 

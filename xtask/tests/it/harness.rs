@@ -242,6 +242,10 @@ pub fn named<'a>(list: &'a Value, name: &str) -> &'a Value {
 
 /// Builds from the repository's own matrix into the project's folder.
 pub fn build_own(project: &Project, args: &[&str]) -> Value {
+    own(project, args).ok().json()
+}
+
+pub fn own(project: &Project, args: &[&str]) -> Run {
     let matrix = repository().join("matrix.yaml");
     let mut command = project.fatship(&[
         "build",
@@ -253,5 +257,33 @@ pub fn build_own(project: &Project, args: &[&str]) -> Value {
     ]);
     // These units are the same for every test.
     command.args(args).env("FATSHIP_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
-    Run::from(command.output().unwrap()).ok().json()
+    command.output().unwrap().into()
+}
+
+/// A package's files, but for those that every package has.
+pub fn files(archive: &Path) -> String {
+    let manifest = manifest(archive);
+    let paths = manifest["files"].as_array().unwrap().iter().map(|f| f["path"].as_str().unwrap());
+    paths.filter(|path| *path != "sbom.cdx.json").collect::<Vec<_>>().join(" ")
+}
+
+/// The path of an example's matrix.
+pub fn example(name: &str) -> String {
+    repository().join("examples").join(name).join("matrix.yaml").display().to_string()
+}
+
+/// The real engine's package, built on a PC with no GPU, in a folder of the project.
+pub fn engine(project: &Project, arch: &str) -> &'static str {
+    let builder = Project::new("");
+    let built = build_own(&builder, &["--arch", arch]);
+    project
+        .write("engine.zip", fs::read(built["packages"][0]["archive"].as_str().unwrap()).unwrap());
+    "engine.zip"
+}
+
+/// The project on a pretend PC.
+#[cfg(target_os = "linux")]
+pub fn on(project: Project, pc: crate::standin::StandIn) -> Project {
+    let variables = pc.install(&project.dir.join("pc"));
+    variables.into_iter().fold(project, |project, (name, value)| project.env(name, value))
 }

@@ -2,8 +2,10 @@
 
 mod ci;
 mod harness;
+mod init;
 mod matrix;
 mod plan;
+mod terminal;
 
 // These use shell scripts as compilers and engines that misbehave.
 #[cfg(target_os = "linux")]
@@ -29,6 +31,8 @@ mod launch;
 #[cfg(target_os = "linux")]
 mod peers;
 #[cfg(target_os = "linux")]
+mod prebuilt;
+#[cfg(target_os = "linux")]
 mod release;
 #[cfg(target_os = "linux")]
 mod report;
@@ -45,3 +49,7 @@ mod smoke;
 mod standin;
 #[cfg(target_os = "linux")]
 mod toolchains;
+#[cfg(target_os = "linux")]
+mod upkeep;
+#[cfg(target_os = "linux")]
+mod windows;

@@ -8,28 +8,14 @@ use fatship_packaging::build::{Role, Stage};
 use fatship_packaging::{Code, Manifest, Package, Smoke};
 use serde_json::{Value, json};
 
-use crate::harness::{Project, Run, SMALL, build_own, manifest, repository, run};
+use crate::harness::{Project, Run, SMALL, engine, manifest, on, repository, run};
 use crate::shipping::Shop;
 use crate::standin::{Fault, RX_6600, RYZEN_IGPU, StandIn};
 
 const GOOD: &str = r#"{"backend":"hip","device":{"name":"X","arch":"gfx1032"},"passed":true,"kernels":[{"name":"k","passed":true}]}"#;
 
-fn on(project: Project, pc: StandIn) -> Project {
-    let variables = pc.install(&project.dir.join("pc"));
-    variables.into_iter().fold(project, |project, (name, value)| project.env(name, value))
-}
-
 fn owner() -> Shop {
     Shop(on(Shop::new().0, StandIn::new(&[RX_6600])))
-}
-
-/// The real engine's package.
-fn engine(project: &Project, arch: &str) -> &'static str {
-    let builder = Project::new("");
-    let built = build_own(&builder, &["--arch", arch]);
-    project
-        .write("engine.zip", fs::read(built["packages"][0]["archive"].as_str().unwrap()).unwrap());
-    "engine.zip"
 }
 
 /// A gfx1032 package whose engine is this script.

@@ -1,33 +1,21 @@
 //! The engine's package and its smoke test, on the CPU and on a stand-in for an AMD card.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use fatship_gpu::{Arch, Backend, Platform};
 use fatship_packaging::build::{Role, Stage, write_archive};
 use fatship_packaging::{Engine, Manifest, Product, Smoke};
 
-use crate::harness::{Project, SMALL, build_own, member, repository, run, words};
+use crate::harness::{Project, SMALL, build_own, engine, member, on, own, repository, run, words};
 use crate::standin::{Card, Fault, RX_6600, RX_7800_XT, RYZEN_IGPU, StandIn};
 
 fn with_pc(pc: StandIn) -> Project {
-    let project = Project::new(SMALL);
-    let variables = pc.install(&project.dir.join("pc"));
-    variables.into_iter().fold(project, |project, (name, value)| project.env(name, value))
+    on(Project::new(SMALL), pc)
 }
 
 fn with_cards(cards: &[Card]) -> Project {
     with_pc(StandIn::new(cards))
-}
-
-/// The real engine's package, built on a PC with no GPU, in a folder of the project.
-fn engine(project: &Project, arch: &str) -> String {
-    let builder = Project::new("");
-    let built = PathBuf::from(
-        build_own(&builder, &["--arch", arch])["packages"][0]["archive"].as_str().unwrap(),
-    );
-    project.write("engine.zip", fs::read(built).unwrap());
-    "engine.zip".into()
 }
 
 /// A gfx1032 package whose engine is a shell script.
@@ -109,7 +97,7 @@ fn a_run_on_the_card_is_verified_and_outlasts_a_later_cpu_run() {
     let project =
         with_pc(StandIn::new(&[RYZEN_IGPU, RX_7800_XT]).with_fault(Fault::BlindBesideIntegrated));
     let archive = engine(&project, "gfx1101");
-    let record = project.json(&["smoke", &archive, "--require-gpu"]);
+    let record = project.json(&["smoke", archive, "--require-gpu"]);
     assert_eq!(
         [&record["device"], &record["arch"], &record["evidence"]],
         ["AMD Radeon RX 7800 XT", "gfx1101", "verified"]
@@ -117,7 +105,7 @@ fn a_run_on_the_card_is_verified_and_outlasts_a_later_cpu_run() {
     assert!(Path::new(record["runtime"]["path"].as_str().unwrap()).starts_with(&project.dir));
 
     let project = project.env("ROCR_VISIBLE_DEVICES", "");
-    assert_eq!(project.json(&["smoke", &archive])["device"], "cpu");
+    assert_eq!(project.json(&["smoke", archive])["device"], "cpu");
     assert!(project.read("engine.smoke.json").contains("\"evidence\": \"verified\""));
 }
 
@@ -131,7 +119,7 @@ fn a_wrong_result_a_crash_a_hang_and_a_blind_runtime_are_clear_failures() {
     ] {
         let project = with_pc(StandIn::new(&[RX_6600]).with_fault(fault));
         let run =
-            project.run(&["smoke", &engine(&project, "gfx1032"), "--timeout", limit, "--json"]);
+            project.run(&["smoke", engine(&project, "gfx1032"), "--timeout", limit, "--json"]);
         let record = run.fails(&[error]).json();
         assert_eq!((&record["passed"], &record["evidence"]), (&false.into(), &"built".into()));
     }
@@ -168,10 +156,10 @@ fn pitfall_19_an_override_is_no_evidence_and_does_not_change_native() {
         "gfx1032"
     );
     project
-        .run(&["smoke", &engine(&project, "gfx1030"), "--require-gpu"])
+        .run(&["smoke", engine(&project, "gfx1030"), "--require-gpu"])
         .fails(&["only under HSA_OVERRIDE_GFX_VERSION"]);
     assert_eq!(
-        project.json(&["smoke", &engine(&project, "gfx1032"), "--require-gpu"])["evidence"],
+        project.json(&["smoke", engine(&project, "gfx1032"), "--require-gpu"])["evidence"],
         "verified"
     );
     assert!(
@@ -205,4 +193,19 @@ fn pitfall_4_native_without_a_gpu_is_refused_before_any_compile() {
     let project = project.env("FATSHIP_SYSFS", sysfs);
     project.run(&["build", "--arch", "gfx1030,native"]).fails(&["found no visible"]);
     assert!(!project.cache().exists());
+}
+
+#[test]
+fn a_failure_on_the_card_outlasts_a_later_cpu_run() {
+    let builder = Project::new("");
+    let archive = build_own(&builder, &["--arch", "gfx1032"])["packages"][0]["archive"].clone();
+    let archive = archive.as_str().unwrap();
+    with_pc(StandIn::new(&[RX_6600]).with_fault(Fault::WrongResult))
+        .run(&["smoke", archive])
+        .fails(&[]);
+    builder.run(&["smoke", archive]).ok();
+    assert!(fatship_packaging::smoke::Record::beside(archive.as_ref()).unwrap().failed());
+    own(&builder, &["--arch", "gfx1032"]).fails(&["that was on a card, with these very bytes"]);
+    with_cards(&[RX_6600]).run(&["smoke", archive]).ok();
+    own(&builder, &["--arch", "gfx1032"]).ok();
 }

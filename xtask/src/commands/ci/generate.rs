@@ -127,7 +127,7 @@ fn render(name: &str, template: &str, values: &Value) -> Result<String> {
         text.replace(&format!("{{% part {part} %}}"), body.trim_end())
     });
     let text =
-        Template::parse(name, &whole.replace("\r\n", "\n"), Language::Workflow)?.render(values)?;
+        Template::parse(name, &whole.replace("\r\n", "\n"), Language::Yaml)?.render(values)?;
     Ok(format!("{MARK}. To change it, edit the matrix and run that again.\n{}\n", text.trim()))
 }
 

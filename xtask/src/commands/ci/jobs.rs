@@ -6,9 +6,9 @@ use fatship_gpu::{Arch, Backend, Image, Platform, Target};
 use fatship_packaging::{Digest, Manifest, Smoke};
 use serde::Serialize;
 
-use crate::commands::build::unbuildable;
 use crate::matrix::{EngineSource, Matrix};
 use crate::plan::Package;
+use crate::plan::hosts::{Skipped, unbuildable};
 use crate::toolchain::installs_itself;
 
 /// The most jobs that GitHub makes from one matrix.
@@ -49,12 +49,6 @@ pub struct SmokeTest {
     pub stems: Vec<String>,
     /// A pattern for the artifacts that hold them.
     pub artifacts: String,
-}
-
-#[derive(Serialize)]
-pub struct Skipped {
-    pub name: String,
-    pub reason: String,
 }
 
 pub struct Planner<'a> {

@@ -7,10 +7,10 @@ use fatship_gpu::{Arch, Platform};
 use serde_json::{Value, json};
 
 use super::jobs;
-use crate::commands::build::unbuildable;
 use crate::matrix::ci::{FatshipSource, Program};
 use crate::matrix::{EngineSource, Matrix};
 use crate::plan::Package;
+use crate::plan::hosts::unbuildable;
 use crate::problem::Problem;
 
 const LINUX: Platform = Platform::LinuxX86_64;

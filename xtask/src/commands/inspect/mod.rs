@@ -16,7 +16,7 @@ use fatship_fatbin::Detail;
 use fatship_gpu::{Catalog, Version};
 
 use crate::cli::Cli;
-use crate::problem::{Problem, Problems, SourceFile};
+use crate::problem::{Problem, Problems};
 use crate::ui;
 use parts::Parts;
 use survey::Survey;
@@ -47,14 +47,16 @@ pub fn run(cli: &Cli, args: &Inspect) -> Result<ExitCode> {
         return Ok(ExitCode::from(2));
     }
     let detail = if args.kernels { Detail::Kernels } else { Detail::Images };
+    let bar = ui::busy("Reading", args.path.display());
     let survey = Survey::read(&args.path, catalog, detail)?;
+    drop(bar);
     let parts = Parts::of(&survey, catalog)?;
     let verdict =
         args.gpu.as_ref().map(|gpu| Verdict::new(gpu, args.driver.as_ref(), &survey, &parts));
 
     let problems: Vec<Problem> = survey.damage.iter().map(survey::Damage::problem).collect();
     if cli.json {
-        ui::out(json::render(&survey, &parts, verdict.as_ref(), args.kernels)?);
+        ui::json_text(json::render(&survey, &parts, verdict.as_ref(), args.kernels)?);
     } else if problems.is_empty() || !survey.files.is_empty() {
         ui::out(text::render(&survey, &parts, verdict.as_ref(), args.kernels));
     }
@@ -63,7 +65,7 @@ pub fn run(cli: &Cli, args: &Inspect) -> Result<ExitCode> {
     }
     let passed = problems.is_empty() && verdict.is_none_or(|verdict| verdict.runs);
     if !problems.is_empty() {
-        ui::err(Problems::new(&SourceFile::default(), problems).render());
+        ui::err(Problems::list(problems).render());
     }
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

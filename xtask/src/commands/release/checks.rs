@@ -66,6 +66,7 @@ pub fn one_commit(packages: &[&Built]) -> Result<()> {
 /// Audits archives that this run did not build.
 pub fn audited(packages: &[&Built], catalog: &Catalog) -> Result<()> {
     packages.iter().try_for_each(|built| {
+        let _bar = ui::busy("Auditing", &built.manifest.name);
         findings::refuse(&built.manifest.name, &audit(&built.archive, catalog, |_| {})?.findings)
     })
 }
@@ -88,12 +89,7 @@ pub fn enough_evidence(
             Problem::new(format!("{} is below `{minimum}` for {short}", entry.name)).help(help)
         })
     };
-    let problems: Vec<Problem> = released.filter_map(short).collect();
-    if problems.is_empty() {
-        Ok(())
-    } else {
-        Err(Problems::new(&Default::default(), problems).into())
-    }
+    Problems::check(released.filter_map(short).collect())
 }
 
 /// Says which archs this release promotes, and which it takes from users who have not opted in.

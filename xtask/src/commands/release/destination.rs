@@ -51,7 +51,7 @@ impl To {
             Some((scheme, name))
                 if scheme.eq_ignore_ascii_case("github") && !name.starts_with("//") =>
             {
-                Ok(Some(name.parse()?))
+                Ok(Some(crate::github::name(name)?))
             }
             _ if text.contains("://") => Err(Problem::new(format!("cannot publish to {text}"))
                 .help("write github:OWNER/REPO, or name a folder and have any static host serve it")

@@ -1,5 +1,6 @@
 //! `fatship release`, and its steps on their own: `sign`, `feed` and `publish`.
 
+mod changes;
 mod checks;
 mod destination;
 pub mod keys;
@@ -19,9 +20,10 @@ use crate::github::limits;
 use crate::matrix::Matrix;
 use crate::problem::Problem;
 use crate::{files, matrix, ui};
+use changes::Changes;
 use destination::{Sending, Sent, To};
 use keys::Keys;
-use stage::{Changes, Stager};
+use stage::Stager;
 
 /// The outbox's name within the folder of the archives.
 const OUTBOX: &str = "release";
@@ -113,6 +115,7 @@ fn archives(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 }
 
 fn open(archives: &[PathBuf]) -> Result<Vec<Built>> {
+    let _bar = ui::busy("Reading", ui::count(archives.len(), "package"));
     Ok(Built::open_all(archives)?)
 }
 
@@ -220,7 +223,7 @@ pub fn run(cli: &Cli, args: &Release) -> Result<ExitCode> {
         release::sign_archives(&first.with_file_name(""), &archives, &stager.keys)?;
     }
 
-    let (scratch, destination) = (crate::compile::scratch()?, &stager.destination);
+    let (scratch, destination) = (files::scratch()?, &stager.destination);
     let _guard = destination.lock()?;
     let staged = stager.stage(&packages, builds, scratch.path())?;
     let sent = match staged.changed {

@@ -1,88 +1,23 @@
 //! From the command line's changes to a signed release in an outbox.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
 use fatship_feed_gen::release::{Built, Draft, Outbox, SecretKey, Site, strata};
 use fatship_feed_gen::report::Filed;
-use fatship_feed_gen::{Entry, Feed, KeyId, Level, PublicKey, Timestamp};
+use fatship_feed_gen::{Entry, Feed, KeyId, PublicKey, Timestamp};
 use fatship_gpu::Catalog;
 use fatship_packaging::Product;
 use serde::Serialize;
 
+use super::changes::Changes;
 use super::checks;
-use super::destination::{Destination, To};
-use super::keys::{Keys, strata_key};
+use super::destination::Destination;
+use super::keys::strata_key;
 use crate::matrix::Matrix;
 use crate::problem::{Problem, Problems};
 use crate::{reports, support, ui};
-
-#[derive(clap::Args)]
-pub struct Changes {
-    #[command(flatten)]
-    keys: Keys,
-    #[command(flatten)]
-    pub to: To,
-    /// Another file to publish beside new packages, signed and in SHA256SUMS. May be repeated
-    #[arg(long, value_name = "FILE")]
-    pub attach: Vec<PathBuf>,
-    /// Extend the published version: add packages, or replace some by new revisions
-    #[arg(long)]
-    add: bool,
-    /// Go on although some card that the feed covers would lose its package
-    #[arg(long)]
-    allow_drop: bool,
-    /// The channel of a new feed [default: stable]
-    #[arg(long)]
-    channel: Option<String>,
-    /// How long clients accept the feed [default: 90]
-    #[arg(long, value_name = "DAYS", value_parser = clap::value_parser!(u32).range(1..=3650))]
-    expires: Option<u32>,
-    /// The lowest number for the feed, after a site or its keys were lost
-    #[arg(long, value_name = "N")]
-    sequence: Option<u32>,
-    /// Refuse unless each listed arch that is not experimental has this much [default: the matrix's `evidence.minimum`]
-    #[arg(long, value_name = "same-code|reported|verified", help_heading = "Evidence")]
-    min_evidence: Option<Level>,
-    #[command(flatten)]
-    reports: reports::Folder,
-    /// Go on although reports that the published feed rests on are gone
-    #[arg(long, help_heading = "Evidence")]
-    forget_reports: bool,
-    /// Sign the feed again, with a new expiry
-    #[arg(long, help_heading = "Without a build")]
-    renew: bool,
-    /// Withdraw a version; if it is the current one, clients go back to the one before
-    #[arg(long, value_name = "VERSION", requires = "reason", help_heading = "Without a build")]
-    withdraw: Option<String>,
-    /// Why it is withdrawn, for its users
-    #[arg(long, value_name = "TEXT", requires = "withdraw", help_heading = "Without a build")]
-    reason: Option<String>,
-    /// Let this public key sign later feeds
-    #[arg(long, value_name = "PUB", help_heading = "Without a build")]
-    add_key: Vec<PathBuf>,
-    /// Bar this key, given by its public file or its id, from signing later feeds
-    #[arg(long, value_name = "PUB|ID", help_heading = "Without a build")]
-    retire_key: Vec<PathBuf>,
-    /// A public key that signed the published feed, if none of the signing keys did
-    #[arg(long, value_name = "PUB", help_heading = "Keys")]
-    trust: Vec<PathBuf>,
-    /// Also write what Strata's own client reads, signed with this Strata key
-    #[arg(long, value_name = "FILE|env:NAME", help_heading = "Strata")]
-    strata_key: Option<PathBuf>,
-    /// The lowest sequence for Strata's feed, to continue one that is published elsewhere
-    #[arg(long, value_name = "N", requires = "strata_key", help_heading = "Strata")]
-    strata_sequence: Option<u64>,
-}
-
-impl Changes {
-    /// Whether it changes the feed alone, unless archives are named.
-    pub fn needs_no_packages(&self) -> bool {
-        let keys = !self.add_key.is_empty() || !self.retire_key.is_empty();
-        !self.add && (self.renew || self.withdraw.is_some() || keys)
-    }
-}
 
 #[derive(Serialize)]
 pub struct Staged {
@@ -184,10 +119,15 @@ impl<'a> Stager<'a> {
         )?)
     }
 
-    /// `audited` says that this run has built the packages.
-    pub fn stage(&self, packages: &[Built], audited: bool, outbox: &Path) -> Result<Staged> {
-        let (site, changes, catalog) = (self.site()?, self.changes, self.catalog());
-        let mut draft = self.draft(&site)?;
+    /// The next feed, if it passes every check.
+    fn decide<'s>(
+        &self,
+        site: &'s Site,
+        packages: &'s [Built],
+        audited: bool,
+    ) -> Result<Draft<'s>> {
+        let (changes, catalog) = (self.changes, self.catalog());
+        let mut draft = self.draft(site)?;
         if !packages.is_empty() {
             draft.release(packages, changes.add)?;
         }
@@ -196,9 +136,9 @@ impl<'a> Stager<'a> {
         if let Some(minimum) = changes.min_evidence.or(in_matrix) {
             checks::enough_evidence(&draft.entries(), packages, minimum, catalog)?;
         }
-        checks::announce_trials(&site, &draft.entries());
+        checks::announce_trials(site, &draft.entries());
         if self.destination.is_github() {
-            let new = checks::new_ones(packages, &site);
+            let new = checks::new_ones(packages, site);
             checks::one_commit(&new)?;
             checks::audited(if audited { &[] } else { &new }, catalog)?;
         }
@@ -208,22 +148,21 @@ impl<'a> Stager<'a> {
             }
         }
         let drops = draft.drops(catalog);
-        // A bad version must be withdrawn whatever it alone covered.
-        let allow_drop = changes.allow_drop || (changes.withdraw.is_some() && packages.is_empty());
-        if allow_drop {
-            drops
-                .iter()
-                .for_each(|lost| ui::warn(format_args!("the feed no longer covers {lost}")));
-        } else if !drops.is_empty() {
+        if !changes.allows_drop(packages) {
             let problem = |lost| {
                 Problem::new(format!("this release would drop {lost}"))
                     .help("build those too, or pass --allow-drop")
             };
-            return Err(
-                Problems::new(&Default::default(), drops.iter().map(problem).collect()).into()
-            );
+            Problems::check(drops.iter().map(problem).collect())?;
         }
+        drops.iter().for_each(|lost| ui::warn(format_args!("the feed no longer covers {lost}")));
+        Ok(draft)
+    }
 
+    /// `audited` says that this run has built the packages.
+    pub fn stage(&self, packages: &[Built], audited: bool, outbox: &Path) -> Result<Staged> {
+        let (site, changes) = (self.site()?, self.changes);
+        let draft = self.decide(&site, packages, audited)?;
         let outbox = Outbox::create(outbox)?;
         let staged = |feed: &Feed, changed| Staged {
             changed,
@@ -253,23 +192,12 @@ impl<'a> Stager<'a> {
                 &outbox,
                 key,
                 changes.strata_sequence.unwrap_or(0),
-                allow_drop,
+                changes.allows_drop(packages),
             )? {
                 ui::warn(format_args!("Strata's format cannot hold {name}"));
             }
         }
-        let page = support::render(&feed, &self.reports, "", catalog)?;
-        // On GitHub each feed has a release of its own. In a folder, no published file may change.
-        let stem = if self.destination.is_github() {
-            "support".into()
-        } else {
-            format!("support-{}", feed.sequence)
-        };
-        outbox.write(&format!("{stem}.html"), page.html.as_bytes())?;
-        outbox.write(&format!("{stem}.md"), page.markdown.as_bytes())?;
-        if !self.destination.is_github() && !site.path("support.html").exists() {
-            outbox.write("support.html", support::forwarder().as_bytes())?;
-        }
+        self.write_support(&feed, &site, &outbox)?;
         outbox.close(&feed)?;
         let version = feed.version.as_deref().unwrap_or("no version");
         ui::step(
@@ -283,5 +211,21 @@ impl<'a> Stager<'a> {
             ),
         );
         Ok(staged(&feed, true))
+    }
+
+    fn write_support(&self, feed: &Feed, site: &Site, outbox: &Outbox) -> Result<()> {
+        let page = support::render(feed, &self.reports, "", self.catalog())?;
+        // On GitHub each feed has a release of its own. In a folder, no published file may change.
+        let stem = if self.destination.is_github() {
+            "support".into()
+        } else {
+            format!("support-{}", feed.sequence)
+        };
+        outbox.write(&format!("{stem}.html"), page.html.as_bytes())?;
+        outbox.write(&format!("{stem}.md"), page.markdown.as_bytes())?;
+        if !self.destination.is_github() && !site.path("support.html").exists() {
+            outbox.write("support.html", support::forwarder().as_bytes())?;
+        }
+        Ok(())
     }
 }

@@ -53,7 +53,8 @@ fn feed(dir: &Path, trust: &mut Trust) -> Result<Vec<String>> {
         ));
     }
     let mut verified = vec![fatship_feed_gen::Feed::file(feed.sequence)];
-    for entry in feed.entries() {
+    let bar = ui::bar("Verifying", feed.package_count() as u64, "{pos}/{len}");
+    for entry in bar.wrap_iter(feed.entries().into_iter()) {
         let path = dir.join(&entry.url);
         has_hash(&path, entry.sha256)?;
         ensure!(

@@ -2,6 +2,7 @@
 
 mod add;
 mod gap;
+mod origin;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -18,9 +19,9 @@ use fatship_updater::report::{ReportArgs, Repository};
 use super::build;
 use super::project::Project;
 use super::smoke::Tester;
-use crate::cli::{Build, Cli, Network, Selectors, SmokeOptions};
+use crate::cli::{Build, Cli, Network, Selectors};
 use crate::tool::Tool;
-use crate::{compile, ui};
+use crate::{files, ui};
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -72,20 +73,15 @@ fn write(cli: &Cli, args: &Args) -> Result<ExitCode> {
     let pc = Pc::probe();
     args.report.check(&pc)?;
     // The archive has had no smoke test, so it must not reach `dist/`.
-    let scratch = compile::scratch()?;
-    let options = Build {
-        out: Some(scratch.path().to_owned()),
-        explain: false,
-        jobs: args.jobs,
-        selectors: Selectors {
-            arch: if args.arch.is_empty() { vec!["native".into()] } else { args.arch.clone() },
-            variant: Vec::from_iter(args.variant.clone()),
-            toolchain: args.toolchain.clone(),
-            ..Selectors::default()
-        },
-        network: Network { offline: args.network.offline, locked: args.network.locked },
-        smoke: SmokeOptions { require_gpu: false, timeout: 1 },
+    let scratch = files::scratch()?;
+    let selectors = Selectors {
+        arch: if args.arch.is_empty() { vec!["native".into()] } else { args.arch.clone() },
+        variant: Vec::from_iter(args.variant.clone()),
+        toolchain: args.toolchain.clone(),
+        ..Selectors::default()
     };
+    let options =
+        Build { jobs: args.jobs, ..Build::aside(scratch.path(), selectors, args.network) };
     let project = Project::open(cli, &options.selectors)?;
     let mut tester = Tester::new(&options.smoke)?;
     tester.excuse = Some("the report tests it next");

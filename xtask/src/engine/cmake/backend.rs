@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use fatship_gpu::{Arch, Suffix, Version};
 
 use crate::files;
-use crate::tool::{self, flag};
+use crate::tool::flag;
 use crate::toolchain;
 use crate::toolchain::compiler::{Compiler, Flavor, dry_run_commands};
 use crate::toolchain::environments::{Environments, Request};
@@ -138,11 +138,7 @@ fn xcode(developer: &Path, clang: &Path, sdk: &Path) -> Setup {
 
 /// The clang that hipcc would call, with what hipcc would tell it.
 fn behind_hipcc(hipcc: &Compiler, root: &Path) -> Result<Setup> {
-    let scratch = tempfile::tempdir()?;
-    fs_err::write(scratch.path().join("empty.hip"), "")?;
-    let dry_run = hipcc.tool().dir(scratch.path()).env("HIPCC_VERBOSE", "1");
-    let dry_run = dry_run.args(hipcc.device_args(&Arch::amd("gfx906"), false));
-    let text = tool::text(&dry_run.args(["-###", "empty.hip"]).output()?);
+    let text = hipcc.dry_run()?;
     let command = dry_run_commands(&text).into_iter().next().unwrap_or_default();
     let bitcode = command.iter().find(|arg| arg.ends_with(".bc")).map(Path::new);
     let (clang, bitcode) =

@@ -1,7 +1,9 @@
 //! Sources: folders beside the matrix, and archives that are fetched once and kept by their hash.
 
+use std::fs::File;
 use std::io::{BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use fatship_gpu::join;
@@ -11,7 +13,11 @@ use crate::matrix::Matrix;
 use crate::matrix::cmake::{Archive, Origin, Source};
 use crate::problem::{Problem, Problems};
 use crate::tool::{self, Tool};
-use crate::{files, ui};
+use crate::toolchain::pip::Pip;
+use crate::{files, ui, upkeep};
+
+/// Shared locks, which keep sources from being pruned until this program ends.
+static IN_USE: Mutex<Vec<File>> = Mutex::new(Vec::new());
 
 /// The folder that a source stands for, after fetching it if need be.
 pub fn folder(matrix: &Matrix, source: &Source, offline: bool) -> Result<PathBuf> {
@@ -40,7 +46,11 @@ fn unpacked(matrix: &Matrix, archive: &Archive, offline: bool) -> Result<PathBuf
     let dir = root.join(archive.sha256.short());
     let (marker, hash) = (dir.with_extension("sha256"), archive.sha256.to_string());
     let (Origin::Url(name) | Origin::Pip(name)) = &archive.origin;
-    let _guard = files::lock(&dir.with_extension("lock"), name)?;
+    let _guard = files::lock(&dir.with_extension("fetching"), name)?;
+    let in_use = files::lock_file(&dir.with_extension(upkeep::IN_USE))?;
+    in_use.lock_shared()?;
+    upkeep::touch(&in_use);
+    IN_USE.lock().unwrap_or_else(PoisonError::into_inner).push(in_use);
     if dir.is_dir() && std::fs::read_to_string(&marker).is_ok_and(|known| known == hash) {
         return Ok(dir);
     }
@@ -89,9 +99,8 @@ fn download(url: &str, work: &Path) -> Result<PathBuf> {
 
 /// pip knows the user's index and credentials. Given the hash, it takes the one file that has it.
 fn pip(pin: &str, sha256: Digest, work: &Path) -> Result<PathBuf> {
-    let python = ["python3", "python"].into_iter().find_map(|name| which::which(name).ok());
-    let python = python.ok_or_else(|| {
-        Problem::new(format!("fetching {pin} needs Python with pip"))
+    let python = Pip::find().map(|pip| pip.python).map_err(|why| {
+        Problem::new(format!("cannot fetch {pin}: {why}"))
             .help("install them, or give the archive's `url`")
     })?;
     ui::step("Fetching", format_args!("{pin} with pip"));

@@ -15,6 +15,7 @@ use crate::plan::Package;
 use crate::plan::cmake::{Cmake, prefix};
 use crate::tool::Tool;
 use crate::toolchain::{self, environments::Environments};
+use crate::ui;
 
 /// Each language, and the variable from which CMake takes its flags.
 const LANGUAGES: [(&str, &str); 4] =
@@ -72,7 +73,10 @@ impl Invocation {
             let flags = decision.component.flags.iter().map(OsString::from);
             let command: Vec<OsString> =
                 [slashed(&setup.program)].into_iter().chain(setup.flags).chain(flags).collect();
-            this.define(format!("{}_COMPILER", prefix(decision.name)), command.join(";".as_ref()));
+            this.define(
+                format!("{}_COMPILER", prefix(decision.component)),
+                command.join(";".as_ref()),
+            );
         }
         if let Some(setup) = &own {
             this.define(format!("CMAKE_{}_COMPILER", setup.language), slashed(&setup.program));
@@ -164,7 +168,14 @@ impl Invocation {
                     flags.push(format!("-ffile-prefix-map={}={name}", dir.display()).into());
                 }
                 // CMake does not escape its flags, so an odd folder's name is rather left in.
-                flags.retain(|flag: &OsString| is_plain(flag));
+                for odd in flags.extract_if(.., |flag: &mut OsString| !is_plain(flag)) {
+                    if language == "C" {
+                        let odd = odd.display();
+                        ui::warn(format_args!(
+                            "CMake cannot take {odd}, so the package may name that folder"
+                        ));
+                    }
+                }
             }
             // A project may compile HIP as C++, with the toolchain's compiler.
             let compiler = self.defines.get(&format!("CMAKE_{language}_COMPILER"));

@@ -23,7 +23,7 @@ impl Log {
     }
 
     pub fn run(&mut self, tool: &Tool) -> Result<Result<(), Failed>> {
-        let mut command = tool.command();
+        let mut command = tool.command()?;
         let program = command.get_program().display().to_string();
         writeln!(self.0, "$ {command:?}")?;
         let (reader, writer) = std::io::pipe()?;

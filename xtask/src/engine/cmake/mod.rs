@@ -33,6 +33,7 @@ use crate::toolchain::environments::{Environments, Request};
 use crate::{files, findings, ui};
 use invocation::{Invocation, Places, slashed};
 use log::Log;
+pub use tools::OLDEST_CMAKE;
 use tools::Tools;
 use tree::Tree;
 

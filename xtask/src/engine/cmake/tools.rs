@@ -10,7 +10,7 @@ use crate::tool::Tool;
 use crate::toolchain::environments::{Environments, Request};
 
 /// The first CMake with the HIP language, and the first Ninja with `-t cleandead`.
-const OLDEST_CMAKE: [u32; 2] = [3, 21];
+pub const OLDEST_CMAKE: [u32; 2] = [3, 21];
 const OLDEST_NINJA: [u32; 2] = [1, 10];
 const LOCKED_CMAKE: u32 = 4;
 

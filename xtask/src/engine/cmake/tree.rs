@@ -12,7 +12,7 @@ use fatship_packaging::Digest;
 use serde::{Deserialize, Serialize};
 
 use crate::compile::hashes::Hashes;
-use crate::{files, ui};
+use crate::{files, ui, upkeep};
 
 const RECORD: &str = "fatship-1.json";
 
@@ -45,7 +45,9 @@ impl Tree {
         // Short, for Windows' limit on paths.
         let project = Digest::of(project.as_os_str().as_encoded_bytes()).short();
         let root = files::cache_dir()?.join("cmake").join(format!("{package}-{project}"));
-        let _lock = files::lock(&root.join("lock"), &format!("the build tree of {package}"))?;
+        let _lock =
+            files::lock(&root.join(upkeep::IN_USE), &format!("the build tree of {package}"))?;
+        upkeep::touch(&_lock);
         let record = std::fs::read(root.join(RECORD)).ok();
         let record = record.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
         let [build, install, log] = ["build", "install", "build.log"].map(|name| root.join(name));

@@ -1,15 +1,11 @@
 //! The parts of the examples that are quick. `.ci/long` has the rest.
 
 use super::{contains, files};
-use crate::harness::{Project, member, named, repository};
-
-fn matrix(example: &str) -> String {
-    repository().join("examples").join(example).join("matrix.yaml").display().to_string()
-}
+use crate::harness::{Project, example, member, named};
 
 #[test]
 fn llama_cpp_is_planned_without_its_source() {
-    let plan = Project::new("").json(&["plan", "--matrix", &matrix("llama-cpp")]);
+    let plan = Project::new("").json(&["plan", "--matrix", &example("llama-cpp")]);
     let defines = |name| &named(&plan["packages"], name)["cmake"]["defines"];
     let [hip, cuda, cpu] =
         ["linux-x86_64-hip-navi21", "linux-x86_64-cuda-hopper", "linux-x86_64-cpu-avx2"]
@@ -25,7 +21,7 @@ fn llama_cpp_is_planned_without_its_source() {
 fn ck_gemm_for_gfx1250_alone_has_nothing_of_ck() {
     let project = Project::new("");
     let args =
-        ["--matrix", &matrix("ck-gemm"), "--variant", "gfx1250", "--out", "dist", "--locked"];
+        ["--matrix", &example("ck-gemm"), "--variant", "gfx1250", "--out", "dist", "--locked"];
     let archive = project.archive(&args);
     assert_eq!(files(&archive), "bin/gemm");
     let program = member(&archive, "bin/gemm");

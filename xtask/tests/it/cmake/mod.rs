@@ -7,9 +7,7 @@ mod shipping;
 mod sources;
 mod trees;
 
-use std::path::Path;
-
-use crate::harness::{Project, manifest, repository};
+use crate::harness::{Project, files, repository};
 
 const PROJECT: &str = "cmake_minimum_required(VERSION 3.21)\nproject(demo C)\n";
 
@@ -72,12 +70,6 @@ variants: { v: { backend: hip, archs: [gfx942] } }
     let refusal = "#ifdef __gfx1250__\n#error no buffer resources here\n#endif\n";
     project.write("core.hip", kernel("core_kernel")).write("ck.hip", kernel("ck_kernel") + refusal);
     project
-}
-
-fn files(archive: &Path) -> String {
-    let manifest = manifest(archive);
-    let paths = manifest["files"].as_array().unwrap().iter().map(|f| f["path"].as_str().unwrap());
-    paths.filter(|path| *path != "sbom.cdx.json").collect::<Vec<_>>().join(" ")
 }
 
 fn contains(bytes: &[u8], text: &str) -> bool {

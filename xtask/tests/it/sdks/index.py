@@ -33,7 +33,7 @@ def main():
 """
 
 
-def place(project, file):
+def place(project: str, file: str) -> Path:
     folder = Path(index, project)
     folder.mkdir(parents=True, exist_ok=True)
     with open(folder / "index.html", "a") as page:
@@ -41,7 +41,7 @@ def place(project, file):
     return folder / file
 
 
-def wheel(project, files):
+def wheel(project: str, files: dict[str, str | bytes]) -> None:
     stem = f"{project.replace('-', '_')}-{version}"
     info = {
         "METADATA": f"Metadata-Version: 2.1\nName: {project}\nVersion: {version}\n",

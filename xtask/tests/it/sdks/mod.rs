@@ -7,11 +7,7 @@ mod xcode;
 
 use serde_json::Value;
 
-use crate::harness::{Project, repository, words};
-
-fn example(name: &str) -> String {
-    repository().join("examples").join(name).join("matrix.yaml").display().to_string()
-}
+use crate::harness::{Project, example, words};
 
 /// What `doctor` says of the first toolchain's candidates, whether or not one fits.
 fn candidates(project: &Project, args: &[&str]) -> Vec<Value> {

@@ -8,7 +8,7 @@ use fatship_updater::{Event, Pc, PublicKey, Timestamp, Updater};
 
 use super::server::{Fault, Server};
 use super::{CPU, Shop, noise};
-use crate::harness::{Project, Run, build_own, member, repository};
+use crate::harness::{Run, build_own};
 use crate::standin::{Fault as Gpu, RX_6600, RX_7800_XT, RYZEN_IGPU, StandIn};
 
 fn updater(shop: &Shop) -> Updater {
@@ -280,59 +280,4 @@ fn pitfall_14_a_bundled_runtime_that_sees_nothing_gives_way_to_the_systems() {
         ),
         "{advice}"
     );
-}
-
-#[test]
-#[ignore = "needs Wine"]
-fn the_windows_updater_installs_and_rolls_back_under_wine() {
-    let builder = Project::new(&format!(
-        "engine:
-  cargo: {{ package: fatship-updater, path: '{}' }}
-  smoke: {{ args: --version, expect: fatship-update }}
-variants: {{ cpu: {{ backend: cpu, platforms: windows-x86_64 }} }}",
-        repository().display()
-    ));
-    let exe = member(&builder.archive(&[]), "fatship-update.exe");
-    let shop = Shop::new();
-    shop.write("fatship-update.exe", &exe);
-    let server = Server::start(shop.dir.join("site"));
-    let wine = fatship_packaging::smoke::Wine {
-        program: "wine".into(),
-        prefix: builder.cache().join("wine"),
-    };
-    let update = |args: &[&str]| {
-        let mut command = wine.command(&shop.dir.join("fatship-update.exe"), &shop.dir).unwrap();
-        Run::from(command.args(args).args(["--root", "a b/测试 é", "--json"]).output().unwrap())
-            .ok()
-            .json()
-    };
-    for version in ["1.0.0", "2.0.0"] {
-        // Any Windows program will do as the engine.
-        let archive = shop.package(version, "windows-x86_64-cpu-cpu", "", |manifest, stage| {
-            fs::write(stage.dir().join("engine.exe"), &exe).unwrap();
-            let start = fatship_packaging::Run {
-                args: vec!["--version".into()],
-                expect: vec!["fatship-update".into()],
-            };
-            manifest.engine.as_mut().unwrap().smoke =
-                fatship_packaging::Smoke::Command { start, gpu: None };
-        });
-        shop.release(&[&archive]).ok();
-        let installed = update(&[
-            "install",
-            "--feed",
-            &server.url,
-            "--key",
-            "a/fatship.pub",
-            "--backend",
-            "cpu",
-        ]);
-        assert_eq!(
-            (&installed["version"], &installed["selftest"]["passed"]),
-            (&version.into(), &true.into())
-        );
-        assert_eq!(installed["downloaded_bytes"].as_u64() < Some(200_000), version == "2.0.0");
-    }
-    assert_eq!(update(&["rollback"])["version"], "1.0.0");
-    assert_eq!(update(&["status"])["previous"]["version"], "2.0.0");
 }

@@ -1,0 +1,65 @@
+//! `fatship init`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use fatship_packaging::atomic;
+
+use crate::cli::Cli;
+use crate::problem::Problem;
+use crate::{files, init, ui};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The project's folder, which is made if need be [default: this one]
+    #[arg(conflicts_with = "matrix")]
+    dir: Option<PathBuf>,
+    /// The start of each archive's name [default: the CMake project's, or the folder's]
+    #[arg(long)]
+    name: Option<String>,
+}
+
+pub fn run(cli: &Cli, args: &Args) -> Result<ExitCode> {
+    let beside = |name: &str| args.dir.as_deref().unwrap_or(Path::new("")).join(name);
+    let matrix = cli.matrix.clone().unwrap_or_else(|| beside("matrix.yaml"));
+    let taken = [matrix.clone(), beside("matrix.yml")]
+        .into_iter()
+        .take(1 + usize::from(cli.matrix.is_none()));
+    if let Some(old) = taken.into_iter().find(|path| path.exists()) {
+        let problem = Problem::new(format!("{} exists already", old.display()));
+        return Err(problem.help("edit it, or move it away to start afresh").into());
+    }
+    let dir = std::path::absolute(&matrix)?.with_file_name("");
+    fs_err::create_dir_all(&dir)?;
+    let dir = dunce::canonicalize(dir)?;
+    let draft = init::draft(
+        &dir,
+        args.name.as_deref().unwrap_or(&files::name_of(&dir)),
+        args.name.is_some(),
+    )?;
+
+    // The matrix comes last, so that a rerun after a kill is not refused.
+    let others = draft.files.iter().map(|(name, text)| (matrix.with_file_name(name), *text));
+    let mut written = Vec::new();
+    for (path, text) in others.chain([(matrix.clone(), draft.matrix.as_str())]) {
+        if atomic::create(&path, text.as_bytes())? {
+            ui::step("Created", path.display());
+            written.push(path);
+        }
+    }
+    draft.notes.iter().for_each(|note| ui::step("Note", note));
+    if cli.json {
+        ui::json(
+            &serde_json::json!({ "matrix": matrix, "written": written, "notes": draft.notes }),
+        )?;
+    } else {
+        let place = match (&args.dir, &cli.matrix) {
+            (Some(dir), _) => format!(", in {}", dir.display()),
+            (_, Some(matrix)) => format!(", with --matrix {}", matrix.display()),
+            _ => String::new(),
+        };
+        ui::out(format_args!("Next{place}:\n  fatship plan\n  fatship build{}", draft.selector));
+    }
+    Ok(ExitCode::SUCCESS)
+}

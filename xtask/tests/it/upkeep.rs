@@ -1,0 +1,79 @@
+//! The cache's limit.
+
+use std::fs::File;
+
+use crate::harness::{Project, SMALL, run};
+
+fn bytes(project: &Project) -> u64 {
+    project.json(&["cache"])["bytes"].as_u64().unwrap()
+}
+
+fn age(project: &Project) {
+    let cache = project.cache();
+    run(
+        "find",
+        &[cache.to_str().unwrap(), "-type", "f", "-exec", "touch", "-d", "1 day ago", "{}", "+"],
+    );
+}
+
+#[test]
+fn a_build_prunes_what_was_used_longest_ago() {
+    let project = Project::new(SMALL);
+    project.counts("gfx1030");
+    project.counts("gfx1031,gfx1034");
+    age(&project);
+    assert_eq!(project.counts("gfx1030"), (0, 1));
+    let limit = bytes(&project);
+    let project = project.env("FATSHIP_CACHE_SIZE", format!("{limit} B"));
+    project.run(&["build", "--arch", "gfx1032"]).ok().says(&["Pruned", "FATSHIP_CACHE_SIZE"]);
+    assert!(bytes(&project) <= limit);
+    assert_eq!(project.counts("gfx1030,gfx1032"), (0, 2));
+    assert!(project.counts("gfx1031,gfx1034").0 > 0);
+}
+
+#[test]
+fn pruning_spares_what_is_in_use_and_what_is_not_ours() {
+    let project = Project::new(SMALL);
+    let put = |path: &str, text: &str| {
+        project.write(project.cache().join(path).to_str().unwrap(), text);
+    };
+    for path in [
+        "compile-1/objects/a",
+        "cmake/idle/build/a",
+        "cmake/busy/build/a",
+        "sources/idle/a",
+        "sources/busy/a",
+        "failed/a.zip",
+        "compile-notes/a",
+        "cmake/mine/a",
+    ] {
+        put(path, "12345");
+    }
+    ["cmake/idle/lock", "cmake/busy/lock", "sources/idle.lock", "sources/busy.lock"]
+        .iter()
+        .for_each(|path| put(path, ""));
+    let locks = ["cmake/busy/lock", "sources/busy.lock"]
+        .map(|path| File::open(project.cache().join(path)).unwrap());
+    locks.iter().for_each(|lock| lock.lock_shared().unwrap());
+    assert_eq!(project.json(&["cache", "prune"])["removed"], 0);
+
+    let pruned = project.json(&["cache", "prune", "--to", "0"]);
+    assert_eq!([&pruned["removed"], &pruned["bytes"]], [20, 10]);
+    for kept in ["cmake/busy/build/a", "sources/busy/a", "compile-notes/a", "cmake/mine/a"] {
+        assert!(project.cache().join(kept).exists(), "{kept}");
+    }
+}
+
+#[test]
+fn a_limit_with_no_unit_is_refused_before_any_compile() {
+    for size in ["20", "lots", "-1GB"] {
+        let project = Project::new(SMALL).env("FATSHIP_CACHE_SIZE", size);
+        project
+            .run(&["build"])
+            .fails(&[&format!("FATSHIP_CACHE_SIZE is `{size}`"), "such as 20GB"]);
+    }
+    assert_eq!(
+        Project::new("").env("FATSHIP_CACHE_SIZE", " 1.5 gib").json(&["cache"])["limit"],
+        3 << 29
+    );
+}
