@@ -149,7 +149,7 @@ impl Entry {
 
     /// Whether its archive has an address of its own, and is not in the feed's folder.
     pub fn is_elsewhere(&self) -> bool {
-        self.url.starts_with("https://") || self.url.starts_with("http://")
+        is_web(&self.url)
     }
 
     /// Reads an entry, unless this program does not understand it.
@@ -158,6 +158,13 @@ impl Entry {
         let reachable = entry.is_elsewhere() || member::problem(&entry.url).is_none();
         (entry.format == "zip" && entry.requires.is_empty() && reachable).then_some(entry)
     }
+}
+
+/// Whether an address is an `http` or `https` one, and not a path.
+pub fn is_web(address: &str) -> bool {
+    ["http://", "https://"].iter().any(|scheme| {
+        address.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme))
+    })
 }
 
 /// What an entry's maps call a device.

@@ -62,7 +62,8 @@ impl PublicKey {
     }
 }
 
-pub(crate) const MAX_KEY_FILE: u64 = 64 << 10;
+/// The most bytes that a key's file may have, public or secret.
+pub const MAX_KEY_FILE: u64 = 64 << 10;
 
 /// The line of a key file that holds the key.
 pub(crate) fn key_line(text: &str) -> &str {

@@ -12,9 +12,9 @@ pub mod release;
 pub mod report;
 mod trust;
 
-pub use entry::{Component, Entry, Level, Trial};
+pub use entry::{Component, Entry, Level, Trial, is_web};
 pub use error::{Error, Result};
 pub use feed::{Feed, KeySet, Link, Pointer, Reports, Withdrawal};
 pub use jiff::Timestamp;
-pub use keys::{KeyId, PublicKey, signature_name};
+pub use keys::{KeyId, MAX_KEY_FILE, PublicKey, signature_name};
 pub use trust::{Fetch, Folder, Signed, Trust};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use fatship_feed_gen::Fetch;
+use fatship_feed_gen::{Fetch, is_web};
 use fatship_packaging::text;
 use ureq::tls::{RootCerts, TlsConfig};
 
@@ -53,12 +53,6 @@ pub(crate) struct Stream {
     pub start: u64,
     pub partial: bool,
     pub content: Box<dyn Read>,
-}
-
-fn is_web(address: &str) -> bool {
-    ["http://", "https://"].iter().any(|scheme| {
-        address.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme))
-    })
 }
 
 impl Source {
