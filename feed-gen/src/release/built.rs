@@ -21,27 +21,21 @@ pub struct Built {
 impl Built {
     /// Checks an archive against its manifest, and reads its smoke records.
     pub fn open(archive: &Path) -> Result<Self> {
-        Self::open_with(archive, &Record::all_in(&archive.with_file_name("")))
+        Self::open_with(archive, &records_beside([archive]))
     }
 
     /// [`Self::open`] for many archives, whose folders are then read once.
     pub fn open_all(archives: &[PathBuf]) -> Result<Vec<Self>> {
-        let folders: BTreeSet<PathBuf> =
-            archives.iter().map(|archive| archive.with_file_name("")).collect();
-        let records: Vec<Record> = folders.iter().flat_map(|dir| Record::all_in(dir)).collect();
+        let records = records_beside(archives.iter().map(PathBuf::as_path));
         archives.iter().map(|archive| Self::open_with(archive, &records)).collect()
     }
 
-    fn open_with(archive: &Path, records: &[Record]) -> Result<Self> {
+    fn open_with(archive: &Path, records: &Records) -> Result<Self> {
         let mut package = Package::open(archive)?;
         package.check()?;
         let manifest = package.manifest().clone();
         let sha256 = Digest::of_file(archive)?;
-        let records = records
-            .iter()
-            .filter(|record| record.archive_sha256 == sha256)
-            .cloned()
-            .collect::<Vec<_>>();
+        let records = records.get(&sha256).map_or(&[][..], Vec::as_slice);
         if let Some(record) = records.iter().find(|record| record.failed()) {
             return Err(Error::refused(
                 format!("the smoke test of {} {}", manifest.name, record.summary),
@@ -56,14 +50,14 @@ impl Built {
             .chain((manifest.backend == Backend::Cpu).then(|| "cpu".into()));
         evidence.extend(devices.map(|device| (device, Evidence::Built.to_string())));
         // A run speaks for the card that it was on, not for the arch whose code served that card.
-        evidence.extend(
-            records.into_iter().filter(|record| record.evidence > Evidence::Built).map(|record| {
+        evidence.extend(records.iter().filter(|record| record.evidence > Evidence::Built).map(
+            |record| {
                 (
-                    record.arch.map_or("cpu".into(), |arch| arch.base().to_string()),
+                    record.arch.as_ref().map_or("cpu".into(), |arch| arch.base().to_string()),
                     record.evidence.to_string(),
                 )
-            }),
-        );
+            },
+        ));
         let code = code(archive, &manifest)?;
         let trial = |(arch, needed): (&String, &u32)| {
             (arch.clone(), Trial { needed: *needed, ..Trial::default() })
@@ -104,6 +98,19 @@ impl Built {
     }
 }
 
+/// Smoke records, by the hash of their archive.
+type Records = BTreeMap<Digest, Vec<Record>>;
+
+fn records_beside<'a>(archives: impl IntoIterator<Item = &'a Path>) -> Records {
+    let folders: BTreeSet<PathBuf> =
+        archives.into_iter().map(|archive| archive.with_file_name("")).collect();
+    let mut records = Records::new();
+    for record in folders.iter().flat_map(|dir| Record::all_in(dir)) {
+        records.entry(record.archive_sha256).or_default().push(record);
+    }
+    records
+}
+
 /// By chip, the hash of the code that it runs, for each that the package covers.
 fn code(archive: &Path, manifest: &Manifest) -> Result<BTreeMap<String, Digest>> {
     if manifest.images.is_empty() {
@@ -111,10 +118,7 @@ fn code(archive: &Path, manifest: &Manifest) -> Result<BTreeMap<String, Digest>>
     }
     let catalog = Catalog::builtin();
     let code = Code::read(archive, manifest, catalog)?;
-    let known = catalog.archs().iter().map(|info| info.name.clone());
-    let chips = known
-        .chain(manifest.archs.iter().map(|arch| arch.base()))
-        .filter(|arch| !catalog.is_generic(arch));
+    let chips = super::chips(catalog, &manifest.archs).into_iter();
     let covered = chips.filter(|arch| catalog.best(&manifest.images, &arch.clone().into()).is_ok());
     Ok(covered
         .filter_map(|arch| Some((arch.to_string(), code.for_card(&arch, catalog).digest()?)))

@@ -30,6 +30,8 @@ pub struct Ledger<'a> {
     proven: BTreeMap<(Platform, Digest), BTreeSet<Arch>>,
     /// How often some code has failed, and passed.
     runs: BTreeMap<(Platform, Arch, Digest), [u32; 2]>,
+    /// Counted once, since every package that has the arch on trial asks.
+    streaks: BTreeMap<(Platform, &'a Arch), u32>,
     summary: Option<Reports>,
 }
 
@@ -46,11 +48,12 @@ impl<'a> Ledger<'a> {
             reports: BTreeMap::new(),
             proven: BTreeMap::new(),
             runs: BTreeMap::new(),
+            streaks: BTreeMap::new(),
             summary: None,
         };
         let mut published = BTreeSet::new();
         for entry in entries {
-            for (arch, code) in chips(entry) {
+            for (arch, code) in code_by_chip(entry) {
                 if entry.level_for(Some(&arch)) == Level::Verified {
                     ledger.proven.entry((entry.platform, code)).or_default().insert(arch.clone());
                 }
@@ -83,6 +86,8 @@ impl<'a> Ledger<'a> {
             ids.insert(id.clone());
             all.push(format!("{id} {}", filed.accepted.origin));
         }
+        let streak = |&(platform, arch)| ((platform, arch), ledger.count_streak(platform, arch));
+        ledger.streaks = ledger.reports.keys().map(streak).collect();
         ledger.summary = (!all.is_empty()).then(|| Reports {
             ids,
             sha256: Digest::of(all.join("\n").as_bytes()),
@@ -109,6 +114,10 @@ impl<'a> Ledger<'a> {
     /// The passing reports that count towards promotion: those since the last one that failed, and not
     /// of code that has ever failed.
     pub fn streak(&self, platform: Platform, arch: &Arch) -> u32 {
+        self.streaks.get(&(platform, arch)).copied().unwrap_or(0)
+    }
+
+    fn count_streak(&self, platform: Platform, arch: &Arch) -> u32 {
         let ours = self
             .reports(platform, arch)
             .iter()
@@ -143,7 +152,7 @@ impl<'a> Ledger<'a> {
         let mut entry = entry.with_experimental();
         let listed: BTreeSet<String> = entry.archs.iter().map(Arch::to_string).collect();
         entry.failing.clear();
-        for (arch, code) in chips(&entry) {
+        for (arch, code) in code_by_chip(&entry) {
             let name = key(&arch);
             let [failing, passing] =
                 self.runs.get(&(entry.platform, arch.clone(), code)).copied().unwrap_or_default();
@@ -175,6 +184,6 @@ impl<'a> Ledger<'a> {
 }
 
 /// Each chip that a package has code for, with that code's hash.
-fn chips(entry: &Entry) -> Vec<(Arch, Digest)> {
+fn code_by_chip(entry: &Entry) -> Vec<(Arch, Digest)> {
     entry.code.iter().filter_map(|(arch, code)| Some((arch.parse().ok()?, *code))).collect()
 }

@@ -14,6 +14,10 @@ mod site;
 mod staged;
 pub mod strata;
 
+use std::collections::BTreeSet;
+
+use fatship_gpu::{Arch, Catalog};
+
 pub use built::Built;
 pub use draft::Draft;
 pub use evidence::{Ledger, Standing};
@@ -22,3 +26,15 @@ pub use secret::SecretKey;
 pub use shelves::Shelves;
 pub use site::Site;
 pub use staged::{Staged, publish};
+
+/// The catalog's chips and those among `listed`, which may be newer than it. A generic target is no chip.
+fn chips<'a>(catalog: &Catalog, listed: impl IntoIterator<Item = &'a Arch>) -> BTreeSet<Arch> {
+    let known = catalog.archs().iter().filter(|info| !info.is_generic());
+    let mut chips: BTreeSet<Arch> = known.map(|info| info.name.clone()).collect();
+    for arch in listed.into_iter().map(Arch::base) {
+        if !chips.contains(&arch) && !catalog.is_generic(&arch) {
+            chips.insert(arch);
+        }
+    }
+    chips
+}

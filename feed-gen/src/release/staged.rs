@@ -1,5 +1,6 @@
 //! A release that waits in an outbox, and the step that publishes it to a folder.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -95,11 +96,12 @@ impl Staged {
 
     /// The packages whose archives it brings, each with its file in the outbox.
     pub fn archives(&self) -> Vec<(Entry, &str)> {
+        let files: BTreeSet<&str> = self.files.iter().map(String::as_str).collect();
         let with_file = |entry: Entry| {
-            let is_it =
-                |file: &&String| entry.url == **file || entry.url.ends_with(&format!("/{file}"));
-            let file = self.files.iter().find(is_it)?;
-            Some((entry, file.as_str()))
+            // An archive that is elsewhere has its place in the outbox at the end of its address.
+            let tails = entry.url.match_indices('/').map(|(slash, _)| &entry.url[slash + 1..]);
+            let file = *[&*entry.url].into_iter().chain(tails).find_map(|tail| files.get(tail))?;
+            Some((entry, file))
         };
         self.signed.feed.entries().into_iter().filter_map(with_file).collect()
     }

@@ -97,15 +97,14 @@ impl Filed {
         Ok(all)
     }
 
-    fn read(path: PathBuf, catalog: &Catalog) -> Result<Self> {
+    fn read(path: PathBuf, text: &str, catalog: &Catalog) -> Result<Self> {
         #[derive(Deserialize)]
         struct Rest {
             accepted: Accepted,
         }
-        // Laid out with indents, a report is longer than it may have arrived.
-        let (name, text) = (path.display().to_string(), text::read(&path, 4 * Report::LIMIT)?);
-        let report = Report::read(&name, &text)?;
-        let Rest { accepted } = serde_json::from_str(&text).map_err(|_| {
+        let name = path.display().to_string();
+        let report = Report::read(&name, text)?;
+        let Rest { accepted } = serde_json::from_str(text).map_err(|_| {
             Error::refused(
                 format!("{name} has not been accepted"),
                 "move it out of that folder, and pass it to `fatship report add`",
@@ -123,8 +122,10 @@ fn gather(dir: &Path, depth: usize, catalog: &Catalog, all: &mut Vec<Filed>) -> 
         match entry.file_type()?.is_dir() {
             _ if name.starts_with('.') => {}
             true if depth > 0 => gather(&entry.path(), depth - 1, catalog, all)?,
-            false if name.ends_with(".json") && is_report(&entry.path()) => {
-                all.push(Filed::read(entry.path(), catalog)?)
+            false if name.ends_with(".json") => {
+                if let Some(text) = report_text(&entry.path()) {
+                    all.push(Filed::read(entry.path(), &text, catalog)?);
+                }
             }
             _ => {}
         }
@@ -133,7 +134,8 @@ fn gather(dir: &Path, depth: usize, catalog: &Catalog, all: &mut Vec<Filed>) -> 
 }
 
 /// A project may keep other things in a folder of this name. A report that is damaged still counts as one.
-fn is_report(path: &Path) -> bool {
-    text::read(path, 4 * Report::LIMIT)
-        .is_ok_and(|text| text.contains("\"made_by\"") && text.contains("\"package\""))
+fn report_text(path: &Path) -> Option<String> {
+    // Laid out with indents, a report is longer than it may have arrived.
+    let text = text::read(path, 4 * Report::LIMIT).ok()?;
+    (text.contains("\"made_by\"") && text.contains("\"package\"")).then_some(text)
 }
