@@ -263,29 +263,33 @@ impl<'a> Draft<'a> {
 
     /// Withdraws a version. If it is the current one, the feed goes back to the last good one.
     pub fn withdraw(&mut self, version: &str, reason: &str) -> Result<()> {
-        let mut history = Vec::new();
-        let mut next = self.site.newest().cloned();
-        while let Some(signed) = next {
-            next = signed.previous(&self.site.folder)?;
-            history.push(signed.feed);
+        let mut withdrawn = self.feed.withdrawn.clone();
+        if withdrawn.iter().all(|bad| bad.version != version) {
+            withdrawn.push(Withdrawal { version: version.to_owned(), reason: reason.to_owned() });
         }
-        if !history.iter().any(|feed| feed.version.as_deref() == Some(version)) {
-            let known: BTreeSet<&String> =
-                history.iter().filter_map(|feed| feed.version.as_ref()).collect();
+        // Every renewal adds a feed, so they are read one at a time and no further back than needed.
+        let (mut known, mut good) = (BTreeSet::new(), None);
+        let mut next = self.site.newest().cloned();
+        while let Some(signed) = next.take() {
+            let Feed { version: its, packages, .. } = &signed.feed;
+            if let Some(its) = its {
+                known.insert(its.clone());
+                if good.is_none() && withdrawn.iter().all(|bad| bad.version != *its) {
+                    good = Some((Some(its.clone()), packages.clone()));
+                }
+            }
+            if good.is_none() || !known.contains(version) {
+                next = signed.previous(&self.site.folder)?;
+            }
+        }
+        if !known.contains(version) {
             return Err(Error::refused(
                 format!("version {version} was never published here"),
                 format!("the versions are [{}]", join(known)),
             ));
         }
-        let withdrawn = &mut self.feed.withdrawn;
-        if withdrawn.iter().all(|bad| bad.version != version) {
-            withdrawn.push(Withdrawal { version: version.to_owned(), reason: reason.to_owned() });
-        }
-        let good = history.into_iter().find(|feed| {
-            feed.version.as_ref().is_some_and(|v| withdrawn.iter().all(|bad| bad.version != *v))
-        });
-        (self.feed.version, self.feed.packages) =
-            good.map(|feed| (feed.version, feed.packages)).unwrap_or_default();
+        self.feed.withdrawn = withdrawn;
+        (self.feed.version, self.feed.packages) = good.unwrap_or_default();
         Ok(())
     }
 
@@ -310,12 +314,12 @@ impl<'a> Draft<'a> {
         self.feed.entries()
     }
 
-    /// What the published feed serves and this one would not, a line for each platform and backend.
+    /// What the published feed serves and this one would not, a line for each platform, backend and cause.
     pub fn drops(&self, catalog: &Catalog) -> Vec<String> {
-        let old = self.site.newest().map(|signed| signed.feed.entries()).unwrap_or_default();
+        let Some(published) = self.site.newest() else { return Vec::new() };
         // An arch that goes back on trial has not lost its package.
         let new: Vec<Entry> = self.feed.entries().iter().map(Entry::with_experimental).collect();
-        super::drops::between(&old, &new, catalog)
+        super::drops::between(&published.feed.entries(), &new, catalog)
     }
 
     /// Whether it says anything that the published feed does not.
