@@ -1,5 +1,7 @@
 //! What to tell a user: the one real reason why nothing fits, and the ways out.
 
+use std::collections::BTreeSet;
+
 use fatship_feed_gen::Entry;
 use fatship_gpu::probe::{Choice, Gpu, Refusal, override_for};
 use fatship_gpu::{Arch, Backend, Catalog, Mismatch, Os, Vendor, join};
@@ -47,34 +49,61 @@ pub fn caveats(entry: &Entry, choice: Option<&Choice>, pc: &Pc) -> Vec<String> {
 /// The reason, and then a line for each way out.
 pub fn ways_out(misses: &[(&Entry, &Miss)], pc: &Pc, wish: &Wish) -> Vec<String> {
     let mut lines = reason(misses, pc, wish);
-    if let Some((entry, gpu)) = misses.iter().find_map(|(entry, miss)| {
-        if let Miss::Integrated(gpu) = miss { Some((entry, gpu)) } else { None }
-    }) {
-        lines.push(format!("Or use the integrated {gpu}: add --package {}", entry.name));
-    }
-    let mut offered: Vec<Backend> = misses
-        .iter()
-        .filter(|(_, miss)| matches!(miss, Miss::OnRequest))
-        .map(|(entry, _)| entry.backend)
-        .collect();
-    offered.sort();
-    offered.dedup();
-    // SYCL is for Intel's cards, which are not probed, so it is no offer to the owner of another.
-    offered.retain(|backend| *backend != Backend::Sycl || pc.machine.gpus.is_empty());
-    lines.extend(offered.into_iter().map(|backend| match backend {
+    lines.extend(
+        integrated(misses).map(|(entry, gpu)| {
+            format!("Or use the integrated {gpu}: add --package {}", entry.name)
+        }),
+    );
+    lines.extend(on_request(misses, pc).into_iter().map(|backend| match backend {
         Backend::Cpu => "Or run on the CPU, which is much slower: add --backend cpu".to_owned(),
         other => format!("Or try the {other} package: add --backend {other}"),
     }));
     lines
 }
 
+/// The ways out that take no more than another wish, in the same order.
+pub fn alternatives(misses: &[(&Entry, &Miss)], pc: &Pc, wish: &Wish) -> Vec<Wish> {
+    let on_trial = misses.iter().any(|(_, miss)| matches!(miss, Miss::Experimental(..)));
+    let trial = on_trial.then(|| Wish { experimental: true, ..wish.clone() });
+    let integrated = integrated(misses)
+        .map(|(entry, _)| Wish { package: Some(entry.name.clone()), ..wish.clone() });
+    let backends = on_request(misses, pc)
+        .into_iter()
+        .map(|backend| Wish { backend: Some(backend), ..Wish::default() });
+    trial.into_iter().chain(integrated).chain(backends).collect()
+}
+
+fn integrated<'a>(misses: &[(&'a Entry, &'a Miss)]) -> Option<(&'a Entry, &'a Gpu)> {
+    misses.iter().find_map(|&(entry, miss)| {
+        if let Miss::Integrated(gpu) = miss { Some((entry, &**gpu)) } else { None }
+    })
+}
+
+fn on_request(misses: &[(&Entry, &Miss)], pc: &Pc) -> BTreeSet<Backend> {
+    misses
+        .iter()
+        .filter(|(_, miss)| matches!(miss, Miss::OnRequest))
+        .map(|(entry, _)| entry.backend)
+        // SYCL is for Intel's cards, which are not probed, so it is no offer to the owner of another.
+        .filter(|backend| *backend != Backend::Sycl || pc.machine.gpus.is_empty())
+        .collect()
+}
+
+/// Where and how to run a command of fatship's. Its reader may have only the updater, and no source.
+pub fn in_source(command: &str) -> String {
+    format!(
+        "in the project's source folder, run `fatship {command}` (in fatship's own, `cargo xtask {command}`)"
+    )
+}
+
 fn build(arch: &Arch) -> String {
-    if Catalog::builtin().info(arch).is_none() {
-        return format!(
-            "{arch} is too old or too new for this fatship. If it is new, declare it under `catalog` in matrix.yaml, then: cargo xtask build --arch {arch}"
-        );
+    let how = in_source(&format!("build --arch {}", arch.base()));
+    match Catalog::builtin().info(arch) {
+        Some(_) => format!("Ask the maintainer for a package for your card, or build one: {how}."),
+        None => format!(
+            "{arch} is too old or too new for this fatship. If it is new, ask the maintainer for a package, or declare it under `catalog` in matrix.yaml and, {how}."
+        ),
     }
-    format!("Build a package for your card: cargo xtask build --arch {}", arch.base())
 }
 
 fn driver(cuda: &fatship_gpu::Version, pc: &Pc) -> String {

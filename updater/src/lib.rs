@@ -1,18 +1,9 @@
 //! Keeps the right engine for this PC installed, from a signed feed.
 //!
-//! ```no_run
-//! use fatship_updater::{Pc, Updater};
+//! A whole app that embeds it:
 //!
-//! let key = std::fs::read_to_string("fatship.pub")?.parse()?;
-//! let updater = Updater::new("https://example.org/engine", [key], "engines");
-//! let pc = Pc::probe();
-//! if let Err(error) = updater.update(&pc, &mut |event| eprintln!("{event:?}")) {
-//!     eprintln!("not updated: {error}");
-//! }
-//! if let Some(engine) = updater.root().current()? {
-//!     engine.command(&pc)?.arg("--version").status()?;
-//! }
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```no_run
+#![doc = include_str!("../examples/embed.rs")]
 //! ```
 
 mod advice;
@@ -21,6 +12,9 @@ pub mod cli;
 pub mod doctor;
 mod download;
 mod error;
+mod event;
+mod host;
+mod install;
 mod pc;
 mod pick;
 #[cfg(feature = "cli")]
@@ -30,9 +24,13 @@ mod source;
 mod update;
 
 pub use error::{Error, Result};
+pub use event::Event;
 pub use fatship_feed_gen::{PublicKey, Timestamp};
-pub use pc::Pc;
+pub use fatship_gpu::probe::EnvChange;
+pub use fatship_gpu::{Backend, Platform};
+pub use install::Outcome;
+pub use pc::{Pc, one_gpu};
 pub use pick::{Pick, Rejection, Wish, pick};
 pub use root::{Installed, Root};
 pub use source::{Network, Source, tls_provider};
-pub use update::{Event, Outcome, Updater};
+pub use update::Updater;

@@ -1,10 +1,12 @@
 //! The PC that a package is picked for: this one, or one that is described.
 
-use fatship_gpu::probe::{self, Env, Gpu, Machine};
-use fatship_gpu::{Backend, Catalog, Meaning, Os, Platform, Version};
-use fatship_packaging::{Cpu, Floors};
+use std::collections::BTreeSet;
 
-use crate::{Error, Result};
+use fatship_gpu::probe::{self, Env, Gpu, Machine};
+use fatship_gpu::{Arch, Backend, Catalog, Meaning, Platform, Version, join};
+use fatship_packaging::Floors;
+
+use crate::{Error, Result, host};
 
 /// What decides which packages run on a PC. What is not known rules nothing out.
 #[derive(Debug, Clone)]
@@ -26,18 +28,16 @@ impl Pc {
         Self {
             platform: Platform::host(),
             machine: probe::system(),
-            has: host_floors(),
+            has: host::floors(),
             probed: true,
         }
     }
 
     /// A PC with these GPUs, each an arch or a card's name, under this process's variables.
     pub fn described(platform: Platform, gpus: &[impl AsRef<str>]) -> Result<Self> {
-        let catalog = Catalog::builtin();
-        let gpus =
-            gpus.iter().map(|name| gpu(catalog, name.as_ref())).collect::<Result<Vec<_>>>()?;
+        let gpus = gpus.iter().map(|name| gpu(name.as_ref())).collect::<Result<Vec<_>>>()?;
         let has =
-            if Platform::host() == Some(platform) { host_floors() } else { Floors::default() };
+            if Platform::host() == Some(platform) { host::floors() } else { Floors::default() };
         Ok(Self {
             platform: Some(platform),
             machine: Machine::described(platform.os(), &Env::of_process(), gpus),
@@ -58,85 +58,38 @@ impl Pc {
     }
 }
 
-fn gpu(catalog: &Catalog, name: &str) -> Result<Gpu> {
-    let (entries, errors) = catalog.parse_list(name);
-    let mut archs: Vec<_> = entries
-        .into_iter()
-        .flat_map(
-            |entry| if let Meaning::Archs(archs) = entry.meaning { archs } else { Vec::new() },
-        )
-        .filter(|arch| !arch.is_ptx())
-        .collect();
-    archs.dedup();
-    let arch = match (errors.first(), archs.as_slice(), name.parse::<fatship_gpu::Arch>()) {
-        (None, [arch], _) if !catalog.is_generic(arch) => arch.clone(),
-        // A card that is newer than this program may still be in the feed.
-        (Some(_), _, Ok(arch)) if catalog.info(&arch).is_none() => arch,
-        (Some(error), ..) => return Err(Error::Description(error.to_string())),
-        _ => {
-            return Err(Error::Description(format!(
-                "`{name}` is not one GPU; name a card or its arch, such as \"RX 6600\" or gfx1032"
-            )));
-        }
+/// The one device that a text names, by card or by arch in any spelling; and the card's name, if it names one.
+pub fn one_gpu(text: &str) -> Result<(Arch, Option<&'static str>)> {
+    let catalog = Catalog::builtin();
+    let (entries, errors) = catalog.parse_list(text);
+    let listed = match (errors.first(), text.parse::<Arch>()) {
+        (None, _) => entries
+            .into_iter()
+            .map(|entry| if let Meaning::Archs(archs) = entry.meaning { Some(archs) } else { None })
+            .collect::<Option<Vec<_>>>()
+            .unwrap_or_default()
+            .concat(),
+        // A card that is newer than this program may still have code.
+        (Some(_), Ok(arch)) if catalog.info(&arch).is_none() => vec![arch],
+        (Some(error), _) => return Err(Error::Description(error.to_string())),
     };
-    let mut gpu = Gpu::new(catalog, arch.vendor(), Some(arch), None);
-    gpu.name = catalog.card(name).map_or(gpu.name, |card| card.name.to_owned());
+    // A device has features, but no suffix and no PTX form.
+    let device = |arch: Arch| if let Arch::Amd(_) = arch { arch } else { arch.base() };
+    let devices = Vec::from_iter(listed.into_iter().map(device).collect::<BTreeSet<_>>());
+    let why = match devices.as_slice() {
+        [arch] if catalog.is_generic(arch) => ": it is a target for compilers, not a device".into(),
+        [arch] => return Ok((arch.clone(), catalog.card(text).map(|card| card.name))),
+        [] => String::new(),
+        several => format!(": it stands for {}", join(several)),
+    };
+    Err(Error::Description(format!(
+        "`{text}` is not one GPU{why}; name one card or arch, such as \"RX 6600\" or gfx1032"
+    )))
+}
+
+fn gpu(text: &str) -> Result<Gpu> {
+    let (arch, card) = one_gpu(text)?;
+    let mut gpu = Gpu::new(Catalog::builtin(), arch.vendor(), Some(arch), None);
+    gpu.name = card.map_or(gpu.name, str::to_owned);
     Ok(gpu)
-}
-
-fn host_floors() -> Floors {
-    let linux = Platform::host().is_some_and(|host| host.os() == Os::Linux);
-    Floors {
-        glibc: linux.then(glibc).flatten(),
-        glibcxx: linux.then(glibcxx).flatten(),
-        cpu: cpu(),
-    }
-}
-
-/// The highest symbol version with this prefix in the system's copy of a library.
-fn newest_version(library: &str, prefix: &str) -> Option<Version> {
-    let triple = format!("{}-linux-gnu", std::env::consts::ARCH);
-    let folders = [
-        format!("/usr/lib/{triple}"),
-        format!("/lib/{triple}"),
-        "/usr/lib64".into(),
-        "/lib64".into(),
-        "/usr/lib".into(),
-    ];
-    let bytes =
-        folders.iter().find_map(|folder| std::fs::read(format!("{folder}/{library}")).ok())?;
-    let names =
-        bytes.split(|byte| *byte == 0).filter_map(|name| name.strip_prefix(prefix.as_bytes()));
-    names.filter_map(|number| std::str::from_utf8(number).ok()?.parse().ok()).max()
-}
-
-fn glibc() -> Option<Version> {
-    // A release of glibc that adds no symbol has no symbol version, so its own word comes first.
-    let said = std::process::Command::new("getconf").arg("GNU_LIBC_VERSION").output().ok();
-    said.and_then(|said| {
-        String::from_utf8(said.stdout).ok()?.strip_prefix("glibc ").and_then(Version::leading)
-    })
-    .or_else(|| newest_version("libc.so.6", "GLIBC_"))
-}
-
-fn glibcxx() -> Option<Version> {
-    newest_version("libstdc++.so.6", "GLIBCXX_")
-}
-
-#[cfg(target_arch = "x86_64")]
-fn cpu() -> Option<Cpu> {
-    macro_rules! has {
-        ($($feature:tt),+) => { $(is_x86_feature_detected!($feature))&&+ };
-    }
-    let steps = [
-        has!("sse4.2", "ssse3", "popcnt", "cmpxchg16b"),
-        has!("avx2", "bmi1", "bmi2", "fma", "f16c", "lzcnt", "movbe"),
-        has!("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"),
-    ];
-    Cpu::ALL.get(steps.into_iter().take_while(|has| *has).count()).copied()
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-fn cpu() -> Option<Cpu> {
-    None
 }

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use fatship_feed_gen::{Entry, Level, Trial};
 use fatship_gpu::probe::{Choice, EnvChange, Gpu, Machine, Refusal};
 use fatship_gpu::{Backend, Catalog, Fit, Os, Version, join};
-use fatship_packaging::{Floors, HipRuntime};
+use fatship_packaging::{Floors, HipRuntime, Manifest};
 use serde::Serialize;
 
 use crate::{Pc, advice};
@@ -33,6 +33,8 @@ pub struct Pick {
     pub choice: Option<Choice>,
     /// With no package: the one reason, then the ways out. With one: what may still be in its way.
     pub advice: Vec<String>,
+    /// With no package: the wishes that would get one, for an app to offer in its own words.
+    pub alternatives: Vec<Wish>,
     /// Every other package, and why not.
     pub rejected: Vec<Rejection>,
 }
@@ -96,9 +98,15 @@ impl Miss {
 
 /// Picks among a feed's entries.
 pub fn pick(entries: &[Entry], pc: &Pc, wish: &Wish) -> Pick {
-    let entries: Vec<Entry> = entries.iter().map(Entry::with_experimental).collect();
+    let entries: Vec<Cow<Entry>> = entries
+        .iter()
+        .map(|entry| match entry.experimental.is_empty() {
+            true => Cow::Borrowed(entry),
+            false => Cow::Owned(entry.with_experimental()),
+        })
+        .collect();
     let verdicts: Vec<(&Entry, Result<Option<Choice>, Miss>)> =
-        entries.iter().map(|entry| (entry, judge(entry, pc, wish))).collect();
+        entries.iter().map(|entry| (&**entry, judge(entry, pc, wish))).collect();
     let fitting = verdicts
         .iter()
         .filter_map(|(entry, verdict)| Some((*entry, verdict.as_ref().ok()?.as_ref())));
@@ -143,6 +151,11 @@ pub fn pick(entries: &[Entry], pc: &Pc, wish: &Wish) -> Pick {
             Some((entry, choice)) => advice::caveats(entry, choice, pc),
             None => advice::ways_out(&misses, pc, wish),
         },
+        alternatives: if best.is_none() {
+            advice::alternatives(&misses, pc, wish)
+        } else {
+            Vec::new()
+        },
         rejected: others.map(rejection).collect(),
     }
 }
@@ -166,13 +179,9 @@ pub(crate) fn primary(machine: &Machine) -> impl Iterator<Item = (usize, &Gpu)> 
 }
 
 /// The GPU that a package would run on. One that brings its own HIP runtime is not held to the PC's.
-pub(crate) fn choose(
-    machine: &Machine,
-    backend: Backend,
-    images: &[fatship_gpu::Image],
-    runtime: Option<HipRuntime>,
-) -> Result<Choice, Refusal> {
-    as_seen_by(machine, backend, runtime).choose(Catalog::builtin(), backend, images)
+pub(crate) fn choose(machine: &Machine, manifest: &Manifest) -> Result<Choice, Refusal> {
+    let Manifest { backend, images, policy, .. } = manifest;
+    as_seen_by(machine, *backend, policy.hip_runtime).choose(Catalog::builtin(), *backend, images)
 }
 
 fn as_seen_by(

@@ -7,16 +7,19 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use fatship_feed_gen::Trust;
+use fatship_feed_gen::{Trust, Withdrawal};
+use fatship_gpu::probe::EnvChange;
 use fatship_packaging::{Digest, Manifest, atomic, member, text};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Pc, Result, pick};
+use crate::{Error, Event, Pc, Result, pick};
 
 const STATE: &str = "state.json";
 const SCHEMA: u32 = 1;
 const ENGINES: &str = "engines";
 const DOWNLOADS: &str = "downloads";
+/// The characters that are kept of a withdrawal's reason, since the state has a limit.
+const MAX_REASON: usize = 2000;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct State {
@@ -35,6 +38,9 @@ pub(crate) struct Slot {
     pub manifest_sha256: Digest,
     /// `None` for a package that came from a file.
     pub revision: Option<u32>,
+    /// Why its version was withdrawn. It is kept here, since `rollback` and `status` read no feed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub withdrawn: Option<String>,
 }
 
 /// An engine that is installed.
@@ -47,6 +53,8 @@ pub struct Installed {
     pub manifest: Manifest,
     /// Its revision in the feed; `None` if it is self-built.
     pub revision: Option<u32>,
+    /// Why its version was withdrawn, if an update has seen that it was.
+    pub withdrawn: Option<String>,
 }
 
 impl Installed {
@@ -62,20 +70,28 @@ impl Installed {
 
     /// A command that starts it on the best GPU that it covers, with the others hidden.
     pub fn command(&self, pc: &Pc) -> Result<Command> {
-        let Manifest { backend, images, policy, .. } = &self.manifest;
         let program = self.program().ok_or_else(|| Error::Root {
             root: self.path.clone(),
             problem: "this package has no program".into(),
         })?;
         let mut command = Command::new(program);
-        if backend.vendor().is_some() {
-            let choice = pick::choose(&pc.machine, *backend, images, policy.hip_runtime);
-            choice
-                .map_err(|refusal| Error::NothingFits(vec![refusal.to_string()]))?
-                .env
-                .apply(&mut command);
-        }
+        self.env(pc)?.apply(&mut command);
         Ok(command)
+    }
+
+    /// The variables that [`Self::command`] changes, for starting another of its programs.
+    pub fn env(&self, pc: &Pc) -> Result<EnvChange> {
+        if self.manifest.backend.vendor().is_none() {
+            return Ok(EnvChange::default());
+        }
+        let choice = pick::choose(&pc.machine, &self.manifest);
+        Ok(choice.map_err(|refusal| Error::NothingFits(vec![refusal.to_string()]))?.env)
+    }
+
+    /// The line that tells its user of a withdrawal.
+    pub(crate) fn withdrawal(&self) -> Option<String> {
+        let (version, reason) = (&self.manifest.product.version, self.withdrawn.as_ref()?);
+        Some(format!("Version {version} has been withdrawn: {reason}"))
     }
 
     /// Whether every file still has its hash, and every program its execute bit.
@@ -117,11 +133,11 @@ impl Root {
         self.state()?.previous.map(|slot| self.open(&slot)).transpose()
     }
 
-    /// Swaps the current engine and the previous one.
+    /// Swaps the current engine and the previous one, even if that is [withdrawn](Installed::withdrawn).
     pub fn rollback(&self) -> Result<Installed> {
         let none = || self.problem("there is no previous engine to go back to");
         self.state()?.previous.ok_or_else(none)?;
-        let _lock = self.lock()?;
+        let _lock = self.lock(&mut |_| {})?;
         let mut state = self.state()?;
         let engine = self.open(state.previous.as_ref().ok_or_else(none)?)?;
         if !engine.is_intact() {
@@ -179,11 +195,26 @@ impl Root {
         let manifest = manifest.ok_or_else(|| {
             self.problem(format!("the engine in {} is damaged; install again", slot.folder))
         })?;
-        Ok(Installed { path, manifest, revision: slot.revision })
+        Ok(Installed { path, manifest, revision: slot.revision, withdrawn: slot.withdrawn.clone() })
+    }
+
+    /// Notes which of the installed engines are withdrawn, and says whether that is news.
+    pub(crate) fn mark(&self, state: &mut State, withdrawals: &[Withdrawal]) -> bool {
+        let mut is_news = false;
+        for slot in state.current.iter_mut().chain(&mut state.previous) {
+            let engine = self.open(slot).ok().filter(|engine| !engine.is_self_built());
+            let version = engine.map(|engine| engine.manifest.product.version);
+            let found = withdrawals.iter().find(|bad| Some(&bad.version) == version.as_ref());
+            if let Some(bad) = found.filter(|_| slot.withdrawn.is_none()) {
+                slot.withdrawn = Some(bad.reason.chars().take(MAX_REASON).collect());
+                is_news = true;
+            }
+        }
+        is_news
     }
 
     /// Waits until no other updater is at work here. The system frees the lock if this one dies.
-    pub(crate) fn lock(&self) -> Result<fs_err::File> {
+    pub(crate) fn lock(&self, events: &mut dyn FnMut(Event)) -> Result<fs_err::File> {
         // Sweeping deletes what the state does not name, so a folder that is someone else's is not taken over.
         let used = |name| {
             std::fs::read_dir(self.dir.join(name)).is_ok_and(|mut entries| entries.next().is_some())
@@ -199,7 +230,10 @@ impl Root {
             .append(true)
             .read(true)
             .open(self.dir.join("lock"))?;
-        file.file().lock()?;
+        if file.file().try_lock().is_err() {
+            events(Event::Waiting);
+            file.file().lock()?;
+        }
         if !self.dir.join(STATE).exists() {
             self.save(&self.state()?)?;
         }
@@ -217,7 +251,7 @@ impl Root {
             folder.push('+');
         }
         let path = self.dir.join(ENGINES).join(&folder);
-        (Slot { folder, manifest_sha256, revision }, path)
+        (Slot { folder, manifest_sha256, revision, withdrawn: None }, path)
     }
 
     pub(crate) fn partial_archive(&self, sha256: Digest) -> PathBuf {

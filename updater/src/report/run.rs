@@ -11,7 +11,7 @@ use fatship_packaging::{Code, Digest, Manifest, Smoke};
 
 use super::facts;
 use super::subject::Subject;
-use crate::{Error, Event, Pc, Result, pick};
+use crate::{Error, Event, Pc, Result, advice, pick};
 
 const LOG_LINES: usize = 12;
 
@@ -85,25 +85,24 @@ fn choose(manifest: &Manifest, pc: &Pc) -> std::result::Result<Choice, String> {
         }
         None => return Err(format!("{name} has no program to run; its matrix needs `engine`")),
     }
-    pick::choose(&pc.machine, *backend, &manifest.images, manifest.policy.hip_runtime).map_err(
-        |refusal| match refusal {
-            Refusal::Uncovered { gpu, has, .. } => format!(
-                "this PC has {gpu}, and {name} has code for {} only; \
-                 `cargo xtask report` in the source folder builds for this card and tests that",
-                join(has)
-            ),
-            other => other.to_string(),
-        },
-    )
+    pick::choose(&pc.machine, manifest).map_err(|refusal| match refusal {
+        Refusal::Uncovered { gpu, has, .. } => format!(
+            "this PC has {gpu}, and {name} has code for {} only; to build for this card and test that, {}",
+            join(has),
+            advice::in_source("report")
+        ),
+        other => other.to_string(),
+    })
 }
 
 fn override_note(choice: &Choice) -> String {
     let own = choice.gpu.arch.as_ref().map_or("this card".into(), |arch| arch.base().to_string());
     format!(
         "The package has no code for {own}, so HSA_OVERRIDE_GFX_VERSION made it run the code for {}. \
-         Such a report counts for no arch. For one that does, unset that variable and run \
-         `cargo xtask report` in the source folder, which builds for {own}.",
-        choice.image.arch
+         Such a report counts for no arch. For one that does, unset that variable and, {}, \
+         which builds for {own}.",
+        choice.image.arch,
+        advice::in_source("report")
     )
 }
 

@@ -1,5 +1,7 @@
 //! The commands that `fatship-update` and `fatship` share. They give a [`Report`] and print nothing.
 
+mod doctor;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -9,7 +11,8 @@ use fatship_gpu::probe::EnvChange;
 use fatship_gpu::{Backend, Platform, Version};
 use serde_json::{Value, json};
 
-use crate::doctor::Examination;
+pub use doctor::DoctorArgs;
+
 use crate::{Error, Event, Installed, Outcome, Pc, Result, Root, Updater, pick};
 
 /// A command of the updater.
@@ -194,7 +197,8 @@ impl Command {
             Self::Pick(args) => show_pick(args),
             Self::Install(args) => install(args, events),
             Self::Rollback(args) => Root::new(&args.root).rollback().map(|engine| {
-                Report::new(true, [format!("Went back to {}", title(&engine))], describe(&engine))
+                let lines = [format!("Went back to {}", title(&engine))];
+                Report::new(true, lines.into_iter().chain(engine.withdrawal()), describe(&engine))
             }),
             Self::Status(args) => status(&Root::new(&args.root)),
         })
@@ -250,11 +254,7 @@ fn install(args: &InstallArgs, events: &mut dyn FnMut(Event)) -> Result<Report> 
         Some(file) => Root::new(&args.root.root).install_file(file, &pc, events)?,
         None => args.options.updater(&args.root.root)?.update(&pc, events)?,
     };
-    let manifest = &engine.manifest;
-    let env =
-        pick::choose(&pc.machine, manifest.backend, &manifest.images, manifest.policy.hip_runtime)
-            .map(|choice| choice.env)
-            .unwrap_or_default();
+    let env = engine.env(&pc).unwrap_or_default();
     let mut lines =
         vec![format!("{} {}", if changed { "Installed" } else { "Kept" }, title(&engine))];
     lines.extend(selftest.iter().map(|record| format!("  selftest: {}", record.summary)));
@@ -281,7 +281,8 @@ fn status(root: &Root) -> Result<Report> {
         true,
         [title(&engine)]
             .into_iter()
-            .chain(previous.map(|engine| format!("  previous: {}", title(&engine)))),
+            .chain(previous.iter().map(|engine| format!("  previous: {}", title(engine))))
+            .chain([&engine].into_iter().chain(&previous).filter_map(Installed::withdrawal)),
         json,
     ))
 }
@@ -306,81 +307,30 @@ fn describe(engine: &Installed) -> Value {
         "version": engine.manifest.product.version,
         "revision": engine.revision,
         "self_built": engine.is_self_built(),
+        "withdrawn": engine.withdrawn,
         "path": engine.path.to_string_lossy(),
         "program": engine.program().map(|program| program.to_string_lossy().into_owned()),
     })
 }
 
-/// The arguments of `fatship-update doctor`.
-#[derive(Args)]
-pub struct DoctorArgs {
-    /// Also try the runtime that this install folder's engine has, and say whether it covers a GPU
-    #[arg(long, value_name = "DIR")]
-    root: Option<PathBuf>,
-    /// Also try the runtime that is bundled in this folder, of any engine
-    #[arg(long, value_name = "DIR", conflicts_with = "root")]
-    engine: Option<PathBuf>,
-}
-
-impl DoctorArgs {
-    /// Examines this PC.
-    pub fn run(&self) -> Report {
-        Report::of(self.examine())
-    }
-
-    fn examine(&self) -> Result<Report> {
-        let installed =
-            self.root.as_ref().map(|root| Root::new(root).current()).transpose()?.flatten();
-        // On Windows a bundled runtime is beside the program; elsewhere it is under the package's root.
-        let folder = installed.as_ref().map(|engine| {
-            engine
-                .program()
-                .filter(|_| cfg!(windows))
-                .map_or(engine.path.clone(), |program| program.with_file_name(""))
-        });
-        let examination = Examination::new(folder.as_deref().or(self.engine.as_deref()));
-        let mut rows = examination.rows();
-        let manifest = installed
-            .as_ref()
-            .map(|engine| &engine.manifest)
-            .filter(|manifest| manifest.backend.vendor().is_some());
-        let verdict = manifest.map(|manifest| {
-            pick::choose(&examination.machine, manifest.backend, &manifest.images, None)
-        });
-        let ok = match &verdict {
-            Some(verdict) => verdict.as_ref().is_ok_and(|choice| choice.gpu.ordinal.is_some()),
-            None => {
-                examination.machine.gpus.iter().all(|gpu| gpu.ordinal.is_some() || !gpu.visible)
-                    && examination.diagnoses.len() < examination.machine.gpus.len().max(1)
-            }
-        };
-        let verdict = verdict.map(|verdict| {
-            verdict.map_or_else(
-                |refusal| refusal.to_string(),
-                |choice| format!("has code for {}; start it with {}", choice.gpu, choice.env),
-            )
-        });
-        rows.extend(verdict.clone().map(|verdict| ("engine", verdict)));
-        let mut json = json!(examination);
-        json["engine"] = json!(verdict);
-        Ok(Report::new(ok, rows.into_iter().map(|(label, text)| format!("{label:8} {text}")), json))
-    }
-}
-
-/// Turns events into lines for a log: one for each step, and for each quarter of a download.
+/// Turns events into lines for a log: one for each step, and a few for a download.
 pub fn progress_lines(mut print: impl FnMut(String)) -> impl FnMut(Event) {
-    let mut quarters = 0;
-    move |event| match event {
-        Event::Picked { package, version } => {
-            print(format!("Fetching {} {}", package.escape_debug(), version.escape_debug()))
+    // Each quarter of an archive is told. The size of changes is not known, so each doubling is.
+    let (mut quarters, mut doublings) = (0, 0);
+    move |event| {
+        let is_news = match event {
+            Event::Downloading { done, total } => {
+                let now = done.saturating_mul(4) / total.max(1);
+                std::mem::replace(&mut quarters, now) < now
+            }
+            Event::DownloadingChanges { done } => {
+                let now = (done >> 20).checked_ilog2().map_or(0, |log| log + 1);
+                std::mem::replace(&mut doublings, now) < now
+            }
+            _ => true,
+        };
+        if is_news {
+            print(event.to_string());
         }
-        Event::Downloading { done, total } if done / total.div_ceil(4).max(1) > quarters => {
-            quarters = done / total.div_ceil(4).max(1);
-            print(format!("Downloaded {:.1} of {:.1} MB", done as f64 / 1e6, total as f64 / 1e6));
-        }
-        Event::Testing => print("Testing the new engine".into()),
-        Event::Checking => print("Running the selftest".into()),
-        Event::Timing => print("Running the bench".into()),
-        _ => {}
     }
 }
