@@ -1,40 +1,11 @@
-//! The `fatship-update` program's own command. The rest is tested in `xtask`, against real releases.
-#![cfg(target_os = "linux")]
+//! The `fatship-update` program, and what an app sees of the library. Downloads and the ranking of
+//! packages are tested in `xtask`, against real releases.
+#![cfg(all(target_os = "linux", feature = "cli"))]
 
+mod doctor;
+mod embedding;
+mod program;
+mod releases;
+mod shop;
 #[path = "../../../engine/tests/standin/mod.rs"]
 mod standin;
-
-use std::process::Command;
-
-use standin::{Fault, RX_7800_XT, RYZEN_IGPU, StandIn};
-
-/// Whether `doctor` is content on this PC, and what it says.
-fn doctor(pc: &StandIn, variables: &[(&str, &str)]) -> (bool, String) {
-    let dir = tempfile::tempdir().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_fatship-update"));
-    command
-        .arg("doctor")
-        .env("FATSHIP_CUDA_DRIVER", "none")
-        .envs(pc.install(dir.path()))
-        .envs(variables.iter().copied());
-    let output = command.output().unwrap();
-    (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
-}
-
-#[test]
-fn doctor_names_why_hip_does_not_see_the_card() {
-    let pc = StandIn::new(&[RYZEN_IGPU, RX_7800_XT]);
-    let (content, said) = doctor(&pc, &[]);
-    assert!(content && said.contains("sees 2 devices"), "{said}");
-    for (pc, variables, cause) in [
-        (pc.clone().with_fault(Fault::BlindBesideIntegrated), &[][..], "integrated"),
-        (pc.clone(), &[("HIP_VISIBLE_DEVICES", "7")], "HIP_VISIBLE_DEVICES=7 hides it"),
-        (pc, &[("FATSHIP_HIP_RUNTIME", "none")], "no HIP runtime could be loaded"),
-    ] {
-        let (content, said) = doctor(&pc, variables);
-        assert!(
-            !content && said.contains("(gfx1101), but HIP does not") && said.contains(cause),
-            "{said}"
-        );
-    }
-}

@@ -1,0 +1,63 @@
+//! What an app can do with the library alone.
+
+use fatship_updater::{Backend, Error, Pc, Platform, one_gpu};
+
+use crate::shop::Shop;
+
+fn pc(gpus: &[&str]) -> Pc {
+    Pc::described(Platform::host().unwrap(), gpus).unwrap()
+}
+
+#[test]
+fn the_docs_show_the_example_that_is_compiled() {
+    let (_, program) = include_str!("../../examples/embed.rs").split_once("\n\n").unwrap();
+    assert!(include_str!("../../../docs/updater.md").contains(&format!("```rust\n{program}```")));
+}
+
+#[test]
+fn the_engine_starts_on_the_card_that_it_covers() {
+    let (shop, pc) = (Shop::new(), pc(&["gfx1036", "RX 6800"]));
+    shop.publish(|draft| draft.release(&[shop.package("1.0.0", &["gfx1030"], |_| {})], false));
+    let engine = shop.updater().update(&pc, &mut |_| {}).unwrap().engine;
+    assert_eq!(engine.env(&pc).unwrap().set["ROCR_VISIBLE_DEVICES"], "1");
+    assert_eq!(engine.command(&pc).unwrap().output().unwrap().stdout, b"ok 1.0.0 on 1\n");
+}
+
+#[test]
+fn when_nothing_fits_each_alternative_does() {
+    let (shop, pc) = (Shop::new(), pc(&["gfx1036", "RX 6600"]));
+    let packages = [&["gfx1036"][..], &[]].map(|archs| shop.package("1.0.0", archs, |_| {}));
+    shop.publish(|draft| draft.release(&packages, false));
+    let mut updater = shop.updater();
+    let Err(Error::NothingFits(advice)) = updater.update(&pc, &mut |_| {}) else { panic!() };
+    assert!(advice[0].contains("package has code for RX 6600 (gfx1032)"), "{advice:?}");
+    assert!(advice[1].contains("source folder, run `fatship build --arch gfx1032`"), "{advice:?}");
+    let backends = updater.pick(&pc).unwrap().alternatives.into_iter().map(|wish| {
+        updater.wish = wish;
+        updater.update(&pc, &mut |_| {}).unwrap().engine.manifest.backend
+    });
+    assert_eq!(Vec::from_iter(backends), [Backend::Hip, Backend::Cpu]);
+}
+
+#[test]
+fn a_text_names_one_device_or_says_why_not() {
+    for (text, expected) in [
+        ("Radeon RX 6600", "gfx1032"),
+        ("gfx90a:xnack-", "gfx90a:xnack-"),
+        ("gfx1999", "gfx1999"),
+        ("8.6", "sm_86"),
+        ("compute_86", "sm_86"),
+        ("sm_90a", "sm_90"),
+    ] {
+        assert_eq!(one_gpu(text).unwrap().0.to_string(), expected);
+    }
+    for (text, words) in [
+        ("RX 6000", "it stands for gfx1030"),
+        ("RX 66000", "did you mean"),
+        ("gfx11-generic", "not a device"),
+        ("native,gfx1030", "name one card or arch"),
+    ] {
+        let error = one_gpu(text).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}
