@@ -65,16 +65,22 @@ impl Outbox {
         Ok(fs_err::hard_link(from, &path).or_else(|_| fs_err::copy(from, &path).map(drop))?)
     }
 
+    /// Waiting for the disk took most of a large release's time, so [`super::Staged`] checks these instead.
     pub(super) fn sign(&self, file: &str, keys: &[SecretKey], comment: &str) -> Result<()> {
-        sign_file(&self.path(file), keys, comment)
+        sign_file(&self.path(file), keys, comment, atomic::write_unsynced)
     }
 }
 
-fn sign_file(path: &Path, keys: &[SecretKey], comment: &str) -> Result<()> {
+fn sign_file(
+    path: &Path,
+    keys: &[SecretKey],
+    comment: &str,
+    write: fn(&Path, &[u8]) -> io::Result<()>,
+) -> Result<()> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     for (index, key) in keys.iter().enumerate() {
         let signature = key.sign(fs_err::File::open(path)?, comment)?;
-        atomic::write(
+        write(
             &path.with_file_name(signature_name(&name, (index > 0).then(|| key.public().id()))),
             signature.as_bytes(),
         )?;
@@ -87,11 +93,11 @@ pub fn sign_archives(dir: &Path, archives: &[PathBuf], keys: &[SecretKey]) -> Re
     let mut sums = String::new();
     for archive in archives {
         let name = archive.file_name().unwrap_or_default().to_string_lossy();
-        sign_file(archive, keys, &name.escape_debug().to_string())?;
+        sign_file(archive, keys, &name.escape_debug().to_string(), atomic::write)?;
         sums += &format!("{}  {name}\n", Digest::of_file(archive)?);
     }
     let path = dir.join("SHA256SUMS");
     atomic::write(&path, sums.as_bytes())?;
-    sign_file(&path, keys, "SHA256SUMS")?;
+    sign_file(&path, keys, "SHA256SUMS", atomic::write)?;
     Ok(path)
 }

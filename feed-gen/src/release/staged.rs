@@ -8,6 +8,7 @@ use fatship_packaging::{Digest, atomic};
 
 use super::strata;
 use crate::feed::parse_versioned;
+use crate::keys::Signature;
 use crate::{Entry, Error, Feed, Fetch, Folder, Link, Pointer, Result, Signed, Trust};
 
 /// A whole release that follows the site's newest feed, or is that feed.
@@ -40,6 +41,13 @@ pub fn publish(outbox: &Path, site: &Path) -> Result<Vec<String>> {
     Ok(missing)
 }
 
+fn damaged(file: &str) -> Error {
+    Error::refused(
+        format!("{file} is missing or damaged"),
+        "restore it, or stage the release again",
+    )
+}
+
 fn is_replaced(file: &str) -> bool {
     file == Pointer::FILE || strata::is_feed_file(file)
 }
@@ -70,11 +78,12 @@ impl Staged {
                 _ => site.join(&entry.url).metadata().is_ok_and(|old| old.len() == entry.size),
             };
             if !whole {
-                return Err(Error::refused(
-                    format!("{} is missing or damaged", entry.url),
-                    "restore it, or stage the release again",
-                ));
+                return Err(damaged(&entry.url));
             }
+        }
+        let files = listing(outbox, "")?;
+        for file in files.iter().filter(|file| file.ends_with(".minisig")) {
+            Signature::parse(file, &fs_err::read(outbox.join(file))?).map_err(|_| damaged(file))?;
         }
 
         let link = |sequence| {
@@ -90,7 +99,6 @@ impl Staged {
                 "stage it again, so that nothing of the other is lost",
             ));
         }
-        let files = listing(outbox, "")?;
         Ok(Self { signed, previous, files, outbox: outbox.to_owned(), site: site.to_owned() })
     }
 

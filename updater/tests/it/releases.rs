@@ -1,6 +1,6 @@
 //! What a release would do to the PCs that the feed serves.
 
-use fatship_feed_gen::release::Staged;
+use fatship_feed_gen::release::{Staged, publish};
 use fatship_gpu::{Catalog, Platform};
 use fatship_packaging::{Cpu, Floors};
 
@@ -72,4 +72,16 @@ fn a_withdrawal_reads_no_more_history_than_it_needs() {
     std::fs::remove_file(shop.path("site/feed-1.json")).unwrap();
     shop.publish(|draft| draft.withdraw("3.0.0", "x"));
     assert_eq!(shop.draft(|draft| draft.entries())[0].version, "2.0.0");
+}
+
+#[test]
+fn a_signature_that_never_reached_the_disk_is_not_published() {
+    let shop = Shop::new();
+    let signature = shop.release_cpu("1.0.0").path("outbox/1.0.0/SHA256SUMS.minisig");
+    let whole = std::fs::read(&signature).unwrap();
+    for size in [0, whole.len() / 2, whole.len() - 10] {
+        std::fs::write(&signature, &whole[..size]).unwrap();
+        let error = publish(&shop.path("outbox"), &shop.path("other")).unwrap_err();
+        assert!(error.to_string().contains("SHA256SUMS.minisig is missing or damaged"), "{error}");
+    }
 }
