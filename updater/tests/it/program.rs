@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
+use fatship_packaging::Digest;
 use fatship_updater::{Event, cli};
 
 use crate::shop::{INSTALL, PROGRAM, Shop};
@@ -48,7 +49,11 @@ fn a_log_tells_a_download_a_few_times_and_to_its_end() {
 fn a_terminal_gets_a_line_that_moves_unless_it_is_dumb() {
     const ERASE: &str = "\x1b[2K";
     let shop = Shop::new();
-    let said = on_terminal(shop.release_cpu("1.0.0"), INSTALL, &[]);
+    let padding = Vec::from_iter((0..3000u32).map(|n| Digest::of(&n.to_le_bytes()).to_string()));
+    let large = shop.package("1.0.0", &[], |manifest| manifest.defines = padding.clone());
+    shop.publish(|draft| draft.release(&[large], false));
+    let said = on_terminal(&shop, INSTALL, &[]);
+    assert!(said.contains("] Downloaded 0.1 of 0.1 MB"), "{said:?}");
     let (_, last) = said.rsplit_once(ERASE).expect("the line is drawn again");
     assert!(said.contains("Testing the new engine") && last.starts_with("Installed"), "{said:?}");
     let said = on_terminal(shop.release_cpu("2.0.0"), INSTALL, &[("TERM", "dumb")]);
