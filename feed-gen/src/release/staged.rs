@@ -1,5 +1,6 @@
 //! A release that waits in an outbox, and the step that publishes it to a folder.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -7,6 +8,7 @@ use fatship_packaging::{Digest, atomic};
 
 use super::strata;
 use crate::feed::parse_versioned;
+use crate::keys::Signature;
 use crate::{Entry, Error, Feed, Fetch, Folder, Link, Pointer, Result, Signed, Trust};
 
 /// A whole release that follows the site's newest feed, or is that feed.
@@ -39,6 +41,13 @@ pub fn publish(outbox: &Path, site: &Path) -> Result<Vec<String>> {
     Ok(missing)
 }
 
+fn damaged(file: &str) -> Error {
+    Error::refused(
+        format!("{file} is missing or damaged"),
+        "restore it, or stage the release again",
+    )
+}
+
 fn is_replaced(file: &str) -> bool {
     file == Pointer::FILE || strata::is_feed_file(file)
 }
@@ -69,11 +78,12 @@ impl Staged {
                 _ => site.join(&entry.url).metadata().is_ok_and(|old| old.len() == entry.size),
             };
             if !whole {
-                return Err(Error::refused(
-                    format!("{} is missing or damaged", entry.url),
-                    "restore it, or stage the release again",
-                ));
+                return Err(damaged(&entry.url));
             }
+        }
+        let files = listing(outbox, "")?;
+        for file in files.iter().filter(|file| file.ends_with(".minisig")) {
+            Signature::parse(file, &fs_err::read(outbox.join(file))?).map_err(|_| damaged(file))?;
         }
 
         let link = |sequence| {
@@ -89,17 +99,17 @@ impl Staged {
                 "stage it again, so that nothing of the other is lost",
             ));
         }
-        let files = listing(outbox, "")?;
         Ok(Self { signed, previous, files, outbox: outbox.to_owned(), site: site.to_owned() })
     }
 
     /// The packages whose archives it brings, each with its file in the outbox.
     pub fn archives(&self) -> Vec<(Entry, &str)> {
+        let files: BTreeSet<&str> = self.files.iter().map(String::as_str).collect();
         let with_file = |entry: Entry| {
-            let is_it =
-                |file: &&String| entry.url == **file || entry.url.ends_with(&format!("/{file}"));
-            let file = self.files.iter().find(is_it)?;
-            Some((entry, file.as_str()))
+            // An archive that is elsewhere has its place in the outbox at the end of its address.
+            let tails = entry.url.match_indices('/').map(|(slash, _)| &entry.url[slash + 1..]);
+            let file = *[&*entry.url].into_iter().chain(tails).find_map(|tail| files.get(tail))?;
+            Some((entry, file))
         };
         self.signed.feed.entries().into_iter().filter_map(with_file).collect()
     }
