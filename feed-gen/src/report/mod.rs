@@ -10,6 +10,8 @@ mod read;
 #[cfg(feature = "release")]
 pub use filed::{Accepted, Filed, Origin};
 
+pub use fatship_packaging::smoke::Figure;
+
 use fatship_gpu::{Arch, Backend, Platform};
 use fatship_packaging::{CodeHashes, Compiler, Digest, Product};
 use jiff::Timestamp;
@@ -128,24 +130,6 @@ pub struct Check {
     /// What was wrong.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
-}
-
-/// One measurement.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Figure {
-    /// What was measured.
-    pub name: String,
-    /// Such as `GB/s` or `tokens/s`.
-    pub unit: String,
-    /// The median of the samples.
-    pub median: f64,
-    /// The lowest.
-    pub min: f64,
-    /// The highest.
-    pub max: f64,
-    /// How many there were.
-    pub count: u32,
 }
 
 impl Report {

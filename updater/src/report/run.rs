@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use fatship_feed_gen::report::{Check, Figure, Report};
+use fatship_feed_gen::report::{Check, Report};
 use fatship_gpu::probe::{Choice, Refusal};
 use fatship_gpu::{Catalog, join};
 use fatship_packaging::smoke::{self, Evidence, Examined, Timing, Venue};
@@ -129,10 +129,9 @@ fn add_selftest(report: &mut Report, examined: Examined) {
 fn add_bench(report: &mut Report, timing: Timing) {
     // Five digits are more than any bench can repeat, and they keep the link short.
     let round = |value: f64| format!("{value:.4e}").parse().unwrap_or(value);
-    for smoke::Figure { name, unit, median, min, max, count, .. } in timing.figures {
-        let mut figure = Figure::default();
-        (figure.name, figure.unit, figure.count) = (name, unit, count);
-        [figure.median, figure.min, figure.max] = [median, min, max].map(round);
+    for mut figure in timing.figures {
+        [figure.median, figure.min, figure.max] =
+            [figure.median, figure.min, figure.max].map(round);
         report.figures.push(figure);
     }
     // A bench may fail for want of memory or a model, which says nothing against the code.
