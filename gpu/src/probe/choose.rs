@@ -80,8 +80,8 @@ pub enum Refusal {
     },
     /// The package has no code for the GPU.
     #[error(
-        "{gpu} cannot run this package, which has code for {}; \
-         `cargo xtask build --arch {}` builds one that it can",
+        "{gpu} cannot run this package, which has code for {0}; \
+         `fatship build --arch {1}`, or `cargo xtask build --arch {1}`, builds one that it can",
         if has.is_empty() { "no GPU".to_owned() } else { join(has) }, arch.base()
     )]
     Uncovered {

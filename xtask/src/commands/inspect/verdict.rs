@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fatship_fatbin::{Extent, Format, Role};
-use fatship_gpu::{Arch, Catalog, Fit, Meaning, Mismatch, Os, Target, Version, join};
+use fatship_gpu::{Arch, Catalog, Fit, Mismatch, Os, Target, Version, join};
 use serde::Serialize;
 
 use super::parts::Parts;
@@ -25,36 +25,8 @@ pub struct Gpu {
 
 impl Gpu {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let catalog = Catalog::builtin();
-        // A well-formed arch need not be in the catalog.
-        let (archs, card) = match (text.parse::<Arch>(), catalog.card(text)) {
-            (Ok(arch), _) => (vec![arch], None),
-            (_, Some(card)) => (vec![card.arch.clone()], Some(card.name)),
-            _ => (Self::listed(catalog, text)?, None),
-        };
-        // A device has features, but no suffix and no PTX form.
-        let device = |arch: Arch| if let Arch::Amd(_) = arch { arch } else { arch.base() };
-        let archs: Vec<Arch> =
-            archs.into_iter().map(device).collect::<BTreeSet<_>>().into_iter().collect();
-        match &archs[..] {
-            [] => Err("write an arch (gfx1032, sm_86) or a card (RX 6600)".into()),
-            [arch] if catalog.is_generic(arch) => {
-                Err("that is a target for compilers, not a device; name a card or its arch".into())
-            }
-            [arch] => Ok(Self { arch: arch.clone(), card }),
-            several => Err(format!("that stands for {}; name one card or arch", join(several))),
-        }
-    }
-
-    fn listed(catalog: &Catalog, text: &str) -> Result<Vec<Arch>, String> {
-        let (entries, errors) = catalog.parse_list(text);
-        if let Some(error) = errors.first() {
-            return Err(error.to_string());
-        }
-        entries.into_iter().try_fold(Vec::new(), |all, entry| match entry.meaning {
-            Meaning::Archs(archs) => Ok([all, archs].concat()),
-            _ => Err("name one card or arch; `fatship doctor` shows those in this PC".into()),
-        })
+        let (arch, card) = fatship_updater::one_gpu(text).map_err(|error| error.to_string())?;
+        Ok(Self { arch, card })
     }
 
     /// Why `driver` cannot be this device's, if it cannot.

@@ -1,6 +1,6 @@
 //! What must hold for the packages of a release, before any is sent.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
 use fatship_feed_gen::release::{Built, Site};
@@ -95,10 +95,10 @@ pub fn enough_evidence(
 /// Says which archs this release promotes, and which it takes from users who have not opted in.
 pub fn announce_trials(site: &Site, entries: &[Entry]) {
     let before = site.newest().map(|live| live.feed.entries()).unwrap_or_default();
+    let before: HashMap<&String, &Entry> = before.iter().map(|old| (&old.name, old)).collect();
     for entry in entries {
         for (arch, trial) in &entry.experimental {
-            let old =
-                before.iter().find(|old| old.name == entry.name && old.code.contains_key(arch));
+            let old = before.get(&entry.name).filter(|old| old.code.contains_key(arch));
             let was_picked = old
                 .is_some_and(|old| old.experimental.get(arch).is_none_or(|trial| trial.promoted));
             match (was_picked, trial.promoted) {

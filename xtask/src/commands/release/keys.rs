@@ -14,7 +14,6 @@ use crate::{files, ui};
 
 const KEY: &str = "FATSHIP_KEY";
 const PASSWORD: &str = "FATSHIP_KEY_PASSWORD";
-const MAX_KEY_FILE: u64 = 64 << 10;
 
 #[derive(clap::Args)]
 pub struct Keygen {
@@ -122,7 +121,7 @@ fn secret(argument: &Path) -> Result<(String, String)> {
                 .help(format!("in CI, put it in {KEY}"))
                 .into());
         }
-        None => files::read_text(argument, MAX_KEY_FILE)?,
+        None => files::read_text(argument, fatship_feed_gen::MAX_KEY_FILE)?,
     };
     Ok((name, text))
 }
