@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use fatship_gpu::Platform;
 
 use crate::commands::release;
@@ -26,6 +26,18 @@ pub struct Cli {
     /// The matrix [default: matrix.yaml in this folder or above it]
     #[arg(long, global = true, value_name = "FILE")]
     pub matrix: Option<PathBuf>,
+}
+
+impl Cli {
+    pub fn definition() -> clap::Command {
+        fatship_updater::cli::name_examples(Self::command())
+    }
+
+    /// Reads the arguments, or ends the program with its usage.
+    pub fn read() -> Self {
+        let matches = Self::definition().get_matches();
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
 }
 
 #[derive(Subcommand)]

@@ -28,13 +28,11 @@ mod upkeep;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use cli::{Cli, Command};
 use problem::Problems;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::read();
     let result = match &cli.command {
         Command::Init(args) => commands::init::run(&cli, args),
         Command::Plan(selectors) => commands::plan::run(&cli, selectors),

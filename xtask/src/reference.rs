@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use clap::{CommandFactory, Parser};
+use clap::Parser;
 
 use crate::cli::Cli;
 use crate::files;
@@ -33,7 +33,7 @@ fn commands() -> Vec<clap::Command> {
             .filter(|sub| sub.get_name() != "help")
             .for_each(|sub| add(sub, all));
     }
-    let (mut top, mut all) = (Cli::command(), Vec::new());
+    let (mut top, mut all) = (Cli::definition(), Vec::new());
     top.build();
     add(&top, &mut all);
     all

@@ -36,6 +36,17 @@ pub enum Command {
     Status(RootArgs),
 }
 
+/// Puts the program's name before those examples in its commands' help that lack it, as shared ones do.
+pub fn name_examples(program: clap::Command) -> clap::Command {
+    let name = program.get_name().to_owned();
+    program.mut_subcommands(|command| {
+        let (own, examples) = (command.get_name(), command.get_after_help());
+        let examples = examples.map(ToString::to_string).unwrap_or_default();
+        let named = examples.replace(&format!("\n  {own} "), &format!("\n  {name} {own} "));
+        command.after_help(named)
+    })
+}
+
 /// The arguments of `pick`.
 #[derive(Args)]
 #[command(mut_arg("feed", |arg| arg.required(true)))]

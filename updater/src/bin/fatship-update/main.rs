@@ -13,7 +13,7 @@ const NAME: &str = "fatship-update";
 
 /// Installs the GPU engine that fits this PC, from a signed feed.
 #[derive(Parser)]
-#[command(name = NAME, version, after_help = "Example:\n  install --root engine --feed https://example.org/engine --key fatship.pub")]
+#[command(name = NAME, version, after_help = "Example:\n  fatship-update install --root engine --feed https://example.org/engine --key fatship.pub")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -45,14 +45,8 @@ enum Command {
     },
 }
 
-/// The examples leave out the program's name, since `fatship` shows most of them too.
-fn with_name(command: clap::Command) -> clap::Command {
-    let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-    command.after_help(examples.replace("\n  ", &format!("\n  {NAME} "))).mut_subcommands(with_name)
-}
-
 fn main() -> ExitCode {
-    let matches = with_name(Cli::command()).get_matches();
+    let matches = cli::name_examples(Cli::command()).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let report = match &cli.command {
         Command::Shared(command) => progress::during(|events| command.run(events)),
