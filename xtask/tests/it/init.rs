@@ -147,7 +147,11 @@ endfunction()
     project.write("ggml-cuda/CMakeLists.txt", cuda);
     let presets = r#"{"configurePresets": [{"cacheVariables": {"AMDGPU_TARGETS": "gfx90a:xnack-;gfx1100;gfx9999"}}]}"#;
     project.write("CMakePresets.json", format!("\u{feff}{presets}"));
-    project.run(&["init"]).ok().says(&["CMakePresets.json: left out", "gfx9999", "ggml-cuda/CMakeLists.txt:3: left out"]);
+    project.run(&["init"]).ok().says(&[
+        "CMakePresets.json: left out",
+        "gfx9999",
+        "ggml-cuda/CMakeLists.txt:3: left out",
+    ]);
 
     let [hip, cuda, cpu] = ["hip", "cuda", "cpu"].map(|backend| planned(&project, backend));
     assert_eq!([words(&hip["archs"]), words(&cuda["archs"])], ["gfx90a:xnack- gfx1100", "sm_120"]);
