@@ -28,8 +28,10 @@ struct Workspace {
 
 impl Workspace {
     /// Apart from the user's own builds, whose other flags would make each rebuild the other.
-    fn target_dir(&self) -> PathBuf {
-        self.target_directory.join("fatship")
+    /// A cross-build has another rustc, and so cannot share even its macros with the host's build.
+    fn target_dir(&self, platform: Platform) -> PathBuf {
+        let own = self.target_directory.join("fatship");
+        if Platform::host() == Some(platform) { own } else { own.join(platform.to_string()) }
     }
 }
 
@@ -136,7 +138,7 @@ impl<'a> Builder<'a> {
                     package.platform,
                     &self.rust,
                     self.environments,
-                    &self.workspace.target_dir(),
+                    &self.workspace.target_dir(package.platform),
                 )?);
             }
             let program = self.run(package, sources, jobs)?;
@@ -152,7 +154,7 @@ impl<'a> Builder<'a> {
 
     fn run(&self, package: &Package, sources: &Sources, jobs: usize) -> Result<Program> {
         let target = &self.targets[&package.platform];
-        let target_dir = self.workspace.target_dir();
+        let target_dir = self.workspace.target_dir(package.platform);
         let mut command = cargo(self.engine)
             .args([
                 "build",

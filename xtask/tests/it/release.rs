@@ -37,13 +37,21 @@ fn two_folders_give_the_same_bytes() {
         let toolchains = project.dir.with_file_name("tool chains");
         let project =
             if folder == "one" { project } else { project.env("FATSHIP_TOOLCHAINS", toolchains) };
-        let report = project.json(&[
-            "build",
-            "--arch",
-            "gfx1032,sm_86",
-            "--platform",
-            "linux-x86_64,windows-x86_64",
-        ]);
+        let build =
+            ["build", "--arch", "gfx1032,sm_86", "--platform", "linux-x86_64,windows-x86_64"];
+        let report = project.json(&build);
+        // Neither platform's build of the engine may outdate the other's.
+        let linked = || {
+            let programs = [
+                "x86_64-unknown-linux-gnu/release/fatship-engine",
+                "windows-x86_64/x86_64-pc-windows-gnu/release/fatship-engine.exe",
+            ];
+            let target = project.dir.join("target/fatship");
+            programs.map(|path| fs::metadata(target.join(path)).unwrap().modified().unwrap())
+        };
+        let before = linked();
+        project.json(&build);
+        assert_eq!(before, linked());
         let packages = report["packages"].as_array().unwrap().iter();
         packages.map(|package| package["smoke"]["archive_sha256"].to_string()).collect::<Vec<_>>()
     });
