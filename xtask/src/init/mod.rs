@@ -11,7 +11,7 @@ use serde_json::json;
 
 use crate::template::{Language, Template};
 
-const IGNORE: (&str, &str) = (".gitignore", "/dist\n");
+const IGNORE: (&str, &str) = (".gitignore", "/dist\nfatship.key\n");
 
 pub struct Draft {
     pub matrix: String,

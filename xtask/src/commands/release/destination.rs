@@ -44,6 +44,11 @@ impl Sending {
 }
 
 impl To {
+    /// As the user wrote it.
+    pub fn text(&self) -> &Path {
+        &self.to
+    }
+
     /// Its repository, if it is not a folder. This makes no request.
     pub fn repository(&self) -> Result<Option<Name>> {
         let text = self.to.to_string_lossy();

@@ -7,7 +7,7 @@ pub mod keys;
 mod stage;
 pub mod verify;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -159,13 +159,14 @@ pub fn feed(cli: &Cli, args: &Feed) -> Result<ExitCode> {
     let stager = Stager::new(&args.changes, &project_dir(cli)?, matrix.as_ref())?;
     let staged = stager.stage(&open(&archives)?, false, &outbox)?;
     if staged.changed {
+        let words = args.outbox.iter().map(PathBuf::as_path).chain(["--to".as_ref()]);
+        let words: Vec<_> =
+            words.chain([args.changes.to.text()]).map(Path::to_string_lossy).collect();
+        let rest = shlex::try_join(words.iter().map(AsRef::as_ref))?;
+        let (sequence, outbox) = (staged.sequence, outbox.display());
         ui::step(
             "Staged",
-            format_args!(
-                "feed {} in {}; `fatship publish` makes it live",
-                staged.sequence,
-                outbox.display()
-            ),
+            format_args!("feed {sequence} in {outbox}; `fatship publish {rest}` makes it live"),
         );
     }
     if cli.json {
