@@ -8,6 +8,8 @@ use object::{Object, ObjectSection};
 
 use crate::measure::{FATSHIP, command, compare, cores, time, write};
 
+/// Each side's best counts. On a shared machine one run can be a fifth slower than the next.
+const ROUNDS: usize = 2;
 const TWO: &str = "gfx1030;gfx1100";
 const ELEVEN: &str =
     "gfx908;gfx90a;gfx942;gfx1030;gfx1031;gfx1100;gfx1101;gfx1102;gfx1151;gfx1200;gfx1201";
@@ -32,40 +34,48 @@ pub fn run(dir: &Path) -> Result<()> {
         "set FATSHIP_BENCH_GGML to llama.cpp's ggml folder; this part needs ROCm 6.1 or newer",
     )?;
     for (count, archs) in [(20, TWO), (4, ELEVEN)] {
-        let dir = &dir.join(count.to_string());
-        write(dir.join("CMakeLists.txt"), PROJECT)?;
-        let what = format!("{count} sources, {} archs", archs.split(';').count());
-        for (step, archs) in
-            [("cold", archs.to_owned()), ("adding gfx1032", format!("{archs};gfx1032"))]
-        {
-            let [ours, peer] = [("ours", format!("{FATSHIP};launch")), ("peer", "ccache".into())]
-                .map(|(side, launcher)| {
-                    build(dir, &format!("{side}-{}", archs.len()), &launcher, &ggml, count, &archs)
+        let rounds =
+            (0..ROUNDS).map(|n| round(&dir.join(format!("{count}-{n}")), &ggml, count, archs));
+        let rounds = rounds.collect::<Result<Vec<_>>>()?;
+        for (index, step) in ["cold", "adding gfx1032"].into_iter().enumerate() {
+            let show = |what: &str, of: fn(&Built) -> f64| {
+                let [ours, peer] = [0, 1].map(|side| {
+                    rounds.iter().map(|round| of(&round[index][side])).fold(f64::MAX, f64::min)
                 });
-            let (ours, peer) = (ours?, peer?);
-            compare(&format!("{what}, {step}"), ours.build, peer.build);
-            compare(
-                "    with CMake's configure step",
-                ours.build + ours.configure,
-                peer.build + peer.configure,
-            );
-            ensure!(
-                device_code(&ours.library)? == device_code(&peer.library)?,
-                "the device code differs"
-            );
-            // The rest of ggml is not linked in, so its functions stay unbound. A loader that fails only warns.
-            let loaded = command(dir, "cat", &["/proc/self/maps"])
-                .env("LD_PRELOAD", &ours.library)
-                .output()?;
-            ensure!(
-                String::from_utf8_lossy(&loaded.stdout).contains("libkernels.so"),
-                "it does not load: {}",
-                String::from_utf8_lossy(&loaded.stderr)
-            );
+                compare(what, ours, peer);
+            };
+            let what = format!("{count} sources, {} archs, {step}", archs.split(';').count());
+            show(&what, |built| built.build);
+            show("    with CMake's configure step", |built| built.build + built.configure);
         }
     }
     println!("  each library loads, and its device code equals the plain compiler's byte for byte");
     Ok(())
+}
+
+/// Ours and the peer's, from empty caches and then with one more arch.
+fn round(dir: &Path, ggml: &str, count: usize, archs: &str) -> Result<[[Built; 2]; 2]> {
+    write(dir.join("CMakeLists.txt"), PROJECT)?;
+    let both = |step: &str, archs: &str| {
+        let side =
+            |name, launcher| build(dir, &format!("{name}-{step}"), launcher, ggml, count, archs);
+        let launcher = format!("{FATSHIP};launch");
+        let (ours, peer) = (side("ours", launcher.as_str())?, side("peer", "ccache")?);
+        ensure!(
+            device_code(&ours.library)? == device_code(&peer.library)?,
+            "the device code differs"
+        );
+        // The rest of ggml is not linked in, so its functions stay unbound. A loader that fails only warns.
+        let loaded =
+            command(dir, "cat", &["/proc/self/maps"]).env("LD_PRELOAD", &ours.library).output()?;
+        ensure!(
+            String::from_utf8_lossy(&loaded.stdout).contains("libkernels.so"),
+            "it does not load: {}",
+            String::from_utf8_lossy(&loaded.stderr)
+        );
+        Ok([ours, peer])
+    };
+    Ok([both("cold", archs)?, both("more", &format!("{archs};gfx1032"))?])
 }
 
 struct Built {

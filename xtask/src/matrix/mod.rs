@@ -179,9 +179,15 @@ impl Matrix {
         let text = files::read_text(&path, MAX_BYTES)?;
         let file = SourceFile { name: path.display().to_string(), text };
         let dir = dunce::canonicalize(std::path::absolute(&path)?.with_file_name(""))?;
-        let root =
-            yaml::parse(&file.text).map_err(|problem| Problems::new(&file, vec![problem]))?;
-        Ok(read::matrix(file, dir, &root)?)
+        let pasted = yaml::pasted(&file.text).map(|cause| Problems::new(&file, vec![cause]));
+        let root = yaml::parse(&file.text).map_err(|problem| Problems::new(&file, vec![problem]));
+        let read = root.and_then(|root| read::matrix(file, dir, &root));
+        match pasted {
+            Some(cause) if !matches!(&read, Ok((_, problems)) if problems.is_empty()) => {
+                Err(cause.into())
+            }
+            _ => Ok(read?),
+        }
     }
 
     /// The matrix for a command that can do without one. One that is there must be right.

@@ -54,6 +54,23 @@ impl Node {
     }
 }
 
+/// What copying from a web page or a chat has left in the text. It causes errors that name other things.
+pub fn pasted(text: &str) -> Option<Problem> {
+    const NO_BREAK: char = '\u{a0}';
+    if text.starts_with("```") {
+        let problem = Problem::new("this is a Markdown fence, not YAML");
+        return Some(problem.help("remove this line and the closing one").at(0..3));
+    }
+    let is_layout = |&(at, _): &(usize, &str)| {
+        let line = text[..at].rsplit('\n').next().unwrap_or_default().trim_end_matches(' ');
+        !line.contains(['#', '"', '\''])
+            && (line.is_empty() || line.ends_with([':', ',', '-', '{', '[']))
+    };
+    let (at, _) = text.match_indices(NO_BREAK).take(1000).find(is_layout)?;
+    let problem = Problem::new("this is a no-break space (U+00A0), which YAML takes for text");
+    Some(problem.help("replace each with a plain space").at(at..at + NO_BREAK.len_utf8()))
+}
+
 /// Parses one document.
 pub fn parse(text: &str) -> Result<Node, Problem> {
     let offsets = text.char_indices().map(|(offset, _)| offset).collect();

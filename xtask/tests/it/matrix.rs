@@ -81,6 +81,16 @@ fn files_as_editors_save_them_read_like_clean_ones() {
 }
 
 #[test]
+fn what_pasting_leaves_behind_is_named() {
+    let (project, clean) = (Project::new(""), format!("{HEAD}{SMALL}"));
+    let plan = |text: String| project.write("matrix.yaml", text).run(&["plan"]);
+    plan(format!("```yaml\n{clean}```\n")).fails(&["Markdown fence", "matrix.yaml:1:1"]);
+    plan(clean.replace("schema: ", "schema:\u{a0}")).fails(&["U+00A0", "matrix.yaml:1:8"]);
+    plan(clean.replace("\n  ", "\n\u{a0} ")).fails(&["U+00A0"]);
+    plan(format!("# note:\u{a0}harmless\n{clean}")).ok();
+}
+
+#[test]
 fn anchors_and_merges_work() {
     let project = Project::new(
         "variants:\n  a: &hip { backend: hip, archs: gfx1030 }\n  b: { <<: *hip, archs: gfx1100 }\n",
