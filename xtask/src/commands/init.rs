@@ -33,7 +33,7 @@ pub fn run(cli: &Cli, args: &Args) -> Result<ExitCode> {
     let dir = std::path::absolute(&matrix)?.with_file_name("");
     fs_err::create_dir_all(&dir)?;
     let dir = dunce::canonicalize(dir)?;
-    let draft = init::draft(
+    let mut draft = init::draft(
         &dir,
         args.name.as_deref().unwrap_or(&files::name_of(&dir)),
         args.name.is_some(),
@@ -48,10 +48,21 @@ pub fn run(cli: &Cli, args: &Args) -> Result<ExitCode> {
             written.push(path);
         }
     }
+    let ignored = files::read_text(&dir.join(".gitignore"), 1 << 20).unwrap_or_default();
+    if !ignored.contains("dist") {
+        draft.notes.push("packages go into dist/, which .gitignore does not list".into());
+    }
+    if let Some(above) = dir.ancestors().skip(1).find(|dir| dir.join("CMakeLists.txt").is_file()) {
+        draft.notes.push(format!(
+            "{} has a CMake project; to ship that one, run `fatship init` there",
+            above.display()
+        ));
+    }
     draft.notes.iter().for_each(|note| ui::step("Note", note));
     if cli.json {
+        let written: Vec<_> = written.iter().map(|path| path.to_string_lossy()).collect();
         ui::json(
-            &serde_json::json!({ "matrix": matrix, "written": written, "notes": draft.notes }),
+            &serde_json::json!({ "matrix": matrix.to_string_lossy(), "written": written, "notes": draft.notes }),
         )?;
     } else {
         let place = match (&args.dir, &cli.matrix) {

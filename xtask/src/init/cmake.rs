@@ -7,7 +7,9 @@ use fatship_gpu::{Arch, Backend, Catalog, Meaning, Platform, Version, join};
 use serde::Serialize;
 use serde_json::json;
 
-use super::survey::{Guards, Project, Target};
+use super::guards::Guard;
+use super::outputs::Outputs;
+use super::survey::Project;
 use super::{Draft, IGNORE, render, scalar};
 use crate::engine::cmake::OLDEST_CMAKE;
 use crate::plan::conflict;
@@ -69,34 +71,31 @@ pub fn draft(project: &Project, name: &str) -> Result<Draft> {
         variants.push(Variant { backend: Backend::Cpu.name(), ..Variant::default() });
     }
 
-    let is_on = |option: &String| {
-        !switches.contains(option) && project.options.get(option) == Some(&Some(true))
-    };
-    let built = |with: &BTreeSet<String>, guards: &Guards| {
-        guards.iter().all(|g| with.contains(g) || is_on(g))
-    };
-    let installs = !project.installed.is_empty();
-    let common: Vec<&Target> =
-        project.targets.iter().filter(|t| built(&BTreeSet::new(), &t.guards)).collect();
-    for variant in &mut variants {
+    let outputs: Vec<Outputs> =
+        variants.iter().map(|variant| Outputs::of(project, &switches, &variant.switches)).collect();
+    let installs = outputs.iter().all(Outputs::are_installed);
+    let shipped: Vec<_> =
+        outputs.iter().map(|own| if installs { Vec::new() } else { own.files() }).collect();
+    let programs: Vec<_> = outputs.iter().map(|own| own.programs(installs)).collect();
+    let common = in_all(&shipped);
+    for (variant, shipped) in variants.iter_mut().zip(&shipped) {
         for switch in &switches {
             let value = if variant.switches.contains(switch) { "ON" } else { "OFF" };
             variant.defines.insert(switch.clone(), value);
         }
-        let is_own = |t: &&Target| {
-            built(&variant.switches, &t.guards) && !built(&BTreeSet::new(), &t.guards)
-        };
-        let files = files(project.targets.iter().filter(is_own).filter(|_| !installs));
+        if !installs && shipped.is_empty() {
+            notes.push(format!(
+                "for `{}`, found no install rule and no program or shared library in the build tree: name what to ship under `files`",
+                variant.backend
+            ));
+        }
+        let files = list(shipped.iter().filter(|file| !common.contains(file)));
         let lines = [("defines", map(&variant.defines)), ("files", files)];
         let lines = lines.into_iter().filter(|(_, value)| !value.is_empty());
         variant.settings = lines.map(|(key, value)| format!("{key}: {value}")).collect();
     }
-    if !installs && project.targets.is_empty() {
-        notes.push(
-            "found no program, shared library or install rule: name what to ship under `files`"
-                .into(),
-        );
-    }
+
+    notes.push("no package is tested until you fill in `smoke`".into());
 
     // ggml's is on by default, and would tie the package to the builder's CPU.
     let native = project.options.keys().filter(|option| option.ends_with("_NATIVE"));
@@ -107,8 +106,8 @@ pub fn draft(project: &Project, name: &str) -> Result<Draft> {
         "cmake": project.oldest_cmake.as_ref().filter(|own| **own > Version::new(&OLDEST_CMAKE)),
         "defines": map(&native.map(|option| (option.clone(), "OFF")).collect()),
         "installs": installs,
-        "files": if installs { String::new() } else { files(common.iter().copied()) },
-        "program": main_program(project, &common).map(|path| scalar(&path)),
+        "files": list(common),
+        "program": in_all(&programs).first().map(|path| scalar(path)),
         "licence": project.has_licence.as_deref().map(scalar),
         "hip": variants.iter().any(|variant| variant.backend == Backend::Hip.name()),
         "gpu": variants.iter().any(|variant| !variant.toolchain.is_empty()),
@@ -130,7 +129,8 @@ fn gpu_variant(project: &Project, signs: &Signs, notes: &mut Vec<String>) -> Opt
     let mut switches: BTreeSet<String> = surest
         .guards
         .iter()
-        .filter(|guard| project.options.contains_key(*guard))
+        .filter_map(Guard::switch)
+        .filter(|name| project.options.contains_key(*name))
         .cloned()
         .collect();
     if switches.is_empty() && !surest.guards.is_empty() {
@@ -228,31 +228,14 @@ fn parse(list: &str, backend: Backend, place: &str, notes: &mut Vec<String>) -> 
     archs.into_iter().collect()
 }
 
-/// The path of the program that is named like the project, or else of the first.
-fn main_program(project: &Project, targets: &[&Target]) -> Option<String> {
-    let ships =
-        |t: &&&Target| project.installed.is_empty() || project.installed.contains_key(&t.name);
-    let programs = targets.iter().filter(ships).filter(|target| target.is_program);
-    let main = programs.min_by_key(|target| Some(&target.name) != project.name.as_ref())?;
-    Some(path(project.installed.get(&main.name).unwrap_or(&main.folder), &main.file))
+fn in_all(lists: &[Vec<String>]) -> Vec<&String> {
+    let first = lists.first().into_iter().flatten();
+    first.filter(|item| lists.iter().all(|list| list.contains(item))).collect()
 }
 
-fn files<'a>(targets: impl Iterator<Item = &'a Target>) -> String {
-    let pattern = |target: &Target| match target.is_program {
-        true => path(&target.folder, &target.file),
-        false if cfg!(windows) => path(&target.folder, &format!("{}.dll", target.file)),
-        false if cfg!(target_os = "macos") => {
-            path(&target.folder, &format!("lib{}*.dylib", target.file))
-        }
-        false => path(&target.folder, &format!("lib{}.so*", target.file)),
-    };
-    let list = join(targets.map(|target| scalar(&pattern(target))));
+fn list<'a>(items: impl IntoIterator<Item = &'a String>) -> String {
+    let list = join(items.into_iter().map(|item| scalar(item)));
     if list.is_empty() { list } else { format!("[{list}]") }
-}
-
-fn path(folder: &str, file: &str) -> String {
-    let parts = folder.split('/').filter(|part| !["", "."].contains(part));
-    parts.chain([file]).collect::<Vec<_>>().join("/")
 }
 
 fn map(defines: &BTreeMap<String, &str>) -> String {

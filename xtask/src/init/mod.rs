@@ -1,6 +1,8 @@
 //! A first matrix: for the CMake project in a folder, or else for a sample kernel.
 
 mod cmake;
+mod guards;
+mod outputs;
 mod script;
 mod survey;
 
@@ -11,7 +13,7 @@ use serde_json::json;
 
 use crate::template::{Language, Template};
 
-const IGNORE: (&str, &str) = (".gitignore", "/dist\nfatship.key\n");
+const IGNORE: (&str, &str) = (".gitignore", "/dist\n");
 
 pub struct Draft {
     pub matrix: String,

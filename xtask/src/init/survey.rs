@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use fatship_gpu::{Backend, Version};
 
+use super::guards::{Block, Guard, Guards};
 use super::script::{Command, commands};
 use crate::files;
 use crate::matrix::cmake::{CUDA_ARCHS, HIP_ARCHS};
@@ -19,11 +20,8 @@ const MAX_FILES: usize = 2000;
 const MAX_DEPTH: usize = 32;
 /// A longer value is no name, path or arch list, and variables that double themselves grow fast.
 const MAX_VALUE: usize = 4096;
-/// A condition that is more than options joined by AND, or a function's body.
-pub const UNKNOWN: &str = "?";
-
-/// The options that must be on, with [`UNKNOWN`] for any other condition.
-pub type Guards = Vec<String>;
+const INSTALL_KINDS: [&str; 7] =
+    ["RUNTIME", "LIBRARY", "ARCHIVE", "PUBLIC_HEADER", "PRIVATE_HEADER", "FILE_SET", "INCLUDES"];
 
 /// A sign that the project compiles for a backend.
 pub struct Use {
@@ -53,6 +51,14 @@ pub struct Target {
     pub guards: Guards,
 }
 
+/// A target that an `install` rule names.
+pub struct Installed {
+    pub name: String,
+    /// The folder that it goes to if it is a program.
+    pub folder: String,
+    pub guards: Guards,
+}
+
 #[derive(Default)]
 pub struct Project {
     pub name: Option<String>,
@@ -65,9 +71,11 @@ pub struct Project {
     /// Packages that are looked for and imported targets that are linked, in lower case.
     pub imports: BTreeSet<String>,
     pub targets: Vec<Target>,
-    /// Installed targets, each with the folder that programs go to.
-    pub installed: BTreeMap<String, String>,
+    /// Libraries that are not said to be shared.
+    pub static_libraries: BTreeSet<String>,
+    pub installed: Vec<Installed>,
     pub has_licence: Option<String>,
+    pub root: PathBuf,
 }
 
 struct Reader<'a> {
@@ -76,8 +84,7 @@ struct Reader<'a> {
     variables: BTreeMap<String, String>,
     cached: BTreeSet<String>,
     seen: BTreeSet<PathBuf>,
-    /// One entry for each open `if`, function or folder.
-    conditions: Vec<Guards>,
+    conditions: Vec<Block>,
 }
 
 pub fn read(root: &Path) -> Result<Project> {
@@ -96,7 +103,7 @@ pub fn read(root: &Path) -> Result<Project> {
         ["license", "licence", "copying"].iter().any(|start| name.to_lowercase().starts_with(start))
     };
     let has_licence = names.map(|path| files::name_of(&path)).find(is_licence);
-    Ok(Project { has_licence, ..reader.project })
+    Ok(Project { has_licence, root: root.to_owned(), ..reader.project })
 }
 
 /// The backend whose arch list a variable or a target's property holds.
@@ -112,11 +119,22 @@ fn after<'a>(args: &'a [String], keyword: &str) -> &'a [String] {
     args.iter().position(|arg| arg == keyword).map_or(&[], |at| &args[at + 1..])
 }
 
-fn guards_of(condition: &[String]) -> Guards {
-    let is_name = |arg: &String| arg.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    let is_plain = condition.iter().skip(1).step_by(2).all(|word| word == "AND")
-        && condition.iter().all(|arg| is_name(arg) && arg != "NOT");
-    if is_plain { condition.iter().step_by(2).cloned().collect() } else { vec![UNKNOWN.into()] }
+fn boolean(text: Option<&String>) -> Option<bool> {
+    match text.map(|text| text.to_uppercase()).as_deref() {
+        Some("ON" | "TRUE" | "YES" | "1") => Some(true),
+        None | Some("OFF" | "FALSE" | "NO" | "0") => Some(false),
+        _ => None,
+    }
+}
+
+/// Where `install(TARGETS …)` puts programs.
+fn destination(args: &[String]) -> &str {
+    let is_kind = |arg: &String| INSTALL_KINDS.contains(&arg.as_str());
+    let general = args.split(is_kind).next();
+    let own = after(args, "RUNTIME").split(is_kind).next();
+    let folder =
+        [own, general].into_iter().flatten().find_map(|part| after(part, "DESTINATION").first());
+    folder.filter(|folder| !folder.is_empty()).map_or("bin", String::as_str)
 }
 
 impl Reader<'_> {
@@ -142,13 +160,14 @@ impl Reader<'_> {
             let args: Vec<String> = command.args.iter().map(|arg| self.expand(arg, dir)).collect();
             let is_open = self.conditions.len() > open;
             match command.name.as_str() {
-                "if" => self.conditions.push(guards_of(&command.args)),
-                "function" | "macro" | "foreach" => self.conditions.push(vec![UNKNOWN.into()]),
-                "elseif" | "else" if is_open => {
-                    self.conditions.pop();
-                    let guards =
-                        Some(guards_of(&command.args)).filter(|_| command.name == "elseif");
-                    self.conditions.push(guards.unwrap_or_else(|| vec![UNKNOWN.into()]));
+                "if" => self.conditions.push(Block::when(&command.args)),
+                "function" | "macro" | "foreach" => {
+                    self.conditions.push(Block::under(Guard::Unknown))
+                }
+                "elseif" | "else" => {
+                    if let Some(block) = self.conditions[open..].last_mut() {
+                        block.otherwise((command.name == "elseif").then_some(&command.args));
+                    }
                 }
                 "endif" | "endfunction" | "endmacro" | "endforeach" if is_open => {
                     self.conditions.pop();
@@ -176,13 +195,18 @@ impl Reader<'_> {
                 .try_for_each(|path| self.file(path, dir, depth));
         }
         // A function's argument may name any folder, as in ggml.
-        let is_open =
-            self.guards().iter().any(|guard| guard == UNKNOWN) && command.args[0].contains('$');
+        let is_open = !self.is_plain() && command.args[0].contains('$');
         let folders = if is_open { files::children(dir) } else { vec![dir.join(name)] };
         for folder in folders {
             // A folder's variables end with it.
             let outer = self.variables.clone();
+            let is_left_out = args.iter().any(|arg| arg == "EXCLUDE_FROM_ALL");
+            let known = (self.project.targets.len(), self.project.installed.len());
             self.file(&folder.join(LISTS), &folder, depth)?;
+            if is_left_out {
+                self.project.targets.truncate(known.0);
+                self.project.installed.truncate(known.1);
+            }
             self.variables.retain(|name, _| self.cached.contains(name));
             self.variables.extend(outer);
         }
@@ -217,12 +241,7 @@ impl Reader<'_> {
                 self.project.imports.extend(imported.map(|name| name.to_lowercase()));
             }
             "option" => {
-                let default = match command.args.get(2).map(|text| text.to_uppercase()).as_deref() {
-                    Some("ON" | "TRUE" | "YES" | "1") => Some(true),
-                    None | Some("OFF" | "FALSE" | "NO" | "0") => Some(false),
-                    _ => None,
-                };
-                self.project.options.entry(first.clone()).or_insert(default);
+                self.project.options.entry(first.clone()).or_insert(boolean(command.args.get(2)));
             }
             "set" => self.set(first, rest, &command.args[1..], place),
             "list" if first == "APPEND" && rest.len() > 1 => {
@@ -233,16 +252,14 @@ impl Reader<'_> {
             "install" if first == "TARGETS" => {
                 let is_keyword =
                     |arg: &&String| arg.chars().all(|c| c.is_ascii_uppercase() || c == '_');
-                let own = Some(after(args, "RUNTIME")).filter(|rest| !rest.is_empty());
-                let has_kinds =
-                    ["LIBRARY", "ARCHIVE"].iter().any(|kind| args.iter().any(|a| a == kind));
-                let folder = own
-                    .or((!has_kinds).then_some(args))
-                    .and_then(|rest| after(rest, "DESTINATION").first());
-                let folder =
-                    folder.filter(|folder| !folder.is_empty()).map_or("bin", String::as_str);
-                let names = rest.iter().take_while(|arg| !is_keyword(arg));
-                self.project.installed.extend(names.map(|name| (name.clone(), folder.to_owned())));
+                let (folder, guards) = (destination(args), self.guards());
+                self.project.installed.extend(rest.iter().take_while(|arg| !is_keyword(arg)).map(
+                    |name| Installed {
+                        name: name.clone(),
+                        folder: folder.to_owned(),
+                        guards: guards.clone(),
+                    },
+                ));
             }
             _ => {}
         }
@@ -263,6 +280,9 @@ impl Reader<'_> {
             args.iter().any(|arg| arg == "CACHE") && !args.iter().any(|arg| arg == "FORCE");
         if is_cached {
             self.cached.insert(name.to_owned());
+            if after(args, "CACHE").first().is_some_and(|kind| kind == "BOOL") {
+                self.project.options.entry(name.to_owned()).or_insert(boolean(written.first()));
+            }
         }
         self.arch_list(name, values, written, place, !is_cached);
         self.variables.insert(name.to_owned(), values.join(";"));
@@ -281,7 +301,7 @@ impl Reader<'_> {
         let source = written.first().and_then(|text| text.strip_prefix("${")?.strip_suffix('}'));
         let variable = source.filter(|name| self.cached.contains(*name) && listing(name).is_none());
         let is_given = source.is_some_and(|name| listing(name).is_some());
-        let is_plain = !self.guards().iter().any(|guard| guard == UNKNOWN);
+        let is_plain = self.is_plain();
         self.project.arch_lists.push(ArchList {
             backend,
             text: values.join(";"),
@@ -316,6 +336,9 @@ impl Reader<'_> {
         let (kind, is_program) =
             (rest.first().map_or("", String::as_str), command == "add_executable");
         let ships = is_program || ["SHARED", "MODULE"].contains(&kind);
+        if !ships {
+            self.project.static_libraries.insert(name.to_owned());
+        }
         if !ships
             || rest
                 .iter()
@@ -351,7 +374,12 @@ impl Reader<'_> {
     }
 
     fn guards(&self) -> Guards {
-        self.conditions.concat()
+        self.conditions.iter().flat_map(Block::guards).collect()
+    }
+
+    /// Whether turning options on is enough to get here.
+    fn is_plain(&self) -> bool {
+        self.guards().iter().all(|guard| guard.switch().is_some())
     }
 
     fn relative(&self, path: &Path) -> String {
