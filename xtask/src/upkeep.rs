@@ -15,6 +15,8 @@ pub const VARIABLE: &str = "FATSHIP_CACHE_SIZE";
 const DEFAULT_LIMIT: ByteSize = ByteSize::gb(20);
 /// A build launches thousands of compilers, and measuring the cache after each would show.
 const INTERVAL: Duration = Duration::from_secs(60);
+/// No build keeps a scratch folder this long.
+const ABANDONED: Duration = Duration::from_secs(24 * 60 * 60);
 /// In a tree or beside a source: locked while a build uses it, and as old as its last use.
 pub const IN_USE: &str = "lock";
 
@@ -121,13 +123,20 @@ fn lock_of(kind: Kind, path: &Path) -> Option<PathBuf> {
 }
 
 impl Item {
-    /// Fails if a build is using it. Its lock file stays, since another build may be waiting on it.
+    /// Fails if a build is using it.
+    fn lock(&self) -> Result<Option<File>> {
+        let Some(path) = lock_of(self.kind, &self.path) else { return Ok(None) };
+        let guard = File::options().append(true).read(true).open(path)?;
+        guard.try_lock()?;
+        Ok(Some(guard))
+    }
+
+    /// Its lock file stays, since another build may be waiting on it.
     fn remove(&self, bin: &Path) -> Result<()> {
-        let Some(lock) = lock_of(self.kind, &self.path) else {
+        let Some(_guard) = self.lock()? else {
             return Ok(std::fs::remove_file(&self.path)?);
         };
-        let guard = File::options().append(true).read(true).open(&lock)?;
-        guard.try_lock()?;
+        let lock = self.path.join(IN_USE);
         let parts = match self.kind {
             Kind::Tree => files::children(&self.path),
             _ => vec![self.path.clone()],
@@ -141,10 +150,28 @@ impl Item {
     }
 }
 
+/// Removes what killed builds left in the scratch folder.
+pub fn sweep(root: &Path) {
+    for old in files::children(&root.join("scratch")) {
+        let age = std::fs::metadata(&old).and_then(|data| data.modified()).map(|at| at.elapsed());
+        if matches!(age, Ok(Ok(age)) if age > ABANDONED) {
+            let _ = std::fs::remove_dir_all(&old).or_else(|_| std::fs::remove_file(&old));
+        }
+    }
+}
+
 /// If the cache holds more than `limit`, brings it a tenth below that. Gives the bytes removed.
+///
+/// What is in use does not count, or one large tree would cost all the compiled code.
 pub fn prune(root: &Path, limit: ByteSize) -> Result<u64> {
-    let mut items = items(root);
-    let (total, limit) = (items.iter().map(|item| item.bytes).sum::<u64>(), limit.as_u64());
+    sweep(root);
+    let (mut items, limit) = (items(root), limit.as_u64());
+    let sum = |items: &[Item]| items.iter().map(|item| item.bytes).sum::<u64>();
+    // Only then, since asking takes each lock for a moment.
+    if sum(&items) > limit {
+        items.retain(|item| item.bytes > 0 && item.lock().is_ok());
+    }
+    let total = sum(&items);
     if total <= limit {
         return Ok(0);
     }
@@ -152,7 +179,7 @@ pub fn prune(root: &Path, limit: ByteSize) -> Result<u64> {
     fs_err::create_dir_all(&bin)?;
     items.sort_by_key(|item| item.used);
     let mut removed = 0;
-    for item in items.iter().filter(|item| item.bytes > 0) {
+    for item in &items {
         if total - removed <= limit - limit / 10 {
             break;
         }

@@ -7,7 +7,6 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 use anyhow::Result;
 use fatship_packaging::Digest;
@@ -21,8 +20,6 @@ use crate::{files, upkeep};
 
 /// How many states of its headers a recipe is remembered for.
 const STATES: usize = 8;
-/// A scratch folder this old belongs to a build that was killed.
-const ABANDONED: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
@@ -55,14 +52,7 @@ pub struct Cache {
 
 impl Cache {
     pub fn open(root: &Path) -> Result<Self> {
-        for old in files::children(&root.join("scratch")) {
-            if fs_err::metadata(&old)
-                .and_then(|m| m.modified())
-                .is_ok_and(|t| t.elapsed().is_ok_and(|age| age > ABANDONED))
-            {
-                let _ = std::fs::remove_dir_all(&old).or_else(|_| std::fs::remove_file(&old));
-            }
-        }
+        crate::upkeep::sweep(root);
         // The number is the format's version.
         let dir = root.join("compile-2");
         fs_err::create_dir_all(&dir)?;

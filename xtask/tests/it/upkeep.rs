@@ -56,9 +56,14 @@ fn pruning_spares_what_is_in_use_and_what_is_not_ours() {
         .map(|path| File::open(project.cache().join(path)).unwrap());
     locks.iter().for_each(|lock| lock.lock_shared().unwrap());
     assert_eq!(project.json(&["cache", "prune"])["removed"], 0);
+    // The 10 bytes in use cost the others nothing.
+    assert_eq!(project.json(&["cache", "prune", "--to", "25 B"])["removed"], 0);
+    put("scratch/killed/a", "12345");
+    run("touch", &["-d", "2 days ago", project.cache().join("scratch/killed").to_str().unwrap()]);
 
     let pruned = project.json(&["cache", "prune", "--to", "0"]);
     assert_eq!([&pruned["removed"], &pruned["bytes"]], [20, 10]);
+    assert!(!project.cache().join("scratch/killed").exists());
     for kept in ["cmake/busy/build/a", "sources/busy/a", "compile-notes/a", "cmake/mine/a"] {
         assert!(project.cache().join(kept).exists(), "{kept}");
     }
