@@ -21,6 +21,10 @@ pub fn at_most(content: impl Read, limit: u64, name: &str) -> io::Result<Vec<u8>
 
 /// Reads a file of at most `limit` bytes, in UTF-8, UTF-16 or Windows-1252, with any line ends.
 pub fn read(path: &Path, limit: u64) -> io::Result<String> {
+    if path.is_dir() {
+        let problem = format!("{} is a folder; name the file in it", path.display());
+        return Err(io::Error::new(io::ErrorKind::IsADirectory, problem));
+    }
     let bytes = at_most(fs_err::File::open(path)?, limit, &path.display().to_string())?;
     let encoding = match (Encoding::for_bom(&bytes), bytes.as_slice()) {
         (Some((encoding, _)), _) => encoding,

@@ -58,6 +58,10 @@ pub fn ways_out(misses: &[(&Entry, &Miss)], pc: &Pc, wish: &Wish) -> Vec<String>
         Backend::Cpu => "Or run on the CPU, which is much slower: add --backend cpu".to_owned(),
         other => format!("Or try the {other} package: add --backend {other}"),
     }));
+    // The first way out follows no other.
+    if let Some(first) = lines.get_mut(1).filter(|line| line.starts_with("Or ")) {
+        first.replace_range(.."Or".len(), "You can");
+    }
     lines
 }
 

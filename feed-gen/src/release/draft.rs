@@ -144,7 +144,7 @@ impl<'a> Draft<'a> {
             let found = join(products.iter().map(|(name, version)| format!("{name} {version}")));
             return Err(Error::refused(
                 format!("a release is of one version, and these packages are of [{found}]"),
-                "name the archives to release",
+                "name the archives to release, or remove the older ones",
             ));
         };
         self.check_version(product, version, add)?;
@@ -198,11 +198,12 @@ impl<'a> Draft<'a> {
                     );
                     old
                 }
-                _ if published && !add => {
-                    let problem = format!("version {version} is published, and has no such {name}");
+                old if published && !add => {
+                    let has = if old.is_some() { "other bytes as its" } else { "no such" };
+                    let problem = format!("version {version} is published, and has {has} {name}");
                     return Err(Error::refused(
                         problem,
-                        "raise the version, or pass --add to extend this one",
+                        "raise `product.version` in the matrix, or pass --add to extend this one",
                     ));
                 }
                 old => self.place(built, old.map_or(1, |old| old.revision + 1))?,

@@ -47,6 +47,21 @@ pub fn run(cli: &Cli, args: &Args) -> Result<ExitCode> {
     let bar = ui::busy("Auditing", args.path.display());
     let report = audit(&args.path, catalog, |claims| adjust(claims, args, archs))?;
     drop(bar);
+    let is_archive = |path: &PathBuf| {
+        [".zip", ".tar.gz", ".tgz"].iter().any(|end| files::name_of(path).ends_with(end))
+    };
+    if report.binaries == 0
+        && report.images.is_empty()
+        && let Some(archive) = files::children(&args.path).into_iter().find(is_archive)
+    {
+        let problem = Problem::new(format!(
+            "{} holds archives, and is no package itself",
+            args.path.display()
+        ));
+        return Err(problem
+            .help(format!("audit each on its own, such as {}", archive.display()))
+            .into());
+    }
     if cli.json {
         ui::json(&report)?;
     }

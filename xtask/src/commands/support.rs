@@ -46,7 +46,9 @@ pub fn run(cli: &Cli, args: &Args) -> Result<ExitCode> {
     files::write(&html, page.html.as_bytes())?;
     files::write(&markdown, page.markdown.as_bytes())?;
     if cli.json {
-        ui::json(&json!({ "html": html, "markdown": markdown }))?;
+        ui::json(
+            &json!({ "html": html.to_string_lossy(), "markdown": markdown.to_string_lossy() }),
+        )?;
     } else {
         ui::out(format_args!("{}\n{}", html.display(), markdown.display()));
     }

@@ -26,6 +26,15 @@ pub struct Cmake<'a> {
     pub folder: Option<&'a At<String>>,
 }
 
+impl Cmake<'_> {
+    /// Whether the matrix names this variable, and it is not one that every project is offered.
+    pub fn is_users(&self, name: &str) -> bool {
+        let is_offered = ["CMAKE_", "FATSHIP_"].iter().any(|start| name.starts_with(start))
+            || HIP_ARCHS.contains(&name);
+        self.defines.contains_key(name) && !is_offered
+    }
+}
+
 fn values<S: serde::Serializer>(list: &[At<String>], to: S) -> Result<S::Ok, S::Error> {
     to.collect_seq(list.iter().map(|item| &item.value))
 }

@@ -68,6 +68,12 @@ pub fn resolve(matrix: &Matrix, need: &Need, environments: &Environments) -> Res
         None => format!("the locked build: {}", candidate.reason),
     });
     let help = match &toolchain.path {
+        _ if environments.locked
+            && toolchain.kind == ToolchainKind::Rocm
+            && toolchain.wheels.is_none() =>
+        {
+            "a ROCm can be locked only with `wheels`; to use this machine's, leave --locked out"
+        }
         _ if environments.locked => {
             "--locked allows only the builds in fatship.lock: run `fatship lock`, or leave the flag out"
         }

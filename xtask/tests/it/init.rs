@@ -118,13 +118,37 @@ install(TARGETS demo RUNTIME DESTINATION tools)
         "k.hip",
         "#include <hip/hip_runtime.h>\n__global__ void k(float* x) { *x = 1; }\nint main() {}",
     );
-    assert_eq!(project.json(&["init"])["notes"], serde_json::json!([]));
+    assert_eq!(
+        words(&project.json(&["init"])["notes"]),
+        "no package is tested until you fill in `smoke`"
+    );
     let own = manifest(&project.archive(&[]));
     assert_eq!(
         (words(&own["archs"]), &own["engine"]["path"]),
         ("gfx906 gfx1030".into(), &"tools/demo".into())
     );
     assert_eq!(words(&manifest(&project.archive(&["--arch", "gfx1032"]))["archs"]), "gfx1032");
+    project.run(&["ci", "generate"]).ok().says(&["GitHub's runners have no ROCm"]);
+    project.run(&["audit", "dist"]).fails(&["holds archives"]);
+
+    project.run(&["keygen", "--no-password", "--out", "keys"]).ok();
+    assert_eq!(project.read("keys/.gitignore"), "/fatship.key\n");
+    let release = project.run(&["release", "--key", "keys/fatship.key", "--to", "site"]);
+    release.ok().says(&["imports libamdhip64.so.5"]);
+    let pick = ["pick", "--feed", "site", "--key", "keys/fatship.pub", "--gpu", "gfx1030"];
+    let pick = |runtime| project.run(&[&pick[..], &["--runtime", runtime]].concat());
+    pick("5.2").ok();
+    pick("4.5").fails(&["5.0"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_define_that_the_project_does_not_read_is_named() {
+    let project = cmake("project(app C)\noption(APP_NATIVE \"\" ON)\nadd_executable(app m.c)");
+    project.write("m.c", "int main(void) { return 0; }").run(&["init"]).ok();
+    assert!(!project.run(&["build"]).ok().stderr.contains("warning"));
+    project.edit("matrix.yaml", "APP_NATIVE", "APP_NATVIE");
+    project.run(&["build"]).ok().says(&["does not read APP_NATVIE for"]);
 }
 
 #[test]
@@ -183,4 +207,37 @@ fn a_list_that_cannot_be_overridden_is_named_and_odd_text_stays_text() {
         deep.write(&format!("{}CMakeLists.txt", "a/".repeat(n)), "add_subdirectory(a)");
     }
     deep.run(&["init"]).fails(&["32 levels"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_program_ships_whatever_surrounds_it() {
+    const APP: &str = "add_executable(app m.c)\n";
+    let cases = [
+        (format!("{APP}add_subdirectory(vendored)"), "app vendored/tool"),
+        (format!("{APP}add_subdirectory(vendored EXCLUDE_FROM_ALL)"), "app"),
+        (format!("{APP}option(PUT \"\" OFF)\nif(PUT)\ninstall(TARGETS app)\nendif()"), "app"),
+        (format!("{APP}install(TARGETS app RUNTIME LIBRARY DESTINATION lib)"), "bin/app"),
+        (format!("if(WIN32)\nadd_executable(w m.c)\nelseif(NOT APPLE)\n{APP}endif()"), "app"),
+        (
+            format!(
+                "set(GPU OFF CACHE BOOL \"\")\nif(${{GPU}})\nenable_language(CUDA)\nadd_executable(gpu m.c)\nelse()\n{APP}endif()"
+            ),
+            "app",
+        ),
+    ];
+    for (lists, expected) in cases {
+        let project = cmake(&format!("project(app C)\n{lists}"));
+        project.write("m.c", "int main(void) { return 0; }").write(
+            "vendored/CMakeLists.txt",
+            "add_library(z STATIC ../m.c)\nadd_executable(tool ../m.c)\ninstall(TARGETS z)",
+        );
+        project.run(&["init"]).ok();
+        assert_eq!(files(&project.archive(&["--variant", "cpu"])), expected, "{lists}");
+    }
+    let outside = "project(app C)\nset(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/bin)\n";
+    cmake(&format!("{outside}{APP}"))
+        .run(&["init"])
+        .ok()
+        .says(&["name what to ship under `files`"]);
 }

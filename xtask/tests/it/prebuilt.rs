@@ -22,7 +22,7 @@ fn an_engines_own_smoke_commands_must_print_their_proof() {
     project
         .write("out/engine", "#!/bin/sh\necho no devices")
         .run(&["build"])
-        .fails(&["did not print `on $X; gfx1032`"]);
+        .fails(&["did not print `on $X; gfx1032`", "its last line was `no devices`"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Would every binary load: its imports, its search path, its floors, and the HIP runtime.
 
-use fatship_gpu::{Os, Version};
+use fatship_gpu::{Image, Os, Vendor, Version};
 
 use super::Claims;
 use super::finding::{Finding, Kind};
@@ -153,6 +153,25 @@ fn above_floors(item: &Item, needs: &Floors, floors: &Floors) -> Vec<Finding> {
         above("glibcxx", &needs.glibcxx, floors.glibcxx_or_implied()),
     ];
     libraries.into_iter().chain([cpu]).flatten().collect()
+}
+
+/// A program that imports the PC's HIP runtime needs that major version, whatever its code needs.
+/// Raises the images' floors to it, and gives a note.
+pub fn bind_to_runtime(items: &[Item], claims: &Claims, images: &mut [Image]) -> Option<String> {
+    let imports = Item::binaries(items).flat_map(|(_, binary)| &binary.imports);
+    let versions = imports.filter_map(|import| {
+        let name = import.to_lowercase();
+        let rest = name.strip_prefix("libamdhip64.so.").or(name.strip_prefix("amdhip64_"))?;
+        Some((Version::leading(rest)?.major(), import))
+    });
+    let (major, import) =
+        versions.max().filter(|_| claims.policy.hip_runtime == Some(HipRuntime::System))?;
+    for image in images.iter_mut().filter(|image| image.arch.vendor() == Vendor::Amd) {
+        image.min_api = image.min_api.take().max(Some(Version::new(&[major, 0])));
+    }
+    Some(format!(
+        "it imports {import}, so it starts only on a PC that has HIP {major}; `hip_runtime: bundled` lifts that"
+    ))
 }
 
 fn hip_runtime(items: &[Item], claims: &Claims, findings: &mut Vec<Finding>) {

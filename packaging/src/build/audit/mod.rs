@@ -133,7 +133,7 @@ pub(super) fn check(
     mut findings: Vec<Finding>,
 ) -> Audit {
     Item::attach_kpacks(&mut items);
-    let images = coverage::images(&items, catalog);
+    let mut images = coverage::images(&items, catalog);
     if claims.platform.is_none() {
         // Generic code claims nothing here: nobody said that it is meant for its whole family.
         let exact =
@@ -146,6 +146,7 @@ pub(super) fn check(
     }
 
     let mut notes = Vec::new();
+    notes.extend(links::bind_to_runtime(&items, &claims, &mut images));
     coverage::absent(&items, &claims, &images, catalog, &mut findings);
     coverage::gaps(&items, &claims, catalog, &mut findings, &mut notes);
     let floors = links::check(&items, &loader::Loader::new(&items), &claims, &mut findings);

@@ -57,6 +57,10 @@ pub fn keygen(cli: &Cli, args: &Keygen) -> Result<ExitCode> {
             .map(|(secret, public)| (secret, public.to_file()))?,
     };
     fs_err::create_dir_all(&args.out)?;
+    fatship_packaging::atomic::create(
+        &args.out.join(".gitignore"),
+        format!("/{}\n", names[0]).as_bytes(),
+    )?;
     // A temporary file is for its owner alone, from its first byte on.
     let mut file = tempfile::NamedTempFile::new_in(&args.out)?;
     file.write_all(secret.as_bytes())?;
@@ -65,7 +69,9 @@ pub fn keygen(cli: &Cli, args: &Keygen) -> Result<ExitCode> {
         .with_context(|| format!("cannot write {}", secret_path.display()))?;
     files::write(&public_path, public.as_bytes())?;
     if cli.json {
-        ui::json(&json!({ "secret_key": secret_path, "public_key": public_path }))?;
+        ui::json(
+            &json!({ "secret_key": secret_path.to_string_lossy(), "public_key": public_path.to_string_lossy() }),
+        )?;
     } else {
         ui::out(format_args!(
             "{}  secret: back it up, and keep it out of version control\n{}  public: ship it with your app",

@@ -140,7 +140,8 @@ pub fn sign(cli: &Cli, args: &Sign) -> Result<ExitCode> {
         format_args!("{} and {}", ui::count(archives.len(), "package"), sums.display()),
     );
     if cli.json {
-        ui::json(&json!({ "signed": archives, "sums": sums }))?;
+        let signed: Vec<_> = archives.iter().map(|path| path.to_string_lossy()).collect();
+        ui::json(&json!({ "signed": signed, "sums": sums.to_string_lossy() }))?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -56,3 +56,9 @@ pub fn progress(line: &str) -> Option<(u64, u64, &str)> {
     let (done, total) = counts.split_once('/')?;
     Some((done.parse().ok()?, total.parse().ok()?, what))
 }
+
+/// The variables that CMake says it was given in vain.
+pub fn unused_variables(log: &str) -> impl Iterator<Item = &str> {
+    let (_, list) = log.split_once("variables were not used by the project:").unwrap_or_default();
+    list.lines().filter(|line| !line.is_empty()).map_while(|line| line.strip_prefix("    "))
+}

@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fatship_gpu::{Platform, Version};
+use fatship_gpu::{Platform, Version, join};
 use fatship_packaging::Digest;
 use fatship_packaging::build::{check_compile_commands, is_native_flag};
 
@@ -56,7 +56,12 @@ pub struct Built {
 pub fn obstacle(package: &Package) -> Option<String> {
     let crosses = |plan: &Cmake| plan.defines.contains_key("CMAKE_TOOLCHAIN_FILE");
     (Platform::host() != Some(package.platform) && !package.cmake.as_ref().is_some_and(crosses))
-        .then(|| format!("its engine needs a {} host", package.platform))
+        .then(|| {
+            format!(
+                "its engine needs a {} host, or CMAKE_TOOLCHAIN_FILE under `defines`",
+                package.platform
+            )
+        })
 }
 
 /// All that building a matrix's CMake engine may install, beside its compilers.
@@ -174,11 +179,18 @@ impl Job<'_> {
         tree.prepare(self.invocation.identity.clone(), self.targets(), arguments, &self.hashes)?;
         let (name, version) = (&self.package.name, &self.tools.version);
         ui::step("Configuring", format_args!("{name} with CMake {version}"));
-        let command = self.cmake(tree).args(["-G", "Ninja", "--no-warn-unused-cli", "-S"]);
+        let command = self.cmake(tree).args(["-G", "Ninja", "-S"]);
         let command = command.arg(&self.top).arg("-B").arg(&tree.build).args(args);
         log.run(&command)?.map_err(|failed| {
             self.fail(failure::of_cmake("configure", self.package, &failed, &tree.log))
         })?;
+        let said = fs_err::read_to_string(&tree.log)?;
+        let unused = join(log::unused_variables(&said).filter(|name| self.plan.is_users(name)));
+        if !unused.is_empty() {
+            ui::warn(format_args!(
+                "the project does not read {unused} for {name}; check the spelling under `defines`"
+            ));
+        }
         // The files of a target that is gone, such as those of a component that is now off.
         self.ninja(tree).args(["-t", "cleandead"]).read()?;
         let scripts = self.ninja(tree).args(["-t", "query", "build.ninja"]).output()?;
