@@ -129,9 +129,10 @@ fn builds_at_once_are_harmless() {
 #[test]
 fn a_rerun_finishes_an_interrupted_build() {
     let project = Project::new(SMALL);
-    // The second unit's compiler sends the signal to its process group, as Ctrl-C would.
+    // The second unit's compiler signals its process group, as Ctrl-C would. Not with SIGINT,
+    // which is ignored when a script runs the tests in the background.
     let clang = project.wrapped_clang(
-        "if [ -e first ] && [ ! -e second ]; then : > second; kill -INT 0; sleep 5; fi; : > first",
+        "if [ -e first ] && [ ! -e second ]; then : > second; kill -TERM 0; sleep 5; fi; : > first",
     );
     let args = ["build", "--arch", "gfx1030,gfx1031,gfx1032", "--jobs", "1", "--toolchain", &clang];
     assert_ne!(project.fatship(&args).process_group(0).output().unwrap().status.code(), Some(0));
