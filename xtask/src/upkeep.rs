@@ -150,11 +150,14 @@ impl Item {
     }
 }
 
+fn age(metadata: std::io::Result<Metadata>) -> Option<Duration> {
+    metadata.ok()?.modified().ok()?.elapsed().ok()
+}
+
 /// Removes what killed builds left in the scratch folder.
 pub fn sweep(root: &Path) {
     for old in files::children(&root.join("scratch")) {
-        let age = std::fs::metadata(&old).and_then(|data| data.modified()).map(|at| at.elapsed());
-        if matches!(age, Ok(Ok(age)) if age > ABANDONED) {
+        if age(old.metadata()).is_some_and(|age| age > ABANDONED) {
             let _ = std::fs::remove_dir_all(&old).or_else(|_| std::fs::remove_file(&old));
         }
     }
@@ -191,8 +194,7 @@ pub fn prune(root: &Path, limit: ByteSize) -> Result<u64> {
 /// Prunes after work, if that is `urgent` or was not done lately. No build fails for it.
 pub fn tidy(root: &Path, limit: ByteSize, urgent: bool) {
     let stamp = root.join("pruned");
-    let age = std::fs::metadata(&stamp).and_then(|data| data.modified()).map(|at| at.elapsed());
-    let is_recent = matches!(age, Ok(Ok(age)) if age < INTERVAL);
+    let is_recent = age(stamp.metadata()).is_some_and(|age| age < INTERVAL);
     if (is_recent && !urgent) || files::write_unsynced(&stamp, b"").is_err() {
         return;
     }
@@ -204,8 +206,7 @@ pub fn tidy(root: &Path, limit: ByteSize, urgent: bool) {
 
 /// Notes that a file of the cache was used. Once in a while is enough to order them.
 pub fn touch(file: &File) {
-    let age = file.metadata().and_then(|data| data.modified()).map(|at| at.elapsed());
-    if matches!(age, Ok(Ok(age)) if age > INTERVAL) {
+    if age(file.metadata()).is_some_and(|age| age > INTERVAL) {
         let _ = file.set_modified(SystemTime::now());
     }
 }

@@ -211,7 +211,7 @@ fn judge_command(finished: &Finished, run: &Run, expected: &Expected) -> Option<
         |text: &String| [&arch, &in_words].iter().any(|a| printed(text.replace("{arch}", a)));
     let absent =
         run.expect.iter().find(|text| !is_met(text)).map(|text| text.replace("{arch}", &arch));
-    let last = finished.stdout.lines().map(str::trim).rfind(|line| !line.is_empty());
+    let last = process::last_line(&finished.stdout);
     let last = last.map(|line| format!("; its last line was `{line:.200}`")).unwrap_or_default();
     let missing =
         || Some(format!("the engine did not print `{}`{}{last}", absent?, finished.ending()));

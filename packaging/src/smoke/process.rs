@@ -35,11 +35,15 @@ pub struct Finished {
     limit: Duration,
 }
 
+pub fn last_line(text: &str) -> Option<&str> {
+    text.lines().map(str::trim).rfind(|line| !line.is_empty())
+}
+
 impl Finished {
     /// Its status and its last line on stderr, to end a sentence with.
     pub fn ending(&self) -> String {
-        let last_words = self.stderr.lines().rfind(|line| !line.trim().is_empty());
-        let last_words = last_words.map(|line| format!(": {}", line.trim())).unwrap_or_default();
+        let last_words =
+            last_line(&self.stderr).map(|line| format!(": {line}")).unwrap_or_default();
         self.status.map(|status| format!(" ({status}){last_words}")).unwrap_or_default()
     }
 

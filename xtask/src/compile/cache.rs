@@ -52,7 +52,6 @@ pub struct Cache {
 
 impl Cache {
     pub fn open(root: &Path) -> Result<Self> {
-        crate::upkeep::sweep(root);
         // The number is the format's version.
         let dir = root.join("compile-2");
         fs_err::create_dir_all(&dir)?;

@@ -27,7 +27,7 @@ use sources::Sources;
 use crate::matrix::Matrix;
 use crate::plan::{Decision, Package};
 use crate::toolchain::compiler::Compiler;
-use crate::{files, ui};
+use crate::{files, ui, upkeep};
 
 /// All that a compile depends on, beside the plan.
 pub struct Context<'a> {
@@ -74,6 +74,7 @@ impl Objects<'_> {
 /// Compiles each unit of these packages that the cache lacks, once, however many packages share it.
 pub fn compile<'a>(context: &'a Context<'a>, packages: &'a [Package<'a>]) -> Result<Objects<'a>> {
     let root = files::cache_dir()?;
+    upkeep::sweep(&root);
     let (cache, hashes) = (Cache::open(&root)?, Hashes::open(&root));
     let identities = context
         .compilers

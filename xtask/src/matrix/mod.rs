@@ -99,6 +99,13 @@ pub struct Toolchain {
     pub wheels: Option<Wheels>,
 }
 
+impl Toolchain {
+    /// A ROCm that fatship can neither install nor lock.
+    pub fn is_rocm_without_wheels(&self) -> bool {
+        self.kind == ToolchainKind::Rocm && self.wheels.is_none()
+    }
+}
+
 impl std::fmt::Display for Toolchain {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let version = self.version.as_ref().map(|version| format!(" {version}"));

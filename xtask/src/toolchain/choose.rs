@@ -68,10 +68,7 @@ pub fn resolve(matrix: &Matrix, need: &Need, environments: &Environments) -> Res
         None => format!("the locked build: {}", candidate.reason),
     });
     let help = match &toolchain.path {
-        _ if environments.locked
-            && toolchain.kind == ToolchainKind::Rocm
-            && toolchain.wheels.is_none() =>
-        {
+        _ if environments.locked && toolchain.is_rocm_without_wheels() => {
             "a ROCm can be locked only with `wheels`; to use this machine's, leave --locked out"
         }
         _ if environments.locked => {
@@ -81,7 +78,7 @@ pub fn resolve(matrix: &Matrix, need: &Need, environments: &Environments) -> Res
         None if environments.offline => {
             "run once without --offline, or name an install with --toolchain PATH"
         }
-        None if toolchain.kind == ToolchainKind::Rocm && toolchain.wheels.is_none() => {
+        None if toolchain.is_rocm_without_wheels() => {
             "name an install with --toolchain PATH or `path`, or give `wheels` for fatship to install"
         }
         None if toolchain.kind == ToolchainKind::Oneapi && toolchain.version.is_none() => {

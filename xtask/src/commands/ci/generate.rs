@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::cli::{Cli, Selectors};
 use crate::commands::project::Project;
 use crate::matrix::ci::{FatshipSource, is_quotable};
-use crate::matrix::{Matrix, ToolchainKind};
+use crate::matrix::{Matrix, Toolchain};
 use crate::plan::Package;
 use crate::problem::Problem;
 use crate::template::{Language, Template};
@@ -105,9 +105,8 @@ pub fn run(cli: &Cli, args: &Args) -> Result<ExitCode> {
         !ci.setup.iter().any(|(own, _)| *own == platform)
             && !ci.runners.iter().any(|(own, _)| *own == platform)
     };
-    let needs_rocm = |package: &&Package| {
-        package.toolchains().any(|own| own.kind == ToolchainKind::Rocm && own.wheels.is_none())
-    };
+    let needs_rocm =
+        |package: &&Package| package.toolchains().any(Toolchain::is_rocm_without_wheels);
     if let Some(package) = plan
         .packages
         .iter()

@@ -22,7 +22,8 @@ impl Log {
         Ok(Self(fs_err::File::create(path)?))
     }
 
-    pub fn run(&mut self, tool: &Tool) -> Result<Result<(), Failed>> {
+    /// Gives what the step printed.
+    pub fn run(&mut self, tool: &Tool) -> Result<Result<String, Failed>> {
         let mut command = tool.command()?;
         let program = command.get_program().display().to_string();
         writeln!(self.0, "$ {command:?}")?;
@@ -46,7 +47,7 @@ impl Log {
         });
         let status = child.wait()?;
         copied?;
-        Ok(if status.success() { Ok(()) } else { Err(Failed { status, output }) })
+        Ok(if status.success() { Ok(output) } else { Err(Failed { status, output }) })
     }
 }
 

@@ -181,10 +181,9 @@ impl Job<'_> {
         ui::step("Configuring", format_args!("{name} with CMake {version}"));
         let command = self.cmake(tree).args(["-G", "Ninja", "-S"]);
         let command = command.arg(&self.top).arg("-B").arg(&tree.build).args(args);
-        log.run(&command)?.map_err(|failed| {
+        let said = log.run(&command)?.map_err(|failed| {
             self.fail(failure::of_cmake("configure", self.package, &failed, &tree.log))
         })?;
-        let said = fs_err::read_to_string(&tree.log)?;
         let unused = join(log::unused_variables(&said).filter(|name| self.plan.is_users(name)));
         if !unused.is_empty() {
             ui::warn(format_args!(
