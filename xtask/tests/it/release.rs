@@ -23,7 +23,7 @@ fn the_whole_matrix_builds_and_windows_packages_pass_under_wine() {
 fn two_folders_give_the_same_bytes() {
     let archives = ["one", "another folder/测试"].map(|folder| {
         let project = Project::in_folder(folder, "");
-        let sources = ["Cargo.toml", "Cargo.lock", "matrix.yaml", "LICENSE-MIT"]
+        let sources = ["Cargo.toml", "Cargo.lock", "matrix.yaml", "LICENSE-APACHE", "LICENSE-MIT"]
             .map(|name| repository().join(name));
         let folders = fs::read_dir(repository()).unwrap().map(|entry| entry.unwrap().path());
         let folders =
