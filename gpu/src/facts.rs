@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Arch, Version, keywords};
+use crate::{Arch, Platform, Vendor, Version, keywords};
 
 keywords! {
     /// What sort of device an arch is.
@@ -197,6 +197,12 @@ impl ArchInfo {
     /// Whether it is a GPU inside a CPU.
     pub fn is_integrated(&self) -> bool {
         self.kind == Some(Kind::Integrated)
+    }
+
+    /// Whether a computer of this platform can have it. NVIDIA integrates GPUs only with Arm CPUs.
+    pub fn occurs_on(&self, platform: Platform) -> bool {
+        let is_arm_only = self.is_integrated() && self.name.vendor() == Vendor::Nvidia;
+        !is_arm_only || platform == Platform::LinuxAarch64
     }
 
     /// The names of its cards, those of the largest series first.

@@ -112,11 +112,12 @@ impl View<'_> {
     fn system(&self, arch: &Arch, platform: Platform) -> Value {
         let fit =
             |entry: &Entry| Some(self.catalog.best(&entry.images, &arch.clone().into()).ok()?.1);
+        let occurs = self.catalog.info(arch).is_none_or(|info| info.occurs_on(platform));
         let mut serving: Vec<&Entry> = self
             .entries
             .iter()
             .copied()
-            .filter(|entry| entry.platform == platform && fit(entry).is_some())
+            .filter(|entry| occurs && entry.platform == platform && fit(entry).is_some())
             .collect();
         serving.sort_by_cached_key(|entry| {
             (
@@ -136,6 +137,7 @@ impl View<'_> {
             .sort_by_key(|(filed, standing)| (*standing != Standing::Current, filed.report.passed));
         json!({
             "platform": platform,
+            "occurs": occurs,
             "packages": serving.iter().take(MAX_PACKAGES).map(|entry| self.package(entry, Some(arch))).collect::<Vec<_>>(),
             "needs_tester": !serving.is_empty() && !serving.iter().any(is_proven),
             "reports": shown.iter().take(MAX_REPORTS).map(|(filed, standing)| report(filed, *standing, !serving.is_empty())).collect::<Vec<_>>(),

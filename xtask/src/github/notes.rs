@@ -21,13 +21,18 @@ const BUILT_IN: &str = include_str!("../../templates/release-notes.tera");
 const MAX_TEMPLATE: u64 = 1 << 20;
 const MAX_CHARACTERS: usize = 125_000;
 
-pub struct Notes(Template);
+pub struct Notes {
+    template: Template,
+    catalog: Catalog,
+}
 
 impl Notes {
-    pub fn load(file: Option<&Path>) -> Result<Self> {
+    pub fn load(file: Option<&Path>, catalog: Catalog) -> Result<Self> {
         let text = file.map(|file| files::read_text(file, MAX_TEMPLATE)).transpose()?;
         let name = file.map_or(OWN_FILE.to_owned(), |file| file.display().to_string());
-        Ok(Self(Template::parse(&name, text.as_deref().unwrap_or(BUILT_IN), Language::Markdown)?))
+        let template =
+            Template::parse(&name, text.as_deref().unwrap_or(BUILT_IN), Language::Markdown)?;
+        Ok(Self { template, catalog })
     }
 
     pub fn render(&self, staged: &Staged, repository: &Repository) -> Result<String> {
@@ -35,7 +40,7 @@ impl Notes {
         let (mut entries, before) =
             (feed.entries(), previous.map(Feed::entries).unwrap_or_default());
         entries.sort_by(|a, b| a.name.cmp(&b.name));
-        let text = self.0.render(&json!({
+        let text = self.template.render(&json!({
             "product": feed.product,
             "version": feed.version,
             "previous_version": previous.and_then(|feed| feed.version.as_ref()),
@@ -44,8 +49,8 @@ impl Notes {
             "repository": repository.name,
             "repository_url": repository.url,
             "keys": feed.keys.trusted,
-            "changes": changes(feed, previous, &entries, &before),
-            "packages": entries.iter().map(package).collect::<Vec<_>>(),
+            "changes": changes(feed, previous, &entries, &before, &self.catalog),
+            "packages": entries.iter().map(|entry| package(entry, &self.catalog)).collect::<Vec<_>>(),
         }))?;
         if text.chars().count() > MAX_CHARACTERS {
             let problem = Problem::new(format!(
@@ -58,22 +63,28 @@ impl Notes {
 }
 
 /// The chips that a package has code for.
-fn served(entry: &Entry) -> impl Iterator<Item = &'static ArchInfo> {
-    let catalog = Catalog::builtin();
+fn served<'a>(entry: &Entry, catalog: &'a Catalog) -> impl Iterator<Item = &'a ArchInfo> {
     let runs = move |info: &&ArchInfo| {
         entry.images.iter().any(|image| catalog.runs(image, &info.name.clone().into()).is_ok())
     };
-    catalog.archs().iter().filter(|info| !catalog.is_generic(&info.name)).filter(runs)
+    catalog
+        .archs()
+        .iter()
+        .filter(|info| !info.is_generic() && info.occurs_on(entry.platform))
+        .filter(runs)
 }
 
-fn package(entry: &Entry) -> Value {
-    let series: BTreeSet<&String> = served(entry).flat_map(|info| info.cards.keys()).collect();
+fn package(entry: &Entry, catalog: &Catalog) -> Value {
+    let series: BTreeSet<&String> =
+        served(entry, catalog).flat_map(|info| info.cards.keys()).collect();
     // A series stands for its cards only if all of them are served.
     let cards = series.into_iter().flat_map(|series| {
-        let members =
-            Catalog::builtin().archs().iter().filter_map(|info| info.cards.get(series)).flatten();
-        let ours: Vec<String> =
-            served(entry).filter_map(|info| info.cards.get(series)).flatten().cloned().collect();
+        let members = catalog.archs().iter().filter_map(|info| info.cards.get(series)).flatten();
+        let ours: Vec<String> = served(entry, catalog)
+            .filter_map(|info| info.cards.get(series))
+            .flatten()
+            .cloned()
+            .collect();
         if ours.len() > 1 && ours.len() == members.count() {
             vec![format!("{series} series")]
         } else {
@@ -86,7 +97,7 @@ fn package(entry: &Entry) -> Value {
         "backend": entry.backend,
         "revision": entry.revision,
         "archs": entry.archs,
-    "experimental": entry.experimental.iter().filter(|(_, trial)| !trial.promoted).map(|(arch, _)| arch).collect::<Vec<_>>(),
+        "experimental": entry.experimental.iter().filter(|(_, trial)| !trial.promoted).map(|(arch, _)| arch).collect::<Vec<_>>(),
         "cards": cards.collect::<Vec<_>>(),
         "driver": entry.images.iter().filter_map(|image| image.min_driver.as_ref()).min(),
         "evidence": entry.evidence,
@@ -102,6 +113,7 @@ fn changes(
     previous: Option<&Feed>,
     entries: &[Entry],
     before: &[Entry],
+    catalog: &Catalog,
 ) -> Vec<String> {
     let Some(previous) = previous else { return vec!["This is the first release.".into()] };
     let withdrawn = feed.withdrawn.iter().filter(|bad| !previous.withdrawn.contains(bad));
@@ -136,7 +148,7 @@ fn changes(
             entries
                 .iter()
                 .filter(|entry| entry.platform == platform)
-                .flat_map(served)
+                .flat_map(|entry| served(entry, catalog))
                 .flat_map(ArchInfo::card_names)
                 .collect()
         };

@@ -6,10 +6,12 @@ use std::time::Duration;
 use anyhow::Result;
 use fatship_feed_gen::release::{self, SecretKey, Site, Staged};
 use fatship_feed_gen::{Feed, PublicKey};
+use fatship_gpu::Catalog;
 use serde::Serialize;
 
 use crate::github::notes::{self, Notes};
 use crate::github::{Mirror, Name, Publication, Repository};
+use crate::matrix::Matrix;
 use crate::problem::Problem;
 use crate::{files, ui};
 
@@ -37,9 +39,10 @@ pub struct Sending {
 }
 
 impl Sending {
-    pub fn notes(&self, project: &Path) -> Result<Notes> {
+    pub fn notes(&self, project: &Path, matrix: Option<&Matrix>) -> Result<Notes> {
         let own = Some(project.join(notes::OWN_FILE)).filter(|file| file.exists());
-        Notes::load(self.notes.clone().or(own).as_deref())
+        let catalog = matrix.map_or(Catalog::builtin(), |matrix| &matrix.catalog);
+        Notes::load(self.notes.clone().or(own).as_deref(), catalog.clone())
     }
 }
 

@@ -181,7 +181,10 @@ pub fn publish(cli: &Cli, args: &Publish) -> Result<ExitCode> {
     let staged: Vec<PathBuf> =
         files::children(&outbox).iter().flat_map(|dir| files::children(dir)).collect();
     check_limits(&args.to, &[], &staged)?;
-    let (notes, destination) = (args.sending.notes(&project_dir(cli)?)?, args.to.open(false)?);
+    // The release is signed already, and the matrix only names cards for its notes.
+    let matrix = Matrix::load_if_any(cli.matrix.as_deref()).ok().flatten();
+    let notes = args.sending.notes(&project_dir(cli)?, matrix.as_ref())?;
+    let destination = args.to.open(false)?;
     let _guard = destination.lock()?;
     let sent = destination.publish(&outbox, &notes, args.sending.dry_run)?;
     if cli.json {
@@ -201,11 +204,11 @@ pub fn run(cli: &Cli, args: &Release) -> Result<ExitCode> {
 
     // A wrong key, token or version is found now, and not after an hour of compiling.
     check_limits(&changes.to, &archives, &changes.attach)?;
-    let notes = args.sending.notes(&project_dir(cli)?)?;
     let project =
         (builds || selected).then(|| Project::open(cli, &args.build.selectors)).transpose()?;
     let other = if project.is_none() { optional_matrix(cli)? } else { None };
     let matrix = project.as_ref().map(|project| &project.matrix).or(other.as_ref());
+    let notes = args.sending.notes(&project_dir(cli)?, matrix)?;
     let mut stager = Stager::new(changes, &project_dir(cli)?, matrix)?;
     let plan = project.as_ref().map(Project::plan).transpose()?;
     let mut counts = None;

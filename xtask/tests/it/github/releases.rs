@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Hub, TO};
-use crate::harness::words;
+use crate::harness::{SMALL, words};
 
 #[test]
 fn a_release_is_built_published_and_picked_from() {
@@ -64,6 +64,22 @@ fn a_release_is_built_published_and_picked_from() {
             .trim_end_matches(|c: char| c.is_ascii_digit() || "-. ".contains(c))
     });
     insta::assert_snapshot!(lines.collect::<Vec<_>>().join("\n").replace(&tag, "add"));
+}
+
+#[test]
+fn cards_are_named_from_the_matrix_too_and_only_where_they_occur() {
+    let hub = Hub::new();
+    let declared = "catalog: { gfx1031: { like: gfx1031, cards: { RX 6000: RX 6777 } } }";
+    hub.matrix(&format!("{SMALL}{declared}"));
+    hub.release(&["--variant", "rdna2,cuda13"]).ok();
+    let notes = hub.fields("feed-1")["body"].to_string();
+    assert!(notes.contains("RX 6777") && notes.contains("RTX 50 series"), "{notes}");
+    // GB10 runs sm_120 code, but no x86-64 PC has one.
+    assert!(!notes.contains("DGX") && !notes.contains("GB10"), "{notes}");
+    let page =
+        String::from_utf8_lossy(&hub.github.published()["feed-1"]["support.md"]).into_owned();
+    assert!(page.contains("| GB10, DGX Spark | Arm only |"), "{page}");
+    assert_eq!(page.matches("GB10").count(), 1, "it needs no tester:\n{page}");
 }
 
 #[test]
