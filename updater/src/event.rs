@@ -37,17 +37,20 @@ pub enum Event {
 
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mb = |bytes: &u64| *bytes as f64 / 1e6;
+        let unit = |bytes: u64| if bytes < 100_000 { (1e3, "kB") } else { (1e6, "MB") };
         match self {
             Self::Waiting => f.write_str("Waiting for another updater to finish in this folder"),
             Self::Picked { package, version } => {
                 write!(f, "Fetching {} {}", package.escape_debug(), version.escape_debug())
             }
             Self::Downloading { done, total } => {
-                write!(f, "Downloaded {:.1} of {:.1} MB", mb(done), mb(total))
+                let (size, unit) = unit(*total);
+                let [done, total] = [*done, *total].map(|bytes| bytes as f64 / size);
+                write!(f, "Downloaded {done:.1} of {total:.1} {unit}")
             }
             Self::DownloadingChanges { done } => {
-                write!(f, "Downloaded {:.1} MB of changes", mb(done))
+                let (size, unit) = unit(*done);
+                write!(f, "Downloaded {:.1} {unit} of changes", *done as f64 / size)
             }
             Self::Testing => f.write_str("Testing the new engine"),
             Self::Checking => f.write_str("Running the selftest"),

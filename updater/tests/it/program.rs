@@ -46,6 +46,14 @@ fn a_log_tells_a_download_a_few_times_and_to_its_end() {
 }
 
 #[test]
+fn a_small_download_is_not_told_as_zero() {
+    let whole = Event::Downloading { done: 1_200, total: 24_000 };
+    assert_eq!(whole.to_string(), "Downloaded 1.2 of 24.0 kB");
+    let changes = Event::DownloadingChanges { done: 900 };
+    assert_eq!(changes.to_string(), "Downloaded 0.9 kB of changes");
+}
+
+#[test]
 fn a_terminal_gets_a_line_that_moves_unless_it_is_dumb() {
     const ERASE: &str = "\x1b[2K";
     let shop = Shop::new();
