@@ -134,6 +134,17 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// Refuses, before anything is built, a package that only `add` could give the published version.
+    pub fn check_names(&self, version: &str, names: &[String], add: bool) -> Result<()> {
+        if add || self.feed.version.as_deref() != Some(version) {
+            return Ok(());
+        }
+        let listed: BTreeSet<&str> =
+            self.feed.packages.iter().filter_map(|value| value["name"].as_str()).collect();
+        let new = names.iter().find(|name| !listed.contains(name.as_str()));
+        new.map_or(Ok(()), |name| Err(needs_add(version, "no such", name)))
+    }
+
     /// Releases these packages as a new version, or with `add` extends the published one.
     pub fn release(&mut self, packages: &[Built], add: bool) -> Result<()> {
         let products: BTreeSet<_> = packages
@@ -200,11 +211,7 @@ impl<'a> Draft<'a> {
                 }
                 old if published && !add => {
                     let has = if old.is_some() { "other bytes as its" } else { "no such" };
-                    let problem = format!("version {version} is published, and has {has} {name}");
-                    return Err(Error::refused(
-                        problem,
-                        "raise `product.version` in the matrix, or pass --add to extend this one",
-                    ));
+                    return Err(needs_add(version, has, name));
                 }
                 old => self.place(built, old.map_or(1, |old| old.revision + 1))?,
             };
@@ -391,4 +398,11 @@ impl<'a> Draft<'a> {
         outbox.sign(&file, keys, &about(&file))?;
         Ok(feed)
     }
+}
+
+fn needs_add(version: &str, has: &str, name: &str) -> Error {
+    Error::refused(
+        format!("version {version} is published, and has {has} {name}"),
+        "raise `product.version` in the matrix, or pass --add to extend this one",
+    )
 }

@@ -167,6 +167,12 @@ pub fn build_testing(project: &Project, args: &Build, tester: &Tester) -> Result
     Ok(report)
 }
 
+/// The names of the packages that [`build`] would make.
+pub fn names(project: &Project, args: &Build) -> Result<Vec<String>> {
+    let (packages, _) = buildable(&project.matrix, project.plan()?.packages, args)?;
+    Ok(packages.into_iter().map(|package| package.name).collect())
+}
+
 /// Parts the packages into those that this host can build and the rest.
 ///
 /// The rest are an error if they are all there is, or if their platform was asked for by name.

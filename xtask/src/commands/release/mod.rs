@@ -213,7 +213,7 @@ pub fn run(cli: &Cli, args: &Release) -> Result<ExitCode> {
     let plan = project.as_ref().map(Project::plan).transpose()?;
     let mut counts = None;
     if let Some(project) = project.as_ref().filter(|_| builds) {
-        stager.check_version(&project.matrix.product)?;
+        stager.check_ahead(&project.matrix.product, &super::build::names(project, &args.build)?)?;
         let report = super::build::build(project, &args.build)?;
         counts = Some((report.compiled, report.cached));
         archives = report.packages.into_iter().map(|package| package.archive).collect();

@@ -110,13 +110,13 @@ impl<'a> Stager<'a> {
         Ok(draft)
     }
 
-    pub fn check_version(&self, product: &Product) -> Result<()> {
+    /// Refuses what can be known to fail before the packages of these names are built.
+    pub fn check_ahead(&self, product: &Product, names: &[String]) -> Result<()> {
         self.strata.iter().try_for_each(|_| strata::check_version(&product.version))?;
-        Ok(self.draft(&self.site()?)?.check_version(
-            &product.name,
-            &product.version,
-            self.changes.add,
-        )?)
+        let site = self.site()?;
+        let draft = self.draft(&site)?;
+        draft.check_version(&product.name, &product.version, self.changes.add)?;
+        Ok(draft.check_names(&product.version, names, self.changes.add)?)
     }
 
     /// The next feed, if it passes every check.

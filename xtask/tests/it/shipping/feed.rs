@@ -27,6 +27,15 @@ fn a_release_builds_once_and_a_rerun_changes_nothing() {
 }
 
 #[test]
+fn a_forgotten_add_is_refused_before_the_build() {
+    let shop = Shop::new();
+    shop.release_cpu("1.0.0", 10, 10);
+    shop.release(&["--arch", "gfx1032"]).fails(&["has no such linux-x86_64-hip-gfx1032", "--add"]);
+    assert!(shop.dist().is_empty(), "{:?}", shop.dist());
+    shop.release(&["--add", "--arch", "gfx1032"]).ok();
+}
+
+#[test]
 fn the_steps_work_on_their_own_with_no_matrix_and_resume() {
     let shop = Shop::new();
     shop.release_cpu("1.0.0", 10, 10).package("2.0.0", CPU, "", |_, _| {});
