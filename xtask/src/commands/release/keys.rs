@@ -1,6 +1,6 @@
 //! `fatship keygen`, and getting at secret keys without ever showing one.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -57,10 +57,7 @@ pub fn keygen(cli: &Cli, args: &Keygen) -> Result<ExitCode> {
             .map(|(secret, public)| (secret, public.to_file()))?,
     };
     fs_err::create_dir_all(&args.out)?;
-    fatship_packaging::atomic::create(
-        &args.out.join(".gitignore"),
-        format!("/{}\n", names[0]).as_bytes(),
-    )?;
+    keep_from_git(&args.out, names[0])?;
     // A temporary file is for its owner alone, from its first byte on.
     let mut file = tempfile::NamedTempFile::new_in(&args.out)?;
     file.write_all(secret.as_bytes())?;
@@ -80,6 +77,20 @@ pub fn keygen(cli: &Cli, args: &Keygen) -> Result<ExitCode> {
         ));
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Adds a file's name to its folder's `.gitignore`, after whatever that holds.
+fn keep_from_git(dir: &Path, name: &str) -> io::Result<()> {
+    let mut options = fs_err::OpenOptions::new();
+    let mut file = options.read(true).append(true).create(true).open(dir.join(".gitignore"))?;
+    let mut old = Vec::new();
+    file.read_to_end(&mut old)?;
+    let line = format!("/{name}");
+    if String::from_utf8_lossy(&old).lines().any(|known| known == line) {
+        return Ok(());
+    }
+    let gap = if old.last().is_some_and(|last| *last != b'\n') { "\n" } else { "" };
+    writeln!(file, "{gap}{line}")
 }
 
 fn password(prompt: &str, otherwise: &str) -> io::Result<String> {

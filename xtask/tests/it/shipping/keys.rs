@@ -30,6 +30,19 @@ fn keys_have_a_password_by_default_and_are_checked_before_any_build() {
 }
 
 #[test]
+fn git_sees_no_secret_key_even_where_a_gitignore_was() {
+    let shop = Shop::new();
+    shop.write("s/.gitignore", "one\r\ntwo");
+    shop.run(&["keygen", "--no-password", "--out", "s"]).ok();
+    shop.run(&["keygen", "--strata", "--out", "s"]).ok();
+    assert!(shop.read("s/.gitignore").starts_with("one\r\ntwo\n"));
+    let git = |args: &[&str]| Run::from(shop.command("git").args(args).output().unwrap()).ok();
+    git(&["init"]);
+    let seen = git(&["ls-files", "--others", "--exclude-standard", "s"]).stdout;
+    assert_eq!(seen, "s/.gitignore\ns/fatship.pub\ns/strata-trusted-keys.json\n");
+}
+
+#[test]
 fn a_key_from_the_environment_is_never_printed_or_passed_on() {
     let shop = Shop::new();
     let key = shop.read("a/fatship.key");
