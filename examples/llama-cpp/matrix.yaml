@@ -25,7 +25,7 @@ engine:
     figures: { name: "{model_type} pp{n_prompt} tg{n_gen}", unit: tokens/s, samples: samples_ts }
 floors: { cpu: x86-64-v3 }
 bundle: [{ licenses: LICENSE }, { backends: hip, hip_runtime: bundled, libraries: rocblas }]
-toolchains: { rocm: { kind: rocm }, cuda13: { kind: cuda, version: "13.0", libraries: cublas } }
+toolchains: { rocm: { kind: rocm }, cuda13: { kind: cuda, version: "13", libraries: cublas } }
 variants:
   navi21: { backend: hip, archs: [gfx1030], advertises: [RX 6800] }
   hopper: { backend: cuda, archs: [sm_90] }

@@ -35,16 +35,28 @@ pub fn solve(request: &Request, root: &Path) -> Result<Vec<Package>> {
         specs.collect::<Result<Vec<_>, _>>()
     };
     let (specs, constraints) = (parse(&request.specs)?, parse(&request.constraints)?);
+    let all = [specs.clone(), parse(&request.optional)?].concat();
     let gateway =
         Gateway::builder().with_client(client()?).with_cache_dir(root.join("index")).finish();
-    let query =
-        gateway.query([channel()?], [host()?, Subdir::NoArch], specs.clone()).recursive(true);
+    let query = gateway.query([channel()?], [host()?, Subdir::NoArch], all.clone()).recursive(true);
     let found = tokio::runtime::Runtime::new()?.block_on(query.into_future())?;
-    let task = SolverTask {
-        specs,
-        constraints,
-        virtual_packages: system()?,
-        ..SolverTask::from_iter(&found.repodata)
+    let system = system()?;
+    let solve = |specs| {
+        resolvo::Solver.solve(SolverTask {
+            specs,
+            constraints: constraints.clone(),
+            virtual_packages: system.clone(),
+            ..SolverTask::from_iter(&found.repodata)
+        })
+    };
+    let solution = match solve(all) {
+        Err(_) if !request.optional.is_empty() => {
+            let solution = solve(specs)?;
+            let missing = request.optional.join(", ");
+            ui::warn(format_args!("the channel has no {missing}, so {} lacks it", request.name));
+            solution
+        }
+        solution => solution?,
     };
 
     let package = |record: RepoDataRecord| {
@@ -56,12 +68,7 @@ pub fn solve(request: &Request, root: &Path) -> Result<Vec<Package>> {
             size: record.package_record.size.unwrap_or(0),
         })
     };
-    let mut packages = resolvo::Solver
-        .solve(task)?
-        .records
-        .into_iter()
-        .map(package)
-        .collect::<Result<Vec<_>>>()?;
+    let mut packages = solution.records.into_iter().map(package).collect::<Result<Vec<_>>>()?;
     packages.sort_by(|a, b| a.file.cmp(&b.file));
     Ok(packages)
 }

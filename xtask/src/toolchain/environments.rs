@@ -16,9 +16,12 @@ pub const DEFAULT_LLVM: u32 = 22;
 pub const COMPLETE: &str = ".fatship-complete";
 
 /// Packages to install together, as conda match specs.
+#[derive(Default)]
 pub struct Request {
     pub name: String,
     pub specs: Vec<String>,
+    /// Specs that are left out if the channel cannot meet them, as a partial mirror may not.
+    pub optional: Vec<String>,
     /// Specs that a package must meet if it is installed at all.
     pub constraints: Vec<String>,
 }
@@ -26,7 +29,7 @@ pub struct Request {
 impl Request {
     pub fn new(name: &str, version: &Version, packages: &[&str]) -> Self {
         let specs = packages.iter().map(|package| format!("{package} {version}.*")).collect();
-        Self { name: format!("{name}-{version}"), specs, constraints: Vec::new() }
+        Self { name: format!("{name}-{version}"), specs, ..Self::default() }
     }
 
     /// What to install for a toolchain, if conda-forge has its kind.
@@ -43,9 +46,12 @@ impl Request {
                     cuda.name += &format!("-{library}");
                     cuda.specs.push(format!("lib{library}-dev"));
                 }
-                // Projects that link these mostly link the driver too, through its stub.
-                if !toolchain.libraries.is_empty() && cfg!(target_os = "linux") {
-                    cuda.specs.push(format!("cuda-driver-dev {version}.*"));
+                // Projects that link these mostly call the driver too: its NVML, and its stub.
+                if !toolchain.libraries.is_empty() {
+                    cuda.optional.push(format!("cuda-nvml-dev {version}.*"));
+                    if cfg!(target_os = "linux") {
+                        cuda.specs.push(format!("cuda-driver-dev {version}.*"));
+                    }
                 }
                 Some(cuda)
             }

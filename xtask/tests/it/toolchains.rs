@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use serde_json::{Value, json};
+
 use crate::harness::{Project, SMALL, clang, repository};
 
 /// A project on a machine with no installed toolchains and no way to conda-forge.
@@ -89,4 +91,33 @@ fn a_download_with_another_hash_is_not_installed() {
     project
         .run(&["build", "--arch", "gfx1030", "--locked"])
         .fails(&["cannot install llvm-22", "hash"]);
+}
+
+#[test]
+fn cuda_with_libraries_is_locked_with_nvml_if_the_mirror_has_it() {
+    let lock = |version: &str| {
+        let project = Project::new(&format!(
+            "components: {{ main: {{ sources: k/scale.hip }} }}
+toolchains: {{ cuda: {{ kind: cuda, version: '{version}', libraries: cublas }} }}
+variants: {{ v: {{ backend: cuda, archs: [sm_90] }} }}
+"
+        ));
+        let both = ["cuda-nvcc-tools", "cuda-nvcc-impl", "cuda-driver-dev", "libcublas-dev"];
+        let packages = both.iter().flat_map(|name| [(*name, "12.9"), (*name, "13.0")]);
+        let packages = packages.chain([("cuda-nvml-dev", "12.9")]).map(|(name, version)| {
+            let record = json!({ "name": name, "version": version, "build": "0", "build_number": 0,
+                "subdir": "linux-64", "sha256": "0".repeat(64) });
+            (format!("{name}-{version}-0.conda"), record)
+        });
+        let index = json!({ "packages.conda": Value::from_iter(packages) });
+        project.write("mirror/linux-64/repodata.json", index.to_string());
+        project.write("mirror/noarch/repodata.json", "{}");
+        let mirror = project.dir.join("mirror");
+        let project = project.env("FATSHIP_CONDA_MIRROR", mirror);
+        (project.run(&["lock"]).ok(), project.read("fatship.lock"))
+    };
+    assert!(lock("12.9").1.contains("cuda-nvml-dev-12.9"));
+    let (run, locked) = lock("13.0");
+    run.says(&["the channel has no cuda-nvml-dev 13.0"]);
+    assert!(locked.contains("libcublas-dev-13.0") && !locked.contains("nvml"), "{locked}");
 }

@@ -31,7 +31,7 @@ fn the_sycl_example_runs_its_kernel_on_the_cpu_device() {
 fn cublas_is_installed_found_by_cmake_and_shipped() {
     let project = Project::new(
         "engine: { cmake: {}, smoke: { expect: cuBLAS 13 } }
-toolchains: { cuda: { kind: cuda, version: '13.0', libraries: cublas } }
+toolchains: { cuda: { kind: cuda, version: '13', libraries: cublas } }
 variants: { v: { backend: cuda, archs: [sm_90] } }
 ",
     );
@@ -47,6 +47,7 @@ install(TARGETS demo)
 ";
     let main = r#"#include <cstdio>
 #include <cublas_v2.h>
+#include <nvml.h>
 __global__ void one(float* x) { *x = 1; }
 int main() { int major = 0; cublasGetProperty(MAJOR_VERSION, &major); printf("cuBLAS %d\n", major); }
 "#;
