@@ -14,6 +14,12 @@ use fatship_packaging::{Manifest, Product};
 fn main() -> Result<(), Box<dyn Error>> {
     let folder = std::env::args_os().skip(1).find(|arg| arg != "--bench");
     let folder = PathBuf::from(folder.ok_or("name a folder to archive, by its absolute path")?);
+    for tool in ["zip", "unzip"] {
+        Command::new(tool)
+            .arg("-v")
+            .output()
+            .map_err(|error| format!("cannot run `{tool}`: {error}; install it"))?;
+    }
     let out = tempfile::tempdir()?;
     let (ours, theirs) = (out.path().join("fatship.zip"), out.path().join("zip.zip"));
     let product = Product { name: "bench".into(), version: "1".into() };
