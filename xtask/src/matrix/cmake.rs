@@ -1,6 +1,8 @@
 //! The `cmake` keys: of the engine, of a variant and of a component.
 
-use fatship_gpu::{Backend, Version};
+use std::str::FromStr;
+
+use fatship_gpu::{Backend, Platform, Version};
 use fatship_packaging::Digest;
 use fatship_packaging::build::is_native_flag;
 
@@ -27,9 +29,10 @@ pub struct Engine {
     pub launcher: bool,
     pub settings: Settings,
     pub backends: Vec<(Backend, Settings)>,
+    pub platforms: Vec<(Platform, Settings)>,
 }
 
-/// What the engine, a backend and a variant can each add.
+/// What the engine, a backend, a platform and a variant can each add.
 #[derive(Debug, Default)]
 pub struct Settings {
     pub defines: Vec<(At<String>, String)>,
@@ -46,6 +49,8 @@ pub struct Files {
     pub from: At<String>,
     /// Without it, a file has the same path in the package as in the build tree.
     pub to: Option<String>,
+    /// Whether `from` may match nothing.
+    pub optional: bool,
 }
 
 #[derive(Debug, Default)]
@@ -90,10 +95,8 @@ impl Reader<'_> {
             Some(source) => self.cmake_source(source),
             None => Some(Source { archive: None, path: beside }),
         };
-        let backends = node.map("backends").iter();
-        let backends = backends
-            .filter_map(|(name, node)| Some((name.text().parse().ok()?, self.settings(node))))
-            .collect();
+        let backends = self.settings_by_name(node, "backends");
+        let platforms = self.settings_by_name(node, "platforms");
         let settings = self.settings(node);
         Some(Engine {
             span: key.span.clone(),
@@ -104,7 +107,16 @@ impl Reader<'_> {
             launcher: parsed(node, "launcher").unwrap_or(true),
             settings,
             backends,
+            platforms,
         })
+    }
+
+    /// The map at `key`, from backends or platforms to their settings.
+    fn settings_by_name<T: FromStr>(&mut self, engine: &Node, key: &str) -> Vec<(T, Settings)> {
+        let entries = engine.map(key).iter();
+        entries
+            .filter_map(|(name, node)| Some((name.text().parse().ok()?, self.settings(node))))
+            .collect()
     }
 
     pub(super) fn cmake_variant(&mut self, variant: &Node) -> Settings {
@@ -189,7 +201,11 @@ impl Reader<'_> {
             );
             return None;
         }
-        Some(Files { from: placed_path(from), to: entry.get("to").map(|to| placed_path(to).value) })
+        Some(Files {
+            from: placed_path(from),
+            to: entry.get("to").map(|to| placed_path(to).value),
+            optional: parsed(entry, "optional").unwrap_or(false),
+        })
     }
 
     fn inputs(&mut self, node: &Node) -> Vec<(String, Source)> {

@@ -206,6 +206,11 @@ const CMAKE: Shape = Record(&[
         "More settings, by backend.",
     ),
     may(
+        "platforms",
+        Map(&Word("platform", Platform::NAMES), &CMAKE_SETTINGS),
+        "More settings, by platform. They come after the backend's, and before the variant's.",
+    ),
+    may(
         "launcher",
         Flag,
         "Whether compiles go through `fatship launch`, which caches each arch. Default: true.",
@@ -242,6 +247,7 @@ const INPUTS: Key = may(
 const BUILT: Shape = Record(&[
     must("from", Text, "A pattern."),
     may("to", Text, "The folder of the package that the matches go into. Default: as in the tree."),
+    may("optional", Flag, "Whether the pattern may match nothing. Default: false."),
 ]);
 
 const SOURCE: Shape = Record(&[

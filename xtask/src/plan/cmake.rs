@@ -64,9 +64,11 @@ pub fn plan<'a>(
     problems: &mut Vec<Problem>,
 ) -> Cmake<'a> {
     let of_backend = engine.backends.iter().filter(|(backend, _)| *backend == package.backend);
+    let of_platform = engine.platforms.iter().filter(|(platform, _)| *platform == package.platform);
     let layers: Vec<_> = [&engine.settings]
         .into_iter()
         .chain(of_backend.map(|(_, settings)| settings))
+        .chain(of_platform.map(|(_, settings)| settings))
         .chain([&variant.cmake])
         .collect();
     let on = || package.components.iter().filter(|c| c.enabled).map(|c| &c.component.cmake);

@@ -16,7 +16,7 @@ use crate::problem::Problem;
 /// A file or folder, and its place in the package.
 pub type Output = (String, PathBuf);
 
-/// What the patterns match in the build tree. Each must match something.
+/// What the patterns match in the build tree. Each must match something, unless it is optional.
 pub fn matching(
     matrix: &Matrix,
     package: &Package,
@@ -24,7 +24,7 @@ pub fn matching(
     build: &Path,
 ) -> Result<Vec<Output>> {
     let (mut outputs, mut problems) = (Vec::new(), Vec::new());
-    for Files { from, to } in patterns {
+    for Files { from, to, optional } in patterns {
         let pattern = package.fill(from).value;
         let program = format!("{pattern}{}", package.platform.exe_suffix());
         let pattern = if build.join(&program).is_file() { program } else { pattern };
@@ -37,6 +37,7 @@ pub fn matching(
                 let parts = place.split(['/', '\\']).filter(|part| !["", "."].contains(part));
                 (parts.collect::<Vec<_>>().join("/"), path)
             })),
+            Ok(_) if *optional => {}
             Ok(_) => problems.push(
                 Problem::new(format!("`{pattern}` matches nothing that {} built", package.name))
                     .help(format!("see {}; is its target among `targets`?", build.display()))
