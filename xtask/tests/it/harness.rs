@@ -57,6 +57,8 @@ impl Project {
         let (cache, nothing) =
             (project.dir.with_extension("cache"), project.root.path().join("nothing"));
         let project = project.env("FATSHIP_LAUNCH_CACHER", "none");
+        // No test may reach AMD's index, which is the default.
+        let project = project.env("FATSHIP_ROCM_INDEX", &nothing);
         let probes = ["FATSHIP_SYSFS", "FATSHIP_HIP_RUNTIME", "FATSHIP_CUDA_DRIVER"];
         probes
             .into_iter()
