@@ -16,7 +16,7 @@ use super::libraries::{
     file_name, has_arch_data, is_called, is_hip_runtime, is_provided, plug_ins, short_name,
 };
 use super::paths::{self, parent};
-use crate::{Error, HipRuntime, Result};
+use crate::{Error, Floors, HipRuntime, Result};
 
 struct Entry {
     from: PathBuf,
@@ -129,6 +129,21 @@ impl<'a> Bundle<'a> {
             .values()
             .filter(|entry| entry.item.binary.as_ref().is_some_and(|binary| binary.is_program));
         programs.map(|entry| entry.item.path.as_str()).collect()
+    }
+
+    /// The highest needs among its files.
+    pub fn needs(&self) -> Floors {
+        let mut highest = Floors::default();
+        for binary in self.entries.values().filter_map(|entry| entry.item.binary.as_ref()) {
+            highest.raise(binary.needs.clone());
+        }
+        highest
+    }
+
+    /// Whether any of its files imports the library with this file name, in any letter case.
+    pub fn imports(&self, library: &str) -> bool {
+        let binaries = self.entries.values().filter_map(|entry| entry.item.binary.as_ref());
+        binaries.flat_map(|binary| &binary.imports).any(|name| name.eq_ignore_ascii_case(library))
     }
 
     /// Whether it has a file at this place.
