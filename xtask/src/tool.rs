@@ -52,6 +52,11 @@ impl Tool {
         self
     }
 
+    /// Has it keep its temporary files in a folder.
+    pub fn temporaries_in(self, dir: &Path) -> Self {
+        ["TMPDIR", "TMP", "TEMP"].into_iter().fold(self, |tool, name| tool.env(name, dir))
+    }
+
     pub fn dir(self, dir: &Path) -> Self {
         Self { dir: Some(dir.to_owned()), ..self }
     }

@@ -1,4 +1,4 @@
-//! Reads a compiler's command line. Only one whose every flag is known is split.
+//! Reads a compiler's command line. Only one whose every flag is known is split; others are cached whole.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -18,7 +18,7 @@ const MAX_RESPONSE_DEPTH: usize = 8;
 /// Flags that make the compiler write no other file, and read none that it does not list.
 const PLAIN: &str = "-c -w -g -g0 -g1 -g2 -g3 -ggdb -gline-tables-only -pedantic -pedantic-errors -pthread -pipe \
     -nogpuinc -nogpulib -nohipwrapperinc -nostdinc -nostdinc++ -nobuiltininc -Qunused-arguments --hip-link \
-    --offload-compress --no-offload-compress --no-offload-new-driver --no-default-config -fno-gpu-rdc -fno-lto";
+    --offload-compress --no-offload-compress --offload-new-driver --no-offload-new-driver -Wa,-mbig-obj --no-default-config -fno-gpu-rdc -fno-lto";
 /// The same, with a value joined on.
 const PREFIXES: &str = "-D -U -I -O -W -m -std= -stdlib= -isystem -iquote -idirafter -gdwarf- --sysroot= --target= --driver-mode= \
     --gcc-toolchain= --gcc-install-dir= --rocm-path= --hip-path= --hip-version= --hip-device-lib-path= --rocm-device-lib-path= \
@@ -41,6 +41,9 @@ const FEATURES: &str = "PIC pic PIE pie visibility visibility-inlines-hidden exc
 /// What may follow `-mllvm`, after its dashes, and `-Xclang`.
 const FOR_LLVM: &str = "amdgpu- enable-post-misched inline-threshold unroll- lsr- greedy-";
 const FOR_CLANG: &str = "-fallow-half-arguments-and-returns -fcuda-allow-variadic-functions -flto-visibility-public-std --dependent-lib=";
+/// Flags with which the driver itself writes something, or makes no object.
+const UNCACHEABLE: &str = "-E -S -v -### -fsyntax-only -save-temps --save-temps -gen-cdb- -print- --print- --version --help";
+const SOURCE_ENDINGS: &str = "hip cu cpp cc cxx c";
 const ARCH_FLAGS: &str = "--offload-arch= --amdgpu-target= --cuda-gpu-arch=";
 
 fn is_among(list: &str, word: &str) -> bool {
@@ -53,8 +56,8 @@ fn after<'a>(prefixes: &str, word: &'a str) -> Option<&'a str> {
 
 pub enum Request {
     Hip(Box<Compile>),
-    /// HIP that is not understood, and why.
-    Unsplittable(String),
+    /// HIP that must go to the compiler as it is, and why.
+    Uncacheable(String),
     /// CUDA, plain C++ or a link.
     Other,
 }
@@ -68,6 +71,8 @@ pub struct Compile {
     pub output: PathBuf,
     /// How many archs may be compiled at once.
     pub workers: usize,
+    /// Why it cannot be split, if it cannot.
+    pub unsplittable: Option<String>,
     depfile: Depfile,
     /// Whether it came in a response file, and so may be too long for a command line.
     long: bool,
@@ -105,7 +110,7 @@ pub fn read(compiler: &Path, given: &[OsString]) -> Request {
     };
     match compile {
         Ok(compile) => Request::Hip(Box::new(Compile { long: *args != words, ..compile })),
-        Err(why) => Request::Unsplittable(why),
+        Err(why) => Request::Uncacheable(why),
     }
 }
 
@@ -156,7 +161,7 @@ fn parse(args: &[String]) -> Result<Compile, String> {
                     _ => is_known(next),
                 };
                 if !known {
-                    return Err(format!("`{arg} {next}`"));
+                    compile.unsplittable.get_or_insert(format!("`{arg} {next}`"));
                 }
                 compile.args.extend([arg.into(), next.into()]);
             }
@@ -167,23 +172,33 @@ fn parse(args: &[String]) -> Result<Compile, String> {
                     continue;
                 } else if let Some(archs) = after(ARCH_FLAGS, arg) {
                     if archs.split(',').any(|arch| arch.parse::<fatship_gpu::Arch>().is_err()) {
-                        return Err(format!("`{arg}`"));
+                        compile.unsplittable.get_or_insert(format!("`{arg}`"));
                     }
                     has_arch = true;
                 } else if !arg.starts_with('-') {
                     sources.push(arg);
                 } else if arg != "-xhip" && !is_known(arg) {
-                    return Err(format!("`{}`", arg.split('=').next().unwrap_or(arg)));
+                    let why = format!("`{}`", arg.split('=').next().unwrap_or(arg));
+                    if is_uncacheable(arg) {
+                        return Err(why);
+                    }
+                    compile.unsplittable.get_or_insert(why);
                 }
                 compile.args.push(arg.into());
             }
         }
     }
+    // What follows an unknown flag may be its value.
+    if compile.unsplittable.is_some() {
+        sources.retain(|arg| {
+            arg.rsplit_once('.').is_some_and(|(_, end)| is_among(SOURCE_ENDINGS, end))
+        });
+    }
     let (&[source], true) = (sources.as_slice(), args.iter().any(|arg| arg == "-c")) else {
         return Err("not one source to one object".into());
     };
     if !has_arch {
-        return Err("no arch is named".into());
+        compile.unsplittable.get_or_insert("no arch is named".into());
     }
     compile.source = source.into();
     compile.output = output.map_or_else(
@@ -196,6 +211,11 @@ fn parse(args: &[String]) -> Result<Compile, String> {
         return Err("an output that is no file".into());
     }
     Ok(compile)
+}
+
+fn is_uncacheable(flag: &str) -> bool {
+    let is_it = |name: &str| flag == name || (name.len() > 2 && flag.starts_with(name));
+    flag.starts_with("-M") || UNCACHEABLE.split(' ').any(is_it)
 }
 
 fn is_for_llvm(option: &str) -> bool {
@@ -216,16 +236,15 @@ fn is_known(flag: &str) -> bool {
 }
 
 impl Compile {
-    /// The compiler with its arguments, and an id for the unit.
+    /// The compiler with its arguments, and for a compile that is split, an id for the unit.
     pub fn tool(&self, compiler: &Path, scratch: &Path) -> Result<Tool> {
         let mut args = self.args.clone();
-        if !args.iter().any(|arg| after("-cuid= -fuse-cuid=none", arg).is_some()) {
+        let has_id = args.iter().any(|arg| after("-cuid= -fuse-cuid=none", arg).is_some());
+        if !has_id && self.unsplittable.is_none() {
             args.push(format!("-cuid={}", self.id()?));
         }
         // The driver then names its temporary files in a folder that is ours to remove.
-        let tool = ["TMPDIR", "TMP", "TEMP"]
-            .into_iter()
-            .fold(Tool::new(compiler), |tool, name| tool.env(name, scratch));
+        let tool = Tool::new(compiler).temporaries_in(scratch);
         if !self.long {
             return Ok(tool.args(args));
         }

@@ -22,8 +22,11 @@ pub struct Counts {
     pub cached: usize,
     pub host_compiled: usize,
     pub host_cached: usize,
-    /// HIP commands that went to the compiler unchanged, by reason.
+    /// HIP commands that were not split, by reason.
     pub passed: BTreeMap<String, usize>,
+    /// Those of them that went through the cache as a whole.
+    pub whole_compiled: usize,
+    pub whole_cached: usize,
 }
 
 pub fn path() -> Result<PathBuf> {
@@ -43,8 +46,13 @@ impl Counts {
             cached,
             host_compiled: count(host, false),
             host_cached: count(host, true),
-            passed: BTreeMap::new(),
+            ..Self::default()
         }
+    }
+
+    pub(super) fn of_whole(why: &str, pass: &Done) -> Self {
+        let (whole_compiled, whole_cached) = (usize::from(!pass.cached), usize::from(pass.cached));
+        Self { whole_compiled, whole_cached, ..Self::passed(why) }
     }
 
     pub(super) fn passed(why: &str) -> Self {
@@ -79,6 +87,8 @@ impl Counts {
         all.cached += self.cached;
         all.host_compiled += self.host_compiled;
         all.host_cached += self.host_cached;
+        all.whole_compiled += self.whole_compiled;
+        all.whole_cached += self.whole_cached;
         for (why, count) in self.passed {
             let why = if all.passed.len() < MAX_REASONS || all.passed.contains_key(&why) {
                 why
@@ -92,15 +102,32 @@ impl Counts {
         Ok(file.write_all(&serde_json::to_vec(&all)?)?)
     }
 
+    /// The commonest reason, if more commands were left whole than were split.
+    pub fn why_mostly_unsplit(&self) -> Option<&str> {
+        let is_most = self.passed.values().sum::<usize>() > self.host_compiled + self.host_cached;
+        let (why, _) = self.passed.iter().max_by_key(|(_, count)| **count).filter(|_| is_most)?;
+        Some(why)
+    }
+
     /// A line for the passes, and one for each reason.
     pub fn lines(&self) -> Vec<String> {
-        let Self { compiled, cached, host_compiled, host_cached, passed } = self;
+        let Self {
+            compiled,
+            cached,
+            host_compiled,
+            host_cached,
+            passed,
+            whole_compiled,
+            whole_cached,
+        } = self;
         let passes = format!(
             "device passes: {compiled} compiled, {cached} cached; host passes: {host_compiled} compiled, {host_cached} cached"
         );
         let unchanged = passed.iter().map(|(why, count)| {
             format!("{} not split, because of {why}", crate::ui::count(*count, "command"))
         });
-        [passes].into_iter().chain(unchanged).collect()
+        let whole = (whole_compiled + whole_cached > 0)
+            .then(|| format!("whole objects: {whole_compiled} compiled, {whole_cached} cached"));
+        [passes].into_iter().chain(unchanged).chain(whole).collect()
     }
 }

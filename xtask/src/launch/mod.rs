@@ -4,12 +4,15 @@
 //! code is the plain compiler's, and a pass's key is all that the driver made of flags, variables
 //! and configuration files.
 
+mod coff;
 mod command;
 pub mod counts;
 mod elf;
 mod jobs;
 mod others;
 mod passes;
+mod whole;
+mod wrapper;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -20,7 +23,6 @@ use anyhow::{Result, ensure};
 
 use crate::compile::cache::Cache;
 use crate::compile::hashes::Hashes;
-use crate::tool::Tool;
 use crate::{compile, files, upkeep};
 use command::{Compile, Request};
 use counts::Counts;
@@ -30,63 +32,85 @@ use passes::{Done, Failed, Runner};
 /// What the host pass embeds, so that its object serves any arch list.
 const PLACEHOLDER: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__\0\0\0\0\0\0\0\0";
 
-/// With `verify`, it also compiles plainly, and fails if the two objects differ.
-pub fn run(compiler: &Path, args: &[OsString], verify: bool) -> Result<ExitCode> {
-    let unchanged = |why: String| {
-        Counts::passed(&why).add();
-        others::run(compiler, args)
-    };
-    let compile = match command::read(compiler, args) {
-        Request::Hip(compile) => compile,
-        Request::Unsplittable(why) => return unchanged(why),
-        Request::Other => return others::run_cached(compiler, args),
-    };
-    let (dir, scratch, root) =
-        (std::env::current_dir()?, tempfile::tempdir()?, files::cache_dir()?);
-    let limit = upkeep::limit()?;
-    let Ok(cache) = Cache::open(&root) else {
-        return unchanged("the cache cannot be written".into());
-    };
-    let jobs = match Jobs::ask(compiler, &compile, &dir, scratch.path()) {
-        Ok(jobs) => jobs,
-        Err(error) => return unchanged(error.to_string()),
-    };
-    say(&jobs.said);
-    let hashes = Hashes::open(&root);
-    let runner = Runner::new(&cache, &hashes, &dir, &compile.source);
-    let Made { object, passes } = match split(&runner, &jobs, compile.workers) {
-        Ok(Ok(made)) => made,
-        Ok(Err(failed)) => {
-            say(&failed.said);
-            let _ = std::fs::remove_file(&compile.output);
-            return Ok(others::exit_code(failed.status));
-        }
-        Err(error) => return unchanged(format!("{error:#}")),
-    };
-    passes.iter().for_each(|pass| say(&pass.said));
-    if verify {
-        compare(compiler, &compile, &jobs, scratch.path(), &object)?;
-    }
-    compile.write_depfile(&passes)?;
-    files::write_unsynced(&compile.output, &object)?;
-    Counts::of(&passes).add();
-    drop(runner);
-    hashes.save();
-    upkeep::tidy(&root, limit, false);
-    Ok(ExitCode::SUCCESS)
-}
-
 struct Made {
     object: Vec<u8>,
     /// The host's is the last.
     passes: Vec<Done>,
 }
 
-/// The inner error is the compiler's refusal.
-fn split(runner: &Runner, jobs: &Jobs, workers: usize) -> Result<Result<Made, Failed>> {
+/// What came of a compile: its object, or the compiler's refusal.
+type Outcome = Result<Made, Failed>;
+
+/// With `verify`, it also compiles plainly, and fails if the two objects differ.
+pub fn run(compiler: &Path, args: &[OsString], verify: bool) -> Result<ExitCode> {
+    let unchanged = |why: &str| {
+        Counts::passed(why).add();
+        others::run(compiler, args)
+    };
+    let mut compile = match command::read(compiler, args) {
+        Request::Hip(compile) => compile,
+        Request::Uncacheable(why) => return unchanged(&why),
+        Request::Other => return others::run_cached(compiler, args),
+    };
+    let (dir, scratch, root) =
+        (std::env::current_dir()?, tempfile::tempdir()?, files::cache_dir()?);
+    let limit = upkeep::limit()?;
+    let Ok(cache) = Cache::open(&root) else {
+        return unchanged("the cache cannot be written");
+    };
+    let hashes = Hashes::open(&root);
+    let source = compile.source.clone();
+    let runner = Runner {
+        cache: &cache,
+        hashes: &hashes,
+        dir: &dir,
+        source: &source,
+        scratch: scratch.path(),
+        parts: Default::default(),
+    };
+
+    let mut outcome = None;
+    if compile.unsplittable.is_none() {
+        match split(compiler, &compile, &runner) {
+            Ok(split) => outcome = Some(split),
+            Err(why) => compile.unsplittable = Some(format!("{why:#}")),
+        }
+    }
+    let why_whole = compile.unsplittable.as_deref();
+    let Some(outcome) = outcome.or_else(|| whole(compiler, &compile, &runner).ok()) else {
+        return unchanged(why_whole.unwrap_or_default());
+    };
+    let Made { object, passes } = match outcome {
+        Ok(made) => made,
+        Err(failed) => {
+            say(&failed.said);
+            why_whole.map(Counts::passed).unwrap_or_default().add();
+            let _ = std::fs::remove_file(&compile.output);
+            return Ok(others::exit_code(failed.status));
+        }
+    };
+    passes.iter().for_each(|pass| say(&pass.said));
+    if verify {
+        compare(compiler, &compile, scratch.path(), &object)?;
+    }
+    compile.write_depfile(&passes)?;
+    files::write_unsynced(&compile.output, &object)?;
+    match why_whole {
+        Some(why) => Counts::of_whole(why, &passes[0]).add(),
+        None => Counts::of(&passes).add(),
+    }
+    hashes.save();
+    upkeep::tidy(&root, limit, false);
+    Ok(ExitCode::SUCCESS)
+}
+
+/// An error says in a few words why the compile cannot be split.
+fn split(compiler: &Path, compile: &Compile, runner: &Runner) -> Result<Outcome> {
+    let (jobs, warnings) = Jobs::ask(compiler, compile, runner.scratch)?;
+    say(&warnings);
     let mut passes = Vec::new();
     // As with the plain compiler, the first arch that fails ends it.
-    for batch in jobs.devices.chunks(workers) {
+    for batch in jobs.devices.chunks(compile.workers) {
         for outcome in compile::jobs::run(batch, batch.len(), |pass| runner.run(pass, None)) {
             match outcome? {
                 Ok(done) => passes.push(done),
@@ -94,41 +118,48 @@ fn split(runner: &Runner, jobs: &Jobs, workers: usize) -> Result<Result<Made, Fa
             }
         }
     }
-    for (pass, done) in jobs.devices.iter().zip(&passes).filter(|(_, done)| done.cached) {
-        files::write_unsynced(&pass.output, &done.code)?;
-    }
-    Tool::new(&jobs.bundler[0]).args(&jobs.bundler[1..]).read()?;
-    let bundle = fs_err::read(&jobs.bundle)?;
+    let outputs: Vec<&[u8]> = passes.iter().map(|done| done.code.as_slice()).collect();
+    let bundle = jobs.join(&outputs)?;
 
-    // Only in an ELF object can the bundle be put in afterwards.
-    let embedded = if jobs.is_elf { PLACEHOLDER } else { &bundle };
-    fs_err::write(&jobs.bundle, embedded)?;
-    let host = match runner.run(&jobs.host, Some(embedded))? {
+    fs_err::write(&jobs.bundle, PLACEHOLDER)?;
+    let host = match runner.run(&jobs.host, Some(PLACEHOLDER))? {
         Ok(host) => host,
         Err(failed) => return Ok(Err(failed.after(&passes))),
     };
-    let object = if jobs.is_elf {
+    let object = if is_elf(&host.code) {
         elf::with_bundle(&host.code, PLACEHOLDER, &bundle)?
     } else {
-        host.code.clone()
+        coff::with_bundle(&host.code, PLACEHOLDER, &bundle)?
     };
     passes.push(host);
     Ok(Ok(Made { object, passes }))
 }
 
-fn compare(
-    compiler: &Path,
-    compile: &Compile,
-    jobs: &Jobs,
-    scratch: &Path,
-    object: &[u8],
-) -> Result<()> {
-    compile.tool(compiler, scratch)?.arg("-o").arg(&jobs.host.output).read()?;
-    let plain = fs_err::read(&jobs.host.output)?;
-    let difference = if jobs.is_elf {
+/// An error if the compile cannot be cached either.
+fn whole(compiler: &Path, compile: &Compile, runner: &Runner) -> Result<Outcome> {
+    let (pass, warnings) = whole::ask(compiler, compile, runner.scratch)?;
+    say(&warnings);
+    let outcome = runner.run(&pass, None)?;
+    Ok(outcome.map(|done| Made { object: done.code.clone(), passes: vec![done] }))
+}
+
+fn is_elf(object: &[u8]) -> bool {
+    object.starts_with(&object::elf::ELFMAG)
+}
+
+fn compare(compiler: &Path, compile: &Compile, scratch: &Path, object: &[u8]) -> Result<()> {
+    // clang's own id for a unit depends on its output's name.
+    let output = match compile.unsplittable {
+        Some(_) => compile.output.clone(),
+        None => scratch.join("host.o"),
+    };
+    compile.tool(compiler, scratch)?.arg("-o").arg(&output).read()?;
+    let plain = fs_err::read(&output)?;
+    fs_err::remove_file(&output)?;
+    let difference = if is_elf(object) {
         elf::first_difference(object, &plain)?
     } else {
-        (object != plain).then(|| "its bytes".into())
+        (!coff::is_same(object, &plain)).then(|| "its bytes".into())
     };
     ensure!(
         difference.is_none(),

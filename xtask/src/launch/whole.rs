@@ -1,0 +1,35 @@
+//! A HIP compile that cannot be split, as one pass: all that its driver would run, cached as a whole.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use super::command::Compile;
+use super::jobs::{Steps, is_clang};
+use super::passes::Pass;
+
+/// clang's own flags with which it reads or writes files that no command line names.
+const UNTRACEABLE: [&str; 5] =
+    ["-load", "-fpass-plugin", "-fmodules", "-fmodule-", "-dependency-file"];
+
+/// The pass, and the driver's warnings. An error if the compile cannot be cached.
+///
+/// It writes the real output, so that a file which the compiler puts beside that is not lost.
+pub fn ask(compiler: &Path, compile: &Compile, scratch: &Path) -> Result<(Pass, String)> {
+    let Steps { commands, said } = Steps::ask(compile.tool(compiler, scratch)?, &compile.output)?;
+    let output = compile.output.to_string_lossy();
+    let writes_output =
+        commands.last().is_some_and(|last| last.iter().any(|arg| arg.ends_with(&*output)));
+    ensure!(writes_output && commands.iter().any(|command| is_clang(command)));
+    let mut flags = commands.iter().filter(|command| is_clang(command)).flatten();
+    ensure!(!flags.any(|flag| UNTRACEABLE.iter().any(|start| flag.starts_with(start))));
+
+    let parts = commands.iter().flatten().flat_map(|arg| arg.split(['=', ',']));
+    let temporary = parts.filter(|part| Path::new(part).starts_with(scratch));
+    let temporary: Vec<String> = temporary.map(str::to_owned).collect();
+    for file in &temporary {
+        fs_err::create_dir_all(Path::new(file).with_file_name(""))?;
+    }
+    let pass = Pass::new(commands, compile.output.clone(), temporary);
+    Ok((Pass { has_unknown_flags: true, ..pass }, said))
+}

@@ -1,0 +1,120 @@
+//! Splits the steps of clang's new offload driver by arch.
+//!
+//! Most of the work is in `clang-linker-wrapper`, which generates every arch's code at once. So a
+//! device pass is the whole chain for one arch, which gives the same code object in a bundle of
+//! its own. The wrapper then says how it would have bundled them all.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use fatship_fatbin::{Region, bundle};
+
+use super::jobs::{self, Command, SHAPE, is_clang, value};
+use super::passes::Pass;
+use crate::tool::{self, Tool, flag};
+
+const IMAGE: &str = "--image=file=";
+const EXTRACT: &str = "--should-extract=";
+
+pub struct Wrapper {
+    /// The driver's own commands, for all archs.
+    packager: Command,
+    wrapper: Command,
+    /// Each device pass's target ID and bitcode file.
+    images: Vec<(String, PathBuf)>,
+    scratch: PathBuf,
+}
+
+impl Wrapper {
+    /// `before` are the commands before the wrapper's. `None` if they are not the steps that we know.
+    pub fn split(
+        before: &[Command],
+        wrapper: &Command,
+        scratch: &Path,
+    ) -> Option<(Self, Vec<Pass>)> {
+        let (packager, clangs) = before.split_last()?;
+        let (packed, bundle) = (value(packager, "-o")?, value(wrapper, "-o")?);
+        let is_chain = wrapper[0].contains("clang-linker-wrapper")
+            && wrapper.iter().any(|arg| arg == "--emit-fatbin-only")
+            && wrapper.contains(packed)
+            && packager.iter().filter(|arg| arg.starts_with(IMAGE)).count() == clangs.len();
+        if !is_chain {
+            return None;
+        }
+
+        let (mut images, mut passes) = (Vec::new(), Vec::new());
+        for clang in clangs {
+            let bitcode = value(clang, "-o").filter(|_| is_clang(clang))?;
+            let start = format!("{IMAGE}{bitcode},");
+            let image = packager.iter().find(|arg| arg.starts_with(&start))?;
+            let arch =
+                image[start.len()..].split(',').find_map(|part| part.strip_prefix("arch="))?;
+            let (own_packed, own_bundle) = (format!("{bitcode}.out"), format!("{bitcode}.hipfb"));
+
+            let is_others = |arg: &String| {
+                (arg.starts_with(IMAGE) && arg != image)
+                    || arg.strip_prefix(EXTRACT).is_some_and(|other| other != arch)
+                    // Compression is of the whole bundle.
+                    || arg.starts_with("--compress")
+            };
+            let renamed = |arg: &String| match arg {
+                _ if arg == packed => own_packed.clone(),
+                _ if arg == bundle => own_bundle.clone(),
+                _ => arg.clone(),
+            };
+            let own = |command: &Command| {
+                command.iter().filter(|arg| !is_others(arg)).map(renamed).collect()
+            };
+            let commands = vec![clang.clone(), own(packager), own(wrapper)];
+            let output = PathBuf::from(&own_bundle);
+            passes.push(Pass::new(commands, output, vec![own_packed, own_bundle, bitcode.clone()]));
+            images.push((arch.to_owned(), bitcode.into()));
+        }
+        let (packager, wrapper) = (packager.clone(), wrapper.clone());
+        Some((Self { packager, wrapper, images, scratch: scratch.to_owned() }, passes))
+    }
+
+    /// Writes one bundle from the passes' bundles of one arch each.
+    pub fn join(&self, bundles: &[&[u8]], output: &Path) -> Result<()> {
+        let (program, args) = self.bundler()?;
+        let targets = args.iter().find_map(|arg| arg.strip_prefix("-targets=")).context(SHAPE)?;
+        let mut bundler = Tool::new(program).args(&args);
+        for (index, target) in targets.split(',').enumerate() {
+            let code = if target.starts_with("host-") {
+                Vec::new()
+            } else {
+                let is_it = |(arch, _): &(String, _)| arch == bundle::target_id(target);
+                code_object(bundles[self.images.iter().position(is_it).context(SHAPE)?])?
+            };
+            let input = self.scratch.join(format!("{index}.img"));
+            fs_err::write(&input, code)?;
+            bundler = bundler.arg(flag("-input=", &input));
+        }
+        bundler.arg(flag("-output=", output)).read().map(drop)
+    }
+
+    /// The bundler and its options as the wrapper would run it, but for its files.
+    ///
+    /// The order of the archs is the wrapper's own. It tells without looking into their bitcode.
+    fn bundler(&self) -> Result<(String, Vec<String>)> {
+        for (_, bitcode) in &self.images {
+            fs_err::write(bitcode, "not needed")?;
+        }
+        jobs::tool(&self.packager).read()?;
+        let dry_run = jobs::tool(&self.wrapper).arg("--dry-run").temporaries_in(&self.scratch);
+        let text = tool::text(&dry_run.output()?);
+        let line = text.lines().rfind(|line| line.contains(" -targets=")).context(SHAPE)?;
+        // Only the program is quoted, and the files come last.
+        let (program, rest) =
+            line.trim_start_matches([' ', '"']).split_once("\" ").context(SHAPE)?;
+        let options = rest.split_once(" -input=").context(SHAPE)?.0;
+        Ok((program.to_owned(), options.split(' ').map(str::to_owned).collect()))
+    }
+}
+
+fn code_object(bundle: &[u8]) -> Result<Vec<u8>> {
+    let bundle = bundle.to_vec();
+    let (entries, _) = bundle::read(Region::new(&bundle, bundle.len() as u64))?;
+    let payload = entries.first().context(SHAPE)?.payload;
+    Ok(payload.head(payload.len())?)
+}
