@@ -56,7 +56,7 @@ impl Assembler<'_> {
         (manifest.archs, manifest.defines) = (package.archs.clone(), package.defines.clone());
         manifest.policy = package.policy.clone();
 
-        let Gathered { mut bundle, program } = gathered;
+        let Gathered { mut bundle, program, .. } = gathered;
         if let Some(built) = built {
             bundle.add(&built.name, &built.file, false)?;
             bundle.set_engine(&built.name);

@@ -38,6 +38,16 @@ pub fn lock_elsewhere(path: &Path) -> Result<File> {
     lock(&cache_dir()?.join("locks").join(name), &path.display().to_string())
 }
 
+/// Writes a shell script, unless it is there already.
+pub fn write_script(path: &Path, text: &str) -> Result<()> {
+    if std::fs::read(path).ok().as_deref() != Some(text.as_bytes()) {
+        write(path, text.as_bytes())?;
+    }
+    #[cfg(unix)]
+    fs_err::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    Ok(())
+}
+
 /// The compile cache.
 pub fn cache_dir() -> Result<PathBuf> {
     own_dir("FATSHIP_CACHE", "cache")

@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fatship_gpu::{Os, join};
+use fatship_gpu::{Backend, Os, join};
 use fatship_packaging::Smoke;
-use fatship_packaging::build::{Bundle, COMPILE_COMMANDS, Claims, check_compile_commands};
+use fatship_packaging::build::{
+    Bundle, COMPILE_COMMANDS, Claims, check_compile_commands, is_part_of,
+};
 
 use crate::engine::cmake::Built;
 use crate::matrix::{At, Data, EngineSource, Matrix, Prebuilt};
 use crate::plan::Package;
 use crate::problem::{Problem, Span};
+use crate::toolchain::host::{Host, gcc};
 use crate::toolchain::{self, compiler::Compiler};
 use crate::{files, findings, ui};
 
@@ -19,6 +22,10 @@ pub struct Gathered<'a> {
     pub bundle: Bundle<'a>,
     /// The main program of a prebuilt or CMake engine.
     pub program: Option<String>,
+    /// What its bundle was made from.
+    claims: Claims,
+    roots: Vec<PathBuf>,
+    has_locked_gcc: bool,
 }
 
 /// The folder that a package's prebuilt engine is in.
@@ -33,6 +40,7 @@ pub fn gather<'a>(
     matrix: &'a Matrix,
     package: &Package,
     compilers: &BTreeMap<&str, Compiler>,
+    host: &Host,
     source: Option<&Path>,
 ) -> Result<Gathered<'a>> {
     let mut problems = Vec::new();
@@ -57,8 +65,10 @@ pub fn gather<'a>(
         .filter(|c| c.enabled)
         .map(|c| c.toolchain)
         .chain([package.toolchain]);
-    let sdks =
-        toolchains.flatten().filter_map(|t| toolchain::root(t, compilers.get(t.name.as_str())));
+    let sdks = toolchains.flatten().filter_map(|toolchain| {
+        toolchain::root_for(toolchain, compilers.get(toolchain.name.as_str()), package.platform)
+    });
+    roots.extend_from_slice(&host.runtimes);
     roots.extend(sdks.flat_map(toolchain::with_siblings));
     roots.dedup();
 
@@ -71,9 +81,10 @@ pub fn gather<'a>(
         .flat_map(|c| &c.dropped)
         .map(|d| d.arch.clone())
         .collect();
-    let bundle = Bundle::new(package.platform, claims, &roots, &matrix.catalog);
-    roots.splice(..0, source.filter(|source| *source != matrix.dir).map(Path::to_owned));
-    let mut gatherer = Gatherer { matrix, package, roots, bundle, problems };
+    let bundle = Bundle::new(package.platform, claims.clone(), &roots, &matrix.catalog);
+    let source = source.filter(|source| *source != matrix.dir).map(Path::to_owned);
+    let bases = source.into_iter().chain(roots.clone()).collect();
+    let mut gatherer = Gatherer { matrix, package, roots: bases, bundle, problems };
     let program = match matrix.engine.as_ref().map(|engine| (&engine.source, &engine.smoke)) {
         Some((EngineSource::Prebuilt(prebuilt), smoke)) => gatherer.prebuilt(prebuilt, smoke)?,
         _ => None,
@@ -83,10 +94,48 @@ pub fn gather<'a>(
     matrix.check(problems)?;
     bundle.follow_imports()?;
     findings::refuse(&package.name, &bundle.check_libraries())?;
-    Ok(Gathered { bundle, program })
+    Ok(Gathered { bundle, program, claims, roots, has_locked_gcc: host.gcc.is_some() })
 }
 
 impl Gathered<'_> {
+    /// Refuses what the audit would find in the SDK's libraries that a build is going to link.
+    pub fn check_linked(
+        &self,
+        matrix: &Matrix,
+        package: &Package,
+        linked: &[PathBuf],
+    ) -> Result<()> {
+        if package.backend != Backend::Hip {
+            return Ok(());
+        }
+        let mut bundle =
+            Bundle::new(package.platform, self.claims.clone(), &self.roots, &matrix.catalog);
+        // As for a program under bin/. The real layout is not known yet.
+        bundle.set_engine("bin/engine");
+        for file in
+            linked.iter().filter(|file| self.roots.iter().any(|root| file.starts_with(root)))
+        {
+            let file = files::name_of(file);
+            let name = file.trim_start_matches("lib").split('.').next().unwrap_or_default();
+            if package.policy.system.iter().any(|system| is_part_of(&file, system)) {
+                continue;
+            }
+            if name != "amdhip64" {
+                // A static library has no file to find.
+                let _ = bundle.add_library(name);
+            } else if package.policy.hip_runtime.is_none() {
+                let message = format!(
+                    "{} links the HIP runtime, and nothing says where that comes from",
+                    package.name
+                );
+                let help = "choose `hip_runtime: system` or `bundled` under `bundle`";
+                return Err(Problem::new(message).help(help).into());
+            }
+        }
+        bundle.follow_imports()?;
+        findings::refuse(&package.name, &bundle.check_libraries())
+    }
+
     /// Adds what CMake built, and the libraries that it imports.
     pub fn add_cmake(&mut self, matrix: &Matrix, package: &Package, built: &Built) -> Result<()> {
         let Some((engine, cmake)) = matrix.engine.as_ref().zip(matrix.cmake_engine()) else {
@@ -102,6 +151,13 @@ impl Gathered<'_> {
                 matrix.error([or_else(problem, help, Some(cmake.span.clone()))])
             },
         )?;
+        self.bundle.follow_imports()?;
+        for library in gcc::NEWER_THAN_THE_SYSTEMS {
+            let is_users = package.policy.system.iter().any(|system| is_part_of(library, system));
+            if self.has_locked_gcc && !is_users && self.bundle.imports(library) {
+                self.bundle.add_library(library)?;
+            }
+        }
         Ok(self.bundle.follow_imports()?)
     }
 }

@@ -16,6 +16,7 @@ mod launch;
 mod matrix;
 mod plan;
 mod problem;
+mod provide;
 #[cfg(test)]
 mod reference;
 mod reports;

@@ -141,6 +141,18 @@ impl Problems {
         text.trim_end().to_owned()
     }
 
+    /// All that they say, for a line that gives a reason.
+    pub fn in_one_line(&self) -> String {
+        let line = |problem: &Problem| {
+            let output = problem.output.iter().flat_map(|output| output.lines());
+            let output = output.collect::<Vec<_>>().join("; ");
+            let output = if output.is_empty() { output } else { format!(" ({output})") };
+            let help = problem.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
+            format!("{}{output}{help}", problem.message)
+        };
+        self.list.iter().map(line).collect::<Vec<_>>().join("; ")
+    }
+
     pub fn to_json(&self) -> Value {
         let errors = self.list.iter().take(MAX_SHOWN).map(|problem| {
             let mut error = json!({ "message": problem.message, "help": problem.help });

@@ -1,6 +1,5 @@
 //! `fatship build`: plan, toolchains, compile, stage, audit, archive, smoke.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -18,12 +17,13 @@ use crate::cli::{Build, Cli};
 use crate::compile::sources::Sources;
 use crate::compile::{self, jobs};
 use crate::dist::{Delivered, Dist};
-use crate::engine::{cargo, cmake, target};
+use crate::engine::{cargo, cmake};
 use crate::gather::{Gathered, gather, prebuilt_dir};
 use crate::matrix::{EngineSource, Matrix};
 use crate::plan::Package;
-use crate::plan::hosts::{Skipped, unbuildable};
+use crate::plan::hosts::{self, Skipped};
 use crate::problem::Problem;
+use crate::provide::{Missing, Provided, provide};
 use crate::toolchain::{self, environments::Environments};
 use crate::{files, ui, upkeep};
 
@@ -48,7 +48,13 @@ pub struct Built {
 }
 
 pub fn run(cli: &Cli, args: &Build) -> Result<ExitCode> {
-    let report = build(&Project::open(cli, &args.selectors)?, args)?;
+    let selectors = &args.selectors;
+    let is_by_name = !(selectors.arch.is_empty()
+        && selectors.variant.is_empty()
+        && selectors.platform.is_empty());
+    let missing = if selectors.all || !is_by_name { Missing::IsSkipped } else { Missing::Fails };
+    let project = Project::open(cli, selectors)?;
+    let report = build_available(&project, args, &Tester::new(&args.smoke)?, missing)?;
     if cli.json {
         ui::json(&report)?;
     } else {
@@ -67,8 +73,17 @@ pub fn build(project: &Project, args: &Build) -> Result<Report> {
 }
 
 pub fn build_testing(project: &Project, args: &Build, tester: &Tester) -> Result<Report> {
+    build_available(project, args, tester, Missing::Fails)
+}
+
+fn build_available(
+    project: &Project,
+    args: &Build,
+    tester: &Tester,
+    missing: Missing,
+) -> Result<Report> {
     let matrix = &project.matrix;
-    let (packages, skipped) = buildable(matrix, project.plan()?.packages, args)?;
+    let (packages, mut skipped) = buildable(matrix, project.plan()?.packages, args)?;
     let limit = upkeep::limit()?;
     let sources = Sources::find(matrix, &packages)?;
     let dist = Dist::open(&args.out.clone().unwrap_or_else(|| matrix.dir.join("dist")))?;
@@ -85,20 +100,17 @@ pub fn build_testing(project: &Project, args: &Build, tester: &Tester) -> Result
     let engine =
         matrix.cargo_engine().map(|engine| cargo::Builder::new(matrix, engine, &environments));
     let mut engine = engine.transpose()?;
-    let mut compilers = BTreeMap::new();
-    for need in toolchain::needs(&packages) {
-        compilers.insert(
-            need.toolchain.name.as_str(),
-            toolchain::resolve(matrix, &need, &environments)?,
-        );
-    }
-
     let cmake =
         matrix.cmake_engine().map(|engine| cmake::Builder::new(matrix, engine, &environments));
     let cmake = cmake.transpose()?;
+    let Provided { packages, hosts, compilers, skipped: unprovided } =
+        provide(matrix, packages, &environments, missing)?;
+    skipped.extend(unprovided);
 
     let source = cmake.as_ref().map(|cmake| cmake.source.as_path());
-    let gathered = packages.iter().map(|package| gather(matrix, package, &compilers, source));
+    let gathered = packages.iter().zip(&hosts);
+    let gathered =
+        gathered.map(|(package, host)| gather(matrix, package, &compilers, host, source));
     let gathered = gathered.collect::<Result<Vec<_>>>()?;
 
     let limits = jobs::Limits::detect(args.jobs.map(usize::from));
@@ -109,6 +121,18 @@ pub fn build_testing(project: &Project, args: &Build, tester: &Tester) -> Result
         limits,
         explain: args.explain,
     };
+    // Every tree is configured first, so that a mistake in the last costs no compile of the first.
+    let mut trees = Vec::new();
+    for ((package, host), gathered) in packages.iter().zip(&hosts).zip(&gathered) {
+        let plan = cmake.as_ref().zip(package.cmake.as_ref());
+        let tree =
+            plan.map(|(cmake, plan)| cmake.configure(&context, package, plan, host.gcc.as_ref()));
+        let tree = tree.transpose()?;
+        if let Some(tree) = &tree {
+            gathered.check_linked(matrix, package, &tree.linked)?;
+        }
+        trees.push(tree);
+    }
     let objects = compile::compile(&context, &packages)?;
     if let Some(engine) = &mut engine {
         packages
@@ -118,9 +142,8 @@ pub fn build_testing(project: &Project, args: &Build, tester: &Tester) -> Result
 
     let assembler =
         Assembler { context: &context, objects: &objects, revision: Revision::of(&matrix.dir) };
-    let deliver = |package: &Package, mut gathered: Gathered| {
-        let tree = cmake.as_ref().zip(package.cmake.as_ref());
-        let tree = tree.map(|(cmake, plan)| cmake.build(&context, package, plan)).transpose()?;
+    let deliver = |package: &Package, mut gathered: Gathered, tree: Option<cmake::Configured>| {
+        let tree = tree.map(cmake::Configured::build).transpose()?;
         if let Some(tree) = &tree {
             gathered.add_cmake(matrix, package, tree)?;
         }
@@ -144,8 +167,9 @@ pub fn build_testing(project: &Project, args: &Build, tester: &Tester) -> Result
     let workers =
         if cmake.is_some() || has_hook { 1 } else { limits.workers(1024).min(MOST_AT_ONCE) };
     let failed = AtomicBool::new(false);
-    let delivered = jobs::run(packages.iter().zip(gathered), workers, |(package, gathered)| {
-        let result = (!failed.load(Ordering::Relaxed)).then(|| deliver(package, gathered));
+    let work = packages.iter().zip(gathered).zip(trees);
+    let delivered = jobs::run(work, workers, |((package, gathered), tree)| {
+        let result = (!failed.load(Ordering::Relaxed)).then(|| deliver(package, gathered, tree));
         result.inspect(|result| _ = failed.fetch_or(result.is_err(), Ordering::Relaxed))
     });
 
@@ -186,13 +210,7 @@ fn buildable<'a>(
             let dir = prebuilt_dir(matrix, package, prebuilt);
             (!dir.is_dir()).then(|| format!("its prebuilt engine is not in {}", dir.display()))
         }
-        None => unbuildable(matrix, package.backend),
-        Some(EngineSource::Cmake(_)) => {
-            unbuildable(matrix, package.backend).or_else(|| cmake::obstacle(package))
-        }
-        Some(EngineSource::Cargo(_)) => {
-            unbuildable(matrix, package.backend).or_else(|| target::obstacle(package.platform))
-        }
+        _ => hosts::obstacle(matrix, package),
     };
     let (mut packages, mut skipped) = (Vec::new(), Vec::new());
     for package in all {

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::project::Project;
 use crate::cli::{Cli, Doctor};
 use crate::compile::jobs::Limits;
-use crate::engine::cmake;
+use crate::plan::hosts;
 use crate::toolchain::environments::Environments;
 use crate::toolchain::{self, Candidate, Purpose};
 use crate::{files, matrix, ui};
@@ -65,7 +65,8 @@ fn toolchains(cli: &Cli, args: &Doctor) -> Result<Vec<Toolchain>> {
     let project = Project::open(cli, &args.selectors)?;
     let (matrix, mut plan) = (&project.matrix, project.plan()?);
     // This PC is not at fault for having no Xcode, if that package takes a Mac anyway.
-    plan.packages.retain(|package| package.cmake.is_none() || cmake::obstacle(package).is_none());
+    plan.packages
+        .retain(|package| package.cmake.is_none() || hosts::obstacle(matrix, package).is_none());
     let environments = Environments::open(&matrix.dir, args.network.offline, args.network.locked)?;
     let examine = |need: toolchain::Need| Toolchain {
         name: need.toolchain.name.clone(),

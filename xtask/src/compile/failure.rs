@@ -5,6 +5,7 @@ use std::process::ExitStatus;
 use fatship_gpu::join;
 
 use super::recipe::Unit;
+use crate::matrix::ToolchainKind;
 use crate::problem::Problem;
 use crate::ui;
 
@@ -39,6 +40,22 @@ impl Failure {
             Self::Refused(output)
         }
     }
+}
+
+/// Whether a compiler missed one of ROCm's headers, or failed in a copy that the system has.
+pub fn names_hip_header(output: &str) -> bool {
+    const STARTS: [&str; 3] = ["hip", "roc", "ck/"];
+    let is_missing = |line: &str| {
+        line.ends_with("file not found") && STARTS.iter().any(|s| line.contains(&format!("'{s}")))
+    };
+    output.lines().any(|line| is_missing(line) || line.contains("/include/hip/"))
+}
+
+/// The fix for a toolchain of kind `llvm` that is given such a header.
+pub fn switch_to_rocm(toolchain: &str) -> String {
+    format!(
+        "`kind: llvm` has no HIP headers: under `toolchains`, write `{toolchain}: {{ kind: rocm }}`, which installs itself"
+    )
 }
 
 /// A compiler's output without what differs from arch to arch and says nothing.
@@ -111,6 +128,9 @@ pub fn problems(
             Failure::Refused(output) => {
                 let problem = Problem::new(format!("{what} does not compile for {}", join(&archs)))
                     .output(essence(output));
+                if unit.compiler.kind() == ToolchainKind::Llvm && names_hip_header(output) {
+                    return problem.help(switch_to_rocm(unit.toolchain));
+                }
                 let entries = join(archs.iter().map(|arch| format!("{arch}: <reason>")));
                 match output.contains("No space left") {
                     true => problem.help("the disk is full: free some space and run the command again"),

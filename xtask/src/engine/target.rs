@@ -8,12 +8,12 @@ use fatship_gpu::{Os, Platform, Version};
 use fatship_packaging::Floors;
 use fatship_packaging::build::Ingredient;
 
+use crate::files;
 use crate::problem::{Problem, Problems};
 use crate::tool::{Tool, flag};
-use crate::toolchain::environments::{Environments, Request};
-use crate::{files, ui};
+use crate::toolchain::environments::{Environments, Request, warn_unlocked};
+use crate::toolchain::host::gcc::mingw;
 
-const MINGW: u32 = 15;
 const WINDOWS_GNU: &str = "x86_64-pc-windows-gnu";
 
 /// dlltool splits its temporary files' prefix at spaces, so this takes the folder off rustc's, which
@@ -79,18 +79,9 @@ impl Rust {
     }
 }
 
-/// Why this host cannot build a Rust engine for a platform, if it cannot.
-pub fn obstacle(platform: Platform) -> Option<String> {
-    let host = Platform::host();
-    let cross = (host, platform) == (Some(Platform::LinuxX86_64), Platform::WindowsX86_64);
-    let also = if platform == Platform::WindowsX86_64 { " or linux-x86_64" } else { "" };
-    (host != Some(platform) && !cross).then(|| format!("its engine needs a {platform}{also} host"))
-}
-
-/// All that building for a platform may install.
+/// All that building for a platform may install, on a host that can build for it.
 pub fn requests(platform: Platform, rust: &Rust) -> Vec<Request> {
     match platform.os() {
-        _ if obstacle(platform).is_some() => Vec::new(),
         Os::Linux => vec![sysroot(platform)],
         Os::Windows if !cfg!(windows) => vec![mingw(), rust_src(rust)],
         _ => Vec::new(),
@@ -104,10 +95,6 @@ fn sysroot(platform: Platform) -> Request {
         "sysroot_linux-64"
     };
     Request::new("glibc", &Floors::default_glibc(), &[package])
-}
-
-fn mingw() -> Request {
-    Request::new("mingw", &Version::new(&[MINGW]), &["gxx_impl_win-64"])
 }
 
 fn rust_src(rust: &Rust) -> Request {
@@ -142,8 +129,7 @@ impl Target {
     }
 
     fn old_glibc(&mut self, platform: Platform, environments: &Environments) -> Result<()> {
-        let Some(prefix) = optional(
-            environments,
+        let Some(prefix) = environments.install_or_warn(
             &sysroot(platform),
             "this machine's glibc, so the engine may not start on older systems",
         )?
@@ -173,7 +159,7 @@ impl Target {
 
     fn mingw(&mut self, rust: &Rust, environments: &Environments, target_dir: &Path) -> Result<()> {
         self.triple = WINDOWS_GNU.to_owned();
-        let prefix = optional(environments, &mingw(), "this machine's MinGW")?;
+        let prefix = environments.install_or_warn(&mingw(), "this machine's MinGW")?;
         let program = |name: &str| {
             let name = format!("x86_64-w64-mingw32-{name}");
             let found = prefix
@@ -267,34 +253,8 @@ fn link(folder: &Path, at: PathBuf) -> Result<PathBuf> {
 /// Writes a shell script beside the toolchains, and gives its path.
 fn script(name: &str, text: &str) -> Result<PathBuf> {
     let path = files::toolchains_dir()?.join(name);
-    if std::fs::read(&path).ok().as_deref() != Some(text.as_bytes()) {
-        files::write(&path, text.as_bytes())?;
-    }
-    #[cfg(unix)]
-    fs_err::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    files::write_script(&path, text)?;
     Ok(path)
-}
-
-/// The locked install; or, unless `--locked`, nothing and a warning that says what is used instead.
-fn optional(
-    environments: &Environments,
-    request: &Request,
-    instead: &str,
-) -> Result<Option<PathBuf>> {
-    match environments.install(request) {
-        Err(error) if !environments.locked => {
-            warn_unlocked(instead, &error);
-            Ok(None)
-        }
-        result => result.map(Some),
-    }
-}
-
-fn warn_unlocked(instead: &str, error: &anyhow::Error) {
-    ui::warn(format_args!(
-        "using {instead}. The locked build is not used: {}",
-        Problems::of(error)
-    ));
 }
 
 /// The flag that makes rustc write `name` in place of a folder.

@@ -100,7 +100,7 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    /// A ROCm that fatship can neither install nor lock.
+    /// A ROCm that is the machine's own, if the machine has one that fits.
     pub fn is_rocm_without_wheels(&self) -> bool {
         self.kind == ToolchainKind::Rocm && self.wheels.is_none()
     }

@@ -27,6 +27,18 @@ pub struct Cmake<'a> {
 }
 
 impl Cmake<'_> {
+    pub fn has_toolchain_file(&self) -> bool {
+        self.defines.contains_key("CMAKE_TOOLCHAIN_FILE")
+    }
+
+    /// Whether the matrix chooses a C or C++ compiler other than the GPU's.
+    pub fn names_host_compiler(&self) -> bool {
+        let mut named = ["CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER"]
+            .iter()
+            .filter_map(|name| self.defines.get(*name));
+        named.any(|compiler| compiler != "{compiler}")
+    }
+
     /// Whether the matrix names this variable, and it is not one that every project is offered.
     pub fn is_users(&self, name: &str) -> bool {
         let is_offered = ["CMAKE_", "FATSHIP_"].iter().any(|start| name.starts_with(start))

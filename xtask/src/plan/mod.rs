@@ -9,13 +9,13 @@ mod shipping;
 pub mod table;
 
 use fatship_gpu::{Arch, Backend, Platform};
-use fatship_packaging::{Dropped, Manifest, Policy};
+use fatship_packaging::{Dropped, HipRuntime, Manifest, Policy};
 use serde::Serialize;
 
 pub use checks::conflict;
 pub use select::Selection;
 
-use crate::matrix::{At, BundleRule, Component, Matrix, Toolchain};
+use crate::matrix::{At, BundleRule, Component, Matrix, Toolchain, ToolchainKind};
 use crate::problem::Problem;
 
 #[derive(Serialize)]
@@ -37,6 +37,8 @@ pub struct Package<'a> {
     pub libraries: Vec<String>,
     pub components: components::Decisions<'a>,
     pub policy: Policy,
+    /// The hosts that can build it.
+    pub hosts: Vec<Platform>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cmake: Option<cmake::Cmake<'a>>,
     #[serde(skip)]
@@ -103,6 +105,25 @@ impl<'a> Package<'a> {
     pub fn toolchains(&self) -> impl Iterator<Item = &'a Toolchain> {
         self.with_compiler().filter_map(|c| c.toolchain).chain(self.engine_toolchain())
     }
+
+    /// The toolchain in whose SDK the bundler looks first.
+    pub fn sdk(&self) -> Option<&'a Toolchain> {
+        self.toolchains().find(|toolchain| toolchain.kind != ToolchainKind::Llvm)
+    }
+
+    /// Whether this host, not being Windows, needs ROCm's Windows wheels for it.
+    /// It does not if the matrix says where the Windows files are.
+    pub fn takes_windows_wheels(&self) -> bool {
+        let is_cross = self.platform == Platform::WindowsX86_64 && !cfg!(windows);
+        let bundles_sdk = self.policy.hip_runtime == Some(HipRuntime::Bundled)
+            || !self.libraries.is_empty()
+            || self.rules.iter().any(|rule| !rule.libraries.is_empty());
+        let needs_sdk = match &self.cmake {
+            Some(cmake) => !cmake.has_toolchain_file(),
+            None => bundles_sdk && self.rules.iter().all(|rule| rule.search.is_empty()),
+        };
+        is_cross && needs_sdk && self.sdk().is_some_and(|sdk| sdk.kind == ToolchainKind::Rocm)
+    }
 }
 
 /// Plans the selected packages. With any problem, the plan is not to be used.
@@ -139,15 +160,17 @@ pub fn plan<'a>(matrix: &'a Matrix, selection: &Selection) -> (Plan<'a>, Vec<Pro
                 &rules(platform),
                 &components,
             ),
+            hosts: Vec::new(),
             cmake: None,
             rules: rules(platform),
             settings: &choice.variant.name,
         }));
-        if let Some(engine) = matrix.cmake_engine() {
-            for package in &mut packages[first..] {
+        for package in &mut packages[first..] {
+            if let Some(engine) = matrix.cmake_engine() {
                 package.cmake =
                     Some(cmake::plan(matrix, engine, choice.variant, package, &mut problems));
             }
+            package.hosts = hosts::of(matrix, package);
         }
     }
     (Plan { packages }, problems)

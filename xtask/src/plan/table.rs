@@ -1,6 +1,6 @@
 //! The plan as people read it.
 
-use fatship_gpu::{Arch, join};
+use fatship_gpu::{Arch, Platform, join};
 use fatship_packaging::Dropped;
 
 use super::{Decision, Package, Plan};
@@ -9,7 +9,7 @@ use crate::ui;
 const MAX_UNLISTED: usize = 10;
 
 pub fn render(plan: &Plan) -> String {
-    // A variant's packages differ only in platform, so they share one table.
+    // A variant's packages differ in little but platform, so they share one table.
     let variants =
         plan.packages.chunk_by(|a, b| (a.backend, &a.variant) == (b.backend, &b.variant));
     let mut blocks: Vec<String> = variants.map(variant).collect();
@@ -33,19 +33,16 @@ pub fn by_reason<'a>(
 
 fn variant(packages: &[Package]) -> String {
     let package = &packages[0];
-    let variables = package.cmake.iter().flat_map(|cmake| &cmake.defines);
     let facts = [
         ("archs", join(&package.archs)),
         ("toolchain", join(package.toolchain).replace('`', "")),
         ("defines", join(&package.defines)),
         ("libraries", join(&package.libraries)),
-        (
-            "cmake",
-            variables.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" "),
-        ),
-        ("targets", join(package.cmake.iter().flat_map(|c| &c.targets).map(|t| &t.value))),
     ];
-    let facts = facts.into_iter().filter(|(_, value)| !value.is_empty());
+    let facts = facts.into_iter().chain(by_platform(packages, "cmake", variables));
+    let facts = facts.chain(by_platform(packages, "targets", targets));
+    let facts = facts.chain(by_platform(packages, "hosts", hosts));
+    let facts = facts.filter(|(_, value)| !value.is_empty());
     let mut rows: Vec<Vec<String>> =
         facts.map(|(name, value)| vec![format!("{name}:"), value]).collect();
     // A variant that picks a few of very many components would be buried under the rest.
@@ -66,6 +63,36 @@ fn variant(packages: &[Package]) -> String {
     }
     let title = format!("\x1b[1m{}\x1b[0m", join(packages.iter().map(|package| &package.name)));
     format!("{title}\n{}", ui::table("  ", &rows)).trim_end().to_owned()
+}
+
+/// One row if the packages agree, and else one for each.
+fn by_platform(
+    packages: &[Package],
+    name: &'static str,
+    value: fn(&Package) -> String,
+) -> Vec<(&'static str, String)> {
+    let first = value(&packages[0]);
+    if packages.iter().all(|package| value(package) == first) {
+        return vec![(name, first)];
+    }
+    packages.iter().map(|p| (name, format!("for {}: {}", p.platform, value(p)))).collect()
+}
+
+fn variables(package: &Package) -> String {
+    let defines = package.cmake.iter().flat_map(|cmake| &cmake.defines);
+    defines.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
+}
+
+fn targets(package: &Package) -> String {
+    join(package.cmake.iter().flat_map(|cmake| &cmake.targets).map(|target| &target.value))
+}
+
+fn hosts(package: &Package) -> String {
+    match package.hosts.len() {
+        0 => "none".into(),
+        count if count == Platform::ALL.len() => "any".into(),
+        _ => join(&package.hosts),
+    }
 }
 
 fn component_rows(package: &Package, decision: &Decision) -> Vec<Vec<String>> {

@@ -3,18 +3,17 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use fatship_gpu::{Version, join};
+use fatship_gpu::Platform;
 use serde::Serialize;
 
 use super::compiler::Compiler;
 use super::environments::{Environments, Request};
-use super::{Need, discover, libraries, probe, root, with_siblings};
-use crate::matrix::{Matrix, ToolchainKind};
+use super::fit::{self, Unfit};
+use super::wheels::{self, Installed, Sdk};
+use super::{Need, discover, probe};
+use crate::matrix::{Matrix, Toolchain, ToolchainKind};
 use crate::problem::{Problem, Problems};
-use crate::ui;
-
-/// The start of a reason that is not the compiler's fault, which a user would not guess.
-const SDK: &str = "the SDK of";
+use crate::{files, ui};
 
 /// Where a compiler comes from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -36,6 +35,22 @@ pub struct Candidate {
     pub reason: String,
     #[serde(skip)]
     found: Option<Compiler>,
+    /// What its SDK lacks, if the compiler itself would do.
+    #[serde(skip)]
+    sdk_lacks: Option<String>,
+}
+
+impl Candidate {
+    fn without_compiler(origin: Origin, path: Option<PathBuf>, reason: String) -> Self {
+        Self { origin, path, compiler: None, taken: false, reason, found: None, sdk_lacks: None }
+    }
+
+    fn line(&self) -> String {
+        match &self.path {
+            Some(path) => format!("{}: {}", path.display(), self.reason),
+            None => format!("the locked build: {}", self.reason),
+        }
+    }
 }
 
 /// Whether to do what it takes to get a compiler, or to look at every candidate and change nothing.
@@ -46,191 +61,231 @@ pub enum Purpose {
 }
 
 /// The compiler for a toolchain: the named one, else the locked build, else one from the machine.
+/// For a ROCm without `wheels`, the machine's comes before the locked build.
 pub fn resolve(matrix: &Matrix, need: &Need, environments: &Environments) -> Result<Compiler> {
     let toolchain = need.toolchain;
     let mut candidates = candidates(matrix, need, environments, Purpose::Build);
-    if let Some(Candidate { found: Some(compiler), origin, .. }) = candidates.pop_if(|c| c.taken) {
-        let what = format!("{compiler} at {}", compiler.program.display());
-        match candidates.iter().find(|candidate| candidate.origin == Origin::Locked) {
-            Some(locked) => ui::warn(format_args!(
-                "using this machine's {what} for toolchain {toolchain}, so the code may differ from other builds. The locked build is not used: {}",
-                locked.reason
-            )),
-            None if origin == Origin::Locked => {
-                ui::step("Using", format_args!("{compiler}, the locked build"))
-            }
-            None => ui::step("Using", what),
-        }
-        return Ok(compiler);
-    }
-    let tried = candidates.iter().map(|candidate| match &candidate.path {
-        Some(path) => format!("{}: {}", path.display(), candidate.reason),
-        None => format!("the locked build: {}", candidate.reason),
-    });
-    let help = match &toolchain.path {
-        _ if environments.locked && toolchain.is_rocm_without_wheels() => {
-            "a ROCm can be locked only with `wheels`; to use this machine's, leave --locked out"
-        }
-        _ if environments.locked => {
-            "--locked allows only the builds in fatship.lock: run `fatship lock`, or leave the flag out"
-        }
-        Some(_) => "name a fitting install, or remove `path` to let fatship find one",
-        None if environments.offline => {
-            "run once without --offline, or name an install with --toolchain PATH"
-        }
-        None if toolchain.is_rocm_without_wheels() => {
-            "name an install with --toolchain PATH or `path`, or give `wheels` for fatship to install"
-        }
-        None if toolchain.kind == ToolchainKind::Oneapi && toolchain.version.is_none() => {
-            "name an install with --toolchain PATH or `path`, or give a `version` for fatship to install"
-        }
-        None => "install one and name it with --toolchain PATH, or with `path` in the matrix",
+    let taken = candidates.extract_if(.., |candidate| candidate.taken).next();
+    let Some(Candidate { found: Some(compiler), origin, .. }) = taken else {
+        return Err(matrix.error([refusal(toolchain, &candidates, environments)]));
     };
-    let tried: Vec<String> = tried.collect();
-    let problem = Problem::new(format!("found no compiler for toolchain {toolchain}")).help(help);
-    let problem = if tried.is_empty() { problem } else { problem.output(tried.join("\n")) };
-    Err(matrix.error([problem.at(toolchain.path.as_ref().and_then(|path| path.span.clone()))]))
+    // A user would not guess these, since the compiler itself is fine.
+    for passed in candidates.iter().filter(|candidate| candidate.sdk_lacks.is_some()) {
+        ui::step("Passing", format_args!("over {}", passed.line()));
+    }
+    let what = format!("{compiler} at {}", compiler.program.display());
+    match candidates.iter().find(|candidate| candidate.origin == Origin::Locked) {
+        Some(locked) => ui::warn(format_args!(
+            "using this machine's {what} for toolchain {toolchain}, so the code may differ from other builds. The locked build is not used: {}",
+            locked.reason
+        )),
+        None if origin == Origin::Locked => {
+            ui::step("Using", format_args!("{compiler}, the locked build"))
+        }
+        None => ui::step("Using", what),
+    }
+    Ok(compiler)
 }
 
-/// The candidates in order of preference. For a build, the list ends with the one that is taken.
+/// The error for a toolchain of which no candidate is taken.
+fn refusal(
+    toolchain: &Toolchain,
+    candidates: &[Candidate],
+    environments: &Environments,
+) -> Problem {
+    let incomplete =
+        candidates.iter().rev().find_map(|c| c.sdk_lacks.as_ref().zip(c.found.as_ref()));
+    let message = match incomplete {
+        Some((lacks, compiler)) => {
+            format!("toolchain {toolchain} has {compiler}, whose SDK {lacks}")
+        }
+        None if candidates.iter().any(|candidate| candidate.found.is_some()) => {
+            format!("no compiler that was found fits toolchain {toolchain}")
+        }
+        None => format!("found no compiler for toolchain {toolchain}"),
+    };
+    let is_locked_installed =
+        candidates.iter().any(|c| c.origin == Origin::Locked && c.path.is_some());
+    let help = match &toolchain.path {
+        Some(_) if !environments.locked => {
+            "name a fitting install, or remove `path` to let fatship find one".into()
+        }
+        None if is_locked_installed => {
+            "leave those archs out, choose another `version`, or name a fitting install with --toolchain PATH".into()
+        }
+        _ if environments.locked => {
+            "--locked allows only the builds in fatship.lock: run `fatship lock`, or leave the flag out".into()
+        }
+        _ if environments.offline => {
+            "run once without --offline, or name an install with --toolchain PATH".into()
+        }
+        _ if toolchain.kind == ToolchainKind::Rocm => format!(
+            "install your distribution's ROCm (on Debian, `apt install hipcc`), name an install with `path` or --toolchain PATH, or set {} to a mirror of AMD's index",
+            wheels::INDEX
+        ),
+        _ if toolchain.kind == ToolchainKind::Oneapi && toolchain.version.is_none() => {
+            "name an install with --toolchain PATH or `path`, or give a `version` for fatship to install".into()
+        }
+        _ => "install one and name it with --toolchain PATH, or with `path` in the matrix".into(),
+    };
+    let span = toolchain.path.as_ref().and_then(|path| path.span.clone());
+    let problem = Problem::new(message).help(help).at(span);
+    let tried: Vec<String> = candidates.iter().map(Candidate::line).collect();
+    if tried.is_empty() { problem } else { problem.output(tried.join("\n")) }
+}
+
+/// The candidates in order of preference. A build looks no further than it must.
 pub fn candidates(
     matrix: &Matrix,
     need: &Need,
     environments: &Environments,
     purpose: Purpose,
 ) -> Vec<Candidate> {
+    let search = Search { matrix, need, environments, purpose };
     let toolchain = need.toolchain;
-    let unavailable = |origin, path, reason| Candidate {
-        origin,
-        path,
-        compiler: None,
-        taken: false,
-        reason,
-        found: None,
-    };
-    let examine =
-        |origin, path: PathBuf, why_taken: &str| match probe::probe(&path, Some(toolchain.kind)) {
-            Err(error) => unavailable(origin, Some(path), Problems::of(&error).to_string()),
-            Ok(compiler) => {
-                let unfit = unfit(matrix, need, &compiler, origin);
-                let unfit = unfit.or((environments.locked && origin != Origin::Locked)
-                    .then(|| "not the locked build".into()));
-                Candidate {
-                    origin,
-                    path: Some(compiler.program.clone()),
-                    compiler: Some(compiler.to_string()),
-                    taken: unfit.is_none(),
-                    reason: unfit.unwrap_or_else(|| why_taken.to_owned()),
-                    found: Some(compiler),
-                }
-            }
-        };
-
-    let mut list = Vec::new();
-    if let Some(path) = &toolchain.path {
-        list.push(examine(
-            Origin::Named,
-            path.value.clone(),
-            "named by the matrix or the command line",
-        ));
-    } else if let Some(prefix) = locked_build(matrix, need, environments, purpose) {
-        list.push(match prefix {
-            Ok(Some(prefix)) => examine(Origin::Locked, prefix, "the locked build"),
-            Ok(None) => Candidate {
-                taken: true,
-                ..unavailable(Origin::Locked, None, "the first build installs it".into())
-            },
-            Err(error) => unavailable(Origin::Locked, None, Problems::of(&error).to_string()),
-        });
-    }
-    let settled = toolchain.path.is_some() || list.iter().any(|candidate| candidate.taken);
-    if purpose == Purpose::Build && (settled || environments.locked) {
+    if toolchain.path.is_none() && toolchain.is_rocm_without_wheels() && !environments.locked {
+        let mut list = search.of_machine(&[], false);
+        if !list.iter().any(|candidate| candidate.taken) {
+            list.extend(search.locked());
+        }
         return list;
     }
-
-    let mut others: Vec<Candidate> = discover::installs(toolchain.kind)
-        .into_iter()
-        .map(|path| examine(Origin::Machine, path, "the best fit on this machine"))
-        .filter(|other| list.iter().all(|first| first.path != other.path))
-        .collect();
-    // Those that fit come first; among them the version that was asked for, then the newest.
-    others.sort_by_key(|other| {
-        let version = other.found.as_ref().map(|compiler| compiler.version.clone());
-        let asked = version
-            .as_ref()
-            .zip(toolchain.version.as_ref())
-            .is_some_and(|(has, wants)| has.is_in(wants));
-        std::cmp::Reverse((other.taken, asked, version))
-    });
-    for other in others.iter_mut().filter(|other| other.taken).skip(usize::from(!settled)) {
-        (other.taken, other.reason) = (false, "it fits, but another comes first".into());
+    let mut list: Vec<Candidate> = match &toolchain.path {
+        Some(path) => vec![search.examine(Origin::Named, path.value.clone(), None)],
+        None => search.locked().into_iter().collect(),
+    };
+    let is_settled = toolchain.path.is_some() || list.iter().any(|candidate| candidate.taken);
+    if purpose == Purpose::Report || !(is_settled || environments.locked) {
+        list.extend(search.of_machine(&list, is_settled));
     }
-    if purpose == Purpose::Build && others.first().is_some_and(|best| best.taken) {
-        for other in others.drain(1..).filter(|other| other.reason.starts_with(SDK)) {
-            let path = other.path.unwrap_or_default();
-            ui::step("Passing", format_args!("over {}: {}", path.display(), other.reason));
-        }
-    }
-    list.extend(others);
     list
 }
 
-/// The folder of the locked build, if there is such a thing. A report leaves it uninstalled.
-fn locked_build(
-    matrix: &Matrix,
-    need: &Need,
-    environments: &Environments,
+struct Search<'a> {
+    matrix: &'a Matrix,
+    need: &'a Need<'a>,
+    environments: &'a Environments,
     purpose: Purpose,
-) -> Option<Result<Option<PathBuf>>> {
-    if let Some(sdk) = need.wheels(matrix, environments) {
-        return Some(match sdk.installed() {
-            Some(prefix) => Ok(Some(prefix)),
-            None if purpose == Purpose::Report => sdk.may_install().map(|()| None),
-            None => sdk.install().map(Some),
-        });
-    }
-    let request = Request::compiler(need.toolchain)?;
-    Some(match environments.installed(&request) {
-        Some(prefix) => Ok(Some(prefix)),
-        None if purpose == Purpose::Report => environments.may_install(&request).map(|()| None),
-        None => environments.install(&request).map(Some),
-    })
 }
 
-/// Why a compiler will not do, if it will not.
-fn unfit(matrix: &Matrix, need: &Need, compiler: &Compiler, origin: Origin) -> Option<String> {
-    let toolchain = need.toolchain;
-    if compiler.kind() != toolchain.kind {
-        return Some(format!("{compiler} is of kind {}, not {}", compiler.kind(), toolchain.kind));
-    }
-    if let Some(wanted) = &toolchain.version {
-        let series = match toolchain.kind {
-            ToolchainKind::Llvm if origin == Origin::Machine => None,
-            // A newer one builds what an older one does, and Xcode cannot be installed for you.
-            ToolchainKind::Xcode if compiler.version >= *wanted => None,
-            // Another CUDA major would need another driver than the variant stands for.
-            ToolchainKind::Cuda if origin == Origin::Machine => {
-                Some(Version::new(&[wanted.major()]))
+impl Search<'_> {
+    /// `windows` is the folder of the Windows wheels that were installed with it.
+    fn examine(&self, origin: Origin, path: PathBuf, windows: Option<PathBuf>) -> Candidate {
+        let mut compiler = match probe::probe(&path, Some(self.need.toolchain.kind)) {
+            Ok(compiler) => compiler,
+            Err(error) => {
+                let reason = Problems::of(&error).to_string();
+                return Candidate::without_compiler(origin, Some(path), reason);
             }
-            // hipcc's third number is a build number, not ROCm's.
-            ToolchainKind::Rocm if wanted.minor() > 0 => {
-                Some(Version::new(&[wanted.major(), wanted.minor()]))
-            }
-            _ => Some(wanted.clone()),
         };
-        if series.is_some_and(|series| !compiler.version.is_in(&series)) {
-            return Some(format!("{compiler} is not version {wanted}"));
+        compiler.windows_sdk = windows.as_deref().map(discover::rocm_root);
+        let unfit = self.check(&mut compiler, origin).err();
+        let reason = match (&unfit, origin) {
+            (Some(Unfit::Compiler(why)), _) => why.clone(),
+            (Some(Unfit::Sdk(lacks)), _) => format!("the SDK of {compiler} {lacks}"),
+            (None, Origin::Named) => "named by the matrix or the command line".into(),
+            (None, Origin::Locked) => "the locked build".into(),
+            (None, Origin::Machine) => "the best fit on this machine".into(),
+        };
+        Candidate {
+            origin,
+            path: Some(compiler.program.clone()),
+            compiler: Some(compiler.to_string()),
+            taken: unfit.is_none(),
+            reason,
+            found: Some(compiler),
+            sdk_lacks: if let Some(Unfit::Sdk(lacks)) = unfit { Some(lacks) } else { None },
         }
     }
-    if let Some(floor) = need.at_least.filter(|floor| compiler.version < **floor) {
-        return Some(format!("{compiler} is below the `min_toolchain` of {floor}"));
+
+    /// A named ROCm that fits is also given the Windows wheels of its version, if they are needed.
+    fn check(&self, compiler: &mut Compiler, origin: Origin) -> Result<(), Unfit> {
+        fit::compiler(self.matrix, self.need, compiler, origin)?;
+        if self.environments.locked && origin != Origin::Locked {
+            return Err(Unfit::Compiler("not the locked build".into()));
+        }
+        let windows = self.need.windows_wheels(&compiler.version, self.matrix, self.environments);
+        match (origin, windows) {
+            (Origin::Machine, Some(_)) => {
+                return Err(Unfit::Sdk("has no libraries for Windows".into()));
+            }
+            (Origin::Named, Some(sdk)) => {
+                let installed = sdk.and_then(|sdk| self.wheels(&sdk)).map_err(|error| {
+                    Unfit::Sdk(format!("has no libraries for Windows: {}", Problems::of(&error)))
+                })?;
+                let dir = installed.and_then(|mut dirs| dirs.remove(&Platform::WindowsX86_64));
+                compiler.windows_sdk = dir.as_deref().map(discover::rocm_root);
+            }
+            _ => {}
+        }
+        fit::sdk(self.matrix, self.need, compiler, origin)
     }
-    let lacking: Vec<_> =
-        need.archs.iter().filter(|arch| !compiler.knows(&matrix.catalog, arch)).collect();
-    if !lacking.is_empty() {
-        return Some(format!("{compiler} cannot compile for {}", join(lacking)));
+
+    /// The wheels' folders. A report leaves them uninstalled.
+    fn wheels(&self, sdk: &Sdk) -> Result<Option<Installed>> {
+        match sdk.installed() {
+            None if self.purpose == Purpose::Report => sdk.may_install().map(|()| None),
+            None => sdk.install().map(Some),
+            installed => Ok(installed),
+        }
     }
-    let roots = with_siblings(root(toolchain, Some(compiler))?);
-    let lacks = libraries::lacking(toolchain, &need.packages, &roots, &matrix.catalog)?;
-    Some(format!("{SDK} {compiler} {lacks}"))
+
+    /// The locked build, if there is such a thing. A report leaves it uninstalled.
+    fn locked(&self) -> Option<Candidate> {
+        let candidate = match self.need.wheels(self.matrix, self.environments) {
+            Some(sdk) => sdk.and_then(|sdk| self.locked_wheels(&sdk)),
+            None => self.locked_environment(&Request::compiler(self.need.toolchain)?),
+        };
+        Some(candidate.unwrap_or_else(|error| {
+            Candidate::without_compiler(Origin::Locked, None, Problems::of(&error).to_string())
+        }))
+    }
+
+    fn locked_wheels(&self, sdk: &Sdk) -> Result<Candidate> {
+        let mut dirs = self.wheels(sdk)?.unwrap_or_default();
+        Ok(match Platform::host().and_then(|host| dirs.remove(&host)) {
+            Some(dir) => self.examine(Origin::Locked, dir, dirs.remove(&Platform::WindowsX86_64)),
+            None => promised(format!("the first build installs it from {}", sdk.source()?)),
+        })
+    }
+
+    fn locked_environment(&self, request: &Request) -> Result<Candidate> {
+        if self.purpose == Purpose::Report && self.environments.installed(request).is_none() {
+            self.environments.may_install(request)?;
+            return Ok(promised("the first build installs it".into()));
+        }
+        Ok(self.examine(Origin::Locked, self.environments.install(request)?, None))
+    }
+
+    /// The machine's compilers that are not among `earlier`. Unless it `is_settled`, the best is taken.
+    fn of_machine(&self, earlier: &[Candidate], is_settled: bool) -> Vec<Candidate> {
+        let toolchain = self.need.toolchain;
+        // Another project's wheels must not stand in for those of this project's lock.
+        let own = files::toolchains_dir().ok().filter(|_| toolchain.is_rocm_without_wheels());
+        let mut list: Vec<Candidate> = discover::installs(toolchain.kind)
+            .into_iter()
+            .filter(|path| own.as_ref().is_none_or(|own| !path.starts_with(own)))
+            .map(|path| self.examine(Origin::Machine, path, None))
+            .filter(|other| earlier.iter().all(|first| first.path != other.path))
+            .collect();
+        // Those that fit come first; among them the version that was asked for, then the newest.
+        list.sort_by_key(|other| {
+            let version = other.found.as_ref().map(|compiler| compiler.version.clone());
+            let asked = version
+                .as_ref()
+                .zip(toolchain.version.as_ref())
+                .is_some_and(|(has, wants)| has.is_in(wants));
+            std::cmp::Reverse((other.taken, asked, version))
+        });
+        for other in list.iter_mut().filter(|other| other.taken).skip(usize::from(!is_settled)) {
+            other.taken = false;
+            other.reason = "it fits, but another comes first".into();
+        }
+        list
+    }
+}
+
+/// A locked build that is not installed yet.
+fn promised(reason: String) -> Candidate {
+    Candidate { taken: true, ..Candidate::without_compiler(Origin::Locked, None, reason) }
 }

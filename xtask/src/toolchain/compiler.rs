@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use fatship_gpu::{Arch, Catalog, Version};
 
+use super::host::msvc;
 use crate::matrix::ToolchainKind;
 use crate::tool::{self, Tool, flag};
 
@@ -44,6 +45,10 @@ pub struct Compiler {
     pub parts: Vec<PathBuf>,
     /// For clang, the AMD processors that it knows.
     pub processors: Vec<Arch>,
+    /// For a ROCm on Linux, the root of the Windows SDK that it compiles against.
+    pub windows_sdk: Option<PathBuf>,
+    /// On Windows, the MSVC whose headers it uses.
+    pub msvc: Option<find_msvc_tools::Tool>,
 }
 
 impl Compiler {
@@ -79,15 +84,13 @@ impl Compiler {
     /// The compiler, with no arguments but those that it needs to start on this system.
     pub fn tool(&self) -> Tool {
         let tool = Tool::new(&self.program);
-        // nvcc on Windows preprocesses with cl.exe, which is on PATH only in a developer prompt.
-        let msvc = matches!(self.flavor, Flavor::Nvcc) && cfg!(windows);
-        match msvc.then(|| find_msvc_tools::find_tool(std::env::consts::ARCH, "cl.exe")).flatten() {
-            Some(cl) => cl
-                .env()
-                .into_iter()
-                .fold(tool.arg("-ccbin").arg(cl.path()), |t, (k, v)| t.env(k, v)),
-            None => tool,
-        }
+        let Some(cl) = &self.msvc else { return tool };
+        // nvcc preprocesses with cl.exe, which is on PATH only in a developer prompt.
+        let tool = match self.flavor {
+            Flavor::Nvcc => tool.arg("-ccbin").arg(cl.path()),
+            _ => tool,
+        };
+        msvc::variables(cl).into_iter().fold(tool, |tool, (name, value)| tool.env(name, value))
     }
 
     /// The arguments that make it compile one source to device code for one arch.

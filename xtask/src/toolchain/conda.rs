@@ -28,6 +28,10 @@ pub fn host() -> Result<Subdir> {
     Subdir::current().context("conda-forge has no packages for this kind of host")
 }
 
+fn subdir(request: &Request) -> Result<Subdir> {
+    if request.for_windows { Ok(Subdir::Win64) } else { host() }
+}
+
 /// The newest packages that meet the specs on this kind of host.
 pub fn solve(request: &Request, root: &Path) -> Result<Vec<Package>> {
     let parse = |specs: &[String]| {
@@ -38,9 +42,11 @@ pub fn solve(request: &Request, root: &Path) -> Result<Vec<Package>> {
     let all = [specs.clone(), parse(&request.optional)?].concat();
     let gateway =
         Gateway::builder().with_client(client()?).with_cache_dir(root.join("index")).finish();
-    let query = gateway.query([channel()?], [host()?, Subdir::NoArch], all.clone()).recursive(true);
+    let query = gateway
+        .query([channel()?], [subdir(request)?, Subdir::NoArch], all.clone())
+        .recursive(true);
     let found = tokio::runtime::Runtime::new()?.block_on(query.into_future())?;
-    let system = system()?;
+    let system = system(if request.for_windows { "windows" } else { std::env::consts::OS })?;
     let solve = |specs| {
         resolvo::Solver.solve(SolverTask {
             specs,
@@ -74,7 +80,7 @@ pub fn solve(request: &Request, root: &Path) -> Result<Vec<Package>> {
 }
 
 /// Downloads the packages, checks their hashes and links them into `prefix`. Their scripts are not run.
-pub fn install(packages: &[Package], prefix: &Path, root: &Path) -> Result<()> {
+pub fn install(request: &Request, packages: &[Package], prefix: &Path, root: &Path) -> Result<()> {
     let channel = channel()?;
     let record = |package: &Package| {
         record(package, &channel)
@@ -87,6 +93,7 @@ pub fn install(packages: &[Package], prefix: &Path, root: &Path) -> Result<()> {
         "{bytes}/{total_bytes}",
     );
     let installer = Installer::new()
+        .with_target_platform(subdir(request)?)
         .with_download_client(client()?)
         .with_package_cache(PackageCache::new(root.join("packages")))
         .with_execute_link_scripts(false)
@@ -117,7 +124,7 @@ fn channel() -> Result<Channel> {
         .with_context(|| format!("{MIRROR} is not a URL or folder"))
 }
 
-fn client() -> Result<reqwest::Client> {
+pub fn client() -> Result<reqwest::Client> {
     // Fails only when an earlier call has installed it.
     let _ = fatship_updater::tls_provider().install_default();
     let builder =
@@ -129,8 +136,8 @@ fn client() -> Result<reqwest::Client> {
 }
 
 /// The oldest system that a lock must serve, and not this one, so that the lock suits every user.
-fn system() -> Result<Vec<GenericVirtualPackage>> {
-    let facts: &[(&str, &str)] = match std::env::consts::OS {
+fn system(os: &str) -> Result<Vec<GenericVirtualPackage>> {
+    let facts: &[(&str, &str)] = match os {
         "windows" => &[("__win", "10")],
         "macos" => &[("__unix", "0"), ("__osx", "11.0")],
         _ => &[("__unix", "0"), ("__linux", "4.18"), ("__glibc", "2.28")],

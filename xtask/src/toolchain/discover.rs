@@ -110,7 +110,7 @@ fn first_in(root: &Path, dirs: &[&str], name: &str) -> Option<PathBuf> {
 }
 
 /// The `rocm-sdk` of a Python environment that has TheRock's wheels.
-pub fn rocm_sdk_in(dir: &Path) -> Option<PathBuf> {
+fn rocm_sdk_in(dir: &Path) -> Option<PathBuf> {
     first_in(dir, &["bin", "Scripts", ""], ROCM_SDK)
 }
 
@@ -126,6 +126,13 @@ pub fn rocm_root(dir: &Path) -> PathBuf {
             let core = |site| matching(venv, &format!("{site}/{WHEEL}core*")).ok()?.pop();
             sites.into_iter().find_map(core)
         })
+    });
+    // The wheels as fatship lays them out.
+    let of_wheels = of_wheels.or_else(|| {
+        let mut folders = ["devel", "core"]
+            .into_iter()
+            .flat_map(|name| matching(dir, &format!("{WHEEL}{name}*")).unwrap_or_default());
+        folders.find(|folder| folder.join("include/hip").is_dir())
     });
     let core = || {
         let version = |path: &PathBuf| match name_of(path).strip_prefix("core")? {
@@ -153,8 +160,12 @@ pub fn sdk_of(clang: &Path) -> Option<(PathBuf, PathBuf)> {
         .filter(|sub| dir.ends_with(sub))
         .filter_map(|sub| dir.ancestors().nth(sub.split('/').count()));
     let root = roots.find(|root| root.join("include/hip/hip_runtime.h").is_file())?;
-    let bitcode = SDK_BITCODE.iter().map(|sub| root.join(sub)).find(|bitcode| bitcode.is_dir())?;
-    Some((root.to_owned(), bitcode))
+    Some((root.to_owned(), bitcode_in(root)?))
+}
+
+/// The folder of a ROCm's device libraries.
+pub fn bitcode_in(root: &Path) -> Option<PathBuf> {
+    SDK_BITCODE.iter().map(|sub| root.join(sub)).find(|bitcode| bitcode.is_dir())
 }
 
 fn driver(kind: ToolchainKind) -> &'static str {

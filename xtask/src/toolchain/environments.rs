@@ -9,6 +9,7 @@ use fatship_gpu::Version;
 use super::conda;
 use super::lock::{self, Environment, Lock};
 use crate::matrix::{Toolchain, ToolchainKind};
+use crate::problem::Problems;
 use crate::{files, ui};
 
 pub const DEFAULT_LLVM: u32 = 22;
@@ -24,6 +25,8 @@ pub struct Request {
     pub optional: Vec<String>,
     /// Specs that a package must meet if it is installed at all.
     pub constraints: Vec<String>,
+    /// Whether they are Windows' packages, whatever the host.
+    pub for_windows: bool,
 }
 
 impl Request {
@@ -150,22 +153,31 @@ impl Environments {
             if prefix.exists() {
                 fs_err::remove_dir_all(&prefix)?;
             }
-            let megabytes =
-                entry.packages.iter().map(|package| package.size).sum::<u64>() / 1_000_000;
-            ui::step(
-                "Installing",
-                format_args!(
-                    "{} from conda-forge ({megabytes} MB) into {}",
-                    request.name,
-                    prefix.display()
-                ),
-            );
-            conda::install(&entry.packages, &prefix, &root)
+            let size = ui::megabytes(entry.packages.iter().map(|package| package.size).sum());
+            let (name, place) = (&request.name, prefix.display());
+            ui::step("Installing", format_args!("{name} from conda-forge ({size}) into {place}"));
+            conda::install(request, &entry.packages, &prefix, &root)
                 .with_context(|| format!("cannot install {}", request.name))?;
             files::write(&prefix.join(COMPLETE), b"")?;
         }
         Ok(prefix)
     }
+
+    /// The locked install; or, unless `--locked`, nothing and a warning that says what is used instead.
+    pub fn install_or_warn(&self, request: &Request, instead: &str) -> Result<Option<PathBuf>> {
+        match self.install(request) {
+            Err(error) if !self.locked => {
+                warn_unlocked(instead, &error);
+                Ok(None)
+            }
+            result => result.map(Some),
+        }
+    }
+}
+
+pub fn warn_unlocked(instead: &str, error: &anyhow::Error) {
+    let why = Problems::of(error);
+    ui::warn(format_args!("using {instead}. The locked build is not used: {why}"));
 }
 
 /// Every environment that is installed, whichever project locked it.

@@ -8,24 +8,24 @@ use fatship_packaging::build::{find_library, lacks_data};
 use crate::matrix::Toolchain;
 use crate::plan::Package;
 
-/// Why the SDK in these folders will not do for the packages, if it will not.
+/// Why the SDK in these folders will not do for the packages of a platform, if it will not.
 ///
 /// It goes by names alone, so that every candidate can be asked. The bundler reads the code.
 pub fn lacking(
     toolchain: &Toolchain,
     packages: &[&Package],
+    platform: Platform,
     roots: &[PathBuf],
     catalog: &Catalog,
 ) -> Option<String> {
-    let host = Platform::host()?;
-    let absent = |name: &&String| find_library(roots, host, name).is_none();
+    let absent = |name: &&String| find_library(roots, platform, name).is_none();
     let absent = join(toolchain.libraries.iter().filter(absent));
     if !absent.is_empty() {
         return Some(format!("has no {absent}"));
     }
     // Another platform's libraries, and those under `search`, are not this SDK's.
     let is_served = |package: &&&Package| {
-        package.platform == host && package.rules.iter().all(|rule| rule.search.is_empty())
+        package.platform == platform && package.rules.iter().all(|rule| rule.search.is_empty())
     };
     packages.iter().filter(is_served).find_map(|package| {
         let named = package.rules.iter().flat_map(|rule| &rule.libraries).map(|name| &name.value);
@@ -34,7 +34,7 @@ pub fn lacking(
         let mut names = names.map(|name| if name == "hipblas" { "rocblas" } else { name });
         names.find_map(|name| {
             let library =
-                find_library(roots, host, name).filter(|_| !has_own_data(package, name))?;
+                find_library(roots, platform, name).filter(|_| !has_own_data(package, name))?;
             without_data(package, name, &library, catalog)
         })
     })

@@ -5,6 +5,8 @@ pub mod compiler;
 mod conda;
 mod discover;
 pub mod environments;
+mod fit;
+pub mod host;
 mod libraries;
 pub mod lock;
 mod needs;
@@ -16,5 +18,6 @@ pub mod wheels;
 mod xcode;
 
 pub use choose::{Candidate, Purpose, candidates, resolve};
+pub use discover::bitcode_in;
 pub use needs::{Need, installs_itself, needs};
-pub use roots::{root, with_siblings};
+pub use roots::{root, root_for, with_siblings};

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fatship_gpu::{Arch, Version};
+use anyhow::Result;
+use fatship_gpu::{Arch, Platform, Version};
+use fatship_packaging::build::devices;
 
 use super::environments::{Environments, Request};
-use super::wheels;
+use super::wheels::{Chips, Sdk};
 use crate::matrix::{Matrix, Toolchain, ToolchainKind};
 use crate::plan::Package;
 
@@ -14,6 +16,7 @@ pub struct Need<'a> {
     pub(super) archs: BTreeSet<&'a Arch>,
     /// The highest `min_toolchain` that the plan took as met.
     pub(super) at_least: Option<&'a Version>,
+    /// The packages that take their libraries from it.
     pub(super) packages: Vec<&'a Package<'a>>,
 }
 
@@ -22,45 +25,76 @@ impl<'a> Need<'a> {
         Self { toolchain, archs: BTreeSet::new(), at_least: None, packages: Vec::new() }
     }
 
-    /// The wheels that stand for it, if it is to come from wheels.
+    /// The wheels that stand for it, if it is a ROCm that names no install.
     pub fn wheels(
         &self,
         matrix: &Matrix,
         environments: &'a Environments,
-    ) -> Option<wheels::Sdk<'a>> {
-        let wheels = self.toolchain.wheels.as_ref().filter(|_| self.toolchain.path.is_none())?;
-        let archs: Vec<Arch> = self.archs.iter().copied().cloned().collect();
-        Some(wheels::Sdk::new(wheels, &archs, &matrix.catalog, environments))
+    ) -> Option<Result<Sdk<'a>>> {
+        let toolchain = self.toolchain;
+        let is_rocm = toolchain.kind == ToolchainKind::Rocm && toolchain.path.is_none();
+        let host = Platform::host().filter(|_| is_rocm)?;
+        let mut chips = self.windows_chips(matrix);
+        chips.insert(host, self.chips(matrix, |package| package.platform == host));
+        let (version, index) = match &toolchain.wheels {
+            Some(wheels) => (Some(wheels.version.clone()), wheels.index.as_deref()),
+            None => (toolchain.version.as_ref().map(Version::to_string), None),
+        };
+        Some(Sdk::new(version.as_deref(), index, chips, environments))
+    }
+
+    /// The Windows wheels that go with an install of this version, if any package takes them.
+    pub(super) fn windows_wheels(
+        &self,
+        version: &Version,
+        matrix: &Matrix,
+        environments: &'a Environments,
+    ) -> Option<Result<Sdk<'a>>> {
+        let chips = Some(self.windows_chips(matrix)).filter(|chips| !chips.is_empty())?;
+        let series = format!("{}.{}", version.major(), version.minor());
+        let index = self.toolchain.wheels.as_ref().and_then(|wheels| wheels.index.as_deref());
+        Some(Sdk::new(Some(&series), index, chips, environments))
+    }
+
+    fn windows_chips(&self, matrix: &Matrix) -> Chips {
+        if !self.packages.iter().any(|package| package.takes_windows_wheels()) {
+            return Chips::new();
+        }
+        [(Platform::WindowsX86_64, self.chips(matrix, Package::takes_windows_wheels))].into()
+    }
+
+    /// The chips of some of its packages. A generic target stands for all its members.
+    fn chips(&self, matrix: &Matrix, is_meant: impl Fn(&Package<'a>) -> bool) -> BTreeSet<Arch> {
+        let packages = self.packages.iter().filter(|package| is_meant(package));
+        let archs = packages.flat_map(|package| devices(&package.archs, &matrix.catalog));
+        archs.map(|arch| arch.base()).collect()
     }
 }
 
-/// Whether there is a locked build for a toolchain.
+/// Whether a toolchain is always its locked build. A ROCm without `wheels` may be the machine's.
 pub fn installs_itself(toolchain: &Toolchain) -> bool {
     toolchain.path.is_none()
         && (toolchain.wheels.is_some() || Request::compiler(toolchain).is_some())
 }
 
 /// The toolchains that these packages compile with.
-pub fn needs<'a>(packages: &'a [Package<'a>]) -> Vec<Need<'a>> {
+pub fn needs<'a>(packages: impl IntoIterator<Item = &'a Package<'a>>) -> Vec<Need<'a>> {
     let mut needs: BTreeMap<&str, Need> = BTreeMap::new();
-    for decision in packages.iter().flat_map(Package::with_compiler) {
-        let Some(toolchain) = decision.toolchain else { continue };
-        let need = needs.entry(&toolchain.name).or_insert(Need::new(toolchain));
-        need.archs.extend(&decision.archs);
-        let floors = decision.component.min_toolchain.iter();
-        let met =
-            floors.filter(|floor| decision.archs.iter().any(|arch| floor.applies(toolchain, arch)));
-        need.at_least = need.at_least.max(met.map(|floor| &floor.version.value).max());
-    }
     for package in packages {
-        let Some(toolchain) = package.engine_toolchain() else { continue };
-        needs.entry(&toolchain.name).or_insert(Need::new(toolchain)).archs.extend(&package.archs);
-    }
-    // The bundler looks first in the SDK of a package's first component.
-    for package in packages {
-        let is_sdk = |toolchain: &&Toolchain| toolchain.kind != ToolchainKind::Llvm;
-        let first = package.toolchains().find(is_sdk);
-        if let Some(need) = first.and_then(|toolchain| needs.get_mut(toolchain.name.as_str())) {
+        for decision in package.with_compiler() {
+            let Some(toolchain) = decision.toolchain else { continue };
+            let need = needs.entry(&toolchain.name).or_insert(Need::new(toolchain));
+            need.archs.extend(&decision.archs);
+            let floors = decision.component.min_toolchain.iter();
+            let met = floors
+                .filter(|floor| decision.archs.iter().any(|arch| floor.applies(toolchain, arch)));
+            need.at_least = need.at_least.max(met.map(|floor| &floor.version.value).max());
+        }
+        if let Some(toolchain) = package.engine_toolchain() {
+            let need = needs.entry(&toolchain.name).or_insert(Need::new(toolchain));
+            need.archs.extend(&package.archs);
+        }
+        if let Some(need) = package.sdk().and_then(|sdk| needs.get_mut(sdk.name.as_str())) {
             need.packages.push(package);
         }
     }

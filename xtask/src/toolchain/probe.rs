@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 use fatship_gpu::Version;
 
 use super::compiler::{Compiler, Flavor, dry_run_commands};
+use super::host::msvc;
 use super::{discover, oneapi, xcode};
 use crate::files::{self, name_of};
 use crate::matrix::ToolchainKind;
@@ -45,7 +46,19 @@ pub fn probe(path: &Path, kind: Option<ToolchainKind>) -> Result<Compiler> {
             _ => bail!("its --version is not that of clang, hipcc, nvcc or icpx"),
         };
     let parts = vec![program.clone()];
-    let mut compiler = Compiler { flavor, program, version, banner, parts, processors: Vec::new() };
+    let mut compiler = Compiler {
+        flavor,
+        program,
+        version,
+        banner,
+        parts,
+        processors: Vec::new(),
+        windows_sdk: None,
+        msvc: None,
+    };
+    if matches!(compiler.kind(), ToolchainKind::Rocm | ToolchainKind::Cuda) {
+        compiler.msvc = msvc::find(Some((compiler.kind(), &compiler.version)))?;
+    }
     match compiler.flavor {
         Flavor::Nvcc => nvcc_parts(&mut compiler)?,
         Flavor::Icpx => oneapi::parts(&mut compiler)?,

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use fatship_gpu::Platform;
+
 use super::compiler::{Compiler, Flavor};
 use super::{discover, oneapi};
 use crate::files;
@@ -30,6 +32,16 @@ pub fn root(toolchain: &Toolchain, compiler: Option<&Compiler>) -> Option<PathBu
     discover::sdk_of(&program)
         .map(|(root, _)| root)
         .or_else(|| Some(program.ancestors().nth(2)?.to_owned()))
+}
+
+/// The root that has a platform's libraries.
+pub fn root_for(
+    toolchain: &Toolchain,
+    compiler: Option<&Compiler>,
+    platform: Platform,
+) -> Option<PathBuf> {
+    let windows = compiler.and_then(|compiler| compiler.windows_sdk.clone());
+    windows.filter(|_| platform == Platform::WindowsX86_64).or_else(|| root(toolchain, compiler))
 }
 
 /// A root, and then the folders of the same install that are not under it.

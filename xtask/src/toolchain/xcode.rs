@@ -42,5 +42,7 @@ pub fn probe(program: PathBuf) -> Result<Compiler> {
         version,
         banner: banner + &metal,
         processors: Vec::new(),
+        windows_sdk: None,
+        msvc: None,
     })
 }

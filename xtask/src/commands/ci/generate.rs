@@ -9,9 +9,8 @@ use serde_json::{Value, json};
 
 use crate::cli::{Cli, Selectors};
 use crate::commands::project::Project;
+use crate::matrix::Matrix;
 use crate::matrix::ci::{FatshipSource, is_quotable};
-use crate::matrix::{Matrix, Toolchain};
-use crate::plan::Package;
 use crate::problem::Problem;
 use crate::template::{Language, Template};
 use crate::{files, ui};
@@ -99,24 +98,6 @@ pub fn run(cli: &Cli, args: &Args) -> Result<ExitCode> {
         ui::warn(
             "the workflows expect fatship on each runner's PATH; for GitHub's own runners, say where to get it in `ci.fatship`",
         );
-    }
-    let is_bare = |platform| {
-        let ci = &matrix.ci;
-        !ci.setup.iter().any(|(own, _)| *own == platform)
-            && !ci.runners.iter().any(|(own, _)| *own == platform)
-    };
-    let needs_rocm =
-        |package: &&Package| package.toolchains().any(Toolchain::is_rocm_without_wheels);
-    if let Some(package) = plan
-        .packages
-        .iter()
-        .filter(needs_rocm)
-        .find(|package| !args.check && is_bare(package.platform))
-    {
-        ui::warn(format_args!(
-            "GitHub's runners have no ROCm for {}; give the toolchain `wheels`, install one in `ci.setup`, or name your own `ci.runners`",
-            package.name
-        ));
     }
     if cli.json {
         let files: Vec<&str> = FILES.iter().map(|(name, _)| *name).collect();

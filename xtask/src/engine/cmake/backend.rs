@@ -36,6 +36,9 @@ pub fn setup(
 ) -> Result<Setup> {
     let program = compiler.program.clone();
     Ok(match &compiler.flavor {
+        Flavor::Sdk { .. } | Flavor::Hipcc if compiler.windows_sdk.as_deref() == Some(root) => {
+            for_windows(compiler, root)?
+        }
         Flavor::Sdk { root, bitcode } => rocm(&program, root, bitcode, Vec::new()),
         // CMake refuses hipcc itself.
         Flavor::Hipcc => behind_hipcc(compiler, root)?,
@@ -99,6 +102,19 @@ fn rocm(clang: &Path, root: &Path, bitcode: &Path, more: Vec<OsString>) -> Setup
     // Older CMakes look for the runtime's package nowhere else, and distributions move it.
     let cmake = (!root.join("lib/cmake/hip-lang").is_dir()).then(|| Version::new(&[3, 29]));
     Setup { language: "HIP", program, flags, defines, env, reads: files::children(bitcode), cmake }
+}
+
+/// The Linux clang, with the headers and libraries of the Windows SDK at `root`.
+///
+/// The device libraries must be that SDK's too, which have Windows' size of `wchar_t`.
+fn for_windows(compiler: &Compiler, root: &Path) -> Result<Setup> {
+    let clang = match compiler.flavor {
+        Flavor::Hipcc => behind_hipcc(compiler, root)?.program,
+        _ => compiler.program.clone(),
+    };
+    let bitcode = toolchain::bitcode_in(root)
+        .with_context(|| format!("{} has no device libraries", root.display()))?;
+    Ok(rocm(&clang, root, &bitcode, Vec::new()))
 }
 
 /// SYCL is C++ to CMake. The project adds `-fsycl` to the targets that have kernels.

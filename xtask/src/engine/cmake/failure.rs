@@ -5,7 +5,8 @@ use std::path::Path;
 use fatship_gpu::{Arch, join};
 
 use super::log::{Failed, progress};
-use crate::compile::failure::Failure;
+use crate::compile::failure::{Failure, names_hip_header, switch_to_rocm};
+use crate::matrix::ToolchainKind;
 use crate::plan::{Decision, Package};
 use crate::problem::Problem;
 
@@ -73,6 +74,12 @@ pub fn of_build(
     if text.contains("No space left") {
         let problem = Problem::new(format!("{} does not build", package.name)).output(output);
         return problem.help("the disk is full: free some space and run the command again");
+    }
+
+    let bare = package.toolchains().find(|toolchain| toolchain.kind == ToolchainKind::Llvm);
+    if let Some(bare) = bare.filter(|_| package.sdk().is_none() && names_hip_header(&text)) {
+        let problem = Problem::new(format!("{} does not build", package.name)).output(output);
+        return problem.help(switch_to_rocm(&bare.name));
     }
 
     let archs = blamed(package, &said[first.unwrap_or(said.len())..], command);

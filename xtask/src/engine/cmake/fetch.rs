@@ -13,7 +13,7 @@ use crate::matrix::Matrix;
 use crate::matrix::cmake::{Archive, Origin, Source};
 use crate::problem::{Problem, Problems};
 use crate::tool::{self, Tool};
-use crate::toolchain::pip::Pip;
+use crate::toolchain::pip;
 use crate::{files, ui, upkeep};
 
 /// Shared locks, which keep sources from being pruned until this program ends.
@@ -99,7 +99,7 @@ fn download(url: &str, work: &Path) -> Result<PathBuf> {
 
 /// pip knows the user's index and credentials. Given the hash, it takes the one file that has it.
 fn pip(pin: &str, sha256: Digest, work: &Path) -> Result<PathBuf> {
-    let python = Pip::find().map(|pip| pip.python).map_err(|why| {
+    let python = pip::python().map_err(|why| {
         Problem::new(format!("cannot fetch {pin}: {why}"))
             .help("install them, or give the archive's `url`")
     })?;

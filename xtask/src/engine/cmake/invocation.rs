@@ -8,12 +8,15 @@ use anyhow::Result;
 use fatship_gpu::Arch;
 
 use super::backend::{self, Setup};
+use super::cross;
 use crate::compile::hashes::Hashes;
 use crate::compile::{Context, recipe};
 use crate::matrix::Toolchain;
 use crate::plan::Package;
 use crate::plan::cmake::{Cmake, prefix};
 use crate::tool::Tool;
+use crate::toolchain::compiler::Compiler;
+use crate::toolchain::host::{gcc::Gcc, msvc};
 use crate::toolchain::{self, environments::Environments};
 use crate::ui;
 
@@ -58,18 +61,33 @@ impl Invocation {
         package: &Package,
         plan: &Cmake,
         places: &Places,
+        gcc: Option<&Gcc>,
         hashes: &Hashes,
         environments: &Environments,
     ) -> Result<Self> {
         let mut this = Self::default();
-        let own = package
-            .toolchain
-            .map(|t| this.toolchain(context, t, &package.archs, hashes, environments));
+        let mut setup_of = |toolchain, archs: &[Arch]| {
+            let mut setup =
+                this.toolchain(context, toolchain, package, archs, hashes, environments)?;
+            if let Some(gcc) = gcc {
+                cross::adapt(&mut setup, gcc, toolchain)?;
+            }
+            setup.flags.extend(toolchain.flags.iter().map(OsString::from));
+            anyhow::Ok(setup)
+        };
+        let own = package.toolchain.map(|toolchain| setup_of(toolchain, &package.archs));
         let own = own.transpose()?;
+        let mut components = Vec::new();
         for decision in package.components.iter().filter(|decision| decision.enabled) {
-            let Some(toolchain) = decision.toolchain else { continue };
-            let setup =
-                this.toolchain(context, toolchain, &decision.archs, hashes, environments)?;
+            if let Some(toolchain) = decision.toolchain {
+                components.push((decision, setup_of(toolchain, &decision.archs)?));
+            }
+        }
+        if let Some(gcc) = gcc {
+            this.defines.extend(cross::defines(gcc));
+            this.env.insert("LDFLAGS".into(), cross::linker_flags(gcc).into());
+        }
+        for (decision, setup) in components {
             let flags = decision.component.flags.iter().map(OsString::from);
             let command: Vec<OsString> =
                 [slashed(&setup.program)].into_iter().chain(setup.flags).chain(flags).collect();
@@ -104,8 +122,11 @@ impl Invocation {
             }
             this.define(name, value);
         }
+        if let Some(gcc) = gcc {
+            this.confine(context, package, gcc, places);
+        }
         this.flags(own.as_ref(), places);
-        this.host(hashes);
+        this.host(package.toolchain.map(|t| &context.compilers[t.name.as_str()]), hashes)?;
         // A fetched project that asks git for its version must not get that of a repository above.
         this.env.insert("GIT_CEILING_DIRECTORIES".into(), crate::files::cache_dir()?.into());
 
@@ -140,14 +161,14 @@ impl Invocation {
         &mut self,
         context: &Context,
         toolchain: &Toolchain,
+        package: &Package,
         archs: &[Arch],
         hashes: &Hashes,
         environments: &Environments,
     ) -> Result<Setup> {
         let compiler = &context.compilers[toolchain.name.as_str()];
-        let root = toolchain::root(toolchain, Some(compiler)).unwrap_or_default();
-        let mut setup = backend::setup(compiler, &root, archs, environments)?;
-        setup.flags.extend(toolchain.flags.iter().map(OsString::from));
+        let root = toolchain::root_for(toolchain, Some(compiler), package.platform);
+        let setup = backend::setup(compiler, &root.unwrap_or_default(), archs, environments)?;
         let mut parts = vec![recipe::identity(compiler, hashes)?];
         for file in setup.reads.iter().filter(|file| file.is_file()) {
             parts.push(hashes.of(file)?);
@@ -156,6 +177,30 @@ impl Invocation {
         self.identity.insert(format!("toolchain `{}`", toolchain.name), parts.to_string());
         self.cmake = self.cmake.take().max(setup.cmake.clone());
         Ok(setup)
+    }
+
+    /// Keeps CMake and pkg-config from the machine's own libraries, which are for another system.
+    /// They may look in the SDKs, in the project, and wherever the user's prefix path leads.
+    fn confine(&mut self, context: &Context, package: &Package, gcc: &Gcc, places: &Places) {
+        let mut roots = vec![gcc.sysroot(), places.source.into(), places.build.into()];
+        roots.extend(places.inputs.iter().map(|(_, dir)| dir.clone()));
+        roots.extend(package.toolchains().filter_map(|toolchain| {
+            let compiler = context.compilers.get(toolchain.name.as_str());
+            toolchain::root_for(toolchain, compiler, package.platform)
+        }));
+        let mut prefixes: Vec<PathBuf> = Vec::new();
+        if let Some(list) = self.defines.get("CMAKE_PREFIX_PATH") {
+            prefixes.extend(list.to_string_lossy().split(';').map(PathBuf::from));
+        }
+        for list in ["CMAKE_PREFIX_PATH", "VULKAN_SDK"].into_iter().filter_map(std::env::var_os) {
+            prefixes.extend(std::env::split_paths(&list));
+        }
+        roots.extend(prefixes.into_iter().filter(|prefix| prefix.is_absolute()));
+        let users = self.defines.remove("CMAKE_FIND_ROOT_PATH");
+        let roots: Vec<OsString> =
+            users.into_iter().chain(roots.into_iter().map(Into::into)).collect();
+        self.define("CMAKE_FIND_ROOT_PATH", roots.join(";".as_ref()));
+        self.env.insert("PKG_CONFIG_LIBDIR".into(), gcc.sysroot().join("usr/lib/pkgconfig").into());
     }
 
     /// Flags go through the environment, where they add to CMake's defaults and do not replace them.
@@ -191,12 +236,11 @@ impl Invocation {
     }
 
     /// Notes the host's compilers, which CMake finds for itself and then never looks at again.
-    fn host(&mut self, hashes: &Hashes) {
-        if cfg!(windows)
-            && let Some(cl) = find_msvc_tools::find_tool(std::env::consts::ARCH, "cl.exe")
-        {
+    fn host(&mut self, gpu: Option<&Compiler>, hashes: &Hashes) -> Result<()> {
+        let suited = gpu.and_then(|compiler| compiler.msvc.clone());
+        if let Some(cl) = suited.or(msvc::find(None)?) {
             // Ninja needs what a developer prompt has.
-            self.env.extend(cl.env().into_iter().cloned());
+            self.env.extend(msvc::variables(&cl));
             self.identity.insert("Visual Studio".into(), cl.path().display().to_string());
         }
         let usual = [("CC", "cc"), ("CXX", "c++"), ("CUDAHOSTCXX", "g++")]
@@ -217,6 +261,7 @@ impl Invocation {
                 self.identity.insert(format!("the variable {name}"), value.display().to_string());
             }
         }
+        Ok(())
     }
 }
 

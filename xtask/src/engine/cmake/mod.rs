@@ -4,8 +4,10 @@
 //! for cargo, and panics where a failure must be read and explained.
 
 mod backend;
+mod cross;
 mod failure;
 mod fetch;
+mod forecast;
 mod invocation;
 mod log;
 mod outputs;
@@ -16,7 +18,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fatship_gpu::{Platform, Version, join};
+use fatship_gpu::{Version, join};
 use fatship_packaging::Digest;
 use fatship_packaging::build::{check_compile_commands, is_native_flag};
 
@@ -30,7 +32,9 @@ use crate::plan::cmake::Cmake;
 use crate::problem::Problem;
 use crate::tool::Tool;
 use crate::toolchain::environments::{Environments, Request};
+use crate::toolchain::host::gcc::Gcc;
 use crate::{files, findings, ui};
+use forecast::Forecast;
 use invocation::{Invocation, Places, slashed};
 use log::Log;
 pub use tools::OLDEST_CMAKE;
@@ -50,18 +54,6 @@ pub struct Built {
     pub outputs: Vec<outputs::Output>,
     pub counts: Counts,
     _tree: Tree,
-}
-
-/// Why this host cannot build a package, if it cannot.
-pub fn obstacle(package: &Package) -> Option<String> {
-    let crosses = |plan: &Cmake| plan.defines.contains_key("CMAKE_TOOLCHAIN_FILE");
-    (Platform::host() != Some(package.platform) && !package.cmake.as_ref().is_some_and(crosses))
-        .then(|| {
-            format!(
-                "its engine needs a {} host, or CMAKE_TOOLCHAIN_FILE under `defines`",
-                package.platform
-            )
-        })
 }
 
 /// All that building a matrix's CMake engine may install, beside its compilers.
@@ -101,7 +93,14 @@ impl<'a> Builder<'a> {
         Ok(top)
     }
 
-    pub fn build(&self, context: &Context, package: &Package, plan: &Cmake) -> Result<Built> {
+    /// Configures a package's tree, and refuses every mistake that shows before the compile.
+    pub fn configure(
+        &'a self,
+        context: &Context,
+        package: &'a Package,
+        plan: &'a Cmake,
+        gcc: Option<&Gcc>,
+    ) -> Result<Configured<'a>> {
         let mut tree = Tree::open(&self.matrix.dir, &package.name)?;
         let hashes = Hashes::open(&files::cache_dir()?);
         let mut inputs = Vec::new();
@@ -111,7 +110,7 @@ impl<'a> Builder<'a> {
         let top = self.top(plan)?;
         let places = Places { source: &self.source, build: &tree.build, inputs };
         let mut invocation =
-            Invocation::new(context, package, plan, &places, &hashes, self.environments)?;
+            Invocation::new(context, package, plan, &places, gcc, &hashes, self.environments)?;
         let oldest = self.engine.version.clone().max(invocation.cmake.clone());
         let tools = Tools::find(self.environments, oldest)?;
         invocation.define("CMAKE_MAKE_PROGRAM", slashed(&tools.ninja));
@@ -131,14 +130,35 @@ impl<'a> Builder<'a> {
         let job = Job { builder: self, top, package, plan, tools, invocation, hashes };
         job.configure(&mut tree, &mut log)?;
         job.refuse_native(&tree)?;
-        let counts =
-            job.compile(&mut tree, &mut log, context.limits.workers(self.engine.memory_mib))?;
-        let outputs = match plan.files.as_slice() {
+        let forecast = Forecast::read(&job.ninja(&tree), &job.targets(), &tree.build)?;
+        forecast.check(self.matrix, package, plan)?;
+        let jobs = context.limits.workers(self.engine.memory_mib);
+        let linked = forecast.linked;
+        Ok(Configured { job, tree, log, jobs, linked })
+    }
+}
+
+/// A tree that is ready to compile. No other build touches it while this lives.
+pub struct Configured<'a> {
+    job: Job<'a>,
+    tree: Tree,
+    log: Log,
+    jobs: usize,
+    /// The libraries from outside the tree that the build will link.
+    pub linked: Vec<PathBuf>,
+}
+
+impl Configured<'_> {
+    pub fn build(self) -> Result<Built> {
+        let Self { job, mut tree, mut log, jobs, .. } = self;
+        let (matrix, package) = (job.builder.matrix, job.package);
+        let counts = job.compile(&mut tree, &mut log, jobs)?;
+        let outputs = match job.plan.files.as_slice() {
             [] => job.install(&tree, &mut log)?,
-            patterns => outputs::matching(self.matrix, package, patterns, &tree.build)?,
+            patterns => outputs::matching(matrix, package, patterns, &tree.build)?,
         };
         job.hashes.save();
-        outputs::check_archs(self.matrix, package, &outputs)?;
+        outputs::check_archs(matrix, package, &outputs)?;
         Ok(Built { outputs, counts, _tree: tree })
     }
 }
@@ -252,6 +272,11 @@ impl Job<'_> {
             .iter()
             .filter(|_| counted.exists())
             .for_each(|line| ui::step("Launched", line));
+        if let Some(why) = counts.why_mostly_unsplit() {
+            ui::warn(format_args!(
+                "most HIP compiles of {name} were not split by arch, because of {why}; so a changed arch list compiles every arch again"
+            ));
+        }
         Ok(counts)
     }
 

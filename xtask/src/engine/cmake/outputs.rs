@@ -30,12 +30,7 @@ pub fn matching(
         let pattern = if build.join(&program).is_file() { program } else { pattern };
         match files::matching(build, &pattern) {
             Ok(found) if !found.is_empty() => outputs.extend(found.into_iter().map(|path| {
-                let place = match to {
-                    Some(to) => format!("{to}/{}", files::name_of(&path)),
-                    None => path.strip_prefix(build).unwrap_or(&path).display().to_string(),
-                };
-                let parts = place.split(['/', '\\']).filter(|part| !["", "."].contains(part));
-                (parts.collect::<Vec<_>>().join("/"), path)
+                (place(path.strip_prefix(build).unwrap_or(&path), to.as_deref()), path)
             })),
             Ok(_) if *optional => {}
             Ok(_) => problems.push(
@@ -48,6 +43,16 @@ pub fn matching(
     }
     matrix.check(problems)?;
     Ok(outputs)
+}
+
+/// The place in the package of a file with this path in the tree.
+pub fn place(path: &Path, to: Option<&str>) -> String {
+    let place = match to {
+        Some(to) => format!("{to}/{}", files::name_of(path)),
+        None => path.display().to_string(),
+    };
+    let parts = place.split(['/', '\\']).filter(|part| !["", "."].contains(part));
+    parts.collect::<Vec<_>>().join("/")
 }
 
 /// Refuses a build that was given one arch list and used another.

@@ -1,0 +1,68 @@
+//! What the locked GCC means for CMake: a build for Windows, for Arm, or for an old glibc.
+//!
+//! These are cache variables and no toolchain file, so that the matrix can override each one.
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+use fatship_gpu::Platform;
+
+use super::backend::Setup;
+use crate::matrix::{Toolchain, ToolchainKind};
+use crate::toolchain::host::gcc::Gcc;
+
+pub fn defines(gcc: &Gcc) -> Vec<(String, OsString)> {
+    let mut programs = vec![
+        ("CMAKE_C_COMPILER", "gcc"),
+        ("CMAKE_CXX_COMPILER", "g++"),
+        ("CMAKE_AR", "ar"),
+        ("CMAKE_RANLIB", "ranlib"),
+        ("CMAKE_STRIP", "strip"),
+    ];
+    let mut words = vec![
+        ("CMAKE_FIND_ROOT_PATH_MODE_PROGRAM", "NEVER"),
+        ("CMAKE_FIND_ROOT_PATH_MODE_LIBRARY", "ONLY"),
+        ("CMAKE_FIND_ROOT_PATH_MODE_INCLUDE", "ONLY"),
+        ("CMAKE_FIND_ROOT_PATH_MODE_PACKAGE", "ONLY"),
+    ];
+    match gcc.platform {
+        // With no system named, CMake still runs the programs that it tries.
+        _ if gcc.is_native() => {}
+        Platform::WindowsX86_64 => {
+            words.extend([("CMAKE_SYSTEM_NAME", "Windows"), ("CMAKE_SYSTEM_PROCESSOR", "AMD64")]);
+            programs.push(("CMAKE_RC_COMPILER", "windres"));
+        }
+        _ => words.extend([("CMAKE_SYSTEM_NAME", "Linux"), ("CMAKE_SYSTEM_PROCESSOR", "aarch64")]),
+    }
+    let programs =
+        programs.into_iter().map(|(name, program)| (name.into(), gcc.program(program).into()));
+    programs.chain(words.into_iter().map(|(name, word)| (name.into(), word.into()))).collect()
+}
+
+pub fn linker_flags(gcc: &Gcc) -> &'static str {
+    if gcc.is_for_windows() {
+        // The time of linking would make each build's bytes differ.
+        "-Wl,--no-insert-timestamp"
+    } else {
+        // An SDK's libraries import the GPU driver's, which the sysroot does not have.
+        "-Wl,--allow-shlib-undefined"
+    }
+}
+
+/// Makes a GPU compiler use the locked GCC's C and C++ libraries for its host code.
+pub fn adapt(setup: &mut Setup, gcc: &Gcc, toolchain: &Toolchain) -> Result<()> {
+    if toolchain.kind == ToolchainKind::Cuda {
+        setup.defines.push(("CMAKE_CUDA_HOST_COMPILER", gcc.program("g++")));
+        return Ok(());
+    }
+    let (clang, flags) = (setup.program.clone(), std::mem::take(&mut setup.flags));
+    setup.program = gcc.wrap_clang(&clang, &flags, true)?;
+    // CMake would look for clang's scanner beside the script.
+    setup.defines.push(("CMAKE_CXX_SCAN_FOR_MODULES", "OFF".into()));
+    if gcc.is_for_windows() && toolchain.kind == ToolchainKind::Rocm {
+        // As on Windows itself, where projects compile HIP as C++.
+        setup.defines.push(("CMAKE_C_COMPILER", gcc.wrap_clang(&clang, &[], false)?));
+        setup.defines.push(("CMAKE_CXX_COMPILER", setup.program.clone()));
+    }
+    Ok(())
+}

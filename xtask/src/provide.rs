@@ -1,0 +1,88 @@
+//! Gets the compilers that packages need, installing them if need be.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use crate::matrix::Matrix;
+use crate::plan::Package;
+use crate::plan::hosts::Skipped;
+use crate::problem::Problems;
+use crate::toolchain;
+use crate::toolchain::compiler::Compiler;
+use crate::toolchain::environments::Environments;
+use crate::toolchain::host::Host;
+
+/// What becomes of a package whose toolchain cannot be had.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Missing {
+    Fails,
+    /// It is skipped, unless no package would be left.
+    IsSkipped,
+}
+
+pub struct Provided<'a> {
+    /// The packages that can be built.
+    pub packages: Vec<Package<'a>>,
+    /// One for each of them.
+    pub hosts: Vec<Host>,
+    /// By toolchain.
+    pub compilers: BTreeMap<&'a str, Compiler>,
+    pub skipped: Vec<Skipped>,
+}
+
+pub fn provide<'a>(
+    matrix: &'a Matrix,
+    packages: Vec<Package<'a>>,
+    environments: &Environments,
+    missing: Missing,
+) -> Result<Provided<'a>> {
+    let mut provided =
+        Provided { packages, hosts: Vec::new(), compilers: BTreeMap::new(), skipped: Vec::new() };
+    while let Err((error, names)) = provided.get_all(matrix, environments) {
+        if missing == Missing::Fails || names.len() == provided.packages.len() {
+            return Err(error);
+        }
+        provided.packages.retain(|package| !names.contains(&package.name));
+        let reason = Problems::of(&error).in_one_line();
+        provided
+            .skipped
+            .extend(names.into_iter().map(|name| Skipped { name, reason: reason.clone() }));
+    }
+    Ok(provided)
+}
+
+impl<'a> Provided<'a> {
+    /// Goes on from where it last failed. The error comes with the packages that it stops.
+    fn get_all(
+        &mut self,
+        matrix: &'a Matrix,
+        environments: &Environments,
+    ) -> Result<(), (anyhow::Error, Vec<String>)> {
+        for need in toolchain::needs(&self.packages) {
+            let name = &need.toolchain.name;
+            let is_known = self.compilers.contains_key(name.as_str());
+            let Some(toolchain) = matrix.toolchain(name).filter(|_| !is_known) else { continue };
+            let compiler = toolchain::resolve(matrix, &need, environments)
+                .map_err(|error| (error, self.first_to_skip(name)))?;
+            self.compilers.insert(&toolchain.name, compiler);
+        }
+        for package in &self.packages[self.hosts.len()..] {
+            let compiler = |name: &str| self.compilers.get(name);
+            let sdk = package.sdk().and_then(|sdk| toolchain::root(sdk, compiler(&sdk.name)));
+            let host = Host::prepare(package, sdk.as_deref(), environments);
+            self.hosts.push(host.map_err(|error| (error, vec![package.name.clone()]))?);
+        }
+        Ok(())
+    }
+
+    /// The packages of a toolchain. Those for Windows go first, since an SDK may serve the rest.
+    fn first_to_skip(&self, toolchain: &str) -> Vec<String> {
+        let users = self.packages.iter();
+        let users = users.filter(|package| package.toolchains().any(|own| own.name == toolchain));
+        let (windows, others): (Vec<_>, Vec<_>) =
+            users.partition(|package| package.takes_windows_wheels());
+        let first = if windows.is_empty() { others } else { windows };
+        first.into_iter().map(|package| package.name.clone()).collect()
+    }
+}
