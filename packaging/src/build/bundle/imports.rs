@@ -1,0 +1,139 @@
+//! Follows the imports of a bundle's files, and fetches the libraries that they need.
+
+use std::path::{Path, PathBuf};
+
+use fatship_gpu::{Os, Platform};
+
+use super::{Bundle, Entry, search};
+use crate::build::item::Item;
+use crate::build::libraries::{file_name, is_called, is_hip_runtime, is_provided, plug_ins};
+use crate::build::paths::{self, parent};
+use crate::{Error, HipRuntime, Result};
+
+impl Bundle<'_> {
+    /// Adds what the files import, what that imports, and each library's data.
+    ///
+    /// An import that is nowhere to be found is left for the audit to report.
+    pub fn follow_imports(&mut self) -> Result<()> {
+        if self.claims.policy.hip_runtime == Some(HipRuntime::Bundled) {
+            self.add_library("amdhip64")?;
+            // The runtime may load its compiler library by name, without importing it.
+            self.add_library("amd_comgr").or_else(|error| {
+                if let Error::Bundle { .. } = error { Ok(()) } else { Err(error) }
+            })?;
+        }
+        loop {
+            let mut pending = Vec::new();
+            for entry in self
+                .entries
+                .values_mut()
+                .filter(|entry| !entry.followed && entry.item.binary.is_some())
+            {
+                entry.followed = true;
+                pending.push((entry.from.clone(), entry.item.clone()));
+            }
+            if pending.is_empty() {
+                return Ok(());
+            }
+            for (from, item) in pending {
+                self.follow(&from, &item)?;
+                self.add_plug_ins_of(&from, &item)?;
+                self.add_data_of(&from, &item)?;
+            }
+        }
+    }
+
+    fn follow(&mut self, from: &Path, item: &Item) -> Result<()> {
+        let os = self.platform.os();
+        let Some(binary) =
+            item.binary.as_ref().filter(|b| b.platform == Some(self.platform) && os != Os::Macos)
+        else {
+            return Ok(());
+        };
+        // First where the binary itself would look on the builder.
+        let origin = from.parent().unwrap_or(from);
+        let own = binary.search.iter().map(|folder| {
+            paths::after_origin(folder).map_or_else(|| folder.into(), |rest| origin.join(rest))
+        });
+        let own: Vec<PathBuf> =
+            own.filter(|folder| folder.is_absolute()).chain([origin.to_owned()]).collect();
+        for import in binary.imports.iter().filter(|import| !import.contains('/')) {
+            let undecided = is_hip_runtime(import) && self.claims.policy.hip_runtime.is_none();
+            if !undecided
+                && !is_provided(import, os, &self.claims.policy)
+                && self.provider(import).is_none()
+            {
+                self.fetch(import, &own)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The library in the bundle that has an import's name.
+    pub(super) fn provider(&self, import: &str) -> Option<&Entry> {
+        let same = |name: &str| {
+            if self.platform.os() == Os::Windows {
+                name.eq_ignore_ascii_case(import)
+            } else {
+                name == import
+            }
+        };
+        self.entries
+            .values()
+            .find(|entry| entry.item.binary.is_some() && same(file_name(&entry.item.path)))
+    }
+
+    /// Looks for a library on the builder, adds it, and gives its place.
+    pub(super) fn fetch(&mut self, name: &str, first: &[PathBuf]) -> Result<Option<String>> {
+        let os = self.platform.os();
+        // A compiler's own run-time libraries, such as libgomp, are in the system's folders.
+        let system = (os == Os::Linux && Platform::host() == Some(self.platform))
+            .then(|| search::folders(&["/usr".into()], self.platform));
+        let folders = first.iter().chain(&self.folders).chain(system.iter().flatten());
+        for from in
+            folders.flat_map(|folder| search::candidates(folder, name, os)).collect::<Vec<_>>()
+        {
+            let mut item = Item::of_file("", &from, self.catalog)?;
+            let Some(binary) =
+                item.binary.as_ref().filter(|binary| binary.platform == Some(self.platform))
+            else {
+                continue;
+            };
+            let found = from.file_name().unwrap_or_default().to_string_lossy();
+            let file = binary
+                .soname
+                .as_deref()
+                .filter(|soname| found != name && !soname.contains('/'))
+                .unwrap_or(&found);
+            let dir = if os == Os::Windows {
+                self.claims.engine.as_deref().map_or("", parent)
+            } else {
+                "lib"
+            };
+            item.path = paths::join(dir, file).unwrap_or_default();
+            let place = item.path.clone();
+            self.entries.entry(place.clone()).or_insert(Entry {
+                from: from.clone(),
+                item,
+                fetched: true,
+                followed: false,
+            });
+            return Ok(Some(place));
+        }
+        Ok(None)
+    }
+
+    /// Adds the plug-ins of a library that was fetched, unless the package has chosen among them.
+    fn add_plug_ins_of(&mut self, from: &Path, item: &Item) -> Result<()> {
+        let names = plug_ins(&item.path);
+        let has = |name: &&str| self.entries.keys().any(|path| is_called(path, name));
+        if names.iter().any(has) || !self.entries.get(&item.path).is_some_and(|e| e.fetched) {
+            return Ok(());
+        }
+        for name in names {
+            let place = self.fetch(name, &[from.with_file_name("")])?;
+            self.named.extend(place);
+        }
+        Ok(())
+    }
+}
