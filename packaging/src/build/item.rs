@@ -1,11 +1,13 @@
 //! One file of a package, with all that bundling and the audit need to know of it.
 
+use std::io::{self, Read};
 use std::path::Path;
 
 use fatship_fatbin::{Link, Member, Region, Scan};
 use fatship_gpu::Catalog;
 
 use super::binary::Binary;
+use super::libraries::{COMGR, HIP, is_called};
 use super::paths;
 
 #[derive(Debug, Clone, Default)]
@@ -17,6 +19,8 @@ pub struct Item {
     pub link: Option<String>,
     pub binary: Option<Binary>,
     pub code: Scan,
+    /// Whether it is a HIP runtime that opens comgr by name.
+    pub opens_comgr: bool,
     /// Why it could not be read.
     pub damage: Option<String>,
 }
@@ -40,7 +44,7 @@ impl Item {
     }
 
     /// Reads the file that is to go to `path`.
-    pub fn of_file(path: &str, file: &Path, catalog: &Catalog) -> std::io::Result<Self> {
+    pub fn of_file(path: &str, file: &Path, catalog: &Catalog) -> io::Result<Self> {
         let file = fs_err::File::open(file)?;
         let content = Region::new(file.file(), file.metadata()?.len());
         Ok(Self { path: path.to_owned(), ..Self::default() }
@@ -55,6 +59,15 @@ impl Item {
         match code {
             Ok(code) => self.code = code,
             Err(error) => self.damage = Some(error.to_string()),
+        }
+        if let Some(binary) = &self.binary
+            && is_called(&self.path, HIP)
+            && !binary.imports.iter().any(|import| is_called(import, COMGR))
+        {
+            match holds(content.reader(), COMGR.as_bytes()) {
+                Ok(found) => self.opens_comgr = found,
+                Err(error) => self.damage = Some(error.to_string()),
+            }
         }
         self
     }
@@ -77,4 +90,18 @@ impl Item {
             items[index].code = code;
         }
     }
+}
+
+/// Whether these bytes are anywhere in the content.
+fn holds(mut content: impl Read, wanted: &[u8]) -> io::Result<bool> {
+    const CHUNK: u64 = 1 << 20;
+    let mut buffer = Vec::new();
+    while content.by_ref().take(CHUNK).read_to_end(&mut buffer)? > 0 {
+        if buffer.windows(wanted.len()).any(|window| window == wanted) {
+            return Ok(true);
+        }
+        // A match may begin in this chunk and end in the next.
+        buffer.drain(..buffer.len().saturating_sub(wanted.len()));
+    }
+    Ok(false)
 }

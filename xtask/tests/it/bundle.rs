@@ -1,5 +1,7 @@
 //! The libraries and data that are bundled with an engine.
 
+mod therock;
+
 use std::fs;
 use std::path::PathBuf;
 

@@ -48,7 +48,8 @@ pub fn elf(project: &Project, output: &str, source: &str, args: &[&str]) {
 
 /// A program or DLL that exports a function called as its file is, and imports those of these DLLs.
 pub fn pe(project: &Project, output: &str, extra: &str, imports: &[&str]) {
-    let stem = |path: &str| path.rsplit('/').next().unwrap().split('.').next().unwrap().to_owned();
+    let stem =
+        |path: &str| path.rsplit('/').next().unwrap().split('.').next().unwrap().replace('-', "_");
     let declared: String = imports.iter().map(|dll| format!("int {}(void);", stem(dll))).collect();
     let calls: String = imports.iter().map(|dll| format!("+ {}()", stem(dll))).collect();
     let source = format!(

@@ -7,7 +7,7 @@ use super::finding::{Finding, Kind};
 use super::loader::Loader;
 use crate::build::binary::Binary;
 use crate::build::item::Item;
-use crate::build::libraries::{is_hip_runtime, is_provided, short_name};
+use crate::build::libraries::{COMGR, is_called, is_hip_runtime, is_provided, short_name};
 use crate::build::paths::{self, parent, search_folder};
 use crate::{Cpu, Floors, HipRuntime};
 
@@ -51,6 +51,7 @@ pub fn check(
         measured.raise(needs);
     }
     hip_runtime(items, claims, findings);
+    findings.extend(missing_comgr(items, claims));
     measured
 }
 
@@ -171,6 +172,25 @@ pub fn bind_to_runtime(items: &[Item], claims: &Claims, images: &mut [Image]) ->
     }
     Some(format!(
         "it imports {import}, so it starts only on a PC that has HIP {major}; `hip_runtime: bundled` lifts that"
+    ))
+}
+
+/// A HIP runtime without its comgr starts, and then finds no device or loads no kernel.
+pub fn missing_comgr(items: &[Item], claims: &Claims) -> Option<Finding> {
+    let runtime = items.iter().find(|item| item.opens_comgr)?;
+    let is_bundled = Item::binaries(items).any(|(item, _)| is_called(&item.path, COMGR));
+    let is_on_pc = claims.policy.hip_runtime == Some(HipRuntime::System)
+        || claims.policy.system.iter().any(|name| name.to_lowercase().contains(COMGR));
+    if is_bundled || is_on_pc {
+        return None;
+    }
+    Some(Finding::new(
+        Kind::HipRuntime,
+        &runtime.path,
+        format!("opens its compiler library, {COMGR}, which is not in the package"),
+        format!(
+            "add the folder of this runtime's own {COMGR} to `search`, or if users have it, list it under `system`"
+        ),
     ))
 }
 

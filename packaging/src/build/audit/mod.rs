@@ -166,7 +166,7 @@ pub(super) fn check(
     }
 }
 
-/// The findings about libraries' code and data alone, which need no engine to be built first.
+/// The findings about libraries alone, which need no engine to be built first.
 pub(super) fn check_libraries(
     mut items: Vec<Item>,
     claims: &Claims,
@@ -175,5 +175,6 @@ pub(super) fn check_libraries(
     Item::attach_kpacks(&mut items);
     let mut findings = Vec::new();
     coverage::gaps(&items, claims, catalog, &mut findings, &mut Vec::new());
+    findings.extend(links::missing_comgr(&items, claims));
     findings
 }

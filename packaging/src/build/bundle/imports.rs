@@ -6,9 +6,11 @@ use fatship_gpu::{Os, Platform};
 
 use super::{Bundle, Entry, search};
 use crate::build::item::Item;
-use crate::build::libraries::{file_name, is_called, is_hip_runtime, is_provided, plug_ins};
+use crate::build::libraries::{
+    COMGR, HIP, file_name, is_called, is_hip_runtime, is_provided, plug_ins,
+};
 use crate::build::paths::{self, parent};
-use crate::{Error, HipRuntime, Result};
+use crate::{HipRuntime, Result};
 
 impl Bundle<'_> {
     /// Adds what the files import, what that imports, and each library's data.
@@ -16,11 +18,8 @@ impl Bundle<'_> {
     /// An import that is nowhere to be found is left for the audit to report.
     pub fn follow_imports(&mut self) -> Result<()> {
         if self.claims.policy.hip_runtime == Some(HipRuntime::Bundled) {
-            self.add_library("amdhip64")?;
-            // The runtime may load its compiler library by name, without importing it.
-            self.add_library("amd_comgr").or_else(|error| {
-                if let Error::Bundle { .. } = error { Ok(()) } else { Err(error) }
-            })?;
+            self.add_library(HIP)?;
+            self.add_comgr()?;
         }
         loop {
             let mut pending = Vec::new();
@@ -41,6 +40,40 @@ impl Bundle<'_> {
                 self.add_data_of(&from, &item)?;
             }
         }
+    }
+
+    /// Adds the comgr that the HIP runtime opens by name. If there is none, the audit says so.
+    ///
+    /// The builder's own system is not searched, since its comgr belongs to another runtime.
+    fn add_comgr(&mut self) -> Result<()> {
+        let libraries = |name: &'static str| {
+            let binaries = self.entries.values().filter(|entry| entry.item.binary.is_some());
+            binaries.filter(move |entry| is_called(&entry.item.path, name))
+        };
+        let own: Vec<String> = libraries(COMGR).map(|entry| entry.item.path.clone()).collect();
+        if !own.is_empty() {
+            self.named.extend(own);
+            return Ok(());
+        }
+        let os = self.platform.os();
+        let beside_runtime = libraries(HIP).map(|entry| entry.from.with_file_name(""));
+        let folders: Vec<PathBuf> = beside_runtime.chain(self.folders.iter().cloned()).collect();
+        for folder in folders {
+            let before = self.named.len();
+            for file in search::candidates(&folder, COMGR, os) {
+                let Some(place) = self.fetch_file(&file, COMGR)? else { continue };
+                self.named.push(place);
+                // A Windows SDK may have it under two names, and the runtime works its choice out
+                // as it starts. On Linux the other names are links.
+                if os != Os::Windows {
+                    break;
+                }
+            }
+            if self.named.len() > before {
+                break;
+            }
+        }
+        Ok(())
     }
 
     fn follow(&mut self, from: &Path, item: &Item) -> Result<()> {
@@ -90,37 +123,33 @@ impl Bundle<'_> {
         let system = (os == Os::Linux && Platform::host() == Some(self.platform))
             .then(|| search::folders(&["/usr".into()], self.platform));
         let folders = first.iter().chain(&self.folders).chain(system.iter().flatten());
-        for from in
-            folders.flat_map(|folder| search::candidates(folder, name, os)).collect::<Vec<_>>()
-        {
-            let mut item = Item::of_file("", &from, self.catalog)?;
-            let Some(binary) =
-                item.binary.as_ref().filter(|binary| binary.platform == Some(self.platform))
-            else {
-                continue;
-            };
-            let found = from.file_name().unwrap_or_default().to_string_lossy();
-            let file = binary
-                .soname
-                .as_deref()
-                .filter(|soname| found != name && !soname.contains('/'))
-                .unwrap_or(&found);
-            let dir = if os == Os::Windows {
-                self.claims.engine.as_deref().map_or("", parent)
-            } else {
-                "lib"
-            };
-            item.path = paths::join(dir, file).unwrap_or_default();
-            let place = item.path.clone();
-            self.entries.entry(place.clone()).or_insert(Entry {
-                from: from.clone(),
-                item,
-                fetched: true,
-                followed: false,
-            });
-            return Ok(Some(place));
+        let candidates: Vec<PathBuf> =
+            folders.flat_map(|folder| search::candidates(folder, name, os)).collect();
+        for from in candidates {
+            if let Some(place) = self.fetch_file(&from, name)? {
+                return Ok(Some(place));
+            }
         }
         Ok(None)
+    }
+
+    /// Adds a file as the library `name` and gives its place, unless it is for another platform.
+    fn fetch_file(&mut self, from: &Path, name: &str) -> Result<Option<String>> {
+        let found = from.file_name().unwrap_or_default().to_string_lossy();
+        let mut item = Item::of_file(&found, from, self.catalog)?;
+        let binary = item.binary.as_ref().filter(|binary| binary.platform == Some(self.platform));
+        let Some(binary) = binary else { return Ok(None) };
+        let soname = binary.soname.as_deref();
+        let file = soname.filter(|soname| found != name && !soname.contains('/')).unwrap_or(&found);
+        let dir = match self.platform.os() {
+            Os::Windows => self.claims.engine.as_deref().map_or("", parent),
+            _ => "lib",
+        };
+        item.path = paths::join(dir, file).unwrap_or_default();
+        let place = item.path.clone();
+        let entry = Entry { from: from.to_owned(), item, fetched: true, followed: false };
+        self.entries.entry(place.clone()).or_insert(entry);
+        Ok(Some(place))
     }
 
     /// Adds the plug-ins of a library that was fetched, unless the package has chosen among them.

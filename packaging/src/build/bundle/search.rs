@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use fatship_gpu::{Os, Platform, Version};
 
-use crate::build::libraries::is_called;
+use crate::build::libraries::{is_called, stem};
 
 /// Where the installs of ROCm, CUDA, conda and Debian keep libraries, from their root.
 const LINUX: &[&str] = &[
@@ -43,7 +43,10 @@ pub fn candidates(folder: &Path, name: &str, os: Os) -> Vec<PathBuf> {
     // Without a version, the name is the link that the SDK's own programs are built against.
     files.sort_by_key(|file| {
         let version = file.split_once(".so.").and_then(|(_, version)| Version::leading(version));
-        (file != name, !file.ends_with(".so"), std::cmp::Reverse((version, file.clone())))
+        // `vcruntime140` means vcruntime140.dll, although vcruntime140_1.dll is called that too.
+        let has_suffix = stem(file) != stem(name);
+        let newest = std::cmp::Reverse((version, file.clone()));
+        (file != name, has_suffix, !file.ends_with(".so"), newest)
     });
     files.into_iter().map(|file| folder.join(file)).filter(|path| path.is_file()).collect()
 }
