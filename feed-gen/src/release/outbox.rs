@@ -59,9 +59,21 @@ impl Outbox {
         )
     }
 
-    pub(super) fn link(&self, file: &str, from: &Path) -> Result<()> {
+    /// The path for a new file. One that is there may be a link to an input, and is never written to.
+    pub(super) fn vacant(&self, file: &str) -> Result<PathBuf> {
         let path = self.path(file);
+        if path.symlink_metadata().is_ok() {
+            return Err(Error::refused(
+                format!("two files of this release would be published as {file}"),
+                "rename the attached file that has this name",
+            ));
+        }
         fs_err::create_dir_all(path.with_file_name(""))?;
+        Ok(path)
+    }
+
+    pub(super) fn link(&self, file: &str, from: &Path) -> Result<()> {
+        let path = self.vacant(file)?;
         Ok(fs_err::hard_link(from, &path).or_else(|_| fs_err::copy(from, &path).map(drop))?)
     }
 

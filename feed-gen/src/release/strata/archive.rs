@@ -84,7 +84,7 @@ pub fn convert(from: &Path, to: &Path, key: &Key) -> Result<Value> {
     component.sort_all_objects();
     let component = format!("{component:#}\n").into_bytes();
 
-    let out = fs_err::File::create(to)?;
+    let out = fs_err::File::create_new(to)?;
     match manifest.platform.os() {
         Os::Windows => write_zip((COMPONENT, &component), &files, dir, out)?,
         _ => write_tar(&component, &files, dir, out)?,

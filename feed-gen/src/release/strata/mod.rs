@@ -13,6 +13,8 @@ use crate::{Entry, Error, Feed, Fetch, Result};
 
 /// Older clients refuse a feed with Arm Linux in it, so that has one of its own.
 const FEEDS: [&str; 2] = ["strata-feed.json", "strata-feed-linux-aarch64.json"];
+/// How the names of Strata's archives start.
+const PRODUCT: &str = "strata-engine";
 const MAX_FEED: u64 = 8 << 20;
 
 /// Whether it is one of the files that Strata's format replaces with each release.
@@ -66,8 +68,9 @@ pub fn write(
         feed.entries().into_iter().partition(is_supported);
     for (name, arm) in FEEDS.into_iter().zip([false, true]) {
         let own = entries.iter().filter(|entry| (entry.platform == Platform::LinuxAarch64) == arm);
-        let packages =
-            own.map(|entry| package(entry, site, outbox, key)).collect::<Result<Vec<_>>>()?;
+        let packages = own
+            .map(|entry| package(&feed.product, entry, site, outbox, key))
+            .collect::<Result<Vec<_>>>()?;
         let earlier = published(site, name, key)?;
         if arm && packages.is_empty() && earlier.is_none() {
             continue;
@@ -158,15 +161,20 @@ fn published(site: &Site, name: &str, key: &Key) -> Result<Option<Value>> {
     }
 }
 
+/// The place of a package's Strata archive, which has the name that Strata gives its own.
+fn archive_url(product: &str, entry: &Entry) -> String {
+    let Entry { version, name, platform, revision, .. } = entry;
+    let revision = if *revision > 1 { format!("-r{revision}") } else { String::new() };
+    let format = archive::format(platform.os());
+    // For a product of this name, our own zip has that very name in the version's folder.
+    let is_taken = product.eq_ignore_ascii_case(PRODUCT) && format == entry.format;
+    let folder = if is_taken { format!("{version}/strata") } else { version.clone() };
+    format!("{folder}/{PRODUCT}-{version}-{name}{revision}.{format}")
+}
+
 /// A package's entry. Its archive is made once: a signed note beside it keeps the entry for later feeds.
-fn package(entry: &Entry, site: &Site, outbox: &Outbox, key: &Key) -> Result<Value> {
-    let revision = if entry.revision > 1 { format!("-r{}", entry.revision) } else { String::new() };
-    let url = format!(
-        "{0}/strata-engine-{0}-{1}{revision}.{2}",
-        entry.version,
-        entry.name,
-        archive::format(entry.platform.os())
-    );
+fn package(product: &str, entry: &Entry, site: &Site, outbox: &Outbox, key: &Key) -> Result<Value> {
+    let url = archive_url(product, entry);
     let note = format!("{url}.json");
     if let Some(bytes) = site.folder.fetch(&note, MAX_FEED)? {
         let kept: Value = serde_json::from_slice(&bytes).unwrap_or_default();
@@ -192,8 +200,7 @@ fn package(entry: &Entry, site: &Site, outbox: &Outbox, key: &Key) -> Result<Val
             "restore it",
         ));
     }
-    fs_err::create_dir_all(outbox.path(&entry.version))?;
-    let mut made = archive::convert(&ours, &outbox.path(&url), key)?;
+    let mut made = archive::convert(&ours, &outbox.vacant(&url)?, key)?;
     made["url"] = json!(url);
     outbox.write_json(&note, &json!({ "schema": 1, "entry": made.to_string(), "signature": key.sign(made.to_string().as_bytes()) }))?;
     Ok(made)

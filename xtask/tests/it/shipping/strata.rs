@@ -269,3 +269,33 @@ fn cards_of_an_existing_strata_feed_are_not_dropped_unasked() {
     shop.release(&[&KEY[..], &[&archive, "--allow-drop"]].concat()).ok();
     assert_eq!(json(&shop.dir.join("site/strata-feed.json"))["sequence"], 10);
 }
+
+#[test]
+fn a_product_with_stratas_name_keeps_its_own_archive() {
+    let shop = Shop::new();
+    shop.run(&["keygen", "--strata", "--out", "s"]).ok();
+    let archive = shop.package("1.0.0", "windows-x86_64-hip-rdna2", "gfx1032", |manifest, _| {
+        manifest.product.name = "strata-engine".into();
+    });
+    let built = fs::read(shop.dir.join(&archive)).unwrap();
+    for more in [&["--dry-run"][..], &[], &[]] {
+        shop.release(&[&KEY[..], &[&archive], more].concat()).ok();
+        assert!(fs::read(shop.dir.join(&archive)).unwrap() == built);
+    }
+    assert!(fs::read(shop.published()).unwrap() == built);
+    let entry = &json(&shop.dir.join("site/strata-feed.json"))["engine"]["packages"][0];
+    assert_eq!(entry["url"], "1.0.0/strata/strata-engine-1.0.0-windows-x86_64-hip-rdna2.zip");
+    assert!(unpack(&shop, entry).1.contains(&"strata.exe".to_owned()));
+}
+
+#[test]
+fn an_attached_file_with_the_name_of_a_strata_archive_is_refused_and_left_whole() {
+    let shop = Shop::new();
+    shop.run(&["keygen", "--strata", "--out", "s"]).ok();
+    let archive = shop.package("1.0.0", CPU, "", |_, _| {});
+    let attached = "strata-engine-1.0.0-linux-x86_64-cpu-cpu.tar.gz";
+    shop.write(attached, "mine");
+    shop.release(&[&KEY[..], &[&archive, "--attach", attached]].concat())
+        .fails(&["two files of this release would be published as"]);
+    assert_eq!(shop.read(attached), "mine");
+}
