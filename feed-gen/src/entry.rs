@@ -23,6 +23,15 @@ keywords! {
     }
 }
 
+keywords! {
+    /// What [`Entry::requires`] may hold for this client.
+    #[non_exhaustive]
+    pub enum Requirement: "requirement" {
+        /// The engine starts only with the manifest's `library_path` on `PATH`.
+        LibraryPath = "library-path",
+    }
+}
+
 /// An arch that the matrix calls experimental.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -89,7 +98,7 @@ pub struct Entry {
     pub manifest_sha256: Digest,
     /// The size of its files.
     pub installed_size: u64,
-    /// What a client must understand to use it. This one understands nothing that may stand here.
+    /// What a client must understand to use it. An older client passes over such a package.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requires: Vec<String>,
 }
@@ -156,7 +165,8 @@ impl Entry {
     pub(crate) fn read(value: &Value) -> Option<Self> {
         let entry = Self::deserialize(value).ok()?;
         let reachable = entry.is_elsewhere() || member::problem(&entry.url).is_none();
-        (entry.format == "zip" && entry.requires.is_empty() && reachable).then_some(entry)
+        let understood = entry.requires.iter().all(|name| name.parse::<Requirement>().is_ok());
+        (entry.format == "zip" && understood && reachable).then_some(entry)
     }
 }
 

@@ -12,7 +12,7 @@ pub mod release;
 pub mod report;
 mod trust;
 
-pub use entry::{Component, Entry, Level, Trial, is_web};
+pub use entry::{Component, Entry, Level, Requirement, Trial, is_web};
 pub use error::{Error, Result};
 pub use feed::{Feed, KeySet, Link, Pointer, Reports, Withdrawal};
 pub use jiff::Timestamp;

@@ -8,6 +8,7 @@ mod code;
 mod digest;
 mod error;
 pub mod folder;
+pub mod library_path;
 mod manifest;
 pub mod member;
 mod package;

@@ -1,7 +1,7 @@
 //! `manifest.json`: what a package is, and the hash of every other file in it.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use fatship_gpu::{Arch, Backend, Image, Platform};
 use serde::{Deserialize, Serialize};
@@ -39,6 +39,9 @@ pub struct Manifest {
     pub defines: Vec<String>,
     /// The program, if it has one.
     pub engine: Option<Engine>,
+    /// The folders of a Windows package that must be on `PATH` for its programs to start.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub library_path: Vec<String>,
     /// Every component, those that are off too.
     #[serde(default)]
     pub components: Vec<Component>,
@@ -202,6 +205,7 @@ impl Manifest {
             policy: Policy::default(),
             defines: Vec::new(),
             engine: None,
+            library_path: Vec::new(),
             components: Vec::new(),
             toolchains: Vec::new(),
             experimental: Default::default(),
@@ -235,6 +239,12 @@ impl Manifest {
     pub fn fatbin(&self, component: &str, source: &str) -> Option<&Fatbin> {
         let fatbins = &self.components.iter().find(|known| known.name == component)?.fatbins;
         fatbins.iter().find(|fatbin| Path::new(&fatbin.path).file_stem() == Some(source.as_ref()))
+    }
+
+    /// The folders of [`Self::library_path`] for the package that is unpacked in `dir`.
+    pub fn library_folders(&self, dir: &Path) -> Vec<PathBuf> {
+        let within = self.library_path.iter().filter(|folder| member::problem(folder).is_none());
+        within.map(|folder| dir.join(PathBuf::from_iter(folder.split('/')))).collect()
     }
 
     /// The most bytes that it may have.

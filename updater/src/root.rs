@@ -9,7 +9,7 @@ use std::process::Command;
 
 use fatship_feed_gen::{Trust, Withdrawal};
 use fatship_gpu::probe::EnvChange;
-use fatship_packaging::{Digest, Manifest, atomic, member, text};
+use fatship_packaging::{Digest, Manifest, atomic, library_path, member, text};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Event, Pc, Result, pick};
@@ -81,11 +81,37 @@ impl Installed {
 
     /// The variables that [`Self::command`] changes, for starting another of its programs.
     pub fn env(&self, pc: &Pc) -> Result<EnvChange> {
+        Ok(self.with_library_path(self.gpu_env(pc)?))
+    }
+
+    /// Its folders that must be on `PATH` for it to start. [`Self::env`] puts them there.
+    pub fn library_path(&self) -> Vec<PathBuf> {
+        self.manifest.library_folders(&self.path)
+    }
+
+    /// The variables that put it on the best GPU that it covers.
+    pub(crate) fn gpu_env(&self, pc: &Pc) -> Result<EnvChange> {
         if self.manifest.backend.vendor().is_none() {
             return Ok(EnvChange::default());
         }
         let choice = pick::choose(&pc.machine, &self.manifest);
         Ok(choice.map_err(|refusal| Error::NothingFits(vec![refusal.to_string()]))?.env)
+    }
+
+    /// Puts its own folders first on Windows' `PATH`, where an SDK on this PC cannot displace them.
+    pub(crate) fn with_library_path(&self, mut env: EnvChange) -> EnvChange {
+        let folders = self.library_path();
+        if folders.is_empty() {
+            return env;
+        }
+        let mut entries: Vec<String> =
+            folders.iter().map(|folder| library_path::entry(folder)).collect();
+        if cfg!(windows) {
+            entries
+                .extend(std::env::var_os("PATH").map(|path| path.to_string_lossy().into_owned()));
+        }
+        env.set.insert("PATH".to_owned(), entries.join(";"));
+        env
     }
 
     /// The line that tells its user of a withdrawal.

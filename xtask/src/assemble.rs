@@ -68,6 +68,7 @@ impl Assembler<'_> {
             engine.bench = declared.bench.clone();
             engine
         });
+        manifest.library_path = bundle.library_path();
         manifest.repository = matrix.repository.clone();
         let tester = matrix.engine.as_ref().and_then(|engine| engine.smoke_program.as_ref());
         if let Some((engine, name)) = manifest.engine.as_mut().zip(tester) {

@@ -7,7 +7,7 @@ use fatship_gpu::{Backend, Catalog};
 use fatship_packaging::smoke::{Evidence, Record};
 use fatship_packaging::{Code, Digest, Manifest, Package};
 
-use crate::{Component, Entry, Error, Result, Trial};
+use crate::{Component, Entry, Error, Requirement, Result, Trial};
 
 /// A package that is ready to be published.
 pub struct Built {
@@ -87,7 +87,7 @@ impl Built {
             sha256,
             manifest_sha256: package.manifest_sha256(),
             installed_size: manifest.files.iter().map(|file| file.size).sum(),
-            requires: Vec::new(),
+            requires: requirements(&manifest),
         };
         Ok(Self { archive: archive.to_owned(), manifest, entry })
     }
@@ -96,6 +96,15 @@ impl Built {
     pub fn sha256(&self) -> Digest {
         self.entry.sha256
     }
+}
+
+/// What an updater must know to install and start the package.
+fn requirements(manifest: &Manifest) -> Vec<String> {
+    let mut requirements = Vec::new();
+    if !manifest.library_path.is_empty() {
+        requirements.push(Requirement::LibraryPath.to_string());
+    }
+    requirements
 }
 
 /// Smoke records, by the hash of their archive.

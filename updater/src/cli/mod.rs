@@ -208,8 +208,10 @@ impl Command {
             Self::Pick(args) => show_pick(args),
             Self::Install(args) => install(args, events),
             Self::Rollback(args) => Root::new(&args.root).rollback().map(|engine| {
-                let lines = [format!("Went back to {}", title(&engine))];
-                Report::new(true, lines.into_iter().chain(engine.withdrawal()), describe(&engine))
+                let mut lines = vec![format!("Went back to {}", title(&engine))];
+                lines.extend(library_path_lines(&engine));
+                lines.extend(engine.withdrawal());
+                Report::new(true, lines, describe(&engine))
             }),
             Self::Status(args) => status(&Root::new(&args.root)),
         })
@@ -265,11 +267,13 @@ fn install(args: &InstallArgs, events: &mut dyn FnMut(Event)) -> Result<Report> 
         Some(file) => Root::new(&args.root.root).install_file(file, &pc, events)?,
         None => args.options.updater(&args.root.root)?.update(&pc, events)?,
     };
-    let env = engine.env(&pc).unwrap_or_default();
+    let env = engine.gpu_env(&pc).unwrap_or_default();
     let mut lines =
         vec![format!("{} {}", if changed { "Installed" } else { "Kept" }, title(&engine))];
     lines.extend(selftest.iter().map(|record| format!("  selftest: {}", record.summary)));
     lines.extend((env != EnvChange::default()).then(|| format!("  start with {env}")));
+    lines.extend(library_path_lines(&engine));
+    let env = engine.with_library_path(env);
     let mut json = describe(&engine);
     (json["changed"], json["downloaded_bytes"], json["env"]) =
         (json!(changed), json!(downloaded_bytes), env_json(&env));
@@ -292,6 +296,7 @@ fn status(root: &Root) -> Result<Report> {
         true,
         [title(&engine)]
             .into_iter()
+            .chain(library_path_lines(&engine))
             .chain(previous.iter().map(|engine| format!("  previous: {}", title(engine))))
             .chain([&engine].into_iter().chain(&previous).filter_map(Installed::withdrawal)),
         json,
@@ -312,6 +317,11 @@ fn title(engine: &Installed) -> String {
     )
 }
 
+fn library_path_lines(engine: &Installed) -> Vec<String> {
+    let line = |folder: &PathBuf| format!("  start with {} first on PATH", folder.display());
+    engine.library_path().iter().map(line).collect()
+}
+
 fn describe(engine: &Installed) -> Value {
     json!({
         "package": engine.manifest.name,
@@ -321,6 +331,7 @@ fn describe(engine: &Installed) -> Value {
         "withdrawn": engine.withdrawn,
         "path": engine.path.to_string_lossy(),
         "program": engine.program().map(|program| program.to_string_lossy().into_owned()),
+        "library_path": Vec::from_iter(engine.library_path().iter().map(|dir| dir.to_string_lossy())),
     })
 }
 

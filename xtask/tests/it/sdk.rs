@@ -98,6 +98,13 @@ pub fn split_library(project: &Project, output: &str, search_path: &str) {
     );
 }
 
+/// C source that makes a DLL a [`split_library`].
+pub fn windows_split(project: &Project, search_path: &str) -> &'static str {
+    let marker = json!({ "kernel_name": "split", "kpack_search_paths": [search_path] });
+    project.write("marker", rmp_serde::to_vec(&marker).unwrap());
+    r#"__asm__(".section .kpackrf,\"dr\"\n.incbin \"marker\"\n.text");"#
+}
+
 /// The archive that holds a [`split_library`]'s code for one arch.
 pub fn kpack(arch: &str) -> Vec<u8> {
     let toc = json!({

@@ -13,6 +13,7 @@ use crate::{Error, Result};
 
 const COMPONENT: &str = "engine-component.json";
 const BUILD: &str = "BUILD.json";
+const MAX_BUILD: u64 = 1 << 20;
 
 /// Zip loses the execute bit in Strata's client, so only Windows gets it.
 pub fn format(os: Os) -> &'static str {
@@ -54,7 +55,9 @@ pub fn convert(from: &Path, to: &Path, key: &Key) -> Result<Value> {
         )?;
     }
     let archs = archs(manifest.backend, &manifest.archs);
-    if !dir.join(BUILD).exists() {
+    if dir.join(BUILD).exists() {
+        add_library_path(&dir.join(BUILD), manifest)?;
+    } else {
         fs_err::write(dir.join(BUILD), format!("{:#}\n", build_json(manifest, &archs)))?;
     }
     let mut files = Stage::new(dir).files_with_manifest()?;
@@ -112,16 +115,47 @@ fn build_json(manifest: &Manifest, archs: &[String]) -> Value {
     };
     let numbers: Vec<&str> = archs.iter().filter_map(|arch| arch.strip_prefix("sm_")).collect();
     let has_libraries = manifest.files.iter().any(|file| file.path.starts_with("lib/"));
+    let mut lib_dirs = manifest.library_path.clone();
+    if has_libraries {
+        lib_dirs.push("lib".to_owned());
+    }
     let mut build = json!({
         "source": "prebuilt",
         "version": manifest.product.version,
         "backend": manifest.backend,
         "platform": platform,
         "archs": if manifest.backend == Backend::Cuda { json!(numbers.join(";")) } else { json!(archs) },
-        "lib_dirs": if has_libraries { &["lib"][..] } else { &[] },
+        "lib_dirs": lib_dirs,
     });
     build.sort_all_objects();
     build
+}
+
+/// Names the folders that the engine cannot start without in a `BUILD.json` of the package's own.
+fn add_library_path(file: &Path, manifest: &Manifest) -> Result<()> {
+    if manifest.library_path.is_empty() {
+        return Ok(());
+    }
+    let refuse = || {
+        Error::refused(
+            format!(
+                "the {BUILD} of {} is not a JSON object whose `lib_dirs` is a list",
+                manifest.name
+            ),
+            "correct it, or leave it out and fatship writes one",
+        )
+    };
+    let text = fatship_packaging::text::read(file, MAX_BUILD)?;
+    let mut build: serde_json::Map<String, Value> =
+        serde_json::from_str(&text).map_err(|_| refuse())?;
+    let listed = build.entry("lib_dirs").or_insert(json!([])).as_array_mut().ok_or_else(refuse)?;
+    let folders = manifest.library_path.iter().map(|folder| json!(folder));
+    let missing: Vec<Value> = folders.filter(|folder| !listed.contains(folder)).collect();
+    if !missing.is_empty() {
+        listed.extend(missing);
+        fs_err::write(file, format!("{:#}\n", Value::Object(build)))?;
+    }
+    Ok(())
 }
 
 fn write_tar(component: &[u8], files: &[File], dir: &Path, out: impl io::Write) -> io::Result<()> {

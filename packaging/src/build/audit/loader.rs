@@ -16,6 +16,8 @@ pub struct Loader<'a> {
     by_path: HashMap<&'a str, &'a Item>,
     by_lower_path: HashMap<String, &'a Item>,
     programs: Vec<(&'a Item, &'a Binary)>,
+    /// The package's folders that are on Windows' `PATH`.
+    library_path: &'a [String],
     /// What the programs have loaded before any plug-in, which a plug-in then finds by name.
     loaded: HashMap<&'a str, &'a Item>,
     /// By file and import, whether each program that loads the file finds the import.
@@ -23,11 +25,12 @@ pub struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(items: &'a [Item]) -> Self {
+    pub fn new(items: &'a [Item], library_path: &'a [String]) -> Self {
         let mut loader = Self {
             by_path: items.iter().map(|item| (&*item.path, item)).collect(),
             by_lower_path: items.iter().map(|item| (item.path.to_lowercase(), item)).collect(),
             programs: Item::binaries(items).filter(|(_, binary)| binary.is_program).collect(),
+            library_path,
             loaded: HashMap::new(),
             at_start: HashMap::new(),
         };
@@ -106,9 +109,12 @@ impl<'a> Loader<'a> {
         };
         let mut program_dirs = programs().map(|(program, _)| parent(&program.path));
         match (binary.os, paths::after_origin(import)) {
-            (Os::Windows, _) => program_dirs.chain([parent(&item.path)]).find_map(|dir| {
-                self.by_lower_path.get(&paths::join(dir, import)?.to_lowercase()).copied()
-            }),
+            (Os::Windows, _) => {
+                let on_path = self.library_path.iter().map(String::as_str);
+                program_dirs.chain([parent(&item.path)]).chain(on_path).find_map(|dir| {
+                    self.by_lower_path.get(&paths::join(dir, import)?.to_lowercase()).copied()
+                })
+            }
             (_, Some(rest)) if import.starts_with("@executable_path") && !binary.is_program => {
                 program_dirs.find_map(|dir| within(dir, rest))
             }

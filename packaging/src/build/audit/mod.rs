@@ -33,6 +33,8 @@ pub struct Claims {
     pub partly: Vec<Arch>,
     /// Its main program.
     pub engine: Option<String>,
+    /// Its folders that are on `PATH` when a Windows program of it starts.
+    pub library_path: Vec<String>,
     /// Its floors, and what it expects the PC to have.
     pub policy: Policy,
 }
@@ -50,6 +52,7 @@ impl From<&Manifest> for Claims {
                 .map(|dropped| dropped.arch.clone())
                 .collect(),
             engine: manifest.engine.as_ref().map(|engine| engine.path.clone()),
+            library_path: manifest.library_path.clone(),
             policy: manifest.policy.clone(),
         }
     }
@@ -149,7 +152,11 @@ pub(super) fn check(
     notes.extend(links::bind_to_runtime(&items, &claims, &mut images));
     coverage::absent(&items, &claims, &images, catalog, &mut findings);
     coverage::gaps(&items, &claims, catalog, &mut findings, &mut notes);
-    let floors = links::check(&items, &loader::Loader::new(&items), &claims, &mut findings);
+    let loader = loader::Loader::new(&items, &claims.library_path);
+    let floors = links::check(&items, &loader, &claims, &mut findings);
+    for folder in &claims.library_path {
+        notes.push(format!("it starts only with its folder {folder} on PATH"));
+    }
     files::check(&items, &claims, &mut findings);
     findings.sort();
     findings.dedup();

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use fatship_gpu::{Os, Platform};
 
-use super::{Bundle, Entry, search};
+use super::{Bundle, Entry, Source, search};
 use crate::build::item::Item;
 use crate::build::libraries::{
     COMGR, HIP, file_name, is_called, is_hip_runtime, is_provided, plug_ins,
 };
-use crate::build::paths::{self, parent};
+use crate::build::paths;
 use crate::{HipRuntime, Result};
 
 impl Bundle<'_> {
@@ -32,14 +32,15 @@ impl Bundle<'_> {
                 pending.push((entry.from.clone(), entry.item.clone()));
             }
             if pending.is_empty() {
-                return Ok(());
+                break;
             }
             for (from, item) in pending {
                 self.follow(&from, &item)?;
                 self.add_plug_ins_of(&from, &item)?;
-                self.add_data_of(&from, &item)?;
             }
         }
+        self.place_dlls();
+        self.add_data()
     }
 
     /// Adds the comgr that the HIP runtime opens by name. If there is none, the audit says so.
@@ -142,12 +143,12 @@ impl Bundle<'_> {
         let soname = binary.soname.as_deref();
         let file = soname.filter(|soname| found != name && !soname.contains('/')).unwrap_or(&found);
         let dir = match self.platform.os() {
-            Os::Windows => self.claims.engine.as_deref().map_or("", parent),
+            Os::Windows => self.program_folder(),
             _ => "lib",
         };
         item.path = paths::join(dir, file).unwrap_or_default();
         let place = item.path.clone();
-        let entry = Entry { from: from.to_owned(), item, fetched: true, followed: false };
+        let entry = Entry::new(from.to_owned(), item, Source::Fetched);
         self.entries.entry(place.clone()).or_insert(entry);
         Ok(Some(place))
     }
@@ -156,7 +157,7 @@ impl Bundle<'_> {
     fn add_plug_ins_of(&mut self, from: &Path, item: &Item) -> Result<()> {
         let names = plug_ins(&item.path);
         let has = |name: &&str| self.entries.keys().any(|path| is_called(path, name));
-        if names.iter().any(has) || !self.entries.get(&item.path).is_some_and(|e| e.fetched) {
+        if names.iter().any(has) || !self.entries.get(&item.path).is_some_and(Entry::is_fetched) {
             return Ok(());
         }
         for name in names {

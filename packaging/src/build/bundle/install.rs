@@ -31,7 +31,7 @@ impl Bundle<'_> {
                     set_rpath(&stage.dir().join(path), &folders)?;
                 }
             }
-            ingredients.extend(entry.fetched.then(|| ingredient(entry)));
+            ingredients.extend(entry.is_fetched().then(|| ingredient(entry)));
         }
         Ok(ingredients)
     }
@@ -39,8 +39,10 @@ impl Bundle<'_> {
     /// The folder of the package that a folder of the builder's went into, if it is the engine's own.
     fn place_of(&self, folder: &std::path::Path) -> Option<&str> {
         let folder = folder.canonicalize().ok().filter(|_| folder.is_absolute())?;
-        let mut own =
-            self.entries.values().filter(|entry| !entry.fetched && entry.item.binary.is_some());
+        let mut own = self
+            .entries
+            .values()
+            .filter(|entry| !entry.is_fetched() && entry.item.binary.is_some());
         let entry = own.find(|entry| {
             entry.from.with_file_name("").canonicalize().is_ok_and(|dir| dir == folder)
         })?;

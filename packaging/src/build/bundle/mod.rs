@@ -5,6 +5,7 @@ mod aliases;
 mod data;
 mod imports;
 mod install;
+mod layout;
 pub(super) mod search;
 
 use std::collections::BTreeMap;
@@ -18,13 +19,33 @@ use super::item::Item;
 use super::libraries::is_called;
 use crate::{Error, Floors, Result};
 
+/// How a file came into the bundle.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    /// It is the engine's, or the matrix names it.
+    Own,
+    /// It is someone else's library, fetched for an import or by name.
+    Fetched,
+    /// It is data that came with a library.
+    LibraryData,
+}
+
 struct Entry {
     from: PathBuf,
     item: Item,
-    /// Whether it is someone else's library, fetched for an import or by name.
-    fetched: bool,
-    /// Whether its imports and data have been looked for.
+    source: Source,
+    /// Whether its imports have been looked for.
     followed: bool,
+}
+
+impl Entry {
+    fn new(from: PathBuf, item: Item, source: Source) -> Self {
+        Self { from, item, source, followed: false }
+    }
+
+    fn is_fetched(&self) -> bool {
+        self.source == Source::Fetched
+    }
 }
 
 /// The files that are to go into one package.
@@ -63,6 +84,10 @@ impl<'a> Bundle<'a> {
     /// Adds a file, or every file under a folder. Libraries' data for other archs is left out;
     /// with `trim`, so is any file whose path names another arch. Gives the number added.
     pub fn add(&mut self, path: &str, from: &Path, trim: bool) -> Result<usize> {
+        self.add_as(Source::Own, path, from, trim)
+    }
+
+    fn add_as(&mut self, source: Source, path: &str, from: &Path, trim: bool) -> Result<usize> {
         let files = if from.is_dir() {
             search::tree(from)?
         } else {
@@ -96,7 +121,7 @@ impl<'a> Bundle<'a> {
                 });
             }
             let item = Item::of_file(&place, &file, self.catalog)?;
-            self.entries.insert(place, Entry { from: file, item, fetched: false, followed: false });
+            self.entries.insert(place, Entry::new(file, item, source));
             added += 1;
         }
         Ok(added)
@@ -119,7 +144,7 @@ impl<'a> Bundle<'a> {
                 .map_while(leaving)
                 .last()
         };
-        self.entries.values().filter(|entry| !entry.fetched).filter_map(link).collect()
+        self.entries.values().filter(|entry| !entry.is_fetched()).filter_map(link).collect()
     }
 
     /// The programs among its files.
@@ -151,7 +176,7 @@ impl<'a> Bundle<'a> {
         self.entries.contains_key(path)
     }
 
-    /// Names the main program, beside which Windows libraries go.
+    /// Names the main program. [`Self::follow_imports`] then puts Windows libraries where it finds them.
     pub fn set_engine(&mut self, path: &str) {
         self.claims.engine = Some(path.to_owned());
     }

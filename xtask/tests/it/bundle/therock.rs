@@ -2,8 +2,12 @@
 
 use std::fs;
 
-use crate::harness::{Project, files};
-use crate::sdk::{pe, prebuilt, windows_hip};
+use fatship_gpu::{Catalog, Platform};
+use fatship_packaging::build::{Bundle, Claims};
+use serde_json::{Value, json};
+
+use crate::harness::{Project, files, manifest, member};
+use crate::sdk::{kpack, pe, prebuilt, windows_hip, windows_split};
 
 const WINDOWS: &str = "windows-x86_64";
 /// The real runtime has the name of comgr in it, and does not import it.
@@ -70,4 +74,131 @@ fn a_short_name_finds_a_dll_however_its_version_is_written() {
     }
     let bundled = files(&project.archive(&[]));
     assert_eq!(bundled.replace(" amdhip64_7.dll engine.exe", ""), wanted.join(" "));
+}
+
+/// An SDK whose rocBLAS has its code in `../.kpack`, and an engine at `program` that uses it.
+fn with_blas(program: &str, bundle: &str) -> Project {
+    let project = with_runtime(bundle);
+    pe(&project, "sdk/bin/amd_comgr0702.dll", "", &[]);
+    pe(&project, "sdk/bin/rocm_kpack.dll", "", &[]);
+    pe(&project, "sdk/bin/amdhip64_7.dll", OPENS_COMGR, &["rocm_kpack"]);
+    let split = windows_split(&project, "../.kpack/blas_lib_@GFXARCH@.kpack");
+    pe(&project, "sdk/bin/rocblas.dll", split, &["amdhip64_7"]);
+    pe(&project, "sdk/bin/hipblas.dll", "", &["rocblas"]);
+    for arch in ["gfx1032", "gfx1200"] {
+        project.write(&format!("sdk/.kpack/blas_lib_{arch}.kpack"), kpack(arch));
+        project.write(&format!("sdk/bin/rocblas/library/TensileLibrary_lazy_{arch}.dat"), "sdk");
+    }
+    fs::remove_file(project.dir.join("out/engine.exe")).unwrap();
+    let code = windows_hip(&project, "gfx1032");
+    pe(&project, &format!("out/{program}"), &code, &["hipblas", "amdhip64_7"]);
+    project
+}
+
+const STRATAS_LAYOUT: &str = "amd_comgr0702.dll amdhip64_7.dll \
+    rocm/.kpack/blas_lib_gfx1032.kpack rocm/bin/hipblas.dll rocm/bin/rocblas.dll \
+    rocm/bin/rocblas/library/TensileLibrary_lazy_gfx1032.dat rocm_kpack.dll strata.exe";
+
+/// Releases the project as Strata's engine, and gives the `BUILD.json` of its Strata archive.
+fn release_as_strata(project: &Project) -> Value {
+    project.edit("matrix.yaml", "name: demo", "name: strata-engine");
+    project.run(&["keygen", "--no-password", "--out", "k"]).ok();
+    project.run(&["keygen", "--strata", "--out", "k"]).ok();
+    let keys = ["--key", "k/fatship.key", "--strata-key", "k/strata-key.json"];
+    project.run(&[&["release", "--to", "site"], &keys[..]].concat()).ok();
+    let feed: Value = serde_json::from_str(&project.read("site/strata-feed.json")).unwrap();
+    let entry = &feed["engine"]["packages"][0];
+    assert_eq!(entry["archs"], json!(["gfx1032"]));
+    let archive = project.dir.join("site").join(entry["url"].as_str().unwrap());
+    for file in STRATAS_LAYOUT.split(' ') {
+        assert!(!member(&archive, file).is_empty());
+    }
+    serde_json::from_slice(&member(&archive, "BUILD.json")).unwrap()
+}
+
+#[test]
+fn a_windows_engine_at_the_root_gets_stratas_layout_and_is_released_in_its_format() {
+    let project = with_blas("strata.exe", "");
+    let archive = project.archive(&[]);
+    assert_eq!(files(&archive), STRATAS_LAYOUT);
+    assert_eq!(manifest(&archive)["library_path"], json!(["rocm/bin"]));
+    project.run(&["audit", archive.to_str().unwrap()]).ok().says(&["folder rocm/bin on PATH"]);
+    assert_eq!(release_as_strata(&project)["lib_dirs"], json!(["rocm/bin"]));
+
+    // An updater that would start it without that folder passes over it.
+    let feed: Value = serde_json::from_str(&project.read("site/feed-1.json")).unwrap();
+    assert_eq!(feed["packages"][0]["requires"], json!(["library-path"]));
+    let install = [
+        &["install", "--root", "root", "--feed", "site", "--key", "k/fatship.pub"][..],
+        &["--platform", WINDOWS, "--gpu", "RX 6600"],
+    ];
+    let installed = project.json(&install.concat());
+    let folder = format!("{}/rocm/bin", installed["path"].as_str().unwrap());
+    assert_eq!(installed["env"]["PATH"], folder);
+    assert_eq!(installed["library_path"], json!([folder]));
+    let told = project.run(&install.concat()).ok().stdout;
+    assert!(told.contains(&format!("start with {folder} first on PATH")), "{told}");
+}
+
+#[test]
+fn a_prebuilt_folder_in_stratas_layout_is_taken_as_it_is() {
+    let project = with_blas("strata.exe", "");
+    fs::rename(project.dir.join("sdk"), project.dir.join("out/rocm")).unwrap();
+    fs::create_dir(project.dir.join("sdk")).unwrap();
+    project.run(&["build"]).fails(&["rocm/bin/amdhip64_7.dll is not beside strata.exe"]);
+    for dll in ["amd_comgr0702.dll", "amdhip64_7.dll", "rocm_kpack.dll"] {
+        let out = project.dir.join("out");
+        fs::rename(out.join("rocm/bin").join(dll), out.join(dll)).unwrap();
+    }
+    assert_eq!(files(&project.archive(&[])), STRATAS_LAYOUT);
+    project.write("out/BUILD.json", r#"{"vision": "none"}"#);
+    assert_eq!(release_as_strata(&project), json!({ "vision": "none", "lib_dirs": ["rocm/bin"] }));
+}
+
+#[test]
+fn a_program_in_a_folder_keeps_its_dlls_beside_it_and_needs_no_path() {
+    let project = with_blas("bin/engine.exe", "");
+    let archive = project.archive(&[]);
+    assert_eq!(
+        files(&archive),
+        ".kpack/blas_lib_gfx1032.kpack bin/amd_comgr0702.dll bin/amdhip64_7.dll bin/engine.exe \
+         bin/hipblas.dll bin/rocblas.dll bin/rocblas/library/TensileLibrary_lazy_gfx1032.dat \
+         bin/rocm_kpack.dll"
+    );
+    assert_eq!(manifest(&archive)["library_path"], Value::Null);
+}
+
+#[test]
+fn data_that_the_matrix_puts_beside_a_library_moves_with_it() {
+    let project = with_blas("strata.exe", "data: { from: mine/*, to: rocblas/library }");
+    let archive = project.write("mine/TensileLibrary_lazy_gfx1032.dat", "mine").archive(&[]);
+    assert_eq!(files(&archive), STRATAS_LAYOUT);
+    let data = member(&archive, "rocm/bin/rocblas/library/TensileLibrary_lazy_gfx1032.dat");
+    assert_eq!(data, b"mine");
+}
+
+/// A CMake engine's libraries are gathered and checked before its program exists.
+#[test]
+fn dlls_that_were_fetched_before_the_program_was_known_move_beside_it() {
+    let project = with_blas("bin/engine.exe", "");
+    let mut claims = Claims::default();
+    claims.archs = vec!["gfx1032".parse().unwrap()];
+    claims.policy.hip_runtime = Some(fatship_packaging::HipRuntime::Bundled);
+    let roots = [project.dir.join("sdk")];
+    let mut bundle = Bundle::new(Platform::WindowsX86_64, claims, &roots, Catalog::builtin());
+    bundle.add_library("rocblas").unwrap();
+    bundle.follow_imports().unwrap();
+    assert_eq!(bundle.check_libraries(), []);
+
+    bundle.add("", &project.dir.join("out"), false).unwrap();
+    bundle.set_engine("bin/engine.exe");
+    bundle.follow_imports().unwrap();
+    for file in ["bin/amdhip64_7.dll", "bin/rocblas.dll", ".kpack/blas_lib_gfx1032.kpack"] {
+        assert!(bundle.has(file), "{file}");
+    }
+    for file in ["amdhip64_7.dll", "rocm/bin/rocblas.dll", "rocm/.kpack/blas_lib_gfx1032.kpack"] {
+        assert!(!bundle.has(file), "{file}");
+    }
+    assert_eq!(bundle.check_libraries(), []);
+    assert!(bundle.library_path().is_empty());
 }
