@@ -29,6 +29,8 @@ keywords! {
     pub enum Requirement: "requirement" {
         /// The engine starts only with the manifest's `library_path` on `PATH`.
         LibraryPath = "library-path",
+        /// Some of its files have a colon in their names, as `blas_gfx90a:xnack-.kpack` does.
+        TargetIdNames = "target-id-names",
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use fatship_gpu::{Feature, Os};
+
 use crate::{Error, Result};
 
 /// Windows' 259 characters, less an install folder of 100.
@@ -35,17 +37,55 @@ pub fn problem(path: &str) -> Option<String> {
     })
 }
 
-/// Like [`problem`], and also if Windows or macOS would take it for a path that was `seen` before.
-pub(crate) fn problem_among(path: &str, seen: &mut HashSet<String>) -> Option<String> {
+/// Whether a file is a kpack archive for one setting of a chip, such as `blas_gfx90a:xnack-.kpack`.
+///
+/// The HIP runtime opens it by that very name, colon and all, so a package for Linux may hold it.
+pub fn is_named_for_setting(path: &str) -> bool {
+    let Some((before, settings)) = path.strip_suffix(".kpack").and_then(|p| p.split_once(':'))
+    else {
+        return false;
+    };
+    let is_setting = |text: &str| {
+        text.strip_suffix(['+', '-']).is_some_and(|feature| feature.parse::<Feature>().is_ok())
+    };
+    let name = before.rsplit('/').next().unwrap_or(before);
+    name.contains("gfx") && settings.split(':').all(is_setting)
+}
+
+/// Like [`problem`] in a package for `os`, and also if Windows or macOS would take it for a path that
+/// was `seen` before.
+pub(crate) fn problem_among(
+    path: &str,
+    os: Option<Os>,
+    seen: &mut HashSet<String>,
+) -> Option<String> {
     let twin = !seen.insert(path.to_lowercase());
-    problem(path).or_else(|| twin.then(|| "another file has this name, in some letter case".into()))
+    let found = if os == Some(Os::Linux) && is_named_for_setting(path) {
+        problem(&path.replace(':', "_"))
+    } else {
+        problem(path)
+    };
+    found.or_else(|| twin.then(|| "another file has this name, in some letter case".into()))
 }
 
 /// Checks each path, and that no two are the same file to Windows or macOS.
 pub fn check_all<'a>(paths: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    check_all_for(None, paths)
+}
+
+/// [`check_all`] for the files of a package for `os`.
+pub(crate) fn check_all_for<'a>(
+    os: Option<Os>,
+    paths: impl IntoIterator<Item = &'a str>,
+) -> Result<()> {
     let mut seen = HashSet::new();
-    paths.into_iter().try_for_each(|path| match problem_among(path, &mut seen) {
+    paths.into_iter().try_for_each(|path| match problem_among(path, os, &mut seen) {
         Some(problem) => Err(Error::Member { path: path.to_owned(), problem }),
         None => Ok(()),
     })
+}
+
+/// [`check_all`] for files that are about to be written on this system.
+pub(crate) fn check_writable<'a>(paths: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    check_all_for(Some(if cfg!(windows) { Os::Windows } else { Os::Linux }), paths)
 }

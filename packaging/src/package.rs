@@ -65,6 +65,7 @@ impl<R: Read + Seek> Package<R> {
         local: impl Fn(&File) -> Option<PathBuf>,
     ) -> Result<()> {
         self.check_listing()?;
+        member::check_writable(self.manifest.files.iter().map(|file| file.path.as_str()))?;
         fs_err::create_dir_all(dir)?;
         fs_err::write(dir.join(Manifest::PATH), &self.manifest_bytes)?;
         for file in &self.manifest.files.clone() {
@@ -94,7 +95,8 @@ impl<R: Read + Seek> Package<R> {
 
     fn check_listing(&self) -> Result<()> {
         let paths = self.manifest.files.iter().map(|file| file.path.as_str());
-        member::check_all(paths.clone().chain([Manifest::PATH]))?;
+        let os = self.manifest.platform.os();
+        member::check_all_for(Some(os), paths.clone().chain([Manifest::PATH]))?;
         if self.zip.len() > self.manifest.files.len() + 1 {
             return Err(self.damaged("it holds files that its manifest does not list".into()));
         }

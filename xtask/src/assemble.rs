@@ -75,6 +75,10 @@ impl Assembler<'_> {
             let found = program_in(&bundle, package, name, &package.name);
             engine.smoke_program = Some(found.map_err(|problem| matrix.error([problem]))?);
         }
+        for archive in bundle.spare_archives() {
+            let reason = "the chip's plain archive has the same kernels";
+            ui::step("Note", format_args!("{archive} is left out, since {reason}"));
+        }
         let mut ingredients = bundle.install(stage)?;
         ingredients.extend(built.iter().flat_map(|built| built.crates.iter().cloned()));
         stage.add_licenses(&ingredients)?;

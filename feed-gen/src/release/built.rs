@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use fatship_gpu::{Backend, Catalog};
 use fatship_packaging::smoke::{Evidence, Record};
-use fatship_packaging::{Code, Digest, Manifest, Package};
+use fatship_packaging::{Code, Digest, Manifest, Package, member};
 
 use crate::{Component, Entry, Error, Requirement, Result, Trial};
 
@@ -103,6 +103,9 @@ fn requirements(manifest: &Manifest) -> Vec<String> {
     let mut requirements = Vec::new();
     if !manifest.library_path.is_empty() {
         requirements.push(Requirement::LibraryPath.to_string());
+    }
+    if manifest.files.iter().any(|file| member::is_named_for_setting(&file.path)) {
+        requirements.push(Requirement::TargetIdNames.to_string());
     }
     requirements
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fatship_fatbin::KpackRef;
-use fatship_gpu::{Arch, Catalog, Vendor};
+use fatship_gpu::{Arch, Catalog, Feature, Vendor};
 
 use super::libraries::{file_name, has_arch_data, is_called, short_name};
 
@@ -20,8 +20,19 @@ pub fn archs_in(path: &str) -> impl Iterator<Item = Arch> {
                 .next()
                 .filter(|name| name[3..].bytes().all(|b| b.is_ascii_hexdigit()))?,
         };
-        name.parse().ok()
+        with_settings(rest, name.len()).parse().or_else(|_| name.parse()).ok()
     })
+}
+
+/// The first `length` bytes of `text`, and any settings such as `:xnack-` that follow them.
+fn with_settings(text: &str, mut length: usize) -> &str {
+    for feature in Feature::ALL {
+        let settings = [format!(":{feature}+"), format!(":{feature}-")];
+        if let Some(found) = settings.iter().find(|setting| text[length..].starts_with(*setting)) {
+            length += found.len();
+        }
+    }
+    &text[..length]
 }
 
 /// The archs that a library's data files are for.
@@ -70,14 +81,19 @@ pub fn is_unserved(device: &Arch, has: &BTreeSet<Arch>, catalog: &Catalog) -> bo
     device.vendor() == Vendor::Amd && !has.iter().any(|arch| serves(arch, device, catalog))
 }
 
-/// The files that the runtime would try for a device, relative to the binary.
-pub fn kpack_files(search_path: &str, device: &Arch) -> Vec<String> {
-    let mut names = vec![device.to_string(), device.base().to_string()];
-    names.dedup();
-    names
-        .iter()
-        .map(|name| search_path.replace('\\', "/").replace(KpackRef::PLACEHOLDER, name))
-        .collect()
+/// The files that the runtime may try for a device, relative to the binary.
+///
+/// It asks for the card's own settings first, so a chip that is named without them may need any.
+pub fn kpack_files(search_path: &str, device: &Arch, catalog: &Catalog) -> Vec<String> {
+    let mut names = vec![device.base().to_string()];
+    for feature in Feature::ALL {
+        let set = |name: &String| [format!("{name}:{feature}+"), format!("{name}:{feature}-")];
+        let with_feature: Vec<String> = names.iter().flat_map(set).collect();
+        names.extend(with_feature);
+    }
+    names.retain(|name| name.parse().is_ok_and(|arch| serves(&arch, device, catalog)));
+    let search_path = search_path.replace('\\', "/");
+    names.iter().map(|name| search_path.replace(KpackRef::PLACEHOLDER, name)).collect()
 }
 
 /// Whether a file is a library's data, of which a package keeps only its own archs'.

@@ -48,9 +48,9 @@ impl Stage {
             let problem = "fatship writes a file of this name; rename yours".to_owned();
             return Err(crate::Error::Member { path: path.to_owned(), problem });
         }
-        member::check_all([path])?;
+        member::check_writable([path])?;
         if self.roles.insert(path.to_owned(), role).is_some() {
-            member::check_all([path, path])?;
+            member::check_writable([path, path])?;
         }
         let target = self.dir.join(path);
         fs_err::create_dir_all(target.parent().unwrap_or(&self.dir))?;
@@ -81,7 +81,7 @@ impl Stage {
     /// Hashes the files in its folder, for the manifest.
     pub fn files(&self) -> Result<Vec<File>> {
         let files = self.files_with_manifest()?;
-        member::check_all(
+        member::check_writable(
             [Manifest::PATH].into_iter().chain(files.iter().map(|file| file.path.as_str())),
         )?;
         Ok(files)

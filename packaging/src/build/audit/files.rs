@@ -12,12 +12,13 @@ use crate::{Digest, Manifest, member};
 
 pub fn check(items: &[Item], claims: &Claims, findings: &mut Vec<Finding>) {
     let mut seen = HashSet::new();
-    let for_windows = claims.platform.is_some_and(|platform| platform.os() == Os::Windows);
+    let os = claims.platform.map(|platform| platform.os());
+    let for_windows = os == Some(Os::Windows);
     for item in items {
         let mut find = |kind, problem: String, fix: &str| {
             findings.push(Finding::new(kind, &item.path, problem, fix))
         };
-        if let Some(problem) = member::problem_among(&item.path, &mut seen) {
+        if let Some(problem) = member::problem_among(&item.path, os, &mut seen) {
             find(
                 Kind::Name,
                 format!("would not unpack everywhere: {problem}"),

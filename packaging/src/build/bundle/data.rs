@@ -2,11 +2,15 @@
 
 use std::path::Path;
 
+use fatship_fatbin::{Extent, Tally};
+use fatship_gpu::Os;
+
 use super::{Bundle, Source};
-use crate::build::arch_data::{self, is_data_of};
+use crate::build::arch_data::{self, archs_in, is_data_of};
 use crate::build::item::Item;
 use crate::build::libraries::{has_arch_data, short_name};
 use crate::build::paths::{self, parent};
+use crate::member::is_named_for_setting;
 use crate::{Error, Result};
 
 impl Bundle<'_> {
@@ -35,20 +39,60 @@ impl Bundle<'_> {
         Ok(())
     }
 
+    /// Adds the archives that hold a binary's code.
+    ///
+    /// Those for one setting of a chip have a colon in their names, which keeps a package from
+    /// unpacking on Windows and from older updaters. So they are added only for code that the
+    /// chip's plain archive lacks.
     fn add_kpacks(&mut self, origin: &Path, item: &Item) -> Result<()> {
-        for relative in self.kpacks_of(origin, item) {
-            let place = paths::join(parent(&item.path), &relative).ok_or_else(|| Error::Bundle {
-                problem: format!(
-                    "{} looks for its device code at {relative}, which would be outside the package",
-                    item.path
-                ),
-                fix: "put it in a folder such as bin/; or if it is an SDK's, leave it out, and fatship takes it from there".into(),
-            })?;
-            if !self.has(&place) {
-                self.add_as(Source::LibraryData, &place, &origin.join(&relative), false)?;
+        let (for_settings, plain): (Vec<String>, Vec<String>) =
+            self.kpacks_of(origin, item).into_iter().partition(|file| is_named_for_setting(file));
+        for relative in plain {
+            self.add_kpack(origin, item, &relative)?;
+        }
+        for relative in for_settings {
+            if !self.plain_archives_suffice(item, &relative) {
+                self.add_kpack(origin, item, &relative)?;
+            } else if let Some(place) = paths::join(parent(&item.path), &relative) {
+                self.spare_archives.insert(place);
             }
         }
         Ok(())
+    }
+
+    /// Whether the bundle's plain archives have all of a binary's code for the setting that
+    /// `archive` is named for.
+    fn plain_archives_suffice(&self, item: &Item, archive: &str) -> bool {
+        let (Some(kpack), Some(setting)) = (&item.code.kpack, archs_in(archive).last()) else {
+            return false;
+        };
+        let mut code = item.code.clone();
+        for (path, entry) in &self.entries {
+            if !is_named_for_setting(path) && kpack.reaches(&item.path, path) {
+                code.attach(&entry.item.code);
+            }
+        }
+        Tally::new(&code.units, self.catalog).coverage(&setting.into()).extent() == Extent::Every
+    }
+
+    fn add_kpack(&mut self, origin: &Path, item: &Item, relative: &str) -> Result<()> {
+        let place = paths::join(parent(&item.path), relative).ok_or_else(|| Error::Bundle {
+            problem: format!(
+                "{} looks for its device code at {relative}, which would be outside the package",
+                item.path
+            ),
+            fix: "put it in a folder such as bin/; or if it is an SDK's, leave it out, and fatship takes it from there".into(),
+        })?;
+        if !self.has(&place) {
+            self.add_as(Source::LibraryData, &place, &origin.join(relative), false)?;
+        }
+        Ok(())
+    }
+
+    /// The archives for a setting such as `xnack-` that were left out, since the chip's plain archive
+    /// has the same kernels.
+    pub fn spare_archives(&self) -> impl Iterator<Item = &str> {
+        self.spare_archives.iter().map(String::as_str).filter(|place| !self.has(place))
     }
 
     /// The builder's archives that hold a binary's code for the package's archs, from its folder.
@@ -56,10 +100,13 @@ impl Bundle<'_> {
         let mut files = Vec::new();
         for pattern in item.code.kpack.iter().flat_map(|kpack| &kpack.search_paths) {
             for device in &self.devices {
-                files.extend(arch_data::kpack_files(pattern, device));
+                files.extend(arch_data::kpack_files(pattern, device, self.catalog));
             }
         }
         files.retain(|file| !file.starts_with('/') && origin.join(file).is_file());
+        if self.platform.os() != Os::Linux {
+            files.retain(|file| !is_named_for_setting(file));
+        }
         files
     }
 }

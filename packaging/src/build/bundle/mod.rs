@@ -8,7 +8,7 @@ mod install;
 mod layout;
 pub(super) mod search;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use fatship_gpu::{Arch, Catalog, Platform, join};
@@ -58,6 +58,8 @@ pub struct Bundle<'a> {
     entries: BTreeMap<String, Entry>,
     /// The libraries that were asked for by name, which a program loads at run time.
     named: Vec<String>,
+    /// The kpack archives that some library could use, and does not need.
+    spare_archives: BTreeSet<String>,
 }
 
 impl<'a> Bundle<'a> {
@@ -78,6 +80,7 @@ impl<'a> Bundle<'a> {
             folders,
             entries: BTreeMap::new(),
             named: Vec::new(),
+            spare_archives: BTreeSet::new(),
         }
     }
 

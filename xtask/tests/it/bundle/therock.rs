@@ -6,8 +6,9 @@ use fatship_gpu::{Catalog, Platform};
 use fatship_packaging::build::{Bundle, Claims};
 use serde_json::{Value, json};
 
+use super::{LINUX, engine_for};
 use crate::harness::{Project, files, manifest, member};
-use crate::sdk::{kpack, pe, prebuilt, windows_hip, windows_split};
+use crate::sdk::{kpack, pe, prebuilt, split_library, windows_hip, windows_split};
 
 const WINDOWS: &str = "windows-x86_64";
 /// The real runtime has the name of comgr in it, and does not import it.
@@ -201,4 +202,71 @@ fn dlls_that_were_fetched_before_the_program_was_known_move_beside_it() {
     }
     assert_eq!(bundle.check_libraries(), []);
     assert!(bundle.library_path().is_empty());
+}
+
+/// An engine for gfx90a that imports a split library, in an SDK with archives for these targets.
+fn with_archives_for(archs: &str, targets: &[&str]) -> Project {
+    let project = prebuilt(LINUX, &format!("'{archs}'"), "");
+    split_library(&project, "sdk/lib/librocfft.so", "../.kpack/fft_@GFXARCH@.kpack");
+    engine_for(&project, archs, &["sdk/lib/librocfft.so"]);
+    for target in targets {
+        project.write(&format!("sdk/.kpack/fft_{target}.kpack"), kpack(target));
+    }
+    project
+}
+
+#[test]
+fn archives_for_each_xnack_setting_are_shipped_audited_and_installed() {
+    let project = with_archives_for("gfx90a", &["gfx90a:xnack-", "gfx90a:xnack+", "gfx942:xnack+"]);
+    let archive = project.archive(&[]);
+    assert_eq!(
+        files(&archive),
+        ".kpack/fft_gfx90a:xnack+.kpack .kpack/fft_gfx90a:xnack-.kpack engine lib/librocfft.so"
+    );
+    project.run(&["audit", archive.to_str().unwrap()]).ok();
+    project.run(&["keygen", "--no-password", "--out", "k"]).ok();
+    let released = project.json(&["release", "--to", "site", "--key", "k/fatship.key"]);
+    assert_eq!(released["packages"][0]["requires"], json!(["target-id-names"]));
+    let feed = ["--feed", "site", "--key", "k/fatship.pub", "--gpu", "gfx90a"];
+    let installed = project.json(&[&["install", "--root", "root"], &feed[..]].concat());
+    let folder = installed["path"].as_str().unwrap();
+    let unpacked = fs::read(format!("{folder}/.kpack/fft_gfx90a:xnack-.kpack")).unwrap();
+    assert_eq!(unpacked, kpack("gfx90a:xnack-"));
+}
+
+#[test]
+fn a_package_for_one_setting_gets_only_the_archives_that_can_serve_it() {
+    let targets = ["gfx90a:xnack-", "gfx90a:xnack+", "gfx90a:sramecc+:xnack-"];
+    let project = with_archives_for("gfx90a:xnack-", &targets);
+    let expected = ".kpack/fft_gfx90a:sramecc+:xnack-.kpack .kpack/fft_gfx90a:xnack-.kpack \
+                    engine lib/librocfft.so";
+    assert_eq!(files(&project.archive(&[])), expected);
+    fs::rename(project.dir.join("sdk/.kpack"), project.dir.join("out/.kpack")).unwrap();
+    assert_eq!(files(&project.archive(&[])), expected);
+}
+
+#[test]
+fn an_archive_for_a_setting_is_left_out_only_if_the_plain_one_has_its_kernels() {
+    let project = with_archives_for("gfx90a", &["gfx90a", "gfx90a:xnack-"]);
+    project.run(&["build"]).ok().says(&[".kpack/fft_gfx90a:xnack-.kpack is left out"]);
+    assert_eq!(files(&project.archive(&[])), ".kpack/fft_gfx90a.kpack engine lib/librocfft.so");
+
+    let mut of_another_library = kpack("gfx90a");
+    let name = of_another_library.windows(5).position(|bytes| bytes == b"split").unwrap();
+    of_another_library[name..name + 5].copy_from_slice(b"other");
+    project.write("sdk/.kpack/fft_gfx90a.kpack", of_another_library);
+    assert!(files(&project.archive(&[])).contains("fft_gfx90a:xnack-.kpack"));
+}
+
+#[test]
+fn a_colon_is_refused_in_any_other_name_and_in_any_windows_package() {
+    let linux = with_archives_for("gfx90a", &["gfx90a"]);
+    for name in ["out/notes:xnack-.kpack", "out/gfx90a:other+.kpack", "out/gfx90a:xnack-/a.kpack"] {
+        linux.write(name, "").run(&["build"]).fails(&["Windows allows no ':'"]);
+        fs::remove_file(linux.dir.join(name)).unwrap();
+    }
+    let windows = prebuilt(WINDOWS, "gfx90a", "");
+    pe(&windows, "out/engine.exe", &windows_hip(&windows, "gfx90a"), &[]);
+    windows.write("out/fft_gfx90a:xnack-.kpack", kpack("gfx90a:xnack-"));
+    windows.run(&["build"]).fails(&["Windows allows no ':'"]);
 }
