@@ -53,6 +53,11 @@ impl Catalog {
         self.info(arch).is_some_and(ArchInfo::is_generic)
     }
 
+    /// Whether the vendor builds a library, such as `hipblaslt`, with no code or data for an arch.
+    pub fn lacks_library(&self, arch: &Arch, library: &str) -> bool {
+        self.info(arch).is_some_and(|info| info.lacks_libraries.iter().any(|name| name == library))
+    }
+
     /// The AMD arch with this `e_flags` machine number.
     pub fn by_mach(&self, mach: u8) -> Option<&ArchInfo> {
         self.archs.iter().find(|info| info.mach == Some(mach))

@@ -166,6 +166,9 @@ pub struct ArchInfo {
     /// The TheRock families that hold it.
     #[serde(default)]
     pub therock: Vec<String>,
+    /// The libraries that its vendor builds with no code or data for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lacks_libraries: Vec<String>,
     /// Its PCI device ids.
     #[serde(default)]
     pub pci: Vec<PciRange>,

@@ -126,6 +126,14 @@ impl Assembler<'_> {
         manifest.archs = manifest.images.iter().map(|image| image.arch.clone()).collect();
         manifest.floors = Floors { cpu: manifest.policy.floors.cpu, ..audit.floors.clone() };
 
+        // `inspect` reads no imports, so the manifest tells it what the audit worked out from them.
+        for unused in &audit.unused {
+            let optional = &mut manifest.policy.optional;
+            if !optional.iter().any(|o| o.library == unused.library && o.arch == unused.arch) {
+                optional.push(unused.clone());
+            }
+        }
+
         audit.notes.iter().for_each(|note| ui::step("Note", note));
         let own = |arch: &&fatship_gpu::Arch| {
             Some(arch.vendor()) == manifest.backend.vendor() && !manifest.archs.contains(arch)

@@ -2,7 +2,7 @@
 
 use fatship_gpu::{Arch, Os};
 
-use crate::{HipRuntime, Policy};
+use crate::{HipRuntime, OptionalLibrary, Policy};
 
 /// glibc's parts, and the few others that every distribution installs.
 const LINUX: &[&str] = &[
@@ -124,6 +124,9 @@ const PLUG_INS: &[(&str, &[&str])] = &[
 /// They keep their kernels in a folder of their own name, one set for each arch.
 const WITH_DATA: &[&str] = &["rocblas", "hipblaslt", "hipsparselt"];
 
+/// The first imports the second, and uses kernels of its own on an arch that the second is not for.
+const DOES_WITHOUT: &[(&str, &str)] = &[("rocblas", "hipblaslt")];
+
 const SDK_PREFIXES: &[&str] = &[
     "roc", "hip", "amd", "miopen", "rccl", "cublas", "cudnn", "cufft", "curand", "cusolver",
     "cusparse", "cudart", "nv", "nccl", "npp",
@@ -194,15 +197,25 @@ pub fn has_arch_data(short: &str) -> bool {
     WITH_DATA.contains(&short)
 }
 
+/// The library that imports this one, and works on the archs that this one is not built for.
+pub fn importer_that_does_without(path: &str) -> Option<&'static str> {
+    let name = short_name(path);
+    DOES_WITHOUT.iter().find(|(_, library)| *library == name).map(|(importer, _)| *importer)
+}
+
 /// Whether it is a vendor's library, whose archs say nothing about those of the engine.
 pub fn is_sdk(path: &str) -> bool {
     let short = short_name(path);
     SDK_PREFIXES.iter().any(|prefix| short.starts_with(prefix))
 }
 
-/// Whether the engine does without this library on a device.
-pub fn is_optional(path: &str, device: &Arch, policy: &Policy) -> bool {
-    policy.optional.iter().any(|o| is_called(path, &o.library) && o.arch.stands_for(device))
+/// The entry of a list which says that the engine does without this library on a device.
+pub fn excuse<'a>(
+    optional: &'a [OptionalLibrary],
+    path: &str,
+    device: &Arch,
+) -> Option<&'a OptionalLibrary> {
+    optional.iter().find(|entry| is_called(path, &entry.library) && entry.arch.stands_for(device))
 }
 
 /// Whether the user's PC is counted on to have this import.

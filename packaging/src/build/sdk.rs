@@ -7,7 +7,7 @@ use fatship_gpu::{Arch, Catalog, Platform};
 
 use super::arch_data::{archs_with_data, devices, is_data_of, is_unserved};
 use super::bundle::search;
-use super::libraries::{has_arch_data, is_called, is_optional, short_name};
+use super::libraries::{excuse, has_arch_data, is_called, short_name};
 use crate::Policy;
 
 /// The file of a library such as `rocblas`, where the bundler would find it under these roots.
@@ -17,6 +17,9 @@ pub fn find_library(roots: &[PathBuf], platform: Platform, name: &str) -> Option
 }
 
 /// The chips of `archs` for which a library should have data beside it, and has none.
+///
+/// A chip that no SDK has data for does not count. Whether the engine can do without the library
+/// there depends on what imports it, which the bundler sees.
 pub fn lacks_data(library: &Path, archs: &[Arch], policy: &Policy, catalog: &Catalog) -> Vec<Arch> {
     let file = library.file_name().unwrap_or_default().to_string_lossy();
     let name = short_name(&file);
@@ -27,7 +30,10 @@ pub fn lacks_data(library: &Path, archs: &[Arch], policy: &Policy, catalog: &Cat
     let paths: Vec<String> = files.iter().map(|(path, _)| format!("{name}/{path}")).collect();
     let has: BTreeSet<Arch> =
         archs_with_data(paths.iter().map(String::as_str).filter(|path| is_data_of(path, &file)));
-    let lacks =
-        |device: &Arch| !is_optional(&file, device, policy) && is_unserved(device, &has, catalog);
+    let lacks = |device: &Arch| {
+        excuse(&policy.optional, &file, device).is_none()
+            && !catalog.lacks_library(device, &name)
+            && is_unserved(device, &has, catalog)
+    };
     devices(archs, catalog).into_iter().filter(lacks).collect()
 }

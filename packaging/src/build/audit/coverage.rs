@@ -5,11 +5,12 @@ use fatship_gpu::{Arch, Catalog, Image, Vendor, join};
 
 use super::Claims;
 use super::finding::{Finding, Kind};
+use crate::OptionalLibrary;
 use crate::build::arch_data::{
     archs_in, archs_with_data, devices, is_arch_data, is_data_of, is_unserved, serves,
 };
 use crate::build::item::Item;
-use crate::build::libraries::{has_arch_data, is_optional, is_sdk, short_name};
+use crate::build::libraries::{excuse, has_arch_data, is_sdk, short_name};
 
 fn has_code_for(item: &Item, vendor: Vendor) -> bool {
     item.code.units.iter().any(|unit| unit.counts() && unit.vendor == Some(vendor))
@@ -72,6 +73,7 @@ pub fn absent(
 pub fn gaps(
     items: &[Item],
     claims: &Claims,
+    unused: &[OptionalLibrary],
     catalog: &Catalog,
     findings: &mut Vec<Finding>,
     notes: &mut Vec<String>,
@@ -87,8 +89,9 @@ pub fn gaps(
     for item in items.iter().filter(|item| item.binary.is_some() || is_fatbin(item)) {
         let is_library = item.binary.as_ref().is_some_and(|binary| !binary.is_program);
         let (name, sdk) = (short_name(&item.path), is_library && is_sdk(&item.path));
-        let needed =
-            || devices.iter().filter(|device| !is_optional(&item.path, device, &claims.policy));
+        let used = || devices.iter().filter(|device| excuse(unused, &item.path, device).is_none());
+        let declared = |device: &Arch| excuse(&claims.policy.optional, &item.path, device);
+        let needed = || used().filter(|device| declared(device).is_none());
         let fix = |lacking: &[&Arch], source: &str| {
             let generic = lacking
                 .iter()

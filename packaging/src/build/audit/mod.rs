@@ -5,6 +5,7 @@ mod files;
 mod finding;
 mod links;
 mod loader;
+mod unused;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -17,7 +18,7 @@ pub use finding::{Finding, Kind};
 use super::item::Item;
 use super::libraries::file_name;
 use super::native::{COMPILE_COMMANDS, check_compile_commands};
-use crate::{Digest, Error, Floors, Manifest, Policy, Result};
+use crate::{Digest, Error, Floors, Manifest, OptionalLibrary, Policy, Result};
 
 /// What a package is held to.
 #[derive(Debug, Clone, Default)]
@@ -35,6 +36,8 @@ pub struct Claims {
     pub engine: Option<String>,
     /// Its folders that are on `PATH` when a Windows program of it starts.
     pub library_path: Vec<String>,
+    /// The places of the libraries that its engine opens by name, where that is known.
+    pub opened: Vec<String>,
     /// Its floors, and what it expects the PC to have.
     pub policy: Policy,
 }
@@ -53,6 +56,7 @@ impl From<&Manifest> for Claims {
                 .collect(),
             engine: manifest.engine.as_ref().map(|engine| engine.path.clone()),
             library_path: manifest.library_path.clone(),
+            opened: Vec::new(),
             policy: manifest.policy.clone(),
         }
     }
@@ -74,6 +78,10 @@ pub struct Audit {
     pub images: Vec<Image>,
     /// The highest needs among its files.
     pub floors: Floors,
+    /// The libraries that lack an arch and are never used on it, such as a hipBLASLt that only
+    /// rocBLAS imports.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unused: Vec<OptionalLibrary>,
     /// How many files it has.
     pub files: usize,
     /// How many of them are programs and libraries.
@@ -151,7 +159,8 @@ pub(super) fn check(
     let mut notes = Vec::new();
     notes.extend(links::bind_to_runtime(&items, &claims, &mut images));
     coverage::absent(&items, &claims, &images, catalog, &mut findings);
-    coverage::gaps(&items, &claims, catalog, &mut findings, &mut notes);
+    let unused = unused::libraries(&items, &claims, catalog);
+    coverage::gaps(&items, &claims, &unused, catalog, &mut findings, &mut notes);
     let loader = loader::Loader::new(&items, &claims.library_path);
     let floors = links::check(&items, &loader, &claims, &mut findings);
     for folder in &claims.library_path {
@@ -168,6 +177,7 @@ pub(super) fn check(
         archs: claims.archs,
         images,
         floors,
+        unused,
         files,
         binaries,
     }
@@ -181,7 +191,8 @@ pub(super) fn check_libraries(
 ) -> Vec<Finding> {
     Item::attach_kpacks(&mut items);
     let mut findings = Vec::new();
-    coverage::gaps(&items, claims, catalog, &mut findings, &mut Vec::new());
+    let unused = unused::libraries(&items, claims, catalog);
+    coverage::gaps(&items, claims, &unused, catalog, &mut findings, &mut Vec::new());
     findings.extend(links::missing_comgr(&items, claims));
     findings
 }

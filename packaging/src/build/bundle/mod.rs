@@ -214,10 +214,8 @@ impl<'a> Bundle<'a> {
 
     /// What the libraries so far lack for the package's archs.
     pub fn check_libraries(&self) -> Vec<Finding> {
-        audit::check_libraries(
-            self.entries.values().map(|entry| entry.item.clone()).collect(),
-            &self.claims,
-            self.catalog,
-        )
+        let items = self.entries.values().map(|entry| entry.item.clone()).collect();
+        let claims = Claims { opened: self.named.clone(), ..self.claims.clone() };
+        audit::check_libraries(items, &claims, self.catalog)
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use fatship_gpu::{Catalog, Platform};
-use fatship_packaging::build::{Bundle, Claims};
+use fatship_packaging::build::{Bundle, Claims, lacks_data};
 use serde_json::{Value, json};
 
 use super::{LINUX, engine_for};
@@ -269,4 +269,50 @@ fn a_colon_is_refused_in_any_other_name_and_in_any_windows_package() {
     pe(&windows, "out/engine.exe", &windows_hip(&windows, "gfx90a"), &[]);
     windows.write("out/fft_gfx90a:xnack-.kpack", kpack("gfx90a:xnack-"));
     windows.run(&["build"]).fails(&["Windows allows no ':'"]);
+}
+
+/// [`with_blas`], whose rocBLAS imports a hipBLASLt that has code and data for gfx1200 alone.
+fn with_hipblaslt(bundle: &str) -> Project {
+    let project = with_blas("bin/engine.exe", bundle);
+    pe(&project, "sdk/bin/libhipblaslt.dll", &windows_hip(&project, "gfx1200"), &[]);
+    project.write("sdk/bin/hipblaslt/library/TensileLibrary_lazy_gfx1200.dat", "x");
+    let split = windows_split(&project, "../.kpack/blas_lib_@GFXARCH@.kpack");
+    pe(&project, "sdk/bin/rocblas.dll", split, &["libhipblaslt"]);
+    project
+}
+
+#[test]
+fn a_hipblaslt_that_only_rocblas_imports_needs_nothing_for_rdna2() {
+    let project = with_hipblaslt("");
+    let archive = project.archive(&[]);
+    assert!(files(&archive).contains("bin/libhipblaslt.dll"));
+    let archive = archive.to_str().unwrap();
+    project.run(&["audit", archive]).ok();
+    project.run(&["inspect", archive, "--gpu", "gfx1032"]).ok();
+}
+
+#[test]
+fn hipblaslt_is_still_needed_where_the_engine_uses_it_or_amd_builds_it() {
+    let no_data = ["bin/libhipblaslt.dll has no data for gfx1032"];
+    with_hipblaslt("libraries: hipblaslt").run(&["build"]).fails(&no_data);
+
+    let project = with_hipblaslt("");
+    let code = windows_hip(&project, "gfx1032,gfx1200");
+    pe(&project, "out/bin/engine.exe", &code, &["hipblas", "libhipblaslt"]);
+    project.run(&["build"]).fails(&no_data);
+
+    pe(&project, "out/bin/engine.exe", &code, &["hipblas"]);
+    fs::remove_dir_all(project.dir.join("sdk/bin/hipblaslt")).unwrap();
+    let both = ["build", "--arch", "gfx1032,gfx1200", "--platform", WINDOWS];
+    project.run(&both).fails(&["bin/libhipblaslt.dll has no data for gfx1200 in"]);
+}
+
+#[test]
+fn an_sdk_is_not_passed_over_for_data_that_none_has() {
+    let archs = ["gfx1032", "gfx1100"].map(|arch| arch.parse().unwrap());
+    let sdk = tempfile::tempdir().unwrap();
+    let lacking =
+        |dll| lacks_data(&sdk.path().join(dll), &archs, &Default::default(), Catalog::builtin());
+    assert_eq!(lacking("libhipblaslt.dll"), archs[1..]);
+    assert_eq!(lacking("rocblas.dll"), archs);
 }
