@@ -9,6 +9,7 @@ use fatship_gpu::Catalog;
 use super::binary::Binary;
 use super::libraries::{COMGR, HIP, is_called};
 use super::paths;
+use super::terms::forbids_changes;
 
 #[derive(Debug, Clone, Default)]
 pub struct Item {
@@ -70,6 +71,11 @@ impl Item {
             }
         }
         self
+    }
+
+    /// Whether it is a vendor's library that may be shipped only as it came.
+    pub fn is_unchangeable(&self) -> bool {
+        self.binary.as_ref().is_some_and(|binary| !binary.is_program) && forbids_changes(&self.path)
     }
 
     /// The programs and libraries among `items`.

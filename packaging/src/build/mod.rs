@@ -14,6 +14,7 @@ mod paths;
 mod sbom;
 mod sdk;
 mod stage;
+mod terms;
 
 pub use arch_data::{devices, is_part_of};
 pub use archive::{write_archive, write_zip};

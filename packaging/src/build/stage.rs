@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use fatship_fatbin::Region;
 use fatship_gpu::Catalog;
 
-use super::audit::{self, Audit, Claims};
+use super::audit::{self, Audit, Claims, Finding, Kind};
 use super::binary::Binary;
 use super::bundle::search::tree;
 use super::item::Item;
@@ -29,12 +29,14 @@ pub enum Role {
 pub struct Stage {
     dir: PathBuf,
     roles: HashMap<String, Role>,
+    /// The files that must be shipped as they came, and the hashes that they came with.
+    unchangeable: HashMap<String, Digest>,
 }
 
 impl Stage {
     /// A stage in an empty folder.
     pub fn new(dir: &Path) -> Self {
-        Self { dir: dir.to_owned(), roles: HashMap::new() }
+        Self { dir: dir.to_owned(), roles: HashMap::new(), unchangeable: HashMap::new() }
     }
 
     /// Its folder.
@@ -59,6 +61,28 @@ impl Stage {
             io::Error::new(error.kind(), format!("cannot write {}: {error}", target.display()))
         })?;
         Ok(())
+    }
+
+    /// Adds a library that no other program may change.
+    pub(super) fn add_unchangeable(&mut self, path: &str, content: impl Read) -> Result<()> {
+        self.add(path, Role::ByContent, content)?;
+        self.unchangeable.insert(path.to_owned(), Digest::of_file(&self.dir.join(path))?);
+        Ok(())
+    }
+
+    fn forbidden_changes(&self, files: &[File]) -> Vec<Finding> {
+        let is_changed = |file: &&File| {
+            self.unchangeable.get(&file.path).is_some_and(|hash| *hash != file.sha256)
+        };
+        let finding = |file: &File| {
+            Finding::new(
+                Kind::Damaged,
+                &file.path,
+                "was changed after staging, which its vendor's licence forbids",
+                "have the `hook` leave this file alone",
+            )
+        };
+        files.iter().filter(is_changed).map(finding).collect()
     }
 
     /// Adds each ingredient's licence files.
@@ -132,6 +156,7 @@ impl Stage {
         manifest.files.retain(|file| file.path != SBOM_PATH);
         manifest.files.push(self.describe(SBOM_PATH.to_owned())?);
         manifest.files.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(audit::check(items, Claims::from(&*manifest), catalog, Vec::new()))
+        let findings = self.forbidden_changes(&manifest.files);
+        Ok(audit::check(items, Claims::from(&*manifest), catalog, findings))
     }
 }

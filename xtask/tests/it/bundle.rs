@@ -1,6 +1,7 @@
 //! The libraries and data that are bundled with an engine.
 
 mod therock;
+mod unchanged;
 
 use std::fs;
 use std::path::PathBuf;

@@ -17,6 +17,7 @@ pub fn check(
     loader: &Loader,
     claims: &Claims,
     findings: &mut Vec<Finding>,
+    notes: &mut Vec<String>,
 ) -> Floors {
     let mut measured = Floors::default();
     for (item, binary) in Item::binaries(items) {
@@ -41,7 +42,14 @@ pub fn check(
                 .iter()
                 .filter_map(|import| unresolved(item, binary, import, loader, claims)),
         );
-        findings.extend(builder_paths(item, binary, claims));
+        for finding in builder_paths(item, binary, claims) {
+            if item.is_unchangeable() {
+                let Finding { file, problem, .. } = finding;
+                notes.push(format!("{file} {problem}; its licence forbids changing that"));
+            } else {
+                findings.push(finding);
+            }
+        }
 
         let mut needs = binary.needs.clone();
         if loader.loads(item, binary, "libstdc++.so.6") {
@@ -79,6 +87,7 @@ fn unresolved(
             format!("which is at {found}, where the loader does not look"),
             match binary.os {
                 Os::Windows => "move it beside the program".to_owned(),
+                Os::Linux if item.is_unchangeable() => "have the file that loads this one import it too, since this one may not be changed".to_owned(),
                 Os::Linux => format!("add {} to this file's RPATH", paths::from_origin(&item.path, parent(found))),
                 Os::Macos => "add that folder as an rpath that starts with @loader_path".to_owned(),
             },

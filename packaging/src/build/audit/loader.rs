@@ -1,6 +1,6 @@
 //! Where each system's loader would find an import, if the package were all there is.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use fatship_gpu::Os;
 
@@ -21,8 +21,12 @@ pub struct Loader<'a> {
     /// What the programs have loaded before any plug-in, which a plug-in then finds by name.
     loaded: HashMap<&'a str, &'a Item>,
     /// By file and import, whether each program that loads the file finds the import.
-    at_start: HashMap<(&'a str, &'a str), bool>,
+    at_start: Resolved<'a>,
+    /// The same for each plug-in that loads the file.
+    with_plug_in: Resolved<'a>,
 }
+
+type Resolved<'a> = HashMap<(&'a str, &'a str), bool>;
 
 impl<'a> Loader<'a> {
     pub fn new(items: &'a [Item], library_path: &'a [String]) -> Self {
@@ -33,18 +37,34 @@ impl<'a> Loader<'a> {
             library_path,
             loaded: HashMap::new(),
             at_start: HashMap::new(),
+            with_plug_in: HashMap::new(),
         };
-        for (item, binary) in
-            loader.programs.clone().into_iter().filter(|(_, binary)| binary.os == Os::Linux)
-        {
-            loader.start(item, binary);
+        let (mut at_start, mut with_plug_in) = (Resolved::new(), Resolved::new());
+        let linux = || Item::binaries(items).filter(|(_, binary)| binary.os == Os::Linux);
+        for (item, binary) in linux().filter(|(_, binary)| binary.is_program) {
+            let loaded = loader.start(item, binary, &mut at_start);
+            loader.loaded.extend(loaded);
         }
-        loader
+        let imported: HashSet<&str> =
+            linux().flat_map(|(_, binary)| &binary.imports).map(String::as_str).collect();
+        for (item, binary) in linux() {
+            if !binary.is_program && !imported.contains(file_name(&item.path)) {
+                loader.start(item, binary, &mut with_plug_in);
+            }
+        }
+        Self { at_start, with_plug_in, ..loader }
     }
 
-    /// Follows one Linux program as its loader does: breadth first, each name once, and with the
-    /// `RPATH` of every file on the way to a library that has no `RUNPATH`.
-    fn start(&mut self, program: &'a Item, binary: &'a Binary) {
+    /// Follows one Linux program or plug-in as its loader does: breadth first, each name once, and
+    /// with the `RPATH` of every file on the way to a library that has no `RUNPATH`.
+    ///
+    /// Gives the libraries that it loads, by name.
+    fn start(
+        &self,
+        program: &'a Item,
+        binary: &'a Binary,
+        resolved: &mut Resolved<'a>,
+    ) -> HashMap<&'a str, &'a Item> {
         let mut queue = VecDeque::from([(program, binary, Vec::new())]);
         let mut loaded: HashMap<&str, &Item> = HashMap::new();
         while let Some((item, binary, inherited)) = queue.pop_front() {
@@ -65,17 +85,20 @@ impl<'a> Loader<'a> {
                         found.binary.as_ref().map(|binary| (found, binary, handed_on.clone())),
                     );
                 }
-                *self.at_start.entry((&item.path, import)).or_insert(true) &=
+                *resolved.entry((&item.path, import)).or_insert(true) &=
                     loaded.contains_key(import.as_str());
             }
         }
-        self.loaded.extend(loaded);
+        loaded
     }
 
     /// Whether an import is found, by every program that needs it to start.
     pub fn loads(&self, item: &Item, binary: &Binary, import: &str) -> bool {
-        let at_start = self.at_start.get(&(item.path.as_str(), import)).copied();
-        at_start.unwrap_or_else(|| self.find(item, binary, import).is_some())
+        let key = (item.path.as_str(), import);
+        if let Some(found) = self.at_start.get(&key) {
+            return *found;
+        }
+        self.with_plug_in.get(&key) == Some(&true) || self.find(item, binary, import).is_some()
     }
 
     /// The file at a path, through any links.

@@ -162,7 +162,7 @@ pub(super) fn check(
     let unused = unused::libraries(&items, &claims, catalog);
     coverage::gaps(&items, &claims, &unused, catalog, &mut findings, &mut notes);
     let loader = loader::Loader::new(&items, &claims.library_path);
-    let floors = links::check(&items, &loader, &claims, &mut findings);
+    let floors = links::check(&items, &loader, &claims, &mut findings, &mut notes);
     for folder in &claims.library_path {
         notes.push(format!("it starts only with its folder {folder} on PATH"));
     }

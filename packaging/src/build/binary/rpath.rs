@@ -10,8 +10,8 @@ use std::path::Path;
 use fatship_fatbin::Region;
 
 use super::elf::{
-    DT_RPATH, DT_RUNPATH, DT_STRSZ, DT_STRTAB, Elf, PT_DYNAMIC, PT_INTERP, PT_LOAD, PT_PHDR,
-    SEGMENT_SIZE, Segment, field,
+    DT_NEEDED, DT_RPATH, DT_RUNPATH, DT_STRSZ, DT_STRTAB, Elf, PT_DYNAMIC, PT_INTERP, PT_LOAD,
+    PT_PHDR, SEGMENT_SIZE, Segment, field,
 };
 
 /// A multiple of every page size in use.
@@ -21,14 +21,14 @@ const SHT_DYNAMIC: u64 = 6;
 /// The most zeros that are added to make up for a program's uninitialised data.
 const MAX_PADDING: u64 = 4 << 30;
 
-/// Sets the path, or with no folders removes it.
+/// Sets the path, or with no folders removes it, and adds `imports` after those that the file has.
 ///
 /// It is an `RPATH`, which the loader searches before `LD_LIBRARY_PATH`, so that an SDK on the
 /// user's PC cannot displace the package's libraries.
-pub fn set_rpath(path: &Path, folders: &[String]) -> io::Result<()> {
+pub fn set_rpath(path: &Path, folders: &[String], imports: &[String]) -> io::Result<()> {
     let mut file = fs_err::OpenOptions::new().read(true).write(true).open(path)?;
     let size = file.metadata()?.len();
-    let writes = edits(Region::new(file.file(), size), folders).map_err(|problem| {
+    let writes = edits(Region::new(file.file(), size), folders, imports).map_err(|problem| {
         io::Error::other(format!("cannot set the library path of {}: {problem}", path.display()))
     })?;
     for (offset, bytes) in writes {
@@ -45,7 +45,11 @@ fn words(values: impl IntoIterator<Item = u64>) -> Vec<u8> {
 /// Where a table is put: address, offset and size, as a section header has them.
 type Place = [u64; 3];
 
-fn edits(region: Region, folders: &[String]) -> Result<Vec<(u64, Vec<u8>)>, String> {
+fn edits(
+    region: Region,
+    folders: &[String],
+    imports: &[String],
+) -> Result<Vec<(u64, Vec<u8>)>, String> {
     let elf = Elf::parse(region)?;
     let mut strings = elf.bytes(
         elf.offset_of(DT_STRTAB)?,
@@ -54,6 +58,10 @@ fn edits(region: Region, folders: &[String]) -> Result<Vec<(u64, Vec<u8>)>, Stri
     )?;
     let mut dynamic = elf.dynamic.clone();
     dynamic.retain(|(tag, _)| ![DT_RPATH, DT_RUNPATH, DT_STRTAB, DT_STRSZ].contains(tag));
+    for import in imports {
+        dynamic.push((DT_NEEDED, strings.len() as u64));
+        strings.extend(import.bytes().chain([0]));
+    }
     if !folders.is_empty() {
         dynamic.push((DT_RPATH, strings.len() as u64));
         strings.extend(folders.join(":").bytes().chain([0]));

@@ -7,7 +7,7 @@ use crate::Result;
 use crate::build::binary::{Binary, set_rpath};
 use crate::build::libraries::{file_name, short_name};
 use crate::build::licenses::licenses_of;
-use crate::build::paths::{from_origin, join, parent, search_folder};
+use crate::build::paths::{from_origin, parent, search_folder};
 use crate::build::{Ingredient, Role, Stage};
 
 impl Bundle<'_> {
@@ -23,17 +23,31 @@ impl Bundle<'_> {
             } else {
                 Role::ByContent
             };
-            stage.add(path, role, fs_err::File::open(&entry.from)?.into_file())?;
-            if let Some(binary) = entry.item.binary.as_ref().filter(|binary| binary.os == Os::Linux)
-            {
-                let folders = self.search_path(path, binary);
-                if folders != binary.search {
-                    set_rpath(&stage.dir().join(path), &folders)?;
-                }
+            let content = fs_err::File::open(&entry.from)?.into_file();
+            if entry.item.is_unchangeable() {
+                stage.add_unchangeable(path, content)?;
+            } else {
+                stage.add(path, role, content)?;
+                self.relink(entry, stage)?;
             }
             ingredients.extend(entry.is_fetched().then(|| ingredient(entry)));
         }
         Ok(ingredients)
+    }
+
+    /// Makes a staged Linux binary load its libraries from the package.
+    fn relink(&self, entry: &Entry, stage: &Stage) -> Result<()> {
+        let linux = entry.item.binary.as_ref().filter(|binary| binary.os == Os::Linux);
+        let Some(binary) = linux else { return Ok(()) };
+        let path = &entry.item.path;
+        let assistance = self.assistance_by(binary);
+        let folders = self.search_path(path, binary, &assistance.libraries);
+        // A `RUNPATH` is not handed on to the libraries, even if it has the right folders.
+        let must_hand_on = binary.runpath && !assistance.libraries.is_empty();
+        if folders != binary.search || must_hand_on || !assistance.imports.is_empty() {
+            set_rpath(&stage.dir().join(path), &folders, &assistance.imports)?;
+        }
+        Ok(())
     }
 
     /// The folder of the package that a folder of the builder's went into, if it is the engine's own.
@@ -49,8 +63,8 @@ impl Bundle<'_> {
         Some(parent(&entry.item.path))
     }
 
-    /// Its own folders within the package, and those of the libraries that it needs.
-    fn search_path(&self, path: &str, binary: &Binary) -> Vec<String> {
+    /// Its own folders within the package, and those of the libraries that it needs and of `more`.
+    fn search_path(&self, path: &str, binary: &Binary, more: &[&String]) -> Vec<String> {
         let own = |folder: &String| match search_folder(path, folder) {
             Some(_) => Some(folder.clone()),
             None => Some(from_origin(path, self.place_of(folder.as_ref())?)),
@@ -66,10 +80,9 @@ impl Bundle<'_> {
             .named
             .iter()
             .filter(|named| *named != path && (binary.is_program || parent(named) == parent(path)));
-        for library in imported.chain(named).filter(|_| !binary.imports.is_empty()) {
-            let mut dirs = folders.iter().filter_map(|folder| search_folder(path, folder));
-            if !dirs.any(|dir| join(&dir, file_name(library)).is_some_and(|place| self.has(&place)))
-            {
+        let libraries = imported.chain(named).chain(more.iter().copied());
+        for library in libraries.filter(|_| !binary.imports.is_empty()) {
+            if !self.leads_to(path, &folders, file_name(library)) {
                 folders.push(from_origin(path, parent(library)));
             }
         }

@@ -7,6 +7,7 @@ mod imports;
 mod install;
 mod layout;
 pub(super) mod search;
+mod unchanged;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

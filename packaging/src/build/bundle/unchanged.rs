@@ -1,0 +1,65 @@
+//! Lets a library that may not be changed find its own libraries, by changing the file that loads it.
+//!
+//! A library without a `RUNPATH` also searches the `RPATH` of the files that led to it. One with a
+//! `RUNPATH` searches only there, but takes a library that is loaded already.
+
+use super::{Bundle, Entry};
+use crate::build::binary::Binary;
+use crate::build::libraries::{file_name, is_called, plug_ins};
+use crate::build::paths::{join, search_folder};
+
+/// What a file must do for the unchanged libraries that it loads.
+#[derive(Default)]
+pub struct Assistance<'a> {
+    /// The libraries that its `RPATH` must lead to.
+    pub libraries: Vec<&'a String>,
+    /// The names of those among them that it must import itself.
+    pub imports: Vec<String>,
+}
+
+impl Bundle<'_> {
+    pub(super) fn assistance_by(&self, binary: &Binary) -> Assistance<'_> {
+        let mut loaded: Vec<&Entry> =
+            binary.imports.iter().filter_map(|import| self.provider(import)).collect();
+        // Whichever file opens a library by name, the program has led to it.
+        if binary.is_program && !binary.imports.is_empty() {
+            loaded.extend(self.named.iter().filter_map(|path| self.entries.get(path)));
+        }
+        let mut assistance = Assistance::default();
+        let mut next = 0;
+        while let Some(&entry) = loaded.get(next) {
+            next += 1;
+            let unchanged = entry.item.binary.as_ref().filter(|_| entry.item.is_unchangeable());
+            let Some(library) = unchanged else { continue };
+            for needed in self.needed_by(&entry.item.path, library) {
+                let (path, name) = (&needed.item.path, file_name(&needed.item.path));
+                if !loaded.iter().any(|known| known.item.path == *path) {
+                    loaded.push(needed);
+                }
+                if self.leads_to(&entry.item.path, &library.search, name) {
+                    continue;
+                }
+                assistance.libraries.push(path);
+                let mut imports = binary.imports.iter().chain(&assistance.imports);
+                if library.runpath && !imports.any(|import| import == name) {
+                    assistance.imports.push(name.to_owned());
+                }
+            }
+        }
+        assistance
+    }
+
+    /// The libraries of the bundle that one imports, or is known to open by name.
+    fn needed_by(&self, path: &str, library: &Binary) -> Vec<&Entry> {
+        let imported = library.imports.iter().filter_map(|import| self.provider(import));
+        let is_plug_in = |named: &&String| plug_ins(path).iter().any(|name| is_called(named, name));
+        let opened = self.named.iter().filter(is_plug_in).filter_map(|path| self.entries.get(path));
+        imported.chain(opened).collect()
+    }
+
+    /// Whether the search folders of the file at `path` lead to a library with this file name.
+    pub(super) fn leads_to(&self, path: &str, folders: &[String], name: &str) -> bool {
+        let mut dirs = folders.iter().filter_map(|folder| search_folder(path, folder));
+        dirs.any(|dir| join(&dir, name).is_some_and(|place| self.has(&place)))
+    }
+}
