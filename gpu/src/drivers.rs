@@ -41,6 +41,12 @@ impl Catalog {
         self.is_generic(arch).then(|| self.generic_runtime.clone())
     }
 
+    /// [`Self::hip_floor`] on one system.
+    pub fn hip_floor_on(&self, arch: &Arch, os: Os) -> Option<Version> {
+        let info = self.info(arch).filter(|_| os == Os::Windows);
+        self.hip_floor(arch).max(info.and_then(|info| info.windows_runtime.clone()))
+    }
+
     /// The oldest NVIDIA driver that is known to offer a CUDA version.
     pub fn driver_for(&self, cuda: &Version, os: Os) -> Option<&Version> {
         self.cuda.iter().find(|release| release.version >= *cuda).map(|release| release.driver(os))

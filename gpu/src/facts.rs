@@ -163,6 +163,9 @@ pub struct ArchInfo {
     pub since: Version,
     /// The last one.
     pub until: Option<Version>,
+    /// The first HIP runtime for Windows that loads its code, if that is later than on Linux.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub windows_runtime: Option<Version>,
     /// The TheRock families that hold it.
     #[serde(default)]
     pub therock: Vec<String>,

@@ -1,6 +1,6 @@
 //! What a package may expect of the PC that it runs on.
 
-use fatship_gpu::{Arch, Version, keywords};
+use fatship_gpu::{Arch, Catalog, Version, keywords};
 use serde::{Deserialize, Serialize};
 
 keywords! {
@@ -63,6 +63,22 @@ pub struct Policy {
     pub system: Vec<String>,
     /// Libraries that need no code or data for an arch.
     pub optional: Vec<OptionalLibrary>,
+    /// Whether code for a generic target covers no card, since nobody has said that the engine's is
+    /// right on each chip of the family.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub exact_code_only: bool,
+}
+
+impl Policy {
+    /// Whether code for this arch covers the cards that it loads on.
+    pub fn counts(&self, arch: &Arch, catalog: &Catalog) -> bool {
+        !(self.exact_code_only && catalog.is_generic(arch))
+    }
+
+    /// Those of a package's archs whose code [counts](Self::counts).
+    pub fn counted(&self, archs: &[Arch], catalog: &Catalog) -> Vec<Arch> {
+        archs.iter().filter(|arch| self.counts(arch, catalog)).cloned().collect()
+    }
 }
 
 impl Floors {

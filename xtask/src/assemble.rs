@@ -53,7 +53,8 @@ impl Assembler<'_> {
             &package.variant,
         );
         (manifest.commit, manifest.dirty) = (self.revision.commit.clone(), self.revision.dirty);
-        (manifest.archs, manifest.defines) = (package.archs.clone(), package.defines.clone());
+        manifest.archs = package.policy.counted(&package.archs, &matrix.catalog);
+        manifest.defines = package.defines.clone();
         manifest.policy = package.policy.clone();
 
         let Gathered { mut bundle, program } = gathered;
@@ -115,12 +116,16 @@ impl Assembler<'_> {
     fn record(&self, audit: &Audit, manifest: &mut Manifest) {
         let compiled =
             manifest.components.iter().flat_map(|c| &c.fatbins).flat_map(|fatbin| &fatbin.images);
+        let catalog = &self.context.matrix.catalog;
+        let counts = |arch: &fatship_gpu::Arch| manifest.policy.counts(arch, catalog);
+        let (counted, uncounted): (Vec<&Image>, Vec<&Image>) =
+            audit.images.iter().partition(|image| counts(&image.arch));
+        let compiled = compiled.filter(|image| counts(&image.arch));
         manifest.images = Image::highest_floors(audit.claimed_images().chain(compiled).cloned());
         for image in
             manifest.images.iter_mut().filter(|image| image.arch.vendor() == Vendor::Nvidia)
         {
-            let driver =
-                |api| self.context.matrix.catalog.driver_for(api, manifest.platform.os()).cloned();
+            let driver = |api| catalog.driver_for(api, manifest.platform.os()).cloned();
             image.min_driver = image.min_api.as_ref().and_then(driver);
         }
         manifest.archs = manifest.images.iter().map(|image| image.arch.clone()).collect();
@@ -138,7 +143,7 @@ impl Assembler<'_> {
         let own = |arch: &&fatship_gpu::Arch| {
             Some(arch.vendor()) == manifest.backend.vendor() && !manifest.archs.contains(arch)
         };
-        let unclaimed = join(audit.images.iter().map(|image| &image.arch).filter(own));
+        let unclaimed = join(counted.iter().map(|image| &image.arch).filter(own));
         if !unclaimed.is_empty() {
             ui::step(
                 "Note",
@@ -147,6 +152,13 @@ impl Assembler<'_> {
                     manifest.name
                 ),
             );
+        }
+        if !uncounted.is_empty() {
+            ui::warn(format_args!(
+                "{} has code for {}, which covers no card; if the engine is right on each chip of the family with it, set `engine.generic_code: true`",
+                manifest.name,
+                join(uncounted.iter().map(|image| &image.arch))
+            ));
         }
     }
 

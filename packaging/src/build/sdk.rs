@@ -35,5 +35,5 @@ pub fn lacks_data(library: &Path, archs: &[Arch], policy: &Policy, catalog: &Cat
             && !catalog.lacks_library(device, &name)
             && is_unserved(device, &has, catalog)
     };
-    devices(archs, catalog).into_iter().filter(lacks).collect()
+    devices(&policy.counted(archs, catalog), catalog).into_iter().filter(lacks).collect()
 }

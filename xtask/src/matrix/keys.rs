@@ -67,6 +67,11 @@ const ENGINE: Shape = Record(&[
         BENCH,
         "How a report times it. Default: `--bench --json`, if `smoke` is `selftest`.",
     ),
+    may(
+        "generic_code",
+        Flag,
+        "Whether its code for a generic target is right on each chip of the family, and so covers them. Default: true for `cargo`, else false.",
+    ),
 ]);
 
 const PREBUILT: Shape = Record(&[

@@ -215,6 +215,11 @@ impl Matrix {
         if problems.is_empty() { Ok(()) } else { Err(self.error(problems)) }
     }
 
+    /// Whether code for a generic target covers that target's chips.
+    pub fn generic_code_counts(&self) -> bool {
+        self.engine.as_ref().is_none_or(|engine| engine.generic_code)
+    }
+
     pub fn cargo_engine(&self) -> Option<&CargoEngine> {
         match &self.engine.as_ref()?.source {
             EngineSource::Cargo(engine) => Some(engine),

@@ -35,9 +35,22 @@ pub fn conflicts(archs: &[At<Arch>]) -> Vec<Problem> {
         .collect()
 }
 
-/// Advertised cards on which none of the variant's archs runs.
-pub fn advertised(catalog: &Catalog, choice: &Choice) -> Vec<Problem> {
-    let images: Vec<Image> = choice.archs.iter().map(|arch| arch.value.clone().into()).collect();
+const ALLOW_GENERIC: &str = "if the engine's generic code is right on each chip of the family, set `engine.generic_code: true`";
+
+/// A variant that covers no card, or advertised cards that it does not cover.
+pub fn coverage(matrix: &Matrix, choice: &Choice) -> Vec<Problem> {
+    let catalog = &matrix.catalog;
+    let all = choice.archs.iter().map(|arch| Image::from(arch.value.clone()));
+    let (images, uncounted): (Vec<Image>, Vec<Image>) =
+        all.partition(|image| matrix.generic_code_counts() || !catalog.is_generic(&image.arch));
+    if let Some(first) = choice.archs.first().filter(|_| images.is_empty()) {
+        let message = format!(
+            "variant `{}` has only generic code, which covers no card for this engine",
+            choice.name
+        );
+        let help = format!("list the chips' own archs; or {ALLOW_GENERIC}");
+        return vec![Problem::new(message).help(help).at(first.span.clone())];
+    }
     let check = |claim: &At<String>| {
         let mut gaps: BTreeMap<&Arch, Vec<&str>> = BTreeMap::new();
         for card in catalog.cards_named(&claim.value) {
@@ -47,13 +60,17 @@ pub fn advertised(catalog: &Catalog, choice: &Choice) -> Vec<Problem> {
         }
         let missing: Vec<String> =
             gaps.iter().map(|(arch, cards)| format!("{arch} ({})", join(cards))).collect();
+        let mut help = format!("add {} to its `archs`", join(gaps.keys()));
+        if gaps.keys().any(|&arch| catalog.best(&uncounted, &arch.clone().into()).is_ok()) {
+            help += &format!("; or {ALLOW_GENERIC}");
+        }
         (!gaps.is_empty()).then(|| {
             let (name, claimed) = (&choice.name, &claim.value);
             Problem::new(format!(
                 "variant `{name}` advertises {claimed}, and has no code for {}",
                 missing.join(" or ")
             ))
-            .help(format!("add {} to its `archs`", join(gaps.keys())))
+            .help(help)
             .at(claim.span.clone())
         })
     };

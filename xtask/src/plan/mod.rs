@@ -110,7 +110,7 @@ pub fn plan<'a>(matrix: &'a Matrix, selection: &Selection) -> (Plan<'a>, Vec<Pro
     let (mut packages, mut problems) = (Vec::new(), Vec::new());
     for choice in select::choose(matrix, selection, &mut problems) {
         problems.extend(checks::conflicts(&choice.archs));
-        problems.extend(checks::advertised(&matrix.catalog, &choice));
+        problems.extend(checks::coverage(matrix, &choice));
         let components = components::decide(matrix, &choice, selection, &mut problems);
         problems.extend(checks::toolchain_range(matrix, &choice, &components));
 

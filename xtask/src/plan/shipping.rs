@@ -41,6 +41,7 @@ pub fn policy(
     }
     if variant.backend == Backend::Hip {
         policy.hip_runtime = rules.iter().rev().find_map(|rule| rule.hip_runtime);
+        policy.exact_code_only = !matrix.generic_code_counts();
     }
     policy.system = rules.iter().flat_map(|rule| &rule.system).cloned().collect();
     let optional = rules.iter().flat_map(|rule| &rule.optional);

@@ -1,5 +1,7 @@
 //! Engines that other scripts have built.
 
+mod generic;
+
 use std::fs;
 use std::path::PathBuf;
 

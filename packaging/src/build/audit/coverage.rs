@@ -46,8 +46,9 @@ pub fn absent(
     catalog: &Catalog,
     findings: &mut Vec<Finding>,
 ) {
+    let counted = || images.iter().filter(|image| claims.policy.counts(&image.arch, catalog));
     let runs_on =
-        |claim: &Arch| claims.are_cards && catalog.best(images, &claim.base().into()).is_ok();
+        |claim: &Arch| claims.are_cards && catalog.best(counted(), &claim.base().into()).is_ok();
     for claim in claims
         .archs
         .iter()

@@ -1,10 +1,11 @@
 //! Would every binary load: its imports, its search path, its floors, and the HIP runtime.
 
-use fatship_gpu::{Image, Os, Vendor, Version};
+use fatship_gpu::{Catalog, Image, Os, Vendor, Version, join};
 
 use super::Claims;
 use super::finding::{Finding, Kind};
 use super::loader::Loader;
+use crate::build::arch_data::devices;
 use crate::build::binary::Binary;
 use crate::build::item::Item;
 use crate::build::libraries::{COMGR, is_called, is_hip_runtime, is_provided, short_name};
@@ -182,6 +183,30 @@ pub fn bind_to_runtime(items: &[Item], claims: &Claims, images: &mut [Image]) ->
     Some(format!(
         "it imports {import}, so it starts only on a PC that has HIP {major}; `hip_runtime: bundled` lifts that"
     ))
+}
+
+/// Raises the images' floors to what the system's loader needs, and gives a note for each that a
+/// card would depend on. No updater can check the floor against a runtime that is bundled.
+pub fn bind_to_system(claims: &Claims, images: &mut [Image], catalog: &Catalog) -> Vec<String> {
+    let Some(os) = claims.platform.map(|platform| platform.os()) else { return Vec::new() };
+    let mut notes = Vec::new();
+    for image in images {
+        let floor = catalog.hip_floor_on(&image.arch, os);
+        let Some(floor) = floor.filter(|floor| Some(floor) > image.min_api.as_ref()) else {
+            continue;
+        };
+        let mut chips = devices(std::slice::from_ref(&image.arch), catalog);
+        chips.retain(|chip| claims.archs.iter().all(|claim| claim.base() != *chip));
+        if claims.archs.contains(&image.arch) && !chips.is_empty() {
+            notes.push(format!(
+                "on {os}, its {} code loads only with HIP {floor} or newer, bundled or not; it has no other for {}",
+                image.arch,
+                join(chips)
+            ));
+        }
+        image.min_api = Some(floor);
+    }
+    notes
 }
 
 /// A HIP runtime without its comgr starts, and then finds no device or loads no kernel.

@@ -158,6 +158,7 @@ pub(super) fn check(
 
     let mut notes = Vec::new();
     notes.extend(links::bind_to_runtime(&items, &claims, &mut images));
+    notes.extend(links::bind_to_system(&claims, &mut images, catalog));
     coverage::absent(&items, &claims, &images, catalog, &mut findings);
     let unused = unused::libraries(&items, &claims, catalog);
     coverage::gaps(&items, &claims, &unused, catalog, &mut findings, &mut notes);

@@ -67,10 +67,11 @@ impl<'a> Bundle<'a> {
     /// An empty bundle that looks for libraries in these folders, and in their `lib`, `bin` and the like.
     pub fn new(
         platform: Platform,
-        claims: Claims,
+        mut claims: Claims,
         roots: &[PathBuf],
         catalog: &'a Catalog,
     ) -> Self {
+        claims.archs = claims.policy.counted(&claims.archs, catalog);
         let (devices, folders) =
             (arch_data::devices(&claims.archs, catalog), search::folders(roots, platform));
         Self {
