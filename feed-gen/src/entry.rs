@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use fatship_gpu::{Arch, Backend, Image, Platform, keywords};
+use fatship_gpu::{Arch, Backend, Catalog, Image, Platform, keywords};
 use fatship_packaging::smoke::Evidence;
-use fatship_packaging::{Digest, Floors, HipRuntime, member};
+use fatship_packaging::{Digest, Floors, HipRuntime, OptionalLibrary, member};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -71,6 +71,9 @@ pub struct Entry {
     /// The components that are on.
     #[serde(default)]
     pub components: Vec<Component>,
+    /// The libraries that the engine does without on an arch, since they lack code or data for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<OptionalLibrary>,
     /// The oldest system that it runs on.
     #[serde(default)]
     pub floors: Floors,
@@ -134,6 +137,18 @@ impl Entry {
     /// How many accepted reports show that code failing on such a device.
     pub fn failing_on(&self, device: &Arch) -> u32 {
         self.failing.get(&key(device)).copied().unwrap_or(0)
+    }
+
+    /// The libraries that the engine does without on such a device, each once.
+    pub fn gaps_on(&self, device: &Arch) -> Vec<&OptionalLibrary> {
+        let applies = |gap: &&OptionalLibrary| {
+            gap.arch.base() == device.base()
+                && Catalog::builtin().runs(&gap.arch.clone().into(), &device.clone().into()).is_ok()
+        };
+        let mut gaps: Vec<&OptionalLibrary> = self.gaps.iter().filter(applies).collect();
+        gaps.sort_by_key(|gap| &gap.library);
+        gaps.dedup_by_key(|gap| &gap.library);
+        gaps
     }
 
     /// The trial that a device's arch is still in, if it is in one.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use fatship_gpu::{Arch, Backend, Image, Platform};
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Error, Floors, Policy, Result, member};
+use crate::{Digest, Error, Floors, OptionalLibrary, Policy, Result, member};
 
 /// A package's description. Readers ignore members that they do not know.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,6 +34,9 @@ pub struct Manifest {
     /// What its maintainer declared, which the audit holds it to.
     #[serde(default)]
     pub policy: Policy,
+    /// The libraries in it that lack code or data for one of its archs, as `policy` allows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<OptionalLibrary>,
     /// The macros that the engine was built with.
     #[serde(default)]
     pub defines: Vec<String>,
@@ -203,6 +206,7 @@ impl Manifest {
             images: Vec::new(),
             floors: Floors::default(),
             policy: Policy::default(),
+            gaps: Vec::new(),
             defines: Vec::new(),
             engine: None,
             library_path: Vec::new(),

@@ -36,11 +36,16 @@ pub fn caveats(entry: &Entry, choice: Option<&Choice>, pc: &Pc) -> Vec<String> {
             arch.base()
         )
     });
+    let gaps = entry
+        .gaps_on(arch)
+        .into_iter()
+        .map(|gap| format!("On {} it does without {}: {}", arch.base(), gap.library, gap.reason));
     diagnosis
         .map(|diagnosis| diagnosis.to_string())
         .into_iter()
         .chain(workaround)
         .chain(unknown)
+        .chain(gaps)
         .chain(failing)
         .chain(trial)
         .collect()

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use fatship_feed_gen::{Entry, Level, Trial};
 use fatship_gpu::probe::{Choice, EnvChange, Gpu, Machine, Refusal};
 use fatship_gpu::{Backend, Catalog, Fit, Os, Version, join};
-use fatship_packaging::{Floors, HipRuntime, Manifest};
+use fatship_packaging::{Floors, HipRuntime, Manifest, OptionalLibrary};
 use serde::Serialize;
 
 use crate::{Pc, advice};
@@ -56,6 +56,12 @@ impl Pick {
             Some(choice) => Some(choice.fit.name()),
             None => self.entry.as_ref().map(|entry| entry.backend.name()),
         }
+    }
+
+    /// The libraries that the package does without on that GPU.
+    pub fn gaps(&self) -> Vec<&OptionalLibrary> {
+        let picked = self.entry.as_ref().zip(self.choice.as_ref());
+        picked.map(|(entry, choice)| entry.gaps_on(&choice.target.arch)).unwrap_or_default()
     }
 
     /// The changes to the environment that start any engine on that GPU alone.
@@ -123,6 +129,7 @@ pub fn pick(entries: &[Entry], pc: &Pc, wish: &Wish) -> Pick {
             (
                 choice.gpu.integrated,
                 choice.overridden,
+                entry.gaps_on(&choice.target.arch).len(),
                 fit,
                 choice.gpu.ordinal.unwrap_or(usize::MAX),
                 Reverse(cuda),
@@ -134,11 +141,12 @@ pub fn pick(entries: &[Entry], pc: &Pc, wish: &Wish) -> Pick {
     let others = verdicts
         .iter()
         .filter(|(entry, _)| best.is_none_or(|(picked, _)| !std::ptr::eq(picked, *entry)));
-    let rejection = |(entry, verdict): &(&Entry, Result<_, Miss>)| Rejection {
+    let rejection = |(entry, verdict): &(&Entry, Result<Option<Choice>, Miss>)| Rejection {
         package: entry.name.clone(),
-        reason: verdict
-            .as_ref()
-            .map_or_else(|miss| miss.reason(entry), |_| "it fits, but another fits better".into()),
+        reason: match verdict {
+            Ok(choice) => passed_over(entry, choice.as_ref()),
+            Err(miss) => miss.reason(entry),
+        },
     };
     let misses: Vec<(&Entry, &Miss)> = verdicts
         .iter()
@@ -158,6 +166,16 @@ pub fn pick(entries: &[Entry], pc: &Pc, wish: &Wish) -> Pick {
         },
         rejected: others.map(rejection).collect(),
     }
+}
+
+/// Why a package that fits was not picked.
+fn passed_over(entry: &Entry, choice: Option<&Choice>) -> String {
+    let gaps = choice.map(|choice| entry.gaps_on(&choice.target.arch)).unwrap_or_default();
+    if gaps.is_empty() {
+        return "it fits, but another fits better".into();
+    }
+    let libraries = join(gaps.iter().map(|gap| &gap.library));
+    format!("it fits without {libraries}, but another fits better")
 }
 
 /// What is known of a package on this GPU. Under an override, another card's evidence says nothing.

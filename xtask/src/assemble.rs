@@ -131,6 +131,7 @@ impl Assembler<'_> {
         manifest.archs = manifest.images.iter().map(|image| image.arch.clone()).collect();
         manifest.floors = Floors { cpu: manifest.policy.floors.cpu, ..audit.floors.clone() };
 
+        manifest.gaps = audit.gaps.clone();
         // `inspect` reads no imports, so the manifest tells it what the audit worked out from them.
         for unused in &audit.unused {
             let optional = &mut manifest.policy.optional;

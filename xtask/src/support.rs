@@ -122,6 +122,7 @@ impl View<'_> {
         serving.sort_by_cached_key(|entry| {
             (
                 entry.trial_for(arch).is_some(),
+                entry.gaps_on(arch).len(),
                 fit(entry),
                 std::cmp::Reverse(entry.level_for(Some(arch))),
                 entry.size,
@@ -165,6 +166,7 @@ impl View<'_> {
             "via": image.map(|image| &image.arch).filter(|code| Some(&code.base()) != arch || code.is_ptx()),
             "driver": image.and_then(|image| image.min_driver.as_ref()),
             "trial": arch.and_then(|arch| entry.trial_for(arch)),
+            "gaps": arch.map(|arch| entry.gaps_on(arch)).unwrap_or_default(),
             "failing": arch.map_or(0, |arch| entry.failing_on(arch)),
         })
     }

@@ -75,6 +75,7 @@ impl Built {
             components: on
                 .map(|c| Component { name: c.name.clone(), archs: c.archs.clone() })
                 .collect(),
+            gaps: manifest.gaps.clone(),
             floors: manifest.floors.clone(),
             hip_runtime: manifest.policy.hip_runtime,
             evidence,

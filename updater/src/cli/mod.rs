@@ -253,6 +253,7 @@ fn show_pick(args: &PickArgs) -> Result<Report> {
         "revision": entry.map(|entry| entry.revision),
         "via": pick.via(),
         "evidence": evidence,
+        "gaps": pick.gaps(),
         "gpu": choice.map(|choice| &choice.gpu),
         "env": env_json(&env),
         "advice": pick.advice.join("\n"),

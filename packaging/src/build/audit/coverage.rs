@@ -71,6 +71,8 @@ pub fn absent(
 }
 
 /// Programs and libraries that lack code or data for a device of the claimed archs.
+///
+/// Gives the gaps that the policy excuses, which are no findings.
 pub fn gaps(
     items: &[Item],
     claims: &Claims,
@@ -78,7 +80,8 @@ pub fn gaps(
     catalog: &Catalog,
     findings: &mut Vec<Finding>,
     notes: &mut Vec<String>,
-) {
+) -> Vec<OptionalLibrary> {
+    let mut excused = Vec::new();
     let devices = devices(&claims.archs, catalog);
     // A fatbin that stands alone is held to the claims too, unless it is one of a set by arch.
     let is_fatbin = |item: &Item| {
@@ -92,7 +95,10 @@ pub fn gaps(
         let (name, sdk) = (short_name(&item.path), is_library && is_sdk(&item.path));
         let used = || devices.iter().filter(|device| excuse(unused, &item.path, device).is_none());
         let declared = |device: &Arch| excuse(&claims.policy.optional, &item.path, device);
-        let needed = || used().filter(|device| declared(device).is_none());
+        let mut note_gap = |device: &Arch, declared: &OptionalLibrary| {
+            let reason = declared.reason.clone();
+            excused.push(OptionalLibrary { library: name.clone(), arch: device.clone(), reason });
+        };
         let fix = |lacking: &[&Arch], source: &str| {
             let generic = lacking
                 .iter()
@@ -114,22 +120,25 @@ pub fn gaps(
         let reported = findings
             .iter()
             .any(|finding| finding.kind == Kind::ArchMissing && finding.file == item.path);
-        for device in needed().filter(|device| !reported && has_code_for(item, device.vendor())) {
+        for device in used().filter(|device| !reported && has_code_for(item, device.vendor())) {
             let coverage = tally.coverage(&device.clone().into());
             let part = format!(
                 "has no code for {device} in {} of its {} units",
                 coverage.missing.len(),
                 coverage.missing.len() + coverage.covered
             );
-            match coverage.extent() {
-                Extent::Every => {}
-                Extent::None if item.binary.is_none() && dropped(device) => {}
-                Extent::None => lacking.push(device),
-                // Vendors and CUDA projects keep units for single archs, and a plan may drop a component.
-                Extent::Some if sdk || device.vendor() == Vendor::Nvidia || dropped(device) => {
+            // Vendors and CUDA projects keep units for single archs, and a plan may drop a component.
+            let may_be_partial = sdk || device.vendor() == Vendor::Nvidia || dropped(device);
+            match (coverage.extent(), declared(device)) {
+                (Extent::Every, _) => {}
+                (Extent::None, _) if item.binary.is_none() && dropped(device) => {}
+                (Extent::Some, Some(_)) if may_be_partial => {}
+                (_, Some(declared)) => note_gap(device, declared),
+                (Extent::None, None) => lacking.push(device),
+                (Extent::Some, None) if may_be_partial => {
                     notes.push(format!("{} {part}", item.path));
                 }
-                Extent::Some => findings.push(Finding::new(
+                (Extent::Some, None) => findings.push(Finding::new(
                     Kind::LibraryCode,
                     &item.path,
                     part,
@@ -154,8 +163,13 @@ pub fn gaps(
         if has_arch_data(&name) && is_library {
             let paths = items.iter().map(|data| data.path.as_str());
             let has = archs_with_data(paths.filter(|path| is_data_of(path, &item.path)));
-            let lacking: Vec<&Arch> =
-                needed().filter(|device| is_unserved(device, &has, catalog)).collect();
+            let mut lacking = Vec::new();
+            for device in used().filter(|device| is_unserved(device, &has, catalog)) {
+                match declared(device) {
+                    Some(declared) => note_gap(device, declared),
+                    None => lacking.push(device),
+                }
+            }
             if !lacking.is_empty() {
                 let problem = format!("has no data for {} in {name}/library", join(&lacking));
                 findings.push(Finding::new(
@@ -167,4 +181,7 @@ pub fn gaps(
             }
         }
     }
+    excused.sort_by(|a, b| (&a.arch, &a.library).cmp(&(&b.arch, &b.library)));
+    excused.dedup();
+    excused
 }

@@ -78,6 +78,9 @@ pub struct Audit {
     pub images: Vec<Image>,
     /// The highest needs among its files.
     pub floors: Floors,
+    /// The libraries that lack code or data for an arch, and that the policy excuses there.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<OptionalLibrary>,
     /// The libraries that lack an arch and are never used on it, such as a hipBLASLt that only
     /// rocBLAS imports.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -161,7 +164,10 @@ pub(super) fn check(
     notes.extend(links::bind_to_system(&claims, &mut images, catalog));
     coverage::absent(&items, &claims, &images, catalog, &mut findings);
     let unused = unused::libraries(&items, &claims, catalog);
-    coverage::gaps(&items, &claims, &unused, catalog, &mut findings, &mut notes);
+    let gaps = coverage::gaps(&items, &claims, &unused, catalog, &mut findings, &mut notes);
+    for OptionalLibrary { library, arch, reason } in &gaps {
+        notes.push(format!("on {arch} it does without {library}: {reason}"));
+    }
     let loader = loader::Loader::new(&items, &claims.library_path);
     let floors = links::check(&items, &loader, &claims, &mut findings, &mut notes);
     for folder in &claims.library_path {
@@ -178,6 +184,7 @@ pub(super) fn check(
         archs: claims.archs,
         images,
         floors,
+        gaps,
         unused,
         files,
         binaries,

@@ -286,6 +286,7 @@ fn a_hipblaslt_that_only_rocblas_imports_needs_nothing_for_rdna2() {
     let project = with_hipblaslt("");
     let archive = project.archive(&[]);
     assert!(files(&archive).contains("bin/libhipblaslt.dll"));
+    assert_eq!(manifest(&archive)["gaps"], Value::Null);
     let archive = archive.to_str().unwrap();
     project.run(&["audit", archive]).ok();
     project.run(&["inspect", archive, "--gpu", "gfx1032"]).ok();

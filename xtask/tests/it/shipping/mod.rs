@@ -2,6 +2,7 @@
 
 mod attacks;
 mod feed;
+mod gaps;
 mod install;
 mod keys;
 mod pick;
