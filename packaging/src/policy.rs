@@ -63,6 +63,9 @@ pub struct Policy {
     pub system: Vec<String>,
     /// Libraries that need no code or data for an arch.
     pub optional: Vec<OptionalLibrary>,
+    /// Patterns for the sources whose code the engine runs only after it has checked the CPU.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cpu_dispatch: Vec<String>,
     /// Whether code for a generic target covers no card, since nobody has said that the engine's is
     /// right on each chip of the family.
     #[serde(skip_serializing_if = "std::ops::Not::not")]

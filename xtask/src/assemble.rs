@@ -69,6 +69,7 @@ impl Assembler<'_> {
             engine.bench = declared.bench.clone();
             engine
         });
+        manifest.policy.floors.cpu = manifest.policy.floors.cpu.max(bundle.cpu_floor());
         manifest.library_path = bundle.library_path();
         manifest.repository = matrix.repository.clone();
         let tester = matrix.engine.as_ref().and_then(|engine| engine.smoke_program.as_ref());

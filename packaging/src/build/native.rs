@@ -5,6 +5,7 @@ use std::io::Read;
 use serde::Deserialize;
 
 use super::audit::{Finding, Kind};
+use super::cpu::CpuLevels;
 
 /// What CMake and others call their record of compiler command lines.
 pub const COMPILE_COMMANDS: &str = "compile_commands.json";
@@ -17,40 +18,42 @@ pub fn is_native_flag(flag: &str) -> bool {
         .any(|native| flag.ends_with(native))
 }
 
+/// An entry of a `compile_commands.json`.
+#[derive(Deserialize, Default)]
+#[serde(default)]
+pub(super) struct CompileCommand {
+    pub directory: String,
+    pub file: String,
+    pub command: String,
+    pub arguments: Vec<String>,
+}
+
 /// Checks a `compile_commands.json`, which the finding calls `name`.
 pub fn check_compile_commands(name: &str, content: impl Read) -> Option<Finding> {
-    #[derive(Deserialize, Default)]
-    #[serde(default)]
-    struct Command {
-        file: String,
-        command: String,
-        arguments: Vec<String>,
-    }
+    read_compile_commands(name, content).err()
+}
+
+/// [`check_compile_commands`], which also gives what the sources need of the CPU.
+pub fn read_compile_commands(name: &str, content: impl Read) -> Result<CpuLevels, Finding> {
     const LIMIT: u64 = 256 << 20;
-    let commands: Vec<Command> =
-        match serde_json::from_reader(std::io::BufReader::new(content.take(LIMIT))) {
-            Ok(commands) => commands,
-            Err(error) => {
-                return Some(Finding::new(
-                    Kind::Damaged,
-                    name,
-                    format!("cannot be read: {error}"),
-                    "generate it again",
-                ));
-            }
-        };
-    commands.iter().find_map(|Command { file, command, arguments }| {
-        let flag = command
-            .split_whitespace()
-            .chain(arguments.iter().map(String::as_str))
-            .find(|flag| is_native_flag(flag))?;
-        let problem =
-            format!("shows that {file} was compiled with {flag}, so it needs the builder's CPU");
-        Some(Finding::new(
-            Kind::NativeCpu,
-            name,
-            problem,
-            "compile for a level such as -march=x86-64-v3, and declare it under `floors`",
-        ))
-    })
+    let unreadable = |error| {
+        Finding::new(Kind::Damaged, name, format!("cannot be read: {error}"), "generate it again")
+    };
+    let commands: Vec<CompileCommand> =
+        serde_json::from_reader(std::io::BufReader::new(content.take(LIMIT)))
+            .map_err(unreadable)?;
+    for CompileCommand { file, command, arguments, .. } in &commands {
+        let mut flags = command.split_whitespace().chain(arguments.iter().map(String::as_str));
+        if let Some(flag) = flags.find(|flag| is_native_flag(flag)) {
+            return Err(Finding::new(
+                Kind::NativeCpu,
+                name,
+                format!(
+                    "shows that {file} was compiled with {flag}, so it needs the builder's CPU"
+                ),
+                "compile for a level such as -march=x86-64-v3, and declare it under `floors`",
+            ));
+        }
+    }
+    Ok(CpuLevels::of_record(&commands))
 }

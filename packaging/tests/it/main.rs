@@ -4,5 +4,6 @@ mod archive;
 #[cfg(target_os = "linux")]
 mod binaries;
 mod bundle;
+mod cpu;
 #[cfg(target_os = "linux")]
 mod smoke;

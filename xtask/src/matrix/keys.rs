@@ -72,6 +72,11 @@ const ENGINE: Shape = Record(&[
         Flag,
         "Whether its code for a generic target is right on each chip of the family, and so covers them. Default: true for `cargo`, else false.",
     ),
+    may(
+        "cpu_dispatch",
+        List(&Text),
+        "Sources whose code it runs only after checking the CPU, so that their flags raise no floor: the ends of their paths, with `*` and `**`.",
+    ),
 ]);
 
 const PREBUILT: Shape = Record(&[
@@ -180,7 +185,11 @@ const FLOORS: Shape = Record(&[
         Version,
         "libstdc++'s symbol version, such as 3.4.30. Default: that of distributions with this glibc.",
     ),
-    may("cpu", Word("CPU level", Cpu::NAMES), "Default: x86-64."),
+    may(
+        "cpu",
+        Word("CPU level", Cpu::NAMES),
+        "Default: what the engine's compile commands need, or x86-64.",
+    ),
 ]);
 
 const CARGO: Shape = Record(&[

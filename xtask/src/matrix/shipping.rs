@@ -17,6 +17,8 @@ pub struct Engine {
     pub bench: Option<fatship_packaging::smoke::Bench>,
     /// Whether its code for a generic target covers that target's chips.
     pub generic_code: bool,
+    /// Patterns for the sources whose code it runs only after it has checked the CPU.
+    pub cpu_dispatch: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -147,6 +149,7 @@ impl Reader<'_> {
         let is_cargo = matches!(source, EngineSource::Cargo(_));
         Some(Engine {
             generic_code: parsed(node, "generic_code").unwrap_or(is_cargo),
+            cpu_dispatch: node.list("cpu_dispatch").iter().map(|p| placed_path(p).value).collect(),
             smoke_program: smoke_program.map(placed_path),
             source,
             smoke,

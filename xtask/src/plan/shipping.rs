@@ -38,6 +38,7 @@ pub fn policy(
     }
     if matches!(platform, Platform::LinuxX86_64 | Platform::WindowsX86_64) {
         policy.floors.cpu = own.cpu.or(general.cpu).or(Some(Cpu::V1));
+        policy.cpu_dispatch = matrix.engine.iter().flat_map(|e| e.cpu_dispatch.clone()).collect();
     }
     if variant.backend == Backend::Hip {
         policy.hip_runtime = rules.iter().rev().find_map(|rule| rule.hip_runtime);

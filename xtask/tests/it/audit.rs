@@ -226,3 +226,15 @@ fn a_named_card_may_be_served_by_generic_code_and_by_every_bare_fatbin() {
     project.write("out/b.hipfb", fatbin("gfx1030"));
     assert_eq!(findings(&project, &["out", "--arch", "RX 6600"]), ["library-code b.hipfb"]);
 }
+
+#[test]
+fn the_compile_commands_in_a_package_are_held_to_its_cpu_floor() {
+    let project = Project::new("");
+    elf(&project, "out/engine", MAIN, &[]);
+    let record = r#"[{"file": "ggml.c", "command": "cc -mavx2 -c ggml.c"}]"#;
+    project.write("out/compile_commands.json", record);
+    let audit = ["audit", "out", "--glibc", "2.99"];
+    project.run(&audit).fails(&["compiles ggml.c with -mavx2, which needs an x86-64-v3 CPU"]);
+    let passed = project.json(&[&audit[..], &["--cpu", "x86-64-v3"]].concat());
+    assert_eq!(passed["floors"]["cpu"], "x86-64-v3");
+}

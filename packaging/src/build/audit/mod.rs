@@ -17,8 +17,8 @@ pub use finding::{Finding, Kind};
 
 use super::item::Item;
 use super::libraries::file_name;
-use super::native::{COMPILE_COMMANDS, check_compile_commands};
-use crate::{Digest, Error, Floors, Manifest, OptionalLibrary, Policy, Result};
+use super::native::{COMPILE_COMMANDS, read_compile_commands};
+use crate::{Cpu, Digest, Error, Floors, Manifest, OptionalLibrary, Policy, Result};
 
 /// What a package is held to.
 #[derive(Debug, Clone, Default)]
@@ -106,6 +106,7 @@ impl Audit {
 pub fn audit(path: &Path, catalog: &Catalog, adjust: impl FnOnce(&mut Claims)) -> Result<Audit> {
     let (mut items, mut hashes, mut findings) = (Vec::new(), HashMap::new(), Vec::new());
     let mut manifest = None;
+    let mut records = Vec::new();
     let walked = fatship_fatbin::walk(path, |member| {
         let mut item = Item::of_member(&member, catalog);
         if let Ok(content) = member.content() {
@@ -116,7 +117,10 @@ pub fn audit(path: &Path, catalog: &Catalog, adjust: impl FnOnce(&mut Claims)) -
             if item.path == Manifest::PATH {
                 manifest = Manifest::recognise(content.reader(), path).transpose();
             } else if file_name(&item.path) == COMPILE_COMMANDS {
-                findings.extend(check_compile_commands(&item.path, content.reader()));
+                match read_compile_commands(&item.path, content.reader()) {
+                    Ok(levels) => records.push((item.path.clone(), levels)),
+                    Err(finding) => findings.push(finding),
+                }
             }
         }
         item.damage = item.damage.or(member.verify().err().map(|error| error.to_string()));
@@ -137,7 +141,17 @@ pub fn audit(path: &Path, catalog: &Catalog, adjust: impl FnOnce(&mut Claims)) -
     if let Some(manifest) = &manifest {
         files::against_manifest(manifest, hashes, &mut findings);
     }
-    Ok(check(items, claims, catalog, findings))
+    let policy = claims.policy.clone();
+    let mut audit = check(items, claims, catalog, findings);
+    for (name, levels) in records {
+        let need =
+            audit.platform.and_then(|platform| levels.highest(platform, &policy.cpu_dispatch));
+        let Some(need) = need else { continue };
+        audit.findings.extend(need.above(policy.floors.cpu.unwrap_or(Cpu::V1), &name));
+        audit.floors.cpu = audit.floors.cpu.max(Some(need.level));
+    }
+    audit.findings.sort();
+    Ok(audit)
 }
 
 pub(super) fn check(

@@ -18,7 +18,7 @@ use super::arch_data::{self, archs_in, is_arch_data, serves};
 use super::audit::{self, Claims, Finding};
 use super::item::Item;
 use super::libraries::is_called;
-use crate::{Error, Floors, Result};
+use crate::{Cpu, Error, Floors, Result};
 
 /// How a file came into the bundle.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -168,6 +168,16 @@ impl<'a> Bundle<'a> {
             highest.raise(binary.needs.clone());
         }
         highest
+    }
+
+    /// The oldest CPU that the package is for.
+    pub fn cpu_floor(&self) -> Option<Cpu> {
+        self.claims.policy.floors.cpu
+    }
+
+    /// Raises that floor to what the engine's compile commands need.
+    pub fn raise_cpu_floor(&mut self, level: Option<Cpu>) {
+        self.claims.policy.floors.cpu = self.cpu_floor().max(level);
     }
 
     /// Whether any of its files imports the library with this file name, in any letter case.
