@@ -5,6 +5,7 @@ mod assemble;
 mod cli;
 mod commands;
 mod compile;
+mod cpu_floor;
 mod dist;
 mod engine;
 mod files;

@@ -1,5 +1,6 @@
 //! Engines that other scripts have built.
 
+mod cpu_floor;
 mod generic;
 
 use std::fs;
