@@ -60,7 +60,7 @@ pub enum Command {
     Audit(crate::commands::audit::Args),
     /// Unpack a package and run its selftest, on its GPU if this PC has one
     #[command(
-        after_help = "Example:\n  fatship smoke dist/engine-1.0-linux-x86_64-cuda-cuda13.zip --require-gpu"
+        after_help = "Examples:\n  fatship smoke dist/engine-1.0-linux-x86_64-cuda-cuda13.zip --require-gpu\n  fatship smoke dist/engine-1.0-linux-x86_64-cpu-portable.zip --under \"qemu-x86_64 -cpu Nehalem\""
     )]
     Smoke(Smoke),
     /// Make a signing key
@@ -169,6 +169,9 @@ pub struct SmokeOptions {
     /// Take an engine that runs longer than this to have hung
     #[arg(long, value_name = "SECONDS", default_value_t = SMOKE_SECONDS, value_parser = clap::value_parser!(u32).range(1..))]
     pub timeout: u32,
+    /// Run the test under this emulator, such as "qemu-x86_64 -cpu Nehalem"; the evidence stays `built`
+    #[arg(long, value_name = "\"PROGRAM ARGS\"")]
+    pub under: Option<String>,
 }
 
 #[derive(Args)]
@@ -193,7 +196,7 @@ pub struct Build {
 impl Build {
     /// A build that another command makes for its own use.
     pub fn aside(out: &Path, selectors: Selectors, network: Network) -> Self {
-        let smoke = SmokeOptions { require_gpu: false, timeout: SMOKE_SECONDS };
+        let smoke = SmokeOptions { require_gpu: false, timeout: SMOKE_SECONDS, under: None };
         Self { out: Some(out.to_owned()), explain: false, jobs: None, selectors, network, smoke }
     }
 }
@@ -204,6 +207,9 @@ pub struct Smoke {
     pub archive: PathBuf,
     #[command(flatten)]
     pub options: SmokeOptions,
+    /// Write into this file which card the package would run on; fatship asks that inside an emulator
+    #[arg(long, hide = true, value_name = "FILE")]
+    pub find_card: Option<PathBuf>,
 }
 
 #[derive(Args)]

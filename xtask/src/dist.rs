@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use fatship_packaging::build::write_archive;
-use fatship_packaging::smoke::{self, CpuDevice, Record, Venue};
+use fatship_packaging::smoke::{self, CpuDevice, Emulator, Record, Venue};
 use fatship_packaging::{Manifest, Package};
 
 use crate::files;
@@ -20,7 +20,15 @@ pub struct Dist {
 pub struct Trial {
     pub venue: Venue,
     pub cpu_device: Option<CpuDevice>,
+    pub emulation: Option<Emulation>,
     pub limit: Duration,
+}
+
+/// The emulator that a test runs under.
+pub struct Emulation {
+    pub emulator: Emulator,
+    /// Whether the user named it. The test then runs even if the archive has had one.
+    pub is_requested: bool,
 }
 
 impl Trial {
@@ -29,12 +37,44 @@ impl Trial {
         static CARD: Mutex<()> = Mutex::new(());
         let _turn = matches!(self.venue, Venue::Gpu { .. }).then(|| CARD.lock());
         let (device, scratch) = (self.cpu_device.as_ref(), files::scratch()?);
-        Ok(smoke::run_with(archive, &self.venue, device, scratch.path(), self.limit)?)
+        let record = match &self.emulation {
+            Some(Emulation { emulator, .. }) => {
+                smoke::run_under(archive, &self.venue, emulator, device, scratch.path(), self.limit)
+            }
+            None => smoke::run_with(archive, &self.venue, device, scratch.path(), self.limit),
+        };
+        Ok(record?)
     }
 
-    /// Whether the record is of a failure on a card, which only a run on a card can set right.
-    pub fn cannot_clear(&self, record: &Record) -> bool {
-        record.failed() && record.arch.is_some() && !matches!(self.venue, Venue::Gpu { .. })
+    /// Whether `new`, the result of this trial, takes the place of the archive's earlier record.
+    pub fn replaces(&self, earlier: &Record, new: &Record) -> bool {
+        if earlier.device.is_none() {
+            return true;
+        }
+        if new.device.is_none() || self.is_outranked_by(earlier) || self.cannot_clear(earlier) {
+            return false;
+        }
+        new.failed() || earlier.failed() || self.venue.adds_to(earlier)
+    }
+
+    /// Whether the archive is to be run again, although it has this record.
+    fn adds_to(&self, earlier: &Record) -> bool {
+        match &self.emulation {
+            Some(emulation) => emulation.is_requested || earlier.device.is_none(),
+            None => self.venue.adds_to(earlier),
+        }
+    }
+
+    /// Whether this trial is emulated, and the record is of a run that was not.
+    fn is_outranked_by(&self, record: &Record) -> bool {
+        self.emulation.is_some() && record.device.is_some() && record.emulator.is_none()
+    }
+
+    /// Whether the record is of a failure that this trial cannot set right: one on a card takes a
+    /// card, and one on real hardware takes real hardware.
+    fn cannot_clear(&self, record: &Record) -> bool {
+        let lacks_card = record.arch.is_some() && !matches!(self.venue, Venue::Gpu { .. });
+        record.failed() && (lacks_card || self.is_outranked_by(record))
     }
 }
 
@@ -71,14 +111,15 @@ impl Dist {
         let earlier = same.then(|| Record::beside(&archive)).flatten();
         if let Some(record) = earlier.as_ref().filter(|record| trial.cannot_clear(record)) {
             let path = Record::path(&archive);
+            let place = if record.arch.is_some() { "on a card" } else { "without an emulator" };
             let help = format!(
-                "that was on a card, with these very bytes: mend the code, pass there, or delete {}",
+                "that was {place}, with these very bytes: fix the failure and run the smoke test there again, or delete {}",
                 path.display()
             );
             return Err(failure(record).help(help).into());
         }
         let earlier = earlier.filter(|record| !record.failed());
-        if let Some(smoke) = earlier.clone().filter(|record| !trial.venue.adds_to(record)) {
+        if let Some(smoke) = earlier.clone().filter(|record| !trial.adds_to(record)) {
             return Ok(Delivered { archive, smoke, unchanged: true });
         }
 
@@ -94,11 +135,12 @@ impl Dist {
         }
         let tested = if unchanged { archive.as_path() } else { &pending };
         let smoke = trial.run(tested)?;
+        let is_saved = earlier.is_none_or(|earlier| trial.replaces(&earlier, &smoke));
         if smoke.failed() {
             let kept = files::cache_dir()?.join("failed").join(manifest.archive_name());
             fs_err::create_dir_all(kept.with_file_name(""))?;
             fs_err::copy(tested, &kept)?;
-            if unchanged {
+            if unchanged && is_saved {
                 save(&archive, &smoke)?;
             }
             return Err(failure(&smoke)
@@ -110,7 +152,9 @@ impl Dist {
                 .persist(&archive)
                 .with_context(|| format!("cannot write {}", archive.display()))?;
         }
-        save(&archive, &smoke)?;
+        if is_saved {
+            save(&archive, &smoke)?;
+        }
         Ok(Delivered { archive, smoke, unchanged })
     }
 }

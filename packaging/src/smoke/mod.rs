@@ -2,6 +2,7 @@
 
 mod bench;
 mod cpu_device;
+mod emulator;
 mod figures;
 mod group;
 mod process;
@@ -17,6 +18,7 @@ use fatship_gpu::{Arch, Backend, Catalog, join};
 
 pub use bench::{Bench, Timing, time};
 pub use cpu_device::CpuDevice;
+pub use emulator::{Emulator, Sysroot};
 pub use figures::{Figure, Reading};
 pub use record::{Evidence, Record, Runtime};
 pub use selftest::Check;
@@ -45,13 +47,44 @@ pub fn run_with(
     scratch: &Path,
     limit: Duration,
 ) -> Result<Record> {
+    run_archive(archive, venue, Aids { cpu_device, emulator: None }, scratch, limit)
+}
+
+/// Like [`run_with`], under an emulator. The record names it, and the evidence is never `verified`.
+///
+/// `venue` is what the engine finds inside the emulator, which is a card if it plays one.
+pub fn run_under(
+    archive: &Path,
+    venue: &Venue,
+    emulator: &Emulator,
+    cpu_device: Option<&CpuDevice>,
+    scratch: &Path,
+    limit: Duration,
+) -> Result<Record> {
+    run_archive(archive, venue, Aids { cpu_device, emulator: Some(emulator) }, scratch, limit)
+}
+
+/// What stands in for hardware that this PC lacks.
+#[derive(Clone, Copy, Default)]
+struct Aids<'a> {
+    cpu_device: Option<&'a CpuDevice>,
+    emulator: Option<&'a Emulator>,
+}
+
+fn run_archive(
+    archive: &Path,
+    venue: &Venue,
+    aids: Aids,
+    scratch: &Path,
+    limit: Duration,
+) -> Result<Record> {
     let mut package = Package::open(archive)?;
     let home = tempfile::tempdir_in(scratch)?;
     let dir = home.path().join(FOLDER);
     package.unpack(&dir)?;
     let (manifest, sha256) = (package.manifest(), Digest::of_file(archive)?);
     let own = tempfile::tempdir_in(home.path())?;
-    Ok(examine_with(manifest, &dir, sha256, venue, cpu_device, limit, own.path())?.record)
+    Ok(examine_with(manifest, &dir, sha256, venue, aids, limit, own.path())?.record)
 }
 
 /// Runs a package that is unpacked in `dir`, from the archive with this hash.
@@ -91,7 +124,7 @@ pub fn examine(
     limit: Duration,
     home: &Path,
 ) -> Result<Examined> {
-    examine_with(manifest, dir, archive_sha256, venue, None, limit, home)
+    examine_with(manifest, dir, archive_sha256, venue, Aids::default(), limit, home)
 }
 
 fn examine_with(
@@ -99,17 +132,19 @@ fn examine_with(
     dir: &Path,
     archive_sha256: Digest,
     venue: &Venue,
-    cpu_device: Option<&CpuDevice>,
+    aids: Aids,
     limit: Duration,
     home: &Path,
 ) -> Result<Examined> {
+    let Aids { cpu_device, emulator } = aids;
     let mut record = Record {
         schema: Record::SCHEMA,
         package: manifest.name.clone(),
         archive_sha256,
         device: None,
         arch: None,
-        wine: matches!(venue, Venue::Cpu { wine: Some(_), .. }),
+        wine: emulator.is_none() && matches!(venue, Venue::Cpu { wine: Some(_), .. }),
+        emulator: None,
         passed: false,
         evidence: Evidence::Built,
         summary: String::new(),
@@ -119,13 +154,12 @@ fn examine_with(
     };
     let (Some(engine), Venue::Gpu { .. } | Venue::Cpu { .. }) = (&manifest.engine, venue) else {
         let why = if let Venue::Nowhere { why } = venue { why } else { "it has no engine" };
-        let outcome = format!("unpacked, but not run: {why}");
-        record.summary = format!("{outcome}; evidence `built`");
-        return Ok(Examined { record, outcome, checks: Vec::new(), log: String::new() });
+        return Ok(not_run(record, why));
     };
     let program = dir.join(engine.smoke_program.as_ref().unwrap_or(&engine.path));
-    let mut command = match venue {
-        Venue::Cpu { wine: Some(wine), .. } => wine.command(&program, home)?,
+    let mut command = match (emulator, venue) {
+        (Some(emulator), _) => emulator.command(manifest, &program, home)?,
+        (None, Venue::Cpu { wine: Some(wine), .. }) => wine.command(&program, home)?,
         _ => process::clean(&program, home),
     };
     let expected = expected(manifest, venue, dir);
@@ -147,13 +181,20 @@ fn examine_with(
         device.lend(&mut command, home)?;
     }
     let finished = process::run(&mut command, limit);
+    if let (Some(emulator), Ok(finished)) = (emulator, &finished)
+        && let Some(library) = emulator.lacking_library(manifest, finished)
+    {
+        let why = format!("it needs the system's {library}, which `{}` lacks", emulator.name);
+        return Ok(not_run(record, &why));
+    }
+    record.emulator = emulator.map(|emulator| emulator.name.clone());
     let (report, fault) = match (&finished, own) {
         (Ok(finished), Some(run)) => (Report::default(), judge_command(finished, run, &expected)),
         (Ok(finished), None) => selftest::judge(finished, &expected),
         (Err(error), _) => (Report::default(), Some(format!("the engine does not start: {error}"))),
     };
 
-    let (device, place) = match venue {
+    let (device, mut place) = match venue {
         Venue::Gpu { name, target, .. } => {
             let name = report
                 .device
@@ -164,6 +205,9 @@ fn examine_with(
         }
         _ => ("cpu".to_owned(), format!("the CPU{}", if record.wine { " under Wine" } else { "" })),
     };
+    let under = emulator.map(|emulator| format!(" under the emulator `{}`", emulator.name));
+    let under = under.unwrap_or_default();
+    place += &under;
     (record.device, record.arch, record.passed) =
         (Some(device), expected.arch.cloned(), fault.is_none());
     (record.checks, record.failures) = (report.kernels.len(), report.failures());
@@ -171,7 +215,7 @@ fn examine_with(
     let unchecked = if own.is_some() { Vec::new() } else { report.unchecked(&expected) };
     // A CPU package is made for the CPU, but Wine is not the system that it is made for.
     let in_earnest = matches!(venue, Venue::Gpu { .. } | Venue::Cpu { why: None, wine: None });
-    if record.passed && in_earnest && unchecked.is_empty() {
+    if record.passed && in_earnest && emulator.is_none() && unchecked.is_empty() {
         record.evidence = Evidence::Verified;
     }
     let shown = match (venue, own) {
@@ -179,7 +223,9 @@ fn examine_with(
             format!("{why}, so the kernels' logic was checked on {place} ({checks} checks)")
         }
         _ if cpu_device.is_some() => {
-            "its smoke command passed on SYCL's CPU device, which says nothing of a GPU".into()
+            format!(
+                "its smoke command passed on SYCL's CPU device{under}, which says nothing of a GPU"
+            )
         }
         (Venue::Cpu { why: Some(why), .. }, Some(_)) => {
             format!("{why}, so the engine was only started, on {place}")
@@ -197,6 +243,12 @@ fn examine_with(
     // Another engine's log may be on either stream.
     let log = finished.map(|run| if own.is_some() { run.stdout + &run.stderr } else { run.stderr });
     Ok(Examined { record, outcome, checks: report.kernels, log: log.unwrap_or_default() })
+}
+
+fn not_run(mut record: Record, why: &str) -> Examined {
+    let outcome = format!("unpacked, but not run: {why}");
+    record.summary = format!("{outcome}; evidence `built`");
+    Examined { record, outcome, checks: Vec::new(), log: String::new() }
 }
 
 fn judge_command(finished: &Finished, run: &Run, expected: &Expected) -> Option<String> {

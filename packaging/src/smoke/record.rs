@@ -33,6 +33,9 @@ pub struct Record {
     pub arch: Option<Arch>,
     /// Whether the engine ran under Wine.
     pub wine: bool,
+    /// The emulator that the engine ran under, with its arguments. `device` is then what it played.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub emulator: Option<String>,
     /// Whether the engine ran and every result was right.
     pub passed: bool,
     /// What this shows about `arch`. For the package's other archs it is always `built`.

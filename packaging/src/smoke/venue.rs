@@ -130,7 +130,10 @@ impl Venue {
     pub fn adds_to(&self, earlier: &Record) -> bool {
         match self {
             Self::Gpu { .. } => true,
-            Self::Cpu { wine, .. } => earlier.device.is_none() || (earlier.wine && wine.is_none()),
+            Self::Cpu { wine, .. } => {
+                let on_emulated_cpu = earlier.emulator.is_some() && earlier.arch.is_none();
+                earlier.device.is_none() || on_emulated_cpu || (earlier.wine && wine.is_none())
+            }
             Self::Nowhere { .. } => false,
         }
     }

@@ -1,5 +1,7 @@
 //! The engine's package and its smoke test, on the CPU and on a stand-in for an AMD card.
 
+mod emulated;
+
 use std::fs;
 use std::path::Path;
 
