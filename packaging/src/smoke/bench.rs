@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Figure, Reading, Venue, process};
-use crate::{Manifest, Smoke};
+use crate::{Manifest, Smoke, library_path};
 
 const INPUT: &str = "{input}";
 
@@ -91,6 +91,7 @@ fn attempt(
         }
         None => return Err("the package names no bench command".into()),
     }
+    library_path::prepend(&mut command, manifest, dir);
     let run = process::run(command.envs(env.iter().cloned()), limit)
         .map_err(|error| format!("it does not start: {error}"))?;
     let mut timing = match &engine.bench {

@@ -25,7 +25,7 @@ pub use selftest::Check;
 pub use venue::Venue;
 pub use wine::Wine;
 
-use crate::{Digest, Manifest, Package, Result, Run, Smoke};
+use crate::{Digest, Manifest, Package, Result, Run, Smoke, library_path};
 use process::Finished;
 use selftest::{Expected, Report};
 
@@ -163,6 +163,7 @@ fn examine_with(
         _ => process::clean(&program, home),
     };
     let expected = expected(manifest, venue, dir);
+    library_path::prepend(&mut command, manifest, dir);
     let own = match (&engine.smoke, venue) {
         (Smoke::Command { gpu: Some(run), .. }, Venue::Gpu { .. })
         | (Smoke::Command { start: run, .. }, _) => Some(run),

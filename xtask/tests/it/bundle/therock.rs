@@ -1,13 +1,15 @@
 //! AMD's own SDK, in files that have TheRock's names and layout.
 
 use std::fs;
+use std::path::Path;
 
 use fatship_gpu::{Catalog, Platform};
 use fatship_packaging::build::{Bundle, Claims, lacks_data};
+use fatship_packaging::smoke::Wine;
 use serde_json::{Value, json};
 
 use super::{LINUX, engine_for};
-use crate::harness::{Project, files, manifest, member};
+use crate::harness::{Project, Run, files, manifest, member};
 use crate::sdk::{kpack, pe, prebuilt, split_library, windows_hip, windows_split};
 
 const WINDOWS: &str = "windows-x86_64";
@@ -316,4 +318,43 @@ fn an_sdk_is_not_passed_over_for_data_that_none_has() {
         |dll| lacks_data(&sdk.path().join(dll), &archs, &Default::default(), Catalog::builtin());
     assert_eq!(lacking("libhipblaslt.dll"), archs[1..]);
     assert_eq!(lacking("rocblas.dll"), archs);
+}
+
+/// A released package in Strata's layout, whose program prints an answer that it gets from rocBLAS.
+fn released_for_wine() -> Project {
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
+    let project = with_blas("strata.exe", "").env("FATSHIP_CACHE", cache);
+    let main =
+        "#include <stdio.h>\nint hipblas(void); int main(void) { printf(\"%d DLLs\", hipblas()); }";
+    project.write("main.c", windows_hip(&project, "gfx1032") + main);
+    let args = ["main.c", "sdk/bin/hipblas.dll", "-o", "out/strata.exe"];
+    Run::from(project.command("x86_64-w64-mingw32-gcc").args(args).output().unwrap()).ok();
+    project.edit("matrix.yaml", "prebuilt: out", "prebuilt: out, smoke: { expect: 4 DLLs }");
+    project.run(&["keygen", "--no-password", "--out", "k"]).ok();
+    project.run(&["release", "--to", "site", "--key", "k/fatship.key"]).ok();
+    project
+}
+
+#[test]
+#[ignore = "needs Wine and MinGW"]
+fn the_smoke_test_starts_a_package_in_stratas_layout_under_wine() {
+    let smoke = &released_for_wine().json(&["build"])["packages"][0]["smoke"];
+    assert_eq!([&smoke["wine"], &smoke["passed"]], [true, true]);
+}
+
+#[test]
+#[ignore = "needs Wine, MinGW, and the programs that .ci/windows builds"]
+fn the_updater_tests_a_package_in_stratas_layout_on_windows() {
+    let project = released_for_wine();
+    let programs = std::env::var_os("FATSHIP_TEST_WINDOWS_BIN").expect("see .ci/run");
+    let prefix = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache/wine");
+    let wine = Wine { program: "wine".into(), prefix };
+    let updater = Path::new(&programs).join("fatship-update.exe");
+    let mut command = wine.command(&updater, &project.dir).unwrap();
+    command.args(["install", "--json", "--root", "a b é", "--feed", "site"]);
+    command.args(["--key", "k/fatship.pub", "--gpu", "RX 6600"]);
+    let installed = Run::from(command.output().unwrap()).ok().json();
+    assert_eq!(installed["selftest"]["passed"], true);
+    let folder = format!(r"{}\rocm\bin", installed["path"].as_str().unwrap());
+    assert!(installed["env"]["PATH"].as_str().unwrap().starts_with(&format!("{folder};")));
 }
