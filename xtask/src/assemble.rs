@@ -4,12 +4,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use fatship_gpu::{Image, Vendor, join};
-use fatship_packaging::build::{Audit, Ingredient, Role, Stage};
+use fatship_packaging::build::{Audit, Bundle, Ingredient, Role, Stage};
 use fatship_packaging::{Compiler, Component, Engine, Fatbin, Floors, Manifest};
 
 use crate::compile::{self, Objects, fatbins};
 use crate::engine::cargo::Program;
 use crate::gather::{Gathered, program_in};
+use crate::matrix::Matrix;
 use crate::plan::Package;
 use crate::tool::Tool;
 use crate::{findings, ui};
@@ -63,6 +64,7 @@ impl Assembler<'_> {
             bundle.set_engine(&built.name);
             bundle.follow_imports()?;
         }
+        check_generic_code(matrix, &manifest, &bundle)?;
         let program = program.or(built.map(|built| built.name.clone()));
         manifest.engine = program.zip(matrix.engine.as_ref()).map(|(path, declared)| {
             let mut engine = Engine::new(path, declared.smoke.clone());
@@ -210,6 +212,23 @@ impl Assembler<'_> {
         }
         Ok(())
     }
+}
+
+/// The plan counts on the generic code of components, and cannot see that the engine has its own too.
+fn check_generic_code(matrix: &Matrix, manifest: &Manifest, bundle: &Bundle) -> Result<()> {
+    let is_undecided = matrix.engine.as_ref().is_some_and(|engine| engine.generic_code.is_none());
+    if !is_undecided || matrix.cargo_engine().is_some() {
+        return Ok(());
+    }
+    for arch in manifest.archs.iter().filter(|arch| matrix.catalog.is_generic(arch)) {
+        if let Some(file) = bundle.own_file_with_code_for(arch) {
+            let name = &manifest.name;
+            let message = format!("{name}: {file} has {arch} code that fatship did not compile");
+            let help = "set `engine.generic_code`: true if that code is right on each chip of the family, and false to have it cover no card";
+            return Err(crate::problem::Problem::new(message).help(help).into());
+        }
+    }
+    Ok(())
 }
 
 /// Otherwise a card owner would be the first to find that the bench program is missing.

@@ -70,7 +70,7 @@ const ENGINE: Shape = Record(&[
     may(
         "generic_code",
         Flag,
-        "Whether its code for a generic target is right on each chip of the family, and so covers them. Default: true for `cargo`, else false.",
+        "Whether its code for a generic target is right on each chip of the family, and so covers them. Default: only for components' `sources`.",
     ),
     may(
         "cpu_dispatch",

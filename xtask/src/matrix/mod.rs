@@ -216,8 +216,13 @@ impl Matrix {
     }
 
     /// Whether code for a generic target covers that target's chips.
+    ///
+    /// Unless the matrix says, it does where fatship compiles the kernels, since it tells them their
+    /// target's facts. The build refuses an engine that turns out to have generic code beside them.
     pub fn generic_code_counts(&self) -> bool {
-        self.engine.as_ref().is_none_or(|engine| engine.generic_code)
+        let Some(engine) = &self.engine else { return true };
+        let has_kernels = self.components.iter().any(|component| !component.sources.is_empty());
+        engine.generic_code.unwrap_or(has_kernels || self.cargo_engine().is_some())
     }
 
     pub fn cargo_engine(&self) -> Option<&CargoEngine> {

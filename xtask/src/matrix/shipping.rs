@@ -15,8 +15,8 @@ pub struct Engine {
     pub smoke: Smoke,
     pub smoke_program: Option<At<String>>,
     pub bench: Option<fatship_packaging::smoke::Bench>,
-    /// Whether its code for a generic target covers that target's chips.
-    pub generic_code: bool,
+    /// Whether its code for a generic target covers that target's chips, if the matrix says.
+    pub generic_code: Option<bool>,
     /// Patterns for the sources whose code it runs only after it has checked the CPU.
     pub cpu_dispatch: Vec<String>,
 }
@@ -145,10 +145,8 @@ impl Reader<'_> {
             },
         });
         let smoke_program = node.get("smoke").and_then(|smoke| smoke.get("program"));
-        // fatship compiles a cargo engine's kernels itself, and tells them their target's facts.
-        let is_cargo = matches!(source, EngineSource::Cargo(_));
         Some(Engine {
-            generic_code: parsed(node, "generic_code").unwrap_or(is_cargo),
+            generic_code: parsed(node, "generic_code"),
             cpu_dispatch: node.list("cpu_dispatch").iter().map(|p| placed_path(p).value).collect(),
             smoke_program: smoke_program.map(placed_path),
             source,

@@ -17,7 +17,7 @@ use fatship_gpu::{Arch, Catalog, Platform, join};
 use super::arch_data::{self, archs_in, is_arch_data, serves};
 use super::audit::{self, Claims, Finding};
 use super::item::Item;
-use super::libraries::is_called;
+use super::libraries::{is_called, is_sdk};
 use crate::{Cpu, Error, Floors, Result};
 
 /// How a file came into the bundle.
@@ -168,6 +168,14 @@ impl<'a> Bundle<'a> {
             highest.raise(binary.needs.clone());
         }
         highest
+    }
+
+    /// One of the engine's own files that has code for this arch.
+    pub fn own_file_with_code_for(&self, arch: &Arch) -> Option<&str> {
+        let own = self.entries.values().filter(|entry| entry.source == Source::Own);
+        let mut items = own.map(|entry| &entry.item).filter(|item| !is_sdk(&item.path));
+        let found = items.find(|item| item.code.archs().iter().any(|code| arch.stands_for(code)));
+        found.map(|item| item.path.as_str())
     }
 
     /// The oldest CPU that the package is for.

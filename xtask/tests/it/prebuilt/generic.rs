@@ -114,3 +114,23 @@ fn gfx12_generic_needs_a_newer_runtime_on_windows() {
     engine_for(&linux, archs, &[]);
     assert_eq!(manifest(&allow_generic(&linux).archive(&[]))["images"][1]["min_api"], "6.4");
 }
+
+#[test]
+fn a_components_generic_code_counts_until_the_engine_has_its_own() {
+    let component = "components: { core: { sources: k/*.hip, include: include } }";
+    let project = prebuilt(LINUX, ARCHS, component);
+    project.edit(
+        "matrix.yaml",
+        "rocm: { kind: rocm, path: sdk }",
+        "llvm: { kind: llvm, version: '22' }",
+    );
+    elf(&project, "out/engine", crate::sdk::MAIN, &[]);
+    assert_eq!(words(&manifest(&project.archive(&[]))["archs"]), "gfx1030 gfx10-3-generic");
+
+    engine_for(&project, ARCHS, &[]);
+    project
+        .run(&["build"])
+        .fails(&["engine has gfx10-3-generic code that fatship did not compile"]);
+    project.edit("matrix.yaml", "engine: {", "engine: { generic_code: false,");
+    assert_eq!(words(&manifest(&project.archive(&[]))["archs"]), "gfx1030");
+}
