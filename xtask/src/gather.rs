@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use fatship_gpu::{Os, join};
 use fatship_packaging::Smoke;
-use fatship_packaging::build::{Bundle, COMPILE_COMMANDS, Claims, check_compile_commands};
+use fatship_packaging::build::{Bundle, COMPILE_COMMANDS, Claims};
 
 use crate::engine::cmake::Built;
 use crate::matrix::{At, Data, EngineSource, Matrix, Prebuilt};
 use crate::plan::Package;
 use crate::problem::{Problem, Span};
 use crate::toolchain::{self, compiler::Compiler};
-use crate::{files, findings, ui};
+use crate::{cpu_floor, files, findings, ui};
 
 pub struct Gathered<'a> {
     pub bundle: Bundle<'a>,
@@ -95,6 +95,7 @@ impl Gathered<'_> {
         for (place, path) in &built.outputs {
             self.bundle.add(place, path, false)?;
         }
+        self.bundle.raise_cpu_floor(built.cpu);
         let (bundle, named) = (&mut self.bundle, cmake.program.as_ref());
         self.program = main_program(bundle, package, named, &engine.smoke, &package.name).map_err(
             |problem| {
@@ -192,8 +193,8 @@ impl Gatherer<'_, '_> {
             })
     }
 
-    /// Refuses code for the builder's CPU, where the build has left a record of its commands.
-    fn compile_commands(&self, prebuilt: &Prebuilt, dir: &Path) -> Result<()> {
+    /// Settles which CPU the code needs, where the build has left a record of its commands.
+    fn compile_commands(&mut self, prebuilt: &Prebuilt, dir: &Path) -> Result<()> {
         let record = match &prebuilt.compile_commands {
             Some(named) => Some(self.matrix.dir.join(self.package.fill(named).value)),
             None => dir
@@ -205,10 +206,8 @@ impl Gatherer<'_, '_> {
         let Some(record) = record else { return Ok(()) };
         let name = record.strip_prefix(&self.matrix.dir).unwrap_or(&record).display().to_string();
         let text = files::read_text(&record, 256 << 20)?;
-        findings::refuse(
-            &self.package.name,
-            check_compile_commands(&name, text.as_bytes()).as_slice(),
-        )
+        self.bundle.raise_cpu_floor(cpu_floor::of_record(self.matrix, self.package, &name, &text)?);
+        Ok(())
     }
 
     fn rules(&mut self) {

@@ -17,8 +17,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fatship_gpu::{Platform, Version, join};
-use fatship_packaging::Digest;
 use fatship_packaging::build::{check_compile_commands, is_native_flag};
+use fatship_packaging::{Cpu, Digest};
 
 use crate::compile::Context;
 use crate::compile::hashes::Hashes;
@@ -30,7 +30,7 @@ use crate::plan::cmake::Cmake;
 use crate::problem::Problem;
 use crate::tool::Tool;
 use crate::toolchain::environments::{Environments, Request};
-use crate::{files, findings, ui};
+use crate::{cpu_floor, files, findings, ui};
 use invocation::{Invocation, Places, slashed};
 use log::Log;
 pub use tools::OLDEST_CMAKE;
@@ -49,6 +49,8 @@ pub struct Builder<'a> {
 pub struct Built {
     pub outputs: Vec<outputs::Output>,
     pub counts: Counts,
+    /// The level of CPU that its compiles need, if that is above the baseline.
+    pub cpu: Option<Cpu>,
     _tree: Tree,
 }
 
@@ -130,7 +132,9 @@ impl<'a> Builder<'a> {
         let mut log = Log::create(&tree.log)?;
         let job = Job { builder: self, top, package, plan, tools, invocation, hashes };
         job.configure(&mut tree, &mut log)?;
-        job.refuse_native(&tree)?;
+        let commands = job.commands(&tree)?;
+        job.refuse_native(&commands)?;
+        let cpu = cpu_floor::of_ninja(self.matrix, package, &commands)?;
         let counts =
             job.compile(&mut tree, &mut log, context.limits.workers(self.engine.memory_mib))?;
         let outputs = match plan.files.as_slice() {
@@ -139,7 +143,7 @@ impl<'a> Builder<'a> {
         };
         job.hashes.save();
         outputs::check_archs(self.matrix, package, &outputs)?;
-        Ok(Built { outputs, counts, _tree: tree })
+        Ok(Built { outputs, counts, cpu, _tree: tree })
     }
 }
 
@@ -196,13 +200,17 @@ impl Job<'_> {
         tree.configured(arguments, &String::from_utf8_lossy(&scripts.stdout), &self.hashes)
     }
 
-    /// Refuses code for the builder's CPU before any is compiled, in custom commands too.
-    fn refuse_native(&self, tree: &Tree) -> Result<()> {
+    /// The commands that build the targets, one to a line.
+    fn commands(&self, tree: &Tree) -> Result<String> {
         let listing = self.ninja(tree).args(["-t", "commands"]).args(self.targets()).output()?;
         if !listing.status.success() {
             return Err(self.unknown_target(tree, &crate::tool::text(&listing)));
         }
-        let commands = String::from_utf8_lossy(&listing.stdout);
+        Ok(String::from_utf8_lossy(&listing.stdout).into_owned())
+    }
+
+    /// Refuses code for the builder's CPU before any is compiled, in custom commands too.
+    fn refuse_native(&self, commands: &str) -> Result<()> {
         let is_native = |line: &&str| line.split_whitespace().any(is_native_flag);
         let Some(command) = commands.lines().find(is_native) else { return Ok(()) };
         let source = command.rsplit_once(" -c ").and_then(|(_, rest)| rest.split(" -").next());
