@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use fatship_gpu::{Arch, Backend, Image, Platform, keywords};
+use fatship_gpu::{Arch, Backend, Catalog, Image, Platform, keywords};
 use fatship_packaging::smoke::Evidence;
-use fatship_packaging::{Digest, Floors, HipRuntime, member};
+use fatship_packaging::{Digest, Floors, HipRuntime, OptionalLibrary, member};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -20,6 +20,17 @@ keywords! {
         Reported = "reported",
         /// The project's own smoke test passed on such a card.
         Verified = "verified",
+    }
+}
+
+keywords! {
+    /// What [`Entry::requires`] may hold for this client.
+    #[non_exhaustive]
+    pub enum Requirement: "requirement" {
+        /// The engine starts only with the manifest's `library_path` on `PATH`.
+        LibraryPath = "library-path",
+        /// Some of its files have a colon in their names, as `blas_gfx90a:xnack-.kpack` does.
+        TargetIdNames = "target-id-names",
     }
 }
 
@@ -60,6 +71,9 @@ pub struct Entry {
     /// The components that are on.
     #[serde(default)]
     pub components: Vec<Component>,
+    /// The libraries that the engine does without on an arch, since they lack code or data for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<OptionalLibrary>,
     /// The oldest system that it runs on.
     #[serde(default)]
     pub floors: Floors,
@@ -89,7 +103,7 @@ pub struct Entry {
     pub manifest_sha256: Digest,
     /// The size of its files.
     pub installed_size: u64,
-    /// What a client must understand to use it. This one understands nothing that may stand here.
+    /// What a client must understand to use it. An older client passes over such a package.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requires: Vec<String>,
 }
@@ -125,6 +139,18 @@ impl Entry {
         self.failing.get(&key(device)).copied().unwrap_or(0)
     }
 
+    /// The libraries that the engine does without on such a device, each once.
+    pub fn gaps_on(&self, device: &Arch) -> Vec<&OptionalLibrary> {
+        let applies = |gap: &&OptionalLibrary| {
+            gap.arch.base() == device.base()
+                && Catalog::builtin().runs(&gap.arch.clone().into(), &device.clone().into()).is_ok()
+        };
+        let mut gaps: Vec<&OptionalLibrary> = self.gaps.iter().filter(applies).collect();
+        gaps.sort_by_key(|gap| &gap.library);
+        gaps.dedup_by_key(|gap| &gap.library);
+        gaps
+    }
+
     /// The trial that a device's arch is still in, if it is in one.
     pub fn trial_for(&self, device: &Arch) -> Option<&Trial> {
         self.experimental.get(&key(device)).filter(|trial| !trial.promoted)
@@ -156,7 +182,8 @@ impl Entry {
     pub(crate) fn read(value: &Value) -> Option<Self> {
         let entry = Self::deserialize(value).ok()?;
         let reachable = entry.is_elsewhere() || member::problem(&entry.url).is_none();
-        (entry.format == "zip" && entry.requires.is_empty() && reachable).then_some(entry)
+        let understood = entry.requires.iter().all(|name| name.parse::<Requirement>().is_ok());
+        (entry.format == "zip" && understood && reachable).then_some(entry)
     }
 }
 

@@ -163,9 +163,15 @@ pub struct ArchInfo {
     pub since: Version,
     /// The last one.
     pub until: Option<Version>,
+    /// The first HIP runtime for Windows that loads its code, if that is later than on Linux.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub windows_runtime: Option<Version>,
     /// The TheRock families that hold it.
     #[serde(default)]
     pub therock: Vec<String>,
+    /// The libraries that its vendor builds with no code or data for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lacks_libraries: Vec<String>,
     /// Its PCI device ids.
     #[serde(default)]
     pub pci: Vec<PciRange>,

@@ -1,12 +1,12 @@
 //! `manifest.json`: what a package is, and the hash of every other file in it.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use fatship_gpu::{Arch, Backend, Image, Platform};
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Error, Floors, Policy, Result, member};
+use crate::{Digest, Error, Floors, OptionalLibrary, Policy, Result, member};
 
 /// A package's description. Readers ignore members that they do not know.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,11 +34,17 @@ pub struct Manifest {
     /// What its maintainer declared, which the audit holds it to.
     #[serde(default)]
     pub policy: Policy,
+    /// The libraries in it that lack code or data for one of its archs, as `policy` allows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<OptionalLibrary>,
     /// The macros that the engine was built with.
     #[serde(default)]
     pub defines: Vec<String>,
     /// The program, if it has one.
     pub engine: Option<Engine>,
+    /// The folders of a Windows package that must be on `PATH` for its programs to start.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub library_path: Vec<String>,
     /// Every component, those that are off too.
     #[serde(default)]
     pub components: Vec<Component>,
@@ -200,8 +206,10 @@ impl Manifest {
             images: Vec::new(),
             floors: Floors::default(),
             policy: Policy::default(),
+            gaps: Vec::new(),
             defines: Vec::new(),
             engine: None,
+            library_path: Vec::new(),
             components: Vec::new(),
             toolchains: Vec::new(),
             experimental: Default::default(),
@@ -235,6 +243,12 @@ impl Manifest {
     pub fn fatbin(&self, component: &str, source: &str) -> Option<&Fatbin> {
         let fatbins = &self.components.iter().find(|known| known.name == component)?.fatbins;
         fatbins.iter().find(|fatbin| Path::new(&fatbin.path).file_stem() == Some(source.as_ref()))
+    }
+
+    /// The folders of [`Self::library_path`] for the package that is unpacked in `dir`.
+    pub fn library_folders(&self, dir: &Path) -> Vec<PathBuf> {
+        let within = self.library_path.iter().filter(|folder| member::problem(folder).is_none());
+        within.map(|folder| dir.join(PathBuf::from_iter(folder.split('/')))).collect()
     }
 
     /// The most bytes that it may have.

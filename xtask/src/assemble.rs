@@ -4,12 +4,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use fatship_gpu::{Image, Vendor, join};
-use fatship_packaging::build::{Audit, Ingredient, Role, Stage};
+use fatship_packaging::build::{Audit, Bundle, Ingredient, Role, Stage};
 use fatship_packaging::{Compiler, Component, Engine, Fatbin, Floors, Manifest};
 
 use crate::compile::{self, Objects, fatbins};
 use crate::engine::cargo::Program;
 use crate::gather::{Gathered, program_in};
+use crate::matrix::Matrix;
 use crate::plan::Package;
 use crate::tool::Tool;
 use crate::{findings, ui};
@@ -53,7 +54,8 @@ impl Assembler<'_> {
             &package.variant,
         );
         (manifest.commit, manifest.dirty) = (self.revision.commit.clone(), self.revision.dirty);
-        (manifest.archs, manifest.defines) = (package.archs.clone(), package.defines.clone());
+        manifest.archs = package.policy.counted(&package.archs, &matrix.catalog);
+        manifest.defines = package.defines.clone();
         manifest.policy = package.policy.clone();
 
         let Gathered { mut bundle, program, .. } = gathered;
@@ -62,17 +64,24 @@ impl Assembler<'_> {
             bundle.set_engine(&built.name);
             bundle.follow_imports()?;
         }
+        check_generic_code(matrix, &manifest, &bundle)?;
         let program = program.or(built.map(|built| built.name.clone()));
         manifest.engine = program.zip(matrix.engine.as_ref()).map(|(path, declared)| {
             let mut engine = Engine::new(path, declared.smoke.clone());
             engine.bench = declared.bench.clone();
             engine
         });
+        manifest.policy.floors.cpu = manifest.policy.floors.cpu.max(bundle.cpu_floor());
+        manifest.library_path = bundle.library_path();
         manifest.repository = matrix.repository.clone();
         let tester = matrix.engine.as_ref().and_then(|engine| engine.smoke_program.as_ref());
         if let Some((engine, name)) = manifest.engine.as_mut().zip(tester) {
             let found = program_in(&bundle, package, name, &package.name);
             engine.smoke_program = Some(found.map_err(|problem| matrix.error([problem]))?);
+        }
+        for archive in bundle.spare_archives() {
+            let reason = "the chip's plain archive has the same kernels";
+            ui::step("Note", format_args!("{archive} is left out, since {reason}"));
         }
         let mut ingredients = bundle.install(stage)?;
         ingredients.extend(built.iter().flat_map(|built| built.crates.iter().cloned()));
@@ -110,22 +119,35 @@ impl Assembler<'_> {
     fn record(&self, audit: &Audit, manifest: &mut Manifest) {
         let compiled =
             manifest.components.iter().flat_map(|c| &c.fatbins).flat_map(|fatbin| &fatbin.images);
+        let catalog = &self.context.matrix.catalog;
+        let counts = |arch: &fatship_gpu::Arch| manifest.policy.counts(arch, catalog);
+        let (counted, uncounted): (Vec<&Image>, Vec<&Image>) =
+            audit.images.iter().partition(|image| counts(&image.arch));
+        let compiled = compiled.filter(|image| counts(&image.arch));
         manifest.images = Image::highest_floors(audit.claimed_images().chain(compiled).cloned());
         for image in
             manifest.images.iter_mut().filter(|image| image.arch.vendor() == Vendor::Nvidia)
         {
-            let driver =
-                |api| self.context.matrix.catalog.driver_for(api, manifest.platform.os()).cloned();
+            let driver = |api| catalog.driver_for(api, manifest.platform.os()).cloned();
             image.min_driver = image.min_api.as_ref().and_then(driver);
         }
         manifest.archs = manifest.images.iter().map(|image| image.arch.clone()).collect();
         manifest.floors = Floors { cpu: manifest.policy.floors.cpu, ..audit.floors.clone() };
 
+        manifest.gaps = audit.gaps.clone();
+        // `inspect` reads no imports, so the manifest tells it what the audit worked out from them.
+        for unused in &audit.unused {
+            let optional = &mut manifest.policy.optional;
+            if !optional.iter().any(|o| o.library == unused.library && o.arch == unused.arch) {
+                optional.push(unused.clone());
+            }
+        }
+
         audit.notes.iter().for_each(|note| ui::step("Note", note));
         let own = |arch: &&fatship_gpu::Arch| {
             Some(arch.vendor()) == manifest.backend.vendor() && !manifest.archs.contains(arch)
         };
-        let unclaimed = join(audit.images.iter().map(|image| &image.arch).filter(own));
+        let unclaimed = join(counted.iter().map(|image| &image.arch).filter(own));
         if !unclaimed.is_empty() {
             ui::step(
                 "Note",
@@ -134,6 +156,13 @@ impl Assembler<'_> {
                     manifest.name
                 ),
             );
+        }
+        if !uncounted.is_empty() {
+            ui::warn(format_args!(
+                "{} has code for {}, which covers no card; if the engine is right on each chip of the family with it, set `engine.generic_code: true`",
+                manifest.name,
+                join(uncounted.iter().map(|image| &image.arch))
+            ));
         }
     }
 
@@ -183,6 +212,23 @@ impl Assembler<'_> {
         }
         Ok(())
     }
+}
+
+/// The plan counts on the generic code of components, and cannot see that the engine has its own too.
+fn check_generic_code(matrix: &Matrix, manifest: &Manifest, bundle: &Bundle) -> Result<()> {
+    let is_undecided = matrix.engine.as_ref().is_some_and(|engine| engine.generic_code.is_none());
+    if !is_undecided || matrix.cargo_engine().is_some() {
+        return Ok(());
+    }
+    for arch in manifest.archs.iter().filter(|arch| matrix.catalog.is_generic(arch)) {
+        if let Some(file) = bundle.own_file_with_code_for(arch) {
+            let name = &manifest.name;
+            let message = format!("{name}: {file} has {arch} code that fatship did not compile");
+            let help = "set `engine.generic_code`: true if that code is right on each chip of the family, and false to have it cover no card";
+            return Err(crate::problem::Problem::new(message).help(help).into());
+        }
+    }
+    Ok(())
 }
 
 /// Otherwise a card owner would be the first to find that the bench program is missing.

@@ -1,12 +1,15 @@
 //! One file of a package, with all that bundling and the audit need to know of it.
 
+use std::io::{self, Read};
 use std::path::Path;
 
 use fatship_fatbin::{Link, Member, Region, Scan};
 use fatship_gpu::Catalog;
 
 use super::binary::Binary;
+use super::libraries::{COMGR, HIP, is_called};
 use super::paths;
+use super::terms::forbids_changes;
 
 #[derive(Debug, Clone, Default)]
 pub struct Item {
@@ -17,6 +20,8 @@ pub struct Item {
     pub link: Option<String>,
     pub binary: Option<Binary>,
     pub code: Scan,
+    /// Whether it is a HIP runtime that opens comgr by name.
+    pub opens_comgr: bool,
     /// Why it could not be read.
     pub damage: Option<String>,
 }
@@ -40,7 +45,7 @@ impl Item {
     }
 
     /// Reads the file that is to go to `path`.
-    pub fn of_file(path: &str, file: &Path, catalog: &Catalog) -> std::io::Result<Self> {
+    pub fn of_file(path: &str, file: &Path, catalog: &Catalog) -> io::Result<Self> {
         let file = fs_err::File::open(file)?;
         let content = Region::new(file.file(), file.metadata()?.len());
         Ok(Self { path: path.to_owned(), ..Self::default() }
@@ -56,7 +61,21 @@ impl Item {
             Ok(code) => self.code = code,
             Err(error) => self.damage = Some(error.to_string()),
         }
+        if let Some(binary) = &self.binary
+            && is_called(&self.path, HIP)
+            && !binary.imports.iter().any(|import| is_called(import, COMGR))
+        {
+            match holds(content.reader(), COMGR.as_bytes()) {
+                Ok(found) => self.opens_comgr = found,
+                Err(error) => self.damage = Some(error.to_string()),
+            }
+        }
         self
+    }
+
+    /// Whether it is a vendor's library that may be shipped only as it came.
+    pub fn is_unchangeable(&self) -> bool {
+        self.binary.as_ref().is_some_and(|binary| !binary.is_program) && forbids_changes(&self.path)
     }
 
     /// The programs and libraries among `items`.
@@ -77,4 +96,18 @@ impl Item {
             items[index].code = code;
         }
     }
+}
+
+/// Whether these bytes are anywhere in the content.
+fn holds(mut content: impl Read, wanted: &[u8]) -> io::Result<bool> {
+    const CHUNK: u64 = 1 << 20;
+    let mut buffer = Vec::new();
+    while content.by_ref().take(CHUNK).read_to_end(&mut buffer)? > 0 {
+        if buffer.windows(wanted.len()).any(|window| window == wanted) {
+            return Ok(true);
+        }
+        // A match may begin in this chunk and end in the next.
+        buffer.drain(..buffer.len().saturating_sub(wanted.len()));
+    }
+    Ok(false)
 }

@@ -66,7 +66,9 @@ impl<'a> Need<'a> {
     /// The chips of some of its packages. A generic target stands for all its members.
     fn chips(&self, matrix: &Matrix, is_meant: impl Fn(&Package<'a>) -> bool) -> BTreeSet<Arch> {
         let packages = self.packages.iter().filter(|package| is_meant(package));
-        let archs = packages.flat_map(|package| devices(&package.archs, &matrix.catalog));
+        let archs = packages.flat_map(|package| {
+            devices(&package.policy.counted(&package.archs, &matrix.catalog), &matrix.catalog)
+        });
         archs.map(|arch| arch.base()).collect()
     }
 }

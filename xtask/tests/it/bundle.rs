@@ -1,5 +1,8 @@
 //! The libraries and data that are bundled with an engine.
 
+mod therock;
+mod unchanged;
+
 use std::fs;
 use std::path::PathBuf;
 

@@ -1,5 +1,8 @@
 //! Engines that other scripts have built.
 
+mod cpu_floor;
+mod generic;
+
 use std::fs;
 use std::path::PathBuf;
 

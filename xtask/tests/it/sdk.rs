@@ -48,7 +48,8 @@ pub fn elf(project: &Project, output: &str, source: &str, args: &[&str]) {
 
 /// A program or DLL that exports a function called as its file is, and imports those of these DLLs.
 pub fn pe(project: &Project, output: &str, extra: &str, imports: &[&str]) {
-    let stem = |path: &str| path.rsplit('/').next().unwrap().split('.').next().unwrap().to_owned();
+    let stem =
+        |path: &str| path.rsplit('/').next().unwrap().split('.').next().unwrap().replace('-', "_");
     let declared: String = imports.iter().map(|dll| format!("int {}(void);", stem(dll))).collect();
     let calls: String = imports.iter().map(|dll| format!("+ {}()", stem(dll))).collect();
     let source = format!(
@@ -95,6 +96,13 @@ pub fn split_library(project: &Project, output: &str, search_path: &str) {
         r#"__asm__(".section .rocm_kpack_ref,\"a\"\n.incbin \"marker\"\n.text");"#,
         &[],
     );
+}
+
+/// C source that makes a DLL a [`split_library`].
+pub fn windows_split(project: &Project, search_path: &str) -> &'static str {
+    let marker = json!({ "kernel_name": "split", "kpack_search_paths": [search_path] });
+    project.write("marker", rmp_serde::to_vec(&marker).unwrap());
+    r#"__asm__(".section .kpackrf,\"dr\"\n.incbin \"marker\"\n.text");"#
 }
 
 /// The archive that holds a [`split_library`]'s code for one arch.

@@ -1,13 +1,14 @@
 //! Would every binary load: its imports, its search path, its floors, and the HIP runtime.
 
-use fatship_gpu::{Image, Os, Vendor, Version};
+use fatship_gpu::{Catalog, Image, Os, Vendor, Version, join};
 
 use super::Claims;
 use super::finding::{Finding, Kind};
 use super::loader::Loader;
+use crate::build::arch_data::devices;
 use crate::build::binary::Binary;
 use crate::build::item::Item;
-use crate::build::libraries::{is_hip_runtime, is_provided, short_name};
+use crate::build::libraries::{COMGR, is_called, is_hip_runtime, is_provided, short_name};
 use crate::build::paths::{self, parent, search_folder};
 use crate::{Cpu, Floors, HipRuntime};
 
@@ -17,6 +18,7 @@ pub fn check(
     loader: &Loader,
     claims: &Claims,
     findings: &mut Vec<Finding>,
+    notes: &mut Vec<String>,
 ) -> Floors {
     let mut measured = Floors::default();
     for (item, binary) in Item::binaries(items) {
@@ -41,7 +43,14 @@ pub fn check(
                 .iter()
                 .filter_map(|import| unresolved(item, binary, import, loader, claims)),
         );
-        findings.extend(builder_paths(item, binary, claims));
+        for finding in builder_paths(item, binary, claims) {
+            if item.is_unchangeable() {
+                let Finding { file, problem, .. } = finding;
+                notes.push(format!("{file} {problem}; its licence forbids changing that"));
+            } else {
+                findings.push(finding);
+            }
+        }
 
         let mut needs = binary.needs.clone();
         if loader.loads(item, binary, "libstdc++.so.6") {
@@ -51,6 +60,7 @@ pub fn check(
         measured.raise(needs);
     }
     hip_runtime(items, claims, findings);
+    findings.extend(missing_comgr(items, claims));
     measured
 }
 
@@ -78,6 +88,7 @@ fn unresolved(
             format!("which is at {found}, where the loader does not look"),
             match binary.os {
                 Os::Windows => "move it beside the program".to_owned(),
+                Os::Linux if item.is_unchangeable() => "have the file that loads this one import it too, since this one may not be changed".to_owned(),
                 Os::Linux => format!("add {} to this file's RPATH", paths::from_origin(&item.path, parent(found))),
                 Os::Macos => "add that folder as an rpath that starts with @loader_path".to_owned(),
             },
@@ -171,6 +182,49 @@ pub fn bind_to_runtime(items: &[Item], claims: &Claims, images: &mut [Image]) ->
     }
     Some(format!(
         "it imports {import}, so it starts only on a PC that has HIP {major}; `hip_runtime: bundled` lifts that"
+    ))
+}
+
+/// Raises the images' floors to what the system's loader needs, and gives a note for each that a
+/// card would depend on. No updater can check the floor against a runtime that is bundled.
+pub fn bind_to_system(claims: &Claims, images: &mut [Image], catalog: &Catalog) -> Vec<String> {
+    let Some(os) = claims.platform.map(|platform| platform.os()) else { return Vec::new() };
+    let mut notes = Vec::new();
+    for image in images {
+        let floor = catalog.hip_floor_on(&image.arch, os);
+        let Some(floor) = floor.filter(|floor| Some(floor) > image.min_api.as_ref()) else {
+            continue;
+        };
+        let mut chips = devices(std::slice::from_ref(&image.arch), catalog);
+        chips.retain(|chip| claims.archs.iter().all(|claim| claim.base() != *chip));
+        if claims.archs.contains(&image.arch) && !chips.is_empty() {
+            notes.push(format!(
+                "on {os}, its {} code loads only with HIP {floor} or newer, bundled or not; it has no other for {}",
+                image.arch,
+                join(chips)
+            ));
+        }
+        image.min_api = Some(floor);
+    }
+    notes
+}
+
+/// A HIP runtime without its comgr starts, and then finds no device or loads no kernel.
+pub fn missing_comgr(items: &[Item], claims: &Claims) -> Option<Finding> {
+    let runtime = items.iter().find(|item| item.opens_comgr)?;
+    let is_bundled = Item::binaries(items).any(|(item, _)| is_called(&item.path, COMGR));
+    let is_on_pc = claims.policy.hip_runtime == Some(HipRuntime::System)
+        || claims.policy.system.iter().any(|name| name.to_lowercase().contains(COMGR));
+    if is_bundled || is_on_pc {
+        return None;
+    }
+    Some(Finding::new(
+        Kind::HipRuntime,
+        &runtime.path,
+        format!("opens its compiler library, {COMGR}, which is not in the package"),
+        format!(
+            "add the folder of this runtime's own {COMGR} to `search`, or if users have it, list it under `system`"
+        ),
     ))
 }
 

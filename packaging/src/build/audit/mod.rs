@@ -5,6 +5,7 @@ mod files;
 mod finding;
 mod links;
 mod loader;
+mod unused;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -16,8 +17,8 @@ pub use finding::{Finding, Kind};
 
 use super::item::Item;
 use super::libraries::file_name;
-use super::native::{COMPILE_COMMANDS, check_compile_commands};
-use crate::{Digest, Error, Floors, Manifest, Policy, Result};
+use super::native::{COMPILE_COMMANDS, read_compile_commands};
+use crate::{Cpu, Digest, Error, Floors, Manifest, OptionalLibrary, Policy, Result};
 
 /// What a package is held to.
 #[derive(Debug, Clone, Default)]
@@ -33,6 +34,10 @@ pub struct Claims {
     pub partly: Vec<Arch>,
     /// Its main program.
     pub engine: Option<String>,
+    /// Its folders that are on `PATH` when a Windows program of it starts.
+    pub library_path: Vec<String>,
+    /// The places of the libraries that its engine opens by name, where that is known.
+    pub opened: Vec<String>,
     /// Its floors, and what it expects the PC to have.
     pub policy: Policy,
 }
@@ -50,6 +55,8 @@ impl From<&Manifest> for Claims {
                 .map(|dropped| dropped.arch.clone())
                 .collect(),
             engine: manifest.engine.as_ref().map(|engine| engine.path.clone()),
+            library_path: manifest.library_path.clone(),
+            opened: Vec::new(),
             policy: manifest.policy.clone(),
         }
     }
@@ -71,6 +78,13 @@ pub struct Audit {
     pub images: Vec<Image>,
     /// The highest needs among its files.
     pub floors: Floors,
+    /// The libraries that lack code or data for an arch, and that the policy excuses there.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<OptionalLibrary>,
+    /// The libraries that lack an arch and are never used on it, such as a hipBLASLt that only
+    /// rocBLAS imports.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unused: Vec<OptionalLibrary>,
     /// How many files it has.
     pub files: usize,
     /// How many of them are programs and libraries.
@@ -92,6 +106,7 @@ impl Audit {
 pub fn audit(path: &Path, catalog: &Catalog, adjust: impl FnOnce(&mut Claims)) -> Result<Audit> {
     let (mut items, mut hashes, mut findings) = (Vec::new(), HashMap::new(), Vec::new());
     let mut manifest = None;
+    let mut records = Vec::new();
     let walked = fatship_fatbin::walk(path, |member| {
         let mut item = Item::of_member(&member, catalog);
         if let Ok(content) = member.content() {
@@ -102,7 +117,10 @@ pub fn audit(path: &Path, catalog: &Catalog, adjust: impl FnOnce(&mut Claims)) -
             if item.path == Manifest::PATH {
                 manifest = Manifest::recognise(content.reader(), path).transpose();
             } else if file_name(&item.path) == COMPILE_COMMANDS {
-                findings.extend(check_compile_commands(&item.path, content.reader()));
+                match read_compile_commands(&item.path, content.reader()) {
+                    Ok(levels) => records.push((item.path.clone(), levels)),
+                    Err(finding) => findings.push(finding),
+                }
             }
         }
         item.damage = item.damage.or(member.verify().err().map(|error| error.to_string()));
@@ -123,7 +141,17 @@ pub fn audit(path: &Path, catalog: &Catalog, adjust: impl FnOnce(&mut Claims)) -
     if let Some(manifest) = &manifest {
         files::against_manifest(manifest, hashes, &mut findings);
     }
-    Ok(check(items, claims, catalog, findings))
+    let policy = claims.policy.clone();
+    let mut audit = check(items, claims, catalog, findings);
+    for (name, levels) in records {
+        let need =
+            audit.platform.and_then(|platform| levels.highest(platform, &policy.cpu_dispatch));
+        let Some(need) = need else { continue };
+        audit.findings.extend(need.above(policy.floors.cpu.unwrap_or(Cpu::V1), &name));
+        audit.floors.cpu = audit.floors.cpu.max(Some(need.level));
+    }
+    audit.findings.sort();
+    Ok(audit)
 }
 
 pub(super) fn check(
@@ -147,9 +175,18 @@ pub(super) fn check(
 
     let mut notes = Vec::new();
     notes.extend(links::bind_to_runtime(&items, &claims, &mut images));
+    notes.extend(links::bind_to_system(&claims, &mut images, catalog));
     coverage::absent(&items, &claims, &images, catalog, &mut findings);
-    coverage::gaps(&items, &claims, catalog, &mut findings, &mut notes);
-    let floors = links::check(&items, &loader::Loader::new(&items), &claims, &mut findings);
+    let unused = unused::libraries(&items, &claims, catalog);
+    let gaps = coverage::gaps(&items, &claims, &unused, catalog, &mut findings, &mut notes);
+    for OptionalLibrary { library, arch, reason } in &gaps {
+        notes.push(format!("on {arch} it does without {library}: {reason}"));
+    }
+    let loader = loader::Loader::new(&items, &claims.library_path);
+    let floors = links::check(&items, &loader, &claims, &mut findings, &mut notes);
+    for folder in &claims.library_path {
+        notes.push(format!("it starts only with its folder {folder} on PATH"));
+    }
     files::check(&items, &claims, &mut findings);
     findings.sort();
     findings.dedup();
@@ -161,12 +198,14 @@ pub(super) fn check(
         archs: claims.archs,
         images,
         floors,
+        gaps,
+        unused,
         files,
         binaries,
     }
 }
 
-/// The findings about libraries' code and data alone, which need no engine to be built first.
+/// The findings about libraries alone, which need no engine to be built first.
 pub(super) fn check_libraries(
     mut items: Vec<Item>,
     claims: &Claims,
@@ -174,6 +213,8 @@ pub(super) fn check_libraries(
 ) -> Vec<Finding> {
     Item::attach_kpacks(&mut items);
     let mut findings = Vec::new();
-    coverage::gaps(&items, claims, catalog, &mut findings, &mut Vec::new());
+    let unused = unused::libraries(&items, claims, catalog);
+    coverage::gaps(&items, claims, &unused, catalog, &mut findings, &mut Vec::new());
+    findings.extend(links::missing_comgr(&items, claims));
     findings
 }

@@ -191,7 +191,10 @@ impl<'a> Planner<'a> {
             let target = Target::from(gpu.arch.value.clone());
             let runs =
                 |arch: &Arch| matrix.catalog.runs(&Image::from(arch.clone()), &target).is_ok();
-            let fits = |p: &&&Package| p.platform == gpu.platform && p.archs.iter().any(runs);
+            let fits = |p: &&&Package| {
+                p.platform == gpu.platform
+                    && p.policy.counted(&p.archs, &matrix.catalog).iter().any(runs)
+            };
             let fitting: Vec<&&Package> = packages.iter().filter(fits).collect();
             let holders =
                 builds.iter().filter(|job| fitting.iter().any(|p| job.packages.contains(&p.name)));

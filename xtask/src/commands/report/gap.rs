@@ -12,7 +12,7 @@ pub fn change(matrix: &Matrix, plan: &Plan, arch: &Arch, platform: Platform) -> 
     if plan
         .packages
         .iter()
-        .any(|package| package.platform == platform && package.archs.iter().any(runs))
+        .any(|package| package.platform == platform && package.policy.counted(&package.archs, &matrix.catalog).iter().any(runs))
     {
         return None;
     }

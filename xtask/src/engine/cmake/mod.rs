@@ -19,8 +19,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fatship_gpu::{Version, join};
-use fatship_packaging::Digest;
 use fatship_packaging::build::{check_compile_commands, is_native_flag};
+use fatship_packaging::{Cpu, Digest};
 
 use crate::compile::Context;
 use crate::compile::hashes::Hashes;
@@ -33,7 +33,7 @@ use crate::problem::Problem;
 use crate::tool::Tool;
 use crate::toolchain::environments::{Environments, Request};
 use crate::toolchain::host::gcc::Gcc;
-use crate::{files, findings, ui};
+use crate::{cpu_floor, files, findings, ui};
 use forecast::Forecast;
 use invocation::{Invocation, Places, slashed};
 use log::Log;
@@ -53,6 +53,8 @@ pub struct Builder<'a> {
 pub struct Built {
     pub outputs: Vec<outputs::Output>,
     pub counts: Counts,
+    /// The level of CPU that its compiles need, if that is above the baseline.
+    pub cpu: Option<Cpu>,
     _tree: Tree,
 }
 
@@ -129,12 +131,14 @@ impl<'a> Builder<'a> {
         let mut log = Log::create(&tree.log)?;
         let job = Job { builder: self, top, package, plan, tools, invocation, hashes };
         job.configure(&mut tree, &mut log)?;
-        job.refuse_native(&tree)?;
+        let commands = job.commands(&tree)?;
+        job.refuse_native(&commands)?;
+        let cpu = cpu_floor::of_ninja(self.matrix, package, &commands)?;
         let forecast = Forecast::read(&job.ninja(&tree), &job.targets(), &tree.build)?;
         forecast.check(self.matrix, package, plan)?;
         let jobs = context.limits.workers(self.engine.memory_mib);
         let linked = forecast.linked;
-        Ok(Configured { job, tree, log, jobs, linked })
+        Ok(Configured { job, tree, log, jobs, cpu, linked })
     }
 }
 
@@ -144,13 +148,14 @@ pub struct Configured<'a> {
     tree: Tree,
     log: Log,
     jobs: usize,
+    cpu: Option<Cpu>,
     /// The libraries from outside the tree that the build will link.
     pub linked: Vec<PathBuf>,
 }
 
 impl Configured<'_> {
     pub fn build(self) -> Result<Built> {
-        let Self { job, mut tree, mut log, jobs, .. } = self;
+        let Self { job, mut tree, mut log, jobs, cpu, .. } = self;
         let (matrix, package) = (job.builder.matrix, job.package);
         let counts = job.compile(&mut tree, &mut log, jobs)?;
         let outputs = match job.plan.files.as_slice() {
@@ -159,7 +164,7 @@ impl Configured<'_> {
         };
         job.hashes.save();
         outputs::check_archs(matrix, package, &outputs)?;
-        Ok(Built { outputs, counts, _tree: tree })
+        Ok(Built { outputs, counts, cpu, _tree: tree })
     }
 }
 
@@ -216,13 +221,17 @@ impl Job<'_> {
         tree.configured(arguments, &String::from_utf8_lossy(&scripts.stdout), &self.hashes)
     }
 
-    /// Refuses code for the builder's CPU before any is compiled, in custom commands too.
-    fn refuse_native(&self, tree: &Tree) -> Result<()> {
+    /// The commands that build the targets, one to a line.
+    fn commands(&self, tree: &Tree) -> Result<String> {
         let listing = self.ninja(tree).args(["-t", "commands"]).args(self.targets()).output()?;
         if !listing.status.success() {
             return Err(self.unknown_target(tree, &crate::tool::text(&listing)));
         }
-        let commands = String::from_utf8_lossy(&listing.stdout);
+        Ok(String::from_utf8_lossy(&listing.stdout).into_owned())
+    }
+
+    /// Refuses code for the builder's CPU before any is compiled, in custom commands too.
+    fn refuse_native(&self, commands: &str) -> Result<()> {
         let is_native = |line: &&str| line.split_whitespace().any(is_native_flag);
         let Some(command) = commands.lines().find(is_native) else { return Ok(()) };
         let source = command.rsplit_once(" -c ").and_then(|(_, rest)| rest.split(" -").next());
