@@ -7,13 +7,16 @@ engine:
       sha256: 0570c9736b5e2a239b651da18687238eeba7fc2369dcdfd8cbb009dc1321e23f
       path: vendor/llama.cpp
     targets: [llama-completion, llama-bench, test-backend-ops]
-    files: [bin/llama-completion, bin/llama-bench, bin/test-backend-ops, bin/*.so*]
+    files: [bin/llama-completion, bin/llama-bench, bin/test-backend-ops]
     program: bin/llama-completion
     defines: { GGML_NATIVE: OFF, GGML_CCACHE: OFF, GGML_BACKEND_DL: ON, GGML_CUDA_FA: OFF, LLAMA_OPENSSL: OFF,
                LLAMA_BUILD_SERVER: OFF, LLAMA_BUILD_EXAMPLES: OFF, LLAMA_BUILD_APP: OFF }
     backends:
       hip: { defines: { GGML_HIP: ON } }
       cuda: { defines: { GGML_CUDA: ON, GGML_CUDA_NCCL: OFF } }
+    platforms:
+      linux-x86_64: { files: [bin/*.so*] }
+      windows-x86_64: { files: [bin/*.dll] }
   smoke:
     program: bin/test-backend-ops
     args: [test, -b, CPU, -o, MUL_MAT, -p, "m=16,n=8,k=256"]
@@ -23,10 +26,10 @@ engine:
     program: bin/llama-bench
     args: [-m, "{input}", -o, json]
     figures: { name: "{model_type} pp{n_prompt} tg{n_gen}", unit: tokens/s, samples: samples_ts }
-floors: { cpu: x86-64-v3 }
+floors: { glibc: "2.28", cpu: x86-64-v3 }
 bundle: [{ licenses: LICENSE }, { backends: hip, hip_runtime: bundled, libraries: rocblas }]
 toolchains: { rocm: { kind: rocm }, cuda13: { kind: cuda, version: "13", libraries: cublas } }
 variants:
-  navi21: { backend: hip, archs: [gfx1030], advertises: [RX 6800] }
+  navi21: { backend: hip, platforms: [linux-x86_64, windows-x86_64], archs: [gfx1030], advertises: [RX 6800] }
   hopper: { backend: cuda, archs: [sm_90] }
-  avx2: { backend: cpu }
+  avx2: { backend: cpu, platforms: [linux-x86_64, windows-x86_64] }

@@ -9,11 +9,10 @@ use crate::plan::{self, Plan, Selection};
 pub fn change(matrix: &Matrix, plan: &Plan, arch: &Arch, platform: Platform) -> Option<String> {
     let runs =
         |code: &Arch| matrix.catalog.runs(&code.clone().into(), &arch.clone().into()).is_ok();
-    if plan
-        .packages
-        .iter()
-        .any(|package| package.platform == platform && package.policy.counted(&package.archs, &matrix.catalog).iter().any(runs))
-    {
+    if plan.packages.iter().any(|package| {
+        package.platform == platform
+            && package.policy.counted(&package.archs, &matrix.catalog).iter().any(runs)
+    }) {
         return None;
     }
     let (file, backend) = (&matrix.file, arch.vendor().backend());

@@ -113,12 +113,22 @@ fn make_link(link: &Link, dir: &Path) -> Result<bool> {
     Ok(true)
 }
 
-/// HIP's headers take `long` for 64 bits unless the compiler is Microsoft's, which is wrong for MinGW.
+/// Makes the two changes without which the Windows SDK does not serve MinGW.
 pub fn adapt_to_mingw(dir: &Path) -> Result<()> {
-    let pattern = format!("{WHEEL}*/include/hip/amd_detail/amd_warp_functions.h");
-    for header in files::matching(dir, &pattern)? {
-        let text = fs_err::read_to_string(&header)?;
-        files::write(&header, text.replace("_MSC_VER", "_WIN32").as_bytes())?;
+    // This header takes `long` for 64 bits unless the compiler is Microsoft's.
+    let header = "include/hip/amd_detail/amd_warp_functions.h";
+    edit(dir, header, |text| text.replace("_MSC_VER", "_WIN32"))?;
+    // For HIP with MinGW, CMake notes a module that it does not have, loads this package, and then
+    // fails to include that module. It has no hook of its own in between.
+    const FORGET: &str = "\nunset(CMAKE_HIP_ABI_FILES)\n";
+    let package = "lib/cmake/hip-lang/hip-lang-config.cmake";
+    edit(dir, package, |text| text.replace(FORGET, "") + FORGET)
+}
+
+/// Changes a file in each wheel's folder that has it.
+fn edit(dir: &Path, file: &str, change: impl Fn(&str) -> String) -> Result<()> {
+    for path in files::matching(dir, &format!("{WHEEL}*/{file}"))? {
+        files::write(&path, change(&fs_err::read_to_string(&path)?).as_bytes())?;
     }
     Ok(())
 }
