@@ -16,7 +16,10 @@ engine:
       cuda: { defines: { GGML_CUDA: ON, GGML_CUDA_NCCL: OFF } }
     platforms:
       linux-x86_64: { files: [bin/*.so*] }
-      windows-x86_64: { files: [bin/*.dll] }
+      windows-x86_64:
+        files: [bin/*.dll]
+        # llama.cpp turns these off by default for MinGW, and in any cross-build.
+        defines: { BUILD_SHARED_LIBS: ON, GGML_SSE42: ON, GGML_AVX: ON, GGML_AVX2: ON, GGML_BMI2: ON, GGML_FMA: ON, GGML_F16C: ON }
   smoke:
     program: bin/test-backend-ops
     args: [test, -b, CPU, -o, MUL_MAT, -p, "m=16,n=8,k=256"]

@@ -136,6 +136,9 @@ class Sdk:
             for file in (llvm / "lib/clang/22/lib").rglob(pattern):
                 copy(file, folder / file.relative_to(llvm))
         copy(llvm / "lib/amdgcn/bitcode", folder / "amdgcn/bitcode")
+        (self.devel / "bin").mkdir(parents=True)
+        (self.devel / "bin/amdclang++").symlink_to("../lib/llvm/bin/clang++")
+        (self.devel / "llvm").symlink_to("lib/llvm")
 
     def add_linux_runtime(self) -> None:
         name = self.files["amdhip64"] = "libamdhip64.so.6"
@@ -197,18 +200,18 @@ class Sdk:
         climb = 'get_filename_component(_IMPORT_PREFIX "${_IMPORT_PREFIX}" PATH)\n'
         for package in ["hip", "hip-lang", "hipblas", "hipblas-common", "rocblas"]:
             for file in (packages / package).glob("*.cmake"):
-                text = re.sub(r"(?s)set_target_properties\(\S+ PROPERTIES\s+IMPORTED_LOCATION_(\w+) \S+/lib(\w+)\.so.*?\)",
-                              self.imported_location, file.read_text())
+                location = r'IMPORTED_LOCATION_(\w+) "\S+/lib(\w+)\.so\S*"\s+IMPORTED_SONAME_\w+ \S+'
+                text = re.sub(location, self.imported_location, file.read_text())
                 text = re.sub(r"(?i)list\(APPEND _\w*import_check_files.*", "", text)
                 text = text.replace("lib/x86_64-linux-gnu", "lib").replace("/../../../../", "/../../../")
                 write(self.devel / "lib/cmake" / package / file.name, text.replace(climb, "", 1))
 
     def imported_location(self, found: re.Match[str]) -> str:
-        start, config, name = found[0].split("\n")[0], found[1], found[2]
+        config, name = found.groups()
         location = f'IMPORTED_LOCATION_{config} "${{_IMPORT_PREFIX}}/{self.loadable}/{self.files[name]}"'
         if self.windows:
-            return f'{start} {location} IMPORTED_IMPLIB_{config} "${{_IMPORT_PREFIX}}/lib/{name}.lib")'
-        return f'{start} {location} IMPORTED_SONAME_{config} "{self.files[name]}")'
+            return f'{location} IMPORTED_IMPLIB_{config} "${{_IMPORT_PREFIX}}/lib/{name}.lib"'
+        return f'{location} IMPORTED_SONAME_{config} "{self.files[name]}"'
 
     def publish(self, project: str, members: dict[str, Path | bytes]) -> None:
         stem = f"{project.replace('-', '_')}-{VERSION}"
