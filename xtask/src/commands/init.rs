@@ -58,6 +58,11 @@ pub fn run(cli: &Cli, args: &Args) -> Result<ExitCode> {
             above.display()
         ));
     }
+    if let Some(below) = cmake_project_below(&dir) {
+        draft.notes.push(format!(
+            "{below}/ has a CMake project; to ship that one, run `fatship init` there"
+        ));
+    }
     draft.notes.iter().for_each(|note| ui::step("Note", note));
     if cli.json {
         let written: Vec<_> = written.iter().map(|path| path.to_string_lossy()).collect();
@@ -73,4 +78,13 @@ pub fn run(cli: &Cli, args: &Args) -> Result<ExitCode> {
         ui::out(format_args!("Next{place}:\n  fatship plan\n  fatship build{}", draft.selector));
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The first folder within `dir` that has a CMake project, if `dir` itself has none.
+fn cmake_project_below(dir: &Path) -> Option<String> {
+    let has_project = |dir: &Path| dir.join("CMakeLists.txt").is_file();
+    if has_project(dir) {
+        return None;
+    }
+    files::children(dir).iter().find(|child| has_project(child)).map(|child| files::name_of(child))
 }

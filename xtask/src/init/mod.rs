@@ -1,10 +1,15 @@
 //! A first matrix: for the CMake project in a folder, or else for a sample kernel.
 
+mod archs;
 mod cmake;
-mod guards;
+mod dry_run;
+mod explorer;
+mod notes;
 mod outputs;
-mod script;
-mod survey;
+mod settings;
+mod switches;
+mod variants;
+mod version;
 
 use std::path::Path;
 
@@ -27,10 +32,8 @@ pub struct Draft {
 
 /// A CMake project's own name counts before `name`, unless that is `chosen`.
 pub fn draft(dir: &Path, name: &str, chosen: bool) -> Result<Draft> {
-    if dir.join(survey::LISTS).is_file() {
-        let project = survey::read(dir)?;
-        let name = project.name.as_deref().filter(|_| !chosen).unwrap_or(name);
-        return cmake::draft(&project, &product_name(name));
+    if dir.join(dry_run::LISTS).is_file() {
+        return cmake::draft(dir, name, chosen);
     }
     let values =
         json!({ "name": scalar(&product_name(name)), "cargo": dir.join("Cargo.toml").is_file() });

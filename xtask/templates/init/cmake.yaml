@@ -18,42 +18,61 @@ engine:
 {%- else %}
     # files: [bin/server, bin/*.so*] # what ships, from the build tree{% if installs %}; default: what the project installs{% endif %}
 {%- endif %}
+{%- if platforms %}
+    platforms:
+{%- for platform in platforms %}
+      << platform.name >>:
+        files: << platform.files >>
+{%- endfor %}
+{%- endif %}
 {%- if program %}
     program: << program >>
 {%- endif %}
   # How to test each package before it ships, and on a PC with its card:
   # smoke: { args: --version, expect: << name >>, gpu: { args: --check, expect: ["{arch}", passed] } }
+
+# The oldest PC that the packages run on.
+floors:
+  glibc: "2.28" # Debian 10 and RHEL 8; fatship installs a compiler that builds for it
+{%- if avx2 %}
+  cpu: x86-64-v3 # the AVX2 that `defines` turns on
+{%- else %}
+  # cpu: x86-64 # default: what the compile commands need
+{%- endif %}
 {%- if licence or hip %}
 
 bundle:
 {%- if licence %}
-  licenses: [<< licence >>]
+  - licenses: [<< licence >>]
 {%- endif %}
 {%- if hip %}
-  hip_runtime: system # or `bundled`, for PCs that have no ROCm
+  - { backends: hip, hip_runtime: bundled } # or `system`, if every user has this ROCm
 {%- endif %}
 {%- endif %}
-{%- if gpu %}
+{%- if toolchains %}
 
 toolchains:
-{%- for variant in variants %}{% if variant.toolchain %}
-  << variant.toolchain >>
-{%- endif %}{% endfor %}
+{%- for toolchain in toolchains %}
+  << toolchain >>
+{%- endfor %}
 {%- endif %}
 
 # A package for each platform of each variant. Copy one to ship a family of cards on its own.
 variants:
 {%- for variant in variants %}
-  << variant.backend >>:
+  << variant.name >>:
     backend: << variant.backend >>
-    platforms: [<< platform >>]
+    platforms: [<< variant.platforms >>]
 {%- if variant.archs %}
     archs: [<< variant.archs >>] # << variant.origin >>
 {%- endif %}
-{%- if variant.settings %}
+{%- if variant.defines or variant.files %}
     cmake:
-{%- for line in variant.settings %}
-      << line >>
-{%- endfor %}
+{%- if variant.defines %}
+      defines: << variant.defines >>
+{%- endif %}
+{%- if variant.files %}
+      files: << variant.files >>
+{%- endif %}
 {%- endif %}
 {%- endfor %}

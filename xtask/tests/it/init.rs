@@ -1,5 +1,7 @@
 //! `fatship init`: what it writes must build.
 
+mod shapes;
+
 use std::fs;
 
 use serde_json::Value;
@@ -14,14 +16,18 @@ fn empty(name: &str) -> Project {
     project
 }
 
+/// A selection that spares the tests a cross-compiler where Windows is not the point.
+#[cfg(target_os = "linux")]
+const LINUX: [&str; 2] = ["--platform", "linux-x86_64"];
+
 fn cmake(lists: &str) -> Project {
     let project = empty("project");
     project.write("CMakeLists.txt", format!("cmake_minimum_required(VERSION 3.21)\n{lists}"));
     project
 }
 
-fn planned(project: &Project, backend: &str) -> Value {
-    let plan = project.json(&["plan", "--variant", backend]);
+fn planned(project: &Project, variant: &str) -> Value {
+    let plan = project.json(&["plan", "--variant", variant]);
     plan["packages"][0].clone()
 }
 
@@ -87,9 +93,9 @@ endif()
         .write("gpu/k.cu", "__global__ void k(float* x) { *x = 1; }");
     project.run(&["init"]).ok();
 
-    let built = project.json(&["build"]);
+    let built = project.json(&[&["build"][..], &LINUX].concat());
     let package = |name| named(&built["packages"], name);
-    let (cuda, cpu) = (package("linux-x86_64-cuda-cuda"), package("linux-x86_64-cpu-cpu"));
+    let (cuda, cpu) = (package("linux-x86_64-cuda-nvidia"), package("linux-x86_64-cpu-plain"));
     assert_eq!(words(&cuda["archs"]), "sm_75 sm_86 compute_86");
     let [cuda, cpu] =
         [cuda, cpu].map(|package| std::path::Path::new(package["archive"].as_str().unwrap()));
@@ -109,7 +115,7 @@ fn a_hip_project_builds_for_its_own_archs_and_for_gfx1032() {
         "if(NOT DEFINED CMAKE_HIP_ARCHITECTURES)
   set(CMAKE_HIP_ARCHITECTURES gfx906 gfx1030)
 endif()
-project(demo LANGUAGES CXX HIP)
+project(demo VERSION 1.0 LANGUAGES CXX HIP)
 add_executable(demo k.hip)
 install(TARGETS demo RUNTIME DESTINATION tools)
 ",
@@ -122,6 +128,11 @@ install(TARGETS demo RUNTIME DESTINATION tools)
         words(&project.json(&["init"])["notes"]),
         "no package is tested until you fill in `smoke`"
     );
+    // Debian's ROCm is for this system alone, and its runtime belongs to the system.
+    project
+        .edit("matrix.yaml", ", windows-x86_64]", "]")
+        .edit("matrix.yaml", "hip_runtime: bundled", "hip_runtime: system")
+        .edit("matrix.yaml", "glibc: \"2.28\"", "glibc: \"2.36\"");
     let own = manifest(&project.archive(&[]));
     assert_eq!(
         (words(&own["archs"]), &own["engine"]["path"]),
@@ -146,9 +157,10 @@ install(TARGETS demo RUNTIME DESTINATION tools)
 fn a_define_that_the_project_does_not_read_is_named() {
     let project = cmake("project(app C)\noption(APP_NATIVE \"\" ON)\nadd_executable(app m.c)");
     project.write("m.c", "int main(void) { return 0; }").run(&["init"]).ok();
-    assert!(!project.run(&["build"]).ok().stderr.contains("warning"));
+    let build = [&["build"][..], &LINUX].concat();
+    assert!(!project.run(&build).ok().stderr.contains("warning"));
     project.edit("matrix.yaml", "APP_NATIVE", "APP_NATVIE");
-    project.run(&["build"]).ok().says(&["does not read APP_NATVIE for"]);
+    project.run(&build).ok().says(&["does not read APP_NATVIE for"]);
 }
 
 #[test]
@@ -159,8 +171,13 @@ option(GGML_HIP \"\" OFF)
 option(GGML_HIP_GRAPHS \"\" ON)
 option(GGML_CUDA \"\" OFF)
 function(add_backend name)
-  add_subdirectory(ggml-${name})
+  string(TOUPPER GGML_${name} switch)
+  if(${switch})
+    add_subdirectory(ggml-${name})
+  endif()
 endfunction()
+add_backend(hip)
+add_backend(cuda)
 ",
     );
     project.write(
@@ -177,7 +194,7 @@ endfunction()
         "ggml-cuda/CMakeLists.txt:3: left out",
     ]);
 
-    let [hip, cuda, cpu] = ["hip", "cuda", "cpu"].map(|backend| planned(&project, backend));
+    let [hip, cuda, cpu] = ["amd", "nvidia", "plain"].map(|variant| planned(&project, variant));
     assert_eq!([words(&hip["archs"]), words(&cuda["archs"])], ["gfx90a:xnack- gfx1100", "sm_120"]);
     let switches = |package: &Value| {
         ["GGML_HIP", "GGML_CUDA"].map(|name| package["cmake"]["defines"][name] == "ON")
@@ -200,7 +217,7 @@ fn a_list_that_cannot_be_overridden_is_named_and_odd_text_stays_text() {
         .run(&["init"])
         .ok()
         .says(&["CMakeLists.txt:3 sets the hip archs whatever CMake is told"]);
-    assert_eq!(words(&planned(&project, "hip")["archs"]), "gfx1030");
+    assert_eq!(words(&planned(&project, "amd")["archs"]), "gfx1030");
 
     let deep = cmake("add_subdirectory(a)");
     for n in 1..40 {
@@ -214,6 +231,10 @@ fn a_list_that_cannot_be_overridden_is_named_and_odd_text_stays_text() {
 fn the_program_ships_whatever_surrounds_it() {
     const APP: &str = "add_executable(app m.c)\n";
     let cases = [
+(format!("set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ..)\n{APP}"), "app"),
+(format!("{APP}set_target_properties(app PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${{CMAKE_SOURCE_DIR}}/bin)"), "app"),
+("execute_process(COMMAND echo 7 OUTPUT_VARIABLE N OUTPUT_STRIP_TRAILING_WHITESPACE)\nadd_executable(app-${N} m.c)".into(), "app-7"),
+(format!("{APP}add_library(k SHARED m.c)\ntarget_link_libraries(app k)\ninstall(TARGETS app)"), "app libk.so"),
         (format!("{APP}add_subdirectory(vendored)"), "app vendored/tool"),
         (format!("{APP}add_subdirectory(vendored EXCLUDE_FROM_ALL)"), "app"),
         (format!("{APP}option(PUT \"\" OFF)\nif(PUT)\ninstall(TARGETS app)\nendif()"), "app"),
@@ -233,11 +254,7 @@ fn the_program_ships_whatever_surrounds_it() {
             "add_library(z STATIC ../m.c)\nadd_executable(tool ../m.c)\ninstall(TARGETS z)",
         );
         project.run(&["init"]).ok();
-        assert_eq!(files(&project.archive(&["--variant", "cpu"])), expected, "{lists}");
+        let selection = [&["--variant", "plain"][..], &LINUX].concat();
+        assert_eq!(files(&project.archive(&selection)), expected, "{lists}");
     }
-    let outside = "project(app C)\nset(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/bin)\n";
-    cmake(&format!("{outside}{APP}"))
-        .run(&["init"])
-        .ok()
-        .says(&["name what to ship under `files`"]);
 }

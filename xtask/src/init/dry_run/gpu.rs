@@ -1,0 +1,205 @@
+//! The signs of a GPU backend in a project: its language, its packages and its arch lists.
+
+use fatship_gpu::Backend;
+
+use super::script::Command;
+use super::values::{UNKNOWN, has, is_known, items};
+use super::{ArchList, Gap, Run};
+use crate::matrix::cmake::{CUDA_ARCHS, HIP_ARCHS};
+
+/// The CUDA that a dry run takes the project to find. It is the one that `init` asks for first.
+const CUDA_VERSION: &str = "12.9.\0";
+
+const FIND_CUDA_LIBRARIES: [&str; 5] = ["cublas", "cufft", "curand", "cusolver", "cusparse"];
+
+/// Packages that come with any compiler, or that are tools and are not linked.
+const ALWAYS_THERE: [&str; 7] =
+    ["THREADS", "OPENMP", "GIT", "PKGCONFIG", "PYTHON", "PYTHON3", "PYTHONINTERP"];
+
+/// The backend whose arch list a variable or a target's property holds.
+pub fn arch_variable_backend(name: &str) -> Option<Backend> {
+    let is_among = |names: &[&str]| {
+        names.iter().any(|own| *own == name || own.strip_prefix("CMAKE_") == Some(name))
+    };
+    if is_among(&HIP_ARCHS) {
+        Some(Backend::Hip)
+    } else {
+        is_among(&CUDA_ARCHS).then_some(Backend::Cuda)
+    }
+}
+
+/// The backend whose SDK has a package, whose name is in upper case.
+fn sdk_of(package: &str) -> Option<Backend> {
+    match package {
+        "CUDA" | "CUDATOOLKIT" => Some(Backend::Cuda),
+        "VULKAN" => Some(Backend::Vulkan),
+        "ROCKSDB" => None,
+        _ if package.starts_with("HIP") || package.starts_with("ROC") => Some(Backend::Hip),
+        _ => None,
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn describe_sdks(&mut self) {
+        if self.setup.sdks.contains(&Backend::Hip) {
+            self.variables.set_cached("CMAKE_HIP_COMPILER", Some("clang++"));
+        }
+        if self.setup.sdks.contains(&Backend::Cuda) {
+            self.variables.set_cached("CMAKE_CUDA_COMPILER", Some("nvcc"));
+            self.variables.set_cached("CMAKE_CUDA_COMPILER_VERSION", Some(CUDA_VERSION));
+        }
+    }
+
+    pub(super) fn use_backend(&mut self, backend: Backend) {
+        *self.facts.backends.entry(backend).or_default() |= self.is_certain;
+    }
+
+    pub(super) fn enable_languages(&mut self, args: &[String]) {
+        for (language, backend) in [("HIP", Backend::Hip), ("CUDA", Backend::Cuda)] {
+            let is_skipped = has(args, "OPTIONAL") && !self.setup.sdks.contains(&backend);
+            if has(args, language) && !is_skipped {
+                self.facts.languages.insert(backend);
+                self.use_backend(backend);
+            }
+        }
+    }
+
+    pub(super) fn find_package(&mut self, command: &Command, name: &str, rest: &[String]) {
+        let upper = name.to_uppercase();
+        let is_required = has(rest, "REQUIRED");
+        let sdk = sdk_of(&upper);
+        let is_found = match sdk {
+            _ if is_required || upper == "THREADS" => Some(true),
+            Some(backend) => Some(self.setup.sdks.contains(&backend)),
+            None => None,
+        };
+        for spelling in [name, &upper] {
+            let found = is_found.map(|found| if found { "TRUE" } else { "FALSE" }.to_owned());
+            self.assign(&format!("{spelling}_FOUND"), found);
+            self.searches.insert(format!("{spelling}_FOUND"));
+        }
+        if is_found == Some(false) {
+            return;
+        }
+        self.facts.imports.insert(name.to_lowercase());
+        // These are too short to tell a package's variables from the project's own, such as CUDA_ARCH.
+        if !["CUDA", "HIP"].contains(&upper.as_str()) {
+            self.package_prefixes.insert(format!("{upper}_"));
+        }
+        match upper.as_str() {
+            "HIP" => {
+                self.use_backend(Backend::Hip);
+                for variable in ["hip_VERSION", "HIP_VERSION", "HIP_HIPCC_EXECUTABLE"] {
+                    self.assign(variable, None);
+                }
+            }
+            "VULKAN" => self.use_backend(Backend::Vulkan),
+            "CUDATOOLKIT" => self.variables.set("CUDAToolkit_VERSION", CUDA_VERSION),
+            "CUDA" => self.find_cuda(),
+            _ if is_required && sdk == Some(Backend::Hip) => self.use_backend(Backend::Hip),
+            _ if sdk.is_some() || ALWAYS_THERE.contains(&upper.as_str()) => {}
+            _ if is_required && self.is_certain => {
+                self.facts.gaps.insert(Gap::Package { name: name.into(), place: command.place() });
+            }
+            _ => {}
+        }
+    }
+
+    /// The variables of the old FindCUDA module.
+    fn find_cuda(&mut self) {
+        self.use_backend(Backend::Cuda);
+        self.variables.set("CUDA_VERSION", CUDA_VERSION);
+        self.variables.set("CUDA_VERSION_STRING", CUDA_VERSION);
+        for (part, number) in ["MAJOR", "MINOR"].iter().zip(CUDA_VERSION.split('.')) {
+            self.variables.set(&format!("CUDA_VERSION_{part}"), number);
+        }
+        for name in ["TOOLKIT_ROOT_DIR", "INCLUDE_DIRS", "LIBRARIES", "COMMON_GPU_ARCHITECTURES"] {
+            self.assign(&format!("CUDA_{name}"), None);
+        }
+        for library in FIND_CUDA_LIBRARIES {
+            self.variables.set(&format!("CUDA_{}_LIBRARIES", library.to_uppercase()), library);
+            self.variables.set(&format!("CUDA_{library}_LIBRARY"), library);
+        }
+    }
+
+    /// FindCUDA's function from a list such as `7.5;8.6+PTX` to nvcc's flags.
+    pub(super) fn select_nvcc_flags(&mut self, output: &str, archs: &[String]) {
+        let mut flags = Vec::new();
+        for arch in archs.iter().flat_map(|list| list.split([';', ' '])) {
+            let version = arch.trim_end_matches("+PTX").split_once('.');
+            let Some(number) = version.map(|(major, minor)| format!("{major}{minor}")) else {
+                return self.assign(output, None);
+            };
+            flags.push(format!("-gencode;arch=compute_{number},code=sm_{number}"));
+            if arch.ends_with("+PTX") {
+                flags.push(format!("-gencode;arch=compute_{number},code=compute_{number}"));
+            }
+        }
+        self.assign(output, (!flags.is_empty()).then(|| flags.join(";")));
+    }
+
+    /// FindCUDA's commands take their archs from the flags alone, and not from CMake's arch list.
+    pub(super) fn compile_with_find_cuda(&mut self, command: &Command) {
+        const FLAGS: &str = "CUDA_NVCC_FLAGS";
+
+        self.use_backend(Backend::Cuda);
+        let flags = self.read(FLAGS).unwrap_or_default();
+        let mut text = arch_flags(&flags, Backend::Cuda);
+        if text.is_empty() && !is_known(&flags) {
+            text = UNKNOWN.into();
+        }
+        let earlier = self.facts.arch_lists.iter().rfind(|list| list.holder == FLAGS);
+        let place = earlier.map_or(command.place(), |list| list.place.clone());
+        self.push_arch_list(ArchList { backend: Backend::Cuda, text, place, holder: FLAGS.into() });
+    }
+
+    /// Notes the value of the variable or property `name`, if it is an arch list.
+    pub(super) fn note_arch_list(
+        &mut self,
+        command: &Command,
+        name: &str,
+        holder: &str,
+        value: &str,
+    ) {
+        if let Some(backend) = arch_variable_backend(name) {
+            let (text, holder) = (value.to_owned(), holder.to_owned());
+            self.push_arch_list(ArchList { backend, text, place: command.place(), holder });
+        }
+    }
+
+    /// Notes the archs that compiler flags name.
+    pub(super) fn note_arch_flags(&mut self, command: &Command, holder: &str, flags: &str) {
+        for backend in [Backend::Hip, Backend::Cuda] {
+            let text = arch_flags(flags, backend);
+            if !text.is_empty() {
+                let holder = holder.to_owned();
+                self.push_arch_list(ArchList { backend, text, place: command.place(), holder });
+            }
+        }
+    }
+
+    fn push_arch_list(&mut self, list: ArchList) {
+        const MAX_LISTS: usize = 1000;
+        if self.facts.arch_lists.len() < MAX_LISTS {
+            self.facts.arch_lists.push(list);
+        }
+    }
+}
+
+/// The archs in a compiler's flags, as a list.
+fn arch_flags(flags: &str, backend: Backend) -> String {
+    let starts: &[&str] = match backend {
+        Backend::Hip => &["--offload-arch=", "--amdgpu-target="],
+        _ => &["code=", "-arch=", "--gpu-architecture="],
+    };
+    let mut archs = Vec::new();
+    for word in items(flags).flat_map(str::split_whitespace) {
+        let Some(rest) = starts.iter().find_map(|start| Some(word.rsplit_once(start)?.1)) else {
+            continue;
+        };
+        let names = rest.split(',').map(|name| name.trim_matches(['[', ']', '"', '\\', '>']));
+        let kinds: &[&str] = if backend == Backend::Hip { &["gfx"] } else { &["sm_", "compute_"] };
+        archs.extend(names.filter(|name| kinds.iter().any(|kind| name.starts_with(kind))));
+    }
+    archs.join(";")
+}
