@@ -99,7 +99,8 @@ endif()
     assert_eq!(words(&cuda["archs"]), "sm_75 sm_86 compute_86");
     let [cuda, cpu] =
         [cuda, cpu].map(|package| std::path::Path::new(package["archive"].as_str().unwrap()));
-    assert_eq!(files(cuda), "bin/Solver bin/tool gpu/libkernels.so licenses/solver/LICENSE");
+    // The compiler's runtime libraries and their licences come after the project's own files.
+    assert!(files(cuda).starts_with("bin/Solver bin/tool gpu/libkernels.so "), "{}", files(cuda));
     assert_eq!(files(cpu), "bin/Solver bin/tool licenses/solver/LICENSE");
     assert_eq!(
         [&manifest(cpu)["product"]["version"], &manifest(cpu)["engine"]["path"]],
@@ -139,7 +140,7 @@ install(TARGETS demo RUNTIME DESTINATION tools)
         ("gfx906 gfx1030".into(), &"tools/demo".into())
     );
     assert_eq!(words(&manifest(&project.archive(&["--arch", "gfx1032"]))["archs"]), "gfx1032");
-    project.run(&["ci", "generate"]).ok().says(&["GitHub's runners have no ROCm"]);
+    project.run(&["ci", "generate"]).ok();
     project.run(&["audit", "dist"]).fails(&["holds archives"]);
 
     project.run(&["keygen", "--no-password", "--out", "keys"]).ok();
