@@ -33,11 +33,12 @@ pub fn run(dir: &Path) -> Result<()> {
     let ggml = std::env::var("FATSHIP_BENCH_GGML").context(
         "set FATSHIP_BENCH_GGML to llama.cpp's ggml folder; this part needs ROCm 6.1 or newer",
     )?;
-    for (count, archs) in [(20, TWO), (4, ELEVEN)] {
-        let rounds =
-            (0..ROUNDS).map(|n| round(&dir.join(format!("{count}-{n}")), &ggml, count, archs));
+    for (count, archs, added) in [(20, TWO, "gfx1201"), (4, ELEVEN, "gfx1032")] {
+        let folder = |n| dir.join(format!("{count}-{n}"));
+        let rounds = (0..ROUNDS).map(|n| round(&folder(n), &ggml, count, archs, added));
         let rounds = rounds.collect::<Result<Vec<_>>>()?;
-        for (index, step) in ["cold", "adding gfx1032"].into_iter().enumerate() {
+        for (index, step) in ["cold".to_owned(), format!("adding {added}")].into_iter().enumerate()
+        {
             let show = |what: &str, of: fn(&Built) -> f64| {
                 let [ours, peer] = [0, 1].map(|side| {
                     rounds.iter().map(|round| of(&round[index][side])).fold(f64::MAX, f64::min)
@@ -48,13 +49,24 @@ pub fn run(dir: &Path) -> Result<()> {
             show(&what, |built| built.build);
             show("    with CMake's configure step", |built| built.build + built.configure);
         }
+        if archs == TWO {
+            let launcher = format!("{FATSHIP};launch;--verify");
+            build(&folder(0), "verified", &launcher, &ggml, count, &format!("{archs};{added}"))?;
+            println!("  with --verify, each object equals the plain compiler's");
+        }
     }
     println!("  each library loads, and its device code equals the plain compiler's byte for byte");
     Ok(())
 }
 
 /// Ours and the peer's, from empty caches and then with one more arch.
-fn round(dir: &Path, ggml: &str, count: usize, archs: &str) -> Result<[[Built; 2]; 2]> {
+fn round(
+    dir: &Path,
+    ggml: &str,
+    count: usize,
+    archs: &str,
+    added: &str,
+) -> Result<[[Built; 2]; 2]> {
     write(dir.join("CMakeLists.txt"), PROJECT)?;
     let both = |step: &str, archs: &str| {
         let side =
@@ -75,7 +87,7 @@ fn round(dir: &Path, ggml: &str, count: usize, archs: &str) -> Result<[[Built; 2
         );
         Ok([ours, peer])
     };
-    Ok([both("cold", archs)?, both("more", &format!("{archs};gfx1032"))?])
+    Ok([both("cold", archs)?, both("more", &format!("{archs};{added}"))?])
 }
 
 struct Built {

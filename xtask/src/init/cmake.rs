@@ -15,6 +15,7 @@ use super::variants::{self, Build, Variant};
 use super::{Draft, IGNORE, product_name, render, scalar, settings, version};
 use crate::engine::cmake::OLDEST_CMAKE;
 use crate::files;
+use crate::toolchain::host;
 
 /// The SDKs' libraries that a toolchain is asked for by name.
 const ROCM_LIBRARIES: [&str; 3] = ["rocblas", "hipblas", "hipblaslt"];
@@ -98,6 +99,7 @@ fn describe(variant: &Variant, outputs: &Outputs, needs_avx2: bool) -> Value {
     defines.extend(variant.archs.iter().flat_map(|archs| archs.defines.clone()));
     defines.extend(compiler_defines(variant));
     json!({
+        "glibc": host::glibc().filter(|_| variant.backend == Backend::Vulkan),
         "name": variant_name(variant.backend, needs_avx2),
         "backend": variant.backend,
         "platforms": join(variant.platforms()),

@@ -236,11 +236,10 @@ fn is_known(flag: &str) -> bool {
 }
 
 impl Compile {
-    /// The compiler with its arguments, and for a compile that is split, an id for the unit.
+    /// The compiler with its arguments, and an id for the unit.
     pub fn tool(&self, compiler: &Path, scratch: &Path) -> Result<Tool> {
         let mut args = self.args.clone();
-        let has_id = args.iter().any(|arg| after("-cuid= -fuse-cuid=none", arg).is_some());
-        if !has_id && self.unsplittable.is_none() {
+        if !args.iter().any(|arg| after("-cuid= -fuse-cuid=none", arg).is_some()) {
             args.push(format!("-cuid={}", self.id()?));
         }
         // The driver then names its temporary files in a folder that is ours to remove.

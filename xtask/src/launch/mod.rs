@@ -148,7 +148,7 @@ fn is_elf(object: &[u8]) -> bool {
 }
 
 fn compare(compiler: &Path, compile: &Compile, scratch: &Path, object: &[u8]) -> Result<()> {
-    // clang's own id for a unit depends on its output's name.
+    // An unknown flag may put the output's name into the object.
     let output = match compile.unsplittable {
         Some(_) => compile.output.clone(),
         None => scratch.join("host.o"),

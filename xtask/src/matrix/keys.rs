@@ -179,7 +179,11 @@ const EVIDENCE: Shape = Record(&[
 ]);
 
 const FLOORS: Shape = Record(&[
-    may("glibc", Version, "Default: 2.28; for a CMake engine, whatever its files need."),
+    may(
+        "glibc",
+        Version,
+        "Default: 2.28; for a CMake engine, whatever its files need. One that is declared is built for with a locked glibc.",
+    ),
     may(
         "glibcxx",
         Version,
@@ -310,13 +314,21 @@ const TOOLCHAIN: Shape = Record(&[
     may(
         "wheels",
         Either(&Text, &WHEELS),
-        "For rocm, TheRock's wheels to install: their version, or these keys.",
+        "For rocm, TheRock's wheels to install, whatever the machine has: their version, or these keys.",
     ),
 ]);
 
 const WHEELS: Shape = Record(&[
-    must("version", Text, "Such as 10.2.0a20260930. `10.2` takes the newest of that series."),
-    may("index", Text, "Their package index, a URL or folder. `FATSHIP_ROCM_INDEX` overrides it."),
+    must(
+        "version",
+        Text,
+        "Such as 10.2.0a20260930. `10.2` takes the newest release of that series, or else its newest nightly.",
+    ),
+    may(
+        "index",
+        Text,
+        "Their package index, a URL or folder. Default: AMD's. `FATSHIP_ROCM_INDEX` overrides it.",
+    ),
 ]);
 
 const COMPONENT: Shape = Record(&[

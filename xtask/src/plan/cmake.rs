@@ -41,7 +41,9 @@ impl Cmake<'_> {
 
     /// Whether the matrix names this variable, and it is not one that every project is offered.
     pub fn is_users(&self, name: &str) -> bool {
-        let is_offered = ["CMAKE_", "FATSHIP_"].iter().any(|start| name.starts_with(start))
+        let is_offered = ["CMAKE_", "FATSHIP_", "CUDA_TOOLKIT_ROOT_DIR"]
+            .iter()
+            .any(|start| name.starts_with(start))
             || HIP_ARCHS.contains(&name);
         self.defines.contains_key(name) && !is_offered
     }

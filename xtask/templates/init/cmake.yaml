@@ -66,6 +66,9 @@ variants:
 {%- if variant.archs %}
     archs: [<< variant.archs >>] # << variant.origin >>
 {%- endif %}
+{%- if variant.glibc %}
+    floors: { glibc: "<< variant.glibc >>" } # this machine's, whose Vulkan headers and loader it is built with
+{%- endif %}
 {%- if variant.defines or variant.files %}
     cmake:
 {%- if variant.defines %}

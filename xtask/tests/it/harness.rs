@@ -96,6 +96,14 @@ impl Project {
         self.write(path, text.replace(from, to))
     }
 
+    /// Adds the entries of an example's lock, which spares solving them again.
+    pub fn add_lock_of(&self, example: &str) -> &Self {
+        let lock = repository().join("examples").join(example).join("fatship.lock");
+        let text = fs::read_to_string(lock).unwrap();
+        let entries = &text[text.find("[[environment]]").unwrap()..];
+        self.write("fatship.lock", self.read("fatship.lock") + entries)
+    }
+
     /// Writes a shell script, and gives its path.
     pub fn script(&self, path: &str, body: &str) -> String {
         // Another process writes it: a file that a thread here held open could not be run yet.

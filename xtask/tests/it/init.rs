@@ -23,6 +23,7 @@ const LINUX: [&str; 2] = ["--platform", "linux-x86_64"];
 fn cmake(lists: &str) -> Project {
     let project = empty("project");
     project.write("CMakeLists.txt", format!("cmake_minimum_required(VERSION 3.21)\n{lists}"));
+    project.add_lock_of("llama-cpp");
     project
 }
 

@@ -1,4 +1,4 @@
-//! `fatship launch`, around Debian's clang 22 and hipcc.
+//! `fatship launch`, around Debian's clang 22 and hipcc, and clang 23.
 
 use std::path::Path;
 
@@ -7,6 +7,8 @@ use serde_json::json;
 use crate::harness::{Project, Run, run};
 
 const CLANG: &str = "clang++-22";
+
+const NEW_DRIVER: &str = "--offload-new-driver";
 
 const SOURCE: &str = r#"#include "both.h"
 #if defined(__gfx1032__)
@@ -22,7 +24,7 @@ const SOURCE: &str = r#"#include "both.h"
 #define MORE 0
 #endif
 struct dim3 { unsigned x, y, z; };
-extern "C" int hipLaunchKernel(const void*, dim3, dim3, void**, unsigned long, void*);
+extern "C" int hipLaunchKernel(const void*, dim3, dim3, void**, __SIZE_TYPE__, void*);
 extern "C" __attribute__((global)) void scale(float* x) { x[0] *= BOTH + OWN + MORE; }
 extern "C" int answer() { return BOTH + OWN; }
 "#;
@@ -73,7 +75,17 @@ fn compiled(project: &Project, archs: &str, more: &[&str]) -> (u64, u64) {
 #[test]
 #[ignore = "needs Debian's clang 22"]
 fn an_added_arch_costs_one_pass_and_an_edit_rebuilds_only_its_readers() {
+    for driver in ["--no-offload-new-driver", NEW_DRIVER] {
+        for target in ["--target=x86_64-pc-linux-gnu", "--target=x86_64-w64-windows-gnu"] {
+            add_an_arch_and_edit(&[driver, target]);
+        }
+    }
+}
+
+fn add_an_arch_and_edit(flags: &[&str]) {
     let project = project();
+    let compiled =
+        |project, archs, more: &[&str]| compiled(project, archs, &[flags, more].concat());
     assert_eq!(compiled(&project, "gfx1030 gfx90a:xnack-", &[]), (2, 1));
     let all = "gfx1030 gfx1032 gfx90a:xnack-";
     assert_eq!(compiled(&project, all, &[]), (1, 0));
@@ -92,6 +104,91 @@ fn an_added_arch_costs_one_pass_and_an_edit_rebuilds_only_its_readers() {
         assert_eq!(compiled(&project, all, &[]), expected, "{header}");
     }
     assert_eq!(compiled(&project, all, &["-Xarch_device", "-DX"]), (3, 0));
+}
+
+#[test]
+#[ignore = "needs Debian's clang 22"]
+fn the_new_driver_is_split_for_msvc_with_debug_information_and_with_no_kernel() {
+    let project = project();
+    for flag in ["--target=x86_64-pc-windows-msvc", "-g", "-O0"] {
+        let flags = [NEW_DRIVER, "-fno-PIC", flag];
+        assert_eq!(compiled(&project, "gfx1030", &flags), (1, 1), "{flag}");
+        assert_eq!(compiled(&project, "gfx1030 gfx1201", &flags), (1, 0), "{flag}");
+    }
+    // So many sections take COFF's larger header.
+    let functions = "template <int N> int f() { return N; }\ntemplate <int... N> int all(S<int, N...>) { int (*each[])() = {f<N>...}; return each[count](); }\n";
+    let many = format!(
+        "extern int count;\ntemplate <class T, T...> struct S {{}};\n{functions}int g() {{ return all(__make_integer_seq<S, int, 66000>()); }}\n"
+    );
+    project.write("src/host.h", format!("#define OWN 2\n{many}"));
+    let windows = [NEW_DRIVER, "--target=x86_64-w64-windows-gnu"];
+    compiled(&project, "gfx1030", &windows);
+    assert!(std::fs::read(project.dir.join("k.o")).unwrap().starts_with(&[0, 0, 0xff, 0xff]));
+    project.write("src/k.hip", "int plain() { return 1; }\n");
+    assert_eq!(compiled(&project, "gfx1030 gfx1201", &windows), (2, 1));
+}
+
+#[test]
+#[ignore = "needs clang 23 in FATSHIP_TEST_CLANG_23, and Debian's clang 22"]
+fn the_steps_of_clang_23_are_split() {
+    // There is no linker of LLVM 23 to be had, and that of 22 cannot read its bitcode. So this one
+    // has clang 23 generate the code, and gives the object to the real linker.
+    let clang = std::env::var("FATSHIP_TEST_CLANG_23").expect("see .ci/install");
+    let project = project();
+    for name in ["llvm-offload-binary", "clang-linker-wrapper", "clang-offload-bundler"] {
+        let tools = project.write("tools/.keep", "").dir.join("tools");
+        std::fs::copy(format!("/usr/lib/llvm-22/bin/{name}"), tools.join(name)).unwrap();
+    }
+    let link = format!(
+        r#"for arg; do case $arg in -mcpu=*) cpu=$arg;; *.img) output=$arg;; *.o) input=$arg;; esac; done
+'{clang}' --target=amdgcn-amd-amdhsa -nogpulib "$cpu" -O2 -c -x ir "$input" -o "$input.code" &&
+exec /usr/lib/llvm-22/bin/ld.lld -shared "$input.code" -o "$output""#
+    );
+    project.script("tools/clang", &link);
+    let path = format!("{}/tools:/usr/bin:/bin", project.dir.display());
+    let project = project.env("PATH", path);
+    for (archs, expected) in [("gfx1030", [1, 0, 1]), ("gfx1030 gfx90a:xnack-", [1, 1, 0])] {
+        let mut launch = project.fatship(&["launch", "--verify", &clang]);
+        Run::from(launch.args(args(archs, &["--offload-compress"])).output().unwrap()).ok();
+        let counts = project.json(&["launch", "--stats", "--zero"]);
+        let found = ["compiled", "cached", "host_compiled"].map(|name| counts[name].clone());
+        assert_eq!(found, expected, "{counts}");
+    }
+    assert_eq!(project.json(&["inspect", "k.o"])["archs"], json!(["gfx90a:xnack-", "gfx1030"]));
+}
+
+#[test]
+#[ignore = "needs Debian's clang 22"]
+fn a_compile_that_cannot_be_split_is_cached_whole() {
+    let project = project();
+    let is_cached = |flags: &[&str]| {
+        launch(&project, "gfx1030 gfx1032", flags).ok();
+        let counts = project.json(&["launch", "--stats", "--zero"]);
+        assert_eq!(counts["passed"].as_object().unwrap().len(), 1, "{counts}");
+        counts["whole_cached"] == 1
+    };
+    for driver in ["--no-offload-new-driver", NEW_DRIVER] {
+        let flags = [driver, "-fgpu-rdc", "-MD"];
+        assert_eq!([is_cached(&flags), is_cached(&flags)], [false, true], "{driver}");
+        assert!(project.read("k.d").contains("one\\ arch.h"));
+        for header in ["src/one arch.h", "src/host.h"] {
+            project.edit(header, "\n", " + 1\n");
+            assert!(!is_cached(&flags), "{header}");
+        }
+    }
+
+    // A file that a flag names is an input.
+    let list = ["-Xarch_host", "-fsanitize=undefined", "-fsanitize-ignorelist=list"];
+    project.write("list", "fun:other\n");
+    assert_eq!([is_cached(&list), is_cached(&list)], [false, true]);
+    project.write("list", "fun:answer\n");
+    assert!(!is_cached(&list));
+
+    // The cache would not bring back a second output.
+    for _ in 0..2 {
+        assert!(!is_cached(&["-Xarch_host", "-fstack-usage"]));
+        std::fs::remove_file(project.dir.join("k.su")).unwrap();
+    }
 }
 
 #[test]

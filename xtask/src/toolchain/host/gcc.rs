@@ -155,6 +155,8 @@ impl Gcc {
         if self.is_for_windows() {
             flags.push("--target=x86_64-w64-windows-gnu".into());
             flags.push(flag("--sysroot=", &self.sysroot().join("usr")));
+            // The GPU's target defines this for the host too, and <iostream> then asks for an ELF symbol.
+            flags.push("-U__ELF__".into());
         } else {
             flags.push(flag("--sysroot=", &self.sysroot()));
             // A program that the build itself runs must find this GCC's libraries.

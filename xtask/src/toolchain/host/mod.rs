@@ -30,13 +30,18 @@ pub fn may_need_gcc(package: &Package) -> bool {
     package.platform != host || keeps_floor
 }
 
-/// Whether it needs the locked GCC on this very machine, whose glibc may be old enough.
-pub fn needs_gcc(package: &Package) -> bool {
+/// This machine's glibc, if it has one.
+pub fn glibc() -> Option<&'static Version> {
     static GLIBC: LazyLock<Option<Version>> = LazyLock::new(|| {
-        let answer = Tool::new("getconf").arg("GNU_LIBC_VERSION").read().ok()?;
+        let answer = Tool::new("/usr/bin/getconf").arg("GNU_LIBC_VERSION").read().ok()?;
         Version::leading(answer.strip_prefix("glibc ")?)
     });
-    let is_old_enough = || GLIBC.is_some() && *GLIBC <= package.policy.floors.glibc;
+    GLIBC.as_ref()
+}
+
+/// Whether it needs the locked GCC on this very machine, whose glibc may be old enough.
+pub fn needs_gcc(package: &Package) -> bool {
+    let is_old_enough = || glibc().is_some() && glibc() <= package.policy.floors.glibc.as_ref();
     may_need_gcc(package) && (Platform::host() != Some(package.platform) || !is_old_enough())
 }
 

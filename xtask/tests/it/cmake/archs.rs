@@ -1,6 +1,6 @@
 //! How the plan's archs and switches reach CMake, and what is read back.
 
-use super::{contains, hip, lock_of, project};
+use super::{contains, hip, project};
 use crate::harness::{manifest, member, named, words};
 
 #[test]
@@ -70,7 +70,7 @@ toolchains: { cuda13: { kind: cuda, version: '13.0' } }
 variants: { v: { backend: cuda, archs: [sm_120, compute_86] } }
 ";
     let project = project("project", matrix, lists);
-    lock_of(&project, "llama-cpp");
+    project.add_lock_of("llama-cpp");
     project.write("k.cu", "__global__ void scale(float* x) { *x *= 2; }\n");
     project.run(&["build"]).fails(&[
         "has no code for sm_120: CMake was given `120-real;86-virtual`",

@@ -1,13 +1,14 @@
 //! Engines that are built with CMake.
 
 mod archs;
+mod cross;
 mod examples;
 mod failures;
 mod shipping;
 mod sources;
 mod trees;
 
-use crate::harness::{Project, files, repository};
+use crate::harness::{Project, files};
 
 const PROJECT: &str = "cmake_minimum_required(VERSION 3.21)\nproject(demo C)\n";
 
@@ -37,13 +38,8 @@ const LAUNCH: &str = "struct dim3 { unsigned x, y, z; };\nextern \"C\" int hipLa
 fn project(folder: &str, matrix: &str, lists: &str) -> Project {
     let project = Project::in_folder(folder, matrix);
     project.write("CMakeLists.txt", format!("{PROJECT}{lists}")).write("main.c", MAIN);
-    lock_of(&project, "ck-gemm");
+    project.add_lock_of("ck-gemm");
     project
-}
-
-fn lock_of(project: &Project, example: &str) {
-    let lock = repository().join("examples").join(example).join("fatship.lock");
-    project.write("fatship.lock", std::fs::read(lock).unwrap());
 }
 
 /// [`PROGRAM`] as a CPU package. `keys` are those of `cmake`.

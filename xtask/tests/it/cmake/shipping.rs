@@ -38,7 +38,7 @@ add_executable(unwanted broken.c)
     assert_eq!(project.json(&["build"])["packages"][0]["unchanged"], true);
 
     project.edit("matrix.yaml", "program: check", "program: chek");
-    project.run(&["build"]).fails(&["has no `chek`", "its programs are: bin/server, check"]);
+    project.run(&["build"]).fails(&["has no `chek`", "ships only: bin/server, check"]);
     std::fs::remove_dir_all(project.cache()).unwrap();
     project.run(&["smoke", archive]).ok();
 }
@@ -53,7 +53,9 @@ fn pitfall_15_glibc_is_measured_and_a_declared_floor_is_kept() {
         run("readelf", &["-V", program.to_str().unwrap()]).contains(&format!("GLIBC_{floor} "))
     );
     project.run(&["audit", archive.to_str().unwrap()]).ok();
+    // A compiler that the matrix names is kept, and so is the floor.
     project.edit("matrix.yaml", "variants:", "floors: { glibc: '2.1' }\nvariants:");
+    project.edit("matrix.yaml", "cmake: { ", "cmake: { defines: { CMAKE_C_COMPILER: cc }");
     project.run(&["build"]).fails(&["bin/demo", &floor]);
 }
 

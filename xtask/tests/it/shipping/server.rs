@@ -95,7 +95,8 @@ fn serve(mut stream: &TcpStream, dir: &Path, shared: &Mutex<Shared>) -> io::Resu
     let mut respond = |status: &str, more: String| {
         write!(stream, "HTTP/1.1 {status}\r\nConnection: close\r\n{more}\r\n")
     };
-    let Ok(mut file) = std::fs::File::open(dir.join(path)) else {
+    let page = if target.ends_with('/') { "index.html" } else { "" };
+    let Ok(mut file) = std::fs::File::open(dir.join(format!("{path}{page}"))) else {
         return respond("404 Not Found", "Content-Length: 0\r\n".into());
     };
     let size = file.metadata()?.len();
