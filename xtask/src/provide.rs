@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use fatship_gpu::Platform;
 
 use crate::matrix::Matrix;
 use crate::plan::Package;
@@ -13,12 +14,25 @@ use crate::toolchain::compiler::Compiler;
 use crate::toolchain::environments::Environments;
 use crate::toolchain::host::Host;
 
-/// What becomes of a package whose toolchain cannot be had.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Missing {
-    Fails,
-    /// It is skipped, unless no package would be left.
-    IsSkipped,
+/// Which packages are skipped if their toolchain cannot be had. The last one left never is.
+#[derive(Clone, Copy)]
+pub enum Skippable {
+    None,
+    /// A CMake engine's packages for other platforms, which their own hosts can still build.
+    CrossBuilds,
+    All,
+}
+
+impl Skippable {
+    fn covers(self, package: &Package) -> bool {
+        match self {
+            Self::None => false,
+            Self::CrossBuilds => {
+                package.cmake.is_some() && Platform::host() != Some(package.platform)
+            }
+            Self::All => true,
+        }
+    }
 }
 
 pub struct Provided<'a> {
@@ -35,12 +49,15 @@ pub fn provide<'a>(
     matrix: &'a Matrix,
     packages: Vec<Package<'a>>,
     environments: &Environments,
-    missing: Missing,
+    skippable: Skippable,
 ) -> Result<Provided<'a>> {
     let mut provided =
         Provided { packages, hosts: Vec::new(), compilers: BTreeMap::new(), skipped: Vec::new() };
     while let Err((error, names)) = provided.get_all(matrix, environments) {
-        if missing == Missing::Fails || names.len() == provided.packages.len() {
+        let mut stopped = provided.packages.iter().filter(|package| names.contains(&package.name));
+        if !stopped.all(|package| skippable.covers(package))
+            || names.len() == provided.packages.len()
+        {
             return Err(error);
         }
         provided.packages.retain(|package| !names.contains(&package.name));
@@ -68,9 +85,8 @@ impl<'a> Provided<'a> {
             self.compilers.insert(&toolchain.name, compiler);
         }
         for package in &self.packages[self.hosts.len()..] {
-            let compiler = |name: &str| self.compilers.get(name);
-            let sdk = package.sdk().and_then(|sdk| toolchain::root(sdk, compiler(&sdk.name)));
-            let host = Host::prepare(package, sdk.as_deref(), environments);
+            let compiler = package.sdk().and_then(|sdk| self.compilers.get(sdk.name.as_str()));
+            let host = Host::prepare(package, compiler, environments);
             self.hosts.push(host.map_err(|error| (error, vec![package.name.clone()]))?);
         }
         Ok(())

@@ -13,7 +13,7 @@ use serde::Serialize;
 use super::project::Project;
 use super::smoke::Tester;
 use crate::assemble::{Assembler, Revision};
-use crate::cli::{Build, Cli};
+use crate::cli::{Build, Cli, Selectors};
 use crate::compile::sources::Sources;
 use crate::compile::{self, jobs};
 use crate::dist::{Delivered, Dist};
@@ -23,7 +23,7 @@ use crate::matrix::{EngineSource, Matrix};
 use crate::plan::Package;
 use crate::plan::hosts::{self, Skipped};
 use crate::problem::Problem;
-use crate::provide::{Missing, Provided, provide};
+use crate::provide::{Provided, Skippable, provide};
 use crate::toolchain::{self, environments::Environments};
 use crate::{files, ui, upkeep};
 
@@ -49,12 +49,15 @@ pub struct Built {
 
 pub fn run(cli: &Cli, args: &Build) -> Result<ExitCode> {
     let selectors = &args.selectors;
-    let is_by_name = !(selectors.arch.is_empty()
-        && selectors.variant.is_empty()
-        && selectors.platform.is_empty());
-    let missing = if selectors.all || !is_by_name { Missing::IsSkipped } else { Missing::Fails };
+    let is_everything = selectors.arch.is_empty() && selectors.variant.is_empty();
+    // Whoever names a compiler, or asks for the locked ones, must not get less without a failure.
+    let is_exact = args.network.locked || !selectors.toolchain.is_empty();
+    let skippable = match cross_builds(selectors) {
+        Skippable::CrossBuilds if is_everything && !is_exact => Skippable::All,
+        skippable => skippable,
+    };
     let project = Project::open(cli, selectors)?;
-    let report = build_available(&project, args, &Tester::new(&args.smoke)?, missing)?;
+    let report = build_available(&project, args, &Tester::new(&args.smoke)?, skippable)?;
     if cli.json {
         ui::json(&report)?;
     } else {
@@ -73,14 +76,23 @@ pub fn build(project: &Project, args: &Build) -> Result<Report> {
 }
 
 pub fn build_testing(project: &Project, args: &Build, tester: &Tester) -> Result<Report> {
-    build_available(project, args, tester, Missing::Fails)
+    build_available(project, args, tester, cross_builds(&args.selectors))
+}
+
+/// A platform that is asked for by name must be built.
+fn names_platforms(selectors: &Selectors) -> bool {
+    !selectors.platform.is_empty() && !selectors.all
+}
+
+fn cross_builds(selectors: &Selectors) -> Skippable {
+    if names_platforms(selectors) { Skippable::None } else { Skippable::CrossBuilds }
 }
 
 fn build_available(
     project: &Project,
     args: &Build,
     tester: &Tester,
-    missing: Missing,
+    skippable: Skippable,
 ) -> Result<Report> {
     let matrix = &project.matrix;
     let (packages, mut skipped) = buildable(matrix, project.plan()?.packages, args)?;
@@ -104,7 +116,7 @@ fn build_available(
         matrix.cmake_engine().map(|engine| cmake::Builder::new(matrix, engine, &environments));
     let cmake = cmake.transpose()?;
     let Provided { packages, hosts, compilers, skipped: unprovided } =
-        provide(matrix, packages, &environments, missing)?;
+        provide(matrix, packages, &environments, skippable)?;
     skipped.extend(unprovided);
 
     let source = cmake.as_ref().map(|cmake| cmake.source.as_path());
@@ -219,7 +231,7 @@ fn buildable<'a>(
             None => packages.push(package),
         }
     }
-    if packages.is_empty() || !(args.selectors.platform.is_empty() || args.selectors.all) {
+    if packages.is_empty() || names_platforms(&args.selectors) {
         let refuse = |Skipped { name, reason }: &Skipped| {
             Problem::new(format!("{name} cannot be built here: {reason}"))
         };

@@ -15,7 +15,6 @@ use super::variants::{self, Build, Variant};
 use super::{Draft, IGNORE, product_name, render, scalar, settings, version};
 use crate::engine::cmake::OLDEST_CMAKE;
 use crate::files;
-use crate::toolchain::host;
 
 /// The SDKs' libraries that a toolchain is asked for by name.
 const ROCM_LIBRARIES: [&str; 3] = ["rocblas", "hipblas", "hipblaslt"];
@@ -68,6 +67,7 @@ pub fn draft(root: &Path, name: &str, chosen: bool) -> Result<Draft> {
         "avx2": settings.needs_avx2,
         "licence": licence(root).as_deref().map(scalar),
         "hip": variants.iter().any(|variant| variant.backend == Backend::Hip),
+        "vulkan": variants.iter().any(|variant| variant.backend == Backend::Vulkan),
         "toolchains": variants.iter().filter_map(toolchain).collect::<Vec<_>>(),
         "variants": variants.iter().map(describe).collect::<Vec<_>>(),
     });
@@ -99,7 +99,6 @@ fn describe(variant: &Variant, outputs: &Outputs, needs_avx2: bool) -> Value {
     defines.extend(variant.archs.iter().flat_map(|archs| archs.defines.clone()));
     defines.extend(compiler_defines(variant));
     json!({
-        "glibc": host::glibc().filter(|_| variant.backend == Backend::Vulkan),
         "name": variant_name(variant.backend, needs_avx2),
         "backend": variant.backend,
         "platforms": join(variant.platforms()),

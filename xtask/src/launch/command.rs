@@ -200,6 +200,10 @@ fn parse(args: &[String]) -> Result<Compile, String> {
     if !has_arch {
         compile.unsplittable.get_or_insert("no arch is named".into());
     }
+    // An unknown flag may change the output's default name.
+    if let Some(why) = compile.unsplittable.take_if(|_| output.is_none()) {
+        return Err(why);
+    }
     compile.source = source.into();
     compile.output = output.map_or_else(
         || Path::new(&files::name_of(source.as_ref())).with_extension("o"),

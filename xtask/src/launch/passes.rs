@@ -180,7 +180,9 @@ impl Runner<'_> {
             let names_dir = |bytes: &[u8]| {
                 memchr::memmem::find(bytes, self.dir.as_os_str().as_encoded_bytes()).is_some()
             };
-            let is_bound = names_dir(&done.code)
+            // A whole object's device code may be compressed or bitcode, where no search finds a name.
+            let is_bound = pass.has_unknown_flags
+                || names_dir(&done.code)
                 || names_dir(done.said.as_bytes())
                 || may_name_in_part(&scope, &done.read);
             // A cache that is full or read-only costs only time.

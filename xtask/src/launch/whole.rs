@@ -8,9 +8,10 @@ use super::command::Compile;
 use super::jobs::{Steps, is_clang};
 use super::passes::Pass;
 
-/// clang's own flags with which it reads or writes files that no command line names.
-const UNTRACEABLE: [&str; 5] =
-    ["-load", "-fpass-plugin", "-fmodules", "-fmodule-", "-dependency-file"];
+/// clang's own flags with which it depends on more than the content of the files that it names.
+/// A precompiled header, for one, holds the times of its sources.
+const UNTRACEABLE: [&str; 6] =
+    ["-load", "-fpass-plugin", "-fmodule", "-fprebuilt-", "-emit-pch", "-dependency-file"];
 
 /// The pass, and the driver's warnings. An error if the compile cannot be cached.
 ///

@@ -10,8 +10,9 @@ use super::compiler::Compiler;
 use super::environments::{Environments, Request};
 use super::fit::{self, Unfit};
 use super::wheels::{self, Installed, Sdk};
-use super::{Need, discover, probe};
-use crate::matrix::{Matrix, Toolchain, ToolchainKind};
+use super::{Need, discover, host, probe};
+use crate::matrix::{Matrix, ToolchainKind};
+use crate::plan::Package;
 use crate::problem::{Problem, Problems};
 use crate::{files, ui};
 
@@ -67,7 +68,7 @@ pub fn resolve(matrix: &Matrix, need: &Need, environments: &Environments) -> Res
     let mut candidates = candidates(matrix, need, environments, Purpose::Build);
     let taken = candidates.extract_if(.., |candidate| candidate.taken).next();
     let Some(Candidate { found: Some(compiler), origin, .. }) = taken else {
-        return Err(matrix.error([refusal(toolchain, &candidates, environments)]));
+        return Err(matrix.error([refusal(need, &candidates, environments)]));
     };
     // A user would not guess these, since the compiler itself is fine.
     for passed in candidates.iter().filter(|candidate| candidate.sdk_lacks.is_some()) {
@@ -88,11 +89,8 @@ pub fn resolve(matrix: &Matrix, need: &Need, environments: &Environments) -> Res
 }
 
 /// The error for a toolchain of which no candidate is taken.
-fn refusal(
-    toolchain: &Toolchain,
-    candidates: &[Candidate],
-    environments: &Environments,
-) -> Problem {
+fn refusal(need: &Need, candidates: &[Candidate], environments: &Environments) -> Problem {
+    let toolchain = need.toolchain;
     let incomplete =
         candidates.iter().rev().find_map(|c| c.sdk_lacks.as_ref().zip(c.found.as_ref()));
     let message = match incomplete {
@@ -111,7 +109,7 @@ fn refusal(
             "name a fitting install, or remove `path` to let fatship find one".into()
         }
         None if is_locked_installed => {
-            "leave those archs out, choose another `version`, or name a fitting install with --toolchain PATH".into()
+            "leave those archs out, choose another `version`, run `fatship lock --update` if the index has more by now, or name a fitting install with --toolchain PATH".into()
         }
         _ if environments.locked => {
             "--locked allows only the builds in fatship.lock: run `fatship lock`, or leave the flag out".into()
@@ -119,10 +117,7 @@ fn refusal(
         _ if environments.offline => {
             "run once without --offline, or name an install with --toolchain PATH".into()
         }
-        _ if toolchain.kind == ToolchainKind::Rocm => format!(
-            "install your distribution's ROCm (on Debian, `apt install hipcc`), name an install with `path` or --toolchain PATH, or set {} to a mirror of AMD's index",
-            wheels::INDEX
-        ),
+        _ if toolchain.kind == ToolchainKind::Rocm => ways_to_rocm(need),
         _ if toolchain.kind == ToolchainKind::Oneapi && toolchain.version.is_none() => {
             "name an install with --toolchain PATH or `path`, or give a `version` for fatship to install".into()
         }
@@ -132,6 +127,20 @@ fn refusal(
     let problem = Problem::new(message).help(help).at(span);
     let tried: Vec<String> = candidates.iter().map(Candidate::line).collect();
     if tried.is_empty() { problem } else { problem.output(tried.join("\n")) }
+}
+
+fn ways_to_rocm(need: &Need) -> String {
+    let is_elsewhere =
+        |package: &&Package| package.takes_windows_wheels() || host::needs_gcc(package);
+    let limit = if need.packages.iter().any(is_elsewhere) {
+        "; it builds only for this system, so with no lower `floors.glibc` and not for Windows"
+    } else {
+        ""
+    };
+    format!(
+        "install your distribution's ROCm (on Debian, `apt install hipcc`{limit}), name an install with `path` or --toolchain PATH, or set {} to a mirror of AMD's index",
+        wheels::INDEX
+    )
 }
 
 /// The candidates in order of preference. A build looks no further than it must.

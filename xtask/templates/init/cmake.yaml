@@ -32,8 +32,12 @@ engine:
   # smoke: { args: --version, expect: << name >>, gpu: { args: --check, expect: ["{arch}", passed] } }
 
 # The oldest PC that the packages run on.
-floors:
+{% if vulkan and not avx2 %}# {% endif %}floors:
+{%- if vulkan %}
+  # glibc stands in the variants, since Vulkan is built with this machine's own files.
+{%- else %}
   glibc: "2.28" # Debian 10 and RHEL 8; fatship installs a compiler that builds for it
+{%- endif %}
 {%- if avx2 %}
   cpu: x86-64-v3 # the AVX2 that `defines` turns on
 {%- else %}
@@ -66,8 +70,8 @@ variants:
 {%- if variant.archs %}
     archs: [<< variant.archs >>] # << variant.origin >>
 {%- endif %}
-{%- if variant.glibc %}
-    floors: { glibc: "<< variant.glibc >>" } # this machine's, whose Vulkan headers and loader it is built with
+{%- if vulkan and variant.backend != "vulkan" %}
+    floors: { glibc: "2.28" } # Debian 10 and RHEL 8; fatship installs a compiler that builds for it
 {%- endif %}
 {%- if variant.defines or variant.files %}
     cmake:

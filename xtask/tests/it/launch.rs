@@ -184,6 +184,12 @@ fn a_compile_that_cannot_be_split_is_cached_whole() {
     project.write("list", "fun:answer\n");
     assert!(!is_cached(&list));
 
+    // An unknown flag may choose the output's name.
+    let unnamed = ["launch", CLANG, "--offload-arch=gfx1030", "-nogpuinc", "-nogpulib", "-Ilate"];
+    project.run(&[&unnamed[..], &["--output=named.o", "-c", "src/k.hip"]].concat()).ok();
+    assert!(project.dir.join("named.o").exists());
+    project.run(&["launch", "--zero"]).ok();
+
     // The cache would not bring back a second output.
     for _ in 0..2 {
         assert!(!is_cached(&["-Xarch_host", "-fstack-usage"]));

@@ -235,7 +235,9 @@ class Sdk:
             for file in files:
                 link = self.devel / file.relative_to(part)
                 link.parent.mkdir(parents=True, exist_ok=True)
-                link.symlink_to(os.path.relpath(file, link.parent))
+                # AMD makes the Windows wheels on Windows, so their links have backslashes.
+                target = os.path.relpath(file, link.parent)
+                link.symlink_to(target.replace("/", "\\") if self.windows else target)
         packed = io.BytesIO()
         with tarfile.open(fileobj=packed, mode="w:xz", preset=0) as archive:
             archive.add(self.devel, self.devel.name)

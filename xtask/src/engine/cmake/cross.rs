@@ -11,6 +11,9 @@ use super::backend::Setup;
 use crate::matrix::{Toolchain, ToolchainKind};
 use crate::toolchain::host::gcc::Gcc;
 
+/// The help for a dependency that CMake does not find.
+pub const UNSEEN: &str = "this package is built for another system, so CMake does not see this machine's libraries: name a folder that has them in CMAKE_PREFIX_PATH, or for a glibc floor keep this machine's compiler with `CMAKE_CXX_COMPILER: c++` under `defines`";
+
 pub fn defines(gcc: &Gcc) -> Vec<(String, OsString)> {
     let mut programs = vec![
         ("CMAKE_C_COMPILER", "gcc"),

@@ -27,6 +27,13 @@ pub struct Forecast<'a> {
     pub linked: Vec<PathBuf>,
 }
 
+/// Whether a pattern is for something other than programs and libraries. Ninja does not know the
+/// further files that a compiler or linker writes, such as `.pdb` and `.map`.
+fn may_be_by_product(pattern: &str) -> bool {
+    let name = files::name_of(pattern.as_ref());
+    name.contains('.') && ![".so", ".dll", ".dylib", ".exe"].iter().any(|kind| name.contains(kind))
+}
+
 impl<'a> Forecast<'a> {
     pub fn read(ninja: &Tool, targets: &BTreeSet<String>, build: &'a Path) -> Result<Self> {
         let graph = ninja.clone().args(["-t", "graph"]).args(targets).read()?;
@@ -114,8 +121,8 @@ impl<'a> Forecast<'a> {
             )
         } else if let Some(file) = self.matching(&self.known, pattern, package).first() {
             format!("add the target that makes {} to `targets`", file.display())
-        } else if self.has_own_commands {
-            ui::warn(format_args!("{message}, unless one of the project's own commands makes it"));
+        } else if self.has_own_commands || may_be_by_product(pattern) {
+            ui::warn(format_args!("{message}, unless one of its commands makes it on the side"));
             return None;
         } else {
             let dir = self.build.display();

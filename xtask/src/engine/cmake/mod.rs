@@ -207,7 +207,15 @@ impl Job<'_> {
         let command = self.cmake(tree).args(["-G", "Ninja", "-S"]);
         let command = command.arg(&self.top).arg("-B").arg(&tree.build).args(args);
         let said = log.run(&command)?.map_err(|failed| {
-            self.fail(failure::of_cmake("configure", self.package, &failed, &tree.log))
+            let problem = failure::of_cmake("configure", self.package, &failed, &tree.log);
+            let is_confined =
+                self.invocation.defines.contains_key("CMAKE_FIND_ROOT_PATH_MODE_PACKAGE");
+            let is_not_found = failed.output.to_lowercase().contains("could not find");
+            self.fail(if is_confined && is_not_found {
+                problem.help(cross::UNSEEN)
+            } else {
+                problem
+            })
         })?;
         let unused = join(log::unused_variables(&said).filter(|name| self.plan.is_users(name)));
         if !unused.is_empty() {

@@ -37,7 +37,8 @@ pub fn mingw() -> Request {
     Request::new("mingw", &Version::new(&[MINGW]), &["gxx_impl_win-64"])
 }
 
-pub fn request(package: &Package) -> Request {
+/// `found` is the version of the package's GPU compiler, where that is known by now.
+pub fn request(package: &Package, found: Option<&Version>) -> Request {
     let subdir = match package.platform {
         Platform::WindowsX86_64 => return mingw(),
         Platform::LinuxAarch64 => "linux-aarch64",
@@ -48,7 +49,7 @@ pub fn request(package: &Package) -> Request {
         _ => Floors::default_glibc(),
     };
     let cuda = package.toolchain.filter(|toolchain| toolchain.kind == ToolchainKind::Cuda);
-    let major = cuda.and_then(|cuda| cuda.version.as_ref()).map_or(GCC, newest_for_cuda);
+    let major = cuda.and_then(|cuda| found.or(cuda.version.as_ref())).map_or(GCC, newest_for_cuda);
     Request {
         name: format!("gcc-{major}-glibc-{glibc}-{}", package.platform),
         specs: vec![format!("gxx_impl_{subdir} {major}.*"), format!("sysroot_{subdir} {glibc}.*")],

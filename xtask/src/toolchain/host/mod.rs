@@ -3,14 +3,15 @@
 pub mod gcc;
 pub mod msvc;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use anyhow::Result;
 use fatship_gpu::{Backend, Os, Platform, Version};
 use fatship_packaging::Digest;
 
-use super::environments::{Environments, Request};
+use super::compiler::Compiler;
+use super::environments::{Environments, Request, warn_unlocked};
 use crate::files;
 use crate::plan::Package;
 use crate::tool::Tool;
@@ -23,15 +24,15 @@ pub fn may_need_gcc(package: &Package) -> bool {
     if host.os() != Os::Linux || cmake.has_toolchain_file() || !package.hosts.contains(&host) {
         return false;
     }
-    // For SYCL, Intel's compiler is the C++ compiler.
+    // For SYCL, Intel's compiler is the C++ compiler. Vulkan's headers and loader are the machine's.
     let keeps_floor = package.policy.floors.glibc.is_some()
-        && package.backend != Backend::Sycl
+        && ![Backend::Sycl, Backend::Vulkan].contains(&package.backend)
         && !cmake.names_host_compiler();
     package.platform != host || keeps_floor
 }
 
 /// This machine's glibc, if it has one.
-pub fn glibc() -> Option<&'static Version> {
+fn glibc() -> Option<&'static Version> {
     static GLIBC: LazyLock<Option<Version>> = LazyLock::new(|| {
         let answer = Tool::new("/usr/bin/getconf").arg("GNU_LIBC_VERSION").read().ok()?;
         Version::leading(answer.strip_prefix("glibc ")?)
@@ -47,7 +48,7 @@ pub fn needs_gcc(package: &Package) -> bool {
 
 /// All that a package's CMake engine may install for C and C++.
 pub fn requests(package: &Package) -> Vec<Request> {
-    let gcc = may_need_gcc(package).then(|| gcc::request(package));
+    let gcc = may_need_gcc(package).then(|| gcc::request(package, None));
     gcc.into_iter().chain(needs_windows_runtime(package).then(windows_runtime)).collect()
 }
 
@@ -76,23 +77,30 @@ pub struct Host {
 }
 
 impl Host {
-    /// Installs what the package needs. `sdk` is the root of its GPU toolchain.
+    /// Installs what the package needs. `gpu` is the compiler of its SDK.
     pub fn prepare(
         package: &Package,
-        sdk: Option<&std::path::Path>,
+        gpu: Option<&Compiler>,
         environments: &Environments,
     ) -> Result<Self> {
         let mut host = Self::default();
         let is_native = Platform::host() == Some(package.platform);
+        let sdk = package.sdk().and_then(|sdk| super::root(sdk, gpu));
+        let request = gcc::request(package, gpu.map(|compiler| &compiler.version));
         let prefix = match needs_gcc(package) {
             false => None,
-            true if !is_native => Some(environments.install(&gcc::request(package))?),
-            true if sdk.is_some_and(is_distribution) => None,
-            true => {
-                let instead =
-                    "this machine's compiler and glibc, which may not keep to `floors.glibc`";
-                environments.install_or_warn(&gcc::request(package), instead)?
-            }
+            true if !is_native => Some(environments.install(&request)?),
+            true if sdk.as_deref().is_some_and(is_distribution) => None,
+            // The machine's compiler may do, even under --locked, and the audit tells if it did.
+            true => environments
+                .install(&request)
+                .inspect_err(|error| {
+                    warn_unlocked(
+                        "this machine's compiler, which may not keep to `floors.glibc`",
+                        error,
+                    );
+                })
+                .ok(),
         };
         if let Some(prefix) = prefix {
             let gcc = Gcc::open(prefix, package.platform)?;
@@ -109,8 +117,8 @@ impl Host {
 }
 
 /// Whether an SDK lies among the system's own headers and libraries, which are those of its glibc.
-pub fn is_distribution(root: &std::path::Path) -> bool {
-    root == std::path::Path::new("/usr") || root == std::path::Path::new("/")
+pub fn is_distribution(root: &Path) -> bool {
+    root == Path::new("/usr") || root == Path::new("/")
 }
 
 /// Writes a shell script beside the toolchains, in a folder for its text, and gives its path.

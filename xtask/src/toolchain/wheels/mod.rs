@@ -14,6 +14,7 @@ use fatship_gpu::{Arch, Os, Platform, join};
 use fatship_packaging::Digest;
 use reqwest::Url;
 
+use super::discover;
 use super::environments::{COMPLETE, Environments};
 use super::lock::{self, Environment, Package};
 use crate::{files, ui};
@@ -215,6 +216,9 @@ fn unpack_all(wheels: &[&Package], dir: &Path, platform: Platform) -> Result<()>
             .with_context(|| format!("cannot unpack {}", wheel.file))?;
     }
     unpack::link_devices(dir)?;
+    if !discover::rocm_root(dir).join("include/hip/hip_runtime.h").is_file() {
+        bail!("its wheels are not laid out as TheRock's: they give no include/hip/hip_runtime.h");
+    }
     match platform.os() {
         Os::Windows if cfg!(windows) => warn_of_long_paths(dir),
         Os::Windows => unpack::adapt_to_mingw(dir)?,

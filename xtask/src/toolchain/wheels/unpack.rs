@@ -39,7 +39,9 @@ fn devel(tar: impl Read, dir: &Path) -> Result<()> {
     for entry in tar::Archive::new(tar).entries()? {
         let mut entry = entry?;
         if entry.header().entry_type().is_symlink() {
-            let target = entry.link_name()?.unwrap_or_default().into_owned();
+            // A wheel that was made on Windows has that system's separator in its links.
+            let target = entry.link_name()?.unwrap_or_default();
+            let target = target.to_string_lossy().replace('\\', "/").into();
             links.push(Link { path: entry.path()?.into_owned(), target });
         } else {
             entry.unpack_in(dir)?;

@@ -81,6 +81,9 @@ fn a_glibc_floor_is_kept_with_the_locked_compiler_and_its_libraries() {
     let floors = &manifest(&archive)["floors"];
     let glibc: fatship_gpu::Version = floors["glibc"].as_str().unwrap().parse().unwrap();
     assert!(glibc <= "2.28".parse().unwrap() && floors["glibcxx"].is_null(), "{floors}");
+
+    project.edit("CMakeLists.txt", "(ZLIB)", "(ZLIB REQUIRED)");
+    project.run(&["build"]).fails(&["does not see this machine's libraries", "CMAKE_PREFIX_PATH"]);
 }
 
 #[test]
@@ -254,4 +257,15 @@ variants: { v: { backend: hip, platforms: windows-x86_64, archs: gfx1032 } }
     );
     let warning = "were not split by arch, because of `-fno-ident`";
     project.run(&["build"]).ok().says(&[warning, "whole objects: 1 compiled"]);
+}
+
+#[test]
+fn a_cross_build_that_has_no_compiler_is_skipped_unless_its_platform_is_named() {
+    let project = super::cpu("").env("FATSHIP_CONDA_MIRROR", "/nowhere");
+    project.edit("matrix.yaml", "cpu }", "cpu, platforms: [linux-x86_64, linux-aarch64] }");
+    let report = project.json(&["build", "--variant", "v"]);
+    named(&report["packages"], "linux-x86_64-cpu-v");
+    named(&report["skipped"], "linux-aarch64-cpu-v");
+    let both = ["build", "--platform", "linux-x86_64,linux-aarch64"];
+    project.run(&both).fails(&["cannot get gcc-14-glibc-2.28-linux-aarch64"]);
 }
