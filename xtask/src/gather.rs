@@ -154,14 +154,21 @@ impl Gathered<'_> {
                 matrix.error([or_else(problem, help, Some(cmake.span.clone()))])
             },
         )?;
+        self.add_gcc_runtime(package)?;
         self.bundle.follow_imports()?;
-        for library in gcc::NEWER_THAN_THE_SYSTEMS {
+        // A library that was just added may import one that the engine does not.
+        self.add_gcc_runtime(package)
+    }
+
+    /// Adds those of the locked GCC's libraries that any file imports.
+    fn add_gcc_runtime(&mut self, package: &Package) -> Result<()> {
+        for library in gcc::LINUX_RUNTIME {
             let is_users = package.policy.system.iter().any(|system| is_part_of(library, system));
             if self.has_locked_gcc && !is_users && self.bundle.imports(library) {
                 self.bundle.add_library(library)?;
             }
         }
-        Ok(self.bundle.follow_imports()?)
+        Ok(())
     }
 }
 

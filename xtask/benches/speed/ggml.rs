@@ -29,31 +29,43 @@ target_compile_definitions(kernels PRIVATE GGML_USE_HIP GGML_USE_CUDA GGML_HIP_N
 set_target_properties(kernels PROPERTIES HIP_STANDARD 17)
 "#;
 
-pub fn run(dir: &Path) -> Result<()> {
-    let ggml = std::env::var("FATSHIP_BENCH_GGML").context(
-        "set FATSHIP_BENCH_GGML to llama.cpp's ggml folder; this part needs ROCm 6.1 or newer",
-    )?;
-    for (count, archs, added) in [(20, TWO, "gfx1201"), (4, ELEVEN, "gfx1032")] {
-        let folder = |n| dir.join(format!("{count}-{n}"));
-        let rounds = (0..ROUNDS).map(|n| round(&folder(n), &ggml, count, archs, added));
-        let rounds = rounds.collect::<Result<Vec<_>>>()?;
-        for (index, step) in ["cold".to_owned(), format!("adding {added}")].into_iter().enumerate()
-        {
-            let show = |what: &str, of: fn(&Built) -> f64| {
-                let [ours, peer] = [0, 1].map(|side| {
-                    rounds.iter().map(|round| of(&round[index][side])).fold(f64::MAX, f64::min)
-                });
-                compare(what, ours, peer);
-            };
-            let what = format!("{count} sources, {} archs, {step}", archs.split(';').count());
-            show(&what, |built| built.build);
-            show("    with CMake's configure step", |built| built.build + built.configure);
-        }
-        if archs == TWO {
-            let launcher = format!("{FATSHIP};launch;--verify");
-            build(&folder(0), "verified", &launcher, &ggml, count, &format!("{archs};{added}"))?;
-            println!("  with --verify, each object equals the plain compiler's");
-        }
+pub fn two_archs(dir: &Path) -> Result<()> {
+    let ggml = source()?;
+    measure(dir, &ggml, 20, TWO, "gfx1201")?;
+    let launcher = format!("{FATSHIP};launch;--verify");
+    build(&dir.join("0"), "verified", &launcher, &ggml, 20, &format!("{TWO};gfx1201"))?;
+    println!("  with --verify, each object equals the plain compiler's");
+    Ok(())
+}
+
+pub fn eleven_archs(dir: &Path) -> Result<()> {
+    measure(dir, &source()?, 4, ELEVEN, "gfx1032")
+}
+
+/// Also says which offload driver is measured, since the launcher's work differs between them.
+fn source() -> Result<String> {
+    let clang =
+        std::env::var("HIPCXX").context("set HIPCXX to the clang++ of ROCm 6.1 or newer")?;
+    let steps = ["-###", "-c", "-xhip", "--offload-arch=gfx1030", "/dev/null"];
+    let steps = command(Path::new("."), &clang, &steps).output()?.stderr;
+    let is_new = String::from_utf8_lossy(&steps).contains("clang-linker-wrapper");
+    println!("  with clang's {} offload driver", if is_new { "new" } else { "old" });
+    std::env::var("FATSHIP_BENCH_GGML").context("set FATSHIP_BENCH_GGML to llama.cpp's ggml folder")
+}
+
+fn measure(dir: &Path, ggml: &str, count: usize, archs: &str, added: &str) -> Result<()> {
+    let rounds = (0..ROUNDS).map(|n| round(&dir.join(n.to_string()), ggml, count, archs, added));
+    let rounds = rounds.collect::<Result<Vec<_>>>()?;
+    for (index, step) in ["cold".to_owned(), format!("adding {added}")].into_iter().enumerate() {
+        let show = |what: &str, of: fn(&Built) -> f64| {
+            let [ours, peer] = [0, 1].map(|side| {
+                rounds.iter().map(|round| of(&round[index][side])).fold(f64::MAX, f64::min)
+            });
+            compare(what, ours, peer);
+        };
+        let what = format!("{count} sources, {} archs, {step}", archs.split(';').count());
+        show(&what, |built| built.build);
+        show("    with CMake's configure step", |built| built.build + built.configure);
     }
     println!("  each library loads, and its device code equals the plain compiler's byte for byte");
     Ok(())

@@ -1,6 +1,6 @@
 //! Runs fatship beside its peer, CMake and Ninja with ccache, and prints the ratios.
 //!
-//! `cargo bench -p fatship --bench speed -- [ggml] [kernels] [whole] [scale]`. It needs Linux.
+//! `cargo bench -p fatship --bench speed -- [ggml] [ggml-11] [kernels] [whole] [scale]`. It needs Linux.
 
 mod ggml;
 mod matrix;
@@ -11,8 +11,9 @@ use anyhow::{Result, ensure};
 
 type Part = fn(&std::path::Path) -> Result<()>;
 
-const PARTS: [(&str, Part); 4] = [
-    ("ggml", ggml::run),
+const PARTS: [(&str, Part); 5] = [
+    ("ggml", ggml::two_archs),
+    ("ggml-11", ggml::eleven_archs),
     ("kernels", matrix::kernels),
     ("whole", matrix::whole),
     ("scale", scale::run),
@@ -22,7 +23,7 @@ fn main() -> Result<()> {
     let asked: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     ensure!(
         asked.iter().all(|name| PARTS.iter().any(|part| part.0 == name)),
-        "the parts are ggml, kernels, whole and scale"
+        "the parts are ggml, ggml-11, kernels, whole and scale"
     );
     let build = if cfg!(debug_assertions) { "dev" } else { "release" };
     println!("{} cores, fatship's {build} build", measure::cores());

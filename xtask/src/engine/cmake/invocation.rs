@@ -125,7 +125,7 @@ impl Invocation {
         if let Some(gcc) = gcc {
             this.confine(context, package, gcc, places);
         }
-        this.flags(own.as_ref(), places);
+        this.flags(own.as_ref(), &gcc.map(Gcc::flags).transpose()?.unwrap_or_default(), places);
         this.host(package.toolchain.map(|t| &context.compilers[t.name.as_str()]), hashes)?;
         // A fetched project that asks git for its version must not get that of a repository above.
         this.env.insert("GIT_CEILING_DIRECTORIES".into(), crate::files::cache_dir()?.into());
@@ -204,7 +204,7 @@ impl Invocation {
     }
 
     /// Flags go through the environment, where they add to CMake's defaults and do not replace them.
-    fn flags(&mut self, own: Option<&Setup>, places: &Places) {
+    fn flags(&mut self, own: Option<&Setup>, of_gcc: &[OsString], places: &Places) {
         for (language, variable) in LANGUAGES {
             let mut flags = Vec::new();
             // Neither MSVC nor nvcc has the option. The last prefix that matches wins.
@@ -228,7 +228,8 @@ impl Invocation {
                 setup.language == language
                     || (language == "CXX" && compiler == Some(&slashed(&setup.program)))
             });
-            flags.extend(own.iter().flat_map(|setup| &setup.flags).map(|flag| quoted(flag)));
+            let of_toolchain = own.iter().flat_map(|setup| &setup.flags);
+            flags.extend(of_gcc.iter().chain(of_toolchain).map(|flag| quoted(flag)));
             flags.extend(self.defines.remove(&format!("CMAKE_{language}_FLAGS")));
             self.env.insert(variable.into(), flags.join(" ".as_ref()));
         }

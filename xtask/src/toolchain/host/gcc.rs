@@ -21,9 +21,8 @@ const GCC_FOR_CUDA: [([u32; 2], u32); 4] =
 const GCC_FOR_OLDER_CUDA: u32 = 9;
 const OLDEST_GLIBC: [u32; 2] = [2, 17];
 
-/// Its own libraries that a PC has too, but often in an older version than its code needs.
-pub const NEWER_THAN_THE_SYSTEMS: [&str; 2] = ["libstdc++.so.6", "libgcc_s.so.1"];
-const LINUX_RUNTIME: [&str; 5] =
+/// Its own libraries. A PC may have them too, but often in an older version than its code needs.
+pub const LINUX_RUNTIME: [&str; 5] =
     ["libstdc++.so.6", "libgcc_s.so.1", "libgomp.so.1", "libatomic.so.1", "libquadmath.so.0"];
 const WINDOWS_RUNTIME: [&str; 5] = [
     "libstdc++-6.dll",
@@ -134,6 +133,23 @@ impl Gcc {
         Ok(fs_err::rename(work, &self.runtime)?)
     }
 
+    /// Flags for every C, C++ and HIP compile.
+    ///
+    /// MSVC's headers declare the newest Windows' functions, and MinGW's an old one's. A `-D` would
+    /// clash with a project that chooses a version itself, so a header changes only the default.
+    pub fn flags(&self) -> Result<Vec<OsString>> {
+        const HEADER: &str =
+            "#ifndef _WIN32_WINNT\n#define _WIN32_WINNT 0x0A00\n#endif\n#include_next <_mingw.h>\n";
+        if !self.is_for_windows() {
+            return Ok(Vec::new());
+        }
+        let folder = self.prefix.join("windows-10");
+        if !folder.join("_mingw.h").is_file() {
+            files::write(&folder.join("_mingw.h"), HEADER.as_bytes())?;
+        }
+        Ok(vec![flag("-isystem", &folder)])
+    }
+
     /// Writes a script that runs a clang with this GCC's C and C++ libraries, and gives its path.
     ///
     /// Flags would not do. HIP's CMake packages ask the bare compiler for its built-in functions and
@@ -158,6 +174,8 @@ impl Gcc {
             flags.push(flag("--sysroot=", &self.sysroot().join("usr")));
             // The GPU's target defines this for the host too, and <iostream> then asks for an ELF symbol.
             flags.push("-U__ELF__".into());
+            // GCC's libraries have their thread-local variables in this form, as for std::call_once.
+            flags.extend(["-Xarch_host".into(), "-femulated-tls".into()]);
         } else {
             flags.push(flag("--sysroot=", &self.sysroot()));
             // A program that the build itself runs must find this GCC's libraries.

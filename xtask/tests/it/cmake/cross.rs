@@ -10,6 +10,9 @@ use crate::harness::{Project, Run, manifest, named, words};
 const LIBRARY: &str = r#"#include <filesystem>
 #include <stdexcept>
 #include <thread>
+#if defined(_WIN32) && _WIN32_WINNT < 0x0A00
+#error this needs Windows 10
+#endif
 void refuse(const char* path) {
     std::string name;
     std::thread([&] { name = std::filesystem::path(path).filename().string(); }).join();
@@ -170,11 +173,13 @@ fn a_file_that_only_the_projects_own_command_makes_still_ships() {
 const SAXPY: &str = r#"#include <hip/hip_fp16.h>
 #include <hip/hip_runtime.h>
 #include <iostream>
+#include <mutex>
 extern "C" __global__ void saxpy(float a, const __half* x, float* y) {
     y[threadIdx.x] += sinf(a) * __shfl_xor(__half2float(x[threadIdx.x]), 1);
 }
 int main() {
-    saxpy<<<2, 64>>>(2, nullptr, nullptr);
+    static std::once_flag once;
+    std::call_once(once, [] { saxpy<<<2, 64>>>(2, nullptr, nullptr); });
     std::cout << "half is " << float(__half(0.5f)) << "\n";
 }
 "#;
