@@ -96,7 +96,11 @@ endforeach()
         assert!(outcome.packages.contains(&both), "{}", outcome.packages);
     }
     assert_eq!(outcome.matrix["product"], json!({ "name": "talk-cpp", "version": "1.9.3" }));
-    assert_eq!(outcome.matrix["floors"], json!({ "glibc": "2.28", "cpu": "x86-64-v3" }));
+    assert_eq!(outcome.matrix["floors"], json!({ "cpu": "x86-64-v3" }));
+    // Vulkan is built with the machine's own files, and so for its glibc.
+    let glibc = |variant: &str| outcome.matrix["variants"][variant]["floors"]["glibc"].as_str();
+    assert_eq!(["amd", "nvidia", "avx2"].map(glibc), [Some("2.28"); 3]);
+    assert_eq!(glibc("any-gpu"), None);
     assert_eq!(outcome.matrix["bundle"], json!([{ "backends": "hip", "hip_runtime": "bundled" }]));
     assert_eq!(
         outcome.engine()["defines"],
