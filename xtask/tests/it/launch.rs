@@ -116,11 +116,8 @@ fn the_new_driver_is_split_for_msvc_with_debug_information_and_with_no_kernel() 
         assert_eq!(compiled(&project, "gfx1030 gfx1201", &flags), (1, 0), "{flag}");
     }
     // So many sections take COFF's larger header.
-    let functions = "template <int N> int f() { return N; }\ntemplate <int... N> int all(S<int, N...>) { int (*each[])() = {f<N>...}; return each[count](); }\n";
-    let many = format!(
-        "extern int count;\ntemplate <class T, T...> struct S {{}};\n{functions}int g() {{ return all(__make_integer_seq<S, int, 66000>()); }}\n"
-    );
-    project.write("src/host.h", format!("#define OWN 2\n{many}"));
+    let many = r#"asm(".macro one\n.section .x\\@\n.byte 0\n.endm\n.rept 66000\none\n.endr");"#;
+    project.write("src/host.h", format!("#define OWN 2\n{many}\n"));
     let windows = [NEW_DRIVER, "--target=x86_64-w64-windows-gnu"];
     compiled(&project, "gfx1030", &windows);
     assert!(std::fs::read(project.dir.join("k.o")).unwrap().starts_with(&[0, 0, 0xff, 0xff]));
