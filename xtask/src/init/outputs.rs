@@ -60,8 +60,35 @@ pub fn choose(variants: &[Variant], notes: &mut Notes) -> Outputs {
     let mut outputs = Outputs { is_installed, files: BTreeMap::new(), program };
     if !is_installed {
         outputs.files = patterns(variants, outputs.program.as_deref(), notes);
+        if variants.iter().any(is_hip_for_windows) {
+            move_into_bin(&mut outputs);
+        }
     }
     outputs
+}
+
+fn is_hip_for_windows(variant: &Variant) -> bool {
+    variant.backend == Backend::Hip
+        && variant.platforms().iter().any(|platform| platform.os() == Os::Windows)
+}
+
+/// Moves a main program at the package's root into `bin`, with the files beside it.
+///
+/// ROCm's DLLs can lie beside a program in `bin`. One at the root would need them on `PATH`.
+fn move_into_bin(outputs: &mut Outputs) {
+    let Some(program) = outputs.program.as_mut().filter(|path| !path.contains('/')) else {
+        return;
+    };
+    *program = joined("bin", program);
+    for pattern in outputs.files.values_mut().flatten() {
+        let is_at_root = match &pattern.to {
+            Some(folder) => folder == ".",
+            None => !pattern.from.contains('/'),
+        };
+        if is_at_root {
+            pattern.to = Some("bin".into());
+        }
+    }
 }
 
 /// Whether the install rules give a package that starts. A vendored library's rule does not.

@@ -273,6 +273,20 @@ fn each_platform_gets_its_own_libraries_and_a_dll_goes_beside_the_program() {
     );
 }
 
+#[test]
+fn a_hip_program_at_the_root_ships_in_bin_where_windows_finds_rocm() {
+    let outcome = init(&format!("enable_language(HIP)\n{WITH_LIBRARY}"));
+    assert_eq!(outcome.engine()["program"], "bin/app");
+    assert_eq!(outcome.engine()["files"], json!([{ "from": "app", "to": "bin" }]));
+    assert_eq!(
+        outcome.engine()["platforms"],
+        json!({
+            "linux-x86_64": { "files": ["lib/libk.so*"] },
+            "windows-x86_64": { "files": [{ "from": "dll/*k.dll", "to": "bin" }] },
+        })
+    );
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_program_with_a_shared_library_builds_for_linux_and_windows() {
