@@ -18,6 +18,18 @@ pub struct Fatbin {
     pub images: Vec<Image>,
 }
 
+/// The code object in a bundle of one. Any other output is returned as it is.
+///
+/// clang 22's new offload driver bundles its output even when it is told not to.
+pub fn unbundled(output: Vec<u8>) -> Vec<u8> {
+    let only_entry = || {
+        let (entries, _) = bundle::read((&output).into()).ok()?;
+        let [entry] = entries.as_slice() else { return None };
+        entry.payload.head(entry.payload.len()).ok()
+    };
+    only_entry().unwrap_or(output)
+}
+
 /// Refuses an object that is not for `arch`, saying what it is. CUDA's are checked once joined.
 pub fn check_object(arch: &Arch, code: &Vec<u8>) -> Result<(), String> {
     if code.is_empty() {

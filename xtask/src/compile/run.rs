@@ -30,7 +30,7 @@ pub fn compile(unit: &Unit, cache: &Cache, hashes: &Hashes) -> Result<Outcome> {
     if !result.status.success() {
         return Ok(Outcome::Failed(Failure::of(result.status, output)));
     }
-    let code = std::fs::read(&object).unwrap_or_default();
+    let code = super::fatbins::unbundled(std::fs::read(&object).unwrap_or_default());
     if let Err(what) = super::fatbins::check_object(unit.arch, &code) {
         return Ok(Outcome::Failed(Failure::WrongOutput(what)));
     }
