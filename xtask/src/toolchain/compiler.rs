@@ -113,9 +113,7 @@ impl Compiler {
             Flavor::Clang => {
                 args.extend(words("--target=x86_64-unknown-linux-gnu -nogpuinc -nogpulib"))
             }
-            Flavor::Sdk { root, bitcode } => {
-                args.extend([flag("--rocm-path=", root), flag("--hip-device-lib-path=", bitcode)]);
-            }
+            Flavor::Sdk { root, bitcode } => args.extend(sdk_flags(root, bitcode)),
             _ => {}
         }
         args.push("--no-gpu-bundle-output".into());
@@ -166,6 +164,17 @@ impl fmt::Display for Compiler {
         };
         write!(f, "{name} {}", self.version)
     }
+}
+
+/// What makes clang use the ROCm at `root`, and no other.
+pub fn sdk_flags(root: &Path, bitcode: &Path) -> Vec<OsString> {
+    let mut flags = vec![flag("--rocm-path=", root), flag("--hip-device-lib-path=", bitcode)];
+    // clang searches the SDK after /usr/include, where a distribution's older HIP may be.
+    // That folder itself must keep its place, or the C++ library cannot include the C headers.
+    if !["/", "/usr"].map(Path::new).contains(&root) {
+        flags.push(flag("-isystem", &root.join("include")));
+    }
+    flags
 }
 
 /// The commands that clang printed for `-###`, each as its arguments.

@@ -9,7 +9,7 @@ use fatship_gpu::{Arch, Suffix, Version};
 use crate::files;
 use crate::tool::flag;
 use crate::toolchain;
-use crate::toolchain::compiler::{Compiler, Flavor, dry_run_commands};
+use crate::toolchain::compiler::{Compiler, Flavor, dry_run_commands, sdk_flags};
 use crate::toolchain::environments::{Environments, Request};
 
 #[derive(Default)]
@@ -88,7 +88,7 @@ fn bundler(clang: &Compiler, environments: &Environments) -> Result<Option<PathB
 fn rocm(clang: &Path, root: &Path, bitcode: &Path, more: Vec<OsString>) -> Setup {
     let named = |name: &str| clang.with_file_name(name.to_owned() + std::env::consts::EXE_SUFFIX);
     let program = Some(named("clang++")).filter(|cxx| cxx.is_file()).unwrap_or(clang.to_owned());
-    let mut flags = vec![flag("--rocm-path=", root), flag("--hip-device-lib-path=", bitcode)];
+    let mut flags = sdk_flags(root, bitcode);
     flags.extend(more);
     let mut defines = vec![("CMAKE_PREFIX_PATH", root.to_owned())];
     let mut env =
@@ -98,6 +98,10 @@ fn rocm(clang: &Path, root: &Path, bitcode: &Path, more: Vec<OsString>) -> Setup
         defines
             .extend([("CMAKE_C_COMPILER", clang.into()), ("CMAKE_CXX_COMPILER", program.clone())]);
         env.push(("HIP_DEVICE_LIB_PATH", bitcode.into()));
+    }
+    if root.join("lib/libstdc++.so.6").is_file() {
+        // Its runtime is built for that C++ library, and the linker would check it against an older one.
+        env.push(("LDFLAGS", "-Wl,--allow-shlib-undefined".into()));
     }
     // Older CMakes look for the runtime's package nowhere else, and distributions move it.
     let cmake = (!root.join("lib/cmake/hip-lang").is_dir()).then(|| Version::new(&[3, 29]));

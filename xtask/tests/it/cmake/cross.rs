@@ -224,6 +224,24 @@ fn an_ordinary_hip_project_builds_for_both_systems_on_a_bare_machine() {
 }
 
 #[test]
+#[ignore = "needs Debian 12's HIP headers, and the index in FATSHIP_TEST_ROCM_INDEX"]
+fn an_sdk_builds_beside_the_machines_older_hip_headers_and_cxx_library() {
+    assert!(Path::new("/usr/include/hip").is_dir());
+    let project = hip("project(saxpy HIP)\nadd_executable(saxpy main.hip)\ninstall(TARGETS saxpy)");
+    let project = project.env("PATH", std::env::var("PATH").unwrap());
+    project.matrix(
+        r#"engine: { cmake: {}, smoke: { expect: half is 0.5 } }
+toolchains: { rocm: { kind: rocm, wheels: "6.4" } }
+bundle: { hip_runtime: bundled, libraries: libstdc++.so.6 }
+components: { saxpy: { sources: main.hip } }
+variants: { v: { backend: hip, archs: gfx1032 } }
+"#,
+    );
+    let files = files(&project.archive(&[]));
+    assert!(files.contains("bin/saxpy kernels/saxpy/main.hipfb"), "{files}");
+}
+
+#[test]
 #[ignore = "needs the index in FATSHIP_TEST_ROCM_INDEX"]
 fn what_the_linked_sdk_lacks_is_reported_before_the_compile() {
     let project = hip("project(saxpy CXX)
