@@ -40,7 +40,8 @@ const FEATURES: &str = "PIC pic PIE pie visibility visibility-inlines-hidden exc
     template-depth template-backtrace-limit constexpr-depth constexpr-steps bracket-depth";
 /// What may follow `-mllvm`, after its dashes, and `-Xclang`.
 const FOR_LLVM: &str = "amdgpu- enable-post-misched inline-threshold unroll- lsr- greedy-";
-const FOR_CLANG: &str = "-fallow-half-arguments-and-returns -fcuda-allow-variadic-functions -flto-visibility-public-std --dependent-lib=";
+const FOR_CLANG: &str = "-fallow-half-arguments-and-returns -fcuda-allow-variadic-functions -flto-visibility-public-std \
+    -fno-pch-timestamp --dependent-lib=";
 /// Flags with which the driver itself writes something, or makes no object.
 const UNCACHEABLE: &str = "-E -S -v -### -fsyntax-only -save-temps --save-temps -gen-cdb- -print- --print- --version --help";
 const SOURCE_ENDINGS: &str = "hip cu cpp cc cxx c";

@@ -115,6 +115,9 @@ fn the_new_driver_is_split_for_msvc_with_debug_information_and_with_no_kernel() 
         assert_eq!(compiled(&project, "gfx1030", &flags), (1, 1), "{flag}");
         assert_eq!(compiled(&project, "gfx1030 gfx1201", &flags), (1, 0), "{flag}");
     }
+    // llama.cpp gives this to every C++ source, which on Windows includes HIP's.
+    let flags = [NEW_DRIVER, "-Xclang", "-fno-pch-timestamp"];
+    assert_eq!(compiled(&project, "gfx1030", &flags), (1, 1));
     // So many sections take COFF's larger header.
     let many = r#"asm(".macro one\n.section .x\\@\n.byte 0\n.endm\n.rept 66000\none\n.endr");"#;
     project.write("src/host.h", format!("#define OWN 2\n{many}\n"));
