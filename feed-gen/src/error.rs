@@ -75,6 +75,12 @@ pub enum Error {
         /// The client's time.
         now: Timestamp,
     },
+    /// An address starts with `github:`, and the rest is not `OWNER/REPO`.
+    #[error("`{text}` is not a repository's name; write github:OWNER/REPO")]
+    NotARepository {
+        /// What follows `github:`.
+        text: String,
+    },
     /// A key cannot be used, or a release would break a rule.
     #[error("{problem}; {fix}")]
     Refused {

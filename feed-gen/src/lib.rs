@@ -10,6 +10,7 @@ mod keys;
 #[cfg(feature = "release")]
 pub mod release;
 pub mod report;
+mod repository;
 mod trust;
 
 pub use entry::{Component, Entry, Level, Requirement, Trial, is_web};
@@ -17,4 +18,5 @@ pub use error::{Error, Result};
 pub use feed::{Feed, KeySet, Link, Pointer, Reports, Withdrawal};
 pub use jiff::Timestamp;
 pub use keys::{KeyId, MAX_KEY_FILE, PublicKey, signature_name};
+pub use repository::Repository;
 pub use trust::{Fetch, Folder, Signed, Trust};

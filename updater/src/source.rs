@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use fatship_feed_gen::{Fetch, is_web};
+use fatship_feed_gen::{Fetch, Pointer, Repository, is_web};
 use fatship_packaging::text;
 use ureq::tls::{RootCerts, TlsConfig};
 
@@ -83,12 +83,7 @@ impl Source {
             };
             config = config.proxy(Some(ureq::Proxy::new(proxy).map_err(wrong)?));
         }
-        let base = address.strip_suffix(fatship_feed_gen::Pointer::FILE).unwrap_or(address);
-        let base = base.strip_prefix("github:").map_or(base.to_owned(), |repository| {
-            let server = std::env::var("GITHUB_SERVER_URL").ok().filter(|url| !url.is_empty());
-            let server = server.as_deref().unwrap_or("https://github.com").trim_end_matches('/');
-            format!("{server}/{repository}/releases/latest/download")
-        });
+        let base = base_address(address)?;
         Ok(Self { base, agent: config.build().into(), network: network.clone() })
     }
 
@@ -122,7 +117,7 @@ impl Source {
             return Ok(Stream { start, partial: true, content: Box::new(content) });
         }
         let mut request = self.agent.get(&place);
-        if file == fatship_feed_gen::Pointer::FILE {
+        if file == Pointer::FILE {
             request = request.header("Cache-Control", "no-cache");
         }
         if start > 0 || end.is_some() {
@@ -185,6 +180,19 @@ impl Source {
             }
         }
     }
+}
+
+/// The folder or web address that holds the feed's files.
+fn base_address(address: &str) -> io::Result<String> {
+    let address = address.strip_suffix(Pointer::FILE).unwrap_or(address);
+    let Some(repository) = Repository::from_feed_address(address) else {
+        return Ok(address.to_owned());
+    };
+    let repository =
+        repository.map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, error))?;
+    let server = std::env::var("GITHUB_SERVER_URL").ok().filter(|url| !url.is_empty());
+    let server = server.as_deref().unwrap_or("https://github.com").trim_end_matches('/');
+    Ok(format!("{server}/{repository}/releases/latest/download"))
 }
 
 impl Fetch for Source {

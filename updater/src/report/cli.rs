@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{ArgGroup, Args};
-use fatship_feed_gen::PublicKey;
+use fatship_feed_gen::{PublicKey, Repository};
 use fatship_packaging::atomic;
 use serde_json::json;
 
-use super::link::{Link, Repository};
+use super::link::IssueLink;
 use super::run::{self, Setup};
 use super::scrub::Scrubber;
 use super::subject::Subject;
@@ -142,7 +142,7 @@ impl ReportArgs {
         atomic::write(&summary, markdown::summary(&report).as_bytes())?;
 
         let named = subject.manifest.repository.as_deref().and_then(Repository::named);
-        let link = named.or(repository).map(|repository| repository.link(&report));
+        let link = named.or(repository).map(|repository| IssueLink::new(&repository, &report));
         let mut lines = vec![format!("{}: {}", report.package.name, report.summary)];
         lines.extend(
             report.notes.iter().map(|note| format!("note: {}", note.replace('\n', "\n  "))),
@@ -156,10 +156,10 @@ impl ReportArgs {
             lines.push("A failing report helps the maintainer as much as a passing one.".into());
         }
         lines.push(match &link {
-            Some(Link { url, holds_report: true }) => {
+            Some(IssueLink { url, holds_report: true }) => {
                 format!("To send it, open this link and submit the form:\n{url}")
             }
-            Some(Link { url, .. }) => format!(
+            Some(IssueLink { url, .. }) => format!(
                 "To send it, open this link, paste all of {} into the form, and submit it:\n{url}",
                 json.display()
             ),

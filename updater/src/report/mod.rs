@@ -11,4 +11,4 @@ mod scrub;
 mod subject;
 
 pub use cli::ReportArgs;
-pub use link::Repository;
+pub use fatship_feed_gen::Repository;
