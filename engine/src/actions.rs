@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::bench::{self, Figure};
 use crate::cli::Options;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, refusal_message};
 use crate::output::Output;
 use crate::package::Package;
 use crate::selftest::{self, Outcome};
@@ -168,8 +168,11 @@ fn fill_list(list: &mut DeviceList, options: &Options) -> Result<()> {
     let (catalog, machine) = (Catalog::builtin(), package.probe(backends.clone()));
     for (index, gpu) in backends.into_iter().flat_map(|backend| machine.gpus_for(backend)) {
         let fit = package.manifest.as_ref().map(|m| machine.choose_gpu(catalog, index, &m.images));
-        let refusal = fit.as_ref().and_then(|fit| Some(fit.as_ref().err()?.to_string()));
-        let image = fit.and_then(|fit| Some(fit.ok()?.image.arch));
+        let (image, refusal) = match fit {
+            Some(Ok(choice)) => (Some(choice.image.arch), None),
+            Some(Err(refusal)) => (None, Some(refusal_message(&refusal))),
+            None => (None, None),
+        };
         let diagnosis = machine.diagnose(catalog, gpu);
         list.devices.push(Listed { index, gpu: gpu.clone(), image, refusal, diagnosis });
     }

@@ -8,8 +8,6 @@ use fatship_gpu::{Backend, device};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-const NO_GPU: &str =
-    "; take the package for its GPU, or pass `--backend cpu` to check the kernels' logic";
 const UNPACK: &str = "unpack the whole package again";
 
 #[derive(Debug, thiserror::Error)]
@@ -39,10 +37,7 @@ pub enum Error {
     UnknownBackend(Backend),
     #[error("there is no {backend} device {index}; `--list-devices` shows the numbers")]
     NoSuchDevice { backend: Backend, index: usize },
-    #[error("{0}{hint}", hint = match .0 {
-        Refusal::NoGpu { .. } => NO_GPU,
-        _ => "",
-    })]
+    #[error("{}", refusal_message(.0))]
     Refused(#[from] Refusal),
     #[error(transparent)]
     Device(#[from] device::Error),
@@ -61,4 +56,20 @@ pub enum Error {
     Selftest { failed: usize, total: usize, name: String, detail: String },
     #[error("{name} gives a wrong result, so its speed means nothing: {detail}")]
     Bench { name: &'static str, detail: String },
+}
+
+/// A refusal's message, with a fix that names the engine's and fatship's own options.
+pub fn refusal_message(refusal: &Refusal) -> String {
+    let fix = match refusal {
+        Refusal::NoGpu { .. } => {
+            "take the package for its GPU, or pass `--backend cpu` to check the kernels' logic"
+                .to_owned()
+        }
+        Refusal::Uncovered { arch, .. } => format!(
+            "`fatship build --arch {0}`, or `cargo xtask build --arch {0}`, builds one that it can",
+            arch.base()
+        ),
+        _ => return refusal.to_string(),
+    };
+    format!("{}; {fix}", refusal.problem())
 }

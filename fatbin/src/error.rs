@@ -41,6 +41,16 @@ pub enum Error {
 }
 
 impl Error {
+    /// What is wrong and where. This is also how the error displays.
+    pub fn problem(&self) -> String {
+        self.to_string()
+    }
+
+    /// What the user can do about it: [`Self::help`], in the form that the other crates' errors have.
+    pub fn fix(&self) -> Option<String> {
+        Some(self.help().to_owned())
+    }
+
     /// What the user can do about it.
     pub fn help(&self) -> &'static str {
         match self {

@@ -44,6 +44,18 @@ pub struct SpellingError {
     pub help: String,
 }
 
+impl SpellingError {
+    /// What is wrong, without the fix.
+    pub fn problem(&self) -> String {
+        self.problem.clone()
+    }
+
+    /// What the user can do about it.
+    pub fn fix(&self) -> Option<String> {
+        Some(self.help.clone())
+    }
+}
+
 type Refusal = (String, String);
 
 /// A word of the list. Only words of one `group`, which no comma parts, can form a card's name.

@@ -35,9 +35,17 @@ pub fn join<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     items.join(", ")
 }
 
+/// An error's message on one line: "problem; fix", or only the problem if there is no fix.
+pub fn with_fix(problem: String, fix: Option<String>) -> String {
+    match fix {
+        Some(fix) => format!("{problem}; {fix}"),
+        None => problem,
+    }
+}
+
 /// A word that is not one of a closed set.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("unknown {what} `{word}`; {}", self.help())]
+#[error("{}", with_fix(self.problem(), self.fix()))]
 pub struct UnknownName {
     /// What the word should have named, such as `platform`.
     pub what: &'static str,
@@ -48,6 +56,16 @@ pub struct UnknownName {
 }
 
 impl UnknownName {
+    /// What is wrong, without the fix.
+    pub fn problem(&self) -> String {
+        format!("unknown {} `{}`", self.what, self.word)
+    }
+
+    /// What the user can do about it.
+    pub fn fix(&self) -> Option<String> {
+        Some(self.help())
+    }
+
     /// The near miss if there is one, else all the choices.
     pub fn help(&self) -> String {
         match nearest(&self.word, self.choices) {

@@ -13,8 +13,20 @@ pub struct Version {
 
 /// Text that is not a version.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("`{0}` is not a version; write numbers with dots between them, such as 12.9")]
+#[error("{}", crate::with_fix(self.problem(), self.fix()))]
 pub struct VersionError(pub String);
+
+impl VersionError {
+    /// What is wrong, without the fix.
+    pub fn problem(&self) -> String {
+        format!("`{}` is not a version", self.0)
+    }
+
+    /// What the user can do about it.
+    pub fn fix(&self) -> Option<String> {
+        Some("write numbers with dots between them, such as 12.9".to_owned())
+    }
+}
 
 impl Version {
     /// The version with these numbers.

@@ -18,7 +18,7 @@ pub mod text;
 
 pub use code::{Code, CodeHashes};
 pub use digest::Digest;
-pub use error::{Error, Result};
+pub use error::{Error, FileError, Result};
 pub use manifest::{
     Compiler, Component, Dropped, Engine, Fatbin, File, Manifest, Product, Run, Smoke,
 };

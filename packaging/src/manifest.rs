@@ -222,13 +222,7 @@ impl Manifest {
 
     /// Reads the manifest of a package that is unpacked in `dir`. It checks no file's hash.
     pub fn read(dir: &Path) -> Result<Self> {
-        let foreign = || Error::Unreadable {
-            path: dir.to_owned(),
-            problem: format!(
-                "it is not a folder with a {} of fatship's; unpack the package and name that folder",
-                Self::PATH
-            ),
-        };
+        let foreign = || Error::NotUnpacked { dir: dir.to_owned() };
         let file = dir.join(Self::PATH);
         if !file.is_file() {
             return Err(foreign());

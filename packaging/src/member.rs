@@ -4,10 +4,18 @@ use std::collections::HashSet;
 
 use fatship_gpu::{Feature, Os};
 
-use crate::{Error, Result};
+use crate::{Error, Manifest, Result};
+
+/// The name of the software bill of materials in a package.
+pub(crate) const SBOM_PATH: &str = "sbom.cdx.json";
 
 /// Windows' 259 characters, less an install folder of 100.
 pub const MAX_PATH: usize = 159;
+
+/// Whether fatship itself writes a file of this name into every package.
+pub(crate) fn is_reserved(path: &str) -> bool {
+    path.eq_ignore_ascii_case(Manifest::PATH) || path == SBOM_PATH
+}
 
 /// Why a path cannot be in a package, if it cannot.
 pub fn problem(path: &str) -> Option<String> {

@@ -5,16 +5,14 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
+use crate::FileError;
+
 /// All of a stream, which messages call `name`. More than `limit` bytes is an error.
 pub fn at_most(content: impl Read, limit: u64, name: &str) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     content.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
-        let message = format!(
-            "{name} is over the limit of {} KiB; check that it is the right file",
-            limit / 1024
-        );
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+        return Err(FileError::TooLarge { name: name.to_owned(), limit }.into());
     }
     Ok(bytes)
 }
@@ -22,8 +20,7 @@ pub fn at_most(content: impl Read, limit: u64, name: &str) -> io::Result<Vec<u8>
 /// Reads a file of at most `limit` bytes, in UTF-8, UTF-16 or Windows-1252, with any line ends.
 pub fn read(path: &Path, limit: u64) -> io::Result<String> {
     if path.is_dir() {
-        let problem = format!("{} is a folder; name the file in it", path.display());
-        return Err(io::Error::new(io::ErrorKind::IsADirectory, problem));
+        return Err(FileError::IsFolder { path: path.to_owned() }.into());
     }
     let bytes = at_most(fs_err::File::open(path)?, limit, &path.display().to_string())?;
     let encoding = match (Encoding::for_bom(&bytes), bytes.as_slice()) {
@@ -35,10 +32,7 @@ pub fn read(path: &Path, limit: u64) -> io::Result<String> {
     };
     let (text, _, damaged) = encoding.decode(&bytes);
     if damaged || text.contains('\0') {
-        return Err(io::Error::new(
-            io::ErrorKind::InvalidData,
-            format!("{} is not a text file; save it as UTF-8", path.display()),
-        ));
+        return Err(FileError::NotText { path: path.to_owned() }.into());
     }
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

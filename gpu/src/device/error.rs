@@ -13,13 +13,12 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 /// A failure, which reads as one line.
 #[derive(Debug, thiserror::Error)]
+#[error("{}", crate::with_fix(self.problem(), self.fix()))]
 #[non_exhaustive]
 pub enum Error {
     /// The system sees the GPU, and its runtime does not.
-    #[error("{0}")]
     Unseen(Diagnosis),
     /// The runtime does not load.
-    #[error("cannot load {}: {source}", path.display())]
     Runtime {
         /// The runtime's file.
         path: PathBuf,
@@ -27,7 +26,6 @@ pub enum Error {
         source: LoadError,
     },
     /// A fatbin cannot be read.
-    #[error("cannot read {}: {source}; {UNPACK}", path.display())]
     Read {
         /// The fatbin.
         path: PathBuf,
@@ -35,7 +33,6 @@ pub enum Error {
         source: io::Error,
     },
     /// A file is not a whole fatbin of the device's vendor.
-    #[error("{} is damaged: {problem}; {UNPACK}", path.display())]
     Damaged {
         /// The file.
         path: PathBuf,
@@ -43,7 +40,6 @@ pub enum Error {
         problem: &'static str,
     },
     /// The runtime does not take a fatbin.
-    #[error("the runtime refuses {}: {source}; update the GPU driver, or {UNPACK}", path.display())]
     Refused {
         /// The fatbin.
         path: PathBuf,
@@ -51,7 +47,6 @@ pub enum Error {
         source: CallError,
     },
     /// A fatbin has no kernel of this name for the device.
-    #[error("{} has no kernel {name}; check the name, and that it is `extern \"C\"`", path.display())]
     NoKernel {
         /// The fatbin.
         path: PathBuf,
@@ -59,11 +54,40 @@ pub enum Error {
         name: String,
     },
     /// Any other call failed.
-    #[error("cannot {action}: {source}")]
     Call {
         /// What it was to do.
         action: &'static str,
         /// The runtime's words.
         source: CallError,
     },
+}
+
+impl Error {
+    /// What is wrong, without the fix.
+    pub fn problem(&self) -> String {
+        match self {
+            Self::Unseen(diagnosis) => format!("{}: {}", diagnosis.problem, diagnosis.why),
+            Self::Runtime { path, source } => format!("cannot load {}: {source}", path.display()),
+            Self::Read { path, source } => format!("cannot read {}: {source}", path.display()),
+            Self::Damaged { path, problem } => format!("{} is damaged: {problem}", path.display()),
+            Self::Refused { path, source } => {
+                format!("the runtime refuses {}: {source}", path.display())
+            }
+            Self::NoKernel { path, name } => format!("{} has no kernel {name}", path.display()),
+            Self::Call { action, source } => format!("cannot {action}: {source}"),
+        }
+    }
+
+    /// What the user can do about it.
+    pub fn fix(&self) -> Option<String> {
+        match self {
+            Self::Unseen(diagnosis) => Some(diagnosis.fix.clone()),
+            Self::Read { .. } | Self::Damaged { .. } => Some(UNPACK.to_owned()),
+            Self::Refused { .. } => Some(format!("update the GPU driver, or {UNPACK}")),
+            Self::NoKernel { .. } => {
+                Some("check the name, and that it is `extern \"C\"`".to_owned())
+            }
+            Self::Runtime { .. } | Self::Call { .. } => None,
+        }
+    }
 }

@@ -60,16 +60,15 @@ impl fmt::Display for EnvChange {
 
 /// Why a package has no GPU to run on. Each reads as one line.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{}", crate::with_fix(self.problem(), self.fix()))]
 #[non_exhaustive]
 pub enum Refusal {
     /// The PC has no GPU for this backend.
-    #[error("this PC has no {} GPU", backend.vendor().map_or(backend.name(), maker))]
     NoGpu {
         /// The package's backend.
         backend: Backend,
     },
     /// The package covers a GPU, but a variable hides it.
-    #[error("{gpu} is hidden by {variable}={value}; unset that variable, or add the card to it")]
     Hidden {
         /// The GPU.
         gpu: Box<Gpu>,
@@ -79,11 +78,6 @@ pub enum Refusal {
         value: String,
     },
     /// The package has no code for the GPU.
-    #[error(
-        "{gpu} cannot run this package, which has code for {0}; \
-         `fatship build --arch {1}`, or `cargo xtask build --arch {1}`, builds one that it can",
-        if has.is_empty() { "no GPU".to_owned() } else { join(has) }, arch.base()
-    )]
     Uncovered {
         /// The GPU.
         gpu: Box<Gpu>,
@@ -93,10 +87,6 @@ pub enum Refusal {
         has: Vec<Arch>,
     },
     /// The package has code for the chip, but the driver or a feature rules it out.
-    #[error("{gpu} cannot run this package: {mismatch}; {}", match **mismatch {
-        Mismatch::Driver { .. } => "update it, or take a package built for an older one",
-        _ => "take a package built for exactly this arch",
-    })]
     Mismatch {
         /// The GPU.
         gpu: Box<Gpu>,
@@ -104,12 +94,50 @@ pub enum Refusal {
         mismatch: Box<Mismatch>,
     },
     /// Neither the system nor a runtime says what the GPU is.
-    #[error("cannot tell the arch of {}: no runtime lists it and its PCI id is new; \
-         install or update its driver", gpu.name)]
     UnknownArch {
         /// The GPU.
         gpu: Box<Gpu>,
     },
+}
+
+impl Refusal {
+    /// What is wrong, without the fix.
+    pub fn problem(&self) -> String {
+        match self {
+            Self::NoGpu { backend } => {
+                format!("this PC has no {} GPU", backend.vendor().map_or(backend.name(), maker))
+            }
+            Self::Hidden { gpu, variable, value } => {
+                format!("{gpu} is hidden by {variable}={value}")
+            }
+            Self::Uncovered { gpu, has, .. } => {
+                let archs = if has.is_empty() { "no GPU".to_owned() } else { join(has) };
+                format!("{gpu} cannot run this package, which has code for {archs}")
+            }
+            Self::Mismatch { gpu, mismatch } => {
+                format!("{gpu} cannot run this package: {mismatch}")
+            }
+            Self::UnknownArch { gpu } => format!(
+                "cannot tell the arch of {}: no runtime lists it and its PCI id is new",
+                gpu.name
+            ),
+        }
+    }
+
+    /// What the user can do about it.
+    pub fn fix(&self) -> Option<String> {
+        let fix = match self {
+            Self::NoGpu { .. } => return None,
+            Self::Hidden { .. } => "unset that variable, or add the card to it",
+            Self::Uncovered { arch, .. } => &format!("build a package for {}", arch.base()),
+            Self::Mismatch { mismatch, .. } => match **mismatch {
+                Mismatch::Driver { .. } => "update it, or take a package built for an older one",
+                _ => "take a package built for exactly this arch",
+            },
+            Self::UnknownArch { .. } => "install or update its driver",
+        };
+        Some(fix.to_owned())
+    }
 }
 
 impl Machine {

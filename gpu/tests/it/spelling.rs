@@ -115,6 +115,36 @@ fn all_follows_the_toolkit() {
     assert!(join(Catalog::builtin().all_cuda(&version("12.9"), false)).starts_with("sm_50, sm_52"));
 }
 
+#[test]
+fn one_device_is_read_from_a_card_or_an_arch() {
+    for (text, arch, card) in [
+        ("Radeon rx6600", "gfx1032", Some("RX 6600")),
+        ("gfx90a:xnack-", "gfx90a:xnack-", None),
+        ("8.6+PTX", "sm_86", None),
+        ("sm_90a", "sm_90", None),
+        ("gfx1999", "gfx1999", None),
+    ] {
+        assert_eq!(Catalog::builtin().one_device(text), Ok((crate::arch(arch), card)), "{text}");
+    }
+}
+
+#[test]
+fn text_that_is_not_one_device_is_refused_with_the_reason() {
+    for (text, problem) in [
+        ("native", "`native` is not one GPU"),
+        ("rdna4", "`rdna4` is not one GPU: it stands for gfx1200, gfx1201"),
+        (
+            "gfx11-generic",
+            "`gfx11-generic` is not one GPU: it is a target for compilers, not a device",
+        ),
+        ("RX 6601", "unknown arch or card `RX 6601`"),
+    ] {
+        let error = Catalog::builtin().one_device(text).unwrap_err();
+        assert_eq!(error.problem(), problem);
+        assert_eq!(error.to_string(), format!("{problem}; {}", error.fix().unwrap()));
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
 

@@ -4,9 +4,6 @@ use serde_json::{Value, json};
 
 use crate::{File, Manifest};
 
-/// Its name in the package.
-pub const SBOM_PATH: &str = "sbom.cdx.json";
-
 /// Someone else's work in a package.
 #[derive(Debug, Clone, Default)]
 pub struct Ingredient {

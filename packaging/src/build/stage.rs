@@ -11,7 +11,8 @@ use super::audit::{self, Audit, Claims, Finding, Kind};
 use super::binary::Binary;
 use super::bundle::search::tree;
 use super::item::Item;
-use super::sbom::{self, Ingredient, SBOM_PATH};
+use super::sbom::{self, Ingredient};
+use crate::member::SBOM_PATH;
 use crate::{Digest, File, Manifest, Result, member};
 
 /// What a file is for. Its mode in the archive comes from this, never from the builder's disk.
@@ -46,8 +47,9 @@ impl Stage {
 
     /// Adds a file.
     pub fn add(&mut self, path: &str, role: Role, mut content: impl Read) -> Result<()> {
-        if path.eq_ignore_ascii_case(Manifest::PATH) || (path == SBOM_PATH && role != Role::Data) {
-            let problem = "fatship writes a file of this name; rename yours".to_owned();
+        let is_own_sbom = path == SBOM_PATH && role == Role::Data;
+        if member::is_reserved(path) && !is_own_sbom {
+            let problem = "fatship writes a file of this name".to_owned();
             return Err(crate::Error::Member { path: path.to_owned(), problem });
         }
         member::check_writable([path])?;

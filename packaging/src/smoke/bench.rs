@@ -47,6 +47,9 @@ pub struct Timing {
     pub error: Option<String>,
     /// The kernel that gave a wrong result while it was timed.
     pub wrong: Option<String>,
+    /// Whether the bench did not run because it needs an input file and was given none.
+    #[serde(skip)]
+    pub needs_input: bool,
 }
 
 /// Runs the bench of the package in `dir`. `home` is a folder for it to write in.
@@ -77,9 +80,8 @@ fn attempt(
     match &engine.bench {
         Some(bench) => {
             if input.is_none() && bench.args.iter().any(|arg| arg.contains(INPUT)) {
-                return Err(
-                    "it needs a file to work on, such as a model; name one with --input".into()
-                );
+                let error = Some("it needs a file to work on, such as a model".to_owned());
+                return Ok(Timing { error, needs_input: true, ..Timing::default() });
             }
             let input = input.unwrap_or(dir).to_string_lossy();
             command = process::clean(dir.join(bench.program_in(manifest)?), home);

@@ -5,5 +5,6 @@ mod archive;
 mod binaries;
 mod bundle;
 mod cpu;
+mod errors;
 #[cfg(target_os = "linux")]
 mod smoke;

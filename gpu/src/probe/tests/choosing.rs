@@ -30,7 +30,7 @@ fn a_refusal_speaks_of_the_discrete_card() {
     assert_eq!(
         linux(&[RAPHAEL, RX_6600], &[]).picks(&["gfx1030", "gfx1031"]),
         "RX 6600-class GPU (gfx1032) cannot run this package, which has code for gfx1030, gfx1031; \
-         `fatship build --arch gfx1032`, or `cargo xtask build --arch gfx1032`, builds one that it can"
+         build a package for gfx1032"
     );
     assert_eq!(linux(&[RX_6600], &[]).picks(&["sm_86"]), "this PC has no NVIDIA GPU");
     assert!(windows(&["VEN_1002&DEV_0001"], &[]).picks(BOTH).contains("cannot tell the arch"));

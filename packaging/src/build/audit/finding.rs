@@ -45,6 +45,10 @@ pub struct Finding {
     pub problem: String,
     /// What to do.
     pub fix: String,
+    /// Whether choosing where the HIP runtime comes from would resolve it. An app that has its own
+    /// option for that choice can then name the option.
+    #[serde(skip)]
+    pub needs_hip_runtime_choice: bool,
 }
 
 impl Finding {
@@ -54,6 +58,12 @@ impl Finding {
         problem: impl Into<String>,
         fix: impl Into<String>,
     ) -> Self {
-        Self { kind, file: file.to_owned(), problem: problem.into(), fix: fix.into() }
+        Self {
+            kind,
+            file: file.to_owned(),
+            problem: problem.into(),
+            fix: fix.into(),
+            needs_hip_runtime_choice: false,
+        }
     }
 }

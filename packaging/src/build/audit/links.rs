@@ -83,31 +83,41 @@ fn unresolved(
             fix,
         ));
     }
-    let (place, fix) = match loader.anywhere(import) {
-        Some(found) => (
-            format!("which is at {found}, where the loader does not look"),
-            match binary.os {
-                Os::Windows => "move it beside the program".to_owned(),
-                Os::Linux if item.is_unchangeable() => "have the file that loads this one import it too, since this one may not be changed".to_owned(),
-                Os::Linux => format!("add {} to this file's RPATH", paths::from_origin(&item.path, parent(found))),
-                Os::Macos => "add that folder as an rpath that starts with @loader_path".to_owned(),
-            },
-        ),
-        None if is_hip_runtime(import) && claims.policy.hip_runtime.is_none() => (
-            "the HIP runtime, and nothing says where that comes from".to_owned(),
-            "choose `hip_runtime: system` or `bundled` under `bundle`; for `audit`, pass --hip-runtime".to_owned(),
-        ),
-        None => (
-            "which is neither in the package nor on a clean PC".to_owned(),
-            "bundle it (`search` says where it is), or if users have it, list it under `system`".to_owned(),
-        ),
+    let finding = |reason: &str, fix: &str| {
+        let problem = format!("imports {import}, {reason}");
+        Finding::new(Kind::UnresolvedImport, &item.path, problem, fix)
     };
-    Some(Finding::new(
-        Kind::UnresolvedImport,
-        &item.path,
-        format!("imports {import}, {place}"),
-        fix,
+    if let Some(found) = loader.anywhere(import) {
+        let reason = format!("which is at {found}, where the loader does not look");
+        return Some(finding(&reason, &fix_for_misplaced_library(item, binary.os, found)));
+    }
+    if is_hip_runtime(import) && claims.policy.hip_runtime.is_none() {
+        let finding = finding(
+            "the HIP runtime, and nothing says where that comes from",
+            "choose `hip_runtime: system` or `bundled` under `bundle`",
+        );
+        return Some(Finding { needs_hip_runtime_choice: true, ..finding });
+    }
+    Some(finding(
+        "which is neither in the package nor on a clean PC",
+        "bundle it (`search` says where it is), or if users have it, list it under `system`",
     ))
+}
+
+/// How to make `importer` find the library at `library`, where the loader does not look.
+fn fix_for_misplaced_library(importer: &Item, os: Os, library: &str) -> String {
+    match os {
+        Os::Windows => "move it beside the program".to_owned(),
+        Os::Linux if importer.is_unchangeable() => {
+            "have the file that loads this one import it too, since this one may not be changed"
+                .to_owned()
+        }
+        Os::Linux => {
+            let folder = paths::from_origin(&importer.path, parent(library));
+            format!("add {folder} to this file's RPATH")
+        }
+        Os::Macos => "add that folder as an rpath that starts with @loader_path".to_owned(),
+    }
 }
 
 fn builder_paths(item: &Item, binary: &Binary, claims: &Claims) -> Vec<Finding> {

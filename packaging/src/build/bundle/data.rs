@@ -76,12 +76,8 @@ impl Bundle<'_> {
     }
 
     fn add_kpack(&mut self, origin: &Path, item: &Item, relative: &str) -> Result<()> {
-        let place = paths::join(parent(&item.path), relative).ok_or_else(|| Error::Bundle {
-            problem: format!(
-                "{} looks for its device code at {relative}, which would be outside the package",
-                item.path
-            ),
-            fix: "put it in a folder such as bin/; or if it is an SDK's, leave it out, and fatship takes it from there".into(),
+        let place = paths::join(parent(&item.path), relative).ok_or_else(|| {
+            Error::DeviceCodeOutside { binary: item.path.clone(), archive: relative.to_owned() }
         })?;
         if !self.has(&place) {
             self.add_as(Source::LibraryData, &place, &origin.join(relative), false)?;

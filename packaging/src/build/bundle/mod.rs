@@ -12,7 +12,7 @@ mod unchanged;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use fatship_gpu::{Arch, Catalog, Platform, join};
+use fatship_gpu::{Arch, Catalog, Platform};
 
 use super::arch_data::{self, archs_in, is_arch_data, serves};
 use super::audit::{self, Claims, Finding};
@@ -115,15 +115,7 @@ impl<'a> Bundle<'a> {
                 continue;
             }
             if let Some(other) = self.entries.get(&place).filter(|other| other.from != file) {
-                let problem = format!(
-                    "both {} and {} would go to {place}",
-                    other.from.display(),
-                    file.display()
-                );
-                return Err(Error::Bundle {
-                    problem,
-                    fix: "leave one out, or give it another place".into(),
-                });
+                return Err(Error::PlaceTaken { place, first: other.from.clone(), second: file });
             }
             let item = Item::of_file(&place, &file, self.catalog)?;
             self.entries.insert(place, Entry::new(file, item, source));
@@ -207,19 +199,14 @@ impl<'a> Bundle<'a> {
                 Some(place) => Some(place),
                 None => self.fetch(name, &[])?,
             };
-        self.named.push(place.ok_or_else(|| Error::Bundle {
-            problem: match self.folders.as_slice() {
-                [] => {
-                    format!("there is no {} library `{name}`, and no SDK to look in", self.platform)
-                }
-                folders => format!(
-                    "there is no {} library `{name}` in {}",
-                    self.platform,
-                    join(folders.iter().map(|f| f.display()))
-                ),
-            },
-            fix: "correct the name, or add its folder to `search`".into(),
-        })?);
+        let Some(place) = place else {
+            return Err(Error::LibraryNotFound {
+                name: name.to_owned(),
+                platform: self.platform,
+                folders: self.folders.clone(),
+            });
+        };
+        self.named.push(place);
         Ok(())
     }
 

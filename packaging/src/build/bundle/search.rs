@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use fatship_gpu::{Os, Platform, Version};
 
+use crate::FileError;
 use crate::build::libraries::{is_called, stem};
 
 /// Where the installs of ROCm, CUDA, conda and Debian keep libraries, from their root.
@@ -55,25 +56,22 @@ pub fn candidates(folder: &Path, name: &str, os: Os) -> Vec<PathBuf> {
 pub fn tree(dir: &Path) -> io::Result<Vec<(String, PathBuf)>> {
     let mut files = Vec::new();
     for entry in walkdir::WalkDir::new(dir).min_depth(1).follow_links(true).sort_by_file_name() {
-        let entry = entry.map_err(|error| {
-            match error.path().filter(|path| path.is_symlink() && !path.exists()) {
-                Some(link) => io::Error::other(format!(
-                    "{} is a broken link; mend or remove it",
-                    link.display()
-                )),
-                None => io::Error::other(error.to_string()),
-            }
-        })?;
-        let name = entry.path().strip_prefix(dir).ok().and_then(Path::to_str);
-        let name = name.ok_or_else(|| {
-            io::Error::other(format!(
-                "the name of {} is not Unicode; rename it",
-                entry.path().display()
-            ))
-        })?;
+        let entry = entry.map_err(walk_error)?;
+        let Some(name) = entry.path().strip_prefix(dir).ok().and_then(Path::to_str) else {
+            return Err(FileError::NameNotUnicode { path: entry.into_path() }.into());
+        };
         if entry.file_type().is_file() {
             files.push((name.replace(std::path::MAIN_SEPARATOR, "/"), entry.into_path()));
         }
     }
     Ok(files)
+}
+
+fn walk_error(error: walkdir::Error) -> io::Error {
+    match error.path() {
+        Some(path) if path.is_symlink() && !path.exists() => {
+            FileError::BrokenLink { path: path.to_owned() }.into()
+        }
+        _ => io::Error::other(error.to_string()),
+    }
 }
