@@ -6,8 +6,8 @@ use fatship_gpu::join;
 
 use super::recipe::Unit;
 use crate::matrix::ToolchainKind;
-use crate::problem::Problem;
-use crate::ui;
+use crate::term;
+use crate::term::Problem;
 
 const MAX_LINES: usize = 60;
 
@@ -86,14 +86,14 @@ fn by_source<'a, T>(results: &'a [(&'a Unit<'a>, T)]) -> Vec<Vec<&'a (&'a Unit<'
 /// Prints each source's warnings, those of the first arch that has any.
 pub fn warn(outputs: &[(&Unit, String)]) {
     for group in by_source(outputs) {
-        let said: Vec<_> = group
+        let diagnostics: Vec<_> = group
             .iter()
             .map(|(unit, output)| (unit, essence(output)))
             .filter(|(_, text)| !text.is_empty())
             .collect();
-        if let Some((unit, text)) = said.first() {
-            let archs = join(said.iter().map(|(unit, _)| unit.arch));
-            ui::warn(format_args!(
+        if let Some((unit, text)) = diagnostics.first() {
+            let archs = join(diagnostics.iter().map(|(unit, _)| unit.arch));
+            term::warn(format_args!(
                 "{} of component `{}`, for {archs}:\n{text}",
                 unit.source, unit.component.name
             ));
@@ -128,12 +128,12 @@ pub fn problems(
             Failure::Refused(output) => {
                 let problem = Problem::new(format!("{what} does not compile for {}", join(&archs)))
                     .output(essence(output));
-                if unit.compiler.kind() == ToolchainKind::Llvm && names_hip_header(output) {
+                if unit.compiler.kind == ToolchainKind::Llvm && names_hip_header(output) {
                     return problem.help(switch_to_rocm(unit.toolchain));
                 }
                 let entries = join(archs.iter().map(|arch| format!("{arch}: <reason>")));
                 match output.contains("No space left") {
-                    true => problem.help("the disk is full: free some space and run the command again"),
+                    true => problem.help(term::DISK_FULL),
                     false if built(unit) => problem.help(format!(
                         "it compiles for other archs; to go without it, give the component `exclude: {{ {entries} }}`"
                     )),

@@ -5,42 +5,21 @@ use fatship_fatbin::{Codec, Found, Region, bundle, code_object, cuda};
 use fatship_gpu::{Arch, Catalog, Image, Os, join};
 use fatship_packaging::Digest;
 
-use super::{Context, Objects, sources};
+use super::context::Context;
+use super::objects::Objects;
+use super::sources;
+use crate::cache;
+use crate::matrix::ToolchainKind;
 use crate::plan::Decision;
-use crate::problem::Problem;
-use crate::tool::Tool;
-use crate::toolchain::compiler::{Compiler, Flavor};
+use crate::term::Problem;
+use crate::toolchain::Compiler;
+use crate::util::process::Tool;
 
 pub struct Fatbin {
     /// Its place in the package.
     pub path: String,
     pub bytes: Vec<u8>,
     pub images: Vec<Image>,
-}
-
-/// The code object in a bundle of one. Any other output is returned as it is.
-///
-/// clang 22's new offload driver bundles its output even when it is told not to.
-pub fn unbundled(output: Vec<u8>) -> Vec<u8> {
-    let only_entry = || {
-        let (entries, _) = bundle::read((&output).into()).ok()?;
-        let [entry] = entries.as_slice() else { return None };
-        entry.payload.head(entry.payload.len()).ok()
-    };
-    only_entry().unwrap_or(output)
-}
-
-/// Refuses an object that is not for `arch`, saying what it is. CUDA's are checked once joined.
-pub fn check_object(arch: &Arch, code: &Vec<u8>) -> Result<(), String> {
-    if code.is_empty() {
-        return Err("no output".into());
-    }
-    let Arch::Amd(_) = arch else { return Ok(()) };
-    match code_object::read(code.into(), Catalog::builtin()) {
-        Ok(found) if found.arch == *arch => Ok(()),
-        Ok(found) => Err(format!("code for {}", found.arch)),
-        Err(error) => Err(format!("no code object ({error})")),
-    }
 }
 
 /// The fatbin of one source of a component, for a package on `os`.
@@ -53,14 +32,14 @@ pub fn make(
 ) -> Result<Fatbin> {
     let (catalog, compiler) = (&context.matrix.catalog, context.compiler(decision));
     let parts: Vec<(&Arch, &[u8])> =
-        decision.archs.iter().map(|arch| (arch, objects.get(decision, source, arch))).collect();
-    let (extension, bytes, found) = if let Flavor::Nvcc = compiler.flavor {
+        decision.archs.iter().map(|arch| (arch, objects.code(decision, source, arch))).collect();
+    let (extension, bytes, found) = if compiler.kind == ToolchainKind::Cuda {
         // A unit's key has the toolkit's fatbinary in it.
         let each = parts
             .iter()
             .flat_map(|(arch, code)| [objects.key(decision, source, arch).0, Digest::of(code).0]);
         let bytes =
-            objects.cache.joined(Digest::of(each.collect::<Vec<_>>().as_flattened()), || {
+            objects.store.joined(Digest::of(each.collect::<Vec<_>>().as_flattened()), || {
                 fatbinary(compiler, &parts)
             })?;
         let found = cuda::read((&bytes).into())?.0;
@@ -145,7 +124,7 @@ fn check_kernels(
 
 fn fatbinary(nvcc: &Compiler, parts: &[(&Arch, &[u8])]) -> Result<Vec<u8>> {
     // Its options are split at commas, so the files get plain names in a folder of their own.
-    let scratch = crate::files::scratch()?;
+    let scratch = cache::scratch()?;
     let program = nvcc.part("fatbinary").context("the CUDA toolkit has no fatbinary")?;
     let mut tool =
         Tool::new(program).dir(scratch.path()).args(["-64", "--create=joined", "--compress-all"]);

@@ -10,13 +10,12 @@ use fatship_gpu::{Arch, Capability, join};
 use fatship_packaging::Digest;
 use serde::{Deserialize, Serialize};
 
-use super::Context;
-use super::hashes::Hashes;
-use super::inputs::Scope;
+use super::context::{Context, toolchain_name};
+use crate::cache::hashes::Hashes;
 use crate::matrix::Component;
 use crate::plan::Decision;
-use crate::problem::Problem;
-use crate::toolchain::compiler::Compiler;
+use crate::term::Problem;
+use crate::toolchain::Compiler;
 
 /// The variables through which the environment changes what a compiler makes.
 pub const VARIABLES: &[&str] = &[
@@ -61,7 +60,7 @@ pub struct Unit<'a> {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recipe {
     compiler: Digest,
-    args: Vec<String>,
+    pub args: Vec<String>,
     environment: BTreeMap<String, String>,
     pub source: Digest,
 }
@@ -136,14 +135,8 @@ impl<'a> Unit<'a> {
             source: hashes.of(&dir.join(source))?,
         };
         let key = Digest::of(&serde_json::to_vec(&recipe)?);
-        let toolchain = super::toolchain_name(decision);
+        let toolchain = toolchain_name(decision);
         Ok(Self { component, source, arch, toolchain, compiler, dir, args, flags, recipe, key })
-    }
-}
-
-impl Unit<'_> {
-    pub fn scope(&self) -> Scope<'_> {
-        Scope { dir: self.dir, source: self.source.as_ref(), args: &self.recipe.args }
     }
 }
 

@@ -1,64 +1,91 @@
-//! Runs the compiler for one unit, and checks and stores what it made.
+//! Runs the compiler for one unit, and checks what it made.
 
 use std::path::PathBuf;
 use std::time::SystemTime;
 
 use anyhow::Result;
+use fatship_fatbin::{bundle, code_object};
+use fatship_gpu::{Arch, Catalog};
+use fatship_packaging::Digest;
 
-use super::cache::Cache;
-use super::depfile;
 use super::failure::Failure;
-use super::hashes::{Hashes, changed_since};
-use super::inputs::Inputs;
 use super::recipe::Unit;
-use crate::tool;
-use crate::toolchain::compiler::{Flavor, dry_run_commands};
+use crate::cache::depfile;
+use crate::cache::inputs::Scope;
+use crate::cache::store::{Compile, Compiled};
+use crate::util::process;
 
-pub enum Outcome {
-    Built { code: Vec<u8>, output: String },
-    Failed(Failure),
+impl Compile for Unit<'_> {
+    type Failure = Failure;
+
+    fn key(&self) -> Digest {
+        self.key
+    }
+
+    fn scope(&self) -> Scope<'_> {
+        Scope { dir: self.dir, source: self.source.as_ref(), args: &self.recipe.args }
+    }
+
+    fn run(&self) -> Result<Result<Compiled, Failure>> {
+        // This is not in the cache, whose path may hold characters that nvcc would hand to a shell.
+        let scratch = tempfile::tempdir()?;
+        let object = scratch.path().join("unit.o");
+        let depfile = scratch.path().join("unit.d");
+        let driver = &self.compiler.driver;
+        let command = self.compiler.tool().dir(self.dir).args(&self.args).arg("-o").arg(&object);
+        let output = command.clone().args(driver.depfile_args(&depfile)).output()?;
+        let diagnostics = process::text(&output);
+        if !output.status.success() {
+            return Ok(Err(Failure::of(output.status, diagnostics)));
+        }
+        let code = unbundled(std::fs::read(&object).unwrap_or_default());
+        if let Err(made) = check_object(self.arch, &code) {
+            return Ok(Err(Failure::WrongOutput(made)));
+        }
+        let Ok(listed) = std::fs::read(&depfile) else {
+            return Ok(Err(Failure::WrongOutput("no list of the files that it read".into())));
+        };
+
+        let mut read = depfile::parse(&String::from_utf8_lossy(&listed));
+        // Files that flags name are read too, and are in no depfile.
+        let named = self.flags.iter().filter_map(|flag| flag.rsplit(['=', '@']).next());
+        read.extend(named.map(PathBuf::from).filter(|file| self.dir.join(file).is_file()));
+        read.extend(driver.unlisted_inputs(&command)?);
+        Ok(Ok(Compiled { code, diagnostics, read }))
+    }
+
+    fn is_key_current(&self, _start: SystemTime) -> Result<bool> {
+        let source = Digest::of_file(&self.dir.join(self.source));
+        Ok(source.is_ok_and(|now| now == self.recipe.source))
+    }
+
+    /// A build shows a warning only when it compiles the unit.
+    fn stores_diagnostics(&self) -> bool {
+        false
+    }
 }
 
-pub fn compile(unit: &Unit, cache: &Cache, hashes: &Hashes) -> Result<Outcome> {
-    // Not in the cache, whose path may hold characters that nvcc would hand to a shell.
-    let scratch = tempfile::tempdir()?;
-    let (object, depfile) = (scratch.path().join("unit.o"), scratch.path().join("unit.d"));
-    let command = unit.compiler.tool().dir(unit.dir).args(&unit.args).arg("-o").arg(&object);
-    let start = SystemTime::now();
-    let result = command.clone().args(unit.compiler.depfile_args(&depfile)).output()?;
-    let output = tool::text(&result);
-    if !result.status.success() {
-        return Ok(Outcome::Failed(Failure::of(result.status, output)));
-    }
-    let code = super::fatbins::unbundled(std::fs::read(&object).unwrap_or_default());
-    if let Err(what) = super::fatbins::check_object(unit.arch, &code) {
-        return Ok(Outcome::Failed(Failure::WrongOutput(what)));
-    }
-    let Ok(listed) = std::fs::read(&depfile) else {
-        return Ok(Outcome::Failed(Failure::WrongOutput(
-            "no list of the files that it read".into(),
-        )));
+/// The code object in a bundle of one. Any other output is returned as it is.
+///
+/// clang 22's new offload driver bundles its output even when it is told not to.
+fn unbundled(output: Vec<u8>) -> Vec<u8> {
+    let only_entry = || {
+        let (entries, _) = bundle::read((&output).into()).ok()?;
+        let [entry] = entries.as_slice() else { return None };
+        entry.payload.head(entry.payload.len()).ok()
     };
+    only_entry().unwrap_or(output)
+}
 
-    let mut files = depfile::parse(&String::from_utf8_lossy(&listed));
-    // Device libraries and files that flags name are read too, and are in no depfile.
-    let named = unit.flags.iter().filter_map(|flag| flag.rsplit(['=', '@']).next());
-    files.extend(named.map(PathBuf::from).filter(|file| unit.dir.join(file).is_file()));
-    if let Flavor::Sdk { .. } | Flavor::Hipcc = unit.compiler.flavor {
-        let args = dry_run_commands(&tool::text(&command.arg("-###").output()?)).concat();
-        files.extend(
-            args.into_iter()
-                .filter(|arg| arg.ends_with(".bc"))
-                .map(PathBuf::from)
-                .filter(|bc| bc.is_file()),
-        );
+/// Refuses an object that is not for `arch`, saying what it is. CUDA's are checked once joined.
+fn check_object(arch: &Arch, code: &Vec<u8>) -> Result<(), String> {
+    if code.is_empty() {
+        return Err("no output".into());
     }
-    // If a file was edited meanwhile, nobody knows which content was compiled: keep no record.
-    let inputs = Inputs::new(&unit.scope(), &files, hashes);
-    let steady = hashes.of(&unit.dir.join(unit.source)).is_ok_and(|now| now == unit.recipe.source)
-        && !files.iter().any(|file| changed_since(&unit.dir.join(file), start));
-    if steady && let Some(inputs) = inputs?.filter(|inputs| !inputs.is_contested(unit.dir, start)) {
-        cache.store(unit, &inputs, &code)?;
+    let Arch::Amd(_) = arch else { return Ok(()) };
+    match code_object::read(code.into(), Catalog::builtin()) {
+        Ok(found) if found.arch == *arch => Ok(()),
+        Ok(found) => Err(format!("code for {}", found.arch)),
+        Err(error) => Err(format!("no code object ({error})")),
     }
-    Ok(Outcome::Built { code, output })
 }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::files;
 use crate::matrix::{At, Component, Matrix};
 use crate::plan::Package;
-use crate::problem::Problem;
+use crate::term::Problem;
+use crate::util::files;
 
 /// Each component's files, relative to the matrix and with `/` between their parts.
 pub struct Sources(BTreeMap<String, Vec<String>>);

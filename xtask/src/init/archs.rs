@@ -12,9 +12,9 @@ use super::dry_run::{
 use super::explorer::{Explorer, sample_archs};
 use super::notes::Notes;
 use super::switches::has_word;
-use crate::files;
 use crate::plan::conflict;
-use crate::problem::Problem;
+use crate::term::Problem;
+use crate::util::files;
 
 /// The CUDA toolkits to choose from. The first serves the most cards.
 const CUDA: [[u32; 2]; 2] = [[12, 9], [13, 0]];

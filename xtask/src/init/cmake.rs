@@ -7,14 +7,16 @@ use anyhow::Result;
 use fatship_gpu::{Backend, Platform, Version, join};
 use serde_json::{Value, json};
 
+use super::draft::{Draft, IGNORE, product_name, render};
 use super::dry_run::{Defines, System, is_known};
 use super::explorer::{Explorer, GPU_BACKENDS};
 use super::notes::{Notes, one_line};
 use super::outputs::{self, Outputs, Owner, Pattern};
 use super::variants::{self, Build, Variant};
-use super::{Draft, IGNORE, product_name, render, scalar, settings, version};
+use super::{settings, version};
 use crate::engine::cmake::OLDEST_CMAKE;
-use crate::files;
+use crate::util::files;
+use crate::util::yaml::scalar;
 
 /// The SDKs' libraries that a toolchain is asked for by name.
 const ROCM_LIBRARIES: [&str; 3] = ["rocblas", "hipblas", "hipblaslt"];

@@ -2,6 +2,7 @@
 
 mod archs;
 mod cmake;
+mod draft;
 mod dry_run;
 mod explorer;
 mod notes;
@@ -16,19 +17,8 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 
-use crate::template::{Language, Template};
-
-const IGNORE: (&str, &str) = (".gitignore", "/dist\n");
-
-pub struct Draft {
-    pub matrix: String,
-    /// Further files, each to be written unless the user has one of that name.
-    pub files: Vec<(&'static str, &'static str)>,
-    /// What the user should check.
-    pub notes: Vec<String>,
-    /// What to give a first `build`.
-    pub selector: String,
-}
+use crate::util::yaml::scalar;
+use draft::{Draft, IGNORE, product_name, render};
 
 /// A CMake project's own name counts before `name`, unless that is `chosen`.
 pub fn draft(dir: &Path, name: &str, chosen: bool) -> Result<Draft> {
@@ -43,26 +33,4 @@ pub fn draft(dir: &Path, name: &str, chosen: bool) -> Result<Draft> {
         notes: Vec::new(),
         selector: " --arch gfx1032".into(),
     })
-}
-
-fn render(template: &str, values: &serde_json::Value) -> Result<String> {
-    Template::parse("matrix.yaml", template, Language::Yaml)?.render(values)
-}
-
-/// The nearest to `text` that a matrix takes as a name.
-fn product_name(text: &str) -> String {
-    const LONGEST: usize = 40;
-    let text = text.to_lowercase();
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let mut name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
-    name.truncate(LONGEST);
-    Some(name.trim_matches(['-', '_'])).filter(|name| !name.is_empty()).unwrap_or("engine").into()
-}
-
-/// Any text as one YAML value, in quotes unless it needs none.
-fn scalar(text: &str) -> String {
-    let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
-        && !["null", "true", "false"].contains(&text.to_lowercase().as_str());
-    if is_plain { text.to_owned() } else { json!(text).to_string() }
 }

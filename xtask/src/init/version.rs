@@ -5,7 +5,7 @@ use std::path::Path;
 use fatship_gpu::Version;
 
 use super::dry_run::{Facts, MAX_BYTES, is_known};
-use crate::files;
+use crate::util::files;
 
 /// The numbers of the project's version, without a suffix such as `-dev`.
 pub fn find(root: &Path, facts: &Facts) -> Option<Version> {

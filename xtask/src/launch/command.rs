@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use fatship_packaging::Digest;
 
-use super::passes::Done;
-use crate::compile::depfile;
-use crate::files;
-use crate::tool::{self, Tool};
+use super::outcome::Done;
+use crate::cache::depfile;
+use crate::util::files;
+use crate::util::process::{self, Tool};
 
 const MAX_RESPONSE_FILE: u64 = 16 << 20;
 const MAX_RESPONSE_DEPTH: usize = 8;
@@ -258,7 +258,7 @@ impl Compile {
                 .map(|arg| format!("\"{}\"\n", arg.replace('\\', "\\\\").replace('"', "\\\""))),
         );
         fs_err::write(&file, quoted.collect::<String>())?;
-        Ok(tool.arg(tool::flag("@", &file)))
+        Ok(tool.arg(process::flag("@", &file)))
     }
 
     /// Clang's own id changes with the arch list and the folder. Two units of one program must differ in it.

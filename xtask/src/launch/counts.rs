@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::passes::Done;
-use crate::files;
+use super::outcome::Done;
+use crate::cache::Layout;
 
 /// Names the file of counts, so that a build can have its own.
 pub const VARIABLE: &str = "FATSHIP_LAUNCH_COUNTS";
@@ -31,7 +31,7 @@ pub struct Counts {
 
 pub fn path() -> Result<PathBuf> {
     let chosen = std::env::var_os(VARIABLE).filter(|path| !path.is_empty());
-    chosen.map_or_else(|| Ok(files::cache_dir()?.join("launch-1.json")), |path| Ok(path.into()))
+    chosen.map_or_else(|| Ok(Layout::find()?.launch_counts_file()), |path| Ok(path.into()))
 }
 
 impl Counts {
@@ -124,7 +124,7 @@ impl Counts {
             "device passes: {compiled} compiled, {cached} cached; host passes: {host_compiled} compiled, {host_cached} cached"
         );
         let unchanged = passed.iter().map(|(why, count)| {
-            format!("{} not split, because of {why}", crate::ui::count(*count, "command"))
+            format!("{} not split, because of {why}", crate::term::count(*count, "command"))
         });
         let whole = (whole_compiled + whole_cached > 0)
             .then(|| format!("whole objects: {whole_compiled} compiled, {whole_cached} cached"));

@@ -10,21 +10,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::command::Compile;
 use super::passes::Pass;
+use super::steps::{Command, Steps, UNKNOWN_STEPS, is_clang, tool, value};
 use super::wrapper::Wrapper;
-use crate::tool::{self, Tool};
-use crate::toolchain::compiler::dry_run_commands;
-
-pub const SHAPE: &str = "a compiler that works in other steps";
-
-/// A program and its arguments.
-pub type Command = Vec<String>;
-
-/// What the driver answered.
-pub struct Steps {
-    pub commands: Vec<Command>,
-    /// The driver's own warnings.
-    pub said: String,
-}
 
 pub struct Jobs {
     pub devices: Vec<Pass>,
@@ -40,47 +27,18 @@ enum Joiner {
     Wrapper(Wrapper),
 }
 
-/// The argument after a flag.
-pub fn value<'a>(command: &'a [String], flag: &str) -> Option<&'a String> {
-    command.iter().skip_while(|arg| *arg != flag).nth(1)
-}
-
-pub fn is_clang(command: &[String]) -> bool {
-    command.get(1).is_some_and(|arg| arg == "-cc1")
-}
-
-pub fn tool(command: &[String]) -> Tool {
-    Tool::new(&command[0]).args(&command[1..])
-}
-
-impl Steps {
-    /// Asks the driver how it would make `object`. An error says in a few words why it does not tell.
-    pub fn ask(driver: Tool, object: &Path) -> Result<Self> {
-        let output = driver.arg("-o").arg(object).arg("-###").output()?;
-        let text = tool::text(&output);
-        ensure!(
-            output.status.success() && !text.contains("error:"),
-            "a command that the compiler refuses"
-        );
-        let warnings =
-            text.lines().filter(|line| line.contains("warning:") && !line.starts_with(" \""));
-        let said = warnings.map(|line| format!("{line}\n")).collect();
-        Ok(Self { commands: dry_run_commands(&text), said })
-    }
-}
-
 impl Jobs {
     /// An error says in a few words why this compile cannot be split.
     pub fn ask(compiler: &Path, compile: &Compile, scratch: &Path) -> Result<(Self, String)> {
         let object = scratch.join("host.o");
         let driver =
             compile.tool(compiler, scratch).ok().context("a source that cannot be read")?;
-        let Steps { commands, said } = Steps::ask(driver, &object)?;
-        let [for_devices @ .., joiner, host] = commands.as_slice() else { bail!(SHAPE) };
-        let bundle = value(host, "-fcuda-include-gpubinary").context(SHAPE)?;
+        let Steps { commands, diagnostics } = Steps::ask(driver, &object)?;
+        let [for_devices @ .., joiner, host] = commands.as_slice() else { bail!(UNKNOWN_STEPS) };
+        let bundle = value(host, "-fcuda-include-gpubinary").context(UNKNOWN_STEPS)?;
         ensure!(
             is_clang(host) && value(host, "-o").is_some_and(|own| object == Path::new(own)),
-            SHAPE
+            UNKNOWN_STEPS
         );
         // The driver takes a precompiled header by itself, if one stands beside a forced include.
         ensure!(
@@ -90,20 +48,24 @@ impl Jobs {
 
         let (devices, joiner) = if joiner[0].contains("clang-offload-bundler") {
             let devices = for_devices.chunks(2).map(|pair| linked_device(pair, joiner));
-            (devices.collect::<Option<_>>().context(SHAPE)?, Joiner::Bundler(joiner.clone()))
+            (
+                devices.collect::<Option<_>>().context(UNKNOWN_STEPS)?,
+                Joiner::Bundler(joiner.clone()),
+            )
         } else {
-            let (wrapper, devices) = Wrapper::split(for_devices, joiner, scratch).context(SHAPE)?;
+            let (wrapper, devices) =
+                Wrapper::split(for_devices, joiner, scratch).context(UNKNOWN_STEPS)?;
             (devices, Joiner::Wrapper(wrapper))
         };
         let temporary = vec![bundle.clone(), object.display().to_string()];
         let host = Pass::new(vec![host.clone()], object, temporary);
         let jobs = Self { devices, joiner, bundle: bundle.into(), host };
-        ensure!(!jobs.devices.is_empty(), SHAPE);
+        ensure!(!jobs.devices.is_empty(), UNKNOWN_STEPS);
         for file in jobs.devices.iter().chain([&jobs.host]).flat_map(|pass| &pass.temporary) {
-            ensure!(Path::new(file).starts_with(scratch), SHAPE);
+            ensure!(Path::new(file).starts_with(scratch), UNKNOWN_STEPS);
             fs_err::create_dir_all(Path::new(file).with_file_name(""))?;
         }
-        Ok((jobs, said))
+        Ok((jobs, diagnostics))
     }
 
     /// The bundle of the device passes' outputs, which are given in their order.

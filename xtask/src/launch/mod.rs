@@ -10,7 +10,10 @@ pub mod counts;
 mod elf;
 mod jobs;
 mod others;
+mod outcome;
 mod passes;
+mod runner;
+mod steps;
 mod whole;
 mod wrapper;
 
@@ -21,13 +24,16 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
-use crate::compile::cache::Cache;
-use crate::compile::hashes::Hashes;
-use crate::{compile, files, upkeep};
+use crate::cache::Layout;
+use crate::cache::gc;
+use crate::cache::hashes::Hashes;
+use crate::cache::store::Store;
+use crate::util::files;
 use command::{Compile, Request};
 use counts::Counts;
 use jobs::Jobs;
-use passes::{Done, Failed, Runner};
+use outcome::{Done, Failed};
+use runner::Runner;
 
 /// What the host pass embeds, so that its object serves any arch list.
 const PLACEHOLDER: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__\0\0\0\0\0\0\0\0";
@@ -52,16 +58,17 @@ pub fn run(compiler: &Path, args: &[OsString], verify: bool) -> Result<ExitCode>
         Request::Uncacheable(why) => return unchanged(&why),
         Request::Other => return others::run_cached(compiler, args),
     };
-    let (dir, scratch, root) =
-        (std::env::current_dir()?, tempfile::tempdir()?, files::cache_dir()?);
-    let limit = upkeep::limit()?;
-    let Ok(cache) = Cache::open(&root) else {
+    let dir = std::env::current_dir()?;
+    let scratch = tempfile::tempdir()?;
+    let cache = Layout::find()?;
+    let limit = gc::limit()?;
+    let Ok(store) = Store::open(&cache) else {
         return unchanged("the cache cannot be written");
     };
-    let hashes = Hashes::open(&root);
+    let hashes = Hashes::open(&cache);
     let source = compile.source.clone();
     let runner = Runner {
-        cache: &cache,
+        store: &store,
         hashes: &hashes,
         dir: &dir,
         source: &source,
@@ -83,13 +90,13 @@ pub fn run(compiler: &Path, args: &[OsString], verify: bool) -> Result<ExitCode>
     let Made { object, passes } = match outcome {
         Ok(made) => made,
         Err(failed) => {
-            say(&failed.said);
+            say(&failed.diagnostics);
             why_whole.map(Counts::passed).unwrap_or_default().add();
             let _ = std::fs::remove_file(&compile.output);
             return Ok(others::exit_code(failed.status));
         }
     };
-    passes.iter().for_each(|pass| say(&pass.said));
+    passes.iter().for_each(|pass| say(&pass.diagnostics));
     if verify {
         compare(compiler, &compile, scratch.path(), &object)?;
     }
@@ -100,7 +107,7 @@ pub fn run(compiler: &Path, args: &[OsString], verify: bool) -> Result<ExitCode>
         None => Counts::of(&passes).add(),
     }
     hashes.save();
-    upkeep::tidy(&root, limit, false);
+    gc::prune_if_due(&cache, limit);
     Ok(ExitCode::SUCCESS)
 }
 
@@ -111,7 +118,7 @@ fn split(compiler: &Path, compile: &Compile, runner: &Runner) -> Result<Outcome>
     let mut passes = Vec::new();
     // As with the plain compiler, the first arch that fails ends it.
     for batch in jobs.devices.chunks(compile.workers) {
-        for outcome in compile::jobs::run(batch, batch.len(), |pass| runner.run(pass, None)) {
+        for outcome in crate::util::jobs::run(batch, batch.len(), |pass| runner.run(pass, None)) {
             match outcome? {
                 Ok(done) => passes.push(done),
                 Err(failed) => return Ok(Err(failed.after(&passes))),

@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
 
-use crate::files;
+use crate::util::files;
 
 /// Names the cache for CUDA and plain C++, or is `none`.
 const CACHER: &str = "FATSHIP_LAUNCH_CACHER";
@@ -27,7 +27,7 @@ pub fn run_cached(compiler: &Path, args: &[OsString]) -> Result<ExitCode> {
     let code = wait(command.arg(compiler).args(args))?;
     // This status, and not a word, is all that ccache gives for a compiler that a signal ended. nvcc has its own use for it.
     if is_ccache && code == ExitCode::from(255) && !files::name_of(compiler).starts_with("nvcc") {
-        crate::ui::err("error: the compiler ended abnormally, and may have been killed\nKilled");
+        crate::term::err("error: the compiler ended abnormally, and may have been killed\nKilled");
     }
     Ok(code)
 }
@@ -54,7 +54,7 @@ fn wait(command: &mut Command) -> Result<ExitCode> {
 pub fn exit_code(status: ExitStatus) -> ExitCode {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        crate::ui::err(format_args!(
+        crate::term::err(format_args!(
             "error: the compiler was ended by signal {signal}{}",
             if signal == 9 { "\nKilled" } else { "" }
         ));

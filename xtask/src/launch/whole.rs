@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::command::Compile;
-use super::jobs::{Steps, is_clang};
 use super::passes::Pass;
+use super::steps::{Steps, is_clang};
 
 /// clang's own flags with which it depends on more than the content of the files that it names.
 /// A precompiled header, for one, holds the times of its sources.
@@ -17,7 +17,8 @@ const UNTRACEABLE: [&str; 6] =
 ///
 /// It writes the real output, so that a file which the compiler puts beside that is not lost.
 pub fn ask(compiler: &Path, compile: &Compile, scratch: &Path) -> Result<(Pass, String)> {
-    let Steps { commands, said } = Steps::ask(compile.tool(compiler, scratch)?, &compile.output)?;
+    let Steps { commands, diagnostics } =
+        Steps::ask(compile.tool(compiler, scratch)?, &compile.output)?;
     let output = compile.output.to_string_lossy();
     let writes_output =
         commands.last().is_some_and(|last| last.iter().any(|arg| arg.ends_with(&*output)));
@@ -32,5 +33,5 @@ pub fn ask(compiler: &Path, compile: &Compile, scratch: &Path) -> Result<(Pass, 
         fs_err::create_dir_all(Path::new(file).with_file_name(""))?;
     }
     let pass = Pass::new(commands, compile.output.clone(), temporary);
-    Ok((Pass { has_unknown_flags: true, ..pass }, said))
+    Ok((Pass { has_unknown_flags: true, ..pass }, diagnostics))
 }

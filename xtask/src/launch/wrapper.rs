@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use fatship_fatbin::{Region, bundle};
 
-use super::jobs::{self, Command, SHAPE, is_clang, value};
 use super::passes::Pass;
-use crate::tool::{self, Tool, flag};
+use super::steps::{self, Command, UNKNOWN_STEPS, is_clang, value};
+use crate::util::process::{self, Tool, flag};
 
 const IMAGE: &str = "--image=file=";
 const EXTRACT: &str = "--should-extract=";
@@ -77,14 +77,15 @@ impl Wrapper {
     /// Writes one bundle from the passes' bundles of one arch each.
     pub fn join(&self, bundles: &[&[u8]], output: &Path) -> Result<()> {
         let (program, args) = self.bundler()?;
-        let targets = args.iter().find_map(|arg| arg.strip_prefix("-targets=")).context(SHAPE)?;
+        let targets =
+            args.iter().find_map(|arg| arg.strip_prefix("-targets=")).context(UNKNOWN_STEPS)?;
         let mut bundler = Tool::new(program).args(&args);
         for (index, target) in targets.split(',').enumerate() {
             let code = if target.starts_with("host-") {
                 Vec::new()
             } else {
                 let is_it = |(arch, _): &(String, _)| arch == bundle::target_id(target);
-                code_object(bundles[self.images.iter().position(is_it).context(SHAPE)?])?
+                code_object(bundles[self.images.iter().position(is_it).context(UNKNOWN_STEPS)?])?
             };
             let input = self.scratch.join(format!("{index}.img"));
             fs_err::write(&input, code)?;
@@ -100,14 +101,14 @@ impl Wrapper {
         for (_, bitcode) in &self.images {
             fs_err::write(bitcode, "not needed")?;
         }
-        jobs::tool(&self.packager).read()?;
-        let dry_run = jobs::tool(&self.wrapper).arg("--dry-run").temporaries_in(&self.scratch);
-        let text = tool::text(&dry_run.output()?);
-        let line = text.lines().rfind(|line| line.contains(" -targets=")).context(SHAPE)?;
+        steps::tool(&self.packager).read()?;
+        let dry_run = steps::tool(&self.wrapper).arg("--dry-run").temporaries_in(&self.scratch);
+        let text = process::text(&dry_run.output()?);
+        let line = text.lines().rfind(|line| line.contains(" -targets=")).context(UNKNOWN_STEPS)?;
         // Only the program is quoted, and the files come last.
         let (program, rest) =
-            line.trim_start_matches([' ', '"']).split_once("\" ").context(SHAPE)?;
-        let options = rest.split_once(" -input=").context(SHAPE)?.0;
+            line.trim_start_matches([' ', '"']).split_once("\" ").context(UNKNOWN_STEPS)?;
+        let options = rest.split_once(" -input=").context(UNKNOWN_STEPS)?.0;
         Ok((program.to_owned(), options.split(' ').map(str::to_owned).collect()))
     }
 }
@@ -115,6 +116,6 @@ impl Wrapper {
 fn code_object(bundle: &[u8]) -> Result<Vec<u8>> {
     let bundle = bundle.to_vec();
     let (entries, _) = bundle::read(Region::new(&bundle, bundle.len() as u64))?;
-    let payload = entries.first().context(SHAPE)?.payload;
+    let payload = entries.first().context(UNKNOWN_STEPS)?.payload;
     Ok(payload.head(payload.len())?)
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::keys::MATRIX;
+use super::root::MATRIX;
 
 pub fn json_schema() -> Value {
     let mut schema = MATRIX.json_schema();
@@ -15,9 +15,9 @@ pub fn json_schema() -> Value {
 mod tests {
     use std::fmt::Write;
 
-    use super::super::shape::Shape;
+    use super::super::syntax::Shape;
     use super::*;
-    use crate::reference::generated;
+    use crate::util::generated;
 
     fn rows(path: &str, shape: &Shape, table: &mut String) {
         match shape {
@@ -46,13 +46,13 @@ mod tests {
 
     #[test]
     fn the_schema_file_is_current() {
-        generated("docs/matrix.schema.json", |_| format!("{:#}\n", json_schema()));
+        generated::check("docs/matrix.schema.json", |_| format!("{:#}\n", json_schema()));
     }
 
     #[test]
     fn the_reference_is_current() {
         const HEAD: &str = "| Key | Meaning |\n|---|---|\n";
-        generated("docs/matrix.md", |old| {
+        generated::check("docs/matrix.md", |old| {
             let mut page = format!("{}{HEAD}", old.split_once(HEAD).unwrap().0);
             rows("", &MATRIX, &mut page);
             page

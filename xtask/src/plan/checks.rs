@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use fatship_gpu::{Arch, Catalog, Image, Suffix, Vendor, join};
 
-use super::Decision;
-use super::select::Choice;
+use super::choice::Choice;
+use super::decision::Decision;
 use crate::matrix::{At, Matrix, Toolchain, ToolchainKind};
-use crate::problem::Problem;
+use crate::term::Problem;
 
 /// Whether a runtime could not choose between two archs, of which `a` sorts first.
 pub fn conflict(a: &Arch, b: &Arch) -> bool {
@@ -94,7 +94,7 @@ pub fn toolchain_range(matrix: &Matrix, choice: &Choice, components: &[Decision]
     let mut problems = Vec::new();
     for arch in &choice.archs {
         let users = components.iter().filter(|c| c.archs.contains(&arch.value));
-        let own = (matrix.components.is_empty() || matrix.cmake_engine().is_some())
+        let own = (matrix.components.is_empty() || matrix.engine_traits().takes_toolchain)
             .then_some(choice.toolchain);
         for toolchain in users.map(|component| component.toolchain).chain(own).flatten() {
             if !can_compile(&matrix.catalog, toolchain, &arch.value) {

@@ -1,57 +1,14 @@
-//! What a package's CMake build is told, as far as that needs no compiler to say.
+//! Stacks a package's CMake settings, and adds the variables that the plan decides.
 
 use std::collections::BTreeMap;
 
 use fatship_gpu::{Arch, Backend, Os, Vendor};
-use serde::Serialize;
 
-use super::Package;
-use crate::matrix::cmake::{CUDA_ARCHS, Engine, Files, HIP_ARCHS, Source};
-use crate::matrix::{At, Component, Matrix, Variant};
-use crate::problem::Problem;
-
-#[derive(Serialize)]
-pub struct Cmake<'a> {
-    /// Cache variables. `{compiler}` and `{matrix}` are still to be filled in.
-    pub defines: BTreeMap<String, String>,
-    /// None means the project's default.
-    #[serde(serialize_with = "values")]
-    pub targets: Vec<At<String>>,
-    /// None means what the project installs.
-    #[serde(skip)]
-    pub files: Vec<&'a Files>,
-    #[serde(skip)]
-    pub inputs: BTreeMap<&'a str, &'a Source>,
-    #[serde(skip)]
-    pub folder: Option<&'a At<String>>,
-}
-
-impl Cmake<'_> {
-    pub fn has_toolchain_file(&self) -> bool {
-        self.defines.contains_key("CMAKE_TOOLCHAIN_FILE")
-    }
-
-    /// Whether the matrix chooses a C or C++ compiler other than the GPU's.
-    pub fn names_host_compiler(&self) -> bool {
-        let mut named = ["CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER"]
-            .iter()
-            .filter_map(|name| self.defines.get(*name));
-        named.any(|compiler| compiler != "{compiler}")
-    }
-
-    /// Whether the matrix names this variable, and it is not one that every project is offered.
-    pub fn is_users(&self, name: &str) -> bool {
-        let is_offered = ["CMAKE_", "FATSHIP_", "CUDA_TOOLKIT_ROOT_DIR"]
-            .iter()
-            .any(|start| name.starts_with(start))
-            || HIP_ARCHS.contains(&name);
-        self.defines.contains_key(name) && !is_offered
-    }
-}
-
-fn values<S: serde::Serializer>(list: &[At<String>], to: S) -> Result<S::Ok, S::Error> {
-    to.collect_seq(list.iter().map(|item| &item.value))
-}
+use super::cmake_plan::CmakePlan;
+use super::package::Package;
+use crate::matrix::cmake::{CUDA_ARCHS, CmakeEngine, HIP_ARCHS};
+use crate::matrix::{Component, Matrix, Variant};
+use crate::term::Problem;
 
 /// The start of a component's variables: `FATSHIP_CK_GEMM`.
 pub fn prefix(component: &Component) -> String {
@@ -72,11 +29,11 @@ pub fn arch_list(archs: &[Arch]) -> String {
 
 pub fn plan<'a>(
     matrix: &'a Matrix,
-    engine: &'a Engine,
+    engine: &'a CmakeEngine,
     variant: &'a Variant,
     package: &Package<'a>,
     problems: &mut Vec<Problem>,
-) -> Cmake<'a> {
+) -> CmakePlan<'a> {
     let of_backend = engine.backends.iter().filter(|(backend, _)| *backend == package.backend);
     let of_platform = engine.platforms.iter().filter(|(platform, _)| *platform == package.platform);
     let layers: Vec<_> = [&engine.settings]
@@ -96,7 +53,7 @@ pub fn plan<'a>(
             let help = "remove it: a component's switch and arch list come from one decision";
             problems.push(problem.help(help).at(name.span.clone()));
         }
-        let value = package.fill(&value.clone().into()).value.replace("{archs}", &archs);
+        let value = package.fill_with(value, &[("archs", &archs)]);
         defines.insert(name.value.clone(), value);
     }
     defines.extend(decided);
@@ -124,7 +81,7 @@ pub fn plan<'a>(
         targets.extend(on().flat_map(|component| &component.targets));
     }
     let inputs = layers.iter().flat_map(|layer| &layer.inputs).chain(on().flat_map(|c| &c.inputs));
-    Cmake {
+    CmakePlan {
         defines,
         targets: targets.into_iter().map(|target| package.fill(target)).collect(),
         files: layers.iter().flat_map(|layer| &layer.files).collect(),

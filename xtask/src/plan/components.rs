@@ -7,10 +7,10 @@ use fatship_gpu::{Arch, Catalog, Target, join};
 use fatship_packaging::Dropped;
 use serde::Serialize;
 
-use super::select::Choice;
-use super::{Decision, Selection};
+use super::choice::{Choice, Selection};
+use super::decision::{Decision, by_reason};
 use crate::matrix::{Component, Matrix, Toolchain, Variant};
-use crate::problem::Problem;
+use crate::term::Problem;
 
 /// A package's decisions. As a slice, they are those of the components that its variant has.
 ///
@@ -181,7 +181,7 @@ fn unmet(decision: &Decision, all: &Decisions, choice: &Choice) -> Option<Proble
     if gaps.is_empty() {
         return None;
     }
-    let reasons = super::table::by_reason(gaps);
+    let reasons = by_reason(gaps);
     let reasons: Vec<String> =
         reasons.iter().map(|(why, archs)| format!("{} ({why})", join(archs))).collect();
     let message = format!(

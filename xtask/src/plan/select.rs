@@ -2,40 +2,16 @@
 
 use std::cmp::Reverse;
 
-use fatship_gpu::{Arch, Backend, Platform, Vendor, join};
+use fatship_gpu::{Arch, Backend, Vendor, join};
 use fatship_packaging::Digest;
 
 use super::checks::can_compile;
-use crate::matrix::{At, Matrix, Toolchain, Variant};
-use crate::problem::Problem;
+use super::choice::{Choice, Selection};
+use crate::matrix::{Matrix, Toolchain, Variant};
+use crate::term::Problem;
 
 /// Past this, a name made of archs is shortened, to keep paths within Windows' limit.
 const MAX_NAME: usize = 48;
-
-/// What the command line asks for. Each empty list means all.
-#[derive(Debug, Default)]
-pub struct Selection {
-    pub archs: Vec<Arch>,
-    pub variants: Vec<String>,
-    pub platforms: Vec<Platform>,
-    /// The platform that `archs` are built for when `platforms` is empty.
-    pub host: Option<Platform>,
-    /// Toolchains to use in place of the variants' own, each for its backend.
-    pub toolchains: Vec<String>,
-    /// Components that must not be dropped.
-    pub require: Vec<String>,
-}
-
-/// A variant, with the archs and platforms to build it for.
-pub struct Choice<'a> {
-    pub name: String,
-    pub variant: &'a Variant,
-    pub toolchain: Option<&'a Toolchain>,
-    /// In order, each once.
-    pub archs: Vec<At<Arch>>,
-    pub platforms: Vec<Platform>,
-    pub advertises: &'a [At<String>],
-}
 
 pub fn choose<'a>(
     matrix: &'a Matrix,

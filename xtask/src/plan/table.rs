@@ -1,10 +1,10 @@
 //! The plan as people read it.
 
-use fatship_gpu::{Arch, Platform, join};
-use fatship_packaging::Dropped;
+use fatship_gpu::{Platform, join};
 
-use super::{Decision, Package, Plan};
-use crate::ui;
+use super::decision::{Decision, by_reason};
+use super::package::{Package, Plan};
+use crate::term;
 
 const MAX_UNLISTED: usize = 10;
 
@@ -13,22 +13,8 @@ pub fn render(plan: &Plan) -> String {
     let variants =
         plan.packages.chunk_by(|a, b| (a.backend, &a.variant) == (b.backend, &b.variant));
     let mut blocks: Vec<String> = variants.map(variant).collect();
-    blocks.push(ui::count(plan.packages.len(), "package"));
+    blocks.push(term::count(plan.packages.len(), "package"));
     blocks.join("\n\n")
-}
-
-/// Dropped archs, grouped by their reason, in order.
-pub fn by_reason<'a>(
-    dropped: impl IntoIterator<Item = &'a Dropped>,
-) -> Vec<(&'a str, Vec<&'a Arch>)> {
-    let mut groups: Vec<(&str, Vec<&Arch>)> = Vec::new();
-    for Dropped { arch, reason } in dropped {
-        match groups.iter_mut().find(|(known, _)| known == reason) {
-            Some((_, archs)) => archs.push(arch),
-            None => groups.push((reason, vec![arch])),
-        }
-    }
-    groups
 }
 
 fn variant(packages: &[Package]) -> String {
@@ -62,7 +48,7 @@ fn variant(packages: &[Package]) -> String {
         ]);
     }
     let title = format!("\x1b[1m{}\x1b[0m", join(packages.iter().map(|package| &package.name)));
-    format!("{title}\n{}", ui::table("  ", &rows)).trim_end().to_owned()
+    format!("{title}\n{}", term::table("  ", &rows)).trim_end().to_owned()
 }
 
 /// One row if the packages agree, and else one for each.

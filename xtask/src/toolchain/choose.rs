@@ -7,23 +7,14 @@ use fatship_gpu::Platform;
 use serde::Serialize;
 
 use super::compiler::Compiler;
-use super::environments::{Environments, Request};
-use super::fit::{self, Unfit};
-use super::wheels::{self, Installed, Sdk};
-use super::{Need, discover, host, probe};
-use crate::matrix::{Matrix, ToolchainKind};
-use crate::plan::Package;
-use crate::problem::{Problem, Problems};
-use crate::{files, ui};
-
-/// Where a compiler comes from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Origin {
-    Named,
-    Locked,
-    Machine,
-}
+use super::fit::{self, Origin, Unfit};
+use super::install::wheels::{Installed, Sdk};
+use super::install::{Environments, Request};
+use super::needs::Need;
+use super::{discover, host, kinds, rocm_layout};
+use crate::cache::ToolchainsLayout;
+use crate::matrix::Matrix;
+use crate::term::{self, Problem, Problems};
 
 /// A compiler that was considered, and what came of it.
 #[derive(Serialize)]
@@ -58,7 +49,7 @@ impl Candidate {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Build,
-    Report,
+    Diagnose,
 }
 
 /// The compiler for a toolchain: the named one, else the locked build, else one from the machine.
@@ -72,18 +63,18 @@ pub fn resolve(matrix: &Matrix, need: &Need, environments: &Environments) -> Res
     };
     // A user would not guess these, since the compiler itself is fine.
     for passed in candidates.iter().filter(|candidate| candidate.sdk_lacks.is_some()) {
-        ui::step("Passing", format_args!("over {}", passed.line()));
+        term::step("Passing", format_args!("over {}", passed.line()));
     }
     let what = format!("{compiler} at {}", compiler.program.display());
     match candidates.iter().find(|candidate| candidate.origin == Origin::Locked) {
-        Some(locked) => ui::warn(format_args!(
+        Some(locked) => term::warn(format_args!(
             "using this machine's {what} for toolchain {toolchain}, so the code may differ from other builds. The locked build is not used: {}",
             locked.reason
         )),
         None if origin == Origin::Locked => {
-            ui::step("Using", format_args!("{compiler}, the locked build"))
+            term::step("Using", format_args!("{compiler}, the locked build"))
         }
-        None => ui::step("Using", what),
+        None => term::step("Using", what),
     }
     Ok(compiler)
 }
@@ -117,30 +108,12 @@ fn refusal(need: &Need, candidates: &[Candidate], environments: &Environments) -
         _ if environments.offline => {
             "run once without --offline, or name an install with --toolchain PATH".into()
         }
-        _ if toolchain.kind == ToolchainKind::Rocm => ways_to_rocm(need),
-        _ if toolchain.kind == ToolchainKind::Oneapi && toolchain.version.is_none() => {
-            "name an install with --toolchain PATH or `path`, or give a `version` for fatship to install".into()
-        }
-        _ => "install one and name it with --toolchain PATH, or with `path` in the matrix".into(),
+        _ => how_to_install(need),
     };
     let span = toolchain.path.as_ref().and_then(|path| path.span.clone());
     let problem = Problem::new(message).help(help).at(span);
     let tried: Vec<String> = candidates.iter().map(Candidate::line).collect();
     if tried.is_empty() { problem } else { problem.output(tried.join("\n")) }
-}
-
-fn ways_to_rocm(need: &Need) -> String {
-    let is_elsewhere =
-        |package: &&Package| package.takes_windows_wheels() || host::needs_gcc(package);
-    let limit = if need.packages.iter().any(is_elsewhere) {
-        "; it builds only for this system, so with no lower `floors.glibc` and not for Windows"
-    } else {
-        ""
-    };
-    format!(
-        "install your distribution's ROCm (on Debian, `apt install hipcc`{limit}), name an install with `path` or --toolchain PATH, or set {} to a mirror of AMD's index",
-        wheels::INDEX
-    )
 }
 
 /// The candidates in order of preference. A build looks no further than it must.
@@ -164,7 +137,7 @@ pub fn candidates(
         None => search.locked().into_iter().collect(),
     };
     let is_settled = toolchain.path.is_some() || list.iter().any(|candidate| candidate.taken);
-    if purpose == Purpose::Report || !(is_settled || environments.locked) {
+    if purpose == Purpose::Diagnose || !(is_settled || environments.locked) {
         list.extend(search.of_machine(&list, is_settled));
     }
     list
@@ -180,14 +153,14 @@ struct Search<'a> {
 impl Search<'_> {
     /// `windows` is the folder of the Windows wheels that were installed with it.
     fn examine(&self, origin: Origin, path: PathBuf, windows: Option<PathBuf>) -> Candidate {
-        let mut compiler = match probe::probe(&path, Some(self.need.toolchain.kind)) {
+        let mut compiler = match discover::probe(&path, Some(self.need.toolchain.kind)) {
             Ok(compiler) => compiler,
             Err(error) => {
                 let reason = Problems::of(&error).to_string();
                 return Candidate::without_compiler(origin, Some(path), reason);
             }
         };
-        compiler.windows_sdk = windows.as_deref().map(discover::rocm_root);
+        compiler.windows_sdk = windows.as_deref().map(rocm_layout::root);
         let unfit = self.check(&mut compiler, origin).err();
         let reason = match (&unfit, origin) {
             (Some(Unfit::Compiler(why)), _) => why.clone(),
@@ -223,27 +196,30 @@ impl Search<'_> {
                     Unfit::Sdk(format!("has no libraries for Windows: {}", Problems::of(&error)))
                 })?;
                 let dir = installed.and_then(|mut dirs| dirs.remove(&Platform::WindowsX86_64));
-                compiler.windows_sdk = dir.as_deref().map(discover::rocm_root);
+                compiler.windows_sdk = dir.as_deref().map(rocm_layout::root);
             }
             _ => {}
         }
         fit::sdk(self.matrix, self.need, compiler, origin)
     }
 
-    /// The wheels' folders. A report leaves them uninstalled.
+    /// The wheels' folders. A diagnosis leaves them uninstalled.
     fn wheels(&self, sdk: &Sdk) -> Result<Option<Installed>> {
         match sdk.installed() {
-            None if self.purpose == Purpose::Report => sdk.may_install().map(|()| None),
+            None if self.purpose == Purpose::Diagnose => sdk.may_install().map(|()| None),
             None => sdk.install().map(Some),
             installed => Ok(installed),
         }
     }
 
-    /// The locked build, if there is such a thing. A report leaves it uninstalled.
+    /// The locked build, if there is such a thing. A diagnosis leaves it uninstalled.
     fn locked(&self) -> Option<Candidate> {
         let candidate = match self.need.wheels(self.matrix, self.environments) {
             Some(sdk) => sdk.and_then(|sdk| self.locked_wheels(&sdk)),
-            None => self.locked_environment(&Request::compiler(self.need.toolchain)?),
+            None => {
+                let toolchain = self.need.toolchain;
+                self.locked_environment(&kinds::of(toolchain.kind).request(toolchain)?)
+            }
         };
         Some(candidate.unwrap_or_else(|error| {
             Candidate::without_compiler(Origin::Locked, None, Problems::of(&error).to_string())
@@ -259,7 +235,7 @@ impl Search<'_> {
     }
 
     fn locked_environment(&self, request: &Request) -> Result<Candidate> {
-        if self.purpose == Purpose::Report && self.environments.installed(request).is_none() {
+        if self.purpose == Purpose::Diagnose && self.environments.installed(request).is_none() {
             self.environments.may_install(request)?;
             return Ok(promised("the first build installs it".into()));
         }
@@ -270,10 +246,10 @@ impl Search<'_> {
     fn of_machine(&self, earlier: &[Candidate], is_settled: bool) -> Vec<Candidate> {
         let toolchain = self.need.toolchain;
         // Another project's wheels must not stand in for those of this project's lock.
-        let own = files::toolchains_dir().ok().filter(|_| toolchain.is_rocm_without_wheels());
+        let own = ToolchainsLayout::find().ok().filter(|_| toolchain.is_rocm_without_wheels());
         let mut list: Vec<Candidate> = discover::installs(toolchain.kind)
             .into_iter()
-            .filter(|path| own.as_ref().is_none_or(|own| !path.starts_with(own)))
+            .filter(|path| own.as_ref().is_none_or(|own| !path.starts_with(&own.root)))
             .map(|path| self.examine(Origin::Machine, path, None))
             .filter(|other| earlier.iter().all(|first| first.path != other.path))
             .collect();
@@ -297,4 +273,14 @@ impl Search<'_> {
 /// A locked build that is not installed yet.
 fn promised(reason: String) -> Candidate {
     Candidate { taken: true, ..Candidate::without_compiler(Origin::Locked, None, reason) }
+}
+
+fn how_to_install(need: &Need) -> String {
+    let is_for_other_systems = need
+        .packages
+        .iter()
+        .any(|package| package.takes_windows_wheels() || host::needs_gcc(package));
+    let own = kinds::of(need.toolchain.kind).how_to_install(need.toolchain, is_for_other_systems);
+    let usual = "install one and name it with --toolchain PATH, or with `path` in the matrix";
+    own.unwrap_or_else(|| usual.to_owned())
 }

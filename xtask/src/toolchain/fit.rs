@@ -1,11 +1,22 @@
 //! Whether a compiler, and the SDK around it, can do what the plan asks.
 
-use fatship_gpu::{Platform, Version, join};
+use fatship_gpu::{Platform, join};
+use serde::Serialize;
 
-use super::choose::Origin;
 use super::compiler::Compiler;
-use super::{Need, host, libraries, root, root_for, with_siblings};
+use super::needs::Need;
+use super::roots::{root, root_for, with_siblings};
+use super::{host, kinds, libraries};
 use crate::matrix::{Matrix, ToolchainKind};
+
+/// Where a compiler comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Named,
+    Locked,
+    Machine,
+}
 
 pub enum Unfit {
     /// Why the compiler will not do.
@@ -22,27 +33,13 @@ pub fn compiler(
 ) -> Result<(), Unfit> {
     let toolchain = need.toolchain;
     let unfit = |why: String| Err(Unfit::Compiler(format!("{compiler} {why}")));
-    if compiler.kind() != toolchain.kind {
-        return unfit(format!("is of kind {}, not {}", compiler.kind(), toolchain.kind));
+    if compiler.kind != toolchain.kind {
+        return unfit(format!("is of kind {}, not {}", compiler.kind, toolchain.kind));
     }
-    if let Some(wanted) = &toolchain.version {
-        let series = match toolchain.kind {
-            ToolchainKind::Llvm if origin == Origin::Machine => None,
-            // A newer one builds what an older one does, and Xcode cannot be installed for you.
-            ToolchainKind::Xcode if compiler.version >= *wanted => None,
-            // Another CUDA major would need another driver than the variant stands for.
-            ToolchainKind::Cuda if origin == Origin::Machine => {
-                Some(Version::new(&[wanted.major()]))
-            }
-            // hipcc's third number is a build number, not ROCm's.
-            ToolchainKind::Rocm if wanted.minor() > 0 => {
-                Some(Version::new(&[wanted.major(), wanted.minor()]))
-            }
-            _ => Some(wanted.clone()),
-        };
-        if series.is_some_and(|series| !compiler.version.is_in(&series)) {
-            return unfit(format!("is not version {wanted}"));
-        }
+    if let Some(wanted) = &toolchain.version
+        && !kinds::of(toolchain.kind).serves(&compiler.version, wanted, origin == Origin::Machine)
+    {
+        return unfit(format!("is not version {wanted}"));
     }
     if let Some(floor) = need.at_least.filter(|floor| compiler.version < **floor) {
         return unfit(format!("is below the `min_toolchain` of {floor}"));
@@ -69,9 +66,11 @@ pub fn sdk(matrix: &Matrix, need: &Need, compiler: &Compiler, origin: Origin) ->
     for platform in Platform::host().into_iter().chain(windows) {
         let Some(root) = root_for(toolchain, Some(compiler), platform) else { continue };
         let roots = with_siblings(root);
-        let lacks =
-            libraries::lacking(toolchain, &need.packages, platform, &roots, &matrix.catalog);
-        lacks.map_or(Ok(()), |lacks| Err(Unfit::Sdk(lacks)))?;
+        if let Some(lacks) =
+            libraries::lacking(toolchain, &need.packages, platform, &roots, &matrix.catalog)
+        {
+            return Err(Unfit::Sdk(lacks));
+        }
     }
     Ok(())
 }

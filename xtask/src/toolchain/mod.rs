@@ -1,23 +1,24 @@
 //! GPU compilers: finds or installs the one that a toolchain of the matrix stands for.
 
 mod choose;
-pub mod compiler;
-mod conda;
+mod cmake_setup;
+mod compiler;
 mod discover;
-pub mod environments;
 mod fit;
 pub mod host;
+pub mod install;
+pub mod kinds;
 mod libraries;
-pub mod lock;
 mod needs;
-pub mod oneapi;
-pub mod pip;
-pub mod probe;
+mod pin;
+mod programs;
+mod rocm_layout;
 mod roots;
-pub mod wheels;
-mod xcode;
 
 pub use choose::{Candidate, Purpose, candidates, resolve};
-pub use discover::bitcode_in;
+pub use cmake_setup::{CmakeSetup, CmakeTarget};
+pub use compiler::{Compiler, Compilers};
+pub use discover::{cpu_device, probe};
 pub use needs::{Need, installs_itself, needs};
+pub use pin::pin_all;
 pub use roots::{root, root_for, with_siblings};

@@ -6,8 +6,9 @@ use anyhow::Result;
 use fatship_gpu::{Arch, Platform, Version};
 use fatship_packaging::build::devices;
 
-use super::environments::{Environments, Request};
-use super::wheels::{Chips, Sdk};
+use super::install::Environments;
+use super::install::wheels::{Chips, Sdk};
+use super::kinds;
 use crate::matrix::{Matrix, Toolchain, ToolchainKind};
 use crate::plan::Package;
 
@@ -76,7 +77,7 @@ impl<'a> Need<'a> {
 /// Whether a toolchain is always its locked build. A ROCm without `wheels` may be the machine's.
 pub fn installs_itself(toolchain: &Toolchain) -> bool {
     toolchain.path.is_none()
-        && (toolchain.wheels.is_some() || Request::compiler(toolchain).is_some())
+        && (toolchain.wheels.is_some() || kinds::of(toolchain.kind).request(toolchain).is_some())
 }
 
 /// The toolchains that these packages compile with.

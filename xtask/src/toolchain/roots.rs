@@ -4,34 +4,30 @@ use std::path::PathBuf;
 
 use fatship_gpu::Platform;
 
-use super::compiler::{Compiler, Flavor};
-use super::{discover, oneapi};
-use crate::files;
+use super::compiler::Compiler;
+use super::{discover, kinds, rocm_layout};
 use crate::matrix::{Toolchain, ToolchainKind};
 
-/// The root of a toolchain's install, where its libraries are. A prebuilt engine has no `compiler`.
+/// The root of a toolchain's install. A prebuilt engine has no `compiler`.
 pub fn root(toolchain: &Toolchain, compiler: Option<&Compiler>) -> Option<PathBuf> {
+    if let Some(root) = compiler.and_then(|compiler| compiler.driver.root(compiler)) {
+        return Some(root);
+    }
     let named = toolchain.path.as_ref().map(|path| path.value.clone());
     let program = match (named, compiler) {
-        (_, Some(compiler)) if matches!(compiler.flavor, Flavor::Icpx) => {
-            dunce::canonicalize(&compiler.program).ok()?
-        }
-        (_, Some(Compiler { flavor: Flavor::Sdk { root, .. }, .. })) => return Some(root.clone()),
-        (Some(dir), _) if dir.is_dir() && toolchain.kind == ToolchainKind::Rocm => {
-            return Some(discover::rocm_root(&dir));
-        }
-        (Some(dir), _) if dir.is_dir() => return Some(dir),
+        (Some(dir), _) if dir.is_dir() => return Some(kinds::of(toolchain.kind).root_in(&dir)),
         (_, Some(compiler)) => compiler.program.clone(),
         (Some(program), None) => program,
-        // Only ROCm is always the machine's own; the others could be mistaken for the locked build.
+        // Only ROCm may be the machine's own. For the others, that could be mistaken for the locked build.
         (None, None) if toolchain.kind == ToolchainKind::Rocm => {
             discover::installs(toolchain.kind).into_iter().next()?
         }
         (None, None) => return None,
     };
-    discover::sdk_of(&program)
-        .map(|(root, _)| root)
-        .or_else(|| Some(program.ancestors().nth(2)?.to_owned()))
+    match rocm_layout::sdk_of(&program) {
+        Some((root, _)) => Some(root),
+        None => Some(program.ancestors().nth(2)?.to_owned()),
+    }
 }
 
 /// The root that has a platform's libraries.
@@ -46,8 +42,6 @@ pub fn root_for(
 
 /// A root, and then the folders of the same install that are not under it.
 pub fn with_siblings(root: PathBuf) -> Vec<PathBuf> {
-    let wheels = discover::beside_wheel(&root).into_iter().filter(|dir| {
-        files::name_of(dir).starts_with(&format!("{}libraries", discover::WHEEL)) && *dir != root
-    });
-    [root.clone()].into_iter().chain(wheels).chain(oneapi::siblings(&root)).collect()
+    let siblings = kinds::all().into_iter().flat_map(|kind| kind.siblings(&root)).collect();
+    [vec![root], siblings].concat()
 }

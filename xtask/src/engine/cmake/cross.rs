@@ -4,11 +4,8 @@
 
 use std::ffi::OsString;
 
-use anyhow::Result;
 use fatship_gpu::Platform;
 
-use super::backend::Setup;
-use crate::matrix::{Toolchain, ToolchainKind};
 use crate::toolchain::host::gcc::Gcc;
 
 /// The help for a dependency that CMake does not find.
@@ -50,22 +47,4 @@ pub fn linker_flags(gcc: &Gcc) -> &'static str {
         // An SDK's libraries import the GPU driver's, which the sysroot does not have.
         "-Wl,--allow-shlib-undefined"
     }
-}
-
-/// Makes a GPU compiler use the locked GCC's C and C++ libraries for its host code.
-pub fn adapt(setup: &mut Setup, gcc: &Gcc, toolchain: &Toolchain) -> Result<()> {
-    if toolchain.kind == ToolchainKind::Cuda {
-        setup.defines.push(("CMAKE_CUDA_HOST_COMPILER", gcc.program("g++")));
-        return Ok(());
-    }
-    let (clang, flags) = (setup.program.clone(), std::mem::take(&mut setup.flags));
-    setup.program = gcc.wrap_clang(&clang, &flags, true)?;
-    // CMake would look for clang's scanner beside the script.
-    setup.defines.push(("CMAKE_CXX_SCAN_FOR_MODULES", "OFF".into()));
-    if gcc.is_for_windows() && toolchain.kind == ToolchainKind::Rocm {
-        // As on Windows itself, where projects compile HIP as C++.
-        setup.defines.push(("CMAKE_C_COMPILER", gcc.wrap_clang(&clang, &[], false)?));
-        setup.defines.push(("CMAKE_CXX_COMPILER", setup.program.clone()));
-    }
-    Ok(())
 }

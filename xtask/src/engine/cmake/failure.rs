@@ -8,7 +8,7 @@ use super::log::{Failed, progress};
 use crate::compile::failure::{Failure, names_hip_header, switch_to_rocm};
 use crate::matrix::ToolchainKind;
 use crate::plan::{Decision, Package};
-use crate::problem::Problem;
+use crate::term::{DISK_FULL, Problem};
 
 const MAX_LINES: usize = 16;
 /// A template's error can fill a screen with one line.
@@ -51,20 +51,20 @@ pub fn of_build(
     let mut lines = failed.output.lines().skip_while(|line| !line.starts_with("FAILED: "));
     let (outputs, command) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
     let ends = |line: &str| progress(line).is_some() || line.starts_with("ninja: build stopped");
-    let mut said: Vec<&str> = lines.take_while(|line| !ends(line)).collect();
+    let mut diagnostics: Vec<&str> = lines.take_while(|line| !ends(line)).collect();
     if outputs.is_empty() {
-        said = failed.output.lines().filter(|line| progress(line).is_none()).collect();
+        diagnostics = failed.output.lines().filter(|line| progress(line).is_none()).collect();
     }
-    let text = said.join("\n");
-    let first = said.iter().position(|line| is_error(line));
+    let text = diagnostics.join("\n");
+    let first = diagnostics.iter().position(|line| is_error(line));
     // A linker names the function on the line before.
-    let start = first.map_or(said.len().saturating_sub(MAX_LINES), |first| {
-        first - usize::from(first > 0 && said[first - 1].ends_with("':"))
+    let start = first.map_or(diagnostics.len().saturating_sub(MAX_LINES), |first| {
+        first - usize::from(first > 0 && diagnostics[first - 1].ends_with("':"))
     });
-    let output = excerpt(&said[start..], log);
+    let output = excerpt(&diagnostics[start..], log);
 
     let killed = outputs.contains("[code=137]")
-        || said.iter().any(|line| line.trim() == "Killed" || line.contains("Killed signal"));
+        || diagnostics.iter().any(|line| line.trim() == "Killed" || line.contains("Killed signal"));
     if killed || Failure::of(failed.status, text.clone()) == Failure::Killed {
         let name = &package.name;
         return Problem::new(format!("a compiler was killed in {name}, probably because memory ran out"))
@@ -73,7 +73,7 @@ pub fn of_build(
     }
     if text.contains("No space left") {
         let problem = Problem::new(format!("{} does not build", package.name)).output(output);
-        return problem.help("the disk is full: free some space and run the command again");
+        return problem.help(DISK_FULL);
     }
 
     let bare = package.toolchains().find(|toolchain| toolchain.kind == ToolchainKind::Llvm);
@@ -82,7 +82,7 @@ pub fn of_build(
         return problem.help(switch_to_rocm(&bare.name));
     }
 
-    let archs = blamed(package, &said[first.unwrap_or(said.len())..], command);
+    let archs = blamed(package, &diagnostics[first.unwrap_or(diagnostics.len())..], command);
     let of = |archs: &[&Arch]| format!("does not compile for {}", join(archs));
     let problem = match (owner(package, outputs), archs.as_slice()) {
         (None, []) => Problem::new(format!("{} does not build", package.name)),

@@ -8,13 +8,17 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, Result};
 use fatship_gpu::join;
 use fatship_packaging::Digest;
+use url::Url;
 
+use crate::cache::{Layout, usage};
 use crate::matrix::Matrix;
-use crate::matrix::cmake::{Archive, Origin, Source};
-use crate::problem::{Problem, Problems};
-use crate::tool::{self, Tool};
-use crate::toolchain::pip;
-use crate::{files, ui, upkeep};
+use crate::matrix::source::{Archive, Origin, Source};
+use crate::term;
+use crate::term::{Problem, Problems};
+use crate::toolchain::install::pip;
+use crate::util::files;
+use crate::util::http;
+use crate::util::process::{self, Tool};
 
 /// Shared locks, which keep sources from being pruned until this program ends.
 static IN_USE: Mutex<Vec<File>> = Mutex::new(Vec::new());
@@ -41,15 +45,15 @@ pub fn folder(matrix: &Matrix, source: &Source, offline: bool) -> Result<PathBuf
 }
 
 fn unpacked(matrix: &Matrix, archive: &Archive, offline: bool) -> Result<PathBuf> {
-    let root = files::cache_dir()?.join("sources");
+    let root = Layout::find()?.sources();
     // Short, for Windows' limit on paths. The file beside it has the whole hash.
     let dir = root.join(archive.sha256.short());
     let (marker, hash) = (dir.with_extension("sha256"), archive.sha256.to_string());
     let (Origin::Url(name) | Origin::Pip(name)) = &archive.origin;
     let _guard = files::lock(&dir.with_extension("fetching"), name)?;
-    let in_use = files::lock_file(&dir.with_extension(upkeep::IN_USE))?;
+    let in_use = files::lock_file(&dir.with_extension(usage::IN_USE))?;
     in_use.lock_shared()?;
-    upkeep::touch(&in_use);
+    usage::touch(&in_use);
     IN_USE.lock().unwrap_or_else(PoisonError::into_inner).push(in_use);
     if dir.is_dir() && std::fs::read_to_string(&marker).is_ok_and(|known| known == hash) {
         return Ok(dir);
@@ -57,7 +61,7 @@ fn unpacked(matrix: &Matrix, archive: &Archive, offline: bool) -> Result<PathBuf
 
     // Under the lock this is ours alone, so what a killed run left is simply cleared.
     let work = dir.with_extension("part");
-    super::remove(&work)?;
+    files::remove_folder(&work)?;
     fs_err::create_dir_all(&work)?;
     let file = match &archive.origin {
         Origin::Url(path) if !path.contains("://") => matrix.dir.join(path),
@@ -71,7 +75,7 @@ fn unpacked(matrix: &Matrix, archive: &Archive, offline: bool) -> Result<PathBuf
     let found =
         Digest::of_file(&file).with_context(|| format!("cannot read {}", file.display()))?;
     if found != archive.sha256 {
-        super::remove(&work)?;
+        files::remove_folder(&work)?;
         let problem = Problem::new(format!("{name} has the SHA-256 {found}, not {hash}"));
         return Err(problem.help("if you trust this archive, write its hash as `sha256`").into());
     }
@@ -82,18 +86,19 @@ fn unpacked(matrix: &Matrix, archive: &Archive, offline: bool) -> Result<PathBuf
         _ => content,
     };
     files::write(&marker, b"")?;
-    super::remove(&dir)?;
+    files::remove_folder(&dir)?;
     fs_err::rename(top, &dir)?;
     files::write(&marker, hash.as_bytes())?;
-    super::remove(&work)?;
+    files::remove_folder(&work)?;
     Ok(dir)
 }
 
-fn download(url: &str, work: &Path) -> Result<PathBuf> {
-    ui::step("Fetching", url);
+fn download(address: &str, work: &Path) -> Result<PathBuf> {
+    let url: Url = address.parse().context("the source's `url` is not a web address")?;
+    term::step("Fetching", http::shown(&url));
     let file = work.join("archive");
-    let (folder, name) = url.rsplit_once('/').unwrap_or(("", url));
-    fatship_updater::Source::new(folder, &Default::default())?.save(name, &file)?;
+    let bar = term::busy("Fetching", http::shown(&url));
+    http::download(&url, &file, &bar)?;
     Ok(file)
 }
 
@@ -103,7 +108,7 @@ fn pip(pin: &str, sha256: Digest, work: &Path) -> Result<PathBuf> {
         Problem::new(format!("cannot fetch {pin}: {why}"))
             .help("install them, or give the archive's `url`")
     })?;
-    ui::step("Fetching", format_args!("{pin} with pip"));
+    term::step("Fetching", format_args!("{pin} with pip"));
     fs_err::write(work.join("pin.txt"), format!("{pin} --hash=sha256:{sha256}\n"))?;
     let output = Tool::new(python)
         .dir(work)
@@ -111,7 +116,8 @@ fn pip(pin: &str, sha256: Digest, work: &Path) -> Result<PathBuf> {
         .args(["--requirement", "pin.txt", "--dest", "got"])
         .output()?;
     files::children(&work.join("got")).pop().filter(|_| output.status.success()).ok_or_else(|| {
-        let problem = Problem::new(format!("pip cannot fetch {pin}")).output(tool::text(&output));
+        let problem =
+            Problem::new(format!("pip cannot fetch {pin}")).output(process::text(&output));
         problem.help("check the version and the hash, and that pip reaches its index").into()
     })
 }

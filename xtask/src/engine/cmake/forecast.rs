@@ -9,11 +9,11 @@ use fatship_gpu::{Os, join};
 use super::outputs;
 use crate::matrix::cmake::Files;
 use crate::matrix::{At, Matrix};
-use crate::plan::Package;
-use crate::plan::cmake::Cmake;
-use crate::problem::Problem;
-use crate::tool::Tool;
-use crate::{files, ui};
+use crate::plan::{CmakePlan, Package};
+use crate::term;
+use crate::term::Problem;
+use crate::util::files;
+use crate::util::process::Tool;
 
 pub struct Forecast<'a> {
     build: &'a Path,
@@ -67,7 +67,7 @@ impl<'a> Forecast<'a> {
     }
 
     /// Refuses patterns that will match nothing, and programs that no pattern will ship.
-    pub fn check(&self, matrix: &Matrix, package: &Package, plan: &Cmake) -> Result<()> {
+    pub fn check(&self, matrix: &Matrix, package: &Package, plan: &CmakePlan) -> Result<()> {
         let mut problems = Vec::new();
         let mut places = BTreeSet::new();
         for files in &plan.files {
@@ -122,7 +122,7 @@ impl<'a> Forecast<'a> {
         } else if let Some(file) = self.matching(&self.known, pattern, package).first() {
             format!("add the target that makes {} to `targets`", file.display())
         } else if self.has_own_commands || may_be_by_product(pattern) {
-            ui::warn(format_args!("{message}, unless one of its commands makes it on the side"));
+            term::warn(format_args!("{message}, unless one of its commands makes it on the side"));
             return None;
         } else {
             let dir = self.build.display();

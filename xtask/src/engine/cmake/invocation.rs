@@ -5,20 +5,23 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fatship_gpu::Arch;
+use fatship_gpu::{Arch, Version, join};
+use fatship_packaging::Digest;
 
-use super::backend::{self, Setup};
 use super::cross;
-use crate::compile::hashes::Hashes;
+use crate::cache::Layout;
+use crate::cache::hashes::Hashes;
 use crate::compile::{Context, recipe};
-use crate::matrix::Toolchain;
-use crate::plan::Package;
-use crate::plan::cmake::{Cmake, prefix};
-use crate::tool::Tool;
-use crate::toolchain::compiler::Compiler;
-use crate::toolchain::host::{gcc::Gcc, msvc};
-use crate::toolchain::{self, environments::Environments};
-use crate::ui;
+use crate::matrix::{Toolchain, placeholders};
+use crate::plan::cmake::prefix;
+use crate::plan::{CmakePlan, Package};
+use crate::term;
+use crate::toolchain::host::gcc::Gcc;
+use crate::toolchain::host::msvc;
+use crate::toolchain::install::Environments;
+use crate::toolchain::{self, CmakeSetup, CmakeTarget, Compiler};
+use crate::util::own_program;
+use crate::util::process::Tool;
 
 /// Each language, and the variable from which CMake takes its flags.
 const LANGUAGES: [(&str, &str); 4] =
@@ -44,7 +47,7 @@ pub struct Invocation {
     /// What a build tree cannot outlive, each under words that complete "… changed".
     pub identity: BTreeMap<String, String>,
     /// The oldest CMake that its compilers allow.
-    pub cmake: Option<fatship_gpu::Version>,
+    pub oldest_cmake: Option<Version>,
 }
 
 /// The folders of one build.
@@ -55,86 +58,120 @@ pub struct Places<'a> {
     pub inputs: Vec<(&'a str, PathBuf)>,
 }
 
+/// What setting up each toolchain of one package takes.
+struct Toolchains<'a> {
+    context: &'a Context<'a>,
+    package: &'a Package<'a>,
+    gcc: Option<&'a Gcc>,
+    hashes: &'a Hashes,
+    environments: &'a Environments,
+}
+
 impl Invocation {
     pub fn new(
         context: &Context,
         package: &Package,
-        plan: &Cmake,
+        plan: &CmakePlan,
         places: &Places,
         gcc: Option<&Gcc>,
         hashes: &Hashes,
         environments: &Environments,
     ) -> Result<Self> {
-        let mut this = Self::default();
-        let mut setup_of = |toolchain, archs: &[Arch]| {
-            let mut setup =
-                this.toolchain(context, toolchain, package, archs, hashes, environments)?;
-            if let Some(gcc) = gcc {
-                cross::adapt(&mut setup, gcc, toolchain)?;
-            }
-            setup.flags.extend(toolchain.flags.iter().map(OsString::from));
-            anyhow::Ok(setup)
-        };
-        let own = package.toolchain.map(|toolchain| setup_of(toolchain, &package.archs));
-        let own = own.transpose()?;
-        let mut components = Vec::new();
-        for decision in package.components.iter().filter(|decision| decision.enabled) {
-            if let Some(toolchain) = decision.toolchain {
-                components.push((decision, setup_of(toolchain, &decision.archs)?));
-            }
-        }
+        let mut invocation = Self::default();
         if let Some(gcc) = gcc {
-            this.defines.extend(cross::defines(gcc));
-            this.env.insert("LDFLAGS".into(), cross::linker_flags(gcc).into());
+            invocation.defines.extend(cross::defines(gcc));
+            invocation.env.insert("LDFLAGS".into(), cross::linker_flags(gcc).into());
         }
-        for (decision, setup) in components {
-            let flags = decision.component.flags.iter().map(OsString::from);
-            let command: Vec<OsString> =
-                [slashed(&setup.program)].into_iter().chain(setup.flags).chain(flags).collect();
-            this.define(
-                format!("{}_COMPILER", prefix(decision.component)),
-                command.join(";".as_ref()),
-            );
+        let toolchains = Toolchains { context, package, gcc, hashes, environments };
+        let own = invocation.add_compilers(&toolchains)?;
+        invocation
+            .add_launchers(context.matrix.cmake_engine().is_some_and(|engine| engine.launcher));
+        for (name, dir) in &places.inputs {
+            invocation.define(*name, slashed(dir));
+        }
+        invocation.add_users_defines(plan, own.as_ref(), &context.matrix.dir);
+
+        let mut gcc_flags = Vec::new();
+        if let Some(gcc) = gcc {
+            invocation.confine(context, package, gcc, places);
+            gcc_flags = gcc.flags()?;
+        }
+        invocation.flags(own.as_ref(), &gcc_flags, places);
+        let compiler =
+            package.toolchain.map(|toolchain| &context.compilers[toolchain.name.as_str()]);
+        invocation.host(compiler, hashes)?;
+        // A fetched project that asks git for its version must not get that of a repository above.
+        invocation.env.insert("GIT_CEILING_DIRECTORIES".into(), Layout::find()?.root.into());
+
+        let mut archs: Vec<String> =
+            package.components.iter().map(|own| join(&own.archs)).collect();
+        archs.push(join(&package.archs));
+        invocation.identity.insert("the arch list".into(), archs.join(" / "));
+        let inputs = places.inputs.iter().map(|(name, dir)| format!("{name}={}", dir.display()));
+        let sources = format!("{} {}", places.source.display(), join(inputs));
+        invocation.identity.insert("the source".into(), sources);
+        Ok(invocation)
+    }
+
+    /// Names the compiler of each component and of the package, and returns the package's.
+    fn add_compilers(&mut self, toolchains: &Toolchains) -> Result<Option<CmakeSetup>> {
+        let package = toolchains.package;
+        let own = match package.toolchain {
+            Some(toolchain) => Some(self.set_up(toolchains, toolchain, &package.archs)?),
+            None => None,
+        };
+        for decision in package.components.iter().filter(|decision| decision.enabled) {
+            let Some(toolchain) = decision.toolchain else { continue };
+            let setup = self.set_up(toolchains, toolchain, &decision.archs)?;
+            let mut command = vec![slashed(&setup.program)];
+            command.extend(setup.flags);
+            command.extend(decision.component.flags.iter().map(OsString::from));
+            let name = format!("{}_COMPILER", prefix(decision.component));
+            self.define(name, command.join(OsStr::new(";")));
         }
         if let Some(setup) = &own {
-            this.define(format!("CMAKE_{}_COMPILER", setup.language), slashed(&setup.program));
-            setup.defines.iter().for_each(|(name, path)| this.define(*name, slashed(path)));
-            this.env.extend(setup.env.iter().map(|(name, value)| (name.into(), value.clone())));
+            self.define(format!("CMAKE_{}_COMPILER", setup.language), slashed(&setup.program));
+            for (name, path) in &setup.defines {
+                self.define(*name, slashed(path));
+            }
+            for (name, value) in &setup.env {
+                self.env.insert(name.into(), value.clone());
+            }
         }
+        Ok(own)
+    }
+
+    /// Puts the user's launcher before each compile, or else fatship's if `uses_ours`.
+    ///
+    /// CMake reads the user's variable itself, but only into a new tree.
+    fn add_launchers(&mut self, uses_ours: bool) {
+        let program = own_program::path().ok().filter(|_| uses_ours);
+        let ours = program.map(|program| [slashed(program), "launch".into()].join(OsStr::new(";")));
         for (language, _) in LANGUAGES {
-            if let Some(launcher) = backend::launcher(
-                language,
-                context.matrix.cmake_engine().is_some_and(|engine| engine.launcher),
-            ) {
-                this.define(format!("CMAKE_{language}_COMPILER_LAUNCHER"), launcher);
+            let name = format!("CMAKE_{language}_COMPILER_LAUNCHER");
+            if let Some(launcher) = std::env::var_os(&name).or_else(|| ours.clone()) {
+                self.define(name, launcher);
             }
         }
-        places.inputs.iter().for_each(|(name, dir)| this.define(*name, slashed(dir)));
+    }
 
-        let compiler = own.as_ref().map(|setup| slashed(&setup.program)).unwrap_or_default();
+    /// The matrix's variables replace ours, but for the prefix path, which comes before the SDK's.
+    fn add_users_defines(&mut self, plan: &CmakePlan, own: Option<&CmakeSetup>, matrix_dir: &Path) {
+        let compiler = own.map(|setup| slashed(&setup.program)).unwrap_or_default();
+        let compiler = compiler.to_string_lossy();
+        let matrix_dir = slashed(matrix_dir);
+        let matrix_dir = matrix_dir.to_string_lossy();
+        let values = [("compiler", &*compiler), ("matrix", &*matrix_dir)];
         for (name, value) in &plan.defines {
-            let mut value: OsString = value
-                .replace("{compiler}", &compiler.to_string_lossy())
-                .replace("{matrix}", &slashed(&context.matrix.dir).to_string_lossy())
-                .into();
-            if let Some(sdk) = this.defines.get(name).filter(|_| name == "CMAKE_PREFIX_PATH") {
-                value.extend([";".as_ref(), sdk.as_os_str()]);
+            let mut value = OsString::from(placeholders::fill(value, &values));
+            if name == "CMAKE_PREFIX_PATH"
+                && let Some(sdk) = self.defines.get(name)
+            {
+                value.push(";");
+                value.push(sdk);
             }
-            this.define(name, value);
+            self.define(name, value);
         }
-        if let Some(gcc) = gcc {
-            this.confine(context, package, gcc, places);
-        }
-        this.flags(own.as_ref(), &gcc.map(Gcc::flags).transpose()?.unwrap_or_default(), places);
-        this.host(package.toolchain.map(|t| &context.compilers[t.name.as_str()]), hashes)?;
-        // A fetched project that asks git for its version must not get that of a repository above.
-        this.env.insert("GIT_CEILING_DIRECTORIES".into(), crate::files::cache_dir()?.into());
-
-        let archs = package.components.iter().map(|decision| &decision.archs);
-        let archs = archs.chain([&package.archs]).map(fatship_gpu::join).collect::<Vec<_>>();
-        this.identity.insert("the arch list".into(), archs.join(" / "));
-        this.identity.insert("the source".into(), format!("{:?}", (places.source, &places.inputs)));
-        Ok(this)
     }
 
     pub fn define(&mut self, name: impl Into<String>, value: impl Into<OsString>) {
@@ -154,28 +191,30 @@ impl Invocation {
         let tool = IGNORED.iter().fold(Tool::new(program), Tool::without_env);
         // Progress is read from Ninja's lines.
         let tool = tool.env("NINJA_STATUS", "[%f/%t] ");
-        self.env.iter().fold(tool, |tool, (name, value)| tool.env(name, value))
+        tool.envs(&self.env)
     }
 
-    fn toolchain(
+    /// Asks a toolchain's compiler what CMake needs, and notes what the tree then depends on.
+    fn set_up(
         &mut self,
-        context: &Context,
+        toolchains: &Toolchains,
         toolchain: &Toolchain,
-        package: &Package,
         archs: &[Arch],
-        hashes: &Hashes,
-        environments: &Environments,
-    ) -> Result<Setup> {
+    ) -> Result<CmakeSetup> {
+        let Toolchains { context, package, gcc, hashes, environments } = *toolchains;
         let compiler = &context.compilers[toolchain.name.as_str()];
         let root = toolchain::root_for(toolchain, Some(compiler), package.platform);
-        let setup = backend::setup(compiler, &root.unwrap_or_default(), archs, environments)?;
+        let target = CmakeTarget { root: &root.unwrap_or_default(), archs, gcc, environments };
+        let mut setup = compiler.driver.cmake_setup(compiler, &target)?;
+        setup.flags.extend(toolchain.flags.iter().map(OsString::from));
+
         let mut parts = vec![recipe::identity(compiler, hashes)?];
         for file in setup.reads.iter().filter(|file| file.is_file()) {
             parts.push(hashes.of(file)?);
         }
-        let parts = fatship_packaging::Digest::of(&serde_json::to_vec(&parts)?);
+        let parts = Digest::of(&serde_json::to_vec(&parts)?);
         self.identity.insert(format!("toolchain `{}`", toolchain.name), parts.to_string());
-        self.cmake = self.cmake.take().max(setup.cmake.clone());
+        self.oldest_cmake = self.oldest_cmake.take().max(setup.oldest_cmake.clone());
         Ok(setup)
     }
 
@@ -204,7 +243,7 @@ impl Invocation {
     }
 
     /// Flags go through the environment, where they add to CMake's defaults and do not replace them.
-    fn flags(&mut self, own: Option<&Setup>, of_gcc: &[OsString], places: &Places) {
+    fn flags(&mut self, own: Option<&CmakeSetup>, of_gcc: &[OsString], places: &Places) {
         for (language, variable) in LANGUAGES {
             let mut flags = Vec::new();
             // Neither MSVC nor nvcc has the option. The last prefix that matches wins.
@@ -216,7 +255,7 @@ impl Invocation {
                 for odd in flags.extract_if(.., |flag: &mut OsString| !is_plain(flag)) {
                     if language == "C" {
                         let odd = odd.display();
-                        ui::warn(format_args!(
+                        term::warn(format_args!(
                             "CMake cannot take {odd}, so the package may name that folder"
                         ));
                     }
@@ -233,7 +272,9 @@ impl Invocation {
             flags.extend(self.defines.remove(&format!("CMAKE_{language}_FLAGS")));
             self.env.insert(variable.into(), flags.join(" ".as_ref()));
         }
-        self.identity.insert("a flag".into(), format!("{:?}", self.env));
+        let variables =
+            self.env.iter().map(|(name, value)| format!("{}={}", name.display(), value.display()));
+        self.identity.insert("a flag".into(), join(variables));
     }
 
     /// Notes the host's compilers, which CMake finds for itself and then never looks at again.
@@ -252,7 +293,7 @@ impl Invocation {
         });
         let content = |name: &OsString| {
             let path = which::which(name).unwrap_or_else(|_| name.into());
-            format!("{name:?} {:?}", hashes.of(&path).ok())
+            format!("{} {}", name.display(), join(hashes.of(&path).ok()))
         };
         let programs: Vec<String> =
             usual.iter().chain(named.map(|(_, name)| name)).map(content).collect();

@@ -6,8 +6,8 @@ use std::process::{ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
 
-use crate::tool::Tool;
-use crate::ui;
+use crate::term;
+use crate::util::process::Tool;
 
 pub struct Log(fs_err::File);
 
@@ -37,7 +37,7 @@ impl Log {
         let copied = BufReader::new(reader).split(b'\n').try_for_each(|line| {
             let line = format!("{}\n", String::from_utf8_lossy(&line?).trim_end());
             if let Some((done, total, what)) = progress(&line) {
-                let bar = bar.get_or_insert_with(|| ui::bar("Building", total, "{pos}/{len}"));
+                let bar = bar.get_or_insert_with(|| term::bar("Building", total, "{pos}/{len}"));
                 bar.set_length(total);
                 bar.set_position(done);
                 bar.set_message(what.trim().to_owned());

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use fatship_gpu::{Arch, Vendor, join};
 
-use crate::files;
 use crate::matrix::Matrix;
 use crate::matrix::cmake::Files;
 use crate::plan::Package;
 use crate::plan::cmake::arch_list;
-use crate::problem::Problem;
+use crate::term::Problem;
+use crate::util::files;
 
 /// A file or folder, and its place in the package.
 pub type Output = (String, PathBuf);

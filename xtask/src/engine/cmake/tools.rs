@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use fatship_gpu::Version;
 
-use crate::problem::{Problem, Problems};
-use crate::tool::Tool;
-use crate::toolchain::environments::{Environments, Request};
+use crate::term::{Problem, Problems};
+use crate::toolchain::install::{Environments, Request};
+use crate::util::process::Tool;
 
 /// The first CMake with the HIP language, and the first Ninja with `-t cleandead`.
 pub const OLDEST_CMAKE: [u32; 2] = [3, 21];

@@ -11,8 +11,10 @@ use anyhow::Result;
 use fatship_packaging::Digest;
 use serde::{Deserialize, Serialize};
 
-use crate::compile::hashes::Hashes;
-use crate::{files, ui, upkeep};
+use crate::cache::hashes::Hashes;
+use crate::cache::{Layout, usage};
+use crate::term;
+use crate::util::files;
 
 const RECORD: &str = "fatship-1.json";
 
@@ -44,10 +46,10 @@ impl Tree {
     pub fn open(project: &Path, package: &str) -> Result<Self> {
         // Short, for Windows' limit on paths.
         let project = Digest::of(project.as_os_str().as_encoded_bytes()).short();
-        let root = files::cache_dir()?.join("cmake").join(format!("{package}-{project}"));
+        let root = Layout::find()?.trees().join(format!("{package}-{project}"));
         let _lock =
-            files::lock(&root.join(upkeep::IN_USE), &format!("the build tree of {package}"))?;
-        upkeep::touch(&_lock);
+            files::lock(&root.join(usage::IN_USE), &format!("the build tree of {package}"))?;
+        usage::touch(&_lock);
         let record = std::fs::read(root.join(RECORD)).ok();
         let record = record.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
         let [build, install, log] = ["build", "install", "build.log"].map(|name| root.join(name));
@@ -64,12 +66,12 @@ impl Tree {
     ) -> Result<()> {
         if let Some(why) = self.why_stale(&identity, &targets, hashes) {
             if !self.record.identity.is_empty() {
-                ui::step("Restarting", format_args!("the build tree, since {why}"));
+                term::step("Restarting", format_args!("the build tree, since {why}"));
             }
             // Forgotten first, so that a tree that is half removed is not taken for whole.
             self.record = Record::default();
             self.save()?;
-            super::remove(&self.build)?;
+            files::remove_folder(&self.build)?;
         }
         let cache = self.build.join("CMakeCache.txt");
         let same = self.record.arguments.take() == Some(arguments)

@@ -7,8 +7,8 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::script::{Command, commands};
-use crate::files;
-use crate::problem::Problem;
+use crate::term::Problem;
+use crate::util::files;
 
 pub const MAX_BYTES: u64 = 1 << 20;
 const MAX_FILES: usize = 2000;

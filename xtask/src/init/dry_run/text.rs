@@ -7,7 +7,7 @@ use super::expand::MAX_VALUE;
 use super::regex::{Groups, Regex};
 use super::sources::{MAX_BYTES, slashed};
 use super::values::{UNKNOWN, absolute, after, has, is_known, items};
-use crate::files;
+use crate::util::files;
 
 const MAX_MATCHES: usize = 1000;
 

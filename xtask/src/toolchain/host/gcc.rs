@@ -7,11 +7,12 @@ use anyhow::{Context, Result};
 use fatship_gpu::{Os, Platform, Version};
 use fatship_packaging::Floors;
 
-use crate::files;
+use crate::cache::ToolchainsLayout;
 use crate::matrix::ToolchainKind;
 use crate::plan::Package;
-use crate::tool::{Tool, flag};
-use crate::toolchain::environments::Request;
+use crate::toolchain::install::Request;
+use crate::util::files;
+use crate::util::process::{Tool, flag};
 
 const MINGW: u32 = 15;
 const GCC: u32 = 14;
@@ -63,6 +64,12 @@ fn newest_for_cuda(cuda: &Version) -> u32 {
         *cuda >= since || since.is_in(cuda)
     });
     reached.map_or(GCC_FOR_OLDER_CUDA, |(_, gcc)| *gcc)
+}
+
+#[derive(Clone, Copy)]
+pub enum Language {
+    C,
+    Cxx,
 }
 
 pub struct Gcc {
@@ -154,17 +161,25 @@ impl Gcc {
     ///
     /// Flags would not do. HIP's CMake packages ask the bare compiler for its built-in functions and
     /// then link with compiler-rt, which a Linux SDK has only for itself.
-    pub fn wrap_clang(&self, clang: &Path, flags: &[OsString], is_cxx: bool) -> Result<PathBuf> {
+    pub fn wrap_clang(
+        &self,
+        clang: &Path,
+        flags: &[OsString],
+        language: Language,
+    ) -> Result<PathBuf> {
         let mut first = self.clang_flags();
         first.extend_from_slice(flags);
-        let mode = if is_cxx { "--driver-mode=g++" } else { "--driver-mode=gcc" };
+        let (name, mode) = match language {
+            Language::C => ("clang", "--driver-mode=gcc"),
+            Language::Cxx => ("clang++", "--driver-mode=g++"),
+        };
         let text = format!(
             "#!/bin/sh\nexec {} {mode} {} \"$@\" {}\n",
             quoted(clang.as_os_str())?,
             unwarned(&first)?,
             unwarned(&["--rtlib=libgcc".into()])?,
         );
-        super::script(if is_cxx { "clang++" } else { "clang" }, &text)
+        ToolchainsLayout::find()?.write_script(name, &text)
     }
 
     fn clang_flags(&self) -> Vec<OsString> {

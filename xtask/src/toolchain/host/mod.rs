@@ -8,13 +8,10 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 use fatship_gpu::{Backend, Os, Platform, Version};
-use fatship_packaging::Digest;
 
-use super::compiler::Compiler;
-use super::environments::{Environments, Request, warn_unlocked};
-use crate::files;
+use super::install::{Environments, Request, warn_unlocked};
 use crate::plan::Package;
-use crate::tool::Tool;
+use crate::util::process::Tool;
 use gcc::Gcc;
 
 /// Whether a package's CMake engine needs the locked GCC on some host of this kind: for another
@@ -77,35 +74,31 @@ pub struct Host {
 }
 
 impl Host {
-    /// Installs what the package needs. `gpu` is the compiler of its SDK.
+    /// Installs what the package needs, given the root and the version of its GPU compiler's SDK.
     pub fn prepare(
         package: &Package,
-        gpu: Option<&Compiler>,
+        sdk_root: Option<&Path>,
+        sdk_version: Option<&Version>,
         environments: &Environments,
     ) -> Result<Self> {
         let mut host = Self::default();
         let is_native = Platform::host() == Some(package.platform);
-        let sdk = package.sdk().and_then(|sdk| super::root(sdk, gpu));
-        let request = gcc::request(package, gpu.map(|compiler| &compiler.version));
-        let prefix = match needs_gcc(package) {
-            false => None,
-            true if !is_native => Some(environments.install(&request)?),
-            true if sdk.as_deref().is_some_and(is_distribution) => None,
-            // The machine's compiler may do, even under --locked, and the audit tells if it did.
-            true => environments
-                .install(&request)
-                .inspect_err(|error| {
-                    warn_unlocked(
-                        "this machine's compiler, which may not keep to `floors.glibc`",
-                        error,
-                    );
-                })
-                .ok(),
-        };
-        if let Some(prefix) = prefix {
-            let gcc = Gcc::open(prefix, package.platform)?;
-            host.runtimes.push(gcc.runtime.clone());
-            host.gcc = Some(gcc);
+        // A distribution's SDK works only with that distribution's own C library.
+        let is_tied_to_system = is_native && sdk_root.is_some_and(is_distribution);
+        if needs_gcc(package) && !is_tied_to_system {
+            match environments.install(&gcc::request(package, sdk_version)) {
+                Ok(prefix) => {
+                    let gcc = Gcc::open(prefix, package.platform)?;
+                    host.runtimes.push(gcc.runtime.clone());
+                    host.gcc = Some(gcc);
+                }
+                // The machine's compiler may do, even under --locked, and the audit tells if it did.
+                Err(error) if is_native => {
+                    let instead = "this machine's compiler, which may not keep to `floors.glibc`";
+                    warn_unlocked(instead, &error);
+                }
+                Err(error) => return Err(error),
+            }
         }
         if needs_windows_runtime(package) {
             host.runtimes.push(environments.install(&windows_runtime())?);
@@ -119,12 +112,4 @@ impl Host {
 /// Whether an SDK lies among the system's own headers and libraries, which are those of its glibc.
 pub fn is_distribution(root: &Path) -> bool {
     root == Path::new("/usr") || root == Path::new("/")
-}
-
-/// Writes a shell script beside the toolchains, in a folder for its text, and gives its path.
-pub fn script(name: &str, text: &str) -> Result<PathBuf> {
-    let folder = Digest::of(text.as_bytes()).short();
-    let path = files::toolchains_dir()?.join("scripts").join(folder).join(name);
-    files::write_script(&path, text)?;
-    Ok(path)
 }

@@ -7,22 +7,8 @@ use anyhow::Result;
 use fatship_gpu::{Version, join};
 use find_msvc_tools::{Env, EnvGetter};
 
-use crate::files;
-use crate::matrix::ToolchainKind;
-use crate::problem::Problem;
-
-/// The first MSVC that a GPU compiler cannot use, if one is known.
-fn limit(kind: ToolchainKind, version: &Version) -> Option<Version> {
-    let is_before = |major, minor| *version < Version::new(&[major, minor]);
-    match kind {
-        // Its <cmath> clashes with the HIP headers of these clangs.
-        ToolchainKind::Rocm if is_before(7, 3) => Some(Version::new(&[14, 51])),
-        // nvcc refuses a Visual Studio that is newer than itself.
-        ToolchainKind::Cuda if is_before(12, 4) => Some(Version::new(&[14, 40])),
-        ToolchainKind::Cuda if is_before(13, 2) => Some(Version::new(&[14, 50])),
-        _ => None,
-    }
-}
+use crate::term::Problem;
+use crate::util::files;
 
 /// The folder of each Visual Studio in the usual places, and of the one that has `cl`.
 fn installs(cl: Option<&Path>) -> Vec<PathBuf> {
@@ -55,9 +41,9 @@ fn toolset_below(installs: &[PathBuf], limit: &Version) -> Result<String, Proble
 }
 
 /// This process's variables, as if outside a developer prompt and with one toolset asked for.
-struct Asking(String);
+struct WithToolset(String);
 
-impl EnvGetter for Asking {
+impl EnvGetter for WithToolset {
     fn get_env(&self, name: &'static str) -> Option<Env> {
         match name {
             "VCToolsVersion" => Some(Env::Owned(self.0.clone().into())),
@@ -78,21 +64,21 @@ pub fn variables(cl: &find_msvc_tools::Tool) -> Vec<(OsString, OsString)> {
     cl.env().into_iter().cloned().chain(toolset).collect()
 }
 
-/// `cl.exe` with its variables: the default one, unless a GPU compiler of this kind and version
-/// cannot use it. `None` on other systems, and where there is no Visual Studio.
-pub fn find(gpu: Option<(ToolchainKind, &Version)>) -> Result<Option<find_msvc_tools::Tool>> {
+/// `cl.exe` with its variables: the default one, or the newest below `limit` if that is too new.
+///
+/// Returns `None` on other systems, and where there is no Visual Studio.
+pub fn find(limit: Option<Version>) -> Result<Option<find_msvc_tools::Tool>> {
     let arch = std::env::consts::ARCH;
     let Some(default) = cfg!(windows).then(|| find_msvc_tools::find_tool(arch, "cl.exe")).flatten()
     else {
         return Ok(None);
     };
     let version = toolset_of(default.path()).and_then(|dir| files::name_of(dir).parse().ok());
-    let limit = gpu.and_then(|(kind, version)| limit(kind, version));
     let Some(limit) = limit.filter(|limit| version.as_ref() >= Some(limit)) else {
         return Ok(Some(default));
     };
     let older = toolset_below(&installs(Some(default.path())), &limit)?;
-    Ok(find_msvc_tools::find_tool_with_env(arch, "cl.exe", &Asking(older)))
+    Ok(find_msvc_tools::find_tool_with_env(arch, "cl.exe", &WithToolset(older)))
 }
 
 /// The folders with the DLLs that Microsoft lets a program ship, such as `vcruntime140.dll`.
@@ -128,13 +114,11 @@ mod tests {
             "18/VC/Tools/MSVC/14.50.35717",
             "18/VC/Tools/MSVC/14.51.36231",
         ]);
-        let limit = |kind, version: &str| limit(kind, &version.parse().unwrap());
-        let chosen = |kind, version| toolset_below(&installs, &limit(kind, version).unwrap());
-        assert_eq!(chosen(ToolchainKind::Rocm, "7.2.1").unwrap(), "14.50.35717");
-        assert_eq!(chosen(ToolchainKind::Cuda, "12.9").unwrap(), "14.44.35207");
-        let refusal = chosen(ToolchainKind::Cuda, "12.2").unwrap_err().message;
+        let below = |limit: &str| toolset_below(&installs, &limit.parse().unwrap());
+        assert_eq!(below("14.51").unwrap(), "14.50.35717");
+        assert_eq!(below("14.50").unwrap(), "14.44.35207");
+        let refusal = below("14.40").unwrap_err().message;
         assert!(refusal.contains("older than 14.40, and this PC has 14.44.35207"), "{refusal}");
-        assert_eq!(limit(ToolchainKind::Rocm, "10.0"), None);
     }
 
     #[test]

@@ -1,0 +1,97 @@
+//! The output folder. An archive appears there only whole, and only after its smoke test.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use fatship_packaging::build::write_archive;
+use fatship_packaging::smoke::Record;
+use fatship_packaging::{Manifest, Package};
+
+use super::smoke::{Trial, failure, save};
+use crate::cache::{self, Layout};
+use crate::term::Problem;
+
+pub struct Dist {
+    dir: PathBuf,
+}
+
+pub struct Archived {
+    pub archive: PathBuf,
+    pub smoke: Record,
+    /// Whether the archive was there already, and was left alone.
+    pub unchanged: bool,
+}
+
+impl Dist {
+    pub fn open(dir: &Path) -> Result<Self> {
+        fs_err::create_dir_all(dir)?;
+        Ok(Self { dir: dunce::canonicalize(dir)? })
+    }
+
+    /// Refuses to be within a folder that is packaged, or each build would hold the last.
+    pub fn check_outside(&self, packaged: &Path) -> Result<()> {
+        if self.dir.starts_with(dunce::canonicalize(packaged)?) {
+            let problem = Problem::new(format!(
+                "{} is inside the prebuilt engine's folder",
+                self.dir.display()
+            ));
+            return Err(problem.help("name another with --out").into());
+        }
+        Ok(())
+    }
+
+    /// Archives the staged files, tests the archive, and puts it and its record in place.
+    pub fn add(&self, manifest: &Manifest, staged: &Path, trial: &Trial) -> Result<Archived> {
+        let archive = self.dir.join(manifest.archive_name());
+        let _guard = cache::lock_for(&archive)?;
+        let same = Package::open(&archive).is_ok_and(|old| old.manifest() == manifest);
+        let earlier = same.then(|| Record::beside(&archive)).flatten();
+        if let Some(record) = earlier.as_ref().filter(|record| trial.cannot_clear(record)) {
+            let path = Record::path(&archive);
+            let place = if record.arch.is_some() { "on a card" } else { "without an emulator" };
+            let help = format!(
+                "that was {place}, with these very bytes: fix the failure and run the smoke test there again, or delete {}",
+                path.display()
+            );
+            return Err(failure(record).help(help).into());
+        }
+        let earlier = earlier.filter(|record| !record.failed());
+        if let Some(smoke) = earlier.clone().filter(|record| !trial.adds_to(record)) {
+            return Ok(Archived { archive, smoke, unchanged: true });
+        }
+
+        let unchanged = earlier.is_some();
+        // Under the lock this name is ours alone, so a rerun also clears what a killed build left.
+        let pending = self.dir.join(format!(".{}.part", manifest.archive_name()));
+        let pending = tempfile::TempPath::try_from_path(pending)?;
+        if !unchanged {
+            let mut file = fs_err::File::create(&*pending)?;
+            write_archive(manifest, staged, &mut file)
+                .with_context(|| format!("cannot write {}", archive.display()))?;
+            file.sync_all()?;
+        }
+        let tested = if unchanged { archive.as_path() } else { &pending };
+        let smoke = trial.run(tested)?;
+        let is_saved = earlier.is_none_or(|earlier| trial.replaces(&earlier, &smoke));
+        if smoke.failed() {
+            let kept = Layout::find()?.failed().join(manifest.archive_name());
+            fs_err::create_dir_all(kept.with_file_name(""))?;
+            fs_err::copy(tested, &kept)?;
+            if unchanged && is_saved {
+                save(&archive, &smoke)?;
+            }
+            return Err(failure(&smoke)
+                .help(format!("the archive is kept for you to examine at {}", kept.display()))
+                .into());
+        }
+        if !unchanged {
+            pending
+                .persist(&archive)
+                .with_context(|| format!("cannot write {}", archive.display()))?;
+        }
+        if is_saved {
+            save(&archive, &smoke)?;
+        }
+        Ok(Archived { archive, smoke, unchanged })
+    }
+}

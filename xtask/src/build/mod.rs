@@ -1,0 +1,12 @@
+//! The pipeline from a plan to tested archives: compilers, inputs, stage, audit, archive and smoke test.
+
+mod archive;
+mod compilers;
+mod inputs;
+mod manifest;
+mod pipeline;
+pub mod smoke;
+mod stage;
+
+pub use compilers::Skippable;
+pub use pipeline::{Options, names, run};

@@ -1,0 +1,235 @@
+//! Runs the stages of a build, in order.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::Result;
+use fatship_gpu::{Arch, Platform};
+use fatship_packaging::build::Stage;
+use fatship_packaging::smoke::Record;
+use serde::Serialize;
+
+use super::archive::{Archived, Dist};
+use super::compilers::{Provided, Skippable, provide};
+use super::inputs;
+use super::manifest::Revision;
+use super::smoke::{self, Tester};
+use super::stage::Stager;
+use crate::cache::{self, Layout, gc};
+use crate::compile::{self, Sources};
+use crate::engine::{self, Contents, Engine, Job};
+use crate::plan::{Package, Skipped};
+use crate::project::Project;
+use crate::term::{self, Problem};
+use crate::toolchain;
+use crate::toolchain::install::{Environments, Network};
+use crate::util::jobs::{self, Limits};
+
+/// Each package under way takes twice its unpacked size on the disk.
+const MAX_PACKAGES_AT_ONCE: usize = 4;
+/// The memory that staging and testing one package is taken to need.
+const PACKAGE_MEMORY_MIB: u64 = 1024;
+
+pub struct Options {
+    /// Where the archives go, if not into `dist` beside the matrix.
+    pub out: Option<PathBuf>,
+    /// Whether to say why each unit is compiled.
+    pub explain: bool,
+    /// The most compiles at once, if not the number of cores.
+    pub jobs: Option<NonZeroUsize>,
+    pub network: Network,
+    pub smoke: smoke::Options,
+    pub skippable: Skippable,
+}
+
+impl Options {
+    /// For a build that another command makes for its own use.
+    pub fn into_folder(out: &Path, network: Network, skippable: Skippable) -> Self {
+        let smoke = smoke::Options::default();
+        Self { out: Some(out.to_owned()), explain: false, jobs: None, network, smoke, skippable }
+    }
+}
+
+/// What a build has made.
+#[derive(Serialize)]
+pub struct Outcome {
+    pub packages: Vec<BuiltPackage>,
+    skipped: Vec<Skipped>,
+    /// Units of device code.
+    pub compiled: usize,
+    pub cached: usize,
+}
+
+#[derive(Serialize)]
+pub struct BuiltPackage {
+    name: String,
+    pub archive: PathBuf,
+    archs: Vec<Arch>,
+    unchanged: bool,
+    smoke: Record,
+}
+
+/// One package on its way through the pipeline.
+struct Work<'a> {
+    package: &'a Package<'a>,
+    contents: Contents<'a>,
+    job: Box<dyn Job + 'a>,
+}
+
+/// A package that is in the output folder, and what its engine's build did.
+struct Finished {
+    package: BuiltPackage,
+    compiled: usize,
+    cached: usize,
+    has_written_to_cache: bool,
+}
+
+pub fn run(project: &Project, options: &Options) -> Result<Outcome> {
+    let matrix = &project.matrix;
+    let tester = Tester::new(&options.smoke)?;
+    let engine = engine::of(matrix);
+    let (packages, mut skipped) = buildable(project, &*engine, options.skippable)?;
+    let cache_limit = gc::limit()?;
+    let sources = Sources::find(matrix, &packages)?;
+    let dist = Dist::open(&options.out.clone().unwrap_or_else(|| matrix.dir.join("dist")))?;
+    for folder in packages.iter().filter_map(|package| engine.packaged_folder(package)) {
+        dist.check_outside(&folder)?;
+    }
+
+    let environments = Environments::open(&matrix.dir, options.network)?;
+    let builder = engine.open(&environments)?;
+    let Provided { packages, hosts, compilers, skipped: without_compiler } =
+        provide(matrix, packages, &environments, options.skippable)?;
+    skipped.extend(without_compiler);
+
+    // Each step is done for every package before the next, so that a mistake in the last package
+    // costs no compile of the first.
+    let mut all_contents = Vec::new();
+    for (package, host) in packages.iter().zip(&hosts) {
+        all_contents.push(inputs::collect(matrix, package, &compilers, host, &*builder)?);
+    }
+    let limits = Limits::detect(options.jobs.map(usize::from));
+    let explain = options.explain;
+    let context =
+        compile::Context { matrix, sources: &sources, compilers: &compilers, limits, explain };
+    let mut work = Vec::new();
+    for ((package, host), contents) in packages.iter().zip(&hosts).zip(all_contents) {
+        let job = builder.configure(&context, package, host, &contents)?;
+        work.push(Work { package, contents, job });
+    }
+    let objects = compile::compile(&context, &packages)?;
+    for Work { job, .. } in &mut work {
+        job.compile()?;
+    }
+
+    // A user's hook may not work beside a second copy of itself.
+    let has_hook =
+        packages.iter().flat_map(|package| &package.rules).any(|rule| !rule.hook.is_empty());
+    let workers = if builder.uses_all_cores() || has_hook {
+        1
+    } else {
+        limits.workers(PACKAGE_MEMORY_MIB).min(MAX_PACKAGES_AT_ONCE)
+    };
+    let stager =
+        Stager { context: &context, objects: &objects, revision: Revision::of(&matrix.dir) };
+    let finished = until_one_fails(work, workers, |work| finish(work, &stager, &tester, &dist))?;
+
+    let compiled = objects.compiled + finished.iter().map(|one| one.compiled).sum::<usize>();
+    let cached = objects.cached + finished.iter().map(|one| one.cached).sum::<usize>();
+    if compiled > 0 || finished.iter().any(|one| one.has_written_to_cache) {
+        gc::prune_after_work(&Layout::find()?, cache_limit);
+    } else {
+        gc::prune_if_due(&Layout::find()?, cache_limit);
+    }
+    let packages = finished.into_iter().map(|one| one.package).collect();
+    let outcome = Outcome { packages, skipped, compiled, cached };
+    summarise(&outcome);
+    Ok(outcome)
+}
+
+/// Does `work` on each item in parallel, and starts no further item once one has failed.
+fn until_one_fails<T: Send, R: Send>(
+    items: Vec<T>,
+    workers: usize,
+    work: impl Fn(T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let has_failed = AtomicBool::new(false);
+    let results = jobs::run(items, workers, |item| {
+        if has_failed.load(Ordering::Relaxed) {
+            return None;
+        }
+        let result = work(item);
+        if result.is_err() {
+            has_failed.store(true, Ordering::Relaxed);
+        }
+        Some(result)
+    });
+    results.into_iter().flatten().collect()
+}
+
+/// Finishes one package's engine, and then stages, audits, archives and tests the package.
+fn finish(work: Work, stager: &Stager, tester: &Tester, dist: &Dist) -> Result<Finished> {
+    let Work { package, mut contents, mut job } = work;
+    let built = job.finish(&mut contents)?;
+    let engine::Built { compiled, cached, has_written_to_cache, .. } = built;
+
+    let _bar = term::busy("Packaging", &package.name);
+    let scratch = cache::scratch()?;
+    let mut stage = Stage::new(scratch.path());
+    let manifest = stager.stage(package, contents, built, &mut stage)?;
+    let compilers = stager.context.compilers;
+    let sdk =
+        package.toolchain.and_then(|own| toolchain::root(own, compilers.get(own.name.as_str())));
+    let trial = tester.trial(&manifest, sdk.as_deref())?;
+    let Archived { archive, smoke, unchanged } = dist.add(&manifest, stage.dir(), &trial)?;
+
+    let verb = if unchanged { "Unchanged" } else { "Packaged" };
+    term::step(verb, format_args!("{}: {}", package.name, smoke.summary));
+    let package =
+        BuiltPackage { name: manifest.name, archive, archs: manifest.archs, unchanged, smoke };
+    Ok(Finished { package, compiled, cached, has_written_to_cache })
+}
+
+fn summarise(outcome: &Outcome) {
+    for Skipped { name, reason } in &outcome.skipped {
+        term::warn(format_args!("{name} is not built here: {reason}"));
+    }
+    let packages = term::count(outcome.packages.len(), "package");
+    let compiled = term::count(outcome.compiled, "unit");
+    term::step(
+        "Finished",
+        format_args!("{packages}; {compiled} compiled, {} cached", outcome.cached),
+    );
+}
+
+/// The names of the packages that [`run`] would make.
+pub fn names(project: &Project, options: &Options) -> Result<Vec<String>> {
+    let (packages, _) = buildable(project, &*engine::of(&project.matrix), options.skippable)?;
+    Ok(packages.into_iter().map(|package| package.name).collect())
+}
+
+/// Divides the plan into the packages that this machine can build, and the rest.
+///
+/// The rest are an error if they are all there is, or if nothing may be skipped.
+fn buildable<'a>(
+    project: &'a Project,
+    engine: &dyn Engine,
+    skippable: Skippable,
+) -> Result<(Vec<Package<'a>>, Vec<Skipped>)> {
+    let mut packages = Vec::new();
+    let mut skipped = Vec::new();
+    for package in project.plan()?.packages {
+        match package.obstacle_on(Platform::host()).or_else(|| engine.missing_input(&package)) {
+            Some(reason) => skipped.push(Skipped { name: package.name, reason }),
+            None => packages.push(package),
+        }
+    }
+    if packages.is_empty() || skippable == Skippable::None {
+        let refuse = |Skipped { name, reason }: &Skipped| {
+            Problem::new(format!("{name} cannot be built here: {reason}"))
+        };
+        project.matrix.check(skipped.iter().map(refuse).collect())?;
+    }
+    Ok((packages, skipped))
+}

@@ -1,0 +1,92 @@
+//! One smoke test, and whether its result replaces an earlier one.
+
+use std::path::Path;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use anyhow::Result;
+use fatship_packaging::smoke::{self, CpuDevice, Emulator, Record, Venue};
+
+use crate::cache;
+use crate::term::Problem;
+use crate::util::files;
+
+/// How one package is to be smoke-tested.
+pub struct Trial {
+    pub venue: Venue,
+    pub cpu_device: Option<CpuDevice>,
+    pub emulation: Option<Emulation>,
+    pub limit: Duration,
+}
+
+/// The emulator that a test runs under.
+pub struct Emulation {
+    pub emulator: Emulator,
+    /// Whether the user named it. The test then runs even if the archive has had one.
+    pub is_requested: bool,
+}
+
+impl Trial {
+    pub fn run(&self, archive: &Path) -> Result<Record> {
+        // An engine may want all of its card's memory.
+        static CARD: Mutex<()> = Mutex::new(());
+        let _turn = matches!(self.venue, Venue::Gpu { .. }).then(|| CARD.lock());
+        let (device, scratch) = (self.cpu_device.as_ref(), cache::scratch()?);
+        let record = match &self.emulation {
+            Some(Emulation { emulator, .. }) => {
+                smoke::run_under(archive, &self.venue, emulator, device, scratch.path(), self.limit)
+            }
+            None => smoke::run_with(archive, &self.venue, device, scratch.path(), self.limit),
+        };
+        Ok(record?)
+    }
+
+    /// Whether `new`, the result of this trial, takes the place of the archive's earlier record.
+    pub fn replaces(&self, earlier: &Record, new: &Record) -> bool {
+        if earlier.device.is_none() {
+            return true;
+        }
+        if new.device.is_none() || self.is_outranked_by(earlier) || self.cannot_clear(earlier) {
+            return false;
+        }
+        new.failed() || earlier.failed() || self.venue.adds_to(earlier)
+    }
+
+    /// Whether the archive is to be run again, although it has this record.
+    pub fn adds_to(&self, earlier: &Record) -> bool {
+        match &self.emulation {
+            Some(emulation) => emulation.is_requested || earlier.device.is_none(),
+            None => self.venue.adds_to(earlier),
+        }
+    }
+
+    /// Whether this trial is emulated, and the record is of a run that was not.
+    fn is_outranked_by(&self, record: &Record) -> bool {
+        self.emulation.is_some() && record.device.is_some() && record.emulator.is_none()
+    }
+
+    /// Whether the record is of a failure that this trial cannot set right: one on a card takes a
+    /// card, and one on real hardware takes real hardware.
+    pub fn cannot_clear(&self, record: &Record) -> bool {
+        let lacks_card = record.arch.is_some() && !matches!(self.venue, Venue::Gpu { .. });
+        record.failed() && (lacks_card || self.is_outranked_by(record))
+    }
+}
+
+/// Writes a smoke record beside its archive.
+pub fn save(archive: &Path, record: &Record) -> Result<()> {
+    Ok(files::write(
+        &Record::path(archive),
+        format!("{}\n", serde_json::to_string_pretty(record)?).as_bytes(),
+    )?)
+}
+
+/// A failed smoke test as an error.
+pub fn failure(record: &Record) -> Problem {
+    const SHOWN: usize = 10;
+    let problem = Problem::new(format!("the smoke test of {} {}", record.package, record.summary));
+    match record.failures.get(1..).filter(|rest| !rest.is_empty()) {
+        Some(rest) => problem.output(rest[..rest.len().min(SHOWN)].join("\n")),
+        None => problem,
+    }
+}

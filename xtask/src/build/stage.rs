@@ -1,0 +1,156 @@
+//! Puts one package's files on a stage, audits them, and describes them in its manifest.
+
+use anyhow::{Context, Result};
+use fatship_gpu::join;
+use fatship_packaging::build::{Bundle, Ingredient, Role, Stage};
+use fatship_packaging::{Compiler, Component, Fatbin, Floors, Manifest};
+
+use super::manifest::{self, Revision};
+use crate::compile::{self, Objects, fatbins};
+use crate::engine::{Built, Contents};
+use crate::matrix::Matrix;
+use crate::plan::Package;
+use crate::term::{self, Problem, findings};
+use crate::util::process::Tool;
+
+pub struct Stager<'a> {
+    pub context: &'a compile::Context<'a>,
+    pub objects: &'a Objects<'a>,
+    pub revision: Revision,
+}
+
+impl Stager<'_> {
+    /// Fills the stage and audits it. Returns the package's manifest.
+    pub fn stage(
+        &self,
+        package: &Package,
+        contents: Contents,
+        built: Built,
+        stage: &mut Stage,
+    ) -> Result<Manifest> {
+        let matrix = self.context.matrix;
+        let mut manifest = manifest::planned(matrix, package, &self.revision);
+        check_generic_code(matrix, &manifest, &contents.bundle)?;
+        manifest.engine = manifest::engine(matrix, package, &contents)?;
+        let bundle = contents.bundle;
+        manifest.policy.floors.cpu = manifest.policy.floors.cpu.max(bundle.cpu_floor());
+        manifest.library_path = bundle.library_path();
+        // The user was told that the engine has this machine's glibc. The audit then finds its floor.
+        if built.uses_machine_glibc && manifest.policy.floors.glibc == Some(Floors::default_glibc())
+        {
+            manifest.policy.floors.glibc = None;
+        }
+
+        for archive in bundle.spare_archives() {
+            let reason = "the chip's plain archive has the same kernels";
+            term::step("Note", format_args!("{archive} is left out, since {reason}"));
+        }
+        let mut ingredients = bundle.install(stage)?;
+        ingredients.extend(built.linked);
+        stage.add_licenses(&ingredients)?;
+        self.add_kernels(package, stage, &mut manifest)?;
+        self.run_hook(package, stage)?;
+        warn_of_missing_licenses(&ingredients, stage);
+
+        let audit = stage.seal(&mut manifest, &ingredients, &matrix.catalog)?;
+        findings::refuse(&package.name, &audit.findings)?;
+        manifest::add_audit(&mut manifest, &audit, matrix);
+        for note in &audit.notes {
+            term::step("Note", note);
+        }
+        manifest::report_unclaimed(&manifest, &audit, &matrix.catalog);
+        check_bench(&manifest)?;
+        Ok(manifest)
+    }
+
+    /// Lets the user's program change the staged files, to sign them above all.
+    fn run_hook(&self, package: &Package, stage: &Stage) -> Result<()> {
+        let hook = package.rules.iter().rev().find_map(|rule| rule.hook.split_first());
+        let Some((program, args)) = hook else { return Ok(()) };
+        let (dir, name) = (&self.context.matrix.dir, package.fill(program).value);
+        term::step("Running", format_args!("{name} on {}", package.name));
+        let staged = stage.dir().to_string_lossy();
+        let tool = Tool::new(if name.contains(['/', '\\']) { dir.join(name) } else { name.into() })
+            .dir(dir)
+            .args(args.iter().map(|arg| package.fill_with(&arg.value, &[("stage", &staged)])))
+            .env("FATSHIP_STAGE", stage.dir())
+            .env("FATSHIP_PACKAGE", &package.name);
+        tool.read().map(drop).with_context(|| format!("the hook for {}", package.name))
+    }
+
+    fn add_kernels(
+        &self,
+        package: &Package,
+        stage: &mut Stage,
+        manifest: &mut Manifest,
+    ) -> Result<()> {
+        for decision in package.components.all() {
+            let mut staged = Vec::new();
+            for source in self.context.sources.of(decision.name).iter().filter(|_| decision.enabled)
+            {
+                let fatbin = fatbins::make(
+                    self.context,
+                    self.objects,
+                    &decision,
+                    source,
+                    package.platform.os(),
+                )?;
+                stage.add(&fatbin.path, Role::Data, fatbin.bytes.as_slice())?;
+                staged.push(Fatbin { path: fatbin.path, images: fatbin.images });
+            }
+            manifest.components.push(Component {
+                name: decision.name.to_owned(),
+                required: decision.required,
+                fallback: decision.fallback.map(str::to_owned),
+                archs: decision.archs.clone(),
+                dropped: decision.dropped.clone(),
+                fatbins: staged,
+            });
+        }
+        let used = |name: &&str| package.toolchains().any(|t| t.name == *name);
+        for (name, compiler) in self.context.compilers.iter().filter(|(name, _)| used(name)) {
+            let (kind, compiler) = (compiler.kind.to_string(), compiler.to_string());
+            manifest.toolchains.push(Compiler { name: (*name).to_owned(), kind, compiler });
+        }
+        Ok(())
+    }
+}
+
+/// The plan counts on the generic code of components, and cannot see that the engine has its own too.
+fn check_generic_code(matrix: &Matrix, manifest: &Manifest, bundle: &Bundle) -> Result<()> {
+    let is_undecided = matrix.engine.as_ref().is_some_and(|engine| engine.generic_code.is_none());
+    if !is_undecided || !matrix.engine_traits().has_own_device_code {
+        return Ok(());
+    }
+    for arch in manifest.archs.iter().filter(|arch| matrix.catalog.is_generic(arch)) {
+        if let Some(file) = bundle.own_file_with_code_for(arch) {
+            let name = &manifest.name;
+            let message = format!("{name}: {file} has {arch} code that fatship did not compile");
+            let help = "set `engine.generic_code`: true if that code is right on each chip of the family, and false to have it cover no card";
+            return Err(Problem::new(message).help(help).into());
+        }
+    }
+    Ok(())
+}
+
+/// Otherwise a card owner would be the first to find that the bench program is missing.
+fn check_bench(manifest: &Manifest) -> Result<()> {
+    let bench = manifest.engine.as_ref().and_then(|engine| engine.bench.as_ref());
+    if let Some(Err(why)) = bench.map(|bench| bench.program_in(manifest)) {
+        let help = "set `engine.bench.program` to the program's path in the package";
+        return Err(Problem::new(why).help(help).into());
+    }
+    Ok(())
+}
+
+fn warn_of_missing_licenses(ingredients: &[Ingredient], stage: &Stage) {
+    let bare = ingredients
+        .iter()
+        .filter(|i| i.path.is_some() && !stage.dir().join(i.license_folder()).is_dir());
+    let names = join(bare.map(|ingredient| &ingredient.name));
+    if !names.is_empty() {
+        term::warn(format_args!(
+            "found no licence file for {names}; add each with `data: {{ from: FILE, to: licenses/NAME }}`"
+        ));
+    }
+}

@@ -1,0 +1,5 @@
+//! The matrix as GitHub Actions jobs, and the workflows that run them.
+
+pub mod generate;
+pub mod jobs;
+mod values;

@@ -1,0 +1,138 @@
+//! `fatship audit`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use fatship_gpu::{Arch, Catalog, Meaning, Version, join};
+use fatship_packaging::build::{Claims, audit};
+use fatship_packaging::{Cpu, Floors, HipRuntime};
+
+use super::options::Global;
+use crate::matrix::{self, Matrix};
+use crate::term;
+use crate::term::findings;
+use crate::term::{Problem, Problems};
+use crate::util::files;
+
+/// Each flag replaces or adds to what the package's manifest says, if it has one.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A zip, a tar.gz or a folder
+    path: PathBuf,
+    /// The archs or cards that it claims [default: those that its own code has]
+    #[arg(long, value_name = "LIST")]
+    arch: Vec<String>,
+    /// The oldest glibc that it claims to run on [default: 2.28]
+    #[arg(long, value_name = "VERSION")]
+    glibc: Option<Version>,
+    /// The oldest GLIBCXX [default: that of distributions with that glibc]
+    #[arg(long, value_name = "VERSION")]
+    glibcxx: Option<Version>,
+    /// The oldest CPU, x86-64 to x86-64-v4 [default: x86-64]
+    #[arg(long, value_name = "LEVEL")]
+    cpu: Option<Cpu>,
+    /// Where the HIP runtime is to come from
+    #[arg(long, value_name = "system|bundled")]
+    hip_runtime: Option<HipRuntime>,
+    /// Libraries that its users are known to have
+    #[arg(long, value_name = "LIBRARY", value_delimiter = ',')]
+    system: Vec<String>,
+}
+
+pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
+    // The package may be anyone's, so a matrix that happens to be here has no say.
+    let matrix =
+        if global.matrix().is_some() { matrix::load_if_any(global.matrix())? } else { None };
+    let catalog = Matrix::catalog_or_builtin(matrix.as_ref());
+    let archs = archs(&args.arch, catalog)?;
+    let bar = term::busy("Auditing", args.path.display());
+    let report = audit(&args.path, catalog, |claims| adjust(claims, args, archs))?;
+    drop(bar);
+    let is_archive = |path: &PathBuf| {
+        [".zip", ".tar.gz", ".tgz"].iter().any(|end| files::name_of(path).ends_with(end))
+    };
+    if report.binaries == 0
+        && report.images.is_empty()
+        && let Some(archive) = files::children(&args.path).into_iter().find(is_archive)
+    {
+        let problem = Problem::new(format!(
+            "{} holds archives, and is no package itself",
+            args.path.display()
+        ));
+        return Err(problem
+            .help(format!("audit each on its own, such as {}", archive.display()))
+            .into());
+    }
+    if global.json {
+        term::json(&report)?;
+    }
+    report.notes.iter().for_each(|note| term::step("Note", note.escape_debug()));
+    let name = files::name_of(&std::path::absolute(&args.path)?);
+    if let Err(error) = findings::refuse(&name, &report.findings) {
+        term::err(Problems::of(&error).render());
+        return Ok(ExitCode::FAILURE);
+    }
+    if !global.json {
+        let Floors { glibc, glibcxx, cpu } = &report.floors;
+        let needs = [
+            glibc.as_ref().map(|v| format!("glibc {v}")),
+            glibcxx.as_ref().map(|v| format!("GLIBCXX {v}")),
+            cpu.map(|cpu| cpu.to_string()),
+        ];
+        let facts = [
+            ("platform", join(report.platform)),
+            ("archs", join(&report.archs)),
+            ("needs", join(needs.into_iter().flatten())),
+            (
+                "checked",
+                format!(
+                    "{}, of which {} are programs or libraries",
+                    term::count(report.files, "file"),
+                    report.binaries
+                ),
+            ),
+        ];
+        let rows: Vec<_> = facts
+            .into_iter()
+            .filter(|(_, text)| !text.is_empty())
+            .map(|(key, text)| vec![format!("{key}:"), text])
+            .collect();
+        term::out(format_args!("{name} passes\n{}", term::table("  ", &rows)));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn adjust(claims: &mut Claims, args: &Args, archs: Vec<Arch>) {
+    if !archs.is_empty() {
+        (claims.archs, claims.are_cards) = (archs, true);
+    }
+    let policy = &mut claims.policy;
+    policy.floors.glibc =
+        args.glibc.clone().or(policy.floors.glibc.take()).or_else(|| Some(Floors::default_glibc()));
+    policy.floors.glibcxx = args.glibcxx.clone().or(policy.floors.glibcxx.take());
+    policy.floors.cpu = args.cpu.or(policy.floors.cpu);
+    policy.hip_runtime = args.hip_runtime.or(policy.hip_runtime);
+    policy.system.extend_from_slice(&args.system);
+}
+
+fn archs(lists: &[String], catalog: &Catalog) -> Result<Vec<Arch>> {
+    let (entries, errors) = catalog.parse_list(&lists.join(","));
+    let mut problems: Vec<Problem> = errors
+        .into_iter()
+        .map(|error| Problem::new(format!("--arch: {}", error.problem)).help(error.help))
+        .collect();
+    let mut archs = Vec::new();
+    for entry in entries {
+        match entry.meaning {
+            Meaning::Archs(found) => archs.extend(found),
+            _ => problems.push(
+                Problem::new("--arch: `native` and `all` are no claim that a package can make")
+                    .help("list the archs or cards"),
+            ),
+        }
+    }
+    archs.sort();
+    archs.dedup();
+    Problems::check(problems).map(|()| archs)
+}

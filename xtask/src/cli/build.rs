@@ -1,0 +1,31 @@
+//! `fatship build`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::options::{BuildArgs, Global};
+use crate::build::{self, Skippable};
+use crate::term;
+
+pub fn run(global: &Global, args: &BuildArgs) -> Result<ExitCode> {
+    let selectors = &args.selectors;
+    let mut options = args.options();
+    let is_everything = selectors.arch.is_empty() && selectors.variant.is_empty();
+    // Whoever names a compiler, or asks for the locked ones, must not get less without a failure.
+    let is_exact = args.network.locked || !selectors.toolchain.is_empty();
+    if options.skippable == Skippable::CrossBuilds && is_everything && !is_exact {
+        options.skippable = Skippable::All;
+    }
+
+    let outcome = build::run(&selectors.open_project(global)?, &options)?;
+    if global.json {
+        term::json(&outcome)?;
+    } else {
+        let here = std::env::current_dir()?;
+        for package in &outcome.packages {
+            term::out(package.archive.strip_prefix(&here).unwrap_or(&package.archive).display());
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,158 @@
+//! `fatship ci matrix` and `fatship ci generate`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use fatship_gpu::Platform;
+use fatship_packaging::Digest;
+use serde_json::json;
+
+use super::options::Global;
+use crate::ci::generate;
+use crate::ci::jobs::{Jobs, MAX_JOBS, Planner};
+use crate::matrix::Matrix;
+use crate::project::{Project, Selectors};
+use crate::term::{self, Problem};
+use crate::toolchain::install::lock;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show the jobs that build the matrix, and those that test it on GPUs
+    #[command(
+        after_help = "Examples:\n  fatship ci matrix\n  fatship ci matrix --arch gfx1032 --json"
+    )]
+    Matrix(MatrixArgs),
+    /// Write the workflows into .github
+    #[command(after_help = "Examples:\n  fatship ci generate\n  fatship ci generate --check")]
+    Generate {
+        /// Write nothing, and fail if a file is missing or stale
+        #[arg(long)]
+        check: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct MatrixArgs {
+    /// Packages of just these archs or cards
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    arch: Vec<String>,
+    /// Only these variants; with --arch, the one whose settings to use
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    variant: Vec<String>,
+    /// Only these platforms; with --arch, in place of this PC's
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    platform: Vec<Platform>,
+    /// Every variant, which is also the default
+    #[arg(long, conflicts_with_all = ["arch", "variant"])]
+    all: bool,
+    /// Join small jobs until there are no more than this
+    #[arg(long, value_name = "N", default_value_t = MAX_JOBS as u16, value_parser = clap::value_parser!(u16).range(1..=MAX_JOBS as i64))]
+    max_jobs: u16,
+    /// Refuse if there is nothing to build
+    #[arg(long)]
+    release: bool,
+    /// Refuse unless this tag is `v` and the matrix's version
+    #[arg(long)]
+    tag: Option<String>,
+    /// Append `jobs`, `smoke`, `args` and `add` to this file, which is $GITHUB_OUTPUT in a workflow
+    #[arg(long, value_name = "FILE")]
+    outputs: Option<PathBuf>,
+}
+
+pub fn run(global: &Global, command: &Command) -> Result<ExitCode> {
+    match command {
+        Command::Matrix(args) => matrix(global, args)?,
+        Command::Generate { check } => {
+            let project = Project::open(global.matrix(), &Selectors::default())?;
+            let generated = generate::run(&project, *check)?;
+            if global.json {
+                term::json(&generated)?;
+            }
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn matrix(global: &Global, args: &MatrixArgs) -> Result<()> {
+    let by_arch = !args.arch.is_empty();
+    let selectors = Selectors {
+        archs: args.arch.clone(),
+        variants: args.variant.clone(),
+        // The planner refuses a platform without packages, which here is an empty list.
+        platforms: if by_arch { args.platform.clone() } else { Vec::new() },
+        ..Selectors::default()
+    };
+    let project = Project::open(global.matrix(), &selectors)?;
+    let matrix = &project.matrix;
+    let mut packages = project.plan()?.packages;
+    packages
+        .retain(|package| args.platform.is_empty() || args.platform.contains(&package.platform));
+    if let Some(tag) = &args.tag {
+        check_tag(matrix, tag)?;
+    }
+
+    let planner = Planner {
+        matrix,
+        by_arch: by_arch.then_some(&project.selection.variants),
+        lock: Digest::of_file(&matrix.dir.join(lock::NAME)).ok(),
+        max_jobs: args.max_jobs.into(),
+    };
+    let jobs = planner.jobs(&packages);
+    for skipped in &jobs.skipped {
+        term::warn(format_args!("no job builds {}: {}", skipped.name, skipped.reason));
+    }
+    check_counts(&jobs, args)?;
+
+    if let Some(path) = &args.outputs {
+        write_outputs(path, &jobs, by_arch)?;
+    }
+    global.print(&jobs, || table(&jobs))
+}
+
+fn check_tag(matrix: &Matrix, tag: &str) -> Result<(), Problem> {
+    let (file, version) = (&matrix.file.name, &matrix.product.version);
+    if tag.strip_prefix('v') == Some(version) {
+        return Ok(());
+    }
+    Err(Problem::new(format!("the tag is {tag}, but {file} has version {version}")).help(format!(
+        "tag this commit v{version}, or change `product.version` and tag that commit"
+    )))
+}
+
+fn check_counts(jobs: &Jobs, args: &MatrixArgs) -> Result<(), Problem> {
+    let (builds, tests) = (jobs.jobs.len(), jobs.smoke.len());
+    if builds == 0 && args.release {
+        Err(Problem::new("there is nothing to release")
+            .help("select a package that a job can build"))
+    } else if builds > args.max_jobs.into() {
+        Err(Problem::new(format!("the packages need {builds} kinds of runner, each with a job"))
+            .help(format!("pass --max-jobs {builds} or more")))
+    } else if tests > MAX_JOBS {
+        Err(Problem::new(format!("there are {tests} GPU jobs, and GitHub allows {MAX_JOBS}"))
+            .help("remove some runners from `ci.gpus`"))
+    } else {
+        Ok(())
+    }
+}
+
+fn write_outputs(path: &Path, jobs: &Jobs, add: bool) -> Result<()> {
+    let (builds, smoke) = (json!(jobs.jobs), json!(jobs.smoke));
+    let text = format!("jobs={builds}\nsmoke={smoke}\nargs={}\nadd={add}\n", jobs.args);
+    let mut file = fs_err::OpenOptions::new().append(true).create(true).open(path)?;
+    Ok(file.write_all(text.as_bytes())?)
+}
+
+fn table(jobs: &Jobs) -> String {
+    if jobs.jobs.is_empty() {
+        return "no jobs".into();
+    }
+    let builds = jobs.jobs.iter().map(|job| ("build", &job.name, &job.runner, &job.packages));
+    let tests = jobs.smoke.iter().map(|job| ("smoke", &job.name, &job.runner, &job.packages));
+    let mut rows = vec![["job", "runner", "packages"].map(String::from).to_vec()];
+    rows.extend(builds.chain(tests).map(|(kind, name, runner, packages)| {
+        vec![format!("{kind} {name}"), runner.join(", "), packages.join(" ")]
+    }));
+    term::table("", &rows)
+}

@@ -1,0 +1,112 @@
+//! `fatship doctor`: what this PC has, and what a build would take. It installs nothing.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use fatship_updater::doctor::Examination;
+use serde::Serialize;
+
+use super::options::{Global, NetworkArgs, SelectorArgs, exit_code};
+use crate::cache::{Layout, ToolchainsLayout};
+use crate::toolchain::install::Environments;
+use crate::toolchain::{self, Candidate, Purpose};
+use crate::util::jobs::Limits;
+use crate::{matrix, term};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selectors: SelectorArgs,
+    #[command(flatten)]
+    network: NetworkArgs,
+}
+
+#[derive(Serialize)]
+struct Diagnosis {
+    #[serde(flatten)]
+    examination: Examination,
+    limits: Limits,
+    cache: PathBuf,
+    toolchains_dir: PathBuf,
+    toolchains: Vec<Toolchain>,
+}
+
+#[derive(Serialize)]
+struct Toolchain {
+    name: String,
+    #[serde(skip)]
+    title: String,
+    candidates: Vec<Candidate>,
+}
+
+pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
+    let mut report = Diagnosis {
+        examination: Examination::new(None),
+        limits: Limits::detect(None),
+        cache: Layout::find()?.root,
+        toolchains_dir: ToolchainsLayout::find()?.root,
+        toolchains: Vec::new(),
+    };
+    if matrix::find(global.matrix())?.is_some() {
+        match toolchains(global, args) {
+            Ok(toolchains) => report.toolchains = toolchains,
+            Err(error) => {
+                // What this PC has is worth knowing whatever is wrong in the matrix.
+                if !global.json {
+                    term::out(render(&report));
+                }
+                return Err(error);
+            }
+        }
+    }
+    global.print(&report, || render(&report))?;
+    let has_compiler =
+        |toolchain: &Toolchain| toolchain.candidates.iter().any(|candidate| candidate.taken);
+    Ok(exit_code(report.toolchains.iter().all(has_compiler)))
+}
+
+fn toolchains(global: &Global, args: &Args) -> Result<Vec<Toolchain>> {
+    let project = args.selectors.open_project(global)?;
+    let (matrix, mut plan) = (&project.matrix, project.plan()?);
+    // This PC is not at fault for having no Xcode, if that package takes a Mac anyway.
+    plan.packages.retain(|package| !package.engine_takes_toolchain || package.builds_here());
+    let environments = Environments::open(&matrix.dir, args.network.into())?;
+    let examine = |need: toolchain::Need| Toolchain {
+        name: need.toolchain.name.clone(),
+        title: need.toolchain.to_string(),
+        candidates: toolchain::candidates(matrix, &need, &environments, Purpose::Diagnose),
+    };
+    Ok(toolchain::needs(&plan.packages).into_iter().map(examine).collect())
+}
+
+fn render(report: &Diagnosis) -> String {
+    let row = |label: &str, text: String| vec![label.to_owned(), text];
+    let mut rows: Vec<_> =
+        report.examination.rows().into_iter().map(|(label, text)| row(label, text)).collect();
+    let Limits { cores, memory_mib } = report.limits;
+    rows.push(row("limits", format!("{}, {memory_mib} MiB of memory", term::count(cores, "core"))));
+    rows.push(row("cache", report.cache.display().to_string()));
+    rows.push(row("toolchains", report.toolchains_dir.display().to_string()));
+
+    let mut blocks = vec![format!("This PC\n{}", term::table("  ", &rows))];
+    for toolchain in &report.toolchains {
+        let candidate = |c: &Candidate| {
+            let path = c
+                .path
+                .as_ref()
+                .map_or("the locked build".into(), |path| path.display().to_string());
+            let name = c.compiler.as_ref().map(|name| format!("{name} at ")).unwrap_or_default();
+            row(if c.taken { "taken" } else { "not taken" }, format!("{name}{path}: {}", c.reason))
+        };
+        let mut rows: Vec<Vec<String>> = toolchain.candidates.iter().map(candidate).collect();
+        if !toolchain.candidates.iter().any(|c| c.taken) {
+            rows.push(row(
+                "problem",
+                "no compiler fits; install one and name it with --toolchain PATH".into(),
+            ));
+        }
+        blocks.push(format!("Toolchain {}\n{}", toolchain.title, term::table("  ", &rows)));
+    }
+    blocks.join("\n\n")
+}

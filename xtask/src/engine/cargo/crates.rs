@@ -1,0 +1,93 @@
+//! The crates that cargo linked into an engine, for its SBOM and licence files.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use cargo_metadata::Message;
+use fatship_packaging::build::{Ingredient, licenses_in};
+
+use crate::util::files;
+
+/// A key of a crate's `[package]`. One from git may inherit it from its workspace.
+fn field(manifest: &Path, key: &str) -> Option<String> {
+    let read = |path: &Path| files::read_text(path, 1 << 20).ok()?.parse::<toml::Table>().ok();
+    let inherited = |dir: &Path| {
+        let root = read(&dir.join("Cargo.toml"))?;
+        Some(root.get("workspace")?.get("package")?.get(key)?.as_str()?.to_owned())
+    };
+    match read(manifest)?.get("package")?.get(key)? {
+        toml::Value::String(text) => Some(text.clone()),
+        _ => manifest.ancestors().skip(1).find_map(inherited),
+    }
+}
+
+/// Other people's crates among cargo's JSON messages.
+///
+/// Only those that went into `output` are for the target, unlike build scripts and macros.
+pub fn linked(messages: &[u8], output: &Path) -> Vec<Ingredient> {
+    let mut manifests = BTreeSet::new();
+    for message in Message::parse_stream(messages).map_while(Result::ok) {
+        let Message::CompilerArtifact(artifact) = message else { continue };
+        let is_own = artifact.package_id.repr.starts_with("path+");
+        if !is_own && artifact.filenames.iter().any(|file| file.starts_with(output)) {
+            manifests.insert(artifact.manifest_path);
+        }
+    }
+    let mut crates: Vec<Ingredient> =
+        manifests.iter().filter_map(|manifest| describe(manifest.as_std_path())).collect();
+    crates.sort_by(|a, b| a.purl.cmp(&b.purl));
+    crates.dedup_by(|a, b| a.purl == b.purl);
+    crates
+}
+
+fn describe(manifest: &Path) -> Option<Ingredient> {
+    let name = field(manifest, "name")?;
+    let version = field(manifest, "version").unwrap_or_else(|| "0.0.0".into());
+    // Older crates write a choice of licences with a slash.
+    let as_spdx =
+        |license: String| license.split('/').map(str::trim).collect::<Vec<_>>().join(" OR ");
+    Some(Ingredient {
+        purl: Some(format!("pkg:cargo/{name}@{}", version.replace('+', "%2B"))),
+        license: field(manifest, "license").map(as_spdx),
+        license_files: licenses_in(manifest.parent()?),
+        version: Some(version),
+        name,
+        path: None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crate_from_git_inherits_from_its_workspace() {
+        let root = tempfile::tempdir().unwrap();
+        let manifest = root.path().join("member/Cargo.toml");
+        files::write(
+            &root.path().join("Cargo.toml"),
+            b"[workspace.package]\nversion = '1.2.3'\nlicense = 'MIT'",
+        )
+        .unwrap();
+        files::write(
+            &manifest,
+            b"[package]\nname = 'a'\nversion.workspace = true\nlicense.workspace = true",
+        )
+        .unwrap();
+        let message = serde_json::json!({
+            "reason": "compiler-artifact",
+            "package_id": "git+x#a@1.2.3",
+            "manifest_path": manifest,
+            "filenames": ["out/liba.rlib"],
+            "target": { "name": "a", "kind": ["lib"], "src_path": "src/lib.rs" },
+            "profile": { "opt_level": "3", "debug_assertions": false, "overflow_checks": false, "test": false },
+            "features": [],
+            "fresh": true,
+        });
+        let [found] = linked(message.to_string().as_bytes(), "out".as_ref()).try_into().unwrap();
+        assert_eq!(
+            (found.purl.unwrap(), found.license.unwrap()),
+            ("pkg:cargo/a@1.2.3".into(), "MIT".into())
+        );
+    }
+}

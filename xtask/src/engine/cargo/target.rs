@@ -1,0 +1,259 @@
+//! What cargo needs to build for a platform on this host: a linker, a sysroot, Rust's own library.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use fatship_gpu::{Os, Platform, Version};
+use fatship_packaging::Floors;
+use fatship_packaging::build::Ingredient;
+
+use crate::cache::ToolchainsLayout;
+use crate::term::{Problem, Problems};
+use crate::toolchain::host::gcc::mingw;
+use crate::toolchain::install::{Environments, Request, warn_unlocked};
+use crate::util::process::{Tool, flag};
+
+const WINDOWS_GNU: &str = "x86_64-pc-windows-gnu";
+
+/// dlltool splits its temporary files' prefix at spaces, so this takes the folder off rustc's, which
+/// is the last argument. The name must stay: the linker groups a DLL's imports by it.
+const DLLTOOL: &str = r#"#!/bin/sh
+work=$(mktemp -d) || exit
+trap 'rm -rf "$work"' EXIT
+for prefix; do :; done
+cd "$work" && "$FATSHIP_DLLTOOL" "$@" --temp-prefix "${prefix##*/}"
+"#;
+
+/// rustc with another sysroot, for build scripts too, which no flag of cargo's reaches.
+const RUSTC: &str = r#"#!/bin/sh
+exec "$FATSHIP_RUSTC" --sysroot "$FATSHIP_SYSROOT" "$@"
+"#;
+
+#[derive(Default)]
+pub struct Target {
+    pub triple: String,
+    /// Whether it links against this machine's glibc, for want of the locked one.
+    pub uses_machine_glibc: bool,
+    pub cargo_args: Vec<&'static str>,
+    pub rustflags: Vec<OsString>,
+    pub env: Vec<(String, OsString)>,
+    /// Folders of this machine that could end up in the program, each with a name to stand for it.
+    pub folders: Vec<(PathBuf, &'static str)>,
+}
+
+/// The Rust toolchain that a project's folder selects.
+pub struct Rust {
+    host: String,
+    version: Version,
+    sysroot: PathBuf,
+    commit: String,
+}
+
+impl Rust {
+    pub fn find(dir: &Path) -> Result<Self> {
+        let rustc = Tool::new(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into())).dir(dir);
+        let about = rustc.clone().arg("-vV").read().context("a `cargo` engine needs Rust")?;
+        let field =
+            |name: &str| about.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
+        Ok(Self {
+            host: field("host: ").to_owned(),
+            version: Version::leading(field("release: ")).context("rustc -vV names no release")?,
+            sysroot: rustc.args(["--print", "sysroot"]).read()?.trim_end().into(),
+            commit: field("commit-hash: ").to_owned(),
+        })
+    }
+
+    /// Its standard library, which is in every engine.
+    pub fn ingredient(&self) -> Ingredient {
+        let (version, license) = (Some(self.version.to_string()), Some("MIT OR Apache-2.0".into()));
+        Ingredient { name: "rust-std".into(), version, license, ..Ingredient::default() }
+    }
+
+    fn source(&self) -> PathBuf {
+        self.sysroot.join("lib/rustlib/src/rust")
+    }
+
+    fn has_std(&self, triple: &str) -> bool {
+        self.sysroot.join("lib/rustlib").join(triple).is_dir()
+    }
+}
+
+/// All that building for a platform may install, on a host that can build for it.
+pub fn requests(platform: Platform, rust: &Rust) -> Vec<Request> {
+    match platform.os() {
+        Os::Linux => vec![sysroot(platform)],
+        Os::Windows if !cfg!(windows) => vec![mingw(), rust_src(rust)],
+        _ => Vec::new(),
+    }
+}
+
+fn sysroot(platform: Platform) -> Request {
+    let package = if platform == Platform::LinuxAarch64 {
+        "sysroot_linux-aarch64"
+    } else {
+        "sysroot_linux-64"
+    };
+    Request::new("glibc", &Floors::default_glibc(), &[package])
+}
+
+fn rust_src(rust: &Rust) -> Request {
+    Request::new("rust-src", &rust.version, &["rust-src"])
+}
+
+impl Target {
+    pub fn prepare(
+        platform: Platform,
+        rust: &Rust,
+        environments: &Environments,
+        target_dir: &Path,
+    ) -> Result<Self> {
+        let mut target = Self { triple: rust.host.clone(), ..Self::default() };
+        // With rust-src installed, paths into the standard library would name it.
+        target.rustflags.push(remap(&rust.source(), &format!("/rustc/{}", rust.commit)));
+        match platform.os() {
+            Os::Linux => target.old_glibc(platform, environments)?,
+            Os::Windows if !cfg!(windows) => target.mingw(rust, environments, target_dir)?,
+            Os::Windows | Os::Macos => {}
+        }
+        // No time of linking, and no Visual C++ runtime to install.
+        let windows: &[&str] = match target.triple.rsplit_once("-windows-") {
+            Some((_, "msvc")) => {
+                &["-Clink-arg=/Brepro", "-Clink-arg=/DEBUG:NONE", "-Ctarget-feature=+crt-static"]
+            }
+            Some(_) => &["-Clink-arg=-Wl,--no-insert-timestamp"],
+            None => &[],
+        };
+        target.rustflags.extend(windows.iter().map(OsString::from));
+        Ok(target)
+    }
+
+    fn old_glibc(&mut self, platform: Platform, environments: &Environments) -> Result<()> {
+        let Some(prefix) = environments.install_or_warn(
+            &sysroot(platform),
+            "this machine's glibc, so the engine may not start on older systems",
+        )?
+        else {
+            self.uses_machine_glibc = true;
+            return Ok(());
+        };
+        let root = prefix.join(format!("{}-conda-linux-gnu/sysroot", std::env::consts::ARCH));
+        let libraries = root.join("usr/lib64");
+        // Many gccs look in their own system's folders first, whatever the sysroot.
+        let link = [
+            flag("--sysroot=", &root),
+            flag("-B", &libraries),
+            flag("-L", &libraries),
+            flag("-L", &root.join("lib64")),
+        ];
+        self.rustflags.extend(link.iter().map(|arg| flag("-Clink-arg=", arg.as_ref())));
+        // The host's libgcc_s refers to the host's glibc, and is not what a user's PC will load.
+        self.rustflags.push("-Clink-arg=-Wl,--allow-shlib-undefined".into());
+        let quoted = format!("'--sysroot={}'", root.display().to_string().replace('\'', r"'\''"));
+        self.env.extend(
+            ["CFLAGS", "CXXFLAGS"].map(|name| (self.variable(name), quoted.clone().into())),
+        );
+        self.env.push(("CC_SHELL_ESCAPED_FLAGS".into(), "1".into()));
+        Ok(())
+    }
+
+    fn mingw(&mut self, rust: &Rust, environments: &Environments, target_dir: &Path) -> Result<()> {
+        let scripts = ToolchainsLayout::find()?;
+        self.triple = WINDOWS_GNU.to_owned();
+        let prefix = environments.install_or_warn(&mingw(), "this machine's MinGW")?;
+        let program = |name: &str| {
+            let name = format!("x86_64-w64-mingw32-{name}");
+            let found = prefix
+                .as_ref()
+                .map(|prefix| prefix.join("bin").join(&name))
+                .or_else(|| which::which(&name).ok());
+            found.ok_or_else(|| {
+                Problem::new(format!("{name} is not installed"))
+                    .help("install MinGW, or let fatship reach conda-forge")
+            })
+        };
+        for (variable, name) in [("CC", "gcc"), ("CXX", "g++"), ("AR", "ar")] {
+            self.env.push((self.variable(variable), program(name)?.into()));
+        }
+        self.rustflags.extend([
+            flag("-Clinker=", &program("gcc")?),
+            flag("-Cdlltool=", &scripts.write_script("dlltool", DLLTOOL)?),
+        ]);
+        self.env.push(("FATSHIP_DLLTOOL".into(), program("dlltool")?.into()));
+        if let Some(prefix) = prefix {
+            // The linker orders imports by their libraries' paths, so these must sort the same beside cargo's.
+            let libraries = link(
+                &prefix.join("x86_64-w64-mingw32/sysroot/usr/lib"),
+                target_dir.join("mingw-lib"),
+            )?;
+            self.rustflags.push(flag("-Clink-arg=-L", &libraries));
+            self.folders.push((prefix, "/mingw"));
+        }
+
+        // Rust's library is built from the locked source, so that the bytes do not depend on rustup's targets.
+        let source = match environments.install(&rust_src(rust)) {
+            Ok(prefix) => prefix.join("lib/rustlib/src/rust"),
+            Err(error)
+                if (rust.has_std(WINDOWS_GNU) || rust.source().is_dir())
+                    && !environments.locked =>
+            {
+                warn_unlocked("rustup's library for Windows", &error);
+                if rust.has_std(WINDOWS_GNU) {
+                    return Ok(());
+                }
+                rust.source()
+            }
+            Err(error) => {
+                let problem = Problem::new(format!(
+                    "Rust's library for Windows is missing: {}",
+                    Problems::of(&error)
+                ));
+                return Err(problem.help(format!("run `rustup target add {WINDOWS_GNU}`")).into());
+            }
+        };
+        // Cargo takes the source from rustc's sysroot, and symbol names hold a hash of its path from there.
+        let sysroot = target_dir.join("sysroot");
+        let host = format!("lib/rustlib/{}", rust.host);
+        link(&rust.sysroot.join(&host), sysroot.join(&host))?;
+        self.folders.push((link(&source, sysroot.join("lib/rustlib/src/rust"))?, "/rust"));
+        self.cargo_args.push("-Zbuild-std=std,panic_unwind,panic_abort");
+        let env: [(&str, OsString); 5] = [
+            ("RUSTC", scripts.write_script("rustc", RUSTC)?.into()),
+            ("FATSHIP_RUSTC", rust.sysroot.join("bin/rustc").into()),
+            ("FATSHIP_SYSROOT", sysroot.into()),
+            ("RUSTC_BOOTSTRAP", "1".into()),
+            // The script is the same for every Rust, so cargo must not remember what it said.
+            ("CARGO_CACHE_RUSTC_INFO", "0".into()),
+        ];
+        self.env.extend(env.map(|(name, value)| (name.to_owned(), value)));
+        Ok(())
+    }
+
+    /// The name under which the `cc` crate reads a setting for this target alone.
+    fn variable(&self, name: &str) -> String {
+        format!("{name}_{}", self.triple.replace('-', "_"))
+    }
+}
+
+/// Makes `at` a link to a folder, in one step.
+fn link(folder: &Path, at: PathBuf) -> Result<PathBuf> {
+    #[cfg(unix)]
+    if std::fs::read_link(&at).ok().as_deref() != Some(folder) {
+        let dir = at.with_file_name("");
+        fs_err::create_dir_all(&dir)?;
+        let made = tempfile::Builder::new()
+            .make_in(dir, |path| std::os::unix::fs::symlink(folder, path))?;
+        made.persist(&at)
+            .map_err(|failed| failed.error)
+            .with_context(|| format!("cannot write {}", at.display()))?;
+    }
+    // Only Linux cross-builds.
+    Ok(if cfg!(unix) { at } else { folder.to_owned() })
+}
+
+/// The flag that makes rustc write `name` in place of a folder.
+pub fn remap(folder: &Path, name: &str) -> OsString {
+    let mut flag = flag("--remap-path-prefix=", folder);
+    flag.push(format!("={name}"));
+    flag
+}

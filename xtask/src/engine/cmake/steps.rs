@@ -1,0 +1,172 @@
+//! The steps of one package's build: configure, check, compile and install.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use fatship_gpu::join;
+use fatship_packaging::Digest;
+use fatship_packaging::build::{check_compile_commands, is_native_flag};
+
+use super::invocation::Invocation;
+use super::log::{self, Log};
+use super::tools::Tools;
+use super::tree::Tree;
+use super::{cross, failure, outputs};
+use crate::cache::hashes::Hashes;
+use crate::cache::layout::{CACHE_VARIABLE, Layout};
+use crate::launch::counts::{self, Counts};
+use crate::matrix::Matrix;
+use crate::matrix::cmake::CmakeEngine;
+use crate::plan::{CmakePlan, Package};
+use crate::term::{self, Problem, findings};
+use crate::util::files;
+use crate::util::process::{self, Tool};
+
+pub struct Steps<'a> {
+    pub matrix: &'a Matrix,
+    pub engine: &'a CmakeEngine,
+    /// The folder that is configured.
+    pub top: PathBuf,
+    pub package: &'a Package<'a>,
+    pub plan: &'a CmakePlan<'a>,
+    pub tools: Tools,
+    pub invocation: Invocation,
+    pub hashes: Hashes,
+}
+
+impl Steps<'_> {
+    fn cmake(&self, tree: &Tree) -> Tool {
+        self.invocation.tool(&self.tools.cmake).dir(&tree.build)
+    }
+
+    pub fn ninja(&self, tree: &Tree) -> Tool {
+        self.invocation.tool(&self.tools.ninja).dir(&tree.build)
+    }
+
+    pub fn targets(&self) -> BTreeSet<String> {
+        let named = self.plan.targets.iter().map(|target| target.value.clone());
+        named.chain(self.plan.targets.is_empty().then(|| "all".to_owned())).collect()
+    }
+
+    fn fail(&self, problem: Problem) -> anyhow::Error {
+        self.matrix.error([problem])
+    }
+
+    /// Runs even when nothing seems changed, since a project may find its sources by pattern.
+    pub fn configure(&self, tree: &mut Tree, log: &mut Log) -> Result<()> {
+        let args = self.invocation.args();
+        let arguments = Digest::of(args.join(OsStr::new("\0")).as_encoded_bytes());
+        tree.prepare(self.invocation.identity.clone(), self.targets(), arguments, &self.hashes)?;
+        let (name, version) = (&self.package.name, &self.tools.version);
+        term::step("Configuring", format_args!("{name} with CMake {version}"));
+        let command = self.cmake(tree).args(["-G", "Ninja", "-S"]);
+        let command = command.arg(&self.top).arg("-B").arg(&tree.build).args(args);
+        let printed = log.run(&command)?.map_err(|failed| {
+            let problem = failure::of_cmake("configure", self.package, &failed, &tree.log);
+            let is_confined =
+                self.invocation.defines.contains_key("CMAKE_FIND_ROOT_PATH_MODE_PACKAGE");
+            let is_not_found = failed.output.to_lowercase().contains("could not find");
+            self.fail(if is_confined && is_not_found {
+                problem.help(cross::UNSEEN)
+            } else {
+                problem
+            })
+        })?;
+        let unused = join(log::unused_variables(&printed).filter(|name| self.plan.is_users(name)));
+        if !unused.is_empty() {
+            term::warn(format_args!(
+                "the project does not read {unused} for {name}; check the spelling under `defines`"
+            ));
+        }
+        // The files of a target that is gone, such as those of a component that is now off.
+        self.ninja(tree).args(["-t", "cleandead"]).read()?;
+        let scripts = self.ninja(tree).args(["-t", "query", "build.ninja"]).output()?;
+        tree.configured(arguments, &String::from_utf8_lossy(&scripts.stdout), &self.hashes)
+    }
+
+    /// The commands that build the targets, one to a line.
+    pub fn commands(&self, tree: &Tree) -> Result<String> {
+        let listing = self.ninja(tree).args(["-t", "commands"]).args(self.targets()).output()?;
+        if !listing.status.success() {
+            return Err(self.unknown_target(tree, &process::text(&listing)));
+        }
+        Ok(String::from_utf8_lossy(&listing.stdout).into_owned())
+    }
+
+    /// Refuses code for the builder's CPU before any is compiled, in custom commands too.
+    pub fn refuse_native(&self, commands: &str) -> Result<()> {
+        let is_native = |line: &&str| line.split_whitespace().any(is_native_flag);
+        let Some(command) = commands.lines().find(is_native) else { return Ok(()) };
+        let source = command.rsplit_once(" -c ").and_then(|(_, rest)| rest.split(" -").next());
+        let file =
+            source.map_or("a source".into(), |s| files::name_of(s.trim_matches('"').as_ref()));
+        let record = serde_json::json!([{ "file": file, "command": command }]).to_string();
+        let finding = check_compile_commands("its CMake build", record.as_bytes()).map(|mut f| {
+            f.fix = format!("turn the project's option for that off under `defines`; {}", f.fix);
+            f
+        });
+        findings::refuse(&self.package.name, finding.as_slice())
+    }
+
+    fn unknown_target(&self, tree: &Tree, printed: &str) -> anyhow::Error {
+        let is_it = |name: &str| printed.contains(&format!("unknown target '{name}'"));
+        let problem = match self.plan.targets.iter().find(|target| is_it(&target.value)) {
+            Some(target) => {
+                let (name, dir) = (&target.value, tree.build.display());
+                Problem::new(format!("{} has no target `{name}`", self.package.name))
+                    .help(format!("an option may turn it off; `ninja -C {dir} help` lists them"))
+                    .at(target.span.clone())
+            }
+            None => Problem::new(format!("Ninja cannot read the build of {}", self.package.name)),
+        };
+        self.fail(problem.output(printed))
+    }
+
+    pub fn compile(&self, tree: &mut Tree, log: &mut Log, jobs: usize) -> Result<Counts> {
+        let (name, path) = (&self.package.name, tree.log.display());
+        term::step("Building", format_args!("{name}, {jobs} at a time; the log is {path}"));
+        let counted = tree.log.with_file_name("launch.json");
+        let _ = std::fs::remove_file(&counted);
+        // The launcher runs in the tree, from where a relative folder would be another.
+        let ninja = self
+            .ninja(tree)
+            .env(counts::VARIABLE, &counted)
+            .env(CACHE_VARIABLE, Layout::find()?.root);
+        let result = log.run(&ninja.arg(format!("-j{jobs}")).args(self.targets()))?;
+        tree.built(&self.ninja(tree).args(["-t", "deps"]).read()?, &self.hashes)?;
+        let share = (jobs, self.engine.memory_mib);
+        result.map_err(|failed| {
+            self.fail(failure::of_build(self.package, &failed, &tree.log, share))
+        })?;
+        let counts = Counts::read(&counted);
+        if counted.exists() {
+            for line in counts.lines() {
+                term::step("Launched", line);
+            }
+        }
+        if let Some(why) = counts.why_mostly_unsplit() {
+            term::warn(format_args!(
+                "most HIP compiles of {name} were not split by arch, because of {why}; so a changed arch list compiles every arch again"
+            ));
+        }
+        Ok(counts)
+    }
+
+    pub fn install(&self, tree: &Tree, log: &mut Log) -> Result<Vec<outputs::Output>> {
+        let advised = |problem: Problem| {
+            let help = "name what to ship under `files`, as paths in the build tree";
+            self.fail(problem.help(help).at(self.engine.span.clone()))
+        };
+        files::remove_folder(&tree.install)?;
+        log.run(&self.cmake(tree).args(["--install", ".", "--prefix"]).arg(&tree.install))?
+            .map_err(|failed| {
+                advised(failure::of_cmake("install", self.package, &failed, &tree.log))
+            })?;
+        if files::children(&tree.install).is_empty() {
+            return Err(advised(Problem::new(format!("{} installs nothing", self.package.name))));
+        }
+        Ok(vec![(String::new(), tree.install.clone())])
+    }
+}

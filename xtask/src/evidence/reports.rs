@@ -1,0 +1,40 @@
+//! The folder of accepted reports.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use fatship_feed_gen::Feed;
+use fatship_feed_gen::report::Filed;
+use fatship_gpu::Catalog;
+
+use crate::term::{self, Problem};
+
+/// The folder that was named, or else `reports` in the project.
+pub fn folder(named: Option<&Path>, project: &Path) -> PathBuf {
+    named.map_or_else(|| project.join("reports"), Path::to_owned)
+}
+
+/// Reads every accepted report. A folder that was not named need not exist.
+pub fn read(named: Option<&Path>, project: &Path, catalog: &Catalog) -> Result<Vec<Filed>> {
+    let dir = folder(named, project);
+    if named.is_none() && !dir.exists() {
+        return Ok(Vec::new());
+    }
+    Ok(Filed::read_all(&dir, catalog)?)
+}
+
+/// Refuses if the feed rests on a report that is not among these, which may be one that failed.
+pub fn check_none_is_lost(feed: &Feed, reports: &[Filed]) -> Result<(), Problem> {
+    const SHOWN: usize = 5;
+    let here: HashSet<&String> = reports.iter().map(|filed| &filed.accepted.id).collect();
+    let lost: Vec<&String> =
+        feed.reports.iter().flat_map(|used| &used.ids).filter(|id| !here.contains(id)).collect();
+    if lost.is_empty() {
+        return Ok(());
+    }
+    let (count, ids) =
+        (term::count(lost.len(), "report"), fatship_gpu::join(lost.iter().take(SHOWN)));
+    Err(Problem::new(format!("the published feed rests on {count} that this folder of reports lacks, such as {ids}"))
+        .help("update your checkout, or pass --reports DIR; if they were deleted on purpose, pass --forget-reports to `release`"))
+}

@@ -1,0 +1,367 @@
+//! The `ci` key: what the generated workflows run, and where.
+
+use fatship_feed_gen::Repository;
+use fatship_gpu::{Arch, Os, Platform};
+use fatship_packaging::Digest;
+
+use crate::matrix::syntax::Shape::{self, Either, Flag, List, Map, Record, Text};
+use crate::matrix::syntax::yaml::Value;
+use crate::matrix::syntax::{
+    At, Node, PLATFORM, Reader, optional, parsed, parsed_list, placed_path, required,
+};
+
+pub const CI: Shape = Record(&[
+    optional("fatship", FATSHIP, "How jobs get fatship. Default: it is on each runner's `PATH`."),
+    optional(
+        "runners",
+        Map(&PLATFORM, &List(&Text)),
+        "By platform, the labels of its runner. Default: GitHub's own.",
+    ),
+    optional(
+        "native",
+        List(&PLATFORM),
+        "Platforms to build on their own runner, although Linux could.",
+    ),
+    optional(
+        "gpus",
+        List(&GPU_RUNNER),
+        "Runners with a card, which smoke-test the packages for it.",
+    ),
+    optional("gpu_label", Text, "The label that lets a pull request use them. Default: gpu."),
+    optional("branch", Text, "The default branch, whose builds fill the caches. Default: main."),
+    optional("rust", Text, "The Rust that jobs install with rustup. Default: the runner's."),
+    optional("test", List(&Text), "Bash commands that test a pull request."),
+    optional(
+        "setup",
+        Map(&PLATFORM, &List(&Text)),
+        "By the runner's platform, bash commands to run before a build.",
+    ),
+    optional(
+        "attach",
+        List(&Either(&Text, &PROGRAM)),
+        "More files for each version's release: a path, or these keys.",
+    ),
+    optional("repository", Text, "The OWNER/REPO to publish to. Default: the workflow's own."),
+    optional("attest", Flag, "Whether GitHub attests a release's files. Default: true."),
+    optional("release_cache", Flag, "Whether a release's builds read the caches. Default: true."),
+]);
+
+const FATSHIP: Shape = Record(&[
+    optional("cargo", Text, "Compile it from this package of the project's workspace."),
+    optional("download", Map(&PLATFORM, &DOWNLOAD), "Download it, by platform."),
+]);
+
+const DOWNLOAD: Shape = Record(&[
+    required("url", Text, "The program's address."),
+    required("sha256", Text, "Its hash."),
+]);
+
+const GPU_RUNNER: Shape = Record(&[
+    required("arch", Text, "Its card, or the card's arch."),
+    required("runner", List(&Text), "Its labels."),
+    optional("platform", PLATFORM, "Default: linux-x86_64."),
+]);
+
+const PROGRAM: Shape = Record(&[
+    required("cargo", Text, "A package of the project's workspace."),
+    optional(
+        "bin",
+        Text,
+        "Its program, which is attached as `<bin>-<platform>`. Default: the package's name.",
+    ),
+    optional("platforms", List(&PLATFORM), "What it is compiled for. Default: linux-x86_64."),
+]);
+
+/// No text in it holds `${{` or a control character, so a workflow can quote any of it.
+#[derive(Debug)]
+pub struct Ci {
+    pub fatship: At<FatshipSource>,
+    pub runners: Vec<(Platform, Vec<String>)>,
+    pub native: Vec<Platform>,
+    pub gpus: Vec<GpuRunner>,
+    pub gpu_label: String,
+    pub branch: String,
+    pub rust: Option<String>,
+    pub test: Vec<String>,
+    pub setup: Vec<(Platform, String)>,
+    pub files: Vec<At<String>>,
+    pub programs: Vec<At<Program>>,
+    pub repository: Option<String>,
+    pub attest: bool,
+    pub release_cache: bool,
+}
+
+/// How a job gets fatship.
+#[derive(Debug)]
+pub enum FatshipSource {
+    /// It is on the runners' `PATH`.
+    Installed,
+    /// This package of the project's workspace.
+    Cargo(String),
+    Download(Vec<Download>),
+}
+
+#[derive(Debug)]
+pub struct Download {
+    pub platform: Platform,
+    pub url: String,
+    pub sha256: Digest,
+}
+
+#[derive(Debug)]
+pub struct GpuRunner {
+    pub arch: At<Arch>,
+    pub platform: Platform,
+    pub labels: Vec<String>,
+}
+
+/// A program of the project's workspace, for one platform.
+#[derive(Debug)]
+pub struct Program {
+    pub package: String,
+    pub bin: String,
+    pub platform: Platform,
+}
+
+impl Program {
+    /// Its name in a release.
+    pub fn asset(&self) -> String {
+        format!("{}-{}{}", self.bin, self.platform, self.platform.exe_suffix())
+    }
+}
+
+impl Ci {
+    /// The labels of a platform's runner.
+    pub fn runner(&self, platform: Platform) -> Vec<String> {
+        self.own_runner(platform).unwrap_or_else(|| {
+            let label = match platform {
+                Platform::LinuxX86_64 => "ubuntu-24.04",
+                Platform::LinuxAarch64 => "ubuntu-24.04-arm",
+                Platform::WindowsX86_64 => "windows-2022",
+                Platform::MacosArm64 => "macos-15",
+            };
+            vec![label.to_owned()]
+        })
+    }
+
+    /// The runner for plain `cargo build`, whose programs need the glibc that they were built on.
+    pub fn oldest_runner(&self, platform: Platform) -> Vec<String> {
+        match (self.own_runner(platform), platform.os()) {
+            (None, Os::Linux) if platform == Platform::LinuxAarch64 => {
+                vec!["ubuntu-22.04-arm".into()]
+            }
+            (None, Os::Linux) => vec!["ubuntu-22.04".into()],
+            _ => self.runner(platform),
+        }
+    }
+
+    fn own_runner(&self, platform: Platform) -> Option<Vec<String>> {
+        self.runners.iter().find(|(own, _)| *own == platform).map(|(_, labels)| labels.clone())
+    }
+}
+
+/// Whether quotes are enough to keep this text from meaning anything in a workflow.
+pub fn is_quotable(text: &str) -> bool {
+    let unprintable = |c: char| c.is_control() || "\u{2028}\u{2029}\u{fffe}\u{ffff}".contains(c);
+    !text.contains("${{") && !text.chars().any(|c| unprintable(c) && c != '\n' && c != '\t')
+}
+
+/// Whether it is letters, digits, `-`, `_`, `.` and any of `more`, and starts like no flag.
+fn is_word(text: &str, more: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c) || more.contains(c))
+}
+
+impl Reader<'_> {
+    pub fn ci(&mut self, root: &Node) -> Ci {
+        let absent = Node { span: 0..0, value: Value::Null };
+        let node = root.get("ci").unwrap_or(&absent);
+        let mut word = |key, more, help| self.word(node.get(key)?, more, help);
+        let gpu_label = word("gpu_label", " :/", "write a label such as `gpu` or `ci: gpu`");
+        let branch = word("branch", "/", "write a branch's name, such as `main`");
+        let rust = word("rust", "", "write a toolchain that rustup knows, such as \"1.89.0\"");
+        let (mut runners, mut setup) = (Vec::new(), Vec::new());
+        for (key, labels) in node.map("runners") {
+            runners.extend(key.text().parse().ok().zip(self.labels(key, labels)));
+        }
+        for (key, commands) in node.map("setup") {
+            for command in commands.items() {
+                setup.extend(key.text().parse().ok().zip(self.quotable(command)));
+            }
+        }
+        let (files, programs) = self.attachments(node);
+        Ci {
+            fatship: node
+                .get("fatship")
+                .map_or(FatshipSource::Installed.into(), |n| self.fatship_source(n)),
+            runners,
+            native: parsed_list(node, "native"),
+            gpus: self.gpus(node),
+            gpu_label: gpu_label.unwrap_or_else(|| "gpu".into()),
+            branch: branch.unwrap_or_else(|| "main".into()),
+            rust,
+            test: node.list("test").iter().filter_map(|command| self.quotable(command)).collect(),
+            setup,
+            files,
+            programs,
+            repository: node.get("repository").and_then(|name| self.repository(name)),
+            attest: parsed(node, "attest").unwrap_or(true),
+            release_cache: parsed(node, "release_cache").unwrap_or(true),
+        }
+    }
+
+    fn word(&mut self, node: &Node, more: &str, help: &str) -> Option<String> {
+        if !is_word(node.text(), more) {
+            self.refuse(
+                node,
+                format!("`{}` is not a name that a workflow can use", node.text()),
+                help,
+            );
+            return None;
+        }
+        Some(node.text().to_owned())
+    }
+
+    fn quotable(&mut self, node: &Node) -> Option<String> {
+        let (message, help) = match node.text() {
+            text if text.trim().is_empty() => ("this is empty", "fill it in, or remove it"),
+            text if text.contains("${{") => (
+                "GitHub would expand the `${{` in this text",
+                "use a variable such as $GITHUB_SHA, or move the text into a script",
+            ),
+            text if !is_quotable(text) => ("this text has a control character", "remove it"),
+            text => return Some(text.to_owned()),
+        };
+        self.refuse(node, message, help);
+        None
+    }
+
+    fn labels(&mut self, owner: &Node, list: &Node) -> Option<Vec<String>> {
+        const HELP: &str = "write its labels, as in `ubuntu-24.04` or `[self-hosted, rx6600]`";
+        if list.items().is_empty() {
+            self.refuse(owner, "this runner has no label", HELP);
+            return None;
+        }
+        Some(list.items().iter().filter_map(|label| self.word(label, " :/=+@", HELP)).collect())
+    }
+
+    fn repository(&mut self, node: &Node) -> Option<String> {
+        let name = Repository::named(node.text());
+        if name.is_none() {
+            self.refuse(node, format!("`{}` is not a repository", node.text()), "write OWNER/REPO");
+        }
+        name.map(|name| name.to_string())
+    }
+
+    fn fatship_source(&mut self, node: &Node) -> At<FatshipSource> {
+        let value = match (node.get("cargo"), node.get("download")) {
+            (Some(package), None) => self.cargo_name(package).map(FatshipSource::Cargo),
+            (None, Some(map)) => {
+                let each = map.pairs().iter().filter_map(|(key, entry)| self.download(key, entry));
+                Some(FatshipSource::Download(each.collect()))
+            }
+            _ => {
+                self.refuse(
+                    node,
+                    "`fatship` needs one source",
+                    "give either `cargo` or `download`",
+                );
+                None
+            }
+        };
+        At { value: value.unwrap_or(FatshipSource::Installed), span: Some(node.span.clone()) }
+    }
+
+    fn cargo_name(&mut self, node: &Node) -> Option<String> {
+        self.word(node, "", "write the name as Cargo.toml has it")
+    }
+
+    fn download(&mut self, key: &Node, entry: &Node) -> Option<Download> {
+        let (url, hash) = (entry.get("url")?, entry.get("sha256")?);
+        let sha256 = hash.text().to_ascii_lowercase().parse().ok();
+        if sha256.is_none() {
+            self.refuse(hash, "this is not a SHA-256", "write the 64 digits that sha256sum prints");
+        }
+        if !url.text().contains("://") || !is_word(url.text(), ":/?&=%+~@,;") {
+            let help =
+                "write the program's https:// address, with special characters percent-encoded";
+            self.refuse(url, format!("`{}` is not a URL", url.text()), help);
+            return None;
+        }
+        Some(Download {
+            platform: key.text().parse().ok()?,
+            url: url.text().into(),
+            sha256: sha256?,
+        })
+    }
+
+    fn gpus(&mut self, node: &Node) -> Vec<GpuRunner> {
+        let mut all: Vec<GpuRunner> = Vec::new();
+        for entry in node.list("gpus") {
+            let (Some(name), Some(runner)) = (entry.get("arch"), entry.get("runner")) else {
+                continue;
+            };
+            let platform = parsed(entry, "platform").unwrap_or(Platform::LinuxX86_64);
+            let (archs, labels) = (self.archs(name, None), self.labels(entry, runner));
+            // `8.6` stands for machine code and its PTX, and is still one card.
+            let is_chip =
+                |arch: &&At<Arch>| !arch.value.is_ptx() && !self.catalog.is_generic(&arch.value);
+            let chips: Vec<&At<Arch>> = archs.iter().filter(is_chip).collect();
+            match chips[..] {
+                [arch]
+                    if all.iter().any(|gpu| {
+                        gpu.platform == platform && gpu.arch.value.base() == arch.value.base()
+                    }) =>
+                {
+                    let message = format!("{} has two runners for {platform}", arch.value);
+                    self.refuse(name, message, "give both machines one label, and list it once");
+                }
+                [arch] => all.extend(labels.map(|labels| GpuRunner {
+                    arch: arch.clone(),
+                    platform,
+                    labels,
+                })),
+                [] if archs.is_empty() && !name.text().trim().is_empty() => {}
+                _ => self.refuse(
+                    name,
+                    format!("`{}` is not the arch of one card", name.text()),
+                    "name the runner's card or its arch, as in `RX 6600` or `gfx1032`",
+                ),
+            }
+        }
+        all
+    }
+
+    fn attachments(&mut self, node: &Node) -> (Vec<At<String>>, Vec<At<Program>>) {
+        let (mut files, mut programs, mut names) = (Vec::new(), Vec::new(), Vec::new());
+        for entry in node.list("attach") {
+            if let Some(package) = entry.get("cargo") {
+                let Some(package) = self.cargo_name(package) else { continue };
+                let bin = entry.get("bin").and_then(|bin| self.cargo_name(bin));
+                let bin = bin.unwrap_or_else(|| package.clone());
+                let mut platforms: Vec<Platform> = parsed_list(entry, "platforms");
+                if platforms.is_empty() {
+                    platforms.push(Platform::LinuxX86_64);
+                }
+                for platform in platforms {
+                    let value = Program { package: package.clone(), bin: bin.clone(), platform };
+                    names.push((value.asset(), entry));
+                    programs.push(At { value, span: Some(entry.span.clone()) });
+                }
+            } else if entry.pairs().is_empty() && self.quotable(entry).is_some() {
+                let path = placed_path(entry);
+                names.push((path.value.rsplit('/').next().unwrap_or_default().to_owned(), entry));
+                files.push(path);
+            }
+        }
+        for (index, (name, entry)) in names.iter().enumerate() {
+            if !is_word(name, "") || name.ends_with('.') {
+                let message = format!("GitHub would rename the file `{name}`");
+                self.refuse(entry, message, "name it with letters, digits, `-`, `_` and `.`");
+            } else if names[..index].iter().any(|(other, _)| other.eq_ignore_ascii_case(name)) {
+                self.refuse(entry, format!("`{name}` is attached twice"), "remove or rename one");
+            }
+        }
+        (files, programs)
+    }
+}

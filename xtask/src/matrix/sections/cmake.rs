@@ -1,0 +1,281 @@
+//! The `cmake` keys of the engine, of a variant and of a component.
+
+use std::str::FromStr;
+
+use fatship_gpu::{Backend, Platform, Version};
+use fatship_packaging::build::is_native_flag;
+
+use super::engine_traits::{EngineTraits, Hosts};
+use super::source::{SOURCE, Source, is_inside};
+use crate::matrix::syntax::Shape::{self, Either, Flag, List, Map, Number, Record, Text};
+use crate::matrix::syntax::placeholders;
+use crate::matrix::syntax::{
+    At, BACKEND, Key, Node, PLATFORM, Reader, optional, parsed, placed, placed_path, required,
+};
+use crate::term::Span;
+
+pub const CMAKE: Shape = Record(&[
+    optional(
+        "source",
+        Either(&Text, &SOURCE),
+        "The folder of its top CMakeLists.txt, or these keys to fetch it. Default: the matrix's folder.",
+    ),
+    optional(
+        "program",
+        Text,
+        "The main program's path in the package, without `.exe`. Default: the only one.",
+    ),
+    DEFINES,
+    TARGETS,
+    FILES,
+    INPUTS,
+    optional("backends", Map(&BACKEND, &CMAKE_SETTINGS), "More settings, by backend."),
+    optional(
+        "platforms",
+        Map(&PLATFORM, &CMAKE_SETTINGS),
+        "More settings, by platform. They come after the backend's, and before the variant's.",
+    ),
+    optional(
+        "launcher",
+        Flag,
+        "Whether compiles go through `fatship launch`, which caches each arch. Default: true.",
+    ),
+    optional("version", Shape::Version, "The oldest CMake that the project takes. Default: 3.21."),
+    optional(
+        "memory",
+        Number,
+        "MiB that one compile may take, which limits how many run at once. Default: 2048.",
+    ),
+]);
+
+pub const CMAKE_SETTINGS: Shape = Record(&[
+    DEFINES,
+    TARGETS,
+    FILES,
+    INPUTS,
+    optional("folder", Text, "A folder of the source to configure, in place of its top one."),
+]);
+
+const DEFINES: Key = optional("defines", Map(&Text, &Text), "CMake variables, by name.");
+
+const TARGETS: Key =
+    optional("targets", List(&Text), "Targets to build. Default: the project's `all`.");
+
+const FILES: Key = optional(
+    "files",
+    List(&Either(&Text, &BUILT)),
+    "What to ship from the build tree: a pattern, or these keys. Default: what the project installs.",
+);
+
+const INPUTS: Key = optional(
+    "inputs",
+    Map(&Text, &Either(&Text, &SOURCE)),
+    "Further sources, by the CMake variable that gets each one's folder.",
+);
+
+const BUILT: Shape = Record(&[
+    required("from", Text, "A pattern."),
+    optional(
+        "to",
+        Text,
+        "The folder of the package that the matches go into. Default: as in the tree.",
+    ),
+    optional("optional", Flag, "Whether the pattern may match nothing. Default: false."),
+]);
+
+pub const CMAKE_COMPONENT: Shape = Record(&[
+    optional("archs", Text, "The project's variable for its arch list."),
+    optional("targets", List(&Text), "Its targets. Default: the one with its name."),
+    INPUTS,
+]);
+
+/// The variables by which projects take their arch list. Only the plan sets them.
+pub const HIP_ARCHS: [&str; 3] = ["CMAKE_HIP_ARCHITECTURES", "GPU_TARGETS", "AMDGPU_TARGETS"];
+pub const CUDA_ARCHS: [&str; 1] = ["CMAKE_CUDA_ARCHITECTURES"];
+
+const DEFAULT_MEMORY_MIB: u64 = 2048;
+
+pub const TRAITS: EngineTraits = EngineTraits {
+    has_own_device_code: true,
+    takes_toolchain: true,
+    is_prebuilt: false,
+    hosts: Hosts::OwnOrLinux(linux_cross_builds),
+};
+
+fn linux_cross_builds(platform: Platform, backend: Backend) -> bool {
+    match platform {
+        // nvcc on Linux cannot compile for a Windows host.
+        Platform::WindowsX86_64 => matches!(backend, Backend::Cpu | Backend::Hip),
+        Platform::LinuxAarch64 => backend == Backend::Cpu,
+        _ => false,
+    }
+}
+
+#[derive(Debug)]
+pub struct CmakeEngine {
+    pub span: Span,
+    pub source: Source,
+    pub program: Option<At<String>>,
+    /// The oldest CMake that will do.
+    pub version: Option<Version>,
+    pub memory_mib: u64,
+    /// Whether compiles go through `fatship launch`.
+    pub launcher: bool,
+    pub settings: Settings,
+    pub backends: Vec<(Backend, Settings)>,
+    pub platforms: Vec<(Platform, Settings)>,
+}
+
+/// What the engine, a backend, a platform and a variant can each add.
+#[derive(Debug, Default)]
+pub struct Settings {
+    pub defines: Vec<(At<String>, String)>,
+    pub targets: Vec<At<String>>,
+    pub files: Vec<Files>,
+    /// Further sources, by the variable that gets each one's folder.
+    pub inputs: Vec<(String, Source)>,
+    /// The folder of the source that is configured, if not its top one.
+    pub folder: Option<At<String>>,
+}
+
+#[derive(Debug)]
+pub struct Files {
+    pub from: At<String>,
+    /// Without it, a file has the same path in the package as in the build tree.
+    pub to: Option<String>,
+    /// Whether `from` may match nothing.
+    pub optional: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Component {
+    /// The variable for its arch list, beside fatship's own.
+    pub archs: Option<String>,
+    pub targets: Vec<At<String>>,
+    pub inputs: Vec<(String, Source)>,
+}
+
+impl Reader<'_> {
+    pub fn cmake_engine(&mut self, key: &Node, node: &Node) -> Option<CmakeEngine> {
+        let beside = At { value: String::new(), span: Some(key.span.clone()) };
+        let source = match node.get("source") {
+            Some(source) => self.source(source),
+            None => Some(Source { archive: None, path: beside }),
+        };
+        let backends = self.settings_by_name(node, "backends");
+        let platforms = self.settings_by_name(node, "platforms");
+        let settings = self.settings(node);
+        Some(CmakeEngine {
+            span: key.span.clone(),
+            source: source?,
+            program: node.get("program").map(|path| self.package_path(path)),
+            version: parsed(node, "version"),
+            memory_mib: parsed(node, "memory").unwrap_or(DEFAULT_MEMORY_MIB),
+            launcher: parsed(node, "launcher").unwrap_or(true),
+            settings,
+            backends,
+            platforms,
+        })
+    }
+
+    /// The map at `key`, from backends or platforms to their settings.
+    fn settings_by_name<T: FromStr>(&mut self, engine: &Node, key: &str) -> Vec<(T, Settings)> {
+        let entries = engine.map(key).iter();
+        entries
+            .filter_map(|(name, node)| Some((name.text().parse().ok()?, self.settings(node))))
+            .collect()
+    }
+
+    pub fn cmake_variant(&mut self, variant: &Node) -> Settings {
+        self.cmake_key(variant).map(|node| self.settings(node)).unwrap_or_default()
+    }
+
+    pub fn cmake_component(&mut self, component: &Node) -> Component {
+        let Some(node) = self.cmake_key(component) else { return Component::default() };
+        Component {
+            archs: node.get("archs").and_then(|name| self.variable(name)),
+            targets: self.targets(node),
+            inputs: self.inputs(node),
+        }
+    }
+
+    /// The `cmake` of a variant or component, which would do nothing for another sort of engine.
+    fn cmake_key<'n>(&mut self, owner: &'n Node) -> Option<&'n Node> {
+        let (key, node) = owner.entry("cmake")?;
+        if self.root.get("engine").and_then(|engine| engine.get("cmake")).is_none() {
+            let help = "add `engine: { cmake: … }`, or remove this key";
+            self.refuse(key, "the engine is not built with CMake", help);
+        }
+        Some(node)
+    }
+
+    fn settings(&mut self, node: &Node) -> Settings {
+        let mut defines = Vec::new();
+        for (name, value) in node.map("defines") {
+            if let Some(flag) = value.text().split([' ', ';']).find(|word| is_native_flag(word)) {
+                self.refuse_native_flag(value, flag);
+            } else if self.variable(name).is_some() {
+                self.check_placeholders(value, placeholders::OF_DEFINE);
+                defines.push((placed(name), value.text().to_owned()));
+            }
+        }
+        let files = node.list("files").iter().filter_map(|entry| self.files(entry)).collect();
+        let folder = node.get("folder");
+        if let Some(path) = folder.filter(|path| !is_inside(&placed_path(path).value)) {
+            let message = format!("`{}` leads out of the source", path.text());
+            self.refuse(path, message, "write a relative path without `..`");
+        }
+        let folder = folder.map(placed_path);
+        Settings { defines, files, folder, targets: self.targets(node), inputs: self.inputs(node) }
+    }
+
+    fn variable(&mut self, node: &Node) -> Option<String> {
+        let name = node.text();
+        let allowed = |c: char| c.is_ascii_alphanumeric() || "_.+-".contains(c);
+        if name.is_empty() || name.starts_with('-') || !name.chars().all(allowed) {
+            let message = format!("`{name}` is not the name of a CMake variable");
+            self.refuse(node, message, "write the name alone, without -D, a type or `=`");
+            return None;
+        }
+        if HIP_ARCHS.iter().chain(&CUDA_ARCHS).any(|own| *own == name) {
+            let message = format!("`{name}` chooses archs behind the plan's back");
+            self.refuse(node, message, "fatship sets it from the variant's `archs`");
+            return None;
+        }
+        Some(name.to_owned())
+    }
+
+    fn targets(&mut self, node: &Node) -> Vec<At<String>> {
+        for name in node.list("targets") {
+            if name.text().is_empty() || name.text().starts_with('-') {
+                let message = format!("`{}` is not the name of a target", name.text());
+                self.refuse(name, message, "write the name that add_executable or add_library has");
+            }
+            self.check_placeholders(name, placeholders::OF_PACKAGE);
+        }
+        node.list("targets").iter().map(placed).collect()
+    }
+
+    fn files(&mut self, entry: &Node) -> Option<Files> {
+        let from = if entry.text().is_empty() { entry.get("from")? } else { entry };
+        let outside = |path: &&Node| !is_inside(&placed_path(path).value);
+        if let Some(path) = [from].into_iter().chain(entry.get("to")).find(outside) {
+            self.refuse(
+                path,
+                format!("`{}` leads out of its folder", path.text()),
+                "write a relative path without `..`; for files that are not built, use `bundle.data`",
+            );
+            return None;
+        }
+        Some(Files {
+            from: self.package_path(from),
+            to: entry.get("to").map(|to| placed_path(to).value),
+            optional: parsed(entry, "optional").unwrap_or(false),
+        })
+    }
+
+    fn inputs(&mut self, node: &Node) -> Vec<(String, Source)> {
+        let inputs = node.map("inputs").iter();
+        inputs.filter_map(|(name, node)| self.variable(name).zip(self.source(node))).collect()
+    }
+}

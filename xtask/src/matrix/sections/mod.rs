@@ -1,0 +1,19 @@
+//! One file for each part of the matrix, with its keys, its type and its reader.
+
+pub mod bundle;
+pub mod cargo;
+pub mod catalog;
+pub mod ci;
+pub mod cmake;
+pub mod components;
+pub mod engine;
+pub mod engine_traits;
+pub mod evidence;
+mod flags;
+pub mod floors;
+pub mod prebuilt;
+pub mod product;
+mod smoke;
+pub mod source;
+pub mod toolchains;
+pub mod variants;

@@ -1,0 +1,117 @@
+//! One planned package.
+
+use fatship_gpu::{Arch, Backend, Catalog, Image, Platform, Target};
+use fatship_packaging::{HipRuntime, Manifest, Policy};
+use serde::Serialize;
+
+use super::cmake_plan::CmakePlan;
+use super::components::Decisions;
+use super::decision::{Decision, by_name};
+use crate::matrix::{At, BundleRule, Toolchain, ToolchainKind, placeholders};
+
+#[derive(Serialize)]
+pub struct Plan<'a> {
+    pub packages: Vec<Package<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct Package<'a> {
+    /// `<platform>-<backend>-<variant>`.
+    pub name: String,
+    pub platform: Platform,
+    pub backend: Backend,
+    pub variant: String,
+    #[serde(serialize_with = "by_name")]
+    pub toolchain: Option<&'a Toolchain>,
+    pub archs: Vec<Arch>,
+    pub defines: Vec<String>,
+    pub libraries: Vec<String>,
+    pub components: Decisions<'a>,
+    pub policy: Policy,
+    /// The hosts that can build it.
+    pub hosts: Vec<Platform>,
+    /// Why no host can build it, if none can.
+    #[serde(skip)]
+    pub unbuildable: Option<String>,
+    /// Whether the engine's own build is given its toolchain.
+    #[serde(skip)]
+    pub engine_takes_toolchain: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cmake: Option<CmakePlan<'a>>,
+    #[serde(skip)]
+    pub rules: Vec<&'a BundleRule>,
+    /// The variant whose settings it has, which differs from `variant` under `--arch`.
+    #[serde(skip)]
+    pub settings: &'a str,
+}
+
+impl<'a> Package<'a> {
+    /// Text of the matrix with the package's placeholders filled in.
+    pub fn fill(&self, text: &At<String>) -> At<String> {
+        At { value: self.fill_with(&text.value, &[]), span: text.span.clone() }
+    }
+
+    /// Fills in the package's placeholders, and `more` of them.
+    pub fn fill_with(&self, text: &str, more: &[(&str, &str)]) -> String {
+        let name = self.name_of_settings();
+        let own = [
+            ("package", name.as_str()),
+            ("platform", self.platform.name()),
+            ("backend", self.backend.name()),
+            ("variant", self.settings),
+        ];
+        placeholders::fill(text, &[&own, more].concat())
+    }
+
+    /// What `{package}` stands for, which differs from its name under `--arch`.
+    pub fn name_of_settings(&self) -> String {
+        Manifest::package_name(self.platform, self.backend, self.settings)
+    }
+
+    /// Whether a device of this arch runs any of its code.
+    pub fn covers(&self, device: &Arch, catalog: &Catalog) -> bool {
+        let target = Target::from(device.clone());
+        let archs = self.policy.counted(&self.archs, catalog);
+        archs.into_iter().any(|arch| catalog.runs(&Image::from(arch), &target).is_ok())
+    }
+
+    /// The components that have device code to compile.
+    pub fn compiled(&self) -> impl Iterator<Item = &Decision<'a>> {
+        self.components.iter().filter(|c| !c.sources.is_empty() && !c.archs.is_empty())
+    }
+
+    /// The components that need a compiler: for their own sources, or within the engine's own build.
+    pub fn with_compiler(&self) -> impl Iterator<Item = &Decision<'a>> {
+        let enabled = self.components.iter().filter(|component| component.enabled);
+        enabled.filter(|component| self.engine_takes_toolchain || !component.sources.is_empty())
+    }
+
+    /// The toolchain that the engine's own build is given.
+    pub fn engine_toolchain(&self) -> Option<&'a Toolchain> {
+        self.toolchain.filter(|_| self.engine_takes_toolchain)
+    }
+
+    /// Every toolchain that building it takes.
+    pub fn toolchains(&self) -> impl Iterator<Item = &'a Toolchain> {
+        self.with_compiler().filter_map(|c| c.toolchain).chain(self.engine_toolchain())
+    }
+
+    /// The toolchain in whose SDK the bundler looks first.
+    pub fn sdk(&self) -> Option<&'a Toolchain> {
+        self.toolchains().find(|toolchain| toolchain.kind != ToolchainKind::Llvm)
+    }
+
+    /// Whether this host, not being Windows, needs ROCm's Windows wheels for it.
+    /// It does not if the matrix says where the Windows files are.
+    pub fn takes_windows_wheels(&self) -> bool {
+        let is_cross = self.platform == Platform::WindowsX86_64 && !cfg!(windows);
+        let bundles_sdk = self.policy.hip_runtime == Some(HipRuntime::Bundled)
+            || !self.libraries.is_empty()
+            || self.rules.iter().any(|rule| !rule.libraries.is_empty());
+        let needs_sdk = match &self.cmake {
+            Some(cmake) => !cmake.has_toolchain_file(),
+            None => bundles_sdk && self.rules.iter().all(|rule| rule.search.is_empty()),
+        };
+        is_cross && needs_sdk && self.sdk().is_some_and(|sdk| sdk.kind == ToolchainKind::Rocm)
+    }
+}

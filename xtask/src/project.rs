@@ -1,0 +1,206 @@
+//! A matrix with a typed selection: all that the planner needs.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use fatship_gpu::{Arch, Meaning, Platform, Version, probe};
+
+use crate::matrix::{self, Matrix, Toolchain, ToolchainKind};
+use crate::plan::{self, Plan, Selection};
+use crate::term::Problem;
+use crate::toolchain::{self, Compiler};
+
+/// Which packages are wanted, as a user writes it. Each empty list means all.
+#[derive(Default)]
+pub struct Selectors {
+    /// Lists of archs or cards.
+    pub archs: Vec<String>,
+    pub variants: Vec<String>,
+    pub platforms: Vec<Platform>,
+    /// Components that must not be dropped.
+    pub require: Vec<String>,
+    /// Each is `NAME`, `PATH` or `NAME=PATH`.
+    pub toolchains: Vec<PathBuf>,
+}
+
+pub struct Project {
+    pub matrix: Matrix,
+    pub selection: Selection,
+    /// What is wrong in the matrix, kept to be shown together with what is wrong in the plan.
+    problems: Vec<Problem>,
+}
+
+impl Project {
+    /// Loads the named matrix, or else the nearest one.
+    pub fn open(matrix_file: Option<&Path>, selectors: &Selectors) -> Result<Self> {
+        let (matrix, problems) = matrix::load(matrix_file)?;
+        Self::new(matrix, problems, selectors)
+    }
+
+    pub fn new(matrix: Matrix, problems: Vec<Problem>, selectors: &Selectors) -> Result<Self> {
+        let lower =
+            |names: &[String]| names.iter().map(|name| name.trim().to_lowercase()).collect();
+        let selection = Selection {
+            variants: lower(&selectors.variants),
+            platforms: selectors.platforms.clone(),
+            host: Platform::host(),
+            require: lower(&selectors.require),
+            ..Selection::default()
+        };
+        let mut project = Self { matrix, selection, problems };
+        for choice in &selectors.toolchains {
+            project
+                .choose_toolchain(choice)
+                .with_context(|| format!("--toolchain {}", choice.display()))?;
+        }
+        let mut wrong = Vec::new();
+        for list in &selectors.archs {
+            let archs = project.archs(list, &mut wrong);
+            project.selection.archs.extend(archs);
+        }
+        if !wrong.is_empty() {
+            return Err(project.matrix.error(wrong.into_iter().chain(project.problems)));
+        }
+        Ok(project)
+    }
+
+    pub fn plan(&self) -> Result<Plan<'_>> {
+        let (plan, mut problems) = plan::plan(&self.matrix, &self.selection);
+        // What could not be read is missing from the plan, which is no second mistake.
+        problems.retain(|problem| self.problems.is_empty() || problem.span.is_some());
+        self.matrix.check([self.problems.clone(), problems].concat())?;
+        Ok(plan)
+    }
+
+    /// Reads one list of `--arch`.
+    fn archs(&self, list: &str, problems: &mut Vec<Problem>) -> Vec<Arch> {
+        let (entries, errors) = self.matrix.catalog.parse_list(list);
+        if entries.is_empty() && errors.is_empty() {
+            let help = "name an arch (gfx1032), a card (\"RX 6600\") or `native`";
+            problems.push(Problem::new("--arch is empty").help(help));
+        }
+        for error in errors {
+            problems.push(Problem::new(format!("--arch: {}", error.problem)).help(error.help));
+        }
+        let mut archs = Vec::new();
+        for entry in entries {
+            let found = match entry.meaning {
+                Meaning::Archs(archs) => Ok(archs),
+                Meaning::Native => self.native_archs(),
+                Meaning::All { majors_only } => self.all_cuda_archs(majors_only),
+            };
+            match found {
+                Ok(found) => archs.extend(found),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        archs
+    }
+
+    fn all_cuda_archs(&self, majors_only: bool) -> Result<Vec<Arch>, Problem> {
+        let Some(toolkit) = self.toolkit() else {
+            let message = "--arch all means every arch of a CUDA toolkit, and the matrix has none";
+            return Err(Problem::new(message).help("for every package, pass --all"));
+        };
+        Ok(self.matrix.catalog.all_cuda(toolkit, majors_only))
+    }
+
+    /// The CUDA version that `all` refers to.
+    fn toolkit(&self) -> Option<&Version> {
+        let wanted = &self.selection.variants;
+        let variants =
+            self.matrix.variants.iter().filter(|v| wanted.is_empty() || wanted.contains(&v.name));
+        let names =
+            self.selection.toolchains.iter().chain(variants.filter_map(|v| v.toolchain.as_ref()));
+        let mut toolchains = names.filter_map(|name| self.matrix.toolchain(name));
+        toolchains.find(|toolchain| toolchain.kind == ToolchainKind::Cuda)?.version.as_ref()
+    }
+
+    /// The archs of this PC's visible cards, or of its integrated GPUs if it has no card.
+    fn native_archs(&self) -> Result<Vec<Arch>, Problem> {
+        let mut gpus = probe::system().gpus;
+        gpus.retain(|gpu| gpu.visible && gpu.arch.is_some());
+        if gpus.iter().any(|gpu| !gpu.integrated) {
+            gpus.retain(|gpu| !gpu.integrated);
+        }
+        let archs: Vec<Arch> =
+            gpus.iter().filter_map(|gpu| gpu.arch.as_ref()).map(Arch::base).collect();
+        if let Some(unknown) = archs.iter().find(|arch| self.matrix.catalog.info(arch).is_none()) {
+            let message =
+                format!("--arch native found {unknown}, which this fatship does not know");
+            let help = format!(
+                "declare it in the matrix: `catalog: {{ {unknown}: {{ like: <the closest arch> }} }}`"
+            );
+            return Err(Problem::new(message).help(help));
+        }
+        if archs.is_empty() {
+            let message = "--arch native found no visible AMD or NVIDIA GPU in this PC";
+            let help = "name the arch or card, as in --arch gfx1032; `fatship doctor` shows what was probed";
+            return Err(Problem::new(message).help(help));
+        }
+        Ok(archs)
+    }
+
+    /// Applies one `--toolchain NAME`, `PATH` or `NAME=PATH`.
+    fn choose_toolchain(&mut self, choice: &Path) -> Result<()> {
+        let text = choice.to_str().unwrap_or_default();
+        if let Some(index) = self.toolchain_index(text) {
+            self.selection.toolchains.push(self.matrix.toolchains[index].name.clone());
+            return Ok(());
+        }
+        if let Some((name, path)) = text.split_once('=')
+            && let Some(index) = self.toolchain_index(name)
+        {
+            let compiler = self.probe(Path::new(path), text)?;
+            let old = &self.matrix.toolchains[index];
+            ensure!(
+                old.kind.backend() == compiler.kind.backend(),
+                "{compiler} cannot stand in for toolchain {old}"
+            );
+            self.matrix.toolchains[index] = toolchain_of(&compiler, old.name.clone(), Some(old));
+            return Ok(());
+        }
+        let compiler = self.probe(choice, text)?;
+        let alike = self.matrix.toolchains.iter().find(|other| other.kind == compiler.kind);
+        // No name in a matrix has a space, so this one is free.
+        let toolchain = toolchain_of(&compiler, compiler.to_string(), alike);
+        self.selection.toolchains.push(toolchain.name.clone());
+        self.matrix.toolchains.push(toolchain);
+        Ok(())
+    }
+
+    fn toolchain_index(&self, name: &str) -> Option<usize> {
+        self.matrix
+            .toolchains
+            .iter()
+            .position(|toolchain| toolchain.name.eq_ignore_ascii_case(name))
+    }
+
+    /// Examines the install at a path, or the program of that name. `choice` is the whole argument.
+    fn probe(&self, path: &Path, choice: &str) -> Result<Compiler> {
+        let found = if path.exists() { Some(path.to_owned()) } else { which::which(path).ok() };
+        if let Some(path) = found {
+            return toolchain::probe(&std::path::absolute(path)?, None);
+        }
+        if choice.contains(['/', '\\']) {
+            bail!("there is no such file or folder");
+        }
+        let name = choice.split('=').next().unwrap_or(choice);
+        let names = self.matrix.toolchains.iter().map(|toolchain| toolchain.name.as_str());
+        Err(Problem::unknown("toolchain", name, names).into())
+    }
+}
+
+/// A toolchain that names a compiler. It takes the flags and libraries of `model`, if that is of its kind.
+fn toolchain_of(compiler: &Compiler, name: String, model: Option<&Toolchain>) -> Toolchain {
+    let model = model.filter(|model| model.kind == compiler.kind);
+    Toolchain {
+        name,
+        kind: compiler.kind,
+        version: Some(compiler.version.clone()),
+        path: Some(compiler.program.clone().into()),
+        flags: model.map(|model| model.flags.clone()).unwrap_or_default(),
+        libraries: model.map(|model| model.libraries.clone()).unwrap_or_default(),
+        wheels: None,
+    }
+}

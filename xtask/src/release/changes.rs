@@ -1,0 +1,58 @@
+//! The changes that a release makes to a feed, beside its packages.
+
+use std::path::PathBuf;
+
+use fatship_feed_gen::Level;
+
+pub struct Changes {
+    /// The secret keys that sign, each a file or `env:NAME`.
+    pub keys: Vec<PathBuf>,
+    /// Public keys that signed the published feed, if none of `keys` did.
+    pub trust: Vec<PathBuf>,
+    /// Public keys that may sign later feeds.
+    pub add_keys: Vec<PathBuf>,
+    /// Keys that may no longer, each a public file or an id.
+    pub retire_keys: Vec<PathBuf>,
+
+    /// Further files to publish beside new packages.
+    pub attach: Vec<PathBuf>,
+    /// Whether the packages extend the published version.
+    pub add: bool,
+    /// Whether a card may lose its package.
+    pub allow_drop: bool,
+    pub withdraw: Option<Withdrawal>,
+
+    pub channel: Option<String>,
+    /// Whether to sign a new feed even if nothing else has changed.
+    pub renew: bool,
+    pub lifetime_days: Option<u32>,
+    pub lowest_sequence: Option<u32>,
+
+    pub min_evidence: Option<Level>,
+    /// The folder of accepted reports, if it is not the usual one.
+    pub reports: Option<PathBuf>,
+    /// Whether reports that the published feed rests on may be missing.
+    pub forget_reports: bool,
+
+    /// The key for Strata's own format, if that is to be written too.
+    pub strata_key: Option<PathBuf>,
+    pub strata_sequence: Option<u64>,
+}
+
+pub struct Withdrawal {
+    pub version: String,
+    pub reason: String,
+}
+
+impl Changes {
+    /// A bad version must be withdrawn even if it alone covered some card.
+    pub fn allows_drop(&self, has_packages: bool) -> bool {
+        self.allow_drop || (self.withdraw.is_some() && !has_packages)
+    }
+
+    /// Whether it changes the feed alone, unless archives are named.
+    pub fn needs_no_packages(&self) -> bool {
+        let changes_keys = !self.add_keys.is_empty() || !self.retire_keys.is_empty();
+        !self.add && (self.renew || self.withdraw.is_some() || changes_keys)
+    }
+}

@@ -1,0 +1,313 @@
+//! Requests to GitHub, through octocrab: streamed bodies, rate limits and retries.
+//!
+//! octocrab's typed calls hold an upload in memory, hide some failures and drop the headers that
+//! say how long to wait, so this uses its raw ones. Its retries are not compiled in: they would
+//! repeat a POST without looking at what the first one did.
+
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use fatship_feed_gen::Timestamp;
+use futures_util::TryStreamExt;
+use http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, LINK, USER_AGENT};
+use http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
+use http_body_util::{BodyExt, StreamBody};
+use octocrab::service::middleware::auth_header::AuthHeaderLayer;
+use octocrab::service::middleware::extra_headers::ExtraHeadersLayer;
+use octocrab::service::middleware::reqwest_connector::ReqwestConnector;
+use octocrab::{AuthState, OctoBody, Octocrab, OctocrabBuilder};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::failure::{Failure, Reason, Refusal};
+use crate::release::destination::interface::RetryPolicy;
+use crate::term;
+use crate::term::Problem;
+
+const TOKENS: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
+const MAX_ANSWER: u64 = 128 << 20;
+/// GitHub lists no more than 1,000 releases, and a release has no more assets.
+const MAX_PAGES: usize = 10;
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const MAX_WAIT: Duration = Duration::from_secs(15 * 60);
+const MAX_WAITS: u32 = 5;
+
+pub enum Body<'a> {
+    None,
+    /// None, and the answer is to be a file's bytes.
+    Download,
+    Json(&'a Value),
+    File(&'a Path, &'a indicatif::ProgressBar),
+}
+
+pub struct Api {
+    /// octocrab would put its path before an upload's too, which breaks an Enterprise server.
+    base: String,
+    client: Octocrab,
+    runtime: tokio::runtime::Runtime,
+    policy: RetryPolicy,
+}
+
+impl Api {
+    pub fn connect(policy: RetryPolicy) -> Result<Self> {
+        let variable = |name: &str| {
+            std::env::var(name)
+                .ok()
+                .map(|text| text.trim().to_owned())
+                .filter(|text| !text.is_empty())
+        };
+        TOKENS.into_iter().for_each(crate::util::process::withhold);
+        let token = TOKENS
+            .into_iter()
+            .find_map(variable)
+            .and_then(|token| HeaderValue::try_from(format!("Bearer {token}")).ok());
+        let token = token.ok_or_else(|| {
+            Problem::new("GITHUB_TOKEN does not hold a token")
+                .help("set it to one that may write the repository's contents, such as `gh auth token` prints")
+        })?;
+        let base = variable("GITHUB_API_URL").unwrap_or("https://api.github.com".into());
+        let wrong =
+            || Problem::new("GITHUB_API_URL is not an address such as https://api.github.com");
+        let base: http::Uri =
+            base.parse().ok().filter(|uri: &http::Uri| uri.scheme().is_some()).ok_or_else(wrong)?;
+
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let _inside = runtime.enter();
+        let _ = crate::util::http::tls_provider().install_default();
+        let uploads = base.to_string().replacen("://api.", "://uploads.", 1).parse()?;
+        let headers = vec![(USER_AGENT, HeaderValue::from_static(crate::util::http::USER_AGENT))];
+        // The token goes to these two hosts alone, and reqwest drops it at a redirect to another.
+        let client = OctocrabBuilder::new_empty()
+            .with_service(ReqwestConnector::new(reqwest::Client::builder().build()?))
+            .with_layer(&ExtraHeadersLayer::new(Arc::new(headers)))
+            .with_layer(&AuthHeaderLayer::new(Some(token), base.clone(), uploads))
+            .with_auth(AuthState::None)
+            .build()?;
+        Ok(Self {
+            base: base.to_string().trim_end_matches('/').to_owned(),
+            client,
+            runtime,
+            policy,
+        })
+    }
+
+    /// Repeats a step while it fails in a way that may pass. A step must look before it acts.
+    pub fn retry<T>(&self, mut step: impl FnMut() -> Result<T>) -> Result<T> {
+        let mut failures = 0;
+        loop {
+            let error = match step() {
+                Err(error)
+                    if error
+                        .downcast_ref::<Failure>()
+                        .is_some_and(|failure| failure.is_transient) =>
+                {
+                    error
+                }
+                result => return result,
+            };
+            if failures == self.policy.retries {
+                let help = "run the same command again; it sends only what is missing";
+                return Err(Problem::new(format!("{error:#}")).help(help).into());
+            }
+            term::warn(format_args!("{error:#}; trying again"));
+            std::thread::sleep(FIRST_PAUSE * 4_u32.pow(failures.min(4)));
+            failures += 1;
+        }
+    }
+
+    pub fn json<T: DeserializeOwned>(&self, method: Method, route: &str, body: Body) -> Result<T> {
+        Ok(self.page(method, route, &body)?.0)
+    }
+
+    /// `None` if there is no such thing.
+    pub fn find<T: DeserializeOwned>(&self, route: &str) -> Result<Option<T>> {
+        match self.json(Method::GET, route, Body::None) {
+            Err(error) if Failure::status_of(&error) == Some(404) => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    pub fn list<T: DeserializeOwned>(&self, route: &str) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        for page in 1..=MAX_PAGES {
+            let (items, headers): (Vec<T>, _) =
+                self.page(Method::GET, &format!("{route}?per_page=100&page={page}"), &Body::None)?;
+            all.extend(items);
+            if !header(&headers, LINK.as_str()).contains("rel=\"next\"") {
+                break;
+            }
+        }
+        Ok(all)
+    }
+
+    pub fn delete(&self, route: &str) -> Result<()> {
+        match self.send(Method::DELETE, route, &Body::None, &mut std::io::sink(), MAX_ANSWER) {
+            Err(error) if Failure::status_of(&error) != Some(404) => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    fn page<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        route: &str,
+        body: &Body,
+    ) -> Result<(T, HeaderMap)> {
+        let mut bytes = Vec::new();
+        let headers = self.send(method, route, body, &mut bytes, MAX_ANSWER)?;
+        let unreadable = |error| {
+            Failure::transient(format!("GitHub's answer to {route} cannot be read: {error}"))
+        };
+        Ok((serde_json::from_slice(&bytes).map_err(unreadable)?, headers))
+    }
+
+    /// Makes a request, waiting out rate limits, and writes up to `limit` bytes of its answer to `out`.
+    pub fn send(
+        &self,
+        method: Method,
+        route: &str,
+        body: &Body,
+        out: &mut dyn Write,
+        limit: u64,
+    ) -> Result<HeaderMap> {
+        let mut waits = 0;
+        loop {
+            let mut refusal = Vec::new();
+            let head = self.exchange(&method, route, body, [out, &mut refusal], limit)?;
+            if head.status.is_success() {
+                return Ok(head.headers);
+            }
+            let status = head.status;
+            let Refusal { reason, details } = Refusal::parse(&refusal);
+            let Some(wait) = rate_limit(status, &head.headers, reason, waits) else {
+                let text = format!("GitHub answers {status} to {method} {route}{details}");
+                let is_transient =
+                    status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT;
+                return Err(Failure { status: Some(status), reason, text, is_transient }.into());
+            };
+            if wait > MAX_WAIT || waits == MAX_WAITS {
+                let help = format!(
+                    "run the same command again in {} minutes; it sends only what is missing",
+                    wait.as_secs().div_ceil(60)
+                );
+                return Err(Problem::new(format!("GitHub's rate limit is used up{details}"))
+                    .help(help)
+                    .into());
+            }
+            term::step("Waiting", format_args!("{} s for GitHub's rate limit", wait.as_secs()));
+            std::thread::sleep(wait);
+            waits += 1;
+        }
+    }
+
+    /// One request. Its answer goes to the first writer if it succeeds, and else to the second.
+    fn exchange(
+        &self,
+        method: &Method,
+        route: &str,
+        body: &Body,
+        out: [&mut dyn Write; 2],
+        limit: u64,
+    ) -> Result<http::response::Parts> {
+        let moved = Arc::new(AtomicU64::new(0));
+        let broken = |error: octocrab::Error| {
+            let cause = anyhow::Error::new(error).root_cause().to_string();
+            Failure::transient(format!(
+                "{method} {route} did not reach GitHub, or broke off: {cause}"
+            ))
+        };
+        let work = async {
+            let address =
+                if route.starts_with('/') { format!("{}{route}", self.base) } else { route.into() };
+            let response =
+                self.client.execute(request(method, &address, body, moved.clone())?).await;
+            let (head, mut answer) = response.map_err(broken)?.into_parts();
+            let [good, bad] = out;
+            let (out, mut room) =
+                if head.status.is_success() { (good, limit) } else { (bad, MAX_ANSWER) };
+            while let Some(frame) = answer.frame().await {
+                let data = frame.map_err(broken)?.into_data().unwrap_or_default();
+                moved.fetch_add(1, Ordering::Relaxed);
+                room = room
+                    .checked_sub(data.len() as u64)
+                    .with_context(|| format!("GitHub's answer to {route} is too large"))?;
+                out.write_all(&data)?;
+            }
+            Ok(head)
+        };
+        // A limit on the whole request would cut a slow upload short.
+        self.runtime.block_on(async {
+            let (mut work, mut last) = (std::pin::pin!(work), (0, Instant::now()));
+            loop {
+                if let Ok(result) =
+                    tokio::time::timeout(Duration::from_millis(250), &mut work).await
+                {
+                    return result;
+                }
+                let now = moved.load(Ordering::Relaxed);
+                if now != last.0 {
+                    last = (now, Instant::now());
+                } else if last.1.elapsed() > self.policy.stall_timeout {
+                    return Err(Failure::transient(format!("{method} {route} has stalled")).into());
+                }
+            }
+        })
+    }
+}
+
+fn request(
+    method: &Method,
+    route: &str,
+    body: &Body,
+    moved: Arc<AtomicU64>,
+) -> Result<Request<OctoBody>> {
+    const BYTES: &str = "application/octet-stream";
+    let accept = if matches!(body, Body::Download) { BYTES } else { "application/vnd.github+json" };
+    let request = Request::builder().method(method).uri(route).header(ACCEPT, accept);
+    Ok(match body {
+        Body::None | Body::Download => request.body(OctoBody::empty()),
+        Body::Json(value) => {
+            request.header(CONTENT_TYPE, "application/json").body(value.to_string().into())
+        }
+        Body::File(path, bar) => {
+            let (file, bar) = (fs_err::File::open(path)?, (*bar).clone());
+            let request =
+                request.header(CONTENT_TYPE, BYTES).header(CONTENT_LENGTH, file.metadata()?.len());
+            bar.set_position(0);
+            let chunks = tokio_util::io::ReaderStream::with_capacity(
+                tokio::fs::File::from_std(file.into()),
+                256 << 10,
+            );
+            request.body(OctoBody::new(StreamBody::new(chunks.map_ok(move |chunk| {
+                moved.fetch_add(1, Ordering::Relaxed);
+                bar.inc(chunk.len() as u64);
+                http_body::Frame::data(chunk)
+            }))))
+        }
+    }?)
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
+    headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+}
+
+/// How long to wait, if this refusal is a rate limit's.
+fn rate_limit(
+    status: StatusCode,
+    headers: &HeaderMap,
+    reason: Reason,
+    waits: u32,
+) -> Option<Duration> {
+    let number = |name| header(headers, name).parse::<u64>().ok();
+    let now = Timestamp::now().as_second().unsigned_abs();
+    let reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0));
+    let unstated = status == StatusCode::TOO_MANY_REQUESTS || reason == Reason::RateLimit;
+    let seconds = number("retry-after")
+        .or(reset.map(|reset| reset.saturating_sub(now).saturating_add(1)))
+        .or(unstated.then_some(60 << waits));
+    seconds.filter(|_| matches!(status.as_u16(), 403 | 429)).map(Duration::from_secs)
+}

@@ -1,0 +1,85 @@
+//! Publishes to the releases of a repository on GitHub.
+//!
+//! A version's archives are a release of their own, and so is each feed: `feed-7`. Nothing is ever
+//! added to a published release. GitHub publishes a tag once, so only one publisher gets a sequence.
+
+mod api;
+mod confirm;
+mod failure;
+mod limits;
+mod mirror;
+mod pending;
+mod publish;
+mod repository;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use fatship_feed_gen::release::{SecretKey, Site};
+use fatship_feed_gen::{Feed, PublicKey};
+
+use super::interface::{Connection, Destination, RetryPolicy, Sent};
+use crate::release::notes::Notes;
+use crate::term::Problem;
+use mirror::Mirror;
+use publish::Publication;
+use repository::Repository;
+
+pub struct GitHub {
+    pub name: fatship_feed_gen::Repository,
+    pub retry: RetryPolicy,
+}
+
+impl Destination for GitHub {
+    fn check_files(&self, archives: &[PathBuf], others: &[PathBuf]) -> Result<()> {
+        limits::check(archives, others)
+    }
+
+    fn check_takes_strata(&self) -> Result<()> {
+        let message =
+            "Strata's format replaces its files, which a GitHub release cannot do in one step";
+        let help = "publish that format to a folder, such as one for GitHub Pages";
+        Err(Problem::new(message).help(help).into())
+    }
+
+    fn is_tagged(&self) -> bool {
+        true
+    }
+
+    fn connect(&self, with_history: bool) -> Result<Box<dyn Connection>> {
+        let repository = Repository::open(&self.name, self.retry)?;
+        let mirror = Mirror::of(&repository, with_history)?;
+        Ok(Box::new(Releases { repository, mirror }))
+    }
+}
+
+struct Releases {
+    repository: Repository,
+    mirror: Mirror,
+}
+
+impl Connection for Releases {
+    fn site(&self, keys: &[SecretKey], trusted: &[PublicKey]) -> Result<Site> {
+        Ok(Site::open_shelves(self.mirror.path(), self.mirror.shelves.clone(), keys, trusted)?)
+    }
+
+    fn dry_run(&self, outbox: &Path, notes: &Notes) -> Result<Sent> {
+        let publication = Publication::prepare(&self.repository, &self.mirror, outbox, notes)?;
+        let notes = publication.notes().map(str::to_owned);
+        Ok(Sent { actions: Some(publication.actions()?), notes, ..Sent::default() })
+    }
+
+    fn publish(&self, outbox: &Path, notes: &Notes) -> Result<Sent> {
+        let publication = Publication::prepare(&self.repository, &self.mirror, outbox, notes)?;
+        let published = publication.run()?;
+        let staged = &publication.staged;
+        confirm::delete_dead_drafts(&self.repository)?;
+        confirm::read_back(&self.repository, &staged.signed.feed, staged.previous.as_ref())?;
+        Ok(Sent { published, ..Sent::default() })
+    }
+
+    fn confirm(&self, feed: &Feed) -> Result<()> {
+        confirm::delete_dead_drafts(&self.repository)?;
+        confirm::read_back(&self.repository, feed, None)
+    }
+}

@@ -1,0 +1,183 @@
+//! One repository's releases and their assets.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Result;
+use fatship_feed_gen::Repository as Name;
+use fatship_packaging::Digest;
+use http::Method;
+use octocrab::models::repos::{Asset, Release};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::api::{Api, Body};
+use super::failure::Failure;
+use crate::cache;
+use crate::evidence::history::feed_tag;
+use crate::release::destination::interface::RetryPolicy;
+use crate::term;
+use crate::term::Problem;
+
+#[derive(Deserialize)]
+struct About {
+    full_name: String,
+    html_url: String,
+    #[serde(default)]
+    private: bool,
+    #[serde(default)]
+    archived: bool,
+    #[serde(default)]
+    permissions: Value,
+}
+
+pub struct Repository {
+    pub(super) api: Api,
+    /// As GitHub spells it, after any renaming.
+    pub name: Name,
+    /// Its page.
+    pub url: String,
+}
+
+impl Repository {
+    /// Checks that the token works, and that a release here would reach clients.
+    pub fn open(name: &Name, retry: RetryPolicy) -> Result<Self> {
+        let api = Api::connect(retry)?;
+        let refuse = |problem: String, help: &str| Err(Problem::new(problem).help(help).into());
+        let about: About = match api.retry(|| api.find(&format!("/repos/{name}"))) {
+            Ok(Some(about)) => about,
+            Ok(None) => {
+                return refuse(
+                    format!("GitHub shows no repository {name} to this token"),
+                    "check the name, and the token's repositories",
+                );
+            }
+            Err(error) if Failure::status_of(&error) == Some(401) => {
+                return refuse(
+                    "GitHub refuses the token in GITHUB_TOKEN".into(),
+                    "it is mistyped, revoked or expired; make a new one",
+                );
+            }
+            Err(error) => return Err(error),
+        };
+        // For a workflow's token every permission reads false, and only a write can tell.
+        if about.permissions["pull"] == true && about.permissions["push"] == false {
+            return refuse(format!("this token may not write to {name}"), NEEDS_WRITE);
+        }
+        if about.private || about.archived {
+            let state = if about.private {
+                "private, so no client could download from it"
+            } else {
+                "archived"
+            };
+            return refuse(
+                format!("{name} is {state}"),
+                "publish to a public repository, which need hold no source",
+            );
+        }
+        let commits = api
+            .retry(|| api.find::<Value>(&format!("/repos/{}/commits?per_page=1", about.full_name)));
+        if commits.as_ref().is_err_and(|error| Failure::status_of(error) == Some(409)) {
+            return refuse(
+                format!("{name} is empty, and a release needs a commit to tag"),
+                "add a README to it",
+            );
+        }
+        commits?;
+        let name = Name::named(&about.full_name).unwrap_or_else(|| name.clone());
+        Ok(Self { api, name, url: about.html_url })
+    }
+
+    fn route(&self, rest: &str) -> String {
+        format!("/repos/{}/{rest}", self.name)
+    }
+
+    /// The newest 1,000, drafts too.
+    pub(super) fn releases(&self) -> Result<Vec<Release>> {
+        self.api.list(&self.route("releases"))
+    }
+
+    /// `which` is an id, `latest` or `tags/<tag>`.
+    pub(super) fn release(&self, which: impl std::fmt::Display) -> Result<Option<Release>> {
+        self.api.find(&self.route(&format!("releases/{which}")))
+    }
+
+    pub(super) fn assets(&self, release: &Release) -> Result<Vec<Asset>> {
+        self.api.list(&self.route(&format!("releases/{}/assets", release.id)))
+    }
+
+    pub(super) fn has_commit(&self, commit: &str) -> Result<bool> {
+        if !commit.bytes().all(|b| b.is_ascii_hexdigit()) {
+            return Ok(false);
+        }
+        match self.api.find::<Value>(&self.route(&format!("git/commits/{commit}"))) {
+            Err(error) if matches!(Failure::status_of(&error), Some(409 | 422)) => Ok(false),
+            found => Ok(found?.is_some()),
+        }
+    }
+
+    pub(super) fn create(&self, fields: &Value) -> Result<Release> {
+        self.api.json(Method::POST, &self.route("releases"), Body::Json(fields)).map_err(|error| {
+            let help = match fields["target_commitish"].is_null() {
+                true => NEEDS_WRITE.to_owned(),
+                false => format!("{NEEDS_WRITE}; if it has that, push the tag {} first: a token cannot tag a commit whose workflows differ from the default branch's", fields["tag_name"]),
+            };
+            match Failure::status_of(&error) {
+                Some(403 | 404) => Problem::new(error.to_string()).help(help).into(),
+                _ => error,
+            }
+        })
+    }
+
+    pub(super) fn update(&self, release: &Release, fields: &Value) -> Result<Release> {
+        self.api.json(
+            Method::PATCH,
+            &self.route(&format!("releases/{}", release.id)),
+            Body::Json(fields),
+        )
+    }
+
+    pub(super) fn delete(&self, release: &Release) -> Result<()> {
+        self.api.delete(&self.route(&format!("releases/{}", release.id)))
+    }
+
+    pub(super) fn delete_asset(&self, asset: &Asset) -> Result<()> {
+        self.api.delete(&self.route(&format!("releases/assets/{}", asset.id)))
+    }
+
+    /// `name` has passed `limits::check`, and so needs no encoding.
+    pub(super) fn upload(&self, release: &Release, name: &str, file: &Path) -> Result<Asset> {
+        let bar = term::bar("Uploading", fs_err::metadata(file)?.len(), "{bytes}/{total_bytes}");
+        bar.set_message(name.to_owned());
+        let address = release.upload_url.split('{').next().unwrap_or_default();
+        self.api.json(Method::POST, &format!("{address}?name={name}"), Body::File(file, &bar))
+    }
+
+    pub(super) fn download(&self, asset: &Asset, out: &mut dyn Write, limit: u64) -> Result<()> {
+        let route = self.route(&format!("releases/assets/{}", asset.id));
+        self.api.send(Method::GET, &route, &Body::Download, out, limit).map(drop)
+    }
+
+    /// An asset's hash. Where GitHub states none, as on older servers, it is downloaded.
+    pub(super) fn digest(&self, asset: &Asset) -> Result<Digest> {
+        if let Some(digest) = stated_digest(asset) {
+            return Ok(digest);
+        }
+        let scratch = cache::scratch()?;
+        let mut copy = crate::util::files::temporary(scratch.path())?;
+        self.download(asset, &mut copy, super::limits::MAX_SIZE)?;
+        Ok(Digest::of_file(copy.path())?)
+    }
+}
+
+const NEEDS_WRITE: &str = "give the token `contents: write`";
+
+pub(super) fn stated_digest(asset: &Asset) -> Option<Digest> {
+    asset.digest.as_ref()?.strip_prefix("sha256:")?.parse().ok()
+}
+
+/// The number of the feed that a release with this tag holds, if it holds one.
+pub(super) fn sequence_of(tag: &str) -> Option<u64> {
+    let (_, number) = tag.rsplit_once('-')?;
+    number.parse().ok().filter(|sequence| feed_tag(*sequence) == tag)
+}

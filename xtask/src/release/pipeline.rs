@@ -1,0 +1,121 @@
+//! A whole release, and its two halves: staging, which needs the keys, and publishing, which does not.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use fatship_feed_gen::release;
+use serde::Serialize;
+
+use super::changes::Changes;
+use super::destination::{Connection, Destination, Sent};
+use super::notes::Notes;
+use super::stage::{Staged, Stager};
+use super::{archives, checks};
+use crate::matrix::Matrix;
+use crate::project::Project;
+use crate::util::files;
+use crate::{build, cache};
+
+/// What to change, and where.
+pub struct Request<'a> {
+    pub changes: &'a Changes,
+    pub destination: &'a dyn Destination,
+    /// The matrix's folder, which may be known although the matrix is not needed.
+    pub project_dir: &'a Path,
+    pub matrix: Option<&'a Matrix>,
+}
+
+/// Where a release's packages come from.
+pub enum Packages<'a> {
+    /// They are built now.
+    Build(&'a Project, &'a build::Options),
+    /// They are built already. With a project, each package that it selects must be among them.
+    Archives(Vec<PathBuf>, Option<&'a Project>),
+}
+
+#[derive(Serialize)]
+pub struct Released {
+    #[serde(flatten)]
+    staged: Staged,
+    #[serde(flatten)]
+    pub sent: Sent,
+    /// The units of the build, if there was one.
+    compiled: Option<usize>,
+    cached: Option<usize>,
+}
+
+impl<'a> Request<'a> {
+    /// A wrong key, token or file is found here, and not after an hour of compiling.
+    fn open(&self) -> Result<Stager<'a>> {
+        Stager::new(self.changes, self.destination, self.project_dir, self.matrix)
+    }
+}
+
+/// Builds if need be, signs and publishes.
+pub fn run(
+    request: &Request,
+    packages: Packages,
+    notes: &Notes,
+    dry_run: bool,
+) -> Result<Released> {
+    let mut stager = request.open()?;
+    let (archives, project, built) = match packages {
+        Packages::Archives(archives, project) => (archives, project, None),
+        Packages::Build(project, options) => {
+            stager.check_ahead(&project.matrix.product, &build::names(project, options)?)?;
+            let built = build::run(project, options)?;
+            let archives: Vec<PathBuf> =
+                built.packages.iter().map(|package| package.archive.clone()).collect();
+            request.destination.check_files(&archives, &[])?;
+            stager.reconnect()?;
+            (archives, Some(project), Some(built))
+        }
+    };
+    let was_built = built.is_some();
+    let packages = archives::open(&archives)?;
+    // A build may skip what this machine cannot make, which `--add` can bring later.
+    if let Some(project) = project.filter(|_| !was_built || request.destination.is_tagged()) {
+        checks::complete(&project.plan()?, &packages)?;
+    }
+    if let Some(first) = archives.first().filter(|_| was_built && !dry_run) {
+        release::sign_archives(&first.with_file_name(""), &archives, &stager.keys)?;
+    }
+
+    let outbox = cache::scratch()?;
+    let connection = &*stager.connection;
+    let _guard = connection.lock()?;
+    let staged = stager.stage(&packages, was_built, outbox.path())?;
+    let mut sent = Sent::default();
+    if staged.changed {
+        sent = send(connection, outbox.path(), notes, dry_run)?;
+    } else if !dry_run {
+        connection.confirm(&staged.feed)?;
+    }
+    let compiled = built.as_ref().map(|built| built.compiled);
+    let cached = built.as_ref().map(|built| built.cached);
+    Ok(Released { staged, sent, compiled, cached })
+}
+
+/// Signs the next feed for these archives into an outbox.
+pub fn stage(request: &Request, archives: &[PathBuf], outbox: &Path) -> Result<Staged> {
+    request.open()?.stage(&archives::open(archives)?, false, outbox)
+}
+
+/// Makes the release in an outbox live.
+pub fn publish(
+    destination: &dyn Destination,
+    outbox: &Path,
+    notes: &Notes,
+    dry_run: bool,
+) -> Result<Sent> {
+    let folders = files::children(outbox);
+    let staged: Vec<PathBuf> = folders.iter().flat_map(|dir| files::children(dir)).collect();
+    destination.check_files(&[], &staged)?;
+    let connection = destination.connect(false)?;
+    let _guard = connection.lock()?;
+    send(&*connection, outbox, notes, dry_run)
+}
+
+fn send(connection: &dyn Connection, outbox: &Path, notes: &Notes, dry_run: bool) -> Result<Sent> {
+    if dry_run { connection.dry_run(outbox, notes) } else { connection.publish(outbox, notes) }
+}

@@ -1,0 +1,62 @@
+//! Reads an error's chain of causes: what happened, and the fix that one of our libraries gives.
+
+use std::error::Error;
+use std::io;
+
+use fatship_packaging::FileError;
+
+pub struct Explanation {
+    pub message: String,
+    pub fix: Option<String>,
+}
+
+/// Joins the causes into one message, and keeps the fix apart.
+pub fn explain(error: &anyhow::Error) -> Explanation {
+    let mut message = String::new();
+    for cause in error.chain() {
+        let refusal = refusal(cause);
+        let text = refusal.as_ref().map_or_else(|| cause.to_string(), |own| own.message.clone());
+        // Many errors already end with the text of their source.
+        if message.is_empty() {
+            message = text;
+        } else if !message.contains(&text) {
+            message += &format!(": {text}");
+        }
+        if let Some(Explanation { fix: Some(fix), .. }) = refusal {
+            return Explanation { message, fix: Some(fix) };
+        }
+    }
+    Explanation { message, fix: None }
+}
+
+/// The problem and the fix, if the error is one of our libraries'.
+fn refusal(cause: &(dyn Error + 'static)) -> Option<Explanation> {
+    if let Some(error) = cause.downcast_ref::<fatship_packaging::Error>() {
+        return Some(Explanation { message: error.problem(), fix: error.fix() });
+    }
+    let error = FileError::inside(cause.downcast_ref()?)?;
+    Some(Explanation { message: error.problem(), fix: error.fix() })
+}
+
+pub fn is_disk_full(error: &anyhow::Error) -> bool {
+    error.chain().filter_map(io_error).any(|error| error.kind() == io::ErrorKind::StorageFull)
+}
+
+/// The I/O error that a cause is, or that it passes on as its own.
+fn io_error<'a>(cause: &'a (dyn Error + 'static)) -> Option<&'a io::Error> {
+    use fatship_feed_gen::Error as FeedError;
+    use fatship_packaging::Error as PackageError;
+
+    if let Some(PackageError::Io(error)) = cause.downcast_ref() {
+        return Some(error);
+    }
+    if let Some(FeedError::Io(error) | FeedError::Package(PackageError::Io(error))) =
+        cause.downcast_ref()
+    {
+        return Some(error);
+    }
+    if let Some(error) = cause.downcast_ref::<tempfile::PathPersistError>() {
+        return Some(&error.error);
+    }
+    cause.downcast_ref()
+}

@@ -1,0 +1,14 @@
+//! What people see: results, progress, problems, and GitHub's annotations.
+
+pub mod annotations;
+mod causes;
+pub mod findings;
+mod format;
+mod output;
+mod problem;
+mod progress;
+
+pub use format::{count, size, table};
+pub use output::{err, json, json_text, out, step, warn};
+pub use problem::{DISK_FULL, Problem, Problems, SourceFile, Span};
+pub use progress::{bar, busy, download_bar};

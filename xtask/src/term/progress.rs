@@ -1,0 +1,54 @@
+//! Progress bars. A log that is not a terminal gets a plain line now and then.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle, WeakProgressBar};
+
+use super::output::{BARS, err};
+
+/// Work that ends sooner than this gets no line of progress in a log.
+const FIRST_LINE: Duration = Duration::from_secs(10);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+
+/// A bar that disappears when it is dropped. `counts` is an indicatif template.
+pub fn bar(verb: &'static str, total: u64, counts: &str) -> ProgressBar {
+    show(ProgressBar::new(total), verb, &format!("[{{bar:28}}] {counts} {{wide_msg}}"))
+}
+
+/// A bar that counts the bytes of a download.
+pub fn download_bar(bytes: u64) -> ProgressBar {
+    bar("Downloading", bytes, "{decimal_bytes}/{decimal_total_bytes}")
+}
+
+/// A timer for work of unknown length.
+pub fn busy(verb: &'static str, what: impl Display) -> ProgressBar {
+    show(ProgressBar::no_length().with_message(what.to_string()), verb, "{elapsed} {wide_msg}")
+}
+
+fn show(bar: ProgressBar, verb: &'static str, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!("{{prefix:>12.cyan.bold}} {template}"));
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
+    let bar = bar.with_style(style).with_prefix(verb).with_finish(ProgressFinish::AndClear);
+    let bar = BARS.add(bar);
+    if bar.is_hidden() {
+        let weak = bar.downgrade();
+        std::thread::spawn(move || log_until_finished(verb, &weak));
+    } else {
+        bar.enable_steady_tick(Duration::from_millis(500));
+    }
+    bar
+}
+
+fn log_until_finished(verb: &str, bar: &WeakProgressBar) {
+    let mut pause = FIRST_LINE;
+    loop {
+        std::thread::sleep(pause);
+        let Some(bar) = bar.upgrade().filter(|bar| !bar.is_finished()) else { return };
+        let percent = bar.length().and_then(|total| (bar.position() * 100).checked_div(total));
+        let done = percent.map(|percent| format!(", {percent}% done")).unwrap_or_default();
+        let line = format!("{verb:>12} {} s{done}: {}", bar.elapsed().as_secs(), bar.message());
+        err(line.trim_end_matches([':', ' ']));
+        pause = (pause * 2).min(LONGEST_PAUSE);
+    }
+}

@@ -1,0 +1,139 @@
+//! Locked sets of conda-forge packages, installed in the user's cache.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result, bail};
+
+use super::conda;
+use super::lock::{self, Environment, Lock};
+use super::request::Request;
+use crate::cache::ToolchainsLayout;
+use crate::term::{self, Problems};
+use crate::util::files;
+
+/// A file that is written last, so that an interrupted install is never used.
+pub const COMPLETE: &str = ".fatship-complete";
+
+/// What the command line allows to be downloaded and used.
+#[derive(Clone, Copy, Default)]
+pub struct Network {
+    /// Nothing may be downloaded.
+    pub offline: bool,
+    /// Only the builds in the lock may be used.
+    pub locked: bool,
+}
+
+/// A project's lock file, and what the command line allows.
+pub struct Environments {
+    path: PathBuf,
+    lock: Mutex<Lock>,
+    pub offline: bool,
+    pub locked: bool,
+}
+
+impl Environments {
+    pub fn open(project: &Path, network: Network) -> Result<Self> {
+        let Network { offline, locked } = network;
+        let path = project.join(lock::NAME);
+        Ok(Self { lock: Lock::read(&path)?.into(), path, offline, locked })
+    }
+
+    /// What is locked under a name for this kind of host.
+    pub fn entry(&self, name: &str) -> Option<Environment> {
+        let lock = self.lock.lock().unwrap_or_else(PoisonError::into_inner);
+        lock.find(name, conda::host().ok()?).cloned()
+    }
+
+    /// Writes entries into the lock, and removes this host's whose names are outdated.
+    pub fn record(
+        &self,
+        entries: &[Environment],
+        is_outdated: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        let lock = Lock::record(&self.path, entries, is_outdated)?;
+        *self.lock.lock().unwrap_or_else(PoisonError::into_inner) = lock;
+        Ok(())
+    }
+
+    /// The folder of the locked build, if it is installed.
+    pub fn installed(&self, request: &Request) -> Option<PathBuf> {
+        let prefix = ToolchainsLayout::find().ok()?.root.join(self.entry(&request.name)?.folder());
+        prefix.join(COMPLETE).exists().then_some(prefix)
+    }
+
+    pub fn may_install(&self, request: &Request) -> Result<()> {
+        self.allows(self.entry(&request.name).is_some(), &request.name)
+    }
+
+    /// Whether the command line lets `name` be installed, given whether the lock has it.
+    pub fn allows(&self, in_lock: bool, name: &str) -> Result<()> {
+        if self.locked && !in_lock {
+            bail!("{} has no {name} for this kind of host", lock::NAME);
+        }
+        if self.offline {
+            bail!("{name} is not installed, and --offline was given");
+        }
+        Ok(())
+    }
+
+    /// Locks a request if it is not locked, or with `update`, afresh.
+    pub fn pin(&self, request: &Request, update: bool) -> Result<Environment> {
+        if let Some(entry) = self.entry(&request.name).filter(|_| !update) {
+            return Ok(entry);
+        }
+        term::step("Locking", format_args!("{} in {}", request.name, lock::NAME));
+        let packages = conda::solve(request)
+            .with_context(|| format!("cannot get {} from conda-forge", request.name))?;
+        let entry =
+            Environment { name: request.name.clone(), host: conda::host()?.to_string(), packages };
+        self.record(std::slice::from_ref(&entry), |_| false)?;
+        Ok(entry)
+    }
+
+    /// The folder of the locked build, after locking and installing it as needed.
+    pub fn install(&self, request: &Request) -> Result<PathBuf> {
+        if let Some(prefix) = self.installed(request) {
+            return Ok(prefix);
+        }
+        self.may_install(request)?;
+        let entry = self.pin(request, false)?;
+        let root = ToolchainsLayout::find()?.root;
+        let prefix = root.join(entry.folder());
+        let _guard = files::lock(&root.join(format!("{}.lock", entry.folder())), &request.name)?;
+        if !prefix.join(COMPLETE).exists() {
+            // Packages have their folder written into them, so they cannot be installed aside and moved.
+            files::remove_folder(&prefix)?;
+            let size = term::size(entry.packages.iter().map(|package| package.size).sum());
+            let (name, place) = (&request.name, prefix.display());
+            term::step("Installing", format_args!("{name} from conda-forge ({size}) into {place}"));
+            conda::install(&entry.packages, &prefix)
+                .with_context(|| format!("cannot install {}", request.name))?;
+            files::write(&prefix.join(COMPLETE), b"")?;
+        }
+        Ok(prefix)
+    }
+
+    /// The locked install; or, unless `--locked`, nothing and a warning that says what is used instead.
+    pub fn install_or_warn(&self, request: &Request, instead: &str) -> Result<Option<PathBuf>> {
+        match self.install(request) {
+            Err(error) if !self.locked => {
+                warn_unlocked(instead, &error);
+                Ok(None)
+            }
+            result => result.map(Some),
+        }
+    }
+}
+
+pub fn warn_unlocked(instead: &str, error: &anyhow::Error) {
+    let why = Problems::of(error);
+    term::warn(format_args!("using {instead}. The locked build is not used: {why}"));
+}
+
+/// Every environment that is installed, whichever project locked it.
+pub fn all_installed() -> Vec<PathBuf> {
+    let folders =
+        ToolchainsLayout::find().map(|layout| files::children(&layout.root)).unwrap_or_default();
+    folders.into_iter().filter(|prefix| prefix.join(COMPLETE).exists()).collect()
+}
