@@ -23,6 +23,27 @@ static PROGRAM: LazyLock<Vec<u8>> = LazyLock::new(|| {
     fs::read(dir.path().join("main")).unwrap()
 });
 
+#[test]
+fn a_program_without_section_headers_is_audited_like_one_with_them() {
+    const E_SHOFF: std::ops::Range<usize> = 40..48;
+    const E_SHNUM_AND_SHSTRNDX: std::ops::Range<usize> = 60..64;
+    let audit_of = |bytes: &[u8]| {
+        let dir = tempfile::tempdir().unwrap();
+        fs::write(dir.path().join("main"), bytes).unwrap();
+        audit(dir.path(), Catalog::builtin(), |_| {}).unwrap()
+    };
+    let mut stripped = PROGRAM.clone();
+    stripped[E_SHOFF].fill(0);
+    stripped[E_SHNUM_AND_SHSTRNDX].fill(0);
+
+    let expected = audit_of(&PROGRAM);
+    assert!(expected.floors.glibc.is_some());
+    assert!(expected.findings.iter().any(|finding| finding.problem.contains("/builder")));
+    let actual = audit_of(&stripped);
+    assert_eq!(actual.floors, expected.floors);
+    assert_eq!(actual.findings, expected.findings);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), cases: 400, ..Default::default() })]
 
