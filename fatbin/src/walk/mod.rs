@@ -3,6 +3,7 @@
 mod folder;
 mod tar;
 mod zip;
+mod zip_directory;
 
 use std::fs::File;
 use std::path::Path;

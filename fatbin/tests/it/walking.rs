@@ -75,6 +75,74 @@ fn odd_names_twins_and_links_pass_through() {
     assert_eq!(links, [Link::Hard("target".into()), Link::Symbolic("target".into())]);
 }
 
+/// The path and the size of each member, whose checksum must be right.
+fn members_of(bytes: &Vec<u8>) -> Vec<(String, u64)> {
+    let mut members = Vec::new();
+    let walked = walk_region(bytes.into(), "", |member| {
+        members.push((member.path.clone(), member.content().unwrap().len()));
+        member.verify().unwrap();
+    });
+    assert_eq!(walked.unwrap(), Container::Zip);
+    members
+}
+
+fn end_record(count: u64, directory_size: u64, directory_offset: u64) -> Vec<u8> {
+    let record = [(0x0605_4b50, 4), (0, 4), (count, 2), (count, 2)];
+    [fields(&record), fields(&[(directory_size, 4), (directory_offset, 4), (0, 2)])].concat()
+}
+
+/// A zip with one empty member. `size` is what its directory entry gives for both of its sizes.
+fn zip_with_entry(name: &[u8], size: u64, extra: &[u8]) -> Vec<u8> {
+    let local = [&b"PK\x03\x04"[..], &[0; 26]].concat();
+    let lengths = [(size, 4), (size, 4), (name.len() as u64, 2), (extra.len() as u64, 2)];
+    let entry = [&b"PK\x01\x02"[..], &[0; 16], &fields(&lengths), &[0; 14], name, extra].concat();
+    let end = end_record(1, entry.len() as u64, local.len() as u64);
+    [local, entry, end].concat()
+}
+
+#[test]
+fn a_zips_directory_is_found_behind_a_comment_a_prefix_and_zip64_records() {
+    let plain = zip(CompressionMethod::DEFLATE, &[("a", b"text")]);
+    let end = plain.len() - 22;
+    let start = plain.windows(4).position(|magic| magic == b"PK\x01\x02").unwrap();
+
+    let comment = end_record(9, 999, 1);
+    let commented = [patched(plain.clone(), end + 20, comment.len() as u64, 2), comment].concat();
+    let prefix = zip(CompressionMethod::STORE, &[("other", b"")]);
+    let zip64 = [
+        plain[..end].to_vec(),
+        fields(&[(0x0606_4b50, 4), (44, 8), (45, 2), (45, 2), (0, 8), (1, 8), (1, 8)]),
+        fields(&[((end - start) as u64, 8), (start as u64, 8)]),
+        fields(&[(0x0706_4b50, 4), (0, 4), (end as u64, 8), (1, 4)]),
+        end_record(0xffff, 0xffff_ffff, 0xffff_ffff),
+    ]
+    .concat();
+    let prefixed = [prefix.clone(), plain].concat();
+    let prefixed_zip64 = [prefix, zip64.clone()].concat();
+    for bytes in [commented, prefixed, zip64, prefixed_zip64] {
+        assert_eq!(members_of(&bytes), [("a".to_owned(), 4)]);
+    }
+    assert_eq!(members_of(&end_record(0, 0, 0)), []);
+}
+
+#[test]
+fn a_zip_entrys_old_names_and_extra_fields_are_read() {
+    let unicode_path = |of_name: &[u8]| {
+        let mut checksum = flate2::Crc::new();
+        checksum.update(of_name);
+        [fields(&[(0x7075, 2), (8, 2), (1, 1), (checksum.sum().into(), 4)]), "测".into()].concat()
+    };
+    let zip64_sizes = fields(&[(1, 2), (16, 2), (0, 8), (0, 8)]);
+    for (bytes, path) in [
+        (zip_with_entry(b"caf\x82\xb0\xe1\xff", 0, b""), "café░ß\u{a0}"),
+        (zip_with_entry(b"?", 0, &unicode_path(b"?")), "测"),
+        (zip_with_entry(b"renamed", 0, &unicode_path(b"?")), "renamed"),
+        (zip_with_entry(b"large", 0xffff_ffff, &zip64_sizes), "large"),
+    ] {
+        assert_eq!(members_of(&bytes), [(path.to_owned(), 0)]);
+    }
+}
+
 #[test]
 #[cfg(unix)]
 fn a_folder_is_walked_in_order_without_following_links_or_opening_pipes() {
