@@ -170,6 +170,11 @@ pub enum FileError {
         /// The file.
         path: PathBuf,
     },
+    /// The file has NUL characters, as binary files and UTF-16 without a byte order mark do.
+    HasNul {
+        /// The file.
+        path: PathBuf,
+    },
     /// A symbolic link points to a file that does not exist.
     BrokenLink {
         /// The link.
@@ -196,6 +201,10 @@ impl FileError {
             }
             Self::IsFolder { path } => format!("{} is a folder", path.display()),
             Self::NotText { path } => format!("{} is not a text file", path.display()),
+            Self::HasNul { path } => format!(
+                "{} is not a text file, or is UTF-16 without a byte order mark",
+                path.display()
+            ),
             Self::BrokenLink { path } => format!("{} is a broken link", path.display()),
             Self::NameNotUnicode { path } => {
                 format!("the name of {} is not Unicode", path.display())
@@ -208,7 +217,7 @@ impl FileError {
         let fix = match self {
             Self::TooLarge { .. } => "check that it is the right file",
             Self::IsFolder { .. } => "name the file in it",
-            Self::NotText { .. } => "save it as UTF-8",
+            Self::NotText { .. } | Self::HasNul { .. } => "save it as UTF-8",
             Self::BrokenLink { .. } => "mend or remove it",
             Self::NameNotUnicode { .. } => "rename it",
         };
@@ -221,7 +230,7 @@ impl From<FileError> for io::Error {
         let kind = match error {
             FileError::TooLarge { .. } => io::ErrorKind::FileTooLarge,
             FileError::IsFolder { .. } => io::ErrorKind::IsADirectory,
-            FileError::NotText { .. } => io::ErrorKind::InvalidData,
+            FileError::NotText { .. } | FileError::HasNul { .. } => io::ErrorKind::InvalidData,
             FileError::BrokenLink { .. } | FileError::NameNotUnicode { .. } => io::ErrorKind::Other,
         };
         Self::new(kind, error)

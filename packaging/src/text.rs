@@ -1,13 +1,23 @@
-//! Text files as editors save them, and text as Markdown shows it.
+//! Reads text files in the encodings that editors save, and escapes text for Markdown.
 
+use std::borrow::Cow;
 use std::io::{self, Read};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::Encoding;
 
 use crate::FileError;
 
-/// All of a stream, which messages call `name`. More than `limit` bytes is an error.
+/// The detector takes the text's region as a top-level domain. A Western European one makes it
+/// expect Windows-1252. Without that, it misreads files that have only one or two accents.
+const WESTERN_EUROPE: &[u8] = b"fr";
+
+/// How many bytes the detector examines, from the first one that is not ASCII. It needs seconds
+/// for each megabyte in a dev build, and a `compile_commands.json` can have many.
+const SAMPLE_BYTES: usize = 64 << 10;
+
+/// Reads a whole stream, or fails if it has more than `limit` bytes. The error calls it `name`.
 pub fn at_most(content: impl Read, limit: u64, name: &str) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     content.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
@@ -17,50 +27,71 @@ pub fn at_most(content: impl Read, limit: u64, name: &str) -> io::Result<Vec<u8>
     Ok(bytes)
 }
 
-/// Reads a file of at most `limit` bytes, in UTF-8, UTF-16 or Windows-1252, with any line ends.
+/// Reads a text file of at most `limit` bytes, and turns its line ends into `\n`.
+///
+/// The file may be UTF-8, UTF-16 with a byte order mark, or Windows-1252.
 pub fn read(path: &Path, limit: u64) -> io::Result<String> {
     if path.is_dir() {
         return Err(FileError::IsFolder { path: path.to_owned() }.into());
     }
     let bytes = at_most(fs_err::File::open(path)?, limit, &path.display().to_string())?;
-    let encoding = match (Encoding::for_bom(&bytes), bytes.as_slice()) {
-        (Some((encoding, _)), _) => encoding,
-        (_, [1..=255, 0, ..]) => UTF_16LE,
-        (_, [0, 1..=255, ..]) => UTF_16BE,
-        _ if std::str::from_utf8(&bytes).is_ok() => UTF_8,
-        _ => WINDOWS_1252,
-    };
-    let (text, _, damaged) = encoding.decode(&bytes);
-    if damaged || text.contains('\0') {
+    let (text, had_errors) = decode(&bytes);
+    if text.contains('\0') {
+        return Err(FileError::HasNul { path: path.to_owned() }.into());
+    }
+    if had_errors {
         return Err(FileError::NotText { path: path.to_owned() }.into());
     }
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// Text that GitHub's Markdown shows as it is, on one line, in a table too.
+/// Returns the text, and whether any bytes were invalid. A byte order mark overrides the detector.
+fn decode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    let sample_end = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES);
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&bytes[..sample_end], sample_end == bytes.len());
+    let encoding = detector.guess(Some(WESTERN_EUROPE), Utf8Detection::Allow);
+    let (text, _, had_errors) = encoding.decode(bytes);
+    (text, had_errors)
+}
+
+/// Escapes text so that GitHub's Markdown shows it unchanged and on one line, also in a table.
 pub fn markdown(text: &str) -> String {
+    // A backslash does not stop a mention, an issue number or a bare link. An empty comment does.
+    const EMPTY_COMMENT: &str = "<!---->";
     let chars: Vec<char> = text.chars().collect();
-    let is_word = |index: Option<usize>| {
-        index.and_then(|i| chars.get(i)).is_some_and(|c| c.is_alphanumeric())
-    };
-    let mut out = String::new();
-    for (index, &c) in chars.iter().enumerate() {
-        match c {
-            '_' if is_word(index.checked_sub(1)) && is_word(Some(index + 1)) => out.push(c),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' => out.extend(['\\', c]),
-            '<' => out.push_str("&lt;"),
-            '>' => out.push_str("&gt;"),
-            '&' => out.push_str("&amp;"),
-            // No backslash stops a mention, an issue number or a bare link. An empty comment does.
-            '@' | '#' => out.extend([c].into_iter().chain("<!---->".chars())),
-            '-' if index >= 2 && matches!(chars[index - 2..index], ['g' | 'G', 'h' | 'H']) => {
-                out.push_str("-<!---->")
+    let mut escaped = String::new();
+    for (index, &character) in chars.iter().enumerate() {
+        let before = &chars[..index];
+        let next = chars.get(index + 1);
+        let is_inside_word = before.last().is_some_and(|c| c.is_alphanumeric())
+            && next.is_some_and(|c| c.is_alphanumeric());
+        let starts_link = match character {
+            '@' | '#' => true,
+            '-' => matches!(before, [.., 'g' | 'G', 'h' | 'H']),
+            ':' => next == Some(&'/'),
+            _ => false,
+        };
+        match character {
+            '_' if is_inside_word => escaped.push(character),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' => {
+                escaped.push('\\');
+                escaped.push(character);
             }
-            ':' if chars.get(index + 1) == Some(&'/') => out.push_str(":<!---->"),
-            '.' if chars[..index].ends_with(&['w', 'w', 'w']) => out.push_str("<!---->."),
-            _ if c.is_control() => out.push(' '),
-            _ => out.push(c),
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '&' => escaped.push_str("&amp;"),
+            '.' if before.ends_with(&['w', 'w', 'w']) => {
+                escaped.push_str(EMPTY_COMMENT);
+                escaped.push(character);
+            }
+            _ if starts_link => {
+                escaped.push(character);
+                escaped.push_str(EMPTY_COMMENT);
+            }
+            _ if character.is_control() => escaped.push(' '),
+            _ => escaped.push(character),
         }
     }
-    out
+    escaped
 }

@@ -8,3 +8,4 @@ mod cpu;
 mod errors;
 #[cfg(target_os = "linux")]
 mod smoke;
+mod text;
