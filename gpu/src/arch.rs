@@ -1,4 +1,5 @@
-//! Typed arch names in their one output spelling. Other spellings are in `spelling`.
+//! Arch names as types, in the one spelling that fatship prints. The `spelling` module reads the
+//! spellings of other tools.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -45,7 +46,7 @@ pub enum Arch {
     Nvidia(NvidiaArch),
 }
 
-/// An AMD processor and its feature settings. `None` is "any".
+/// An AMD processor and its feature settings. A setting of `None` means that either value is fine.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct AmdArch {
     /// `gfx1032` or `gfx10-3-generic`.
@@ -59,9 +60,9 @@ pub struct AmdArch {
 /// An NVIDIA compute capability, as machine code or as PTX.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NvidiaArch {
-    /// PTX (`compute_86`) and not machine code (`sm_86`).
+    /// Whether this is PTX (`compute_86`) rather than machine code (`sm_86`).
     pub ptx: bool,
-    /// Major times ten plus minor: 120 is 12.0.
+    /// The major version times ten, plus the minor version: 120 is 12.0.
     pub sm: u16,
     /// Which other capabilities the code may run on.
     pub suffix: Suffix,
@@ -99,7 +100,7 @@ impl Arch {
         Self::Nvidia(NvidiaArch { ptx: false, sm, suffix: Suffix::None })
     }
 
-    /// Who makes it.
+    /// The vendor that makes this arch.
     pub fn vendor(&self) -> Vendor {
         match self {
             Self::Amd(_) => Vendor::Amd,
@@ -107,7 +108,7 @@ impl Arch {
         }
     }
 
-    /// The chip alone, which names its catalog entry: no features, no suffix, not PTX.
+    /// The chip without feature settings, suffix or PTX form. The catalog lists it under this name.
     pub fn base(&self) -> Self {
         match self {
             Self::Amd(amd) => Self::amd(&amd.processor),
@@ -115,7 +116,8 @@ impl Arch {
         }
     }
 
-    /// Whether a rule that names this arch is about `other`. A bare name stands for all its forms.
+    /// Whether a rule that names this arch applies to `other`. A name without settings or suffix
+    /// applies to every form of that chip.
     pub fn stands_for(&self, other: &Self) -> bool {
         self == other || *self == other.base()
     }
@@ -128,9 +130,12 @@ impl Arch {
     /// A spelling that is safe in a file name on every system: `gfx90a_xnack-off`.
     pub fn slug(&self) -> String {
         let Self::Amd(amd) = self else { return self.to_string() };
-        let state = |on| if on { "on" } else { "off" };
-        amd.settings()
-            .fold(amd.processor.clone(), |slug, (name, on)| format!("{slug}_{name}-{}", state(on)))
+        let mut slug = amd.processor.clone();
+        for (feature, on) in amd.settings() {
+            let state = if on { "on" } else { "off" };
+            slug += &format!("_{feature}-{state}");
+        }
+        slug
     }
 }
 
@@ -169,7 +174,7 @@ impl AmdArch {
     }
 }
 
-/// Shorter names first, so that gfx90a precedes gfx1030 and generic targets come last.
+/// Sorts shorter names first, so that gfx90a precedes gfx1030 and generic targets come last.
 impl Ord for AmdArch {
     fn cmp(&self, other: &Self) -> Ordering {
         fn key(a: &AmdArch) -> (usize, &str, Option<bool>, Option<bool>) {
@@ -198,15 +203,18 @@ impl NvidiaArch {
             (_, Some(digits)) => (digits, Suffix::Family),
             _ => (text, Suffix::None),
         };
-        let plain = (2..=3).contains(&digits.len())
+        let is_number = (2..=3).contains(&digits.len())
             && !digits.starts_with('0')
             && digits.bytes().all(|b| b.is_ascii_digit());
-        Some(Self { ptx, sm: digits.parse().ok().filter(|_| plain)?, suffix })
+        if !is_number {
+            return None;
+        }
+        Some(Self { ptx, sm: digits.parse().ok()?, suffix })
     }
 }
 
 impl Suffix {
-    /// The letter, or nothing.
+    /// The suffix as it is written, which is empty for [`Self::None`].
     pub fn letter(self) -> &'static str {
         match self {
             Self::None => "",
@@ -235,14 +243,20 @@ impl FromStr for Arch {
 
 impl fmt::Display for Arch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&match self {
-            Self::Amd(amd) => amd.settings().fold(amd.processor.clone(), |id, (name, on)| {
-                format!("{id}:{name}{}", if on { '+' } else { '-' })
-            }),
-            Self::Nvidia(NvidiaArch { ptx, sm, suffix }) => {
-                format!("{}_{sm}{}", if *ptx { "compute" } else { "sm" }, suffix.letter())
+        match self {
+            Self::Amd(amd) => {
+                let mut target_id = amd.processor.clone();
+                for (feature, on) in amd.settings() {
+                    let sign = if on { '+' } else { '-' };
+                    target_id += &format!(":{feature}{sign}");
+                }
+                f.pad(&target_id)
             }
-        })
+            Self::Nvidia(NvidiaArch { ptx, sm, suffix }) => {
+                let prefix = if *ptx { "compute" } else { "sm" };
+                f.pad(&format!("{prefix}_{sm}{}", suffix.letter()))
+            }
+        }
     }
 }
 

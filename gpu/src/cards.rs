@@ -1,27 +1,27 @@
-//! Cards and series by the names that people give them.
+//! Looks up cards and series of cards by their product names.
 
 use crate::{Arch, Catalog};
 
 /// A product with a GPU.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Card<'a> {
-    /// `RX 6600`.
+    /// The card's name, such as `RX 6600`.
     pub name: &'a str,
-    /// `RX 6000`.
+    /// The series that it belongs to, such as `RX 6000`.
     pub series: &'a str,
     /// Its arch.
     pub arch: &'a Arch,
 }
 
-/// A name without brand words, spacing and case: `AMD Radeon(TM) RX 6600XT` is `rx6600xt`.
+/// Removes brand words, spacing and case: `AMD Radeon(TM) RX 6600XT` becomes `rx6600xt`.
 pub(crate) fn normalize(name: &str) -> String {
-    const NOISE: &[&str] = &[
+    const BRAND_WORDS: &[&str] = &[
         "amd", "radeon", "nvidia", "geforce", "instinct", "tesla", "jetson", "pro", "graphics",
         "series", "tm", "gpu", "laptop",
     ];
     let lower = name.to_lowercase();
     let words = || lower.split(|c: char| !c.is_alphanumeric());
-    let short: String = words().filter(|word| !NOISE.contains(word)).collect();
+    let short: String = words().filter(|word| !BRAND_WORDS.contains(word)).collect();
     if short.is_empty() { words().collect() } else { short }
 }
 
@@ -50,16 +50,19 @@ impl Catalog {
         self.cards().filter(|card| normalize(card.series) == wanted).collect()
     }
 
-    /// The cards and series that an unknown name may have meant.
+    /// The cards and series that someone who typed this unknown name may have meant.
     pub fn similar_cards(&self, name: &str) -> Vec<&str> {
         let wanted = normalize(name);
         let mut names: Vec<&str> = self.cards().flat_map(|card| [card.name, card.series]).collect();
         names.sort_unstable();
         names.dedup();
-        let longer = names.iter().filter(|n| wanted.len() >= 4 && normalize(n).contains(&wanted));
-        let longer: Vec<&str> = longer.copied().take(4).collect();
-        if !longer.is_empty() {
-            return longer;
+        // A very short text is part of too many names to suggest anything.
+        if wanted.len() >= 4 {
+            let containing = names.iter().filter(|name| normalize(name).contains(&wanted));
+            let containing: Vec<&str> = containing.copied().take(4).collect();
+            if !containing.is_empty() {
+                return containing;
+            }
         }
         let near = crate::nearest(&wanted, names.iter().map(|name| normalize(name)));
         names.into_iter().filter(|name| Some(normalize(name)) == near).take(1).collect()

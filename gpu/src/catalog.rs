@@ -31,7 +31,7 @@ impl Catalog {
         &CATALOG
     }
 
-    /// Adds an arch, in place of any with that name.
+    /// Adds an arch, replacing any that has the same name.
     pub fn declare(&mut self, info: ArchInfo) {
         self.archs.retain(|known| known.name != info.name);
         self.archs.push(info);
@@ -71,7 +71,8 @@ impl Catalog {
         })
     }
 
-    /// The first and the last LLVM or CUDA that compiles for an arch, its suffix considered.
+    /// The first and the last version of LLVM or CUDA that compiles for an arch. An arch with a
+    /// suffix may need a later first version than the plain arch.
     pub fn toolchain_range(&self, arch: &Arch) -> Option<(&Version, Option<&Version>)> {
         let info = self.info(arch)?;
         let since = match arch {
@@ -83,7 +84,8 @@ impl Catalog {
         Some((since, info.until.as_ref()))
     }
 
-    /// Whether some release of this LLVM or CUDA compiles for an arch.
+    /// Whether this version of LLVM or CUDA compiles for an arch. A partial version such as `12`
+    /// counts if any of its releases does.
     pub fn compiles(&self, toolchain: &Version, arch: &Arch) -> bool {
         self.toolchain_range(arch).is_some_and(|(since, until)| {
             toolchain.reaches(since) && until.is_none_or(|last| toolchain.is_within(last))

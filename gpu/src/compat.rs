@@ -1,4 +1,6 @@
-//! Does this image run on this device with this driver? Everything else asks here.
+//! Decides whether an image runs on a device with a given driver. No other code decides this.
+
+use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
@@ -22,12 +24,12 @@ pub struct Image {
 }
 
 impl Image {
-    /// An image with a floor.
+    /// An image that needs at least the API version `min_api`.
     pub fn new(arch: Arch, min_api: Option<Version>) -> Self {
         Self { arch, min_api, min_driver: None, generic_version: None }
     }
 
-    /// One image for each arch, in order: the one that asks most of the driver.
+    /// Keeps one image for each arch, the one that needs the newest driver, and sorts them by arch.
     pub fn highest_floors(images: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let sorted: std::collections::BTreeSet<Self> = images.into_iter().collect();
         let mut highest: Vec<Self> = sorted.into_iter().rev().collect();
@@ -43,7 +45,8 @@ impl From<Arch> for Image {
     }
 }
 
-/// A device and its driver. What is not known (`None`, or a feature left out) rules nothing out.
+/// A device and its driver. Anything that is not known (`None`, or a feature that is left out) is
+/// assumed to fit.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Target {
     /// The device's arch.
@@ -63,7 +66,7 @@ keywords! {
     pub enum Fit: "fit" {
         /// It was compiled for this arch.
         Exact = "exact",
-        /// It is machine code for a lower minor of the same major.
+        /// It is machine code for a lower minor version of the same major compute capability.
         Compatible = "compatible",
         /// It is code for the arch's generic target.
         Generic = "generic",
@@ -103,7 +106,7 @@ pub enum Mismatch {
         device: Arch,
         /// The image's generic version.
         has: u8,
-        /// The version in which the device joined.
+        /// The version of the generic target that added the device.
         needs: u8,
     },
     /// The code fits the device, but the driver or runtime is too old for it.
@@ -111,7 +114,7 @@ pub enum Mismatch {
     Driver {
         /// The image's arch.
         image: Arch,
-        /// The image's floor.
+        /// The oldest version that the image loads with.
         needs: Version,
         /// What the driver offers.
         has: Version,
@@ -126,7 +129,7 @@ fn api_name(arch: &Arch) -> &'static str {
 }
 
 impl Catalog {
-    /// Whether `image` runs on `target`, and how or why not.
+    /// Says how `image` runs on `target`, or why it does not.
     pub fn runs(&self, image: &Image, target: &Target) -> Result<Fit, Mismatch> {
         let fit = match (&image.arch, &target.arch) {
             (Arch::Amd(code), Arch::Amd(device)) => self.amd_fit(image, code, device)?,
@@ -137,18 +140,20 @@ impl Catalog {
             image: image.arch.clone(),
             device: target.arch.clone(),
         })?;
-        match (image.min_api.clone().max(self.hip_floor(&image.arch)), &target.api) {
-            (Some(needs), Some(has)) if !has.reaches(&needs) => {
-                Err(Mismatch::Driver { image: image.arch.clone(), needs, has: has.clone() })
-            }
-            _ => Ok(fit),
+        let floor = image.min_api.clone().max(self.hip_floor(&image.arch));
+        if let Some(needs) = floor
+            && let Some(has) = &target.api
+            && !has.reaches(&needs)
+        {
+            return Err(Mismatch::Driver { image: image.arch.clone(), needs, has: has.clone() });
         }
+        Ok(fit)
     }
 
     /// The image that a runtime would load on `target`.
     ///
-    /// The error is the nearest miss: an image for this chip that something else rules out.
-    /// It is `None` where all the code is for other chips.
+    /// If no image runs, the error says why the closest one does not: it is for this chip, but a
+    /// feature or the driver rules it out. The error is `None` if all images are for other chips.
     pub fn best<'a>(
         &self,
         images: impl IntoIterator<Item = &'a Image>,
@@ -162,13 +167,16 @@ impl Catalog {
                 Err(miss) => misses.push(miss),
             }
         }
-        let best = fits.into_iter().min_by_key(|&(i, fit)| (fit, std::cmp::Reverse(&i.arch)));
-        best.ok_or_else(|| {
-            misses.into_iter().min_by_key(|miss| match miss {
-                Mismatch::Driver { needs, .. } => (0, Some(needs.clone())),
-                _ => (1, None),
-            })
-        })
+        // Among images that fit equally well, the one for the newest arch is the best.
+        let best = fits.into_iter().min_by_key(|&(image, fit)| (fit, Reverse(&image.arch)));
+        if let Some(best) = best {
+            return Ok(best);
+        }
+        // A driver update is the easiest fix, and the smallest update is the easiest of those.
+        Err(misses.into_iter().min_by_key(|miss| match miss {
+            Mismatch::Driver { needs, .. } => (0, Some(needs.clone())),
+            _ => (1, None),
+        }))
     }
 
     fn amd_fit(
@@ -184,25 +192,33 @@ impl Catalog {
                 let has = image.generic_version.unwrap_or(1);
                 let needs = info.generic_version.unwrap_or(1);
                 if has < needs {
-                    let (image, device) = (image.arch.clone(), device_arch);
-                    return Err(Mismatch::GenericVersion { image, device, has, needs });
+                    return Err(Mismatch::GenericVersion {
+                        image: image.arch.clone(),
+                        device: device_arch,
+                        has,
+                        needs,
+                    });
                 }
                 Fit::Generic
             }
             _ => return Ok(None),
         };
-        match code.settings().find(|&(f, on)| device.settings().any(|set| set == (f, !on))) {
-            Some((feature, _)) => {
-                Err(Mismatch::Feature { image: image.arch.clone(), device: device_arch, feature })
+        for (feature, on) in code.settings() {
+            if device.settings().any(|setting| setting == (feature, !on)) {
+                return Err(Mismatch::Feature {
+                    image: image.arch.clone(),
+                    device: device_arch,
+                    feature,
+                });
             }
-            None => Ok(Some(fit)),
         }
+        Ok(Some(fit))
     }
 
     fn nvidia_fit(&self, code: NvidiaArch, device: NvidiaArch) -> Option<Fit> {
         let exact = code.sm == device.sm;
         let same_major = code.major() == device.major() && code.sm <= device.sm;
-        // Tegra parts stand outside the promise of binary compatibility.
+        // NVIDIA's promise of binary compatibility does not cover Tegra parts.
         let tegra = |sm| self.info(&Arch::sm(sm)).is_some_and(|info| info.tegra);
         let runs = exact
             || match code.suffix {

@@ -29,19 +29,20 @@ impl CudaRelease {
 impl Catalog {
     /// The CUDA version that a driver must offer to load an image from `toolkit`.
     ///
-    /// PTX needs the toolkit's own version and machine code only its major; zstd has its own floor.
+    /// PTX needs the toolkit's full version, and machine code only its major version. An image that
+    /// is compressed with zstd also needs a driver that can expand it.
     pub fn cuda_floor(&self, arch: &Arch, toolkit: &Version, zstd: bool) -> Version {
         let minor = if arch.is_ptx() { toolkit.minor() } else { 0 };
         let floor = Version::new(&[toolkit.major(), minor]);
         if zstd { floor.max(self.zstd_driver.clone()) } else { floor }
     }
 
-    /// The HIP runtime that code for an arch needs, where any is known.
+    /// The oldest HIP runtime that loads code for an arch, if such a limit is known.
     pub fn hip_floor(&self, arch: &Arch) -> Option<Version> {
         self.is_generic(arch).then(|| self.generic_runtime.clone())
     }
 
-    /// [`Self::hip_floor`] on one system.
+    /// Like [`Self::hip_floor`], for one operating system. Windows may need a newer runtime.
     pub fn hip_floor_on(&self, arch: &Arch, os: Os) -> Option<Version> {
         let info = self.info(arch).filter(|_| os == Os::Windows);
         self.hip_floor(arch).max(info.and_then(|info| info.windows_runtime.clone()))
@@ -52,7 +53,8 @@ impl Catalog {
         self.cuda.iter().find(|release| release.version >= *cuda).map(|release| release.driver(os))
     }
 
-    /// The CUDA version that an NVIDIA driver offers. A bare branch, `580`, counts as its newest.
+    /// The CUDA version that an NVIDIA driver offers. A version with only the branch, such as
+    /// `580`, counts as the newest driver of that branch.
     ///
     /// A driver older than all that are listed offers version 0.
     pub fn cuda_of_driver(&self, driver: &Version, os: Os) -> Version {
@@ -64,15 +66,17 @@ impl Catalog {
     pub fn cuda_of_ptx(&self, isa: &Version) -> Version {
         match self.cuda.iter().find(|release| release.ptx >= *isa) {
             Some(release) => release.version.clone(),
-            // Past the table, ISA x.y has come with toolkit (x + 4).y.
+            // For an ISA newer than the table, assume the usual pattern: ISA x.y comes with toolkit
+            // (x + 4).y.
             None => Version::new(&[isa.major().saturating_add(4), isa.minor()]),
         }
     }
 
-    /// The newest LLVM whose targets this ROCm may know; `None` if it may know any.
+    /// The newest LLVM whose targets this version of ROCm may support. Returns `None` for a ROCm
+    /// that is newer than the catalog, which may support any target.
     pub fn llvm_of_rocm(&self, rocm: &Version) -> Option<&Version> {
         let series_end = Version::new(&[rocm.major(), u32::MAX]);
-        // A bare major stands for its newest release.
+        // A version with only a major number stands for the newest release with that number.
         if series_end.is_in(rocm) {
             let later = self.rocm.iter().any(|r| r.version.major() > rocm.major());
             let last = self.rocm.iter().rfind(|r| r.version.major() == rocm.major());

@@ -16,7 +16,7 @@ keywords! {
         Integrated = "integrated",
         /// A server accelerator.
         Datacenter = "datacenter",
-        /// No device: a target whose code runs on several.
+        /// A compiler target whose code runs on several devices. It is not a device itself.
         Generic = "generic",
     }
 }
@@ -72,7 +72,7 @@ keywords! {
 }
 
 impl Capability {
-    /// Completes "gfx1100 has no …".
+    /// Its name for messages such as "gfx1100 has no FP8 instructions".
     pub fn in_words(self) -> &'static str {
         match self {
             Self::WmmaGfx11 => "gfx11 WMMA instructions",
@@ -132,7 +132,7 @@ crate::serde_as_text!(PciRange);
 pub struct ArchInfo {
     /// Its name, with no features or suffix.
     pub name: Arch,
-    /// `RDNA2`, `Hopper` and the like.
+    /// Its architecture family, such as `RDNA2` or `Hopper`.
     pub family: String,
     /// What sort of device it is, where that is known.
     pub kind: Option<Kind>,
@@ -141,7 +141,7 @@ pub struct ArchInfo {
     pub tegra: bool,
     /// The low byte of an AMD code object's `e_flags`.
     pub mach: Option<u8>,
-    /// Lanes in a wave, as compilers choose by default.
+    /// The number of lanes in a wave that compilers use by default.
     pub wave: u32,
     /// Bytes of LDS (static shared memory) that one workgroup may use.
     pub lds: u32,
@@ -154,19 +154,19 @@ pub struct ArchInfo {
     pub features: Vec<Feature>,
     /// The generic target whose code it runs.
     pub generic: Option<Arch>,
-    /// The version of that generic target in which it joined, if later than the first.
+    /// The version of that generic target that added this arch, if it is not the first version.
     pub generic_version: Option<u8>,
     /// The suffixes that it takes, each with the first toolkit that has it.
     #[serde(default)]
     pub suffixes: BTreeMap<String, Version>,
     /// The first LLVM or CUDA that compiles for it.
     pub since: Version,
-    /// The last one.
+    /// The last LLVM or CUDA that compiles for it, if support has ended.
     pub until: Option<Version>,
     /// The first HIP runtime for Windows that loads its code, if that is later than on Linux.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub windows_runtime: Option<Version>,
-    /// The TheRock families that hold it.
+    /// The families that include it in TheRock, AMD's build system for ROCm.
     #[serde(default)]
     pub therock: Vec<String>,
     /// The libraries that its vendor builds with no code or data for it.
@@ -175,7 +175,7 @@ pub struct ArchInfo {
     /// Its PCI device ids.
     #[serde(default)]
     pub pci: Vec<PciRange>,
-    /// Its cards, by series, best known first.
+    /// The names of its cards by series, with the best known card first.
     #[serde(default)]
     pub cards: BTreeMap<String, Vec<String>>,
 }

@@ -1,8 +1,8 @@
-//! What GPUs exist, and what device code runs on which.
+//! Describes GPUs, and decides which device code runs on which of them.
 //!
-//! Every fact stands once, in `catalog.toml`. [`Catalog::runs`] is the one place that decides
-//! whether an image runs on a device. [`probe`] finds the GPUs of this PC, and [`device`] runs
-//! kernels on one.
+//! Every fact about a GPU is stored once, in `catalog.toml`. [`Catalog::runs`] is the one place
+//! that decides whether an image (device code compiled for one arch) runs on a device. [`probe`]
+//! finds the GPUs of this PC, and [`device`] runs kernels on one of them.
 //!
 //! ```
 //! use fatship_gpu::{Catalog, Image, Target};
@@ -35,6 +35,10 @@ pub use compat::{Fit, Image, Mismatch, Target};
 pub use facts::{ArchInfo, Capability, Feature, Fp8, Kind, PciRange};
 pub use one_device::NotOneDevice;
 pub use platform::{Backend, Os, Platform};
-pub use spelling::{Entry, Meaning, SpellingError};
+pub use spelling::{ArchListItem, Meaning, SpellingError};
 pub use text::{UnknownName, join, nearest, with_fix};
 pub use version::{Version, VersionError};
+
+/// The former name of [`ArchListItem`].
+#[deprecated(note = "renamed to `ArchListItem`")]
+pub type Entry = ArchListItem;

@@ -74,7 +74,7 @@ impl Platform {
 }
 
 impl Backend {
-    /// The vendor whose archs its packages list; `None` for a backend without archs.
+    /// The vendor whose archs this backend's packages list, or `None` if the backend has no archs.
     pub fn vendor(self) -> Option<Vendor> {
         match self {
             Self::Hip => Some(Vendor::Amd),

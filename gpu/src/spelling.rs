@@ -1,4 +1,4 @@
-//! Arch lists as CMake, PyTorch, nvcc, clang, TheRock and people write them.
+//! Reads arch lists in the spellings of CMake, PyTorch, nvcc, clang and TheRock, and card names.
 
 use std::ops::Range;
 
@@ -11,8 +11,8 @@ const LONGEST_CARD: usize = 7;
 
 /// One item of an arch list.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Entry {
-    /// Where it stands in the text.
+pub struct ArchListItem {
+    /// Its byte range in the text.
     pub span: Range<usize>,
     /// What it asks for.
     pub meaning: Meaning,
@@ -36,7 +36,7 @@ pub enum Meaning {
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{problem}; {help}")]
 pub struct SpellingError {
-    /// Where it stands in the text.
+    /// Its byte range in the text.
     pub span: Range<usize>,
     /// What is wrong, naming the item.
     pub problem: String,
@@ -56,9 +56,14 @@ impl SpellingError {
     }
 }
 
-type Refusal = (String, String);
+/// A [`SpellingError`] whose place in the text is not known yet.
+struct BadItem {
+    problem: String,
+    help: String,
+}
 
-/// A word of the list. Only words of one `group`, which no comma parts, can form a card's name.
+/// A word of the list. A comma or another separator starts a new `group`, and only words of one
+/// group can form a card's name.
 struct Word<'a> {
     text: &'a str,
     span: Range<usize>,
@@ -69,21 +74,22 @@ fn words(list: &str) -> Vec<Word<'_>> {
     let mut words = Vec::new();
     let (mut start, mut group) = (0, 0);
     for (at, c) in list.char_indices().chain([(list.len(), ',')]) {
-        let hard = ",;[]\"'".contains(c);
-        if hard || c.is_whitespace() {
+        let is_separator = ",;[]\"'".contains(c);
+        if is_separator || c.is_whitespace() {
             if start < at {
                 words.push(Word { text: &list[start..at], span: start..at, group });
             }
             start = at + c.len_utf8();
-            group += usize::from(hard);
+            group += usize::from(is_separator);
         }
     }
     words
 }
 
 impl Catalog {
-    /// Reads an arch list. Every item gives an entry or an error: none is skipped.
-    pub fn parse_list(&self, list: &str) -> (Vec<Entry>, Vec<SpellingError>) {
+    /// Reads an arch list. Every item ends up in one of the two results, so none is silently
+    /// skipped.
+    pub fn parse_list(&self, list: &str) -> (Vec<ArchListItem>, Vec<SpellingError>) {
         let (mut entries, mut errors) = (Vec::new(), Vec::new());
         let words = words(list);
         if let Some(word) = words.get(MAX_WORDS) {
@@ -97,8 +103,10 @@ impl Catalog {
             let span = rest[0].span.start..rest[used - 1].span.end;
             match result {
                 Ok(None) => {}
-                Ok(Some(meaning)) => entries.push(Entry { span, meaning }),
-                Err((problem, help)) => errors.push(SpellingError { span, problem, help }),
+                Ok(Some(meaning)) => entries.push(ArchListItem { span, meaning }),
+                Err(BadItem { problem, help }) => {
+                    errors.push(SpellingError { span, problem, help })
+                }
             }
             rest = &rest[used..];
         }
@@ -118,57 +126,67 @@ impl Catalog {
         let mut majors = real.clone();
         majors.dedup_by_key(|arch| arch.major());
         let ptx = majors.last().map(|newest| NvidiaArch { ptx: true, ..*newest });
-        if majors_only { majors } else { real }.into_iter().chain(ptx).map(Arch::Nvidia).collect()
+        let machine_code = if majors_only { majors } else { real };
+        machine_code.into_iter().chain(ptx).map(Arch::Nvidia).collect()
     }
 
-    /// Reads the item that `words` start with, and says how many words it took.
-    fn item(&self, list: &str, words: &[Word]) -> (usize, Result<Option<Meaning>, Refusal>) {
-        let lower = words[0].text.to_lowercase();
-        let next = words.get(1).map(|word| word.text.to_lowercase());
-        let (flag, value) = lower.split_once('=').unwrap_or((&lower, ""));
-        let (used, value) = match &next {
-            Some(next) if value.is_empty() => (2, next.as_str()),
-            _ => (1, value),
-        };
-        match flag {
-            // Of `-gencode arch=compute_86,code=[…]`, only `code` says what is shipped.
-            "-gencode" | "--generate-code" | "arch"
-                if words.get(used).is_some_and(|w| w.text.to_lowercase().starts_with("code=")) =>
-            {
-                return (used, Ok(None));
-            }
-            "code" | "-code" | "--offload-arch" | "--amdgpu-target" if !value.is_empty() => {
-                return (used, self.word(value).map(Some));
-            }
-            "-arch" | "--gpu-architecture" if !value.is_empty() => {
-                return (used, self.word(value).map(|meaning| Some(with_implied_ptx(meaning))));
-            }
-            _ => {}
+    /// Reads the item that `words` start with. Also returns how many words the item has.
+    fn item(&self, list: &str, words: &[Word]) -> (usize, Result<Option<Meaning>, BadItem>) {
+        if let Some(item) = self.compiler_flag(words) {
+            return item;
         }
-
         let first = self.word(words[0].text);
-        let phrase = |n: usize| &list[words[0].span.start..words[n - 1].span.end];
-        let run = words.iter().take_while(|word| word.group == words[0].group).take(LONGEST_CARD);
-        let run = run.count();
         if let Ok(Meaning::Native | Meaning::All { .. }) = first {
             return (1, first.map(Some));
         }
-        for n in (1..=run).rev().filter(|_| words[0].text.parse::<Arch>().is_err()) {
-            let cards = self.cards_named(phrase(n));
-            if !cards.is_empty() {
-                let archs = cards.iter().map(|card| card.arch.clone()).collect();
-                return (n, Ok(Some(Meaning::Archs(archs))));
+
+        let is_arch = |word: &Word| word.text.parse::<Arch>().is_ok();
+        let phrase = |length: usize| &list[words[0].span.start..words[length - 1].span.end];
+        let in_group = words.iter().take_while(|word| word.group == words[0].group);
+        let longest = in_group.take(LONGEST_CARD).count();
+        if !is_arch(&words[0]) {
+            // The longest name wins, so that `RX 6600 XT` is not read as `RX 6600`.
+            for length in (1..=longest).rev() {
+                let cards = self.cards_named(phrase(length));
+                if !cards.is_empty() {
+                    let archs = cards.iter().map(|card| card.arch.clone()).collect();
+                    return (length, Ok(Some(Meaning::Archs(archs))));
+                }
             }
         }
-        // A word of letters alone, such as `RX`, starts a card's name: refuse the name as a whole.
-        if first.is_err() && run > 1 && words[0].text.chars().all(char::is_alphabetic) {
-            let n = words[..run].iter().take_while(|w| w.text.parse::<Arch>().is_err()).count();
-            return (n, Err(self.unknown(phrase(n))));
+        // A word of only letters, such as `RX`, starts a card's name, so the error quotes the whole name.
+        if first.is_err() && longest > 1 && words[0].text.chars().all(char::is_alphabetic) {
+            let length = words[..longest].iter().take_while(|word| !is_arch(word)).count();
+            return (length, Err(self.unknown(phrase(length))));
         }
         (1, first.map(Some))
     }
 
-    fn word(&self, word: &str) -> Result<Meaning, Refusal> {
+    /// Like [`Self::item`], if `words` start with one of nvcc's or clang's options for archs.
+    fn compiler_flag(&self, words: &[Word]) -> Option<(usize, Result<Option<Meaning>, BadItem>)> {
+        let lowercase = |index: usize| words.get(index).map(|word| word.text.to_lowercase());
+        let first = lowercase(0)?;
+        let next = lowercase(1);
+        let (flag, value) = first.split_once('=').unwrap_or((&first, ""));
+        let (used, value) = match &next {
+            Some(next) if value.is_empty() => (2, next.as_str()),
+            _ => (1, value),
+        };
+        let code_follows = lowercase(used).is_some_and(|word| word.starts_with("code="));
+        let meaning = match flag {
+            // Of `-gencode arch=compute_86,code=[…]`, only `code` says what is shipped.
+            "-gencode" | "--generate-code" | "arch" if code_follows => {
+                return Some((used, Ok(None)));
+            }
+            _ if value.is_empty() => return None,
+            "code" | "-code" | "--offload-arch" | "--amdgpu-target" => self.word(value),
+            "-arch" | "--gpu-architecture" => self.word(value).map(with_implied_ptx),
+            _ => return None,
+        };
+        Some((used, meaning.map(Some)))
+    }
+
+    fn word(&self, word: &str) -> Result<Meaning, BadItem> {
         let lower = word.to_lowercase();
         match lower.as_str() {
             "native" => return Ok(Meaning::Native),
@@ -176,16 +194,15 @@ impl Catalog {
             "all-major" => return Ok(Meaning::All { majors_only: true }),
             "off" => {
                 let problem = format!("`{word}` leaves the choice of archs to the compiler");
-                return Err((problem, "list the archs that the package is for".into()));
+                let help = "list the archs that the package is for".to_owned();
+                return Err(BadItem { problem, help });
             }
             _ => {}
         }
         if let Some(sm) = lower.strip_prefix("lto_") {
             let problem = format!("`{word}` is input for a linker, and no card runs it");
-            return Err((
-                problem,
-                format!("write sm_{sm} for machine code or compute_{sm} for PTX"),
-            ));
+            let help = format!("write sm_{sm} for machine code or compute_{sm} for PTX");
+            return Err(BadItem { problem, help });
         }
         if let Some(archs) = self.group(word) {
             return Ok(Meaning::Archs(archs));
@@ -194,11 +211,14 @@ impl Catalog {
             (Ok(arch), _) => vec![arch],
             (_, Some(archs)) => archs,
             (Err(error), None) if word.contains(':') => {
-                return Err((format!("`{word}` is not a target ID"), error.reason.to_owned()));
+                let problem = format!("`{word}` is not a target ID");
+                return Err(BadItem { problem, help: error.reason.to_owned() });
             }
             _ => return Err(self.unknown(word)),
         };
-        archs.iter().try_for_each(|arch| self.check(word, arch))?;
+        for arch in &archs {
+            self.check(word, arch)?;
+        }
         Ok(Meaning::Archs(archs))
     }
 
@@ -221,32 +241,40 @@ impl Catalog {
     }
 
     /// Refuses an arch that the catalog lacks, or a feature or suffix that it does not take.
-    fn check(&self, word: &str, arch: &Arch) -> Result<(), Refusal> {
+    fn check(&self, word: &str, arch: &Arch) -> Result<(), BadItem> {
         let info = self.info(arch).ok_or_else(|| self.unknown(word))?;
-        let extra = match arch {
-            Arch::Amd(amd) => amd
-                .settings()
-                .find(|(feature, _)| !info.features.contains(feature))
-                .map(|(feature, _)| format!("{feature} setting")),
-            Arch::Nvidia(NvidiaArch { suffix, .. }) => (*suffix != Suffix::None
-                && !info.suffixes.contains_key(suffix.letter()))
-            .then(|| format!("`{}` form", suffix.letter())),
+        let refuse = |lacking: String| BadItem {
+            problem: format!("`{word}`: {} has no {lacking}", info.name),
+            help: format!("write {}", info.name),
         };
-        extra.map_or(Ok(()), |extra| {
-            Err((format!("`{word}`: {} has no {extra}", info.name), format!("write {}", info.name)))
-        })
+        match arch {
+            Arch::Amd(amd) => {
+                for (feature, _) in amd.settings() {
+                    if !info.features.contains(&feature) {
+                        return Err(refuse(format!("{feature} setting")));
+                    }
+                }
+            }
+            Arch::Nvidia(NvidiaArch { suffix, .. }) => {
+                if *suffix != Suffix::None && !info.suffixes.contains_key(suffix.letter()) {
+                    return Err(refuse(format!("`{}` form", suffix.letter())));
+                }
+            }
+        }
+        Ok(())
     }
 
-    fn unknown(&self, word: &str) -> Refusal {
+    /// The error for an unknown name, with a suggestion if a known name is similar.
+    fn unknown(&self, word: &str) -> BadItem {
         let archs = self.archs().iter().flat_map(|info| {
-            let other = match info.name {
+            let other_spelling = match info.name {
                 Arch::Nvidia(NvidiaArch { sm, .. }) if word.contains('.') => {
                     format!("{}.{}", sm / 10, sm % 10)
                 }
                 Arch::Nvidia(NvidiaArch { sm, .. }) => format!("compute_{sm}"),
                 Arch::Amd(_) => info.family.clone(),
             };
-            [info.name.to_string(), other].into_iter().chain(info.therock.iter().cloned())
+            [info.name.to_string(), other_spelling].into_iter().chain(info.therock.iter().cloned())
         });
         let names: Vec<String> = archs.chain(self.aliases.keys().cloned()).collect();
         let prefixed = names.iter().find(|name| **name == format!("gfx{word}"));
@@ -259,14 +287,15 @@ impl Catalog {
             [guess] => format!("did you mean `{guess}`?"),
             several => format!("did you mean one of {}?", join(several)),
         };
-        (format!("unknown arch or card `{word}`"), help)
+        BadItem { problem: format!("unknown arch or card `{word}`"), help }
     }
 }
 
-/// CMake's `86`, `86-real` and `86-virtual`, and PyTorch's `8.6` and `8.6+PTX`.
+/// Reads CMake's `86`, `86-real` and `86-virtual`, and PyTorch's `8.6` and `8.6+PTX`.
 fn numeric(word: &str) -> Option<Vec<Arch>> {
     let (number, ending) = word.split_at(word.find(['-', '+']).unwrap_or(word.len()));
     let dotted = number.split_once('.');
+    // One value for each arch that the word stands for, which says whether that arch is PTX.
     let forms: &[bool] = match ending {
         "" if dotted.is_some() => &[false],
         "" | "+ptx" => &[false, true],
@@ -284,7 +313,8 @@ fn numeric(word: &str) -> Option<Vec<Arch>> {
     forms.iter().map(|&ptx| NvidiaArch::parse(&digits, ptx).map(Arch::Nvidia)).collect()
 }
 
-/// nvcc's `-arch=sm_120a` also ships `compute_120a` and plain `compute_120`.
+/// Adds the PTX that nvcc's `-arch` implies: `-arch=sm_120a` also ships `compute_120a` and
+/// `compute_120`.
 fn with_implied_ptx(meaning: Meaning) -> Meaning {
     let Meaning::Archs(mut archs) = meaning else { return meaning };
     if let [Arch::Nvidia(real @ NvidiaArch { ptx: false, .. })] = archs[..] {

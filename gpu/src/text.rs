@@ -1,8 +1,8 @@
-//! Names as text: closed sets of keywords, near misses and lists.
+//! Helpers for names: enums of keywords, suggestions for typos, and lists for messages.
 
 use std::fmt::Display;
 
-/// The candidate that `word` is most likely a mistyping of.
+/// The candidate that `word` is most likely a typo of, if any is close enough.
 pub fn nearest<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
     const LONGEST_NAME: usize = 64;
     if word.len() > LONGEST_NAME {
@@ -10,19 +10,24 @@ pub fn nearest<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = S
     }
     let word = word.to_lowercase();
     let limit = word.chars().count().div_ceil(3).min(3);
-    let letters = |text: &str| {
-        let mut letters = text.as_bytes().to_vec();
-        letters.sort_unstable();
-        letters
+    let sorted_letters = |text: &str| {
+        let mut sorted_letters = text.as_bytes().to_vec();
+        sorted_letters.sort_unstable();
+        sorted_letters
     };
     candidates
         .into_iter()
         .filter_map(|candidate| {
             let name = candidate.as_ref().to_lowercase();
             let distance = strsim::damerau_levenshtein(&word, &name);
-            let shared = word.bytes().zip(name.bytes()).take_while(|(a, b)| a == b).count();
-            // Among equals, swapped letters are the likeliest slip, then one near the end.
-            let rank = (distance, letters(&word) != letters(&name), usize::MAX - shared);
+            let common_prefix = word.bytes().zip(name.bytes()).take_while(|(a, b)| a == b).count();
+            // At equal distance, swapped letters are the most likely typo, and then a mistake near
+            // the end.
+            let rank = (
+                distance,
+                sorted_letters(&word) != sorted_letters(&name),
+                usize::MAX - common_prefix,
+            );
             (distance <= limit).then_some((rank, candidate))
         })
         .min_by_key(|(rank, _)| *rank)
@@ -66,7 +71,7 @@ impl UnknownName {
         Some(self.help())
     }
 
-    /// The near miss if there is one, else all the choices.
+    /// Suggests the closest keyword if one is close enough, and otherwise lists all of them.
     pub fn help(&self) -> String {
         match nearest(&self.word, self.choices) {
             Some(name) => format!("did you mean `{name}`?"),

@@ -56,12 +56,14 @@ impl Version {
         series.parts.iter().enumerate().all(|(i, part)| self.part(i) == *part)
     }
 
-    /// Whether some release of this series is at least `floor`: `580` reaches `580.65`.
+    /// Whether this version, or some release that starts with it, is at least `floor`. For example,
+    /// `580` reaches `580.65`.
     pub fn reaches(&self, floor: &Self) -> bool {
         self >= floor || floor.is_in(self)
     }
 
-    /// Whether this is no newer than every release of `last`: `12.9.86` is within `12.9`.
+    /// Whether this version is at most `last`, or is a release of it. For example, `12.9.86` is
+    /// within `12.9`.
     pub fn is_within(&self, last: &Self) -> bool {
         last.reaches(self)
     }
@@ -77,7 +79,9 @@ impl FromStr for Version {
     fn from_str(text: &str) -> Result<Self, VersionError> {
         let text = text.trim();
         let number = |part: &str| {
-            part.bytes().all(|b| b.is_ascii_digit()).then(|| part.parse().ok()).flatten()
+            // `parse` alone would also accept a plus sign.
+            let is_digits = part.bytes().all(|b| b.is_ascii_digit());
+            if is_digits { part.parse().ok() } else { None }
         };
         let parts = text.split('.').map(number).collect::<Option<Vec<u32>>>();
         let parts = parts.ok_or_else(|| VersionError(text.to_owned()))?;

@@ -1,5 +1,5 @@
-//! Checks that a fatbin is whole. The runtimes take one by its address alone, and would read past a
-//! short one.
+//! Checks that a fatbin is complete. The runtimes are given only its address and not its length, so
+//! they would read past the end of a truncated one.
 
 use crate::Vendor;
 
@@ -16,24 +16,31 @@ pub fn check(vendor: Vendor, bytes: &[u8]) -> Result<(), &'static str> {
     if end.is_some_and(|end| end <= bytes.len()) { Ok(()) } else { Err("it is cut short") }
 }
 
-fn number(bytes: &[u8], at: usize) -> Option<usize> {
+fn read_u64(bytes: &[u8], at: usize) -> Option<usize> {
     u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?).try_into().ok()
 }
 
-/// After the count, each entry has an offset, a size, and a name with its length in front.
+/// Where a bundle claims to end. After the count of entries, each entry has an offset, a size, the
+/// length of its name, and the name.
 fn bundle_end(bytes: &[u8]) -> Option<usize> {
-    let (mut at, mut end) = (BUNDLE_MAGIC.len() + 8, 0);
-    for _ in 0..number(bytes, BUNDLE_MAGIC.len())? {
-        end = end.max(number(bytes, at)?.checked_add(number(bytes, at + 8)?)?);
-        at = (at + 24).checked_add(number(bytes, at + 16)?)?;
+    let count = read_u64(bytes, BUNDLE_MAGIC.len())?;
+    let mut position = BUNDLE_MAGIC.len() + 8;
+    let mut end = 0;
+    for _ in 0..count {
+        let offset = read_u64(bytes, position)?;
+        let size = read_u64(bytes, position + 8)?;
+        let name_length = read_u64(bytes, position + 16)?;
+        end = end.max(offset.checked_add(size)?);
+        position = (position + 24).checked_add(name_length)?;
     }
-    Some(end.max(at))
+    Some(end.max(position))
 }
 
-/// The header holds its own size at byte 6, and the size of the rest at byte 8.
+/// Where a CUDA fatbin claims to end. Its header has the header's size at byte 6, and the size of
+/// the rest at byte 8.
 fn fatbin_end(bytes: &[u8]) -> Option<usize> {
     let header = u16::from_le_bytes(*bytes.get(6..)?.first_chunk()?);
-    number(bytes, 8)?.checked_add(header.into())
+    read_u64(bytes, 8)?.checked_add(header.into())
 }
 
 #[cfg(test)]

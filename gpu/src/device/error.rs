@@ -1,4 +1,4 @@
-//! Why a device does not do what it is asked.
+//! The errors of opening a device and running kernels on it.
 
 use std::io;
 use std::path::PathBuf;
@@ -11,7 +11,7 @@ const UNPACK: &str = "unpack the whole package again";
 /// The result of work on a device.
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// A failure, which reads as one line.
+/// A failure on a device. It displays on one line, as "problem; fix".
 #[derive(Debug, thiserror::Error)]
 #[error("{}", crate::with_fix(self.problem(), self.fix()))]
 #[non_exhaustive]
@@ -22,14 +22,14 @@ pub enum Error {
     Runtime {
         /// The runtime's file.
         path: PathBuf,
-        /// Why.
+        /// The cause.
         source: LoadError,
     },
     /// A fatbin cannot be read.
     Read {
         /// The fatbin.
         path: PathBuf,
-        /// Why.
+        /// The cause.
         source: io::Error,
     },
     /// A file is not a whole fatbin of the device's vendor.
@@ -39,11 +39,11 @@ pub enum Error {
         /// What is wrong with it.
         problem: &'static str,
     },
-    /// The runtime does not take a fatbin.
+    /// The runtime refuses to load a fatbin.
     Refused {
         /// The fatbin.
         path: PathBuf,
-        /// The runtime's words.
+        /// The error that the runtime returned.
         source: CallError,
     },
     /// A fatbin has no kernel of this name for the device.
@@ -55,9 +55,9 @@ pub enum Error {
     },
     /// Any other call failed.
     Call {
-        /// What it was to do.
+        /// What the call was meant to do.
         action: &'static str,
-        /// The runtime's words.
+        /// The error that the runtime returned.
         source: CallError,
     },
 }

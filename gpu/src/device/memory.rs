@@ -42,12 +42,13 @@ impl Device {
             Buffer { device: self.clone(), address, len: values.len(), element: PhantomData };
         // SAFETY: both sides have `bytes` bytes. HIP declares the source mutable, but only reads it.
         let status = unsafe { (calls.write)(address, values.as_ptr().cast_mut().cast(), bytes) };
-        self.check("copy to the device", status).map(|()| buffer)
+        self.check("copy to the device", status)?;
+        Ok(buffer)
     }
 }
 
 impl<T: Element> Buffer<T> {
-    /// Waits for the kernels so far, and copies the values back.
+    /// Waits for all kernels that have been launched, and copies the values back to the host.
     pub fn download(&self) -> Result<Vec<T>> {
         self.device.finish()?;
         let mut values = Vec::<T>::with_capacity(self.len);
@@ -60,7 +61,7 @@ impl<T: Element> Buffer<T> {
         Ok(values)
     }
 
-    /// Where it is on the device, for the calls of [`Device::enter`].
+    /// The buffer's device address, for use with the C calls that [`Device::enter`] returns.
     pub fn address(&self) -> Address {
         self.address
     }

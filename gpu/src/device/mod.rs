@@ -27,19 +27,20 @@ pub struct Device {
     api: Api,
     vendor: Vendor,
     ordinal: c_int,
-    /// CUDA's primary context. HIP goes by the ordinal.
+    /// CUDA's primary context. It is null for HIP, which selects a device by its ordinal.
     context: *mut c_void,
 }
 
 impl Device {
     /// Opens the chosen GPU with the runtime that the probe found.
     ///
-    /// Ask [`Machine::needs_restart`] first: on a PC with several AMD GPUs, loading may fail otherwise.
+    /// Check [`Machine::needs_restart`] first. On a PC with several AMD GPUs, loading a fatbin may
+    /// fail without that restart.
     pub fn open(machine: &Machine, choice: &Choice) -> Result<Self> {
         let (gpu, vendor) = (&choice.gpu, choice.gpu.vendor);
         let (Some(runtime), Some(ordinal)) = (machine.runtime(vendor.backend()), gpu.ordinal)
         else {
-            return Err(Error::Unseen(machine.why_unseen(Catalog::builtin(), gpu)));
+            return Err(Error::Unseen(machine.diagnose_unseen(Catalog::builtin(), gpu)));
         };
         let api = Api::load(vendor, &runtime.path)
             .map_err(|source| Error::Runtime { path: runtime.path.clone(), source })?;
@@ -59,14 +60,15 @@ impl Device {
         Ok(device)
     }
 
-    /// Waits for all work so far. A kernel's fault shows here, and not at its launch.
+    /// Waits for all work that has been started. A kernel's fault is reported here, not at its
+    /// launch.
     pub fn finish(&self) -> Result<()> {
         let calls = &self.enter()?.calls;
         // SAFETY: the call takes nothing.
         self.check("finish the kernel", unsafe { (calls.synchronize)() })
     }
 
-    /// Makes this the thread's current device, and gives the runtime's C calls.
+    /// Makes this the thread's current device, and returns the runtime's C calls.
     pub fn enter(&self) -> Result<&Api> {
         // SAFETY: HIP takes any number, and CUDA's context is never released.
         let status = unsafe {
@@ -75,10 +77,11 @@ impl Device {
                 VendorCalls::Cuda(cuda) => (cuda.set_context)(self.context),
             }
         };
-        self.check("open the device", status).map(|()| &self.api)
+        self.check("open the device", status)?;
+        Ok(&self.api)
     }
 
-    /// Turns a C call's status into a result. `action` completes "cannot …".
+    /// Turns a C call's status into a result. An error reads "cannot {action}".
     pub fn check(&self, action: &'static str, status: Status) -> Result<()> {
         self.api.check(status).map_err(|source| Error::Call { action, source })
     }

@@ -22,9 +22,9 @@ pub struct Kernel {
     handle: api::Function,
 }
 
-/// What a kernel takes: an [`Element`] by value, or a [`Buffer`] as a pointer.
+/// An argument of a kernel: an [`Element`] by value, or a [`Buffer`] as a pointer.
 pub trait Argument {
-    /// Where the bytes are that the kernel gets.
+    /// A pointer to the bytes that are passed to the kernel.
     fn value(&self) -> *const c_void;
 }
 
@@ -67,7 +67,7 @@ impl Device {
 impl Module {
     /// The kernel with this symbol.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        // Both runtimes have this number for it.
+        // HIP and CUDA use the same status for a symbol that is not found.
         const NOT_FOUND: api::Status = 500;
         let absent = || Error::NoKernel { path: self.path.clone(), name: name.to_owned() };
         let symbol = CString::new(name).map_err(|_| absent())?;

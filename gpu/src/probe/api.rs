@@ -1,7 +1,7 @@
 //! The C calls of the HIP runtime and the CUDA driver, bound at run time.
 //!
-//! HIP's module API mirrors CUDA's driver API, so most calls stand here once, with both names. The
-//! probes and `device` share them, and a test checks them against HIP's real headers.
+//! HIP's module API mirrors CUDA's driver API, so most calls are declared once, with both names.
+//! The probes and `device` share them, and a test checks them against HIP's real headers.
 #![allow(unsafe_code)]
 
 use std::error::Error;
@@ -51,7 +51,7 @@ macro_rules! calls {
             pub(super) const DECLARATIONS: &[Declaration] =
                 &[$((&[$($name),+], &[$(stringify!($parameter)),*], stringify!($result))),+];
 
-            /// Binds each call under the name in this column.
+            /// Looks up each call in the library. `column` says which of the call's names to use.
             fn bind(library: &Library, column: usize) -> Result<Self, LoadError> {
                 Ok(Self {
                     // SAFETY: the type is the one that the vendor's header gives this name, and
@@ -113,7 +113,7 @@ calls! {
     }
 }
 
-/// The calls of one vendor alone.
+/// The calls that only one vendor has.
 #[derive(Debug, Clone, Copy)]
 pub enum VendorCalls {
     /// HIP's.
@@ -140,7 +140,7 @@ impl From<libloading::Error> for LoadError {
 pub struct CallError {
     /// The runtime's number for the error.
     pub status: Status,
-    /// Its words for it.
+    /// The runtime's description of the error.
     pub text: String,
 }
 
@@ -149,7 +149,7 @@ pub struct CallError {
 pub struct Api {
     /// The calls of both vendors.
     pub calls: Calls,
-    /// The rest.
+    /// The calls that only this runtime's vendor has.
     pub vendor: VendorCalls,
     pub(super) library: &'static Library,
 }
@@ -187,7 +187,7 @@ impl Api {
         Err(CallError { status, text: text.to_string_lossy().into_owned() })
     }
 
-    /// The file that the system loaded, which its search may have found anywhere.
+    /// The file that was really loaded. The system's search may have found it in any folder.
     pub(super) fn file(&self) -> Option<PathBuf> {
         file_of(self.calls.version as *const c_void)
     }

@@ -1,4 +1,4 @@
-//! Which GPU a package should run on, and the environment that puts it there.
+//! Chooses the GPU that a package should run on, and the environment variables that select it.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -7,7 +7,7 @@ use std::process::Command;
 use serde::Serialize;
 
 use super::environment::{self, CUDA_ORDER, CUDA_VISIBLE, HIP_VISIBLE, ROCR_VISIBLE};
-use super::machine::maker;
+use super::machine::vendor_name;
 use super::{Gpu, Machine};
 use crate::{Arch, Backend, Catalog, Fit, Image, Mismatch, Target, Vendor, join};
 
@@ -17,21 +17,23 @@ use crate::{Arch, Backend, Catalog, Fit, Image, Mismatch, Target, Vendor, join};
 pub struct Choice {
     /// Its index in [`Machine::gpus`].
     pub index: usize,
-    /// The GPU. The runtime need not see it: [`Machine::diagnose`] says why not.
+    /// The GPU. Its runtime may not see it, and [`Machine::diagnose`] then says why.
     pub gpu: Gpu,
-    /// What the runtime will take it for under [`Self::env`].
+    /// The arch and API version that the runtime will report for it under [`Self::env`].
     pub target: Target,
     /// The image that will run.
     pub image: Image,
     /// How that image fits.
     pub fit: Fit,
-    /// Whether it is covered only under an override. Such a run is evidence for neither arch.
+    /// Whether the package covers it only because `HSA_OVERRIDE_GFX_VERSION` disguises it as
+    /// another arch. Such a run is evidence for neither arch.
     pub overridden: bool,
-    /// What makes it the runtime's only device.
+    /// The changes to the environment that make it the runtime's only device.
     pub env: EnvChange,
 }
 
-/// Changes to an environment. They do the same to the probed one as to an empty one.
+/// Changes to environment variables. They select the same GPU whether they are applied to the
+/// probed environment or to an empty one.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct EnvChange {
     /// Variables to set.
@@ -50,15 +52,16 @@ impl EnvChange {
     }
 }
 
-/// `ROCR_VISIBLE_DEVICES=1, no HSA_OVERRIDE_GFX_VERSION`.
+/// Displays as `ROCR_VISIBLE_DEVICES=1, no HSA_OVERRIDE_GFX_VERSION`.
 impl fmt::Display for EnvChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let set = self.set.iter().map(|(name, value)| format!("{name}={value}"));
-        f.write_str(&join(set.chain(self.unset.iter().map(|name| format!("no {name}")))))
+        let unset = self.unset.iter().map(|name| format!("no {name}"));
+        f.write_str(&join(set.chain(unset)))
     }
 }
 
-/// Why a package has no GPU to run on. Each reads as one line.
+/// Why a package has no GPU to run on. It displays on one line, as "problem; fix".
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{}", crate::with_fix(self.problem(), self.fix()))]
 #[non_exhaustive]
@@ -90,7 +93,7 @@ pub enum Refusal {
     Mismatch {
         /// The GPU.
         gpu: Box<Gpu>,
-        /// The nearest miss.
+        /// Why the closest image does not run.
         mismatch: Box<Mismatch>,
     },
     /// Neither the system nor a runtime says what the GPU is.
@@ -105,7 +108,10 @@ impl Refusal {
     pub fn problem(&self) -> String {
         match self {
             Self::NoGpu { backend } => {
-                format!("this PC has no {} GPU", backend.vendor().map_or(backend.name(), maker))
+                format!(
+                    "this PC has no {} GPU",
+                    backend.vendor().map_or(backend.name(), vendor_name)
+                )
             }
             Self::Hidden { gpu, variable, value } => {
                 format!("{gpu} is hidden by {variable}={value}")
@@ -141,10 +147,10 @@ impl Refusal {
 }
 
 impl Machine {
-    /// The best visible GPU that `images` cover: a discrete one before an integrated one, then one
-    /// that needs no override, then one that the runtime sees, then the runtime's first.
+    /// Chooses the best visible GPU that `images` cover. It prefers, in this order: a discrete GPU,
+    /// one that needs no override, one that the runtime sees, and the runtime's first.
     ///
-    /// A refusal speaks of the GPU that its reader most likely meant.
+    /// If no GPU fits, the refusal is about the one that the user most likely meant to use.
     pub fn choose(
         &self,
         catalog: &Catalog,
@@ -155,25 +161,19 @@ impl Machine {
         for (index, gpu) in self.gpus_for(backend) {
             match self.choose_gpu(catalog, index, images) {
                 Ok(choice) => choices.push(choice),
-                Err(refusal) => {
-                    let rank = match refusal {
-                        Refusal::Hidden { .. } => 0,
-                        _ if !gpu.visible => 3,
-                        Refusal::Mismatch { .. } => 1,
-                        _ => 2,
-                    };
-                    refusals
-                        .push(((rank == 3, gpu.integrated, rank, gpu.ordinal.is_none()), refusal));
-                }
+                Err(refusal) => refusals.push((gpu, refusal)),
             }
         }
         let best = choices.into_iter().min_by_key(|Choice { gpu, overridden, .. }| {
             (gpu.integrated, *overridden, gpu.ordinal.unwrap_or(usize::MAX))
         });
-        best.ok_or_else(|| {
-            let first = refusals.into_iter().min_by_key(|(rank, _)| *rank);
-            first.map_or(Refusal::NoGpu { backend }, |(_, refusal)| refusal)
-        })
+        if let Some(best) = best {
+            return Ok(best);
+        }
+        match refusals.into_iter().min_by_key(|(gpu, refusal)| relevance(gpu, refusal)) {
+            Some((_, refusal)) => Err(refusal),
+            None => Err(Refusal::NoGpu { backend }),
+        }
     }
 
     /// Like [`Self::choose`], for just the GPU with this index in [`Self::gpus`].
@@ -196,19 +196,21 @@ impl Machine {
                 (Err(nearest), _) => miss = miss.or(nearest),
                 (Ok(_), Some(variable)) => {
                     let value = self.variables.get(variable).cloned().unwrap_or_default();
-                    let (gpu, variable) = (gpu.clone().into(), variable.clone());
-                    return Err(Refusal::Hidden { gpu, variable, value });
+                    return Err(Refusal::Hidden {
+                        gpu: gpu.clone().into(),
+                        variable: variable.clone(),
+                        value,
+                    });
                 }
                 (Ok((image, fit)), None) => {
-                    let (env, image) = (self.env_for(gpu, overridden), image.clone());
                     return Ok(Choice {
                         index,
                         gpu: gpu.clone(),
                         target,
-                        image,
+                        image: image.clone(),
                         fit,
                         overridden,
-                        env,
+                        env: self.env_for(gpu, overridden),
                     });
                 }
             }
@@ -229,12 +231,14 @@ impl Machine {
         let mut env = EnvChange::default();
         let mut keep: Vec<&str> = Vec::new();
         if let Some(kfd) = gpu.kfd {
-            // Hiding the others below HIP also helps where one of them keeps HIP from starting.
+            // This hides the other GPUs in the layer below HIP, which also helps if one of them
+            // keeps HIP from starting.
             env.set.insert(ROCR_VISIBLE.to_owned(), kfd.index.to_string());
             let masks = [HIP_VISIBLE, CUDA_VISIBLE].map(str::to_owned);
             env.unset.extend(masks.into_iter().filter(|name| self.variables.contains_key(name)));
         } else if let Some(ordinal) = gpu.ordinal {
-            // The runtime numbers what its mask leaves, so the mask's own entry names this GPU.
+            // The runtime numbers the GPUs in the order of its mask, so the mask's entry at this
+            // GPU's ordinal identifies it.
             let entry = environment::runtime_mask(self, gpu.vendor)
                 .and_then(|(_, list)| list.split(',').nth(ordinal))
                 .map_or(ordinal.to_string(), |entry| entry.trim().to_owned());
@@ -254,4 +258,15 @@ impl Machine {
         env.set.extend(kept.map(|(name, value)| (name.clone(), value.clone())));
         env
     }
+}
+
+/// A sort key that puts first the refusal for the GPU that the user most likely meant.
+fn relevance(gpu: &Gpu, refusal: &Refusal) -> (bool, bool, u8, bool) {
+    let is_hidden_and_unfit = !gpu.visible && !matches!(refusal, Refusal::Hidden { .. });
+    let effort_to_fix = match refusal {
+        Refusal::Hidden { .. } => 0,
+        Refusal::Mismatch { .. } if gpu.visible => 1,
+        _ => 2,
+    };
+    (is_hidden_and_unfit, gpu.integrated, effort_to_fix, gpu.ordinal.is_none())
 }

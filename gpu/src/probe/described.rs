@@ -1,4 +1,4 @@
-//! A PC that someone describes, in place of one that is probed.
+//! Builds a `Machine` from a description of a PC, without probing it.
 
 use std::path::PathBuf;
 
@@ -18,42 +18,37 @@ impl Machine {
         }
         environment::apply(&mut machine);
         for &vendor in Vendor::ALL {
-            let own: Vec<Gpu> = machine
-                .gpus
-                .iter()
-                .filter(|gpu| gpu.vendor == vendor && gpu.visible)
-                .cloned()
-                .collect();
-            // The masks have been applied to the GPUs in KFD.
-            let mask = environment::runtime_mask(&machine, vendor)
-                .filter(|_| own.iter().all(|gpu| gpu.kfd.is_none()));
-            let order = mask.map_or_else(
-                || (0..own.len()).collect(),
-                |(_, list)| environment::select(&own, list),
-            );
-            for (index, gpu) in machine
-                .gpus
-                .iter_mut()
-                .filter(|gpu| gpu.vendor == vendor && gpu.visible)
-                .enumerate()
-            {
-                gpu.ordinal = order.iter().position(|&kept| kept == index);
-            }
-            environment::blame_mask(&mut machine, vendor);
+            machine.assign_ordinals(vendor);
+            environment::hide_unlisted_gpus(&mut machine, vendor);
         }
         machine
     }
 
-    /// Takes the backend's runtime to have this version, or with `None` an unknown one.
+    /// Numbers a vendor's visible GPUs as its runtime would.
+    fn assign_ordinals(&mut self, vendor: Vendor) {
+        let is_numbered = |gpu: &Gpu| gpu.vendor == vendor && gpu.visible;
+        let gpus: Vec<Gpu> = self.gpus.iter().filter(|gpu| is_numbered(gpu)).cloned().collect();
+        // `environment::apply` has already applied the masks to the GPUs in the KFD topology.
+        let is_masked = gpus.iter().any(|gpu| gpu.kfd.is_some());
+        let order = match environment::runtime_mask(self, vendor) {
+            Some((_, list)) if !is_masked => environment::select(&gpus, list),
+            _ => (0..gpus.len()).collect(),
+        };
+        for (index, gpu) in self.gpus.iter_mut().filter(|gpu| is_numbered(gpu)).enumerate() {
+            gpu.ordinal = order.iter().position(|&kept| kept == index);
+        }
+    }
+
+    /// Assumes that the backend has a runtime of this version. `None` means that the version is
+    /// unknown.
     pub fn assume_runtime(&mut self, backend: Backend, version: Option<Version>) {
         self.runtimes.retain(|runtime| runtime.backend != backend);
-        let (path, devices) = (PathBuf::new(), Vec::new());
         self.runtimes.push(Runtime {
             backend,
-            path,
+            path: PathBuf::new(),
             version,
             bundled: false,
-            devices,
+            devices: Vec::new(),
             error: None,
         });
     }

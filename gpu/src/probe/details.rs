@@ -1,4 +1,5 @@
-//! Facts about a GPU that no choice depends on, so that they are only looked up on request.
+//! Looks up further facts about a GPU. Choosing a GPU does not need them, so a probe leaves them
+//! out.
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;
@@ -10,7 +11,7 @@ use super::api::{Api, Attribute, Status};
 use super::{Gpu, Machine, PciAddress, Probe, nvml, sysfs};
 use crate::{Os, Vendor};
 
-/// The PCI device and vendor ids in one word. Older drivers refuse it.
+/// The CUDA attribute that has the PCI device and vendor ids in one word. Older drivers lack it.
 const CUDA_PCI_IDS: Attribute = 139;
 
 /// What could be learned about a GPU.
@@ -19,28 +20,36 @@ const CUDA_PCI_IDS: Attribute = 139;
 pub struct Details {
     /// Its PCI device id.
     pub pci_id: Option<u16>,
-    /// Its memory.
+    /// The size of its memory in MiB.
     pub memory_mib: Option<u64>,
     /// Its driver's version.
     pub driver: Option<String>,
 }
 
 impl Probe {
-    /// Asks the system, NVML and the runtime about one of `machine`'s GPUs. The first answer counts.
+    /// Asks the system, NVML and the runtime about one of `machine`'s GPUs. For each fact, the
+    /// first source that knows it is used.
     pub fn details(&self, machine: &Machine, gpu: &Gpu) -> Details {
-        let alone = machine.gpus_for(gpu.vendor.backend()).count() == 1;
-        let answers = [
-            (self.os == Os::Linux).then(|| from_sysfs(&self.sysfs, gpu)),
-            (gpu.vendor == Vendor::Nvidia).then(|| nvml::details(self.os, gpu, alone)).flatten(),
-            from_runtime(machine, gpu),
-        ];
-        let answers = || answers.iter().flatten();
-        let driver = answers().find_map(|answer| answer.driver.clone());
-        Details {
-            pci_id: gpu.pci_id.or(answers().find_map(|answer| answer.pci_id)),
-            memory_mib: answers().find_map(|answer| answer.memory_mib.filter(|&mib| mib > 0)),
-            driver: driver.or_else(|| (self.os == Os::Windows).then(|| windows_driver(gpu))?),
+        let mut answers = Vec::new();
+        if self.os == Os::Linux {
+            answers.push(from_sysfs(&self.sysfs, gpu));
         }
+        if gpu.vendor == Vendor::Nvidia {
+            let alone = machine.gpus_for(gpu.vendor.backend()).count() == 1;
+            answers.extend(nvml::details(self.os, gpu, alone));
+        }
+        answers.extend(from_runtime(machine, gpu));
+
+        let mut details = Details { pci_id: gpu.pci_id, ..Details::default() };
+        for answer in answers {
+            details.pci_id = details.pci_id.or(answer.pci_id);
+            details.memory_mib = details.memory_mib.or(answer.memory_mib.filter(|&mib| mib > 0));
+            details.driver = details.driver.or(answer.driver);
+        }
+        if details.driver.is_none() && self.os == Os::Windows {
+            details.driver = windows_driver(gpu);
+        }
+        details
     }
 }
 
@@ -74,17 +83,20 @@ fn from_runtime(machine: &Machine, gpu: &Gpu) -> Option<Details> {
         Vendor::Nvidia => "cuDeviceTotalMem_v2",
     };
     // SAFETY: both names take a pointer to a size and a device.
-    if unsafe {
+    let has_size = unsafe {
         api.library
             .get::<TotalMemory>(name.as_bytes())
             .is_ok_and(|call| call(&mut bytes, handle) == 0)
-    } {
+    };
+    if has_size {
         details.memory_mib = Some(bytes as u64 >> 20);
     }
     if gpu.vendor == Vendor::Nvidia {
         // SAFETY: the call writes one int.
         let status = unsafe { (api.calls.attribute)(&mut ids, CUDA_PCI_IDS, handle) };
-        details.pci_id = nvml::device_id(ids as u32).filter(|_| status == 0);
+        if status == 0 {
+            details.pci_id = nvml::device_id(ids as u32);
+        }
     }
     Some(details)
 }

@@ -1,4 +1,4 @@
-//! Why the system sees a GPU that its runtime does not.
+//! Explains why a runtime does not see a GPU that the operating system sees.
 
 use std::fmt;
 
@@ -30,7 +30,7 @@ keywords! {
     }
 }
 
-/// A GPU that its runtime does not see. It reads as one line.
+/// Why a runtime does not see a GPU, and what to do. It displays on one line.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Diagnosis {
@@ -38,7 +38,7 @@ pub struct Diagnosis {
     pub problem: String,
     /// The likeliest cause.
     pub cause: Cause,
-    /// The cause in words.
+    /// The cause, as a phrase for the user.
     pub why: String,
     /// What to do.
     pub fix: String,
@@ -55,14 +55,16 @@ impl Machine {
     ///
     /// The probe must have been asked to load that runtime.
     pub fn diagnose(&self, catalog: &Catalog, gpu: &Gpu) -> Option<Diagnosis> {
-        gpu.ordinal.is_none().then(|| self.why_unseen(catalog, gpu))
+        gpu.ordinal.is_none().then(|| self.diagnose_unseen(catalog, gpu))
     }
 
-    pub(crate) fn why_unseen(&self, catalog: &Catalog, gpu: &Gpu) -> Diagnosis {
+    pub(crate) fn diagnose_unseen(&self, catalog: &Catalog, gpu: &Gpu) -> Diagnosis {
         let runtime = self.runtime(gpu.vendor.backend());
         let api = if gpu.vendor == Vendor::Amd { "HIP" } else { "CUDA" };
-        let said = runtime.and_then(|runtime| runtime.error.as_ref());
-        let said = said.map_or(String::new(), |error| format!(" and says \"{error}\""));
+        let runtime_error = match runtime.and_then(|runtime| runtime.error.as_ref()) {
+            Some(error) => format!(" and says \"{error}\""),
+            None => String::new(),
+        };
         let (cause, why, fix) = match (&gpu.hidden_by, gpu.vendor) {
             (Some(variable), _) => {
                 let value = self.variables.get(variable).map_or("", String::as_str);
@@ -72,10 +74,11 @@ impl Machine {
             (None, Vendor::Amd) => self.hip_cause(catalog, gpu, runtime),
             (None, Vendor::Nvidia) => cuda_cause(runtime),
         };
-        let problem = format!("the system sees {gpu}, but {api} does not{said}");
+        let problem = format!("the system sees {gpu}, but {api} does not{runtime_error}");
         Diagnosis { problem, cause, why, fix }
     }
 
+    /// The most likely cause, a phrase that describes it, and the fix.
     fn hip_cause(
         &self,
         catalog: &Catalog,
@@ -90,10 +93,11 @@ impl Machine {
         let Some(runtime) = runtime else {
             return (Cause::NoRuntime, "no HIP runtime could be loaded".to_owned(), install);
         };
-        let refused = |value: &str| {
+        let names_no_arch = |value: &str| {
             environment::parse_override(value).is_none_or(|arch| catalog.info(&arch).is_none())
         };
-        if let Some((name, value)) = environment::overrides(self).find(|(_, value)| refused(value))
+        if let Some((name, value)) =
+            environment::overrides(self).find(|(_, value)| names_no_arch(value))
         {
             return (
                 Cause::Override,
@@ -112,9 +116,10 @@ impl Machine {
                        or give the container /dev/kfd and /dev/dri";
             return (Cause::Permission, format!("cannot open {error}"), fix.to_owned());
         }
-        let newest = runtime.version.as_ref().and_then(|version| catalog.llvm_of_rocm(version));
+        let newest_llvm =
+            runtime.version.as_ref().and_then(|version| catalog.llvm_of_rocm(version));
         let info = gpu.effective_arch().and_then(|arch| catalog.info(arch));
-        if newest.zip(info).is_some_and(|(llvm, info)| !llvm.reaches(&info.since)) {
+        if newest_llvm.zip(info).is_some_and(|(llvm, info)| !llvm.reaches(&info.since)) {
             return (Cause::OldRuntime, format!("the {runtime} is older than this GPU"), install);
         }
         let mut others = self.gpus_for(Backend::Hip).map(|(_, other)| other);
@@ -143,6 +148,7 @@ impl Machine {
     }
 }
 
+/// The most likely cause, a phrase that describes it, and the fix.
 fn cuda_cause(runtime: Option<&Runtime>) -> (Cause, String, String) {
     let Some(runtime) = runtime else {
         let fix = "install NVIDIA's driver, or start the container with `--gpus all`";

@@ -1,4 +1,6 @@
-//! The variables that hide GPUs or disguise them, read as the runtimes read them.
+//! Reads the environment variables that hide GPUs or override their arch, as the runtimes do.
+//!
+//! A "mask" here is a variable that lists the visible devices, such as `HIP_VISIBLE_DEVICES`.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -38,7 +40,7 @@ impl Env {
         self.0.get(name).filter(|value| !value.is_empty()).map(PathBuf::from)
     }
 
-    /// Those that change what a runtime sees on this system.
+    /// The variables that change which GPUs a runtime sees on this operating system.
     pub(super) fn gpu_variables(&self, os: Os) -> BTreeMap<String, String> {
         let matters = |name: &str| match name {
             HIP_VISIBLE | CUDA_VISIBLE | CUDA_ORDER => true,
@@ -59,12 +61,12 @@ pub(super) fn overrides(machine: &Machine) -> impl Iterator<Item = (&String, &St
     machine.variables.iter().filter(|(name, _)| is_override(name))
 }
 
-/// The arch with these version numbers. Only the major is written in decimal.
+/// The arch with these version numbers. The major is written in decimal, the others in hexadecimal.
 pub(super) fn gfx(major: u64, minor: u64, stepping: u64) -> Option<Arch> {
     format!("gfx{major}{minor:x}{stepping:x}").parse().ok()
 }
 
-/// Reads `10.3.0`.
+/// Reads the value of an override variable, such as `10.3.0`.
 pub(super) fn parse_override(value: &str) -> Option<Arch> {
     let numbers: Vec<u8> = value.split('.').map(|part| part.parse().ok()).collect::<Option<_>>()?;
     match numbers[..] {
@@ -82,7 +84,7 @@ pub fn override_for(arch: &Arch) -> Option<String> {
     Some(format!("{major}.{}.{}", rest >> 4, rest & 0xf))
 }
 
-/// The variable through which a vendor's runtime itself picks devices, and its value.
+/// The name and value of the mask that a vendor's runtime applies, if one is set.
 pub(super) fn runtime_mask(machine: &Machine, vendor: Vendor) -> Option<(&'static str, &str)> {
     let get = |name| Some((name, machine.variables.get(name)?.as_str()));
     match vendor {
@@ -93,66 +95,85 @@ pub(super) fn runtime_mask(machine: &Machine, vendor: Vendor) -> Option<(&'stati
     }
 }
 
-/// Works out overrides and visibility from the system's view alone, and puts the GPUs of the KFD
-/// topology in the order that HIP will give them.
+/// Marks each GPU as overridden or hidden, without asking a runtime. Also sorts the GPUs of the KFD
+/// topology into the order in which HIP will number them.
 pub(super) fn apply(machine: &mut Machine) {
-    let malformed =
-        overrides(machine).filter(|(_, v)| !v.is_empty() && parse_override(v).is_none());
-    let notes: Vec<String> = malformed
-        .map(|(name, value)| format!("{name}={value} is not three numbers such as 10.3.0"))
-        .collect();
+    apply_overrides(machine);
+    apply_masks(machine);
+}
+
+fn apply_overrides(machine: &mut Machine) {
+    let mut notes = Vec::new();
+    for (name, value) in overrides(machine) {
+        if !value.is_empty() && parse_override(value).is_none() {
+            notes.push(format!("{name}={value} is not three numbers such as 10.3.0"));
+        }
+    }
     machine.notes.extend(notes);
     for gpu in machine.gpus.iter_mut().filter(|gpu| gpu.vendor == Vendor::Amd) {
-        let own =
+        let for_node =
             gpu.kfd.and_then(|kfd| machine.variables.get(&format!("{OVERRIDE}_{}", kfd.node)));
-        let posing = own.or(machine.variables.get(OVERRIDE)).and_then(|v| parse_override(v));
-        gpu.override_arch = posing.filter(|posing| Some(posing) != gpu.arch.as_ref());
+        let value = for_node.or(machine.variables.get(OVERRIDE));
+        let arch = value.and_then(|value| parse_override(value));
+        gpu.override_arch = if arch == gpu.arch { None } else { arch };
     }
+}
 
-    let (mut visible, mut rest): (Vec<Gpu>, Vec<Gpu>) =
-        std::mem::take(&mut machine.gpus).into_iter().partition(|gpu| gpu.kfd.is_some());
-    let rocr = machine.variables.get(ROCR_VISIBLE).map(|list| (ROCR_VISIBLE, list.as_str()));
+/// Applies ROCr's mask and then HIP's, which indexes the GPUs that the first one leaves.
+fn apply_masks(machine: &mut Machine) {
+    let gpus = std::mem::take(&mut machine.gpus);
+    let (mut visible, outside_kfd): (Vec<Gpu>, Vec<Gpu>) =
+        gpus.into_iter().partition(|gpu| gpu.kfd.is_some());
+    let rocr_mask = machine.variables.get(ROCR_VISIBLE).map(|list| (ROCR_VISIBLE, list.as_str()));
+    let hip_mask = runtime_mask(machine, Vendor::Amd);
     let mut hidden = Vec::new();
-    for (variable, list) in rocr.into_iter().chain(runtime_mask(machine, Vendor::Amd)) {
+    for (variable, list) in [rocr_mask, hip_mask].into_iter().flatten() {
         let kept = select(&visible, list);
-        for (_, gpu) in visible.iter().enumerate().filter(|(index, _)| !kept.contains(index)) {
-            let mut gpu = gpu.clone();
-            gpu.hide(variable);
-            hidden.push(gpu);
+        for (index, gpu) in visible.iter().enumerate() {
+            if !kept.contains(&index) {
+                let mut gpu = gpu.clone();
+                gpu.hide(variable);
+                hidden.push(gpu);
+            }
         }
         visible = kept.into_iter().map(|index| visible[index].clone()).collect();
     }
-    visible.append(&mut hidden);
-    visible.append(&mut rest);
-    machine.gpus = visible;
+    machine.gpus = [visible, hidden, outside_kfd].concat();
 }
 
-/// The GPUs that a list names, up to its first bad or repeated entry.
+/// The indexes of the GPUs that a mask lists. Like the runtimes, it stops at the first entry that
+/// is invalid or repeated.
 pub(super) fn select(gpus: &[Gpu], list: &str) -> Vec<usize> {
-    let find = |entry: &str| {
-        let entry = entry.trim().to_ascii_lowercase();
-        let Some(prefix) = entry.strip_prefix("gpu-").filter(|prefix| !prefix.is_empty()) else {
-            return entry.parse().ok().filter(|&index| index < gpus.len());
-        };
-        let mut named = (0..gpus.len()).filter(|&index| {
-            let id = gpus[index].kfd.map_or(0, |kfd| kfd.unique_id);
-            id != 0 && format!("{id:016x}").starts_with(prefix)
-        });
-        named.next().filter(|_| named.next().is_none())
-    };
     let mut kept = Vec::new();
-    for index in list.split(',').map_while(find) {
-        if kept.contains(&index) {
-            break;
+    for entry in list.split(',') {
+        match find_gpu(gpus, entry) {
+            Some(index) if !kept.contains(&index) => kept.push(index),
+            _ => break,
         }
-        kept.push(index);
     }
     kept
 }
 
-/// Outside the KFD topology only the runtime knows its numbering. So where a mask is set, a GPU
-/// that the runtime does not list is taken to be hidden by it.
-pub(super) fn blame_mask(machine: &mut Machine, vendor: Vendor) {
+/// The GPU that one entry of a mask names: by its index, or by `GPU-` and the start of its UUID.
+fn find_gpu(gpus: &[Gpu], entry: &str) -> Option<usize> {
+    let entry = entry.trim().to_ascii_lowercase();
+    let Some(prefix) = entry.strip_prefix("gpu-").filter(|prefix| !prefix.is_empty()) else {
+        return entry.parse().ok().filter(|&index| index < gpus.len());
+    };
+    let has_prefix = |index: &usize| {
+        let id = gpus[*index].kfd.map_or(0, |kfd| kfd.unique_id);
+        id != 0 && format!("{id:016x}").starts_with(prefix)
+    };
+    let matches: Vec<usize> = (0..gpus.len()).filter(has_prefix).collect();
+    match matches[..] {
+        [only] => Some(only),
+        _ => None,
+    }
+}
+
+/// Marks the GPUs that the runtime does not list as hidden by the mask, if a mask is set. This is
+/// an assumption: outside the KFD topology, only the runtime knows how it numbers the GPUs.
+pub(super) fn hide_unlisted_gpus(machine: &mut Machine, vendor: Vendor) {
     let Some((variable, _)) = runtime_mask(machine, vendor) else { return };
     for gpu in &mut machine.gpus {
         if gpu.vendor == vendor && gpu.kfd.is_none() && gpu.ordinal.is_none() {

@@ -1,4 +1,4 @@
-//! What a probe found, and how the system's view and a runtime's view of one GPU are joined.
+//! The result of a probe. It merges what the system and the runtime each report about a GPU.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -31,26 +31,27 @@ pub struct Machine {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Gpu {
-    /// Who made it.
+    /// Its vendor.
     pub vendor: Vendor,
     /// The runtime's or the system's name for it, or else the best known card with its arch.
     pub name: String,
-    /// What the chip is. It has the features (`gfx90a:xnack-`) if the runtime has told them.
+    /// The chip's real arch. It includes feature settings (`gfx90a:xnack-`) if the runtime reported
+    /// them.
     pub arch: Option<Arch>,
-    /// What `HSA_OVERRIDE_GFX_VERSION` makes the runtime take it for, if that is another chip.
+    /// The arch that `HSA_OVERRIDE_GFX_VERSION` disguises it as, if that differs from the real one.
     pub override_arch: Option<Arch>,
-    /// Whether it is inside the CPU.
+    /// Whether it is integrated into the CPU.
     pub integrated: bool,
-    /// Whether the visibility variables leave it in.
+    /// Whether it is visible under variables such as `HIP_VISIBLE_DEVICES`.
     pub visible: bool,
-    /// The variable that leaves it out.
+    /// The variable that hides it.
     pub hidden_by: Option<String>,
     /// Its PCI device id.
     #[serde(serialize_with = "as_hex")]
     pub pci_id: Option<u16>,
-    /// Where it is plugged in.
+    /// Its PCI slot.
     pub pci_address: Option<PciAddress>,
-    /// Its place in Linux's AMD compute driver.
+    /// Its node in KFD, Linux's compute driver for AMD GPUs.
     pub kfd: Option<KfdNode>,
     /// Its device number in the runtime, if the runtime sees it.
     pub ordinal: Option<usize>,
@@ -89,11 +90,11 @@ pub struct Runtime {
     pub path: PathBuf,
     /// The HIP version, or the CUDA version that the driver offers.
     pub version: Option<Version>,
-    /// Whether the package brought it.
+    /// Whether it is the copy that is bundled in the package.
     pub bundled: bool,
-    /// What it sees, by device number.
+    /// The devices that it sees, in the order of their device numbers.
     pub devices: Vec<RuntimeDevice>,
-    /// What it said when it saw nothing.
+    /// The error that it returned, if it could not list its devices.
     pub error: Option<String>,
 }
 
@@ -104,9 +105,9 @@ pub struct RuntimeDevice {
     pub name: String,
     /// Its arch, after any override.
     pub arch: Option<Arch>,
-    /// Whether it is inside the CPU.
+    /// Whether it is integrated into the CPU.
     pub integrated: bool,
-    /// Where it is plugged in.
+    /// Its PCI slot.
     pub pci_address: Option<PciAddress>,
 }
 
@@ -135,7 +136,7 @@ impl Serialize for PciAddress {
     }
 }
 
-pub(super) fn maker(vendor: Vendor) -> &'static str {
+pub(super) fn vendor_name(vendor: Vendor) -> &'static str {
     match vendor {
         Vendor::Amd => "AMD",
         Vendor::Nvidia => "NVIDIA",
@@ -143,14 +144,16 @@ pub(super) fn maker(vendor: Vendor) -> &'static str {
 }
 
 impl Gpu {
-    /// A visible GPU of which only the arch, or else the PCI id, is known.
+    /// A visible GPU of which only the arch or the PCI id is known.
     pub fn new(catalog: &Catalog, vendor: Vendor, arch: Option<Arch>, pci_id: Option<u16>) -> Self {
         let arch = arch.or_else(|| Some(catalog.by_pci(vendor, pci_id?)?.name.clone()));
         let info = arch.as_ref().and_then(|arch| catalog.info(arch));
         let name = match (info.and_then(|info| info.card_names().first().copied()), pci_id) {
             (Some(card), _) => format!("{card}-class GPU"),
-            (None, Some(id)) => format!("{} GPU {:04X}:{id:04X}", maker(vendor), vendor.pci_id()),
-            (None, None) => format!("{} GPU", maker(vendor)),
+            (None, Some(id)) => {
+                format!("{} GPU {:04X}:{id:04X}", vendor_name(vendor), vendor.pci_id())
+            }
+            (None, None) => format!("{} GPU", vendor_name(vendor)),
         };
         Self {
             vendor,
@@ -167,7 +170,7 @@ impl Gpu {
         }
     }
 
-    /// The arch that the runtime takes it for.
+    /// The arch that the runtime sees: the override if there is one, and otherwise the real arch.
     pub fn effective_arch(&self) -> Option<&Arch> {
         self.override_arch.as_ref().or(self.arch.as_ref())
     }
@@ -177,35 +180,39 @@ impl Gpu {
         self.hidden_by = Some(variable.to_owned());
     }
 
-    fn learn(&mut self, ordinal: usize, device: &RuntimeDevice, overriding: bool) {
-        (self.ordinal, self.visible, self.hidden_by) = (Some(ordinal), true, None);
+    /// Adds what the runtime reports about this GPU. `overriding` says whether an override is set.
+    fn merge_runtime_device(&mut self, ordinal: usize, device: &RuntimeDevice, overriding: bool) {
+        self.ordinal = Some(ordinal);
+        self.visible = true;
+        self.hidden_by = None;
         self.integrated |= device.integrated;
         self.pci_address = self.pci_address.or(device.pci_address);
         if !device.name.is_empty() {
             self.name.clone_from(&device.name);
         }
         let Some(reported) = &device.arch else { return };
-        // Under an override, the runtime's word is no evidence of what the chip is.
+        // Under an override, the arch that the runtime reports may not be the chip's real one.
         if overriding && self.arch.as_ref().map(Arch::base) != Some(reported.base()) {
             self.override_arch = Some(reported.clone());
         } else {
-            (self.arch, self.override_arch) = (Some(reported.clone()), None);
+            self.arch = Some(reported.clone());
+            self.override_arch = None;
         }
     }
 }
 
-/// `RX 6600 (gfx1032, overridden to gfx1030)`.
+/// Displays as `RX 6600 (gfx1032, overridden to gfx1030)`.
 impl fmt::Display for Gpu {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let arch = self.arch.as_ref().map_or("arch unknown".to_owned(), Arch::to_string);
         match &self.override_arch {
-            Some(posing) => write!(f, "{} ({arch}, overridden to {posing})", self.name),
+            Some(disguise) => write!(f, "{} ({arch}, overridden to {disguise})", self.name),
             None => write!(f, "{} ({arch})", self.name),
         }
     }
 }
 
-/// `HIP runtime 6.3.42134 at /opt/rocm/lib/libamdhip64.so.6`.
+/// Displays as `HIP runtime 6.3.42134 at /opt/rocm/lib/libamdhip64.so.6`.
 impl fmt::Display for Runtime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let bundled = if self.bundled { "bundled " } else { "" };
@@ -218,8 +225,14 @@ impl fmt::Display for Runtime {
 impl Machine {
     /// A PC with no GPU, in which these visibility and override variables are set.
     pub fn new(os: Os, variables: BTreeMap<String, String>) -> Self {
-        let (gpus, runtimes, notes) = Default::default();
-        Self { os, gpus, runtimes, variables, kfd_error: None, notes }
+        Self {
+            os,
+            gpus: Vec::new(),
+            runtimes: Vec::new(),
+            variables,
+            kfd_error: None,
+            notes: Vec::new(),
+        }
     }
 
     /// The runtime to use: the first that sees a device, or else the first that loaded.
@@ -240,7 +253,8 @@ impl Machine {
         let mut devices: Vec<_> = runtime.devices.iter().cloned().enumerate().collect();
         let overriding = vendor == Vendor::Amd && environment::overrides(self).next().is_some();
 
-        // Virtual machines and some drivers give no usable address, so the arch gets a turn too.
+        // Virtual machines and some drivers give no usable address, so the remaining devices are
+        // matched by arch.
         let same_slot = |gpu: &Gpu, device: &RuntimeDevice| {
             gpu.pci_address.is_some() && gpu.pci_address == device.pci_address
         };
@@ -249,20 +263,25 @@ impl Machine {
                 && gpu.effective_arch().map(Arch::base) == device.arch.as_ref().map(Arch::base)
         };
         for same in [same_slot, same_arch] {
-            devices.retain(|(ordinal, device)| {
-                let free =
-                    self.gpus.iter_mut().filter(|g| g.vendor == vendor && g.ordinal.is_none());
+            let mut unmatched = Vec::new();
+            for (ordinal, device) in devices {
+                let candidates = self.gpus.iter_mut().filter(|gpu| {
+                    gpu.vendor == vendor && gpu.ordinal.is_none() && same(gpu, &device)
+                });
                 // The partitions of one accelerator share a slot, and some may be hidden.
-                let gpu = free.filter(|gpu| same(gpu, device)).min_by_key(|gpu| !gpu.visible);
-                gpu.map(|gpu| gpu.learn(*ordinal, device, overriding)).is_none()
-            });
+                match candidates.min_by_key(|gpu| !gpu.visible) {
+                    Some(gpu) => gpu.merge_runtime_device(ordinal, &device, overriding),
+                    None => unmatched.push((ordinal, device)),
+                }
+            }
+            devices = unmatched;
         }
         for (ordinal, device) in devices {
-            let arch = device.arch.clone().filter(|_| !overriding);
+            let arch = if overriding { None } else { device.arch.clone() };
             let mut gpu = Gpu::new(catalog, vendor, arch, None);
-            gpu.learn(ordinal, &device, overriding);
+            gpu.merge_runtime_device(ordinal, &device, overriding);
             self.gpus.push(gpu);
         }
-        environment::blame_mask(self, vendor);
+        environment::hide_unlisted_gpus(self, vendor);
     }
 }

@@ -1,7 +1,7 @@
-//! What is in this PC: its GPUs, as the operating system and the runtimes see them.
+//! Finds the GPUs of this PC, as the operating system and the runtimes see them.
 //!
-//! [`system`] and [`Probe::run`] look, and never fail or print. [`Machine::choose`] and
-//! [`Machine::diagnose`] are pure functions of what they found.
+//! [`system`] and [`Probe::run`] examine the PC, and never fail or print. [`Machine::choose`] and
+//! [`Machine::diagnose`] are pure functions of the result.
 //!
 //! ```
 //! use fatship_gpu::{Arch, Backend, Catalog, Image, probe};
@@ -42,31 +42,32 @@ pub use restart::restarted;
 
 use crate::{Backend, Catalog, Os, Vendor};
 
-/// Moves the sysfs root, for a container that mounts it elsewhere.
+/// The variable that names the sysfs root, for a container that mounts it elsewhere.
 pub const SYSFS_VARIABLE: &str = "FATSHIP_SYSFS";
-/// Names the HIP runtime's file, in place of the search.
+/// The variable that names the HIP runtime's file. If it is set, no other file is tried.
 pub const HIP_RUNTIME_VARIABLE: &str = "FATSHIP_HIP_RUNTIME";
-/// Names the CUDA driver's file, in place of the search.
+/// The variable that names the CUDA driver's file. If it is set, no other file is tried.
 pub const CUDA_DRIVER_VARIABLE: &str = "FATSHIP_CUDA_DRIVER";
 
 /// The PCI classes of display controllers and of accelerators.
 const GPU_CLASSES: [u32; 2] = [0x03, 0x12];
 
-/// Looks at this PC, and loads its HIP runtime and CUDA driver for good.
+/// Probes this PC. Its HIP runtime and CUDA driver stay loaded until the process ends.
 pub fn system() -> Machine {
     Probe::host().run()
 }
 
-/// Where a probe looks.
+/// The settings of a probe.
 #[derive(Debug, Clone)]
 pub struct Probe {
-    /// Whose rules apply to the variables and to library names.
+    /// The operating system whose rules apply to the variables and to library names.
     pub os: Os,
     /// The root of sysfs.
     pub sysfs: PathBuf,
     /// The device file that HIP needs on Linux, if it is to be checked.
     pub kfd_device: Option<PathBuf>,
-    /// The variables. A runtime that is loaded reads the process's own, whatever stands here.
+    /// The environment variables. A runtime that is loaded ignores these and reads the process's
+    /// own.
     pub env: Env,
     /// A package's folder. A runtime that it bundles is tried before the system's.
     pub package: Option<PathBuf>,
@@ -75,7 +76,7 @@ pub struct Probe {
 }
 
 impl Probe {
-    /// This PC and this process's environment, with both runtimes.
+    /// The settings for this PC and this process's environment, with both runtimes.
     pub fn host() -> Self {
         let env = Env::of_process();
         let moved = env.path(SYSFS_VARIABLE);
@@ -85,7 +86,7 @@ impl Probe {
                 "macos" => Os::Macos,
                 _ => Os::Linux,
             },
-            // A sysfs from elsewhere says nothing about this /dev.
+            // If sysfs is another system's, this system's /dev/kfd says nothing about its GPUs.
             kfd_device: moved.is_none().then(|| "/dev/kfd".into()),
             sysfs: moved.unwrap_or_else(|| "/sys".into()),
             env,
@@ -94,7 +95,7 @@ impl Probe {
         }
     }
 
-    /// Looks. What cannot be read becomes a note.
+    /// Probes the PC. Anything that cannot be read is listed in [`Machine::notes`].
     pub fn run(&self) -> Machine {
         let catalog = Catalog::builtin();
         let mut machine = Machine::new(self.os, self.env.gpu_variables(self.os));

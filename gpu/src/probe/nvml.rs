@@ -1,4 +1,5 @@
-//! NVIDIA's management library, which comes with the driver and works in a container with no sysfs.
+//! Asks NVML, NVIDIA's management library, about a GPU. It comes with the driver, and works in a
+//! container that has no sysfs.
 #![allow(unsafe_code)]
 
 use std::ffi::{CString, c_char, c_int, c_uint, c_void};
@@ -12,13 +13,15 @@ type Device = *mut c_void;
 
 /// The device id in a word that has NVIDIA's vendor id as its low half.
 pub(super) fn device_id(word: u32) -> Option<u16> {
-    (word as u16 == Vendor::Nvidia.pci_id()).then_some((word >> 16) as u16).filter(|&id| id != 0)
+    let vendor = word as u16;
+    let device = (word >> 16) as u16;
+    (vendor == Vendor::Nvidia.pci_id() && device != 0).then_some(device)
 }
 
 /// `alone` says that the PC has no other NVIDIA GPU that this one could be mistaken for.
 pub(super) fn details(os: Os, gpu: &Gpu, alone: bool) -> Option<Details> {
     let file = if os == Os::Windows { "nvml.dll" } else { "libnvidia-ml.so.1" };
-    // It starts threads, so it stays loaded.
+    // The library starts threads, so it must never be unloaded.
     let library = &*Box::leak(Box::new(api::open(file.as_ref()).ok()?));
     macro_rules! succeeds {
         ($name:literal($($value:expr => $type:ty),*)) => {
@@ -46,23 +49,22 @@ pub(super) fn details(os: Os, gpu: &Gpu, alone: bool) -> Option<Details> {
     let by_slot = slot.is_some_and(|slot| {
         succeeds!(b"nvmlDeviceGetHandleByPciBusId_v2"(slot.as_ptr() => *const c_char, &mut device => *mut Device))
     });
-    // A sandbox may give no usable address.
+    // A sandbox may give no usable address. If there is only one GPU, it must be this one.
     let found = by_slot
         || (alone
             && succeeds!(b"nvmlDeviceGetCount_v2"(&mut count => *mut c_uint))
             && count == 1
             && succeeds!(b"nvmlDeviceGetHandleByIndex_v2"(0 => c_uint, &mut device => *mut Device)));
+    if !found {
+        return Some(details);
+    }
     // `nvmlPciInfo_t` has 16 bytes of text, domain, bus and device before the ids.
     // `nvmlMemory_t` starts with the total.
     let (mut pci, mut memory) = ([0u32; 32], [0u64; 3]);
-    if found
-        && succeeds!(b"nvmlDeviceGetPciInfo_v3"(device => Device, pci.as_mut_ptr() => *mut u32))
-    {
+    if succeeds!(b"nvmlDeviceGetPciInfo_v3"(device => Device, pci.as_mut_ptr() => *mut u32)) {
         details.pci_id = device_id(pci[7]);
     }
-    if found
-        && succeeds!(b"nvmlDeviceGetMemoryInfo"(device => Device, memory.as_mut_ptr() => *mut u64))
-    {
+    if succeeds!(b"nvmlDeviceGetMemoryInfo"(device => Device, memory.as_mut_ptr() => *mut u64)) {
         details.memory_mib = Some(memory[0] >> 20);
     }
     Some(details)

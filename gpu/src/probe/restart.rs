@@ -1,8 +1,8 @@
-//! Starts this program again on the chosen GPU alone.
+//! Restarts this program so that it sees only the chosen GPU.
 //!
-//! HIP loads a fatbin for all its devices or for none, so the others must be hidden; and an override
-//! that is not needed must go. It reads the variables once, when it starts, so that takes a new
-//! process.
+//! HIP loads a fatbin only if it has code for every visible device, so the other GPUs must be
+//! hidden. An override that is not needed must be removed too. HIP reads these variables once, when
+//! it starts, so changing them takes a new process.
 
 use std::process::Command;
 use std::{env, io};
@@ -18,7 +18,8 @@ pub fn restarted() -> bool {
 }
 
 impl Machine {
-    /// Whether this process must [restart](Choice::restart) to use the chosen GPU. It never must twice.
+    /// Whether this process must [restart](Choice::restart) to use the chosen GPU. This is always
+    /// false after a restart.
     pub fn needs_restart(&self, choice: &Choice) -> bool {
         let visible = self.gpus_for(Backend::Hip).filter(|(_, gpu)| gpu.visible).count();
         let Choice { gpu, env, .. } = choice;
@@ -28,8 +29,8 @@ impl Machine {
 }
 
 impl Choice {
-    /// Hands over to a new run of this program, with the same arguments and under [`Self::env`].
-    /// It returns only if that cannot start.
+    /// Replaces this process with a new run of the program, with the same arguments and under
+    /// [`Self::env`]. It returns only if that run cannot start.
     pub fn restart(&self) -> io::Error {
         let mut command = match env::current_exe() {
             Ok(program) => Command::new(program),
@@ -37,17 +38,17 @@ impl Choice {
         };
         command.args(env::args_os().skip(1)).env(RESTARTED, "1");
         self.env.apply(&mut command);
-        hand_over(&mut command)
+        replace_process(&mut command)
     }
 }
 
 #[cfg(unix)]
-fn hand_over(command: &mut Command) -> io::Error {
+fn replace_process(command: &mut Command) -> io::Error {
     std::os::unix::process::CommandExt::exec(command)
 }
 
 #[cfg(not(unix))]
-fn hand_over(command: &mut Command) -> io::Error {
+fn replace_process(command: &mut Command) -> io::Error {
     match command.status() {
         Ok(status) => std::process::exit(status.code().unwrap_or(1)),
         Err(error) => error,

@@ -32,7 +32,7 @@ pub(super) struct Candidate {
 /// Loads one candidate after another until one sees a device. Neither a bundled runtime nor the
 /// system's is always the one that matches the driver.
 pub(super) fn search(probe: &Probe, vendor: Vendor, notes: &mut Vec<String>) -> Vec<Runtime> {
-    let real = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let canonical = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let mut runtimes: Vec<Runtime> = Vec::new();
     for Candidate { file, bundled } in candidates(probe, vendor) {
         let api = match Api::load(vendor, &file) {
@@ -46,7 +46,7 @@ pub(super) fn search(probe: &Probe, vendor: Vendor, notes: &mut Vec<String>) -> 
             }
         };
         let path = api.file().unwrap_or(file);
-        if runtimes.iter().any(|tried| real(&tried.path) == real(&path)) {
+        if runtimes.iter().any(|tried| canonical(&tried.path) == canonical(&path)) {
             continue;
         }
         let (devices, error) = match devices(&api) {
@@ -79,22 +79,30 @@ pub(super) fn candidates(probe: &Probe, vendor: Vendor) -> Vec<Candidate> {
     if let Some(file) = probe.env.path(variable) {
         return vec![Candidate { file: absolute(file), bundled: false }];
     }
-    let within = |folders: Vec<PathBuf>, bundled| {
-        let files =
-            folders.into_iter().flat_map(|folder| names.iter().map(move |name| folder.join(name)));
-        files
-            .filter(|file| file.is_file())
-            .map(move |file| Candidate { file: absolute(file), bundled })
+    let existing_in = |folders: Vec<PathBuf>, bundled: bool| {
+        let mut found = Vec::new();
+        for folder in folders {
+            let files = names.iter().map(|name| folder.join(name));
+            for file in files.filter(|file| file.is_file()) {
+                found.push(Candidate { file: absolute(file), bundled });
+            }
+        }
+        found
     };
     let by_name = names.iter().map(|name| Candidate { file: name.into(), bundled: false });
     if vendor == Vendor::Nvidia {
-        // The CUDA driver comes with the kernel driver. Nobody bundles it or installs it aside.
+        // The CUDA driver comes with the kernel driver, so it is never bundled or in an SDK's
+        // folder.
         return by_name.collect();
     }
     let bundle =
         probe.package.iter().map(|dir| if windows { dir.clone() } else { dir.join("lib") });
-    // Once a bundled runtime is loaded, its bare name finds only itself; hence the full paths.
-    within(bundle.collect(), true).chain(within(hip_folders(probe), false)).chain(by_name).collect()
+    // Once a bundled runtime is loaded, a search by name finds only that one. So the system's
+    // runtimes are tried by full path first.
+    let mut candidates = existing_in(bundle.collect(), true);
+    candidates.extend(existing_in(hip_folders(probe), false));
+    candidates.extend(by_name);
+    candidates
 }
 
 fn hip_folders(probe: &Probe) -> Vec<PathBuf> {
@@ -186,7 +194,7 @@ fn hip_arch(api: &Api, ordinal: c_int) -> Option<Arch> {
     // SAFETY: the buffer is larger than either struct, and as well aligned.
     api.check(unsafe { fill(properties.0.as_mut_ptr().cast(), ordinal) }).ok()?;
     let name = c_text(&properties.0[offset..]);
-    // A target feature newer than this code must not cost us the processor.
+    // If the name has a feature that this code does not know, the processor alone is still useful.
     name.parse().ok().or_else(|| name.split(':').next()?.parse().ok())
 }
 

@@ -1,4 +1,5 @@
-//! Linux's view: the KFD topology, which knows each AMD GPU's true arch, and the PCI bus.
+//! Finds GPUs on Linux: in the KFD topology, which has each AMD GPU's real arch, and on the PCI
+//! bus.
 
 use std::collections::HashMap;
 use std::fs;
@@ -30,7 +31,7 @@ pub(super) fn read(catalog: &Catalog, probe: &Probe, machine: &mut Machine) {
     }
 }
 
-/// A folder's entries by name. A PC with no such folder has no such devices.
+/// The names and paths of a folder's entries, sorted. A missing folder has none.
 pub(super) fn entries(folder: &Path) -> Vec<(String, PathBuf)> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut entries: Vec<_> = entries
@@ -40,9 +41,12 @@ pub(super) fn entries(folder: &Path) -> Vec<(String, PathBuf)> {
     entries
 }
 
-/// The arch of a `gfx_target_version`; 0 is a CPU.
+/// The arch of a `gfx_target_version`. A CPU has version 0 and no arch.
 pub(super) fn target_arch(version: u64) -> Option<Arch> {
-    gfx(version / 10_000, version / 100 % 100, version % 100).filter(|_| version >= 10_000)
+    if version < 10_000 {
+        return None;
+    }
+    gfx(version / 10_000, version / 100 % 100, version % 100)
 }
 
 fn read_topology(catalog: &Catalog, nodes: &Path, machine: &mut Machine) {
@@ -86,8 +90,8 @@ fn pci_gpu(catalog: &Catalog, address: &str, folder: &Path) -> Option<Gpu> {
         let text = fs::read_to_string(folder.join(file)).ok()?;
         u32::from_str_radix(text.trim().trim_start_matches("0x"), 16).ok()
     };
-    let maker = hex("vendor")?;
-    let vendor = Vendor::ALL.iter().find(|vendor| u32::from(vendor.pci_id()) == maker)?;
+    let vendor_id = hex("vendor")?;
+    let vendor = Vendor::ALL.iter().find(|vendor| u32::from(vendor.pci_id()) == vendor_id)?;
     // A card's audio and USB functions have its vendor id too.
     if !super::GPU_CLASSES.contains(&(hex("class")? >> 16)) {
         return None;

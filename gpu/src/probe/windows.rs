@@ -1,4 +1,4 @@
-//! Windows's view: the PCI devices that Device Manager lists, with or without a driver.
+//! Finds GPUs on Windows, among the PCI devices that Device Manager lists with or without a driver.
 #![allow(unsafe_code)]
 
 use std::ptr;

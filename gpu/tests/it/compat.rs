@@ -52,7 +52,8 @@ fn generic_code_needs_a_new_runtime() {
 fn generic_code_older_than_the_device_does_not_run() {
     let mut catalog = Catalog::builtin().clone();
     let mut late = catalog.info(&arch("gfx1151")).unwrap().clone();
-    (late.name, late.generic_version) = (arch("gfx1159"), Some(2));
+    late.name = arch("gfx1159");
+    late.generic_version = Some(2);
     catalog.declare(late);
     let mut image = Image::from(arch("gfx11-generic"));
     let target = arch("gfx1159").into();

@@ -23,7 +23,7 @@ fn refusal(list: &str) -> String {
 }
 
 #[test]
-fn pitfall_1_suffixed_archs_are_kept_and_a_bad_one_is_named() {
+fn suffixed_archs_are_kept_and_a_bad_one_is_named() {
     let list = "8.6+PTX;9.0a;12.0f;86-real;120a";
     assert_eq!(read(list), "sm_86, sm_90a, sm_120a, sm_120f, compute_86, compute_120a");
     assert_eq!(
@@ -33,14 +33,14 @@ fn pitfall_1_suffixed_archs_are_kept_and_a_bad_one_is_named() {
 }
 
 #[test]
-fn pitfall_3_separators_do_not_matter() {
+fn commas_semicolons_and_spaces_all_separate_archs() {
     for list in ["gfx1030,gfx1031", "gfx1030;gfx1031", "gfx1030 gfx1031", "gfx1030;gfx1031;"] {
         assert_eq!(read(list), "gfx1030, gfx1031");
     }
 }
 
 #[test]
-fn pitfall_5_families_expand_to_concrete_archs() {
+fn families_expand_to_concrete_archs() {
     assert_eq!(read("gfx110X-dgpu"), "gfx1100, gfx1101, gfx1102");
     assert_eq!(read("gfx110X-all"), "gfx1100, gfx1101, gfx1102, gfx1103");
     assert_eq!(read("dcgpu-all"), "gfx908, gfx90a, gfx942, gfx950, gfx1250");

@@ -26,7 +26,7 @@ fn a_lone_apu_works() {
 }
 
 #[test]
-fn a_refusal_speaks_of_the_discrete_card() {
+fn a_refusal_is_about_the_discrete_card() {
     assert_eq!(
         linux(&[RAPHAEL, RX_6600], &[]).picks(&["gfx1030", "gfx1031"]),
         "RX 6600-class GPU (gfx1032) cannot run this package, which has code for gfx1030, gfx1031; \
@@ -38,18 +38,20 @@ fn a_refusal_speaks_of_the_discrete_card() {
 
 #[test]
 fn an_override_is_kept_apart_and_used_only_as_a_last_resort() {
-    for (version, value, physical, posing) in
+    for (version, value, physical, disguise) in
         [(STRIX_HALO, "11.0.0", "gfx1151", "gfx1100"), (RX_6600, "10.3.0", "gfx1032", "gfx1030")]
     {
         let machine =
-            linux(&[version], &[(OVERRIDE, value)]).seeing(Vendor::Amd, "6.4", &[(posing, 1)]);
+            linux(&[version], &[(OVERRIDE, value)]).seeing(Vendor::Amd, "6.4", &[(disguise, 1)]);
         assert!(
-            machine.gpus[0].to_string().ends_with(&format!("({physical}, overridden to {posing})"))
+            machine.gpus[0]
+                .to_string()
+                .ends_with(&format!("({physical}, overridden to {disguise})"))
         );
         let native = format!("{physical} with ROCR_VISIBLE_DEVICES=0, no {OVERRIDE}");
-        assert_eq!(machine.picks(&[posing, physical]), native);
-        assert!(!machine.pick(&[posing, physical]).unwrap().overridden);
-        let disguised = machine.pick(&[posing]).unwrap();
+        assert_eq!(machine.picks(&[disguise, physical]), native);
+        assert!(!machine.pick(&[disguise, physical]).unwrap().overridden);
+        let disguised = machine.pick(&[disguise]).unwrap();
         assert!(disguised.overridden && disguised.env.set[OVERRIDE] == value);
     }
 }
@@ -80,7 +82,7 @@ fn windows_has_no_override() {
 }
 
 #[test]
-fn under_an_override_the_runtime_is_no_witness_of_the_chip() {
+fn under_an_override_the_real_arch_is_not_taken_from_the_runtime() {
     let machine = linux(&[], &[(OVERRIDE, "10.3.0")]).seeing(Vendor::Amd, "6.4", &[("gfx1030", 1)]);
     assert_eq!(machine.gpus[0].arch, None);
     assert!(machine.pick(&["gfx1030"]).unwrap().overridden);

@@ -51,7 +51,7 @@ fn each_cause_comes_with_its_fix() {
 }
 
 #[test]
-fn a_card_that_the_runtime_sees_needs_none() {
+fn a_card_that_the_runtime_sees_has_no_diagnosis() {
     let machine = linux(&[RX_7900], &[]).seeing(Vendor::Amd, "6.4", &[("gfx1100", 1)]);
     assert_eq!(machine.diagnose(Catalog::builtin(), &machine.gpus[0]), None);
 }

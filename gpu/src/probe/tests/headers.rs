@@ -1,4 +1,4 @@
-//! Has a C compiler compare the HIP declarations with AMD's own headers.
+//! Uses a C compiler to compare the HIP declarations with AMD's own headers.
 
 use std::process::Command;
 

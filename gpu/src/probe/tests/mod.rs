@@ -1,4 +1,4 @@
-//! Pretend PCs, and what the probes make of them.
+//! Tests of the probes on simulated PCs.
 
 mod choosing;
 mod diagnosing;

@@ -60,7 +60,7 @@ fn a_broken_topology_gives_notes_and_no_failure() {
 }
 
 #[test]
-fn windows_ids_beat_names() {
+fn on_windows_the_pci_id_is_trusted_over_the_name() {
     let gpu = |ids, name| {
         device_ids::gpu_of_ids(Catalog::builtin(), ids, name).map(|gpu| gpu.to_string())
     };
@@ -106,7 +106,9 @@ fn a_bundled_runtime_is_tried_before_system32() {
     let root = tempfile::tempdir().unwrap();
     let files =
         ["app/amdhip64_6.dll", "win/System32/amdhip64_7.dll", "win/System32/amdhip64_6.dll"];
-    files.iter().for_each(|file| write(&root.path().join(file), ""));
+    for file in files {
+        write(&root.path().join(file), "");
+    }
     let system = root.path().join("win");
     let mut probe = probe(Os::Windows, root.path(), &[("SYSTEMROOT", system.to_str().unwrap())]);
     probe.package = Some(root.path().join("app"));
