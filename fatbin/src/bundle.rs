@@ -1,4 +1,4 @@
-//! Clang offload bundles: a table of IDs, and a code object for each.
+//! Reads and writes clang offload bundles, which have a table of IDs and a code object for each ID.
 
 use fatship_gpu::Arch;
 
@@ -13,8 +13,8 @@ const MAX_ENTRIES: u64 = 4096;
 pub(crate) const MAX_ID: u64 = 512;
 
 /// One entry of a bundle's table.
-pub struct Entry<'a> {
-    /// Kind, triple and target ID: `hipv4-amdgcn-amd-amdhsa--gfx1032`.
+pub struct BundleEntry<'a> {
+    /// The offload kind, the triple and the target ID, such as `hipv4-amdgcn-amd-amdhsa--gfx1032`.
     pub id: String,
     /// Its bytes.
     pub payload: Region<'a>,
@@ -30,8 +30,8 @@ pub fn target_id(id: &str) -> &str {
     after_os.split_once('-').map_or("", |(_, target)| target)
 }
 
-/// Reads the device entries of the bundle that `region` starts with, and where the bundle ends.
-pub fn read(region: Region<'_>) -> Result<(Vec<Entry<'_>>, u64)> {
+/// Reads the bundle at the start of `region`. Returns its device entries and the offset of its end.
+pub fn read(region: Region<'_>) -> Result<(Vec<BundleEntry<'_>>, u64)> {
     if region.head(MAGIC.len() as u64)? != MAGIC {
         return Err(region.error(0, "this is not an offload bundle"));
     }
@@ -55,32 +55,32 @@ pub fn read(region: Region<'_>) -> Result<(Vec<Entry<'_>>, u64)> {
             let payload = region.slice(offset, size, "a bundle entry")?;
             ranges.push((offset, offset + size));
             if !id.starts_with("host-") {
-                entries.push(Entry { id, payload });
+                entries.push(BundleEntry { id, payload });
             }
         }
     }
     ranges.sort_unstable();
-    let end = ranges.into_iter().try_fold(at, |end, (start, next)| {
-        if start < end {
-            Err(region.error(start, "the bundle's entries overlap"))
-        } else {
-            Ok(next)
+    let mut end = at;
+    for (entry_start, entry_end) in ranges {
+        if entry_start < end {
+            return Err(region.error(entry_start, "the bundle's entries overlap"));
         }
-    })?;
+        end = entry_end;
+    }
     Ok((entries, end))
 }
 
-/// More archs than the HIP runtime can find in one bundle.
+/// A bundle would have more archs than the HIP runtime can find in it.
 #[derive(Debug, thiserror::Error)]
 #[error("{0} archs do not fit in one bundle, whose table HIP reads only to byte {PAGE}")]
 pub struct TooManyArchs(pub usize);
 
 /// Joins code objects into a bundle, laid out as `clang-offload-bundler` does for HIP.
 pub fn write(objects: &[(&Arch, &[u8])]) -> std::result::Result<Vec<u8>, TooManyArchs> {
-    let device =
-        objects.iter().map(|(arch, code)| (format!("hipv4-amdgcn-amd-amdhsa--{arch}"), *code));
-    let entries: Vec<(String, &[u8])> =
-        [(HOST_ID.to_owned(), &[][..])].into_iter().chain(device).collect();
+    let mut entries: Vec<(String, &[u8])> = vec![(HOST_ID.to_owned(), &[])];
+    for (arch, code) in objects {
+        entries.push((format!("hipv4-amdgcn-amd-amdhsa--{arch}"), code));
+    }
 
     let mut bundle = MAGIC.to_vec();
     bundle.extend((entries.len() as u64).to_le_bytes());
@@ -101,3 +101,7 @@ pub fn write(objects: &[(&Arch, &[u8])]) -> std::result::Result<Vec<u8>, TooMany
     }
     Ok(bundle)
 }
+
+/// The former name of [`BundleEntry`].
+#[deprecated(note = "renamed to `BundleEntry`")]
+pub type Entry<'a> = BundleEntry<'a>;

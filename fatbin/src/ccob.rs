@@ -11,7 +11,8 @@ use crate::{Codec, Error, Region, Result};
 
 pub(crate) const MAGIC: &[u8] = b"CCOB";
 
-/// The oldest HIP runtime that may read a version: 6.1 reads none, 6.2 and 6.3 only version 2.
+/// The oldest HIP runtime that can read this version of the format. HIP 6.1 reads no version, and
+/// 6.2 and 6.3 read only version 2.
 pub(crate) fn floor(version: u16) -> Version {
     Version::new(if version == 2 { &[6, 2] } else { &[6, 4] })
 }
@@ -21,7 +22,7 @@ pub(crate) struct Ccob<'a> {
     pub codec: Codec,
     region: Region<'a>,
     header_size: u64,
-    /// Version 1 does not state it.
+    /// The size including the header. Version 1 does not store it.
     total_size: Option<u64>,
     expanded_size: u64,
     hash: [u8; 8],
@@ -50,10 +51,10 @@ impl<'a> Ccob<'a> {
         Ok(Self { version, codec, region, header_size, total_size, expanded_size, hash })
     }
 
-    /// Hands the expanded bundle to `visit`, and says where the compressed one ends.
+    /// Calls `visit` with the expanded bundle. Returns the offset at which the compressed one ends.
     pub fn expand(&self, budget: &Budget, visit: impl FnOnce(Region) -> Result<()>) -> Result<u64> {
         let mut input = self.region.rest(self.header_size).buffered();
-        let stream = Hashed { stream: decoder(self.codec, &mut input)?, hash: Md5::new() };
+        let stream = Md5Reader { stream: decoder(self.codec, &mut input)?, hash: Md5::new() };
         let spool = Spool::new(stream, self.expanded_size, budget);
         let place = || format!("the compressed bundle at byte {}", self.region.start());
         let visited = spool.expand().and_then(|()| visit(spool.region()));
@@ -66,7 +67,7 @@ impl<'a> Ccob<'a> {
     }
 }
 
-/// A decoder that stops at the end of its stream, since more may follow.
+/// A decoder that stops at the end of its stream, because another bundle may follow.
 fn decoder<'r>(codec: Codec, input: impl BufRead + 'r) -> io::Result<Box<dyn Read + 'r>> {
     Ok(match codec {
         Codec::Zlib => Box::new(flate2::bufread::ZlibDecoder::new(input)),
@@ -74,12 +75,12 @@ fn decoder<'r>(codec: Codec, input: impl BufRead + 'r) -> io::Result<Box<dyn Rea
     })
 }
 
-struct Hashed<R> {
+struct Md5Reader<R> {
     stream: R,
     hash: Md5,
 }
 
-impl<R: Read> Read for Hashed<R> {
+impl<R: Read> Read for Md5Reader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.stream.read(buffer)?;
         self.hash.update(&buffer[..count]);

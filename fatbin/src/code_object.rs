@@ -1,4 +1,4 @@
-//! AMD code objects: the arch from the ELF header, the kernels from the metadata note.
+//! Reads AMD code objects. The arch is in the ELF header, and the kernels are in the metadata note.
 
 use fatship_gpu::{AmdArch, Arch, Catalog, Feature};
 use serde::Serialize;
@@ -7,7 +7,7 @@ use crate::host::elf::{self, Elf};
 use crate::limits::Budget;
 use crate::msgpack::Document;
 use crate::region::{Header, check_disjoint};
-use crate::{Error, Format, Found, Region, Result};
+use crate::{Error, Format, FoundImage, Region, Result};
 
 const NT_AMDGPU_METADATA: u32 = 32;
 
@@ -42,16 +42,17 @@ pub struct Kernel {
 }
 
 /// Reads what a code object was compiled for.
-pub fn read(region: Region<'_>, catalog: &Catalog) -> Result<Found> {
+pub fn read(region: Region<'_>, catalog: &Catalog) -> Result<FoundImage> {
     read_labelled(region, catalog, None)
 }
 
-/// `label` is what its container calls it, which matters only for a chip that the catalog lacks.
+/// Like [`read`]. `label` is the arch that the container lists it under, which is used only for a
+/// chip that the catalog lacks.
 pub(crate) fn read_labelled(
     region: Region<'_>,
     catalog: &Catalog,
     label: Option<&Arch>,
-) -> Result<Found> {
+) -> Result<FoundImage> {
     let header = elf_header(region)?;
     // The section table comes last, so this notices a file that is cut short.
     let elf = Elf::read(region)?;
@@ -66,22 +67,26 @@ pub(crate) fn read_labelled(
         let problem = format!("a code object has the unknown machine number {:#x}", flags as u8);
         return Err(Error::too_new(problem));
     };
-    let setting = |feature, shift: u32, v3_bit: u32| match (abi, flags >> shift & 3) {
-        (..=1, _) => {
-            info.is_some_and(|i| i.features.contains(&feature)).then_some(flags & v3_bit != 0)
+    // Up to code object version 3 a feature has one bit. Later it has two, and can also be "any".
+    let setting = |feature, shift: u32, v3_bit: u32| {
+        if abi <= 1 {
+            let has_feature = info.is_some_and(|info| info.features.contains(&feature));
+            return has_feature.then_some(flags & v3_bit != 0);
         }
-        (_, 2) => Some(false),
-        (_, 3) => Some(true),
-        _ => None,
+        match (flags >> shift) & 3 {
+            2 => Some(false),
+            3 => Some(true),
+            _ => None,
+        }
     };
     let xnack = setting(Feature::Xnack, 8, 0x100);
     let sramecc = setting(Feature::Sramecc, 10, 0x200);
     let arch = Arch::Amd(AmdArch { processor, sramecc, xnack });
-    Ok(Found {
+    Ok(FoundImage {
         generic_version: Some((flags >> 24) as u8).filter(|&version| version > 0),
         code_object_version: abi.checked_add(2),
         relocatable: elf.relocatable,
-        ..Found::new(arch, Format::CodeObject, region.len())
+        ..FoundImage::new(arch, Format::CodeObject, region.len())
     })
 }
 
@@ -95,7 +100,7 @@ pub(crate) fn kernels_within(region: Region<'_>, budget: &Budget) -> Result<Vec<
     metadata(region, "amdhsa.kernels", |document| {
         document.list(|document| {
             let kernel = kernel(document)?;
-            budget.keep::<Kernel>(kernel.name.len())?;
+            budget.charge_listing::<Kernel>(kernel.name.len())?;
             kernels.push(kernel);
             Ok(())
         })
@@ -105,7 +110,7 @@ pub(crate) fn kernels_within(region: Region<'_>, budget: &Budget) -> Result<Vec<
 
 fn kernel(document: &mut Document) -> Result<Kernel> {
     let mut kernel = Kernel::default();
-    let small = |document: &mut Document| {
+    let read_u32 = |document: &mut Document| {
         u32::try_from(document.number()?).map_err(|_| document.error("has too large a count"))
     };
     document.map(|document, key| {
@@ -115,13 +120,13 @@ fn kernel(document: &mut Document) -> Result<Kernel> {
             ".private_segment_fixed_size" => kernel.scratch = document.number()?,
             ".uses_dynamic_stack" => kernel.dynamic_stack = document.number()? != 0,
             ".kernarg_segment_size" => kernel.kernarg = document.number()?,
-            ".wavefront_size" => kernel.wave = small(document)?,
-            ".max_flat_workgroup_size" => kernel.max_workgroup = small(document)?,
-            ".sgpr_count" => kernel.sgprs = small(document)?,
-            ".vgpr_count" => kernel.vgprs = small(document)?,
-            ".agpr_count" => kernel.agprs = small(document)?,
-            ".sgpr_spill_count" => kernel.sgpr_spills = small(document)?,
-            ".vgpr_spill_count" => kernel.vgpr_spills = small(document)?,
+            ".wavefront_size" => kernel.wave = read_u32(document)?,
+            ".max_flat_workgroup_size" => kernel.max_workgroup = read_u32(document)?,
+            ".sgpr_count" => kernel.sgprs = read_u32(document)?,
+            ".vgpr_count" => kernel.vgprs = read_u32(document)?,
+            ".agpr_count" => kernel.agprs = read_u32(document)?,
+            ".sgpr_spill_count" => kernel.sgpr_spills = read_u32(document)?,
+            ".vgpr_spill_count" => kernel.vgpr_spills = read_u32(document)?,
             _ => document.skip()?,
         }
         Ok(())
@@ -147,7 +152,8 @@ fn elf_header(region: Region<'_>) -> Result<Header<64>> {
     Ok(header)
 }
 
-/// Calls `value` to read `wanted` from each metadata note. A link of several objects keeps all theirs.
+/// Calls `value` to read the key `wanted` from each metadata note. A code object that was linked
+/// from several objects has a note for each of them.
 fn metadata(
     region: Region<'_>,
     wanted: &str,

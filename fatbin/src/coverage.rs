@@ -1,4 +1,5 @@
-//! From units to cards: a card is covered only where every unit of its vendor has code for it.
+//! Works out which cards a file covers. A card is covered only if every unit for its vendor has
+//! code that runs on it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,11 +10,11 @@ use crate::Unit;
 keywords! {
     /// How many units have code for a device.
     pub enum Extent: "extent" {
-        /// All of them.
+        /// Every unit has code for the device.
         Every = "every",
-        /// Some: a launch from one of the others fails.
+        /// Only some units have code for it. Launching a kernel from one of the others fails.
         Some = "some",
-        /// None, or there is no unit for the device's vendor.
+        /// No unit has code for it, or there is no unit for the device's vendor.
         None = "none",
     }
 }
@@ -22,18 +23,19 @@ keywords! {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Coverage {
-    /// How many do.
+    /// How many units have code for the device.
     pub covered: usize,
-    /// The positions of those that do not, in order.
+    /// The indexes of the units that have none, in order.
     pub missing: Vec<usize>,
     /// The images that would be loaded, best fit first.
     pub via: BTreeSet<(Fit, Image)>,
-    /// The nearest miss among `missing`; `None` where their code is all for other chips.
+    /// Why the closest image in a `missing` unit does not run. It is `None` if all their code is
+    /// for other chips.
     pub mismatch: Option<Mismatch>,
 }
 
 impl Coverage {
-    /// The answer in one word.
+    /// Whether all, some or none of the units have code for the device.
     pub fn extent(&self) -> Extent {
         match (self.covered, self.missing.len()) {
             (0, _) => Extent::None,
@@ -43,13 +45,14 @@ impl Coverage {
     }
 }
 
-/// Units grouped by their images. A library has thousands of units but few such groups.
-pub struct Tally<'a> {
+/// Answers coverage questions for many devices quickly. It groups units that have the same images,
+/// since a library has thousands of units but few such groups.
+pub struct CoverageIndex<'a> {
     catalog: &'a Catalog,
     groups: BTreeMap<(Option<Vendor>, BTreeSet<Image>), Vec<usize>>,
 }
 
-impl<'a> Tally<'a> {
+impl<'a> CoverageIndex<'a> {
     /// Groups units, of one file or of many.
     pub fn new<'u>(units: impl IntoIterator<Item = &'u Unit>, catalog: &'a Catalog) -> Self {
         let mut groups = BTreeMap::<_, Vec<usize>>::new();
@@ -79,7 +82,7 @@ impl<'a> Tally<'a> {
             }
         }
         coverage.missing.sort_unstable();
-        // The highest floor, since a driver must satisfy every unit.
+        // Report the highest driver version that is needed, since the driver must load every unit.
         coverage.mismatch = misses.into_iter().max_by_key(|miss| match miss {
             Mismatch::Driver { needs, .. } => Some(needs.clone()),
             _ => None,
@@ -96,19 +99,23 @@ pub fn archs<'u>(units: impl IntoIterator<Item = &'u Unit>) -> Vec<Arch> {
 
 /// The archs that some unit of their vendor lacks, in order.
 pub fn partial<'u>(units: impl IntoIterator<Item = &'u Unit>) -> Vec<Arch> {
-    let mut holders = BTreeMap::<&Arch, usize>::new();
+    let mut units_with_arch = BTreeMap::<&Arch, usize>::new();
     let mut totals = BTreeMap::<Vendor, usize>::new();
     for unit in units {
         for found in &unit.images {
-            holders.entry(&found.arch).or_default();
+            units_with_arch.entry(&found.arch).or_default();
         }
-        let Some(vendor) = unit.vendor.filter(|_| unit.counts()) else { continue };
+        let Some(vendor) = unit.vendor else { continue };
+        if !unit.counts() {
+            continue;
+        }
         *totals.entry(vendor).or_default() += 1;
         let own = unit.images.iter().chain(&unit.relink).map(|found| &found.arch);
         for arch in own.filter(|arch| arch.vendor() == vendor).collect::<BTreeSet<_>>() {
-            *holders.entry(arch).or_default() += 1;
+            *units_with_arch.entry(arch).or_default() += 1;
         }
     }
-    holders.retain(|arch, count| totals.get(&arch.vendor()).is_some_and(|total| *count < *total));
-    holders.into_keys().cloned().collect()
+    units_with_arch
+        .retain(|arch, count| totals.get(&arch.vendor()).is_some_and(|total| *count < *total));
+    units_with_arch.into_keys().cloned().collect()
 }

@@ -1,42 +1,41 @@
-//! Cubins, whose header has had two layouts and whose suffix is in one of three places.
+//! Reads cubins, which are NVIDIA's machine code. Their header has had two layouts, and the arch's
+//! suffix can be in any of three places.
 
 use fatship_gpu::{Arch, NvidiaArch, Suffix, Version};
 
 use crate::host::elf::Elf;
-use crate::{Format, Found, Region, Result};
+use crate::{Format, FoundImage, Region, Result};
 
 /// The ABI version from which the arch is the second byte of `e_flags`.
 const NEW_ABI: u8 = 8;
-/// Both sections that are read are a few hundred bytes.
+/// How much of a section is read. The two that matter have only a few hundred bytes.
 const MAX_SECTION: u64 = 16 << 10;
 
-pub(crate) fn read(region: Region<'_>) -> Result<Found> {
+pub(crate) fn read(region: Region<'_>) -> Result<FoundImage> {
     let elf = Elf::read(region)?;
-    let (sm, mut exact, mut toolkit) = if elf.abi < NEW_ABI {
-        let toolkit = Version::new(&[elf.version / 10, elf.version % 10]);
-        (
-            elf.flags & 0xff,
-            elf.flags & 0x800 != 0,
-            (20..1000).contains(&elf.version).then_some(toolkit),
-        )
-    } else {
-        (elf.flags >> 8 & 0xff, elf.flags & 0x8 != 0, None)
-    };
+    let is_new_abi = elf.abi >= NEW_ABI;
+    let sm = if is_new_abi { (elf.flags >> 8) & 0xff } else { elf.flags & 0xff };
+    let exact_flag = if is_new_abi { 0x8 } else { 0x800 };
+    let mut exact = elf.flags & exact_flag != 0;
+    let mut toolkit = None;
+    if !is_new_abi && (20..1000).contains(&elf.version) {
+        toolkit = Some(Version::new(&[elf.version / 10, elf.version % 10]));
+    }
     if sm < 10 {
         return Err(region.error(48, "the cubin names no arch"));
     }
+    if let Some(records) = section_start(&elf, ".nv.compat")? {
+        exact |= marked_exact(&records);
+    }
     let mut family = false;
-    for name in [".nv.compat", ".note.nv.tkinfo"] {
-        let Some(section) = elf.select(|own, _| own == name.as_bytes())?.pop() else { continue };
-        let bytes = section.data.head(MAX_SECTION)?;
-        if name == ".nv.compat" {
-            exact |= marked_exact(&bytes);
-        } else {
-            // The tool's version and its command line, as text.
-            let text = String::from_utf8_lossy(&bytes);
-            family = text.contains(&format!("-arch sm_{sm}f"));
-            let release = text.split_once(", release ").and_then(|(_, v)| Version::leading(v));
-            toolkit = release.map(|v| Version::new(&[v.major(), v.minor()])).or(toolkit);
+    if let Some(note) = section_start(&elf, ".note.nv.tkinfo")? {
+        // The note has the compiler's version and its command line, as text.
+        let text = String::from_utf8_lossy(&note);
+        family = text.contains(&format!("-arch sm_{sm}f"));
+        if let Some((_, rest)) = text.split_once(", release ")
+            && let Some(release) = Version::leading(rest)
+        {
+            toolkit = Some(Version::new(&[release.major(), release.minor()]));
         }
     }
     let suffix = match (exact, family) {
@@ -45,8 +44,16 @@ pub(crate) fn read(region: Region<'_>) -> Result<Found> {
         _ => Suffix::None,
     };
     let arch = Arch::Nvidia(NvidiaArch { ptx: false, sm: sm as u16, suffix });
-    let found = Found::new(arch, Format::Cubin, region.len());
-    Ok(Found { toolkit, relocatable: elf.relocatable, ..found })
+    let found = FoundImage::new(arch, Format::Cubin, region.len());
+    Ok(FoundImage { toolkit, relocatable: elf.relocatable, ..found })
+}
+
+/// The first bytes of the section with this name, if there is one.
+fn section_start(elf: &Elf, name: &str) -> Result<Option<Vec<u8>>> {
+    match elf.select(|own, _| own == name.as_bytes())?.pop() {
+        Some(section) => section.data.head(MAX_SECTION).map(Some),
+        None => Ok(None),
+    }
 }
 
 /// Whether it has neither code nor variables.
@@ -56,7 +63,7 @@ pub(crate) fn is_empty(region: Region<'_>) -> Result<bool> {
     Ok(!Elf::read(region)?.has(wanted)?)
 }
 
-/// Whether the records of `.nv.compat` say `a`.
+/// Whether the records of `.nv.compat` mark the code as being for exactly one arch (suffix `a`).
 fn marked_exact(mut records: &[u8]) -> bool {
     const WITH_DATA: u8 = 4;
     const EXACT: u8 = 9;

@@ -4,7 +4,7 @@ use fatship_gpu::{Arch, NvidiaArch, Suffix, Version};
 
 use crate::depth::Depth;
 use crate::limits::Budget;
-use crate::{Codec, Format, Found, Region, Result, cubin, fingerprint};
+use crate::{Codec, Format, FoundImage, Region, Result, cubin, fingerprint};
 
 /// What a fatbin starts with.
 pub const MAGIC: &[u8] = &[0x50, 0xed, 0x55, 0xba];
@@ -14,28 +14,29 @@ const ZSTD: u64 = 0x8000;
 const SUFFIX_A: u64 = 0x10_0000;
 const SUFFIX_F: u64 = 0x20_0000;
 const MAX_ENTRIES: usize = 4096;
-/// A compressed cubin is opened for its toolkit only up to this size.
+/// A compressed cubin is expanded to read its toolkit version only if it is at most this large.
 const MAX_OPENED: u64 = 1 << 20;
-/// And for its fingerprint, up to this one. A larger one is hashed as it is stored.
+/// A compressed cubin is expanded for its fingerprint only if it is at most this large. A larger
+/// one is hashed as it is stored.
 const MAX_HASHED: u64 = 256 << 20;
 /// The cubins of a link stub are under 2 KiB.
 const MAX_STUB: u64 = 8 << 10;
 
-/// Reads the images of the fatbin that `region` starts with, and where the fatbin ends.
-pub fn read(region: Region<'_>) -> Result<(Vec<Found>, u64)> {
+/// Reads the fatbin at the start of `region`. Returns its images and the offset of its end.
+pub fn read(region: Region<'_>) -> Result<(Vec<FoundImage>, u64)> {
     let fatbin = Fatbin::read(region, Depth::IMAGES, &Budget::new(region.len()))?;
     Ok((fatbin.images, fatbin.end))
 }
 
 pub(crate) struct Fatbin {
-    pub images: Vec<Found>,
+    pub images: Vec<FoundImage>,
     pub end: u64,
-    /// Whether it is nothing but cubins without code or data.
+    /// Whether it is a link stub, which has only cubins without code or data.
     pub stub: bool,
 }
 
-struct Entry<'a> {
-    found: Found,
+struct FatbinEntry<'a> {
+    found: FoundImage,
     /// Its bytes as they are stored, without padding if they are compressed.
     payload: Region<'a>,
 }
@@ -54,38 +55,56 @@ impl Fatbin {
             if entries.len() == MAX_ENTRIES {
                 return Err(rest.error(0, format!("the fatbin has over {MAX_ENTRIES} entries")));
             }
-            let (entry, size) = Entry::read(rest)?;
+            let (entry, size) = FatbinEntry::read(rest)?;
             entries.push(entry);
             rest = rest.rest(size);
         }
 
-        // One compiler run makes a fatbin, so its smallest cubin speaks for the others.
-        let is_cubin = |found: &Found| found.format == Format::Cubin;
-        let smallest = entries.iter().filter(|e| is_cubin(&e.found)).min_by_key(|e| e.found.size);
-        let sample = smallest
-            .map(|entry| entry.open(budget, MAX_OPENED, cubin::read))
-            .transpose()?
-            .flatten();
-        let mut stub = entries.iter().all(|e| is_cubin(&e.found) && e.found.size <= MAX_STUB);
-        for entry in &entries {
-            stub = stub && entry.open(budget, MAX_OPENED, cubin::is_empty)? == Some(true);
-        }
-        for entry in entries.iter_mut().filter(|_| depth == Depth::Fingerprints) {
-            let hash = |image: Region| fingerprint::of(image, budget);
-            let opened = entry.open(budget, MAX_HASHED, hash)?;
-            entry.found.fingerprint = Some(opened.map_or_else(|| hash(entry.payload), Ok)?);
-        }
-        let mut images: Vec<Found> = entries.into_iter().map(|entry| entry.found).collect();
-        if let Some(sample) = sample {
-            for found in images.iter_mut().filter(|found| is_cubin(found)) {
-                (found.toolkit, found.relocatable) = (sample.toolkit.clone(), sample.relocatable);
+        let sample = sample_cubin(&entries, budget)?;
+        let stub = is_link_stub(&entries, budget)?;
+        let mut images = Vec::new();
+        for entry in entries {
+            let fingerprint = match depth {
+                Depth::Fingerprints => Some(entry.fingerprint(budget)?),
+                Depth::Listing(_) => None,
+            };
+            let mut found = FoundImage { fingerprint, ..entry.found };
+            if found.format == Format::Cubin
+                && let Some(sample) = &sample
+            {
+                found.toolkit = sample.toolkit.clone();
+                found.relocatable = sample.relocatable;
             }
+            images.push(found);
         }
         Ok(Self { images, end, stub })
     }
 }
 
-impl<'a> Entry<'a> {
+/// Opens the smallest cubin. All of them come from one compiler run, so they share its toolkit.
+fn sample_cubin(entries: &[FatbinEntry], budget: &Budget) -> Result<Option<FoundImage>> {
+    let cubins = entries.iter().filter(|entry| entry.found.format == Format::Cubin);
+    match cubins.min_by_key(|entry| entry.found.size) {
+        Some(smallest) => smallest.open(budget, MAX_OPENED, cubin::read),
+        None => Ok(None),
+    }
+}
+
+fn is_link_stub(entries: &[FatbinEntry], budget: &Budget) -> Result<bool> {
+    let is_small_cubin =
+        |entry: &FatbinEntry| entry.found.format == Format::Cubin && entry.found.size <= MAX_STUB;
+    if !entries.iter().all(is_small_cubin) {
+        return Ok(false);
+    }
+    for entry in entries {
+        if entry.open(budget, MAX_OPENED, cubin::is_empty)? != Some(true) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+impl<'a> FatbinEntry<'a> {
     /// Reads the entry that `region` starts with, and its size.
     fn read(region: Region<'a>) -> Result<(Self, u64)> {
         let entry = region.header::<64>(0, "a fatbin entry")?;
@@ -110,7 +129,11 @@ impl<'a> Entry<'a> {
         let sm = u16::try_from(entry.u32(28)).ok().filter(|sm| (10..1000).contains(sm));
         let sm = sm.ok_or_else(|| region.error(28, "a fatbin entry names no arch"))?;
         let ptx = format == Format::Ptx;
-        let codec = flagged(ZSTD).then_some(Codec::Zstd).or(flagged(LZ4).then_some(Codec::Lz4));
+        let codec = match (flagged(ZSTD), flagged(LZ4)) {
+            (true, _) => Some(Codec::Zstd),
+            (_, true) => Some(Codec::Lz4),
+            _ => None,
+        };
         let (payload, size) = match codec {
             Some(_) => {
                 (stored.slice(0, entry.u32(16).into(), "a compressed image")?, entry.u64(56))
@@ -118,14 +141,24 @@ impl<'a> Entry<'a> {
             None => (stored, stored.len()),
         };
         let ptx_version = ptx.then(|| Version::new(&[entry.u16(26).into(), entry.u16(24).into()]));
-        let found = Found::new(Arch::Nvidia(NvidiaArch { ptx, sm, suffix }), format, size);
-        let found = Found { codec, ptx_version, ..found };
+        let found = FoundImage::new(Arch::Nvidia(NvidiaArch { ptx, sm, suffix }), format, size);
+        let found = FoundImage { codec, ptx_version, ..found };
         Ok((Self { found, payload }, header_size + stored.len()))
     }
 
-    /// What `read` makes of its cubin, or `None` if that would be dear or is not possible.
+    /// The hash of the expanded image, or of the stored bytes if it cannot be expanded.
+    fn fingerprint(&self, budget: &Budget) -> Result<[u8; 32]> {
+        match self.open(budget, MAX_HASHED, |image| fingerprint::of(image, budget))? {
+            Some(hash) => Ok(hash),
+            None => fingerprint::of(self.payload, budget),
+        }
+    }
+
+    /// Expands the entry's cubin and calls `read` with it. Returns `None` if the cubin is larger
+    /// than `limit` or cannot be read.
     ///
-    /// NVIDIA's libraries hold images that only its driver can decode, so failure is no damage.
+    /// That is not an error, because NVIDIA's libraries have images that only its driver can
+    /// decode.
     fn open<T>(
         &self,
         budget: &Budget,
@@ -136,7 +169,7 @@ impl<'a> Entry<'a> {
         if self.found.size.max(self.payload.len()) > limit {
             return Ok(None);
         }
-        budget.expand(self.found.size)?;
+        budget.charge_expansion(self.found.size)?;
         let packed = self.payload.head(limit)?;
         let mut cubin = vec![0; self.found.size as usize];
         let size = match codec {

@@ -1,7 +1,7 @@
 //! How much of each image a scan reads.
 
 use crate::limits::Budget;
-use crate::{Format, Found, Region, Result, code_object, fingerprint};
+use crate::{Format, FoundImage, Region, Result, code_object, fingerprint};
 
 /// How much a scan reads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -12,7 +12,7 @@ pub enum Detail {
     Kernels,
 }
 
-/// [`Detail`], or the hashes of the code.
+/// What a scan reads: a listing with some [`Detail`], or the hash of each image's code.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Depth {
     Listing(Detail),
@@ -22,8 +22,8 @@ pub(crate) enum Depth {
 impl Depth {
     pub const IMAGES: Self = Self::Listing(Detail::Images);
 
-    /// Reads as much more of an image as is asked for.
-    pub fn read(self, found: &mut Found, image: Region, budget: &Budget) -> Result<()> {
+    /// Adds the kernels or the fingerprint to `found`, if this depth asks for them.
+    pub fn read(self, found: &mut FoundImage, image: Region, budget: &Budget) -> Result<()> {
         match self {
             Self::Fingerprints => found.fingerprint = Some(fingerprint::of(image, budget)?),
             Self::Listing(Detail::Kernels) if found.format == Format::CodeObject => {

@@ -8,7 +8,7 @@ use std::io;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The file is truncated, or a header lies.
+    /// The file is truncated, or a header has a value that cannot be right.
     #[error("at byte {offset}: {problem}")]
     Malformed {
         /// Where, counted from the start of the file or of the expanded data.
@@ -16,10 +16,10 @@ pub enum Error {
         /// What is wrong there.
         problem: String,
     },
-    /// It would take more than [`limits`](crate::limits) allow.
+    /// Reading the file would take more work or memory than the [`limits`](crate::limits) allow.
     #[error("{0}")]
     Limit(String),
-    /// It may be sound, but is of a kind or version that this crate does not read.
+    /// The file may be valid, but it is of a kind or version that this crate does not read.
     #[error("{problem}")]
     Unsupported {
         /// What it is.
@@ -27,7 +27,7 @@ pub enum Error {
         /// What to do instead.
         help: &'static str,
     },
-    /// The trouble is in a part of the file that has a name or offsets of its own.
+    /// The error is in a part of the file that has its own name or its own offsets.
     #[error("{place}: {error}")]
     Within {
         /// The part.
@@ -75,8 +75,8 @@ impl Error {
         Self::Unsupported { problem, help: "the file is damaged, or needs a newer fatship" }
     }
 
-    /// A copy, for an error that is met more than once.
-    pub(crate) fn again(&self) -> Self {
+    /// Copies an error that must be returned more than once. `io::Error` is not `Clone`.
+    pub(crate) fn duplicate(&self) -> Self {
         match self {
             Self::Malformed { offset, problem } => {
                 Self::Malformed { offset: *offset, problem: problem.clone() }
@@ -85,12 +85,13 @@ impl Error {
             Self::Unsupported { problem, help } => {
                 Self::Unsupported { problem: problem.clone(), help }
             }
-            Self::Within { place, error } => error.again().within(place),
+            Self::Within { place, error } => error.duplicate().within(place),
             Self::Io(error) => Self::Io(io::Error::new(error.kind(), error.to_string())),
         }
     }
 
-    /// A decoder's complaint about the data at `offset`. Errors of its input stay what they are.
+    /// Turns a decoder's error about the data at `offset` into [`Self::Malformed`]. An error from
+    /// reading the decoder's input is passed on unchanged.
     pub(crate) fn decoding(error: io::Error, offset: u64, what: &str) -> Self {
         match error.into() {
             Self::Io(error) if error.raw_os_error().is_none() => {
@@ -101,7 +102,7 @@ impl Error {
     }
 }
 
-/// Takes back an error of this crate that travelled through a reader.
+/// Unwraps an error of this crate that a reader has returned inside an `io::Error`.
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         error.downcast().unwrap_or_else(Self::Io)

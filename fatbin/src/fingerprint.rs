@@ -1,4 +1,4 @@
-//! The hash of what a card executes in an image, without the labels that name its arch.
+//! Hashes the code that a card executes in an image, leaving out the labels that name its arch.
 
 use std::io::Read;
 
@@ -21,7 +21,8 @@ pub(crate) fn of(image: Region<'_>, budget: &Budget) -> Result<[u8; 32]> {
         return Ok(hasher.finalize().into());
     }
     if machine == Some(elf::EM_AMDGPU) {
-        // The descriptor itself is in `.rodata`. These are what the runtime launches by.
+        // The runtime launches a kernel with these values. The kernel's descriptor is hashed below,
+        // as part of `.rodata`.
         for kernel in code_object::kernels_within(image, budget)? {
             let code_object::Kernel { name, lds, scratch, kernarg, wave, max_workgroup, .. } =
                 kernel;
@@ -34,7 +35,9 @@ pub(crate) fn of(image: Region<'_>, budget: &Budget) -> Result<[u8; 32]> {
     };
     let sections = Elf::read(image)?.select(is_code)?;
     check_disjoint(sections.iter().map(|section| section.data), "the sections of code")?;
-    sections.iter().try_for_each(|section| add(&mut hasher, section.data))?;
+    for section in sections {
+        add(&mut hasher, section.data)?;
+    }
     Ok(hasher.finalize().into())
 }
 

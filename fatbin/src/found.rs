@@ -1,4 +1,4 @@
-//! One image as it was found in a file.
+//! Describes one image that was found in a file.
 
 use fatship_gpu::{Arch, Catalog, Image, Version, keywords};
 
@@ -40,7 +40,7 @@ keywords! {
 /// Device code for one arch.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Found {
+pub struct FoundImage {
     /// What it was compiled for.
     pub arch: Arch,
     /// Its form.
@@ -68,7 +68,7 @@ pub struct Found {
     pub fingerprint: Option<[u8; 32]>,
 }
 
-impl Found {
+impl FoundImage {
     pub(crate) fn new(arch: Arch, format: Format, size: u64) -> Self {
         Self {
             arch,
@@ -86,7 +86,7 @@ impl Found {
         }
     }
 
-    /// The image, with the oldest driver or runtime that its bytes allow.
+    /// Converts it to an [`Image`], with the oldest driver or runtime that can load it.
     pub fn image(&self, catalog: &Catalog) -> Image {
         let floor = match self.arch {
             Arch::Amd(_) => catalog.hip_floor(&self.arch).max(self.ccob_version.map(ccob::floor)),
@@ -107,7 +107,7 @@ impl Found {
 /// Device code that names no arch, such as SPIR-V. It covers no card.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Foreign {
+pub struct ForeignImage {
     /// What its container calls it, such as `amdgcnspirv`. It may be empty.
     pub target: String,
     /// Its form.

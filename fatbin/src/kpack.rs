@@ -1,4 +1,5 @@
-//! kpack: archives of code objects, and the split binaries that they were taken from.
+//! Reads kpack archives and split binaries. ROCm splits a binary by moving its code objects into
+//! kpack archives, one for each arch, and leaves a marker section that names them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,7 +9,7 @@ use crate::depth::Depth;
 use crate::limits::{Budget, MAX_PATH};
 use crate::msgpack::Document;
 use crate::spool::Spool;
-use crate::{Codec, Error, Foreign, Format, Found, Region, Result};
+use crate::{Codec, Error, ForeignImage, Format, FoundImage, Region, Result};
 use crate::{Scan, Unit, UnitKind};
 
 pub(crate) const MAGIC: &[u8] = b"KPAK";
@@ -34,15 +35,19 @@ impl KpackRef {
             text if text.len() > MAX_PATH => Err(document.error("has too long a path")),
             text => Ok(text),
         };
-        Document::new(section, "the kpack marker").map(|document, key| match key {
-            "kernel_name" => path(document).map(|name| marker.name = name),
-            "kpack_search_paths" => document.list(|document| {
-                if marker.search_paths.len() == MAX_SEARCH_PATHS {
-                    return Err(document.error(&format!("has over {MAX_SEARCH_PATHS} paths")));
-                }
-                path(document).map(|path| marker.search_paths.push(path))
-            }),
-            _ => document.skip(),
+        Document::new(section, "the kpack marker").map(|document, key| {
+            match key {
+                "kernel_name" => marker.name = path(document)?,
+                "kpack_search_paths" => document.list(|document| {
+                    if marker.search_paths.len() == MAX_SEARCH_PATHS {
+                        return Err(document.error(&format!("has over {MAX_SEARCH_PATHS} paths")));
+                    }
+                    marker.search_paths.push(path(document)?);
+                    Ok(())
+                })?,
+                _ => document.skip()?,
+            }
+            Ok(())
         })?;
         if marker.name.is_empty() {
             return Err(section.error(0, "the kpack marker has no kernel_name"));
@@ -53,7 +58,8 @@ impl KpackRef {
     /// What the runtime replaces with the device's target ID.
     pub const PLACEHOLDER: &str = PLACEHOLDER;
 
-    /// The relative search paths, starting from the folder that the path `binary` starts from.
+    /// The relative search paths, resolved against the folder of `binary`. They still contain
+    /// [`Self::PLACEHOLDER`].
     pub fn patterns(&self, binary: &str) -> impl Iterator<Item = String> {
         let relative = self.search_paths.iter().filter(|path| !path.starts_with('/'));
         relative.map(move |path| normalize(&format!("{binary}/../{}", path.replace('\\', "/"))))
@@ -67,7 +73,8 @@ impl KpackRef {
             let Some((before, after)) = pattern.split_once(PLACEHOLDER) else {
                 return pattern == archive;
             };
-            // Every placeholder stands for the same ID, so the lengths give that of the ID.
+            // Every placeholder stands for the same ID, so its length follows from the two paths'
+            // lengths.
             let count = 1 + after.matches(PLACEHOLDER).count();
             let fixed = pattern.len() - count * PLACEHOLDER.len();
             let len = archive.len().saturating_sub(fixed) / count;
@@ -79,8 +86,11 @@ impl KpackRef {
 
     /// An empty unit for each bundle that the binary's wrappers ask for.
     pub(crate) fn units(&self, indexes: &BTreeSet<u64>, budget: &Budget) -> Result<Vec<Unit>> {
-        let indexes = indexes.iter().chain(indexes.is_empty().then_some(&0));
-        indexes.map(|index| empty_unit(format!("{}#{index}", self.name), budget)).collect()
+        let unit = |index: &u64| empty_unit(format!("{}#{index}", self.name), budget);
+        if indexes.is_empty() {
+            return Ok(vec![unit(&0)?]);
+        }
+        indexes.iter().map(unit).collect()
     }
 }
 
@@ -89,7 +99,9 @@ fn normalize(path: &str) -> String {
     for part in path.split('/') {
         match part {
             "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            ".." if parts.last().is_some_and(|last| *last != "..") => {
+                parts.pop();
+            }
             _ => parts.push(part),
         }
     }
@@ -97,13 +109,13 @@ fn normalize(path: &str) -> String {
 }
 
 fn empty_unit(name: String, budget: &Budget) -> Result<Unit> {
-    budget.keep::<Unit>(name.len())?;
+    budget.charge_listing::<Unit>(name.len())?;
     Ok(Unit { name: Some(name), vendor: Some(Vendor::Amd), ..Unit::new(UnitKind::Kpack, 0) })
 }
 
 impl Scan {
-    /// Gives a split binary the images that a kpack archive has for it, and says whether there
-    /// were any. [`KpackRef::reaches`] tells which archives to offer.
+    /// Adds the images that a kpack archive has for this split binary, and returns whether there
+    /// were any. [`KpackRef::reaches`] says which archives belong to the binary.
     pub fn attach(&mut self, archive: &Scan) -> bool {
         let theirs = archive.units.iter().filter(|unit| unit.kind == UnitKind::Kpack);
         let theirs: BTreeMap<_, _> = theirs.map(|unit| (unit.name.as_deref(), unit)).collect();
@@ -114,21 +126,21 @@ impl Scan {
             let Some(other) = theirs.get(&unit.name.as_deref()).or(theirs.get(&bare)) else {
                 continue;
             };
-            let (images, foreign) = (other.images.clone(), other.foreign.clone());
-            unit.images.extend(images);
-            unit.foreign.extend(foreign);
+            unit.images.extend_from_slice(&other.images);
+            unit.foreign.extend_from_slice(&other.foreign);
             any = true;
         }
         any
     }
 }
 
-/// The bundle indexes in those of a binary's wrappers that were rewritten for kpack.
+/// The indexes of the bundles that were moved to kpack archives. Each bundle has a 24-byte wrapper,
+/// which splitting rewrites to hold the index.
 pub(crate) fn split_indexes(wrappers: Region<'_>, budget: &Budget) -> Result<BTreeSet<u64>> {
     let (mut indexes, mut rest) = (BTreeSet::new(), wrappers);
     while rest.len() >= 24 {
         let wrapper = rest.header::<24>(0, "a wrapper")?;
-        budget.keep::<[u8; 64]>(0)?;
+        budget.charge_listing::<[u8; 64]>(0)?;
         if wrapper.u32(0) == SPLIT_WRAPPER {
             indexes.insert(wrapper.u64(16));
         }
@@ -138,7 +150,7 @@ pub(crate) fn split_indexes(wrappers: Region<'_>, budget: &Budget) -> Result<BTr
 }
 
 /// One code object in the table of contents.
-struct Row {
+struct TocRow {
     unit: usize,
     target: String,
     ordinal: Option<u64>,
@@ -146,13 +158,13 @@ struct Row {
 }
 
 #[derive(Default)]
-struct Contents {
+struct TableOfContents {
     scheme: Option<String>,
     zstd_offset: u64,
     zstd_size: u64,
     blobs: Vec<(u64, u64)>,
     units: Vec<Unit>,
-    rows: Vec<Row>,
+    rows: Vec<TocRow>,
 }
 
 /// Reads an archive: a unit for each bundle of each binary.
@@ -162,10 +174,10 @@ pub(crate) fn read(region: Region<'_>, depth: Depth, budget: &Budget) -> Result<
         return Err(Error::too_new(format!("the kpack archive has version {}", header.u32(4))));
     }
     region.slice(header.u64(8), 1, "the table of contents")?;
-    let contents = Contents::read(region.rest(header.u64(8)), budget)?;
+    let contents = TableOfContents::read(region.rest(header.u64(8)), budget)?;
     let (codec, blobs) = contents.blobs(region, budget)?;
-    let Contents { mut units, rows, .. } = contents;
-    for Row { unit, target, ordinal, size } in rows {
+    let TableOfContents { mut units, rows, .. } = contents;
+    for TocRow { unit, target, ordinal, size } in rows {
         let blob = ordinal.and_then(|ordinal| blobs.get(usize::try_from(ordinal).ok()?));
         let blob = *blob.ok_or_else(|| {
             let problem =
@@ -183,19 +195,25 @@ pub(crate) fn read(region: Region<'_>, depth: Depth, budget: &Budget) -> Result<
         let unit = &mut units[unit];
         unit.offset = blob.start();
         let Ok(arch @ Arch::Amd(_)) = target.parse() else {
-            unit.foreign.push(Foreign { target, format: Format::Unknown, size });
+            unit.foreign.push(ForeignImage { target, format: Format::Unknown, size });
             continue;
         };
-        let mut found = Found { codec, ..Found::new(arch, Format::CodeObject, size) };
+        let mut found = FoundImage { codec, ..FoundImage::new(arch, Format::CodeObject, size) };
         match codec {
             _ if depth == Depth::IMAGES => {}
-            // Many rows may name one blob, so reading it is paid for like expanding it.
-            None => budget.expand(size).and_then(|()| depth.read(&mut found, blob, budget))?,
+            // Many rows may name the same blob, so reading it counts against the limit on
+            // expansion.
+            None => {
+                budget.charge_expansion(size)?;
+                depth.read(&mut found, blob, budget)?;
+            }
             Some(_) => {
                 let stream = zstd::Decoder::with_buffer(blob.buffered())?.single_frame();
+                let spool = Spool::new(stream, size, budget);
+                let place = || format!("the code object at byte {}", blob.start());
                 depth
-                    .read(&mut found, Spool::new(stream, size, budget).region(), budget)
-                    .map_err(|e| e.within(format!("the code object at byte {}", blob.start())))?;
+                    .read(&mut found, spool.region(), budget)
+                    .map_err(|error| error.within(place()))?;
             }
         }
         unit.images.push(found);
@@ -203,34 +221,45 @@ pub(crate) fn read(region: Region<'_>, depth: Depth, budget: &Budget) -> Result<
     Ok(units)
 }
 
-impl Contents {
+impl TableOfContents {
     fn read(region: Region<'_>, budget: &Budget) -> Result<Self> {
-        let mut all = Self::default();
-        Document::new(region, "the table of contents").map(|document, key| match key {
-            "compression_scheme" => document.text().map(|scheme| all.scheme = Some(scheme)),
-            "zstd_offset" => document.number().map(|offset| all.zstd_offset = offset),
-            "zstd_size" => document.number().map(|size| all.zstd_size = size),
-            "blobs" => document.list(|document| {
-                budget.keep::<(u64, u64, Region)>(0)?;
-                let [offset, size] = numbers(document, ["offset", "size"])?;
-                let blob =
-                    offset.zip(size).ok_or_else(|| document.error("lacks a blob's place"))?;
-                all.blobs.push(blob);
-                Ok(())
-            }),
-            "toc" => document.map(|document, name| {
-                let unit = all.units.len();
-                all.units.push(empty_unit(name.to_owned(), budget)?);
-                document.map(|document, target| {
-                    budget.keep::<(Row, Found)>(target.len())?;
-                    let [ordinal, size] = numbers(document, ["ordinal", "original_size"])?;
-                    all.rows.push(Row { unit, target: target.to_owned(), ordinal, size });
-                    Ok(())
-                })
-            }),
-            _ => document.skip(),
+        let mut contents = Self::default();
+        Document::new(region, "the table of contents").map(|document, key| {
+            match key {
+                "compression_scheme" => contents.scheme = Some(document.text()?),
+                "zstd_offset" => contents.zstd_offset = document.number()?,
+                "zstd_size" => contents.zstd_size = document.number()?,
+                "blobs" => document.list(|document| contents.read_blob(document, budget))?,
+                "toc" => {
+                    document.map(|document, name| contents.read_unit(document, name, budget))?
+                }
+                _ => document.skip()?,
+            }
+            Ok(())
         })?;
-        Ok(all)
+        Ok(contents)
+    }
+
+    /// Reads the offset and size of one uncompressed code object.
+    fn read_blob(&mut self, document: &mut Document, budget: &Budget) -> Result<()> {
+        budget.charge_listing::<(u64, u64, Region)>(0)?;
+        let [Some(offset), Some(size)] = numbers(document, ["offset", "size"])? else {
+            return Err(document.error("lacks a blob's place"));
+        };
+        self.blobs.push((offset, size));
+        Ok(())
+    }
+
+    /// Reads the rows of the unit called `name`, which has one for each target.
+    fn read_unit(&mut self, document: &mut Document, name: &str, budget: &Budget) -> Result<()> {
+        let unit = self.units.len();
+        self.units.push(empty_unit(name.to_owned(), budget)?);
+        document.map(|document, target| {
+            budget.charge_listing::<(TocRow, FoundImage)>(target.len())?;
+            let [ordinal, size] = numbers(document, ["ordinal", "original_size"])?;
+            self.rows.push(TocRow { unit, target: target.to_owned(), ordinal, size });
+            Ok(())
+        })
     }
 
     /// The stored code objects, by ordinal.
@@ -244,7 +273,7 @@ impl Contents {
                 let blobs = self.blobs.iter().map(|&(at, size)| archive.slice(at, size, "a blob"));
                 Ok((None, blobs.collect::<Result<_>>()?))
             }
-            // A count, then each frame after its size.
+            // The data is a count of frames, and then the size and the bytes of each frame.
             Some("zstd-per-kernel") => {
                 let mut rest =
                     archive.slice(self.zstd_offset, self.zstd_size, "the zstd frames")?;
@@ -252,7 +281,7 @@ impl Contents {
                 rest = rest.rest(4);
                 let mut frames = Vec::new();
                 for _ in 0..count {
-                    budget.keep::<Region>(0)?;
+                    budget.charge_listing::<Region>(0)?;
                     let size = rest.header::<4>(0, "a frame's size")?.u32(0).into();
                     if size == 0 {
                         return Err(rest.error(0, "a zstd frame is empty"));
@@ -272,9 +301,12 @@ impl Contents {
 /// The numbers that a map has under these keys.
 fn numbers(document: &mut Document, keys: [&str; 2]) -> Result<[Option<u64>; 2]> {
     let mut values = [None; 2];
-    document.map(|document, key| match keys.iter().position(|wanted| *wanted == key) {
-        Some(index) => document.number().map(|number| values[index] = Some(number)),
-        None => document.skip(),
+    document.map(|document, key| {
+        match keys.iter().position(|wanted| *wanted == key) {
+            Some(index) => values[index] = Some(document.number()?),
+            None => document.skip()?,
+        }
+        Ok(())
     })?;
     Ok(values)
 }

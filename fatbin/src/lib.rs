@@ -1,7 +1,11 @@
-//! Containers of device code: reads them from any file, and writes AMD bundles.
+//! Finds the GPU device code in any file, and writes AMD offload bundles.
 //!
-//! [`walk`] visits the files of a folder or archive, and [`scan`] lists the device code in one.
-//! Nothing here trusts a header, and no file is read whole: see [`Region`] and [`limits`].
+//! An *image* is device code compiled for one arch. A *unit* is the set of images that were
+//! compiled from one source file.
+//!
+//! [`walk`] visits the files of a folder or archive, and [`scan`] lists the device code in one
+//! file. Every size and offset in a header is checked, and no file is read into memory whole: see
+//! [`Region`] and [`limits`].
 //!
 //! ```no_run
 //! use fatship_gpu::Catalog;
@@ -35,12 +39,24 @@ mod spool;
 mod unit;
 mod walk;
 
-pub use coverage::{Coverage, Extent, Tally, archs, partial};
+pub use coverage::{Coverage, CoverageIndex, Extent, archs, partial};
 pub use depth::Detail;
 pub use error::{Error, Result};
-pub use found::{Codec, Foreign, Format, Found};
+pub use found::{Codec, ForeignImage, Format, FoundImage};
 pub use kpack::KpackRef;
 pub use region::{Reader, Region, Source};
 pub use scanner::scan;
 pub use unit::{Role, Scan, Unit, UnitKind};
 pub use walk::{Container, Link, Member, archive_kind, walk, walk_region};
+
+/// The former name of [`FoundImage`].
+#[deprecated(note = "renamed to `FoundImage`")]
+pub type Found = FoundImage;
+
+/// The former name of [`ForeignImage`].
+#[deprecated(note = "renamed to `ForeignImage`")]
+pub type Foreign = ForeignImage;
+
+/// The former name of [`CoverageIndex`].
+#[deprecated(note = "renamed to `CoverageIndex`")]
+pub type Tally<'a> = CoverageIndex<'a>;

@@ -1,23 +1,24 @@
-//! How much work and memory an input may cost, whatever its headers claim.
+//! Limits on the work and memory that an input may cost, whatever its headers claim.
 
 use std::cell::Cell;
 
 use crate::{Error, Result};
 
-/// Bytes that any input may expand to.
+/// Any input may expand to this many bytes.
 pub const FREE_EXPANSION: u64 = 256 << 20;
-/// Further bytes that it may expand to, for each of its own.
+/// Each byte of the input allows this many more bytes of expansion.
 pub const EXPANSION_RATIO: u64 = 250;
-/// Bytes that one member of an archive, or one compressed bundle, may expand to.
+/// The most bytes that one member of an archive, or one compressed bundle, may expand to.
 pub const MAX_EXPANDED: u64 = 16 << 30;
-/// Files in one folder or archive.
+/// The most files in one folder or archive.
 pub const MAX_MEMBERS: u64 = 1_000_000;
-/// Bytes in the path of a member or the target of a link.
+/// The most bytes in the path of a member or in the target of a link.
 pub const MAX_PATH: usize = 4096;
-/// Bytes of memory for the list of all units, images and kernels.
+/// The most memory, in bytes, for the list of all units, images and kernels.
 pub const MAX_LISTING: u64 = 256 << 20;
 
-/// What is left of the limits. All layers of one input share it, so nesting multiplies nothing.
+/// What is left of the limits. All layers of one input share a budget, so nesting archives does not
+/// raise the limits.
 pub(crate) struct Budget {
     expansion: Cell<u64>,
     listing: Cell<u64>,
@@ -26,17 +27,17 @@ pub(crate) struct Budget {
 impl Budget {
     pub fn new(input: u64) -> Self {
         let budget = Self { expansion: FREE_EXPANSION.into(), listing: MAX_LISTING.into() };
-        budget.earn(input);
+        budget.add_input(input);
         budget
     }
 
-    /// Allows for `input` more bytes on disk.
-    pub fn earn(&self, input: u64) {
+    /// Raises the limit on expansion for `input` more bytes on disk.
+    pub fn add_input(&self, input: u64) {
         self.expansion.update(|left| left.saturating_add(input.saturating_mul(EXPANSION_RATIO)));
     }
 
-    /// Pays for expanding `bytes`, before the work is done.
-    pub fn expand(&self, bytes: u64) -> Result<()> {
+    /// Counts `bytes` against the limit on expansion. Call it before expanding them.
+    pub fn charge_expansion(&self, bytes: u64) -> Result<()> {
         if bytes > MAX_EXPANDED {
             return Err(Error::Limit(format!(
                 "it claims to expand to {bytes} bytes; the limit is {} GiB",
@@ -52,9 +53,9 @@ impl Budget {
         })
     }
 
-    /// Pays for keeping a `T` that owns `text` further bytes.
-    pub fn keep<T>(&self, text: usize) -> Result<()> {
-        // A list grows by doubling.
+    /// Counts a `T`, and `text` further bytes that it owns, against the limit on memory.
+    pub fn charge_listing<T>(&self, text: usize) -> Result<()> {
+        // The size counts twice, because a `Vec` doubles its capacity when it grows.
         spend(&self.listing, (2 * size_of::<T>() + text) as u64, || {
             format!("the list of its device code passes the limit of {} MiB", MAX_LISTING >> 20)
         })
@@ -62,6 +63,9 @@ impl Budget {
 }
 
 fn spend(left: &Cell<u64>, cost: u64, problem: impl FnOnce() -> String) -> Result<()> {
-    left.set(left.get().checked_sub(cost).ok_or_else(|| Error::Limit(problem()))?);
+    let Some(remaining) = left.get().checked_sub(cost) else {
+        return Err(Error::Limit(problem()));
+    };
+    left.set(remaining);
     Ok(())
 }

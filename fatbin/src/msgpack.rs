@@ -1,4 +1,5 @@
-//! MessagePack read as a stream: no document is held in memory, and no depth is recursed into.
+//! Reads MessagePack as a stream. It never holds a document in memory, and skips nested values
+//! without recursion.
 
 use std::io::{BufReader, Read, Seek};
 
@@ -52,13 +53,20 @@ impl<'a> Document<'a> {
     /// Calls `item` for each item of a list. It must read or skip the item.
     pub fn list(&mut self, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         let Token::List(count) = self.token()? else { return Err(self.error("lacks a list")) };
-        (0..count).try_for_each(|_| item(self))
+        for _ in 0..count {
+            item(self)?;
+        }
+        Ok(())
     }
 
     /// Calls `value` with each key of a map. It must read or skip the value.
     pub fn map(&mut self, mut value: impl FnMut(&mut Self, &str) -> Result<()>) -> Result<()> {
         let Token::Map(count) = self.token()? else { return Err(self.error("lacks a map")) };
-        (0..count).try_for_each(|_| self.text().and_then(|key| value(self, &key)))
+        for _ in 0..count {
+            let key = self.text()?;
+            value(self, &key)?;
+        }
+        Ok(())
     }
 
     pub fn skip(&mut self) -> Result<()> {
@@ -72,7 +80,7 @@ impl<'a> Document<'a> {
                 Token::Map(count) => pending = pending.saturating_add(2 * count),
             }
         }
-        // A seek does not notice the end.
+        // Seeking past the end succeeds, so truncation has to be checked here.
         if self.input.stream_position()? > self.region.len() {
             return Err(self.error("is cut short"));
         }

@@ -11,14 +11,15 @@ const MAX_ENTRIES: u64 = 4096;
 const MAX_STRINGS: u64 = 64;
 const MAX_TEXT: u64 = 512;
 
-pub(crate) struct Entry<'a> {
+pub(crate) struct OffloadEntry<'a> {
     /// Its arch, or else its triple.
     pub target: String,
     pub payload: Region<'a>,
 }
 
-/// Reads the entries of the binary that `region` starts with, and where the binary ends.
-pub(crate) fn read(region: Region<'_>) -> Result<(Vec<Entry<'_>>, u64)> {
+/// Reads the offload binary at the start of `region`. Returns its entries and the offset of its
+/// end.
+pub(crate) fn read(region: Region<'_>) -> Result<(Vec<OffloadEntry<'_>>, u64)> {
     let header = region.header::<32>(0, "the offload binary's header")?;
     if !header.0.starts_with(MAGIC) {
         return Err(region.error(0, "this is not an offload binary"));
@@ -57,7 +58,7 @@ pub(crate) fn read(region: Region<'_>) -> Result<(Vec<Entry<'_>>, u64)> {
             }
         }
         let payload = binary.slice(entry.u64(24), entry.u64(32), "an offload image")?;
-        entries.push(Entry { target: if arch.is_empty() { triple } else { arch }, payload });
+        entries.push(OffloadEntry { target: if arch.is_empty() { triple } else { arch }, payload });
     }
     check_disjoint(entries.iter().map(|entry| entry.payload), "the offload binary's images")?;
     Ok((entries, binary.len()))

@@ -1,14 +1,14 @@
-//! PTX text, which must open with `.version` and `.target`.
+//! Recognises PTX text, which must start with `.version` and `.target`.
 
 use fatship_gpu::{Arch, NvidiaArch};
 
-use crate::{Format, Found, Region, Result};
+use crate::{Format, FoundImage, Region, Result};
 
-/// How far the comments before those two may reach.
+/// How many bytes are searched for those two directives, which may follow comments.
 const MAX_PREAMBLE: u64 = 16 << 10;
 
-/// Reads what PTX is for. Any other file gives `None`.
-pub(crate) fn read(region: Region<'_>) -> Result<Option<Found>> {
+/// Reads the arch and the ISA version of PTX. Returns `None` for any other file.
+pub(crate) fn read(region: Region<'_>) -> Result<Option<FoundImage>> {
     let bytes = region.head(MAX_PREAMBLE)?;
     if !matches!(bytes.trim_ascii_start().first(), Some(b'/' | b'.')) {
         return Ok(None);
@@ -20,7 +20,10 @@ pub(crate) fn read(region: Region<'_>) -> Result<Option<Found>> {
     };
     let (Ok(isa), Ok(Arch::Nvidia(arch))) = (isa.parse(), target.parse()) else { return Ok(None) };
     let arch = Arch::Nvidia(NvidiaArch { ptx: true, ..arch });
-    Ok(Some(Found { ptx_version: Some(isa), ..Found::new(arch, Format::Ptx, region.len()) }))
+    Ok(Some(FoundImage {
+        ptx_version: Some(isa),
+        ..FoundImage::new(arch, Format::Ptx, region.len())
+    }))
 }
 
 /// Takes the next word that is not in a comment.

@@ -105,13 +105,13 @@ impl<'a> Region<'a> {
         self.start
     }
 
-    /// All from `offset` on, which is nothing if that is past the end.
+    /// The part from `offset` to the end. It is empty if `offset` is past the end.
     pub(crate) fn rest(&self, offset: u64) -> Self {
         let offset = offset.min(self.len);
         Self { start: self.start + offset, len: self.len - offset, ..*self }
     }
 
-    /// All from the first byte that is not zero.
+    /// The part from the first byte that is not zero to the end.
     pub(crate) fn after_zeros(mut self) -> Result<Self> {
         const ZEROS: [u8; 4096] = [0; 4096];
         while !self.is_empty() {

@@ -1,4 +1,4 @@
-//! Random access to compressed data: it is expanded as far as it is read, and no further.
+//! Gives random access to compressed data, which is expanded only as far as it is read.
 
 use std::cell::RefCell;
 use std::fs::File;
@@ -7,11 +7,11 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use crate::limits::Budget;
 use crate::{Error, Region, Result, Source};
 
-/// More than this goes to an anonymous temporary file.
+/// Data up to this size is kept in memory. More is moved to an anonymous temporary file.
 const IN_MEMORY: u64 = 4 << 20;
 const CHUNK: u64 = 64 << 10;
 
-/// A stream that claims to hold `len` bytes.
+/// A stream that should hold `len` bytes, with a copy of the part that has been read so far.
 pub(crate) struct Spool<'a, R> {
     state: RefCell<State<R>>,
     len: u64,
@@ -26,7 +26,7 @@ struct State<R> {
     whole: bool,
     memory: Vec<u8>,
     file: Option<File>,
-    /// A decoder that has failed cannot go on.
+    /// The decoder's error. It cannot continue after one, so every later read returns this again.
     failure: Option<Error>,
 }
 
@@ -46,7 +46,7 @@ impl<'a, R: Read> Spool<'a, R> {
         self.advance(self.len, true)
     }
 
-    /// The same check without keeping the bytes. Nothing may be read afterwards.
+    /// Like [`Self::expand`], without keeping the bytes. Nothing may be read afterwards.
     pub fn drain(&self) -> Result<()> {
         self.advance(self.len, false)
     }
@@ -61,11 +61,15 @@ impl<'a, R: Read> Spool<'a, R> {
             return Ok(());
         }
         if let Some(failure) = &state.failure {
-            return Err(failure.again());
+            return Err(failure.duplicate());
         }
         let end = end.checked_next_multiple_of(CHUNK).unwrap_or(end).min(self.len);
-        self.budget.expand(end - state.taken)?;
-        state.take(end, self.len, keep).inspect_err(|error| state.failure = Some(error.again()))
+        self.budget.charge_expansion(end - state.taken)?;
+        let result = state.take(end, self.len, keep);
+        if let Err(error) = &result {
+            state.failure = Some(error.duplicate());
+        }
+        result
     }
 }
 

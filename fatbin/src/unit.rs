@@ -1,11 +1,11 @@
-//! What a scan finds: units of images, of which a card needs one from each.
+//! The result of a scan: a list of units. A card needs one image from each unit.
 
 use fatship_gpu::{Arch, Catalog, Target, Vendor, keywords};
 
-use crate::{Coverage, Foreign, Format, Found, KpackRef, Tally};
+use crate::{Coverage, CoverageIndex, ForeignImage, Format, FoundImage, KpackRef};
 
 keywords! {
-    /// What holds a unit's images.
+    /// The kind of container that holds a unit's images.
     pub enum UnitKind: "kind of unit" {
         /// A clang offload bundle, or an object's sections in place of one.
         Bundle = "bundle",
@@ -17,7 +17,7 @@ keywords! {
         Fatbin = "fatbin",
         /// A bundle that was moved to kpack archives.
         Kpack = "kpack",
-        /// Nothing: the file is the image.
+        /// There is no container: the file itself is the image.
         Bare = "bare",
     }
 }
@@ -29,7 +29,7 @@ keywords! {
         Loaded = "loaded",
         /// It runs once it is linked.
         LinkerInput = "linker-input",
-        /// It is linker input that stayed in the file beside the result.
+        /// It is linker input that was left in the file beside the linked code.
         Linked = "linked",
         /// It is the fatbin without code or data that nvcc adds when it links.
         LinkStub = "link-stub",
@@ -51,11 +51,11 @@ pub struct Unit {
     /// Where it starts in the file.
     pub offset: u64,
     /// Its images.
-    pub images: Vec<Found>,
+    pub images: Vec<FoundImage>,
     /// Its images that name no arch.
-    pub foreign: Vec<Foreign>,
+    pub foreign: Vec<ForeignImage>,
     /// For device-linked CUDA code, the PTX that all its inputs have, which a driver can link anew.
-    pub relink: Vec<Found>,
+    pub relink: Vec<FoundImage>,
 }
 
 impl Unit {
@@ -72,13 +72,14 @@ impl Unit {
         }
     }
 
-    /// Whether a card of its vendor needs code from it.
+    /// Whether the unit counts for coverage, which means that a card of its vendor needs code from
+    /// it.
     pub fn counts(&self) -> bool {
         self.vendor.is_some() && matches!(self.role, Role::Loaded | Role::LinkerInput)
     }
 
     /// The images that could serve a card.
-    pub fn usable(&self) -> impl Iterator<Item = &Found> {
+    pub fn usable(&self) -> impl Iterator<Item = &FoundImage> {
         self.images.iter().chain(&self.relink).filter(|found| {
             found.format != Format::Unknown && (!found.relocatable || self.role != Role::Loaded)
         })
@@ -93,7 +94,7 @@ pub struct Scan {
     pub units: Vec<Unit>,
     /// Where its code went, if it is a split binary.
     pub kpack: Option<KpackRef>,
-    /// What is odd about it without making it unreadable. These may quote the file.
+    /// Oddities that do not make the file unreadable. These messages may quote the file.
     pub warnings: Vec<String>,
 }
 
@@ -104,7 +105,7 @@ impl Scan {
     }
 
     /// Every image.
-    pub fn images(&self) -> impl Iterator<Item = &Found> {
+    pub fn images(&self) -> impl Iterator<Item = &FoundImage> {
         self.units.iter().flat_map(|unit| &unit.images)
     }
 
@@ -118,8 +119,8 @@ impl Scan {
         crate::partial(&self.units)
     }
 
-    /// Which units have code for `target`. For many targets, make a [`Tally`] once.
+    /// Which units have code for `target`. For many targets, make a [`CoverageIndex`] once.
     pub fn coverage(&self, catalog: &Catalog, target: &Target) -> Coverage {
-        Tally::new(&self.units, catalog).coverage(target)
+        CoverageIndex::new(&self.units, catalog).coverage(target)
     }
 }

@@ -1,4 +1,5 @@
-//! What every target does. They differ in the inputs that they keep, so each stays on its parser.
+//! The body of every fuzz target. Each target keeps only inputs of its own format, so that the
+//! fuzzer concentrates on that parser.
 
 use fatship_fatbin::{Detail, Extent, walk_region};
 use fatship_gpu::{Catalog, Target};

@@ -1,9 +1,9 @@
-//! Static archives, with GNU, BSD or Microsoft names.
+//! Reads static archives, with member names in the GNU, BSD or Microsoft style.
 
 use crate::{Region, Result};
 
 pub const MAGIC: &[u8] = b"!<arch>\n";
-/// An archive that only names its objects.
+/// What a thin archive starts with. It has only the names of its objects, and not their content.
 pub const THIN_MAGIC: &[u8] = b"!<thin>\n";
 const MAX_NAME: u64 = 1024;
 
@@ -15,8 +15,10 @@ pub fn members<'a>(
     let (mut rest, mut long_names) = (archive.rest(MAGIC.len() as u64), None::<Region>);
     while !rest.is_empty() {
         let header = rest.header::<60>(0, "an archive member's header")?.0;
-        let size = number(&header[48..58]).filter(|_| header.ends_with(b"`\n"));
-        let size = size.ok_or_else(|| rest.error(0, "this is not an archive member's header"))?;
+        let size = match number(&header[48..58]) {
+            Some(size) if header.ends_with(b"`\n") => size,
+            _ => return Err(rest.error(0, "this is not an archive member's header")),
+        };
         let data = rest.slice(60, size, "an archive member")?;
         rest = rest.rest(60 + size.next_multiple_of(2));
         match header[..16].trim_ascii_end() {

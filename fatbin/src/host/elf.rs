@@ -1,4 +1,5 @@
-//! Little-endian ELF files of either width: host binaries, code objects and cubins.
+//! Reads the sections of 32-bit and 64-bit little-endian ELF files: host binaries, code objects and
+//! cubins.
 
 use std::io::Read;
 
@@ -17,7 +18,11 @@ const ET_REL: u16 = 1;
 
 /// `e_machine`, if `head` is the start of a little-endian ELF file.
 pub fn machine(head: &[u8]) -> Option<u16> {
-    let bytes = head.get(18..20).filter(|_| head.starts_with(MAGIC) && head[5] == 1)?;
+    let bytes = head.get(18..20)?;
+    let is_little_endian = head[5] == 1;
+    if !head.starts_with(MAGIC) || !is_little_endian {
+        return None;
+    }
     Some(u16::from_le_bytes([bytes[0], bytes[1]]))
 }
 
@@ -27,12 +32,12 @@ pub struct Elf<'a> {
     pub flags: u32,
     pub relocatable: bool,
     file: Region<'a>,
-    wide: bool,
+    is_64_bit: bool,
     table: Region<'a>,
     names_index: u64,
 }
 
-struct Row {
+struct SectionHeader {
     name: u32,
     kind: u32,
     offset: u64,
@@ -40,15 +45,15 @@ struct Row {
     link: u32,
 }
 
-impl Row {
-    fn size(wide: bool) -> u64 {
-        if wide { 64 } else { 40 }
+impl SectionHeader {
+    fn size(is_64_bit: bool) -> u64 {
+        if is_64_bit { 64 } else { 40 }
     }
 
-    fn read(input: &mut impl Read, wide: bool) -> Result<Self> {
+    fn read(input: &mut impl Read, is_64_bit: bool) -> Result<Self> {
         let mut row = Header([0; 64]);
-        input.read_exact(&mut row.0[..Self::size(wide) as usize])?;
-        let (offset, size, link) = match wide {
+        input.read_exact(&mut row.0[..Self::size(is_64_bit) as usize])?;
+        let (offset, size, link) = match is_64_bit {
             true => (row.u64(24), row.u64(32), row.u32(40)),
             false => (row.u32(16).into(), row.u32(20).into(), row.u32(24)),
         };
@@ -63,8 +68,8 @@ impl<'a> Elf<'a> {
         if !start.0.starts_with(MAGIC) || !matches!(start.0[4], 1 | 2) {
             return Err(file.error(0, "this is not an ELF header"));
         }
-        let wide = start.0[4] == 2;
-        let (offset, flags, counts) = match wide {
+        let is_64_bit = start.0[4] == 2;
+        let (offset, flags, counts) = match is_64_bit {
             true => (start.u64(40), start.u32(48), file.header::<4>(60, WHAT)?),
             false => (start.u32(32).into(), start.u32(36), file.header::<4>(48, WHAT)?),
         };
@@ -72,11 +77,16 @@ impl<'a> Elf<'a> {
         if offset == 0 {
             count = 0;
         } else if count == 0 || names_index == SHN_XINDEX {
-            // Numbers that do not fit the header are in the first section's.
-            let first = super::table(file, offset, 1, Row::size(wide))?;
-            let first = Row::read(&mut first.reader(), wide)?;
-            count = if count == 0 { first.size } else { count };
-            names_index = if names_index == SHN_XINDEX { first.link.into() } else { names_index };
+            // A number that is too large for the file's header is stored in the first section's
+            // header.
+            let first = super::table(file, offset, 1, SectionHeader::size(is_64_bit))?;
+            let first = SectionHeader::read(&mut first.reader(), is_64_bit)?;
+            if count == 0 {
+                count = first.size;
+            }
+            if names_index == SHN_XINDEX {
+                names_index = first.link.into();
+            }
         }
         Ok(Self {
             abi: start.0[8],
@@ -84,8 +94,8 @@ impl<'a> Elf<'a> {
             flags,
             relocatable: start.u16(16) == ET_REL,
             file,
-            wide,
-            table: super::table(file, offset, count, Row::size(wide))?,
+            is_64_bit,
+            table: super::table(file, offset, count, SectionHeader::size(is_64_bit))?,
             names_index,
         })
     }
@@ -97,7 +107,7 @@ impl<'a> Elf<'a> {
     /// The sections with bytes in the file that `wanted` picks by name and type.
     pub fn select(&self, wanted: impl Fn(&[u8], u32) -> bool) -> Result<Vec<Section<'a>>> {
         let mut sections = Vec::new();
-        self.each(|name, row| {
+        self.for_each_section(|name, row| {
             if row.kind == SHT_NOBITS || !wanted(name, row.kind) {
                 return Ok(());
             }
@@ -110,24 +120,27 @@ impl<'a> Elf<'a> {
     /// Whether `wanted` picks any section, with or without bytes in the file.
     pub fn has(&self, wanted: impl Fn(&[u8], u32) -> bool) -> Result<bool> {
         let mut any = false;
-        self.each(|name, row| {
+        self.for_each_section(|name, row| {
             any |= wanted(name, row.kind);
             Ok(())
         })?;
         Ok(any)
     }
 
-    fn each(&self, mut visit: impl FnMut(&[u8], &Row) -> Result<()>) -> Result<()> {
+    fn for_each_section(
+        &self,
+        mut visit: impl FnMut(&[u8], &SectionHeader) -> Result<()>,
+    ) -> Result<()> {
         if !self.has_sections() {
             return Ok(());
         }
-        let size = Row::size(self.wide);
+        let size = SectionHeader::size(self.is_64_bit);
         let row = self.table.slice(self.names_index * size, size, "the section of names")?;
-        let row = Row::read(&mut row.reader(), self.wide)?;
+        let row = SectionHeader::read(&mut row.reader(), self.is_64_bit)?;
         let names = Names::new(self.file.slice(row.offset, row.size, "the section names")?)?;
         let mut input = self.table.buffered();
         for _ in 0..self.table.len() / size {
-            let row = Row::read(&mut input, self.wide)?;
+            let row = SectionHeader::read(&mut input, self.is_64_bit)?;
             visit(&names.get(row.name.into())?, &row)?;
         }
         Ok(())

@@ -1,7 +1,7 @@
-//! The files of the host that carry device code: their sections, and nothing else of them.
+//! Finds the sections of the programs, libraries and objects in which device code is embedded.
 //!
-//! These readers are not `object`'s, which refuses older cubins and loads whatever table a header
-//! claims.
+//! The `object` crate is not used here. It refuses older cubins, and it loads tables of any size
+//! that a header claims.
 
 pub mod ar;
 pub mod coff;
@@ -11,9 +11,9 @@ use crate::{Region, Result, bundle};
 
 /// The longest name that matters: a bundle's magic and an ID.
 const MAX_NAME: u64 = bundle::MAGIC.len() as u64 + bundle::MAX_ID;
-/// Sections that one file may have.
+/// The most sections that one file may have.
 const MAX_SECTIONS: u64 = 1 << 22;
-/// Sections that may be picked from one file.
+/// The most sections that may be selected from one file.
 const MAX_SELECTED: usize = 4096;
 
 pub struct Section<'a> {
@@ -21,7 +21,7 @@ pub struct Section<'a> {
     pub data: Region<'a>,
 }
 
-/// A table of NUL-terminated names. A small one is read once; a large one, a name at a time.
+/// A table of NUL-terminated names. A small table is read once, and a large one a name at a time.
 struct Names<'a> {
     table: Region<'a>,
     loaded: Option<Vec<u8>>,
@@ -29,7 +29,8 @@ struct Names<'a> {
 
 impl<'a> Names<'a> {
     fn new(table: Region<'a>) -> Result<Self> {
-        let loaded = (table.len() <= 4 << 20).then(|| table.head(table.len())).transpose()?;
+        const MAX_LOADED: u64 = 4 << 20;
+        let loaded = if table.len() <= MAX_LOADED { Some(table.head(table.len())?) } else { None };
         Ok(Self { table, loaded })
     }
 

@@ -1,4 +1,4 @@
-//! Finds out what a file is by its first bytes, and gathers its units.
+//! Recognises a file's format by its first bytes, and collects its units.
 
 mod sections;
 
@@ -12,32 +12,35 @@ use crate::depth::Depth;
 use crate::host::coff::Coff;
 use crate::host::{ar, elf};
 use crate::limits::Budget;
-use crate::{Error, Foreign, Format, Found, Region, Result, Role, Scan, Unit, UnitKind};
+use crate::{Error, ForeignImage, Format, FoundImage, Region, Result, Role, Scan, Unit, UnitKind};
 use crate::{bundle, code_object, cubin, kpack, offload, ptx};
 
 const BITCODE: &[u8] = b"BC\xc0\xde";
 const SPIRV: &[u8] = &[0x03, 0x02, 0x23, 0x07];
-/// More warnings or errors about one file would say nothing new.
-const MAX_REMARKS: usize = 20;
+/// The most warnings, and the most errors, that are kept for one file.
+const MAX_DIAGNOSTICS: usize = 20;
 
 /// Lists the device code in one file. A file without any gives an empty scan.
 pub fn scan(region: Region<'_>, catalog: &Catalog) -> Result<Scan> {
-    strict(salvage(region, catalog, Depth::IMAGES, &Budget::new(region.len())))
+    fail_on_first_error(salvage(region, catalog, Depth::IMAGES, &Budget::new(region.len())))
 }
 
-pub(crate) fn strict((scan, errors): (Scan, Vec<Error>)) -> Result<Scan> {
-    errors.into_iter().next().map_or(Ok(scan), Err)
+pub(crate) fn fail_on_first_error((scan, errors): (Scan, Vec<Error>)) -> Result<Scan> {
+    match errors.into_iter().next() {
+        Some(error) => Err(error),
+        None => Ok(scan),
+    }
 }
 
-/// All that can be read, and what kept the rest from it.
+/// Returns everything that can be read, and the errors for the parts that cannot.
 pub(crate) fn salvage(
     region: Region<'_>,
     catalog: &Catalog,
     depth: Depth,
     budget: &Budget,
 ) -> (Scan, Vec<Error>) {
-    let (scan, errors) = Default::default();
-    let mut scanner = Scanner { catalog, depth, budget, object: None, scan, errors };
+    let mut scanner =
+        Scanner { catalog, depth, budget, object: None, scan: Scan::default(), errors: Vec::new() };
     if let Err(error) = scanner.file(region) {
         scanner.errors.push(error);
     }
@@ -91,40 +94,44 @@ impl Scanner<'_> {
         ar::members(archive, |name, object| {
             self.object = Some(name.clone());
             match self.file(object).map_err(|error| error.within(name)) {
-                Err(error) if self.errors.len() < MAX_REMARKS => self.errors.push(error),
+                Err(error) if self.errors.len() < MAX_DIAGNOSTICS => self.errors.push(error),
                 result => result?,
             }
             Ok(())
         })
     }
 
-    /// Bundles, plain or compressed, one after another with zeros between.
+    /// Reads a series of plain or compressed bundles, which may have zeros between them.
     fn bundles(&mut self, section: Region) -> Result<()> {
-        each(section, self.budget, |start| {
+        for_each_container(section, self.budget, |start| {
             let mut unit = Unit::new(UnitKind::Bundle, start.start());
             let end = if start.head(4)? == ccob::MAGIC {
                 let ccob = Ccob::read(start)?;
                 let end = ccob.expand(self.budget, |all| self.bundle(&mut unit, all).map(drop))?;
                 unit.kind = UnitKind::Ccob;
                 for found in &mut unit.images {
-                    (found.codec, found.ccob_version) = (Some(ccob.codec), Some(ccob.version));
+                    found.codec = Some(ccob.codec);
+                    found.ccob_version = Some(ccob.version);
                 }
                 end
             } else {
                 self.bundle(&mut unit, start)?
             };
-            self.push(unit).map(|()| end)
+            self.push(unit)?;
+            Ok(end)
         })
     }
 
     fn bundle(&mut self, unit: &mut Unit, bundle: Region) -> Result<u64> {
         let (entries, end) = bundle::read(bundle)?;
-        entries.iter().try_for_each(|entry| self.bundle_entry(unit, &entry.id, entry.payload))?;
+        for entry in entries {
+            self.bundle_entry(unit, &entry.id, entry.payload)?;
+        }
         Ok(end)
     }
 
     fn bundle_entry(&mut self, unit: &mut Unit, id: &str, payload: Region) -> Result<()> {
-        // A unit of SPIR-V alone is still one that AMD cards need.
+        // A unit that has only SPIR-V names no arch, but AMD cards still need code from it.
         if id.contains("-amd-amdhsa") {
             unit.vendor = Some(Vendor::Amd);
         }
@@ -132,20 +139,24 @@ impl Scanner<'_> {
     }
 
     fn fatbins(&mut self, section: Region, role: Role) -> Result<()> {
-        each(section, self.budget, |start| {
+        for_each_container(section, self.budget, |start| {
             let Fatbin { images, end, stub } = Fatbin::read(start, self.depth, self.budget)?;
             let mut unit = Unit::new(UnitKind::Fatbin, start.start());
             unit.role = if stub { Role::LinkStub } else { role };
-            images.into_iter().try_for_each(|found| self.add(&mut unit, found))?;
-            self.push(unit).map(|()| end)
+            for found in images {
+                self.add(&mut unit, found)?;
+            }
+            self.push(unit)?;
+            Ok(end)
         })
     }
 
-    /// Version 1 has a binary for each arch, so a unit ends only where an arch comes again.
+    /// Reads a series of offload binaries. Version 1 has a separate binary for each arch, so a new
+    /// unit starts only when an arch is repeated.
     fn offload(&mut self, section: Region, role: Role) -> Result<()> {
         let fresh = |at: Region| Unit { role, ..Unit::new(UnitKind::Offload, at.start()) };
         let (mut unit, mut seen) = (fresh(section), BTreeSet::new());
-        each(section, self.budget, |start| {
+        for_each_container(section, self.budget, |start| {
             let (entries, end) = offload::read(start)?;
             if entries.iter().any(|entry| seen.contains(&entry.target)) {
                 self.push(std::mem::replace(&mut unit, fresh(start)))?;
@@ -160,7 +171,8 @@ impl Scanner<'_> {
         self.push(unit)
     }
 
-    /// Bitcode has its arch deep inside, but its triple in plain text near the end.
+    /// Recognises GPU bitcode by its triple, which is plain text near the end. The arch is not
+    /// read, since that would take a bitcode parser.
     fn bitcode(&mut self, file: Region) -> Result<()> {
         const TAIL: u64 = 64 << 10;
         let tail = file.rest(file.len().saturating_sub(TAIL)).head(TAIL)?;
@@ -174,7 +186,8 @@ impl Scanner<'_> {
         self.push(unit)
     }
 
-    /// Adds the image that its container calls `target`. Where the image names its arch, that holds.
+    /// Adds an image that its container lists as `target`. If the image itself names an arch, that
+    /// arch is used.
     fn image(&mut self, unit: &mut Unit, payload: Region, target: &str) -> Result<()> {
         let (head, label) = (payload.head(64)?, target.parse::<Arch>().ok());
         let found = match elf::machine(&head) {
@@ -187,7 +200,7 @@ impl Scanner<'_> {
                 return images.into_iter().try_for_each(|found| self.add(unit, found));
             }
             _ if head.starts_with(BITCODE) => {
-                label.clone().map(|arch| Found::new(arch, Format::Bitcode, payload.len()))
+                label.clone().map(|arch| FoundImage::new(arch, Format::Bitcode, payload.len()))
             }
             _ => ptx::read(payload)?,
         };
@@ -207,13 +220,17 @@ impl Scanner<'_> {
                 Err(payload.error(0, format!("the entry for {label} holds no device code")))
             }
             (None, _) => {
-                let formats = [(BITCODE, Format::Bitcode), (SPIRV, Format::Spirv)];
-                let format = formats.iter().find(|(magic, _)| head.starts_with(magic));
-                let format = format.map_or(Format::Unknown, |&(_, format)| format);
-                // Any file that is not device code ends here, and must not use up the budget.
+                let format = if head.starts_with(BITCODE) {
+                    Format::Bitcode
+                } else if head.starts_with(SPIRV) {
+                    Format::Spirv
+                } else {
+                    Format::Unknown
+                };
+                // Every ordinary file gets here too, and those must not use up the budget.
                 if format != Format::Unknown || unit.kind != UnitKind::Bare {
-                    self.budget.keep::<Foreign>(target.len())?;
-                    unit.foreign.push(Foreign {
+                    self.budget.charge_listing::<ForeignImage>(target.len())?;
+                    unit.foreign.push(ForeignImage {
                         target: target.into(),
                         format,
                         size: payload.len(),
@@ -224,8 +241,8 @@ impl Scanner<'_> {
         }
     }
 
-    fn add(&self, unit: &mut Unit, found: Found) -> Result<()> {
-        self.budget.keep::<Found>(0)?;
+    fn add(&self, unit: &mut Unit, found: FoundImage) -> Result<()> {
+        self.budget.charge_listing::<FoundImage>(0)?;
         unit.images.push(found);
         Ok(())
     }
@@ -235,7 +252,7 @@ impl Scanner<'_> {
             return Ok(());
         }
         unit.name.clone_from(&self.object);
-        self.budget.keep::<Unit>(unit.name.as_ref().map_or(0, String::len))?;
+        self.budget.charge_listing::<Unit>(unit.name.as_ref().map_or(0, String::len))?;
         if let Some(first) = unit.images.first() {
             unit.vendor = Some(first.arch.vendor());
             if unit.role == Role::Loaded && unit.images.iter().all(|found| found.relocatable) {
@@ -249,14 +266,15 @@ impl Scanner<'_> {
 
     fn warn(&mut self, warning: String) {
         let warnings = &mut self.scan.warnings;
-        if warnings.len() < MAX_REMARKS && !warnings.contains(&warning) {
+        if warnings.len() < MAX_DIAGNOSTICS && !warnings.contains(&warning) {
             warnings.push(warning);
         }
     }
 }
 
-/// Reads containers that follow one another. Payloads can hold any magic, so nothing is searched for.
-fn each<'a>(
+/// Calls `read` for each container in a section, which returns the container's size. The next one
+/// must follow after only zeros: searching for a magic could find one inside a payload.
+fn for_each_container<'a>(
     section: Region<'a>,
     budget: &Budget,
     mut read: impl FnMut(Region<'a>) -> Result<u64>,
@@ -264,8 +282,9 @@ fn each<'a>(
     let mut rest = section.after_zeros()?;
     while !rest.is_empty() {
         // Empty containers are not kept, but millions of them would take long.
-        budget.keep::<Unit>(0)?;
-        rest = rest.rest(read(rest)?).after_zeros()?;
+        budget.charge_listing::<Unit>(0)?;
+        let size = read(rest)?;
+        rest = rest.rest(size).after_zeros()?;
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Which sections of a host file hold device code, and what each is there for.
+//! Finds the sections of a host file that hold device code, and works out the role of each.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,7 @@ use crate::host::Section;
 use crate::host::coff::Coff;
 use crate::host::elf::{self, Elf};
 use crate::region::check_disjoint;
-use crate::{Found, KpackRef, Region, Result, Role, Unit, UnitKind, bundle, kpack};
+use crate::{KpackRef, Region, Result, Role, Unit, UnitKind, bundle, kpack};
 
 /// What a section of a host file holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,7 +24,8 @@ enum Content {
 }
 
 impl Content {
-    /// The second name of each pair is what a linked PE file cuts the first to.
+    /// Recognises a section by its name. The second name in each pair is the first one cut to the
+    /// eight characters that a linked PE file allows.
     fn of(name: &[u8]) -> Option<Self> {
         Some(match name {
             b".hip_fatbin" | b".hip_fat" => Self::Bundles,
@@ -37,6 +38,17 @@ impl Content {
             _ => return None,
         })
     }
+}
+
+/// The sections that hold this kind of content.
+fn holding<'s, 'a>(
+    sections: &'s [Section<'a>],
+    wanted: Content,
+) -> impl Iterator<Item = &'s Section<'a>> {
+    sections.iter().filter(move |section| {
+        // An offload section is the only kind that is also selected by its type, under any name.
+        Content::of(section.name.as_bytes()).unwrap_or(Content::Offload) == wanted
+    })
 }
 
 impl Scanner<'_> {
@@ -60,66 +72,86 @@ impl Scanner<'_> {
 
     fn host(&mut self, sections: &[Section], relocatable: bool) -> Result<()> {
         check_disjoint(sections.iter().map(|section| section.data), "sections of device code")?;
-        // Only an offload section is picked without its name.
-        let content =
-            |section: &Section| Content::of(section.name.as_bytes()).unwrap_or(Content::Offload);
-        let all = |wanted| sections.iter().filter(move |section| content(section) == wanted);
+        self.hip_sections(sections)?;
+        self.bundle_entry_sections(sections)?;
+        let role = if relocatable { Role::LinkerInput } else { Role::Loaded };
+        for section in holding(sections, Content::Offload) {
+            self.offload(section.data, role)?;
+        }
+        self.cuda_sections(sections, relocatable)
+    }
 
+    /// Reads a binary's HIP bundles, or its kpack marker if it has been split.
+    fn hip_sections(&mut self, sections: &[Section]) -> Result<()> {
         let mut indexes = BTreeSet::new();
-        for wrappers in all(Content::Wrappers) {
+        for wrappers in holding(sections, Content::Wrappers) {
             indexes.extend(kpack::split_indexes(wrappers.data, self.budget)?);
         }
         // Splitting leaves parts of the bundles behind, which must not be read.
-        if let Some(marker) = all(Content::KpackMarker).next() {
+        if let Some(marker) = holding(sections, Content::KpackMarker).next() {
             let marker = KpackRef::read(marker.data)?;
-            self.budget.keep::<KpackRef>(marker.search_paths.iter().map(String::len).sum())?;
+            self.budget
+                .charge_listing::<KpackRef>(marker.search_paths.iter().map(String::len).sum())?;
             self.scan.units.extend(marker.units(&indexes, self.budget)?);
             self.scan.kpack = Some(marker);
-        } else if let Some(wrappers) = all(Content::Wrappers).next().filter(|_| !indexes.is_empty())
+            return Ok(());
+        }
+        if !indexes.is_empty()
+            && let Some(wrappers) = holding(sections, Content::Wrappers).next()
         {
             let problem =
                 "its code was moved to kpack archives, but the section that names them is gone";
             return Err(wrappers.data.error(0, problem));
-        } else {
-            all(Content::Bundles).try_for_each(|section| self.bundles(section.data))?;
         }
+        for section in holding(sections, Content::Bundles) {
+            self.bundles(section.data)?;
+        }
+        Ok(())
+    }
 
+    /// Reads the bundle of an object file, which has a section for each entry.
+    fn bundle_entry_sections(&mut self, sections: &[Section]) -> Result<()> {
         let mut unit = Unit::new(UnitKind::Bundle, 0);
-        for section in all(Content::BundleEntry) {
+        for section in holding(sections, Content::BundleEntry) {
             let id = &section.name[bundle::MAGIC.len()..];
             if !id.starts_with("host-") {
                 unit.offset = section.data.start();
                 self.bundle_entry(&mut unit, id, section.data)?;
             }
         }
-        self.push(unit)?;
-        let role = if relocatable { Role::LinkerInput } else { Role::Loaded };
-        all(Content::Offload).try_for_each(|section| self.offload(section.data, role))?;
+        self.push(unit)
+    }
 
-        let first = self.scan.units.len();
-        all(Content::Fatbins).try_for_each(|section| self.fatbins(section.data, Role::Loaded))?;
-        let inputs = self.scan.units.len();
-        let linked = !relocatable && self.scan.units[first..].iter().any(Unit::counts);
+    /// Reads the CUDA fatbins that are loaded, and then those that are input for device linking.
+    fn cuda_sections(&mut self, sections: &[Section], relocatable: bool) -> Result<()> {
+        let first_loaded = self.scan.units.len();
+        for section in holding(sections, Content::Fatbins) {
+            self.fatbins(section.data, Role::Loaded)?;
+        }
+        let loaded = &self.scan.units[first_loaded..];
+        let loaded_count = loaded.len();
+        let linked = !relocatable && loaded.iter().any(Unit::counts);
         let role = if linked { Role::Linked } else { Role::LinkerInput };
-        all(Content::RelocatableFatbins)
-            .try_for_each(|section| self.fatbins(section.data, role))?;
+        for section in holding(sections, Content::RelocatableFatbins) {
+            self.fatbins(section.data, role)?;
+        }
         if linked {
-            let (results, inputs) = self.scan.units[first..].split_at_mut(inputs - first);
+            let (results, inputs) = self.scan.units[first_loaded..].split_at_mut(loaded_count);
             offer_relink(results, inputs);
         }
         Ok(())
     }
 }
 
-/// Device linking gives cubins alone. For another card, the driver links the inputs' PTX anew.
+/// Records which PTX a driver could link for other cards. Device linking produces only cubins, and
+/// for any other card the driver links the PTX of the inputs again.
 fn offer_relink(results: &mut [Unit], inputs: &[Unit]) {
-    let is_ptx = |found: &&Found| found.arch.is_ptx();
-    let mut without_ptx =
-        results.iter_mut().filter(|u| u.counts() && !u.images.iter().any(|f| is_ptx(&f)));
-    // With several, nothing here tells which is the result of the link.
+    let has_ptx = |unit: &Unit| unit.images.iter().any(|found| found.arch.is_ptx());
+    let mut without_ptx = results.iter_mut().filter(|unit| unit.counts() && !has_ptx(unit));
+    // If several units lack PTX, there is no way to tell which one the link produced.
     let (Some(result), None) = (without_ptx.next(), without_ptx.next()) else { return };
     let Some((first, others)) = inputs.split_first() else { return };
-    result.relink = first.images.iter().filter(is_ptx).cloned().collect();
+    result.relink = first.images.iter().filter(|found| found.arch.is_ptx()).cloned().collect();
     for input in others.iter().filter(|input| input.role == Role::Linked) {
         let has: BTreeSet<&Arch> = input.images.iter().map(|found| &found.arch).collect();
         result.relink.retain(|found| has.contains(&found.arch));

@@ -1,50 +1,50 @@
-//! A folder's files, in the order of their names.
+//! Visits a folder's files in the order of their names.
 
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{About, Link, Visitor};
+use super::{Link, MemberInfo, Visitor};
 use crate::{Region, Result};
 
 pub fn walk(root: &Path, visitor: &mut Visitor) -> Result<()> {
     let mut pending = children(root, "")?;
     while let Some((place, path)) = pending.pop() {
-        visitor.count()?;
-        let mut about = About { path, mode: None, link: None };
+        visitor.count_entry()?;
+        let mut info = MemberInfo { path, mode: None, link: None };
         let metadata = match place.symlink_metadata() {
             Ok(metadata) => metadata,
             Err(error) => {
-                visitor.plain(about, Err(error.into()))?;
+                visitor.visit(info, Err(error.into()))?;
                 continue;
             }
         };
-        about.mode = mode(&metadata);
+        info.mode = mode(&metadata);
         if metadata.is_dir() {
-            match children(&place, &format!("{}/", about.path)) {
+            match children(&place, &format!("{}/", info.path)) {
                 Ok(children) => pending.extend(children),
-                Err(error) => visitor.plain(about, Err(error.into()))?,
+                Err(error) => visitor.visit(info, Err(error.into()))?,
             }
         } else if metadata.is_symlink() {
             match place.read_link() {
                 Ok(target) => {
-                    about.link = Some(Link::Symbolic(target.to_string_lossy().into_owned()));
-                    visitor.link(about)?;
+                    info.link = Some(Link::Symbolic(target.to_string_lossy().into_owned()));
+                    visitor.visit_link(info)?;
                 }
-                Err(error) => visitor.plain(about, Err(error.into()))?,
+                Err(error) => visitor.visit(info, Err(error.into()))?,
             }
         } else if metadata.is_file() {
-            visitor.budget.earn(metadata.len());
+            visitor.budget.add_input(metadata.len());
             match File::open(&place) {
-                Ok(file) => visitor.plain(about, Ok(Region::new(&file, metadata.len())))?,
-                Err(error) => visitor.plain(about, Err(error.into()))?,
+                Ok(file) => visitor.visit(info, Ok(Region::new(&file, metadata.len())))?,
+                Err(error) => visitor.visit(info, Err(error.into()))?,
             }
         }
     }
     Ok(())
 }
 
-/// Each entry's place on disk and path in the walk, the last name first.
+/// The path on disk and the member path of each entry. They are in reverse order, for a stack.
 fn children(folder: &Path, prefix: &str) -> io::Result<Vec<(PathBuf, String)>> {
     let names = fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name()));
     let mut names = names.collect::<io::Result<Vec<_>>>()?;

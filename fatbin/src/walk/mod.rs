@@ -1,4 +1,5 @@
-//! Visits the files of a folder or an archive. Nothing is ever written under a member's name.
+//! Visits the files of a folder or an archive. Nothing is extracted, so a member's name can do no
+//! harm.
 
 mod folder;
 mod tar;
@@ -14,7 +15,7 @@ use crate::depth::Depth;
 use crate::limits::{Budget, MAX_MEMBERS, MAX_PATH};
 use crate::{Detail, Error, Region, Result, Scan, scanner};
 
-/// What was walked.
+/// The kind of path that was walked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Container {
     /// One file, which is its only member.
@@ -40,8 +41,8 @@ pub enum Link {
 
 /// A file or a link. Folders, devices and pipes are not members.
 pub struct Member<'a> {
-    /// Its path as it is stored, with `/` between the parts. It may be absolute, climb with `..`,
-    /// hold control characters or equal another's. Bytes that are not text become U+FFFD.
+    /// Its path as it is stored, with `/` between the parts. It may be absolute, contain `..` or
+    /// control characters, or equal another member's path. Bytes that are not text become U+FFFD.
     pub path: String,
     /// Its Unix permissions, if the container has them.
     pub mode: Option<u32>,
@@ -55,45 +56,48 @@ pub struct Member<'a> {
 impl<'a> Member<'a> {
     /// Its bytes. A compressed member is expanded only as far as it is read.
     pub fn content(&self) -> Result<Region<'a>> {
-        self.content.as_ref().copied().map_err(Error::again)
+        self.content.as_ref().copied().map_err(Error::duplicate)
     }
 
-    /// [`scan`](crate::scan) of its content, within limits that all members share.
+    /// Lists its device code as [`scan`](crate::scan) does, within limits that all members share.
     pub fn scan(&self, catalog: &Catalog) -> Result<Scan> {
-        scanner::strict(self.salvage(catalog, Detail::Images))
+        scanner::fail_on_first_error(self.salvage(catalog, Detail::Images))
     }
 
-    /// All the device code that can be read in it, and what kept the rest from being read.
+    /// Returns all the device code that can be read, and the errors for the parts that cannot.
     pub fn salvage(&self, catalog: &Catalog, detail: Detail) -> (Scan, Vec<Error>) {
         self.read(catalog, Depth::Listing(detail))
     }
 
-    /// [`Self::scan`], which also reads every image whole, for its [`Found::fingerprint`](crate::Found).
+    /// Like [`Self::scan`], and also hashes each image for
+    /// [`FoundImage::fingerprint`](crate::FoundImage).
     pub fn fingerprint(&self, catalog: &Catalog) -> Result<Scan> {
-        scanner::strict(self.read(catalog, Depth::Fingerprints))
+        scanner::fail_on_first_error(self.read(catalog, Depth::Fingerprints))
     }
 
     fn read(&self, catalog: &Catalog, depth: Depth) -> (Scan, Vec<Error>) {
         let read = self.content().and_then(|content| {
             let (scan, errors) = scanner::salvage(content, catalog, depth, self.budget);
-            // Whoever keeps a scan keeps its path too.
+            // A caller that keeps the scan will keep its path too, so the path counts as well.
             if !scan.is_empty() {
-                self.budget.keep::<Scan>(self.path.len())?;
+                self.budget.charge_listing::<Scan>(self.path.len())?;
             }
             Ok((scan, errors))
         });
         read.unwrap_or_else(|error| (Scan::default(), vec![error]))
     }
 
-    /// Reads it to its end, against its archive's size and checksum.
+    /// Reads the member to its end, and checks it against the size and checksum in its archive.
     /// Regions from [`Self::content`] must not be read afterwards.
     pub fn verify(self) -> Result<()> {
-        self.content.and_then(|_| (self.check)())
+        self.content?;
+        (self.check)()
     }
 }
 
-/// Calls `visit` for each member of a folder, a zip, a tar or a tar.gz; any other file is its own
-/// one member. Links are not followed, but for `path` itself, and archives inside are not opened.
+/// Calls `visit` for each member of a folder, a zip, a tar or a tar.gz. Any other file is visited
+/// as a single member. Links are not followed, except for `path` itself, and nested archives are
+/// not opened.
 ///
 /// A member that cannot be read is still visited. An error here means that the list of members is
 /// damaged or over a limit; those before the damage have been visited.
@@ -109,74 +113,98 @@ pub fn walk(path: &Path, mut visit: impl FnMut(Member<'_>)) -> Result<Container>
         return Err(Error::Unsupported { problem, help: "save the data to a file, and give that" });
     }
     let (file, name) = (File::open(path)?, path.file_name().unwrap_or_default());
-    let about =
-        About { path: name.to_string_lossy().into(), mode: folder::mode(&metadata), link: None };
-    walk_file(Region::new(&file, metadata.len()), about, &mut visit)
+    let info = MemberInfo {
+        path: name.to_string_lossy().into(),
+        mode: folder::mode(&metadata),
+        link: None,
+    };
+    walk_file(Region::new(&file, metadata.len()), info, &mut visit)
 }
 
-/// [`walk`] for bytes that are not a file on disk. If they are no archive, they are called `name`.
+/// Like [`walk`], for bytes that are not a file on disk. If they are not an archive, the single
+/// member is called `name`.
 pub fn walk_region(
     region: Region,
     name: &str,
     mut visit: impl FnMut(Member<'_>),
 ) -> Result<Container> {
-    walk_file(region, About { path: name.into(), mode: None, link: None }, &mut visit)
+    walk_file(region, MemberInfo { path: name.into(), mode: None, link: None }, &mut visit)
 }
 
-fn walk_file(file: Region, about: About, visit: &mut dyn FnMut(Member<'_>)) -> Result<Container> {
+fn walk_file(
+    file: Region,
+    info: MemberInfo,
+    visit: &mut dyn FnMut(Member<'_>),
+) -> Result<Container> {
     let budget = Budget::new(file.len());
     let visitor = &mut Visitor::new(&budget, visit);
-    match archive_kind(file)? {
-        Some("zip") => zip::walk(file, visitor).map(|()| Container::Zip),
-        Some("tar") => tar::walk(file, visitor).map(|()| Container::Tar),
-        Some("gzip") => tar::walk_gzip(file, visitor).map(|()| Container::TarGz),
-        _ => visitor.plain(about, Ok(file)).map(|()| Container::File),
+    let container = match archive_format(file)? {
+        Some((_, container)) => container,
+        None => Container::File,
+    };
+    match container {
+        Container::Zip => zip::walk(file, visitor)?,
+        Container::Tar => tar::walk(file, visitor)?,
+        Container::TarGz => tar::walk_gzip(file, visitor)?,
+        Container::File | Container::Folder => visitor.visit(info, Ok(file))?,
     }
+    Ok(container)
 }
 
 /// The name of the format, if the file is an archive or is compressed as a whole.
 /// [`walk`] opens `zip`, `tar` and `gzip`.
 pub fn archive_kind(file: Region) -> Result<Option<&'static str>> {
-    const KINDS: &[(usize, &[u8], &str)] = &[
-        (0, b"PK\x03\x04", "zip"),
-        (0, b"PK\x05\x06", "zip"),
-        (0, b"\x1f\x8b\x08", "gzip"),
-        (257, b"ustar\x0000", "tar"),
-        (257, b"ustar  \0", "tar"),
-        (0, b"\xfd7zXZ\0", "xz"),
-        (0, b"\x28\xb5\x2f\xfd", "zstd"),
-        (4, b"1AY&SY", "bzip2"),
-        (0, b"7z\xbc\xaf\x27\x1c", "7z"),
-        (0, b"Rar!\x1a\x07", "rar"),
-        (0, b"\xed\xab\xee\xdb", "rpm"),
-        (0, b"!<arch>\ndebian-binary", "deb"),
-    ];
-    let head = file.head(512)?;
-    let has = |at: usize, magic| head.get(at..).is_some_and(|rest| rest.starts_with(magic));
-    Ok(KINDS.iter().find(|&&(at, magic, _)| has(at, magic)).map(|&(.., kind)| kind))
+    Ok(archive_format(file)?.map(|(name, _)| name))
 }
 
-/// What a container says of a member.
-struct About {
+/// The name of an archive's format, and how it is walked. One that cannot be opened is a plain file.
+fn archive_format(file: Region) -> Result<Option<(&'static str, Container)>> {
+    // Each row starts with an offset and the magic that the format has there.
+    const FORMATS: &[(usize, &[u8], &str, Container)] = &[
+        (0, b"PK\x03\x04", "zip", Container::Zip),
+        (0, b"PK\x05\x06", "zip", Container::Zip),
+        (0, b"\x1f\x8b\x08", "gzip", Container::TarGz),
+        (257, b"ustar\x0000", "tar", Container::Tar),
+        (257, b"ustar  \0", "tar", Container::Tar),
+        (0, b"\xfd7zXZ\0", "xz", Container::File),
+        (0, b"\x28\xb5\x2f\xfd", "zstd", Container::File),
+        (4, b"1AY&SY", "bzip2", Container::File),
+        (0, b"7z\xbc\xaf\x27\x1c", "7z", Container::File),
+        (0, b"Rar!\x1a\x07", "rar", Container::File),
+        (0, b"\xed\xab\xee\xdb", "rpm", Container::File),
+        (0, b"!<arch>\ndebian-binary", "deb", Container::File),
+    ];
+    let head = file.head(512)?;
+    for &(offset, magic, name, container) in FORMATS {
+        if head.get(offset..).is_some_and(|rest| rest.starts_with(magic)) {
+            return Ok(Some((name, container)));
+        }
+    }
+    Ok(None)
+}
+
+/// The metadata that a container has for a member.
+struct MemberInfo {
     path: String,
     mode: Option<u32>,
     link: Option<Link>,
 }
 
-/// The caller's function, behind the limits on members.
+/// Calls the caller's function, and enforces the limits on the number of members and on their
+/// paths.
 struct Visitor<'a> {
     budget: &'a Budget,
-    visit: &'a mut dyn FnMut(Member<'_>),
+    callback: &'a mut dyn FnMut(Member<'_>),
     count: u64,
 }
 
 impl<'a> Visitor<'a> {
     fn new(budget: &'a Budget, visit: &'a mut dyn FnMut(Member<'_>)) -> Self {
-        Self { budget, visit, count: 0 }
+        Self { budget, callback: visit, count: 0 }
     }
 
     /// Counts an entry, whether or not it is a member.
-    fn count(&mut self) -> Result<()> {
+    fn count_entry(&mut self) -> Result<()> {
         self.count += 1;
         if self.count > MAX_MEMBERS {
             return Err(Error::Limit(format!("it has over {MAX_MEMBERS} members")));
@@ -184,17 +212,18 @@ impl<'a> Visitor<'a> {
         Ok(())
     }
 
-    fn link(&mut self, about: About) -> Result<()> {
-        self.plain(about, Ok(Region::from(&Vec::new())))
+    fn visit_link(&mut self, info: MemberInfo) -> Result<()> {
+        self.visit(info, Ok(Region::from(&Vec::new())))
     }
 
-    fn plain(&mut self, about: About, content: Result<Region>) -> Result<()> {
-        self.checked(about, content, &|| Ok(()))
+    fn visit(&mut self, info: MemberInfo, content: Result<Region>) -> Result<()> {
+        self.visit_with_check(info, content, &|| Ok(()))
     }
 
-    fn checked(
+    /// `check` is what [`Member::verify`] calls.
+    fn visit_with_check(
         &mut self,
-        About { path, mode, link }: About,
+        MemberInfo { path, mode, link }: MemberInfo,
         content: Result<Region>,
         check: &dyn Fn() -> Result<()>,
     ) -> Result<()> {
@@ -203,7 +232,7 @@ impl<'a> Visitor<'a> {
             let start: String = path.chars().take(40).collect();
             return Err(Error::Limit(format!("a path is over {MAX_PATH} bytes")).within(start));
         }
-        (self.visit)(Member { path, mode, link, content, check, budget: self.budget });
+        (self.callback)(Member { path, mode, link, content, check, budget: self.budget });
         Ok(())
     }
 }

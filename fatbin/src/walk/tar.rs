@@ -1,4 +1,4 @@
-//! Tar archives, plain or in gzip.
+//! Visits the members of a tar archive, which may be compressed with gzip.
 
 use std::cell::Cell;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -6,16 +6,17 @@ use std::io::{self, Read, Seek, SeekFrom};
 use flate2::bufread::MultiGzDecoder;
 use tar::{Archive, Entries, EntryType};
 
-use super::{About, Link, Visitor, archive_kind};
+use super::{Container, Link, MemberInfo, Visitor, archive_format};
 use crate::spool::Spool;
 use crate::{Error, Region, Result};
 
-/// Bytes of headers before one member. The library holds them in memory, whatever they claim.
+/// The most bytes of headers before one member. The `tar` crate holds them in memory, whatever size
+/// they claim.
 const MAX_HEADERS: u64 = 1 << 20;
 
 pub fn walk(archive: Region, visitor: &mut Visitor) -> Result<()> {
     let allowance = Cell::new(0);
-    let mut tar = Archive::new(Metered { stream: archive.reader(), allowance: &allowance });
+    let mut tar = Archive::new(LimitedReader { stream: archive.reader(), allowance: &allowance });
     members(tar.entries_with_seek()?, Some(archive), &allowance, visitor)
 }
 
@@ -24,7 +25,9 @@ pub fn walk_gzip(archive: Region, visitor: &mut Visitor) -> Result<()> {
     let mut stream = MultiGzDecoder::new(archive.buffered());
     let mut head = Vec::new();
     stream.by_ref().take(512).read_to_end(&mut head).map_err(damaged)?;
-    if archive_kind(Region::from(&head))? != Some("tar") && head != [0; 512] {
+    let is_tar = matches!(archive_format(Region::from(&head))?, Some((_, Container::Tar)));
+    let is_empty_tar = head == [0; 512];
+    if !is_tar && !is_empty_tar {
         let problem = "it is compressed with gzip, but is not a tar archive".into();
         return Err(Error::Unsupported {
             problem,
@@ -32,7 +35,7 @@ pub fn walk_gzip(archive: Region, visitor: &mut Visitor) -> Result<()> {
         });
     }
     let allowance = Cell::new(0);
-    let mut tar = Archive::new(Metered { stream: head.chain(stream), allowance: &allowance });
+    let mut tar = Archive::new(LimitedReader { stream: head.chain(stream), allowance: &allowance });
     members(tar.entries()?, None, &allowance, visitor)?;
     // The checksum comes after the padding that ends the archive.
     allowance.set(MAX_HEADERS);
@@ -40,7 +43,8 @@ pub fn walk_gzip(archive: Region, visitor: &mut Visitor) -> Result<()> {
     end.map(drop).map_err(|error| Error::decoding(error, archive.len(), "the gzip stream"))
 }
 
-/// `plain` is the archive, if members can be read in place.
+/// Visits the entries. `plain` is the archive if it is not compressed, so that members can be read
+/// in place.
 fn members<R: Read>(
     mut entries: Entries<R>,
     plain: Option<Region>,
@@ -52,8 +56,11 @@ fn members<R: Read>(
         allowance.set(MAX_HEADERS);
         let Some(entry) = entries.next() else { return Ok(()) };
         let entry = entry.map_err(|error| Error::decoding(error, offset, "the tar header"))?;
-        visitor.count()?;
-        budget.expand(MAX_HEADERS - allowance.replace(u64::MAX))?;
+        visitor.count_entry()?;
+        let header_bytes = MAX_HEADERS - allowance.get();
+        budget.charge_expansion(header_bytes)?;
+        // The member's data is limited by the budget instead.
+        allowance.set(u64::MAX);
 
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let (path, kind) = (text(&entry.path_bytes()), entry.header().entry_type());
@@ -66,18 +73,22 @@ fn members<R: Read>(
         let mode = entry.header().mode().ok().map(|mode| mode & 0o7777);
         let (start, size) = (entry.raw_file_position(), entry.size());
         offset = start.saturating_add(size);
-        let about = About { path: path.clone(), mode, link };
+        let info = MemberInfo { path: path.clone(), mode, link };
         let spool = Spool::new(entry, size, budget);
-        let in_place = plain.filter(|_| kind != EntryType::GNUSparse);
-        let in_place = in_place.map(|archive| archive.slice(start, size, "the member"));
-        let in_place = in_place.transpose().map_err(|error| error.within(&path))?;
-        if about.link.is_some() {
-            visitor.link(about)?;
+        let mut in_place = None;
+        if let Some(archive) = plain
+            && kind != EntryType::GNUSparse
+        {
+            let data = archive.slice(start, size, "the member");
+            in_place = Some(data.map_err(|error| error.within(&path))?);
+        }
+        if info.link.is_some() {
+            visitor.visit_link(info)?;
         } else if matches!(kind, EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse)
         {
-            visitor.plain(about, Ok(in_place.unwrap_or(spool.region())))?;
+            visitor.visit(info, Ok(in_place.unwrap_or(spool.region())))?;
         }
-        // The next header lies behind this member, so damage here ends the walk.
+        // The next header comes after this member's data, so damage here ends the walk.
         if plain.is_none() {
             spool.drain().map_err(|error| error.within(&path))?;
         }
@@ -85,12 +96,12 @@ fn members<R: Read>(
 }
 
 /// A stream that fails once its allowance is used up.
-struct Metered<'a, R> {
+struct LimitedReader<'a, R> {
     stream: R,
     allowance: &'a Cell<u64>,
 }
 
-impl<R: Read> Read for Metered<'_, R> {
+impl<R: Read> Read for LimitedReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.stream.read(buffer)?;
         let left = self.allowance.get().checked_sub(count as u64).ok_or_else(|| {
@@ -102,7 +113,7 @@ impl<R: Read> Read for Metered<'_, R> {
     }
 }
 
-impl<R: Seek> Seek for Metered<'_, R> {
+impl<R: Seek> Seek for LimitedReader<'_, R> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.stream.seek(to)
     }

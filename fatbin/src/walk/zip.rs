@@ -7,7 +7,7 @@ use flate2::CrcReader;
 use flate2::bufread::DeflateDecoder;
 
 use super::zip_directory::{Directory, DirectoryEntry};
-use super::{About, Link, Visitor};
+use super::{Link, MemberInfo, Visitor};
 use crate::limits::MAX_PATH;
 use crate::spool::Spool;
 use crate::{Error, Region, Result};
@@ -19,14 +19,14 @@ pub fn walk(archive: Region, visitor: &mut Visitor) -> Result<()> {
     let mut directory = Directory::find(archive)?;
     let mut used_ranges = BTreeMap::new();
     while let Some(entry) = directory.next_entry()? {
-        visitor.count()?;
+        visitor.count_entry()?;
         if entry.is_folder() {
             continue;
         }
-        let about = About { path: entry.path.clone(), mode: entry.permissions(), link: None };
+        let info = MemberInfo { path: entry.path.clone(), mode: entry.permissions(), link: None };
         match stored_bytes(archive, &entry, &mut used_ranges) {
-            Ok(data) => visit_member(about, &entry, data, visitor)?,
-            Err(error) => visitor.plain(about, Err(error))?,
+            Ok(data) => visit_member(info, &entry, data, visitor)?,
+            Err(error) => visitor.visit(info, Err(error))?,
         }
     }
     Ok(())
@@ -61,31 +61,31 @@ fn stored_bytes<'a>(
 }
 
 fn visit_member(
-    about: About,
+    info: MemberInfo,
     entry: &DirectoryEntry,
     data: Region,
     visitor: &mut Visitor,
 ) -> Result<()> {
     if entry.is_encrypted {
-        return visitor.plain(about, Err(unsupported("it is encrypted")));
+        return visitor.visit(info, Err(unsupported("it is encrypted")));
     }
     let stream: Box<dyn Read> = match entry.method {
         STORED => Box::new(data.reader()),
         DEFLATED => Box::new(DeflateDecoder::new(data.buffered())),
-        _ => return visitor.plain(about, Err(unsupported("its compression is not deflate"))),
+        _ => return visitor.visit(info, Err(unsupported("its compression is not deflate"))),
     };
     let stream = CrcChecker { stream: CrcReader::new(stream), expected: entry.crc };
     let spool = Spool::new(stream, entry.size, visitor.budget);
     let content = if entry.method == STORED { data } else { spool.region() };
     if !entry.is_symlink() {
-        return visitor.checked(about, Ok(content), &|| spool.drain());
+        return visitor.visit_with_check(info, Ok(content), &|| spool.drain());
     }
     match content.head(MAX_PATH as u64 + 1) {
         Ok(target) => {
             let link = Some(Link::Symbolic(String::from_utf8_lossy(&target).into_owned()));
-            visitor.link(About { link, ..about })
+            visitor.visit_link(MemberInfo { link, ..info })
         }
-        Err(error) => visitor.plain(about, Err(error)),
+        Err(error) => visitor.visit(info, Err(error)),
     }
 }
 

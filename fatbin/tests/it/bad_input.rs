@@ -1,4 +1,5 @@
-//! Lying headers, overlaps, huge counts and bombs: each gives an error that says what and where.
+//! False headers, overlaps, huge counts and decompression bombs each give an error that says what
+//! is wrong and where.
 
 use zip::CompressionMethod;
 
@@ -12,7 +13,7 @@ fn refused(bytes: Vec<u8>, words: &str) {
 }
 
 #[test]
-fn bundles() {
+fn damaged_bundles_are_refused() {
     let good = || bundle(&[GFX1030, GFX1032]);
     refused(patched(good(), 24, u64::MAX, 8), "at byte 24: the bundle claims 18446744073709551615");
     refused(patched(good(), 32, u64::MAX, 8), "a bundle entry");
@@ -26,7 +27,7 @@ fn bundles() {
 }
 
 #[test]
-fn compressed_bundles() {
+fn damaged_compressed_bundles_are_refused() {
     let good = || ccob(3, true, &bundle(&[GFX1030]));
     refused(patched(good(), 4, 4, 2), "has version 4");
     refused(patched(good(), 6, 2, 2), "compression method 2");
@@ -42,7 +43,7 @@ fn compressed_bundles() {
 
 #[test]
 fn bombs_in_an_archive_share_one_limit() {
-    // Each would pass on its own, and fails only after it has been paid for.
+    // Each one is within the limit alone, and fails only after its size has been counted.
     let bomb = patched(ccob(3, true, &bundle(&[GFX1030])), 16, 200 << 20, 8);
     let errors = read_all(&zip(CompressionMethod::DEFLATE, &[("a", &bomb), ("b", &bomb)])).1;
     assert!(errors[0].to_string().contains("the data ends"), "{errors:?}");
@@ -50,7 +51,7 @@ fn bombs_in_an_archive_share_one_limit() {
 }
 
 #[test]
-fn kernel_metadata() {
+fn damaged_kernel_metadata_is_refused() {
     let kernels = |value: &[u8]| with_metadata(GFX1030, &map(&[("amdhsa.kernels", value.into())]));
     refused(kernels(b"\xdd\xff\xff\xff\xff\x80"), "the kernel metadata is cut short");
     refused(kernels(b"\x91\x81\xa5.name\xdb\xff\xff\xff\xff"), "has a string of 4294967295 bytes");
@@ -67,7 +68,7 @@ fn kernel_metadata() {
 }
 
 #[test]
-fn fatbins() {
+fn damaged_fatbins_are_refused() {
     let good = || fatbin(&[(1, 86, 0x8011, b"ptx")]);
     refused(patched(good(), 8, u64::MAX, 8), "the fatbin (");
     refused(patched(good(), 20, 0, 4), "at byte 20: a fatbin entry's header is under 64 bytes");
@@ -82,7 +83,7 @@ fn fatbins() {
 }
 
 #[test]
-fn offload_binaries_and_kpack() {
+fn damaged_offload_binaries_and_kpack_archives_are_refused() {
     let good = || offload(&[(0, "gfx1030", b"BC\xc0\xde"), (0, "gfx1032", b"BC\xc0\xde")]);
     refused(patched(good(), 8, 0, 8), "the offload binary's header");
     refused(patched(good(), 24, u64::MAX, 8), "the limit is 4096");
@@ -102,7 +103,7 @@ fn offload_binaries_and_kpack() {
 }
 
 #[test]
-fn host_files() {
+fn damaged_host_files_are_refused() {
     let code = bundle(&[GFX1030]);
     let good = || host(&[(".hip_fatbin", &code), (".hip_fatbin", &code)]);
     let table = good().len() - 4 * 64;
@@ -125,7 +126,7 @@ fn one_bad_object_does_not_hide_the_rest_of_a_static_archive() {
 }
 
 #[test]
-fn zips() {
+fn damaged_zips_are_refused() {
     let good = |method| zip(method, &[("a", &[7; 200_000]), ("b", &bundle(&[GFX1030]))]);
     let directory = |zip: &[u8]| zip.windows(4).position(|magic| magic == b"PK\x01\x02").unwrap();
     let (stored, deflated) = (good(CompressionMethod::STORE), good(CompressionMethod::DEFLATE));
@@ -147,7 +148,7 @@ fn zips() {
 }
 
 #[test]
-fn tars() {
+fn damaged_tars_are_refused() {
     let claiming = |kind, size| {
         let mut header = tar::Header::new_gnu();
         header.set_path("big").unwrap();

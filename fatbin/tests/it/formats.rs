@@ -1,4 +1,4 @@
-//! Sound files of each format.
+//! Valid files of each format are read correctly.
 
 use fatship_fatbin::{Codec, Extent, Format, Role, Scan, bundle::target_id};
 use fatship_gpu::{Arch, Catalog, Mismatch, Target, join};

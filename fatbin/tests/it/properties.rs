@@ -12,7 +12,7 @@ use zip::CompressionMethod;
 
 use crate::write::*;
 
-/// A sound file of every format.
+/// A valid file of every format.
 static SAMPLES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     let plain = bundle(&[GFX1030, GFX1032]);
     let cuda = fatbin(&[
@@ -54,7 +54,7 @@ fn chips() -> Vec<&'static ArchInfo> {
 }
 
 #[test]
-fn every_sample_is_sound_and_no_part_of_one_passes_for_the_whole() {
+fn every_sample_is_valid_and_fails_when_truncated() {
     for (index, sample) in SAMPLES.iter().enumerate() {
         let (scans, errors) = read_all(sample);
         assert!(errors.is_empty() && !scans[0].1.is_empty(), "sample {index}: {errors:?}");

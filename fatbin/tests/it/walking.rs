@@ -1,4 +1,4 @@
-//! What `walk` tells of the members of each container.
+//! `walk` reports the members of each kind of container.
 
 use std::fs;
 use std::io::{Cursor, Read, Seek, SeekFrom};
@@ -45,7 +45,7 @@ fn containers_are_known_by_content_and_give_the_same_bytes() {
 }
 
 #[test]
-fn odd_names_twins_and_links_pass_through() {
+fn odd_names_duplicates_and_links_pass_through() {
     let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let options = zip::write::SimpleFileOptions::default();
     writer.add_directory("folder", options).unwrap();

@@ -1,6 +1,6 @@
 //! Is each claimed arch really served: by the engine's code, and by each library's code and data.
 
-use fatship_fatbin::{Extent, Tally, UnitKind};
+use fatship_fatbin::{CoverageIndex, Extent, UnitKind};
 use fatship_gpu::{Arch, Catalog, Image, Vendor, join};
 
 use super::Claims;
@@ -114,7 +114,7 @@ pub fn gaps(
             )
         };
 
-        let tally = Tally::new(&item.code.units, catalog);
+        let tally = CoverageIndex::new(&item.code.units, catalog);
         let mut lacking = Vec::new();
         // A file that was just found to lack a claimed arch is not reported for that again.
         let reported = findings

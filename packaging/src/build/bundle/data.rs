@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use fatship_fatbin::{Extent, Tally};
+use fatship_fatbin::{CoverageIndex, Extent};
 use fatship_gpu::Os;
 
 use super::{Bundle, Source};
@@ -72,7 +72,8 @@ impl Bundle<'_> {
                 code.attach(&entry.item.code);
             }
         }
-        Tally::new(&code.units, self.catalog).coverage(&setting.into()).extent() == Extent::Every
+        CoverageIndex::new(&code.units, self.catalog).coverage(&setting.into()).extent()
+            == Extent::Every
     }
 
     fn add_kpack(&mut self, origin: &Path, item: &Item, relative: &str) -> Result<()> {
