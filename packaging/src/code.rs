@@ -1,8 +1,10 @@
-//! Which device code a card would run from a package, as hashes. Evidence is bound to these.
+//! Hashes the device code that a card would run from a package. A test result on a card stays valid
+//! for as long as these hashes stay the same.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use fatship_fatbin::Scan;
 use fatship_gpu::{Arch, Catalog, Image, Vendor};
 use serde::{Deserialize, Serialize};
 
@@ -10,8 +12,14 @@ use crate::{Digest, Error, Manifest, Result};
 
 /// The hashes of all images in a package, those of bundled libraries too.
 pub struct Code {
-    /// Each translation unit's owner, its images, and their hashes.
-    units: Vec<(String, Vec<Image>, Vec<Digest>)>,
+    units: Vec<HashedUnit>,
+}
+
+/// The images of one translation unit, each with its hash.
+struct HashedUnit {
+    /// The component, library or folder that it belongs to.
+    owner: String,
+    images: Vec<(Image, Digest)>,
 }
 
 /// By component, library or folder of data, the hash of the code that one card runs.
@@ -26,7 +34,7 @@ impl CodeHashes {
     }
 }
 
-/// Neither names nor order count, since file names hold the arch.
+/// Combines hashes into one. File names contain the arch, so neither they nor the order may count.
 fn combine(mut hashes: Vec<Digest>) -> Digest {
     hashes.sort();
     Digest::of(&hashes.iter().flat_map(|hash| hash.0).collect::<Vec<_>>())
@@ -35,49 +43,76 @@ fn combine(mut hashes: Vec<Digest>) -> Digest {
 impl Code {
     /// Reads an archive, or the folder that it was unpacked into.
     pub fn read(package: &Path, manifest: &Manifest, catalog: &Catalog) -> Result<Self> {
-        let (mut units, mut damage) = (Vec::new(), None);
+        let mut units = Vec::new();
+        let mut damage = None;
         let walked = fatship_fatbin::walk(package, |member| match member.fingerprint(catalog) {
-            Err(error) => drop(damage.get_or_insert(format!("{}: {error}", member.path))),
-            Ok(scan) => units.extend(scan.units.iter().filter(|unit| unit.counts()).map(|unit| {
-                let hashed = unit
-                    .usable()
-                    .filter_map(|found| Some((found.image(catalog), Digest(found.fingerprint?))));
-                let (images, hashes) = hashed.unzip();
-                let is_data = scan.units[0].offset == 0 || member.path.ends_with(".kpack");
-                (owner(&member.path, is_data, manifest), images, hashes)
-            })),
+            Ok(scan) => units.extend(hashed_units(&member.path, &scan, manifest, catalog)),
+            Err(error) => {
+                damage.get_or_insert(format!("{}: {error}", member.path));
+            }
         });
-        match damage.or(walked.err().map(|error| error.to_string())) {
+        if let Err(error) = walked {
+            damage.get_or_insert(error.to_string());
+        }
+        match damage {
             Some(problem) => Err(Error::Damaged { archive: package.to_owned(), problem }),
             None => Ok(Self { units }),
         }
     }
 
-    /// What a card runs. A driver compiles PTX anew for each arch, so its hash includes the card's.
+    /// The hashes of the code that a card runs. A driver compiles PTX separately for each arch, so
+    /// the hash of PTX includes the card's arch.
     ///
     /// Where a chip has an image for each setting of a feature, all of them count.
     pub fn for_card(&self, arch: &Arch, catalog: &Catalog) -> CodeHashes {
-        let (mut owners, target) = (BTreeMap::<&String, Vec<Digest>>::new(), arch.base().into());
-        for (owner, images, hashes) in &self.units {
+        let target = arch.base().into();
+        let mut by_owner = BTreeMap::<&String, Vec<Digest>>::new();
+        for unit in &self.units {
+            let images = unit.images.iter().map(|(image, _)| image);
             let Ok((best, _)) = catalog.best(images, &target) else { continue };
-            let chosen = images.iter().zip(hashes).filter(|(image, _)| {
-                image.arch == best.arch
-                    || (image.arch.vendor() == Vendor::Amd && image.arch.base() == best.arch.base())
-            });
-            owners.entry(owner).or_default().extend(chosen.map(|(image, hash)| {
-                match image.arch.is_ptx() {
-                    true => Digest::of(format!("{hash} {}", arch.base()).as_bytes()),
-                    false => *hash,
+            let hashes = by_owner.entry(&unit.owner).or_default();
+            for (image, hash) in &unit.images {
+                let is_same_amd_chip =
+                    image.arch.vendor() == Vendor::Amd && image.arch.base() == best.arch.base();
+                if image.arch != best.arch && !is_same_amd_chip {
+                    continue;
                 }
-            }));
+                if image.arch.is_ptx() {
+                    hashes.push(Digest::of(format!("{hash} {}", arch.base()).as_bytes()));
+                } else {
+                    hashes.push(*hash);
+                }
+            }
         }
-        CodeHashes(
-            owners.into_iter().map(|(owner, hashes)| (owner.clone(), combine(hashes))).collect(),
-        )
+        let combined = by_owner.into_iter().map(|(owner, hashes)| (owner.clone(), combine(hashes)));
+        CodeHashes(combined.collect())
     }
 }
 
-/// The component that a file belongs to; else for data its folder, and for a binary its name.
+fn hashed_units(
+    path: &str,
+    scan: &Scan,
+    manifest: &Manifest,
+    catalog: &Catalog,
+) -> Vec<HashedUnit> {
+    let Some(first) = scan.units.first() else { return Vec::new() };
+    // Device code at the very start of a file is not embedded in a program or library.
+    let is_data = first.offset == 0 || path.ends_with(".kpack");
+    let mut units = Vec::new();
+    for unit in scan.units.iter().filter(|unit| unit.counts()) {
+        let mut images = Vec::new();
+        for found in unit.usable() {
+            if let Some(fingerprint) = found.fingerprint {
+                images.push((found.image(catalog), Digest(fingerprint)));
+            }
+        }
+        units.push(HashedUnit { owner: owner(path, is_data, manifest), images });
+    }
+    units
+}
+
+/// The name that a file's code is listed under: its component if it has one, and otherwise the
+/// folder of a data file or the name of a binary.
 fn owner(path: &str, is_data: bool, manifest: &Manifest) -> String {
     let holds =
         |component: &&crate::Component| component.fatbins.iter().any(|fatbin| fatbin.path == path);

@@ -22,7 +22,7 @@ impl Digest {
         Ok(Self::copy(fs_err::File::open(path)?, io::sink())?.0)
     }
 
-    /// Copies a stream, and gives its hash and size.
+    /// Copies a stream, and returns its hash and size.
     pub fn copy(mut from: impl Read, mut to: impl Write) -> io::Result<(Self, u64)> {
         let (mut hasher, mut size) = (Sha256::new(), 0);
         let mut buffer = vec![0; 1 << 16];
@@ -62,13 +62,14 @@ impl FromStr for Digest {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const WRONG: &str = "a SHA-256 hash is 64 hexadecimal digits";
+        const NOT_A_HASH: &str = "a SHA-256 hash is 64 hexadecimal digits";
         if text.len() != 64 || !text.bytes().all(|b| b.is_ascii_hexdigit()) {
-            return Err(WRONG);
+            return Err(NOT_A_HASH);
         }
         let mut bytes = [0; 32];
         for (index, byte) in bytes.iter_mut().enumerate() {
-            *byte = u8::from_str_radix(&text[2 * index..2 * index + 2], 16).map_err(|_| WRONG)?;
+            *byte =
+                u8::from_str_radix(&text[2 * index..2 * index + 2], 16).map_err(|_| NOT_A_HASH)?;
         }
         Ok(Self(bytes))
     }

@@ -39,7 +39,7 @@ pub enum Error {
     Unreadable {
         /// The archive or folder.
         path: PathBuf,
-        /// Why.
+        /// The reason.
         problem: String,
     },
     /// A path that should be the folder of an unpacked package has no manifest in it.

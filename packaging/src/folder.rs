@@ -1,4 +1,4 @@
-//! What is in a folder, in an order that does not depend on the file system.
+//! Lists a folder in an order that does not depend on the file system.
 
 use std::path::{Path, PathBuf};
 

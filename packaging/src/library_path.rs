@@ -11,9 +11,10 @@ pub fn entry(folder: &Path) -> String {
     if folder.contains(';') { format!("\"{folder}\"") } else { folder.into_owned() }
 }
 
-/// Leads a command to the folders of the package that is unpacked in `dir`, before any others.
+/// Makes a command search the library folders of the package in `dir` before any others.
 ///
-/// On another system than Windows the command runs under Wine, which has a variable of its own for this.
+/// On another system than Windows the command runs under Wine, which has a variable of its own for
+/// this.
 pub(crate) fn prepend(command: &mut Command, manifest: &Manifest, dir: &Path) {
     if manifest.library_path.is_empty() {
         return;
@@ -27,6 +28,8 @@ pub(crate) fn prepend(command: &mut Command, manifest: &Manifest, dir: &Path) {
     }
     let variable = if cfg!(windows) { "PATH" } else { "WINEPATH" };
     let earlier = command.get_envs().find(|(name, _)| *name == variable);
-    entries.extend(earlier.and_then(|(_, value)| Some(value?.to_string_lossy().into_owned())));
+    if let Some((_, Some(value))) = earlier {
+        entries.push(value.to_string_lossy().into_owned());
+    }
     command.env(variable, entries.join(";"));
 }

@@ -1,4 +1,4 @@
-//! `manifest.json`: what a package is, and the hash of every other file in it.
+//! A package's `manifest.json`, which describes it and has the hash of every other file in it.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -14,13 +14,13 @@ use crate::{Digest, Error, Floors, OptionalLibrary, Policy, Result, member};
 pub struct Manifest {
     /// The version of this format.
     pub schema: u32,
-    /// `<platform>-<backend>-<variant>`.
+    /// The package's name, which is `<platform>-<backend>-<variant>`.
     pub name: String,
-    /// What it is a package of.
+    /// The product that it contains.
     pub product: Product,
     /// Where it runs.
     pub platform: Platform,
-    /// What it computes with.
+    /// The API that it computes with.
     pub backend: Backend,
     /// The variant, or the archs that were asked for.
     pub variant: String,
@@ -31,7 +31,7 @@ pub struct Manifest {
     /// The oldest system that it runs on: glibc and libstdc++ as measured, the CPU as declared.
     #[serde(default)]
     pub floors: Floors,
-    /// What its maintainer declared, which the audit holds it to.
+    /// What its maintainer declared. The audit checks the package against this.
     #[serde(default)]
     pub policy: Policy,
     /// The libraries in it that lack code or data for one of its archs, as `policy` allows.
@@ -45,13 +45,13 @@ pub struct Manifest {
     /// The folders of a Windows package that must be on `PATH` for its programs to start.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub library_path: Vec<String>,
-    /// Every component, those that are off too.
+    /// Every component, including those that are off.
     #[serde(default)]
     pub components: Vec<Component>,
     /// The compilers of its device code.
     #[serde(default)]
     pub toolchains: Vec<Compiler>,
-    /// By arch, those that are experimental, each with the passing reports that promote it.
+    /// The experimental archs, each with the number of passing reports that would promote it.
     #[serde(default, skip_serializing_if = "std::collections::BTreeMap::is_empty")]
     pub experimental: std::collections::BTreeMap<String, u32>,
     /// The git commit that it was built from.
@@ -104,17 +104,17 @@ impl Engine {
 #[serde(tag = "kind", rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Smoke {
-    /// By fatship's `--selftest --json`.
+    /// The engine is run with fatship's `--selftest --json`.
     #[default]
     Selftest,
-    /// By commands of its own.
+    /// The engine is run with commands of its own.
     Command {
-        /// One that works on any PC.
+        /// A command that works on any PC.
         start: Run,
-        /// One that shows that it computes on the GPU.
+        /// A command that shows that the engine computes on the GPU.
         gpu: Option<Run>,
     },
-    /// Not at all, or in a way that is newer than this program.
+    /// The engine has no test, or has a kind of test that is newer than this program.
     #[serde(other)]
     None,
 }
@@ -141,7 +141,7 @@ pub struct Component {
     pub archs: Vec<Arch>,
     /// The package's other archs.
     pub dropped: Vec<Dropped>,
-    /// One for each source.
+    /// Its fatbins, one for each source.
     pub fatbins: Vec<Fatbin>,
 }
 
@@ -150,7 +150,7 @@ pub struct Component {
 pub struct Dropped {
     /// The arch.
     pub arch: Arch,
-    /// Why.
+    /// The reason.
     pub reason: String,
 }
 
@@ -163,7 +163,7 @@ pub struct Fatbin {
     pub images: Vec<Image>,
 }
 
-/// The compiler that a toolchain of the matrix came to.
+/// The compiler that was used for one of the matrix's toolchains.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Compiler {
     /// The toolchain's name.
@@ -222,12 +222,13 @@ impl Manifest {
 
     /// Reads the manifest of a package that is unpacked in `dir`. It checks no file's hash.
     pub fn read(dir: &Path) -> Result<Self> {
-        let foreign = || Error::NotUnpacked { dir: dir.to_owned() };
+        let not_a_package = || Error::NotUnpacked { dir: dir.to_owned() };
         let file = dir.join(Self::PATH);
         if !file.is_file() {
-            return Err(foreign());
+            return Err(not_a_package());
         }
-        let manifest = Self::recognise(fs_err::File::open(file)?, dir)?.ok_or_else(foreign)?;
+        let manifest =
+            Self::recognise(fs_err::File::open(file)?, dir)?.ok_or_else(not_a_package)?;
         let fatbins = manifest.components.iter().flat_map(|component| &component.fatbins);
         member::check_all(fatbins.map(|fatbin| fatbin.path.as_str()))?;
         Ok(manifest)
@@ -245,7 +246,7 @@ impl Manifest {
         within.map(|folder| dir.join(PathBuf::from_iter(folder.split('/')))).collect()
     }
 
-    /// The most bytes that it may have.
+    /// The largest manifest that is read, in bytes.
     pub(crate) const LIMIT: u64 = 32 << 20;
 
     /// Reads the `manifest.json` of `archive`; `None` if it is another tool's file of that name.

@@ -1,4 +1,4 @@
-//! Opens an archive, and unpacks it against its manifest.
+//! Opens a package's archive, and unpacks it while checking each file against the manifest.
 
 use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -23,16 +23,17 @@ impl Package {
 }
 
 impl<R: Read + Seek> Package<R> {
-    /// [`Package::open`] for an archive that is elsewhere. Messages call it `path`.
+    /// Like [`Package::open`], for an archive that is not a local file. Messages call it `path`.
     pub fn from_reader(path: &Path, reader: R) -> Result<Self> {
         let damaged = |problem: String| Error::Damaged { archive: path.to_owned(), problem };
         let mut zip = ZipArchive::new(reader)
             .map_err(|error| damaged(format!("this is not a whole zip archive ({error})")))?;
-        let foreign = || damaged(format!("it has no {} of fatship's", Manifest::PATH));
-        let entry = zip.by_name(Manifest::PATH).map_err(|_| foreign())?;
+        let not_a_package = || damaged(format!("it has no {} of fatship's", Manifest::PATH));
+        let entry = zip.by_name(Manifest::PATH).map_err(|_| not_a_package())?;
         let manifest_bytes = text::at_most(entry, Manifest::LIMIT, "its manifest")
             .map_err(|error| damaged(error.to_string()))?;
-        let manifest = Manifest::recognise(manifest_bytes.as_slice(), path)?.ok_or_else(foreign)?;
+        let manifest =
+            Manifest::recognise(manifest_bytes.as_slice(), path)?.ok_or_else(not_a_package)?;
         Ok(Self { path: path.to_owned(), zip, manifest, manifest_bytes })
     }
 
@@ -41,7 +42,8 @@ impl<R: Read + Seek> Package<R> {
         &self.manifest
     }
 
-    /// The hash of its manifest's file, which stands for all its content.
+    /// The hash of its manifest. This identifies all its content, since the manifest has each
+    /// file's hash.
     pub fn manifest_sha256(&self) -> Digest {
         Digest::of(&self.manifest_bytes)
     }
@@ -49,7 +51,10 @@ impl<R: Read + Seek> Package<R> {
     /// Checks all that [`Self::unpack`] does, and writes nothing.
     pub fn check(&mut self) -> Result<()> {
         self.check_listing()?;
-        self.manifest.files.clone().iter().try_for_each(|file| self.extract(file, io::sink()))
+        for file in &self.manifest.files.clone() {
+            self.extract(file, io::sink())?;
+        }
+        Ok(())
     }
 
     /// Unpacks it into an empty folder. Only files that the manifest lists are written, never past
@@ -58,7 +63,8 @@ impl<R: Read + Seek> Package<R> {
         self.unpack_reusing(dir, |_| None)
     }
 
-    /// [`Self::unpack`], but a file is copied from where `local` says, if it has the right hash there.
+    /// Like [`Self::unpack`], but copies a file from the path that `local` returns if the file
+    /// there has the right hash.
     pub fn unpack_reusing(
         &mut self,
         dir: &Path,
@@ -72,11 +78,8 @@ impl<R: Read + Seek> Package<R> {
             let target = dir.join(&file.path);
             fs_err::create_dir_all(target.parent().unwrap_or(dir))?;
             let mut out = fs_err::File::create_new(&target)?;
-            let copy = local(file).and_then(|path| std::fs::File::open(path).ok());
-            if !copy.is_some_and(|copy| {
-                Digest::copy(copy.take(file.size), &mut out)
-                    .is_ok_and(|got| got == (file.sha256, file.size))
-            }) {
+            let is_reused = local(file).is_some_and(|path| copy_and_check(&path, file, &mut out));
+            if !is_reused {
                 out.set_len(0)?;
                 out.rewind()?;
                 self.extract(file, &mut out)?;
@@ -129,4 +132,11 @@ impl<R: Read + Seek> Package<R> {
         };
         Err(self.damaged(format!("{} {problem}", file.path)))
     }
+}
+
+/// Copies the file at `path` to `out`, and returns whether it had the size and hash of `expected`.
+fn copy_and_check(path: &Path, expected: &File, out: impl Write) -> bool {
+    let Ok(source) = std::fs::File::open(path) else { return false };
+    let copied = Digest::copy(source.take(expected.size), out);
+    copied.is_ok_and(|actual| actual == (expected.sha256, expected.size))
 }

@@ -27,7 +27,7 @@ keywords! {
     }
 }
 
-/// The oldest system that something runs on. What does not apply is `None`.
+/// The oldest system that something runs on. A floor that does not apply is `None`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Floors {
@@ -46,11 +46,11 @@ pub struct OptionalLibrary {
     pub library: String,
     /// The arch.
     pub arch: Arch,
-    /// Why.
+    /// The reason.
     pub reason: String,
 }
 
-/// What the maintainer declares, and the audit holds the package to.
+/// What the maintainer declares about a package. The audit checks the package against it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -66,8 +66,8 @@ pub struct Policy {
     /// Patterns for the sources whose code the engine runs only after it has checked the CPU.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cpu_dispatch: Vec<String>,
-    /// Whether code for a generic target covers no card, since nobody has said that the engine's is
-    /// right on each chip of the family.
+    /// If true, code for a generic target covers no card. This is for an engine that is not known
+    /// to be correct on every chip of a family.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub exact_code_only: bool,
 }
@@ -85,14 +85,15 @@ impl Policy {
 }
 
 impl Floors {
-    /// The glibc that a package is held to unless it declares one: that of RHEL 8 and Debian 10.
+    /// The glibc floor of a package that declares none. It is the version of RHEL 8 and Debian 10.
     pub fn default_glibc() -> Version {
         Version::new(&[2, 28])
     }
 
     /// The declared libstdc++ floor, or else the one that distributions with this glibc have.
     pub fn glibcxx_or_implied(&self) -> Option<Version> {
-        // RHEL 7, RHEL 8, Ubuntu 20.04, RHEL 9, Ubuntu 22.04, 23.10, 24.04 and 25.10.
+        // Each pair (a, b) is a distribution with glibc 2.a and GLIBCXX_3.4.b: RHEL 7, RHEL 8,
+        // Ubuntu 20.04, RHEL 9, and Ubuntu 22.04, 23.10, 24.04 and 25.10.
         const SHIPPED: [(u32, u32); 8] =
             [(17, 19), (28, 25), (31, 28), (34, 29), (35, 30), (38, 32), (39, 33), (42, 34)];
         self.glibcxx.clone().or_else(|| {

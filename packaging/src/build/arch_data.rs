@@ -1,4 +1,5 @@
-//! Data that libraries keep for each arch: rocBLAS's and hipBLASLt's kernels, and kpack archives.
+//! Recognises the data files that libraries have for each arch: the kernels of rocBLAS and
+//! hipBLASLt, and kpack archives.
 
 use std::collections::BTreeSet;
 
@@ -7,21 +8,28 @@ use fatship_gpu::{Arch, Catalog, Feature, Vendor};
 
 use super::libraries::{file_name, has_arch_data, is_called, short_name};
 
-/// The archs that a path names, in folders or in its file: `…/gfx1200/x.dat`, `…_gfx90a-xnack+.hsaco`.
+/// The archs that a path names, in folders or in its file: `…/gfx1200/x.dat`,
+/// `…_gfx90a-xnack+.hsaco`.
 pub fn archs_in(path: &str) -> impl Iterator<Item = Arch> {
-    path.match_indices("gfx").filter_map(|(at, _)| {
-        let rest = &path[at..];
-        let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '-').unwrap_or(rest.len());
-        let name = match rest[..end].find("-generic") {
-            Some(generic) => &rest[..generic + "-generic".len()],
-            // A family such as gfx110X is no arch.
-            None => rest[..end]
-                .split('-')
-                .next()
-                .filter(|name| name[3..].bytes().all(|b| b.is_ascii_hexdigit()))?,
-        };
-        with_settings(rest, name.len()).parse().or_else(|_| name.parse()).ok()
-    })
+    path.match_indices("gfx").filter_map(|(start, _)| leading_arch(&path[start..]))
+}
+
+/// The arch at the start of `text`, which starts with `gfx`.
+fn leading_arch(text: &str) -> Option<Arch> {
+    let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '-').unwrap_or(text.len());
+    let word = &text[..end];
+    let name = match word.find("-generic") {
+        Some(generic) => &word[..generic + "-generic".len()],
+        None => {
+            let name = word.split('-').next()?;
+            // A family such as gfx110X is not an arch.
+            if !name["gfx".len()..].bytes().all(|byte| byte.is_ascii_hexdigit()) {
+                return None;
+            }
+            name
+        }
+    };
+    with_settings(text, name.len()).parse().or_else(|_| name.parse()).ok()
 }
 
 /// The first `length` bytes of `text`, and any settings such as `:xnack-` that follow them.
@@ -37,14 +45,15 @@ fn with_settings(text: &str, mut length: usize) -> &str {
 
 /// The archs that a library's data files are for.
 pub fn archs_with_data<'a>(paths: impl Iterator<Item = &'a str>) -> BTreeSet<Arch> {
-    // The fallback files are the same for every arch, and are no use without its own.
+    // The fallback files are the same for every arch, and are useless without the arch's own files.
     paths.filter(|path| !file_name(path).contains("fallback")).flat_map(archs_in).collect()
 }
 
 /// The library whose data folder a path is in: `rocblas` for `lib/rocblas/4.4.1/library/x.dat`.
 pub fn owner(path: &str) -> Option<&str> {
     let mut parts = path.split('/');
-    parts.find(|part| has_arch_data(part)).filter(|_| parts.any(|part| part == "library"))
+    let library = parts.find(|part| has_arch_data(part))?;
+    parts.any(|part| part == "library").then_some(library)
 }
 
 /// Whether a path is in the data folder of the library at `library`, which is beside it.
@@ -76,14 +85,15 @@ pub fn serves(arch: &Arch, device: &Arch, catalog: &Catalog) -> bool {
     catalog.runs(&arch.clone().into(), &device.clone().into()).is_ok()
 }
 
-/// Whether a device needs a library's data, and that for these archs does not serve it.
+/// Whether a device needs data from a library, and none of the archs in `has` serves it.
 pub fn is_unserved(device: &Arch, has: &BTreeSet<Arch>, catalog: &Catalog) -> bool {
     device.vendor() == Vendor::Amd && !has.iter().any(|arch| serves(arch, device, catalog))
 }
 
-/// The files that the runtime may try for a device, relative to the binary.
+/// The kpack archives that the runtime may try for a device, relative to the binary.
 ///
-/// It asks for the card's own settings first, so a chip that is named without them may need any.
+/// The runtime first asks for the archive with the card's own feature settings. If the device is
+/// named without settings, the archive for any of them may be needed.
 pub fn kpack_files(search_path: &str, device: &Arch, catalog: &Catalog) -> Vec<String> {
     let mut names = vec![device.base().to_string()];
     for feature in Feature::ALL {

@@ -1,4 +1,5 @@
-//! Deflates on every core. Chunks have a fixed size, so the bytes do not depend on how many there are.
+//! Deflates on every core. Chunks have a fixed size, so the output does not depend on the number of
+//! cores.
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
@@ -9,7 +10,7 @@ use flate2::{Compress, Compression, Crc, FlushCompress, Status};
 const CHUNK: u64 = 1 << 20;
 /// Each chunk may refer this far back into the one before, so chunking costs almost no size.
 const WINDOW: u64 = 32 << 10;
-/// zlib-rs trades size for speed at 6; its 7 is the match for `zip -6`.
+/// Level 7 of zlib-rs compresses about as well as `zip -6`. Its level 6 is faster but worse.
 const LEVEL: u32 = 7;
 /// Each thread holds about 6 MB.
 const MAX_THREADS: usize = 16;
@@ -40,8 +41,8 @@ impl Content<'_> {
         match self {
             Self::Bytes(bytes) => Ok(bytes[start as usize..end as usize].to_vec()),
             Self::File(path, _) => {
-                let (mut file, mut bytes) =
-                    (fs_err::File::open(path)?, vec![0; (end - start) as usize]);
+                let mut file = fs_err::File::open(path)?;
+                let mut bytes = vec![0; (end - start) as usize];
                 file.seek(SeekFrom::Start(start))?;
                 file.read_exact(&mut bytes)?;
                 Ok(bytes)
@@ -50,7 +51,8 @@ impl Content<'_> {
     }
 
     fn deflate(&self, start: u64) -> io::Result<Deflated> {
-        let (history, end) = (start.min(WINDOW), self.size().min(start + CHUNK));
+        let history = start.min(WINDOW);
+        let end = self.size().min(start + CHUNK);
         let input = self.read(start - history, end)?;
         let (dictionary, input) = input.split_at(history as usize);
         let mut compressor = Compress::new(Compression::new(LEVEL), false);
@@ -84,12 +86,17 @@ pub fn in_order<'a>(
         contents.flat_map(|c| starts(c).map(move |start| (c, start))).collect();
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     std::thread::scope(|scope| {
-        // The threads take the chunks in turn, and are heard in turn.
+        // The threads take the chunks in rotation, and their results are read in the same rotation.
         let spawn = |first: usize| {
             let (sender, receiver) = mpsc::sync_channel(3);
-            let mut own = chunks.iter().skip(first).step_by(threads);
+            let own = chunks.iter().skip(first).step_by(threads);
             scope.spawn(move || {
-                own.all(|(content, start)| sender.send(content.deflate(*start)).is_ok())
+                for (content, start) in own {
+                    // The receiver is gone if writing has failed.
+                    if sender.send(content.deflate(*start)).is_err() {
+                        break;
+                    }
+                }
             });
             receiver
         };

@@ -1,10 +1,10 @@
-//! Libraries by name: which ones a clean PC has, and which belong to a GPU vendor's SDK.
+//! Classifies libraries by name: which ones a clean PC has, and which belong to a GPU vendor's SDK.
 
 use fatship_gpu::{Arch, Os};
 
 use crate::{HipRuntime, OptionalLibrary, Policy};
 
-/// glibc's parts, and the few others that every distribution installs.
+/// The libraries of a clean Linux: glibc's, and the few others that every distribution installs.
 const LINUX: &[&str] = &[
     "libc.so.6",
     "libm.so.6",
@@ -22,7 +22,7 @@ const LINUX: &[&str] = &[
     "libz.so.1",
 ];
 
-/// Windows 10's own. The Visual C++ runtime is not among them.
+/// The DLLs of a clean Windows 10. The Visual C++ runtime is not among them.
 const WINDOWS: &[&str] = &[
     "advapi32",
     "bcrypt",
@@ -81,7 +81,7 @@ const WINDOWS: &[&str] = &[
     "wtsapi32",
 ];
 
-/// They come with a GPU's driver and must match it, so they are never bundled.
+/// The libraries that come with a GPU's driver. They must match it, so they are never bundled.
 const DRIVERS: &[&str] = &[
     "cuda",
     "nvcuda",
@@ -109,11 +109,12 @@ pub const COMGR: &str = "amd_comgr";
 /// The HIP runtime, and the libraries that must be of its own version.
 const HIP_RUNTIME: &[&str] = &[HIP, "hsa-runtime64", COMGR, "rocm_kpack"];
 
-/// Their DLLs may have the version right after the name, as in `hiprtc0702.dll`. In any other name,
-/// such as `kernels_gfx1030.dll`, the digits at the end are part of it.
+/// The libraries whose DLLs may have a version right after the name, as in `hiprtc0702.dll`. For
+/// any other DLL, such as `kernels_gfx1030.dll`, the digits at the end are part of the name.
 const JOINED_VERSION: &[&str] = &[COMGR, "hiprtc", "hiprtc-builtins"];
 
-/// What a library opens by name. Without an adapter SYCL's runtime starts, and finds no device.
+/// Libraries, each with the plug-ins that it opens by name. SYCL's runtime starts without its
+/// adapters, but then finds no device.
 const PLUG_INS: &[(&str, &[&str])] = &[
     ("hiprtc", &["hiprtc-builtins"]),
     ("nvrtc", &["nvrtc-builtins"]),
@@ -121,10 +122,11 @@ const PLUG_INS: &[(&str, &[&str])] = &[
     ("ur_loader", &["ur_adapter_level_zero", "ur_adapter_level_zero_v2", "ur_adapter_opencl"]),
 ];
 
-/// They keep their kernels in a folder of their own name, one set for each arch.
+/// The libraries that keep a set of kernels for each arch, in a folder with the library's name.
 const WITH_DATA: &[&str] = &["rocblas", "hipblaslt", "hipsparselt"];
 
-/// The first imports the second, and uses kernels of its own on an arch that the second is not for.
+/// In each pair, the first library imports the second, but uses its own kernels on archs that the
+/// second is not built for.
 const DOES_WITHOUT: &[(&str, &str)] = &[("rocblas", "hipblaslt")];
 
 const SDK_PREFIXES: &[&str] = &[
@@ -175,7 +177,8 @@ pub fn short_name(path: &str) -> String {
     names(path).pop().unwrap_or_default()
 }
 
-/// Whether a file is the library that the matrix calls `name`: by its file's name, or a shorter one.
+/// Whether a file is the library that the matrix calls `name`: by its file's name, or a shorter
+/// one.
 pub fn is_called(path: &str, name: &str) -> bool {
     if name.contains('.') {
         return file_name(path).eq_ignore_ascii_case(name);
@@ -209,8 +212,8 @@ pub fn is_sdk(path: &str) -> bool {
     SDK_PREFIXES.iter().any(|prefix| short.starts_with(prefix))
 }
 
-/// The entry of a list which says that the engine does without this library on a device.
-pub fn excuse<'a>(
+/// The entry of `optional` that declares this library optional on a device, if there is one.
+pub fn declared_optional<'a>(
     optional: &'a [OptionalLibrary],
     path: &str,
     device: &Arch,
@@ -218,7 +221,7 @@ pub fn excuse<'a>(
     optional.iter().find(|entry| is_called(path, &entry.library) && entry.arch.stands_for(device))
 }
 
-/// Whether the user's PC is counted on to have this import.
+/// Whether the user's PC is expected to have this import, so that it need not be bundled.
 pub fn is_provided(import: &str, os: Os, policy: &Policy) -> bool {
     let lower = import.to_lowercase();
     let system = match os {

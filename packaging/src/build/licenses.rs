@@ -31,7 +31,7 @@ pub fn licenses_of(library: &Path) -> Vec<PathBuf> {
     let roots =
         || library.ancestors().skip(1).take(ROOT_DEPTH).filter(|root| root.parent().is_some());
     let own = roots().flat_map(|root| [from_conda(root, library), from_docs(root, library)]);
-    // An SDK's one licence, at the root that has its `lib` or `bin`.
+    // An SDK may have a single licence, in the folder that contains its `lib` or `bin`.
     let sdk = roots()
         .filter(|dir| ["lib", "lib64", "bin", "targets"].contains(&&*lower_name(dir)))
         .filter_map(Path::parent);
@@ -39,7 +39,8 @@ pub fn licenses_of(library: &Path) -> Vec<PathBuf> {
     own.chain(general).find(|files| !files.is_empty()).unwrap_or_default()
 }
 
-/// `share/doc/rocblas/LICENSE.md` in ROCm, `share/doc/librocblas4/copyright` in Debian.
+/// Looks under `share/doc`: ROCm has `rocblas/LICENSE.md` there, and Debian
+/// `librocblas4/copyright`.
 fn from_docs(root: &Path, library: &Path) -> Vec<PathBuf> {
     let letters = |name: &str| {
         name.strip_prefix("lib").unwrap_or(name).replace(|c: char| !c.is_ascii_alphabetic(), "")
@@ -60,7 +61,7 @@ fn from_docs(root: &Path, library: &Path) -> Vec<PathBuf> {
         .unwrap_or_default()
 }
 
-/// conda keeps them with the unpacked package that the file was linked from.
+/// Looks in the unpacked conda package that the library was installed from.
 fn from_conda(root: &Path, library: &Path) -> Vec<PathBuf> {
     #[derive(Deserialize)]
     struct Record {
@@ -75,7 +76,7 @@ fn from_conda(root: &Path, library: &Path) -> Vec<PathBuf> {
         return Vec::new();
     };
     let top: Vec<PathBuf> = children(&dir).into_iter().filter(|path| path.is_file()).collect();
-    // Intel's packages have theirs some folders down.
+    // Intel's packages have their licences in subfolders.
     let deeper = || search::tree(&dir).unwrap_or_default().into_iter().map(|(_, file)| file);
     if top.is_empty() { deeper().collect() } else { top }
 }

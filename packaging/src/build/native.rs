@@ -1,10 +1,10 @@
-//! Code compiled for the builder's own CPU, which crashes on older ones.
+//! Detects code that was compiled for the build machine's own CPU, and would crash on older ones.
 
 use std::io::Read;
 
 use serde::Deserialize;
 
-use super::audit::{Finding, Kind};
+use super::audit::{Finding, FindingKind};
 use super::cpu::CpuLevels;
 
 /// What CMake and others call their record of compiler command lines.
@@ -33,11 +33,16 @@ pub fn check_compile_commands(name: &str, content: impl Read) -> Option<Finding>
     read_compile_commands(name, content).err()
 }
 
-/// [`check_compile_commands`], which also gives what the sources need of the CPU.
+/// Like [`check_compile_commands`], and also returns the CPU level that each source needs.
 pub fn read_compile_commands(name: &str, content: impl Read) -> Result<CpuLevels, Finding> {
     const LIMIT: u64 = 256 << 20;
     let unreadable = |error| {
-        Finding::new(Kind::Damaged, name, format!("cannot be read: {error}"), "generate it again")
+        Finding::new(
+            FindingKind::Damaged,
+            name,
+            format!("cannot be read: {error}"),
+            "generate it again",
+        )
     };
     let commands: Vec<CompileCommand> =
         serde_json::from_reader(std::io::BufReader::new(content.take(LIMIT)))
@@ -46,7 +51,7 @@ pub fn read_compile_commands(name: &str, content: impl Read) -> Result<CpuLevels
         let mut flags = command.split_whitespace().chain(arguments.iter().map(String::as_str));
         if let Some(flag) = flags.find(|flag| is_native_flag(flag)) {
             return Err(Finding::new(
-                Kind::NativeCpu,
+                FindingKind::NativeCpu,
                 name,
                 format!(
                     "shows that {file} was compiled with {flag}, so it needs the builder's CPU"

@@ -1,17 +1,20 @@
-//! Paths within a package: text with `/` between the parts, on every host.
+//! Helpers for paths within a package, which are text with `/` between the parts on every host.
 
 /// The folder that a file is in; empty at the root.
 pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(dir, _)| dir)
 }
 
-/// `relative` from `dir`, with no `.` or `..` left; `None` if it leaves the package.
+/// Joins `dir` and `relative`, and resolves `.` and `..`. Returns `None` if the result is outside
+/// the package.
 pub fn join(dir: &str, relative: &str) -> Option<String> {
     let mut parts = Vec::new();
     for part in dir.split('/').chain(relative.split('/')) {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()?),
+            ".." => {
+                parts.pop()?;
+            }
             _ => parts.push(part),
         }
     }

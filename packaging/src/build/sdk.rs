@@ -1,4 +1,4 @@
-//! Questions to an SDK that its files' names can answer, for choosing one before a build.
+//! Checks what an SDK has by its file names alone, in order to choose one before a build.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use fatship_gpu::{Arch, Catalog, Platform};
 
 use super::arch_data::{archs_with_data, devices, is_data_of, is_unserved};
 use super::bundle::search;
-use super::libraries::{excuse, has_arch_data, is_called, short_name};
+use super::libraries::{declared_optional, has_arch_data, is_called, short_name};
 use crate::Policy;
 
 /// The file of a library such as `rocblas`, where the bundler would find it under these roots.
@@ -31,7 +31,7 @@ pub fn lacks_data(library: &Path, archs: &[Arch], policy: &Policy, catalog: &Cat
     let has: BTreeSet<Arch> =
         archs_with_data(paths.iter().map(String::as_str).filter(|path| is_data_of(path, &file)));
     let lacks = |device: &Arch| {
-        excuse(&policy.optional, &file, device).is_none()
+        declared_optional(&policy.optional, &file, device).is_none()
             && !catalog.lacks_library(device, &name)
             && is_unserved(device, &has, catalog)
     };

@@ -1,4 +1,4 @@
-//! A folder in which a package's files are gathered, then hashed and audited.
+//! The stage is the folder in which a package's files are collected, hashed and audited.
 
 use std::collections::HashMap;
 use std::io::{self, Read};
@@ -7,26 +7,28 @@ use std::path::{Path, PathBuf};
 use fatship_fatbin::Region;
 use fatship_gpu::Catalog;
 
-use super::audit::{self, Audit, Claims, Finding, Kind};
+use super::audit::{self, Audit, Claims, Finding, FindingKind};
 use super::binary::Binary;
 use super::bundle::search::tree;
-use super::item::Item;
-use super::sbom::{self, Ingredient};
+use super::package_file::PackageFile;
+use super::sbom::{self, Dependency};
 use crate::member::SBOM_PATH;
 use crate::{Digest, File, Manifest, Result, member};
 
-/// What a file is for. Its mode in the archive comes from this, never from the builder's disk.
+/// What a file is for. Its mode in the archive comes from this, never from the build machine's
+/// disk.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
-    /// It is run.
+    /// A program, which gets the execute bit.
     Program,
-    /// It is read.
+    /// A data file, which does not get the execute bit.
     Data,
-    /// It is run if it is a program or starts with `#!`.
+    /// A file that gets the execute bit if it is a program or starts with `#!`.
     ByContent,
 }
 
-/// The files of a package that is being built. Other programs may change and add files in its folder.
+/// The files of a package that is being built. Other programs may change and add files in its
+/// folder.
 pub struct Stage {
     dir: PathBuf,
     roles: HashMap<String, Role>,
@@ -54,6 +56,7 @@ impl Stage {
         }
         member::check_writable([path])?;
         if self.roles.insert(path.to_owned(), role).is_some() {
+            // The path was added before. Checking it twice gives the error for a duplicate name.
             member::check_writable([path, path])?;
         }
         let target = self.dir.join(path);
@@ -78,7 +81,7 @@ impl Stage {
         };
         let finding = |file: &File| {
             Finding::new(
-                Kind::Damaged,
+                FindingKind::Damaged,
                 &file.path,
                 "was changed after staging, which its vendor's licence forbids",
                 "have the `hook` leave this file alone",
@@ -87,13 +90,13 @@ impl Stage {
         files.iter().filter(is_changed).map(finding).collect()
     }
 
-    /// Adds each ingredient's licence files.
-    pub fn add_licenses(&mut self, ingredients: &[Ingredient]) -> Result<()> {
-        for ingredient in ingredients {
-            for file in &ingredient.license_files {
+    /// Adds each dependency's licence files.
+    pub fn add_licenses(&mut self, dependencies: &[Dependency]) -> Result<()> {
+        for dependency in dependencies {
+            for file in &dependency.license_files {
                 let path = format!(
                     "{}/{}",
-                    ingredient.license_folder(),
+                    dependency.license_folder(),
                     file.file_name().unwrap_or_default().display()
                 );
                 if !self.roles.contains_key(&path) {
@@ -113,7 +116,7 @@ impl Stage {
         Ok(files)
     }
 
-    /// [`Self::files`] for a folder that is an unpacked package.
+    /// Like [`Self::files`], for a folder that is an unpacked package and so has a manifest.
     pub fn files_with_manifest(&self) -> Result<Vec<File>> {
         let mut found = tree(&self.dir)?;
         found.sort();
@@ -134,17 +137,18 @@ impl Stage {
         Ok(File { path, size, sha256, executable })
     }
 
-    /// Audits the files against the manifest's claims, adds the SBOM, and lists all in the manifest.
+    /// Finishes the package: adds the SBOM, lists every file in the manifest, and audits the files
+    /// against the manifest's claims.
     pub fn seal(
         &mut self,
         manifest: &mut Manifest,
-        ingredients: &[Ingredient],
+        dependencies: &[Dependency],
         catalog: &Catalog,
     ) -> Result<Audit> {
         manifest.files = self.files()?;
         let item = |file: &File| {
-            let item = Item::of_file(&file.path, &self.dir.join(&file.path), catalog)?;
-            Ok(Item { mode: Some(if file.executable { 0o755 } else { 0o644 }), ..item })
+            let item = PackageFile::of_file(&file.path, &self.dir.join(&file.path), catalog)?;
+            Ok(PackageFile { mode: Some(if file.executable { 0o755 } else { 0o644 }), ..item })
         };
         let items = manifest.files.iter().map(item).collect::<Result<Vec<_>>>()?;
 
@@ -153,7 +157,7 @@ impl Stage {
             .iter()
             .zip(&items)
             .filter(|(_, item)| item.binary.is_some() || !item.code.is_empty());
-        let sbom = sbom::sbom(manifest, ingredients, code.map(|(file, _)| file));
+        let sbom = sbom::sbom(manifest, dependencies, code.map(|(file, _)| file));
         self.add(SBOM_PATH, Role::Data, sbom.as_slice())?;
         manifest.files.retain(|file| file.path != SBOM_PATH);
         manifest.files.push(self.describe(SBOM_PATH.to_owned())?);

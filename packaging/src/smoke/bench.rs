@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Figure, Reading, Venue, process};
+use super::{Figure, FigureRule, TestDevice, process};
 use crate::{Manifest, Smoke, library_path};
 
 const INPUT: &str = "{input}";
@@ -15,13 +15,13 @@ const INPUT: &str = "{input}";
 #[serde(default)]
 #[non_exhaustive]
 pub struct Bench {
-    /// Another program of the package than the engine, without `.exe`.
+    /// The program to run, without `.exe`, if it is not the engine.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub program: Option<String>,
     /// Its arguments. `{input}` stands for a file of the user's, such as a model.
     pub args: Vec<String>,
     /// How to read its output.
-    pub figures: Vec<Reading>,
+    pub figures: Vec<FigureRule>,
 }
 
 impl Bench {
@@ -36,12 +36,12 @@ impl Bench {
     }
 }
 
-/// What a bench came to.
+/// The result of a bench.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Timing {
-    /// What it measured, also before a failure.
+    /// What it measured. A bench that failed may still have some figures.
     pub figures: Vec<Figure>,
     /// Why it did not run, or did not finish.
     pub error: Option<String>,
@@ -56,24 +56,24 @@ pub struct Timing {
 pub fn time(
     manifest: &Manifest,
     dir: &Path,
-    venue: &Venue,
+    test_device: &TestDevice,
     input: Option<&Path>,
     limit: Duration,
     home: &Path,
 ) -> Timing {
-    attempt(manifest, dir, venue, input, limit, home)
+    try_time(manifest, dir, test_device, input, limit, home)
         .unwrap_or_else(|error| Timing { error: Some(error), ..Timing::default() })
 }
 
-fn attempt(
+fn try_time(
     manifest: &Manifest,
     dir: &Path,
-    venue: &Venue,
+    test_device: &TestDevice,
     input: Option<&Path>,
     limit: Duration,
     home: &Path,
 ) -> Result<Timing, String> {
-    let (Some(engine), Venue::Gpu { env, .. }) = (&manifest.engine, venue) else {
+    let (Some(engine), TestDevice::Gpu { env, .. }) = (&manifest.engine, test_device) else {
         return Err("it needs an engine and a GPU".into());
     };
     let mut command;
@@ -98,12 +98,14 @@ fn attempt(
         .map_err(|error| format!("it does not start: {error}"))?;
     let mut timing = match &engine.bench {
         Some(bench) => {
-            let read = |reading: &Reading| reading.read(&run.stdout, &run.stderr);
+            let read = |rule: &FigureRule| rule.read(&run.stdout, &run.stderr);
             Timing { figures: bench.figures.iter().flat_map(read).collect(), ..Timing::default() }
         }
         None => serde_json::from_str(&run.stdout).unwrap_or_default(),
     };
-    let silent = timing.figures.is_empty().then(|| format!("it printed no figure{}", run.ending()));
-    timing.error = timing.error.or_else(|| run.failure()).or(silent);
+    timing.error = timing.error.or_else(|| run.failure());
+    if timing.error.is_none() && timing.figures.is_empty() {
+        timing.error = Some(format!("it printed no figure{}", run.exit_summary()));
+    }
     Ok(timing)
 }

@@ -15,7 +15,7 @@ const BESIDE_GLIBC: [&str; 3] = ["libstdc++.so.6", "libgcc_s.so.1", "libz.so.1"]
 /// The exit status of a program that glibc's loader could not start.
 const LOADER_FAILED: i32 = 127;
 
-/// A program that takes another program and its arguments after its own, and runs it.
+/// A program that runs another one, whose path and arguments follow its own arguments.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Emulator {
@@ -52,7 +52,7 @@ impl Emulator {
         let finished = process::run(&mut command, limit)?;
         match finished.status {
             Some(status) if status.success() => Ok(finished.stdout),
-            Some(_) => Err(io::Error::other(format!("it failed{}", finished.ending()))),
+            Some(_) => Err(io::Error::other(format!("it failed{}", finished.exit_summary()))),
             None => {
                 let message = format!("it was stopped after {} s", limit.as_secs());
                 Err(io::Error::new(io::ErrorKind::TimedOut, message))
@@ -70,12 +70,13 @@ impl Emulator {
         let mut command = process::clean(&self.program, home);
         command.args(&self.args).arg(program);
         if let Some(sysroot) = &self.sysroot {
-            sysroot.lend(manifest, &mut command, home)?;
+            sysroot.provide_to(manifest, &mut command, home)?;
         }
         Ok(command)
     }
 
-    /// The library that the engine stopped for, if a real system has it and the sysroot does not.
+    /// The library that kept the engine from starting, if a real system has it and the sysroot does
+    /// not.
     ///
     /// Such a run says nothing about the package, so it is not a failure.
     pub(super) fn lacking_library<'a>(
@@ -98,8 +99,14 @@ impl Sysroot {
         Self { root, library_dirs: Vec::new() }
     }
 
-    fn lend(&self, manifest: &Manifest, command: &mut Command, home: &Path) -> io::Result<()> {
-        // Not the compiler's own folder, or a package that lacks its libgomp would pass.
+    fn provide_to(
+        &self,
+        manifest: &Manifest,
+        command: &mut Command,
+        home: &Path,
+    ) -> io::Result<()> {
+        // The libraries are copied. With the compiler's own folder on the search path, a package
+        // that lacks its libgomp would pass the test.
         let dir = home.join("system-libraries");
         fs_err::create_dir_all(&dir)?;
         for name in BESIDE_GLIBC {
@@ -110,7 +117,8 @@ impl Sysroot {
                 fs_err::copy(library, dir.join(name))?;
             }
         }
-        // The variable and not `-L`, so that it also reaches a qemu that a script starts.
+        // The variable is used instead of `-L`, so that it also reaches a qemu that a script
+        // starts.
         command.env("QEMU_LD_PREFIX", &self.root).env("LD_LIBRARY_PATH", dir);
         Ok(())
     }

@@ -10,23 +10,24 @@ use serde_json::{Map, Value};
 pub struct Figure {
     /// What was measured.
     pub name: String,
-    /// Such as `GB/s`.
+    /// The unit, such as `GB/s`.
     pub unit: String,
     /// The median of the samples.
     pub median: f64,
-    /// The lowest.
+    /// The lowest sample.
     pub min: f64,
-    /// The highest.
+    /// The highest sample.
     pub max: f64,
-    /// How many there were.
+    /// The number of samples.
     pub count: u32,
 }
 
-/// How figures are found in a program's output. Samples that get the same name are one figure.
+/// A rule for finding figures in a program's output. Samples that get the same name form one
+/// figure.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
-pub struct Reading {
+pub struct FigureRule {
     /// The figure's name, in which `{x}` is the JSON member or the pattern's group `x`.
     pub name: String,
     /// Its unit.
@@ -45,8 +46,8 @@ fn placeholder() -> Regex {
     Regex::new(r"\{(\w+)\}").expect("the pattern is valid")
 }
 
-impl Reading {
-    /// Why it could never find a figure.
+impl FigureRule {
+    /// Why this rule could never find a figure, if it is invalid.
     pub fn problem(&self) -> Option<String> {
         let pattern = match (&self.samples, &self.line) {
             (Some(_), None) => return None,
@@ -65,7 +66,8 @@ impl Reading {
     }
 
     pub(super) fn read(&self, stdout: &str, stderr: &str) -> Vec<Figure> {
-        let (placeholder, mut series) = (placeholder(), Vec::<(String, Vec<f64>)>::new());
+        let placeholder = placeholder();
+        let mut series: Vec<(String, Vec<f64>)> = Vec::new();
         let mut add = |field: &dyn Fn(&str) -> Option<String>, samples: Vec<f64>| {
             let fill = |found: &Captures| field(&found[1]).unwrap_or_else(|| "?".into());
             let name = placeholder.replace_all(&self.name, fill);
@@ -76,7 +78,7 @@ impl Reading {
         };
         if let Some(member) = &self.samples {
             for document in documents(stdout) {
-                holders(&document, member, &mut |object, samples| {
+                visit_objects_with(&document, member, &mut |object, samples| {
                     let text = |v: &Value| v.as_str().map_or_else(|| v.to_string(), str::to_owned);
                     let list =
                         samples.as_array().map_or(std::slice::from_ref(samples), Vec::as_slice);
@@ -89,7 +91,8 @@ impl Reading {
         } else if let Some(pattern) = self.line.as_ref().and_then(|line| Regex::new(line).ok()) {
             for found in stdout.lines().chain(stderr.lines()).filter_map(|l| pattern.captures(l)) {
                 let group = |key: &str| Some(found.name(key)?.as_str().trim().to_owned());
-                add(&group, Vec::from_iter(group(VALUE).and_then(|value| value.parse().ok())));
+                let sample = group(VALUE).and_then(|value| value.parse().ok());
+                add(&group, sample.into_iter().collect());
             }
         }
         series.into_iter().filter_map(|(name, samples)| self.figure(name, samples)).collect()
@@ -98,20 +101,23 @@ impl Reading {
     fn figure(&self, name: String, mut samples: Vec<f64>) -> Option<Figure> {
         samples.retain(|sample| sample.is_finite());
         samples.sort_by(f64::total_cmp);
-        let (min, max, count) = (*samples.first()?, *samples.last()?, samples.len());
+        let min = *samples.first()?;
+        let max = *samples.last()?;
+        let count = samples.len();
         let median = samples[(count - 1) / 2].midpoint(samples[count / 2]);
         Some(Figure { name, unit: self.unit.clone(), median, min, max, count: count as u32 })
     }
 }
 
-/// The JSON documents that start a line. Log lines around them are passed over, and so is the
-/// opening of a list that a crash left unclosed.
+/// The JSON documents that begin at the start of a line. Log lines between them are skipped, and so
+/// is the opening bracket of a list that a crash left unclosed.
 fn documents(mut text: &str) -> Vec<Value> {
     let mut found = Vec::new();
     while !text.is_empty() {
         text = text.trim_start();
         let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Value>();
-        match text.starts_with(['[', '{']).then(|| stream.next()).flatten() {
+        let document = if text.starts_with(['[', '{']) { stream.next() } else { None };
+        match document {
             Some(Ok(document)) => {
                 found.push(document);
                 text = &text[stream.byte_offset()..];
@@ -123,13 +129,25 @@ fn documents(mut text: &str) -> Vec<Value> {
 }
 
 /// Visits each object that has this member, at any depth.
-fn holders(value: &Value, member: &str, visit: &mut dyn FnMut(&Map<String, Value>, &Value)) {
+fn visit_objects_with(
+    value: &Value,
+    member: &str,
+    visit: &mut dyn FnMut(&Map<String, Value>, &Value),
+) {
     match value {
         Value::Object(object) => match object.get(member) {
             Some(samples) => visit(object, samples),
-            None => object.values().for_each(|inner| holders(inner, member, visit)),
+            None => {
+                for inner in object.values() {
+                    visit_objects_with(inner, member, visit);
+                }
+            }
         },
-        Value::Array(items) => items.iter().for_each(|item| holders(item, member, visit)),
+        Value::Array(items) => {
+            for item in items {
+                visit_objects_with(item, member, visit);
+            }
+        }
         _ => {}
     }
 }

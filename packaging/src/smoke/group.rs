@@ -22,7 +22,8 @@ impl Group {
         Some(Self { leader })
     }
 
-    /// Lets what is left of the group run on, such as the services of a Wine that others are using.
+    /// Lets the group's remaining processes live, such as Wine's services, which others may be
+    /// using.
     pub fn release(mut self) {
         let _ = self.leader.kill();
     }
@@ -35,7 +36,7 @@ impl Drop for Group {
     }
 }
 
-/// Group 0 is a new one.
+/// Makes `command` start in a process group. A `group` of 0 creates a new one.
 #[cfg(unix)]
 fn join(command: &mut Command, group: u32) -> Option<&mut Command> {
     Some(std::os::unix::process::CommandExt::process_group(command, group as i32))

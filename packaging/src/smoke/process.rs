@@ -13,7 +13,8 @@ use super::group::Group;
 /// More than this of a program's output is not read.
 const MAX_OUTPUT: u64 = 16 << 20;
 
-/// A command with none of this process's variables, so that no SDK of the builder's can help it.
+/// A command with none of this process's variables, so that no SDK of the build machine's can help
+/// it.
 pub fn clean(program: impl AsRef<OsStr>, home: &Path) -> Command {
     let mut command = Command::new(program);
     command.env_clear().current_dir(home).env("HOME", home).env("LANG", "C.UTF-8");
@@ -22,13 +23,15 @@ pub fn clean(program: impl AsRef<OsStr>, home: &Path) -> Command {
             command.env("PATH", Path::new(&root).join("System32")).env("SystemRoot", root);
             command.envs(["TEMP", "TMP", "USERPROFILE"].map(|name| (name, home)));
         }
-        None => drop(command.env("PATH", "/usr/bin:/bin").env("TMPDIR", home)),
+        None => {
+            command.env("PATH", "/usr/bin:/bin").env("TMPDIR", home);
+        }
     }
     command
 }
 
 pub struct Finished {
-    /// `None` if it was stopped at the limit.
+    /// The exit status, or `None` if the program was stopped at the time limit.
     pub status: Option<ExitStatus>,
     pub stdout: String,
     pub stderr: String,
@@ -40,11 +43,10 @@ pub fn last_line(text: &str) -> Option<&str> {
 }
 
 impl Finished {
-    /// Its status and its last line on stderr, to end a sentence with.
-    pub fn ending(&self) -> String {
-        let last_words =
-            last_line(&self.stderr).map(|line| format!(": {line}")).unwrap_or_default();
-        self.status.map(|status| format!(" ({status}){last_words}")).unwrap_or_default()
+    /// The exit status and the last line on stderr, in a form that can be appended to a message.
+    pub fn exit_summary(&self) -> String {
+        let last = last_line(&self.stderr).map(|line| format!(": {line}")).unwrap_or_default();
+        self.status.map(|status| format!(" ({status}){last}")).unwrap_or_default()
     }
 
     pub fn hang_or_crash(&self) -> Option<String> {
@@ -54,20 +56,23 @@ impl Finished {
             }
             Some(Some(0..)) => None,
             // Windows reports a crash as a status with the top bit set.
-            Some(_) => Some(format!("the engine crashed{}", self.ending())),
+            Some(_) => Some(format!("the engine crashed{}", self.exit_summary())),
         }
     }
 
-    /// Anything but a status of 0, in words.
+    /// Describes the failure, unless the program exited with status 0.
     pub fn failure(&self) -> Option<String> {
         let failed = self.status.is_some_and(|status| !status.success());
-        self.hang_or_crash()
-            .or_else(|| failed.then(|| format!("the engine failed{}", self.ending())))
+        if let Some(failure) = self.hang_or_crash() {
+            return Some(failure);
+        }
+        failed.then(|| format!("the engine failed{}", self.exit_summary()))
     }
 }
 
 pub fn run(command: &mut Command, limit: Duration) -> io::Result<Finished> {
-    // Files and not pipes: a grandchild that outlives the program would keep a pipe open.
+    // The output goes to files, because a grandchild that outlives the program would keep a pipe
+    // open.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let group = Group::around(command);
@@ -90,7 +95,8 @@ pub fn run(command: &mut Command, limit: Duration) -> io::Result<Finished> {
     Ok(Finished { status, stdout: text(stdout)?, stderr: text(stderr)?, limit })
 }
 
-/// A program that was just unpacked is busy while another thread's fork still holds it open.
+/// Starts a program, and retries while its file is busy. A file that was just unpacked stays open
+/// for writing in a process that another thread has forked, until that process calls `exec`.
 fn spawn(command: &mut Command) -> io::Result<std::process::Child> {
     for _ in 0..50 {
         match command.spawn() {

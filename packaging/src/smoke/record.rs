@@ -1,4 +1,4 @@
-//! What a smoke test found. It stands beside the archive, bound to its hash.
+//! The record of a smoke test. It is stored beside the archive, and names the archive by its hash.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Digest, folder};
 
 keywords! {
-    /// How much is known about code for an arch, least first.
+    /// How much is known about the code for an arch, from least to most.
     pub enum Evidence: "evidence" {
         /// It was compiled, and has not run on such a card.
         Built = "built",
@@ -33,7 +33,8 @@ pub struct Record {
     pub arch: Option<Arch>,
     /// Whether the engine ran under Wine.
     pub wine: bool,
-    /// The emulator that the engine ran under, with its arguments. `device` is then what it played.
+    /// The emulator that the engine ran under, with its arguments. `device` is then the emulated
+    /// one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub emulator: Option<String>,
     /// Whether the engine ran and every result was right.
@@ -63,12 +64,12 @@ impl Record {
     /// The version of the format that this crate writes.
     pub const SCHEMA: u32 = 1;
 
-    /// Where an archive's record stands: `x.smoke.json` beside `x.zip`.
+    /// The path of an archive's record: `x.smoke.json` beside `x.zip`.
     pub fn path(archive: &Path) -> PathBuf {
         archive.with_extension("smoke.json")
     }
 
-    /// The record beside an archive, if it is readable and is about these very bytes.
+    /// The record beside an archive, if it is readable and has that archive's hash.
     pub fn beside(archive: &Path) -> Option<Self> {
         let record = Self::read(&Self::path(archive))?;
         (record.archive_sha256 == Digest::of_file(archive).ok()?).then_some(record)
@@ -86,7 +87,7 @@ impl Record {
         (record.schema == Self::SCHEMA).then_some(record)
     }
 
-    /// Whether the engine ran and was not right. A package that could not be run has not failed.
+    /// Whether the engine ran and failed. A package that could not be run here has not failed.
     pub fn failed(&self) -> bool {
         self.device.is_some() && !self.passed
     }

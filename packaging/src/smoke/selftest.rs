@@ -1,4 +1,4 @@
-//! Judges an engine's `--selftest --json`. An exit status of 0 is never enough.
+//! Checks the output of an engine's `--selftest --json`. An exit status of 0 alone is not a pass.
 
 use std::path::Path;
 
@@ -10,9 +10,9 @@ use super::record::Runtime;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Report {
+pub struct SelftestReport {
     backend: Option<Backend>,
-    pub device: Option<Device>,
+    pub device: Option<ReportedDevice>,
     pub runtime: Option<Runtime>,
     passed: bool,
     error: Option<String>,
@@ -20,7 +20,7 @@ pub struct Report {
 }
 
 #[derive(Deserialize)]
-pub struct Device {
+pub struct ReportedDevice {
     pub name: String,
     arch: Option<Arch>,
 }
@@ -49,7 +49,7 @@ pub struct Expected<'a> {
     pub components: Vec<&'a str>,
 }
 
-impl Report {
+impl SelftestReport {
     pub fn failures(&self) -> Vec<String> {
         let line = |check: &Check| match &check.detail {
             Some(detail) => format!("{}: {detail}", check.name),
@@ -67,16 +67,16 @@ impl Report {
 }
 
 /// The engine's report, and why the run is a failure if it is one.
-pub fn judge(run: &Finished, expected: &Expected) -> (Report, Option<String>) {
-    let report = serde_json::from_str::<Report>(&run.stdout);
+pub fn evaluate(run: &Finished, expected: &Expected) -> (SelftestReport, Option<String>) {
+    let report = serde_json::from_str::<SelftestReport>(&run.stdout);
     let fault = run.hang_or_crash().or_else(|| match &report {
-        Err(_) => Some(format!("the engine printed no selftest report{}", run.ending())),
+        Err(_) => Some(format!("the engine printed no selftest report{}", run.exit_summary())),
         Ok(report) => fault(report, expected).or_else(|| run.failure()),
     });
     (report.unwrap_or_default(), fault)
 }
 
-fn fault(report: &Report, expected: &Expected) -> Option<String> {
+fn fault(report: &SelftestReport, expected: &Expected) -> Option<String> {
     let failures = report.failures();
     if let Some(first) = failures.first() {
         return Some(format!(
@@ -96,8 +96,8 @@ fn fault(report: &Report, expected: &Expected) -> Option<String> {
             expected.backend
         ));
     }
-    if let Some(arch) =
-        expected.arch.filter(|arch| device.arch.as_ref().map(Arch::base) != Some(arch.base()))
+    if let Some(arch) = expected.arch
+        && device.arch.as_ref().map(Arch::base) != Some(arch.base())
     {
         return Some(format!(
             "the selftest ran on {} ({}), not on {arch}",
@@ -113,9 +113,11 @@ fn fault(report: &Report, expected: &Expected) -> Option<String> {
             "the engine loaded {loaded}, and not the HIP runtime that is bundled with it"
         ));
     }
-    match (report.kernels.is_empty(), report.passed) {
-        (true, _) => Some("the selftest checked no kernel".into()),
-        (_, false) => Some("the selftest says that it failed".into()),
-        _ => None,
+    if report.kernels.is_empty() {
+        return Some("the selftest checked no kernel".into());
     }
+    if !report.passed {
+        return Some("the selftest says that it failed".into());
+    }
+    None
 }

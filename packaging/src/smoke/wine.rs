@@ -22,14 +22,16 @@ pub struct Wine {
 }
 
 impl Wine {
-    /// A command that runs `program` with a clean environment, after setting up the prefix if need be.
+    /// A command that runs `program` with a clean environment, after setting up the prefix if need
+    /// be.
     pub fn command(&self, program: &Path, home: &Path) -> io::Result<Command> {
         fs_err::create_dir_all(&self.prefix)?;
         let guard = fs_err::File::create(self.prefix.join(".fatship-lock"))?;
         guard.file().lock()?;
         let ready = self.prefix.join(".fatship-ready");
         if !ready.exists() {
-            let booted = process::run(self.bare(home).args(["wineboot", "--init"]), BOOT_LIMIT)?;
+            let booted =
+                process::run(self.base_command(home).args(["wineboot", "--init"]), BOOT_LIMIT)?;
             if !booted.status.is_some_and(|status| status.success()) {
                 let (prefix, reason) = (self.prefix.display(), booted.stderr.trim());
                 return Err(io::Error::other(format!("Wine cannot set up {prefix}: {reason}")));
@@ -44,15 +46,16 @@ impl Wine {
             }
             fs_err::write(ready, "")?;
         }
-        let mut command = self.bare(home);
+        let mut command = self.base_command(home);
         command.arg(program);
         Ok(command)
     }
 
-    fn bare(&self, home: &Path) -> Command {
+    fn base_command(&self, home: &Path) -> Command {
         let mut command = process::clean(&self.program, home);
         command.env("WINEPREFIX", &self.prefix).env("WINEDEBUG", "-all,err+module");
-        // No offers to install .NET or a browser, no menu entries, and no debugger window on a crash.
+        // This turns off the offers to install .NET and a browser, menu entries, and the debugger
+        // window after a crash.
         command.env("WINEDLLOVERRIDES", "mscoree,mshtml,winemenubuilder.exe,winedbg.exe=d");
         // Wine's server is found through the temporary folder, which must outlive this run.
         command.env_remove("TMPDIR");
@@ -60,10 +63,11 @@ impl Wine {
     }
 }
 
-/// A DLL with no code, whose one export leads to a function of another DLL.
+/// Makes a DLL without code, whose only export forwards to a function of another DLL.
 fn forwarder(dll: &str, export: &str, target: &str) -> io::Result<Vec<u8>> {
     const DIRECTORY: u32 = 40;
-    // After the directory: one function address, one name address and one ordinal, padded.
+    // The strings follow the directory, one function address, one name address and one padded
+    // ordinal.
     const STRINGS: u32 = DIRECTORY + 12;
     let strings = format!("{dll}\0{export}\0{target}\0");
     let mut bytes = Vec::new();

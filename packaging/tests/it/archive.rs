@@ -5,7 +5,7 @@ use fatship_gpu::{Backend, Platform};
 use fatship_packaging::build::{Role, Stage, write_archive};
 use fatship_packaging::{Component, Fatbin, Manifest, Package, Product, member};
 
-/// Archives what `fill` stages, after `change` has had its way with the manifest.
+/// Archives the files that `fill` stages, after `change` has edited the manifest.
 fn pack_staged(
     dir: &Path,
     fill: impl FnOnce(&mut Stage),
@@ -33,7 +33,7 @@ fn pack(dir: &Path, change: impl FnOnce(&mut Manifest)) -> PathBuf {
 
 #[cfg(unix)]
 #[test]
-fn pitfall_17_modes_come_from_the_role() {
+fn a_files_mode_comes_from_its_role() {
     use std::os::unix::fs::PermissionsExt;
     let dir = tempfile::tempdir().unwrap();
     let archive = pack(dir.path(), |_| {});
@@ -91,7 +91,7 @@ fn an_unpacked_package_names_its_fatbins_and_none_outside_it() {
 }
 
 #[test]
-fn pitfall_26_names_must_unpack_on_windows() {
+fn names_that_would_not_unpack_on_windows_are_refused() {
     for name in ["a/nul.txt", "COM1", "a:b", "a\\b", "a./b", "/etc/x", "a//b", &"x".repeat(170)] {
         assert!(member::problem(name).is_some(), "{name}");
     }

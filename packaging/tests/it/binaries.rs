@@ -8,7 +8,7 @@ use fatship_packaging::build::{Bundle, Claims, Stage, audit};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-/// A real program with a library path of the builder's, which staging has to rewrite.
+/// A real program with a library path of the build machine's, which staging has to rewrite.
 static PROGRAM: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let dir = tempfile::tempdir().unwrap();
     fs::write(dir.path().join("main.c"), "int main(void) { return 0; }").unwrap();

@@ -1,4 +1,4 @@
-//! What the bundler finds on the builder.
+//! What the bundler finds on the build machine.
 
 use std::fs;
 

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use fatship_gpu::{Backend, Platform};
-use fatship_packaging::smoke::{self, Record, Venue};
+use fatship_packaging::smoke::{self, Record, TestDevice};
 use fatship_packaging::{Digest, Engine, Manifest, Product, Smoke};
 
 /// Tests an engine that starts a helper, writes the helper's id to `helper`, and hangs.
@@ -19,14 +19,15 @@ fn hang(dir: &Path, seconds: u64) -> Record {
     let product = Product { name: "demo".into(), version: "1".into() };
     let mut manifest = Manifest::new(product, Platform::LinuxX86_64, Backend::Cpu, "cpu");
     manifest.engine = Some(Engine::new("engine".into(), Smoke::Selftest));
-    let (venue, limit) = (Venue::Cpu { why: None, wine: None }, Duration::from_secs(seconds));
-    smoke::examine(&manifest, dir, Digest::of(b""), &venue, limit, dir).unwrap().record
+    let (test_device, limit) =
+        (TestDevice::Cpu { why: None, wine: None }, Duration::from_secs(seconds));
+    smoke::examine(&manifest, dir, Digest::of(b""), &test_device, limit, dir).unwrap().record
 }
 
 #[track_caller]
-fn soon(is_so: impl Fn() -> bool) {
+fn wait_until(condition: impl Fn() -> bool) {
     let start = Instant::now();
-    while !is_so() {
+    while !condition() {
         assert!(start.elapsed() < Duration::from_secs(30), "it did not happen");
         thread::sleep(Duration::from_millis(20));
     }
@@ -43,11 +44,11 @@ fn the_time_limit_stops_what_the_engine_started() {
     let dir = tempfile::tempdir().unwrap();
     let summary = hang(dir.path(), 2).summary;
     assert!(summary.contains("the engine hung"), "{summary}");
-    soon(|| helper_has_ended(dir.path()));
+    wait_until(|| helper_has_ended(dir.path()));
 }
 
 #[test]
-fn ctrl_c_stops_it_too() {
+fn ctrl_c_stops_what_the_engine_started() {
     const FOLDER: &str = "FATSHIP_TEST_HANG_IN";
     // This test runs itself again, as the process that gets the signal.
     if let Some(dir) = env::var_os(FOLDER) {
@@ -56,12 +57,15 @@ fn ctrl_c_stops_it_too() {
     }
     let dir = tempfile::tempdir().unwrap();
     let mut tester = Command::new(env::current_exe().unwrap());
-    tester.arg("ctrl_c_stops_it_too").env(FOLDER, dir.path()).stdout(Stdio::null());
+    tester
+        .arg("ctrl_c_stops_what_the_engine_started")
+        .env(FOLDER, dir.path())
+        .stdout(Stdio::null());
     let mut tester = tester.process_group(0).spawn().unwrap();
-    soon(|| dir.path().join("helper").exists());
+    wait_until(|| dir.path().join("helper").exists());
     // A job in the background of a script ignores SIGINT. SIGTERM ends it in the same way.
     let signal = format!("kill -s INT -- -{0}; kill -s TERM -- -{0}", tester.id());
     Command::new("sh").args(["-c", &signal]).output().unwrap();
     assert!(!tester.wait().unwrap().success());
-    soon(|| helper_has_ended(dir.path()));
+    wait_until(|| helper_has_ended(dir.path()));
 }

@@ -1,46 +1,47 @@
-//! Is each claimed arch really served: by the engine's code, and by each library's code and data.
+//! Checks that each claimed arch has code in the engine, and code and data in each library.
 
 use fatship_fatbin::{CoverageIndex, Extent, UnitKind};
 use fatship_gpu::{Arch, Catalog, Image, Vendor, join};
 
 use super::Claims;
-use super::finding::{Finding, Kind};
+use super::finding::{Finding, FindingKind};
 use crate::OptionalLibrary;
 use crate::build::arch_data::{
     archs_in, archs_with_data, devices, is_arch_data, is_data_of, is_unserved, serves,
 };
-use crate::build::item::Item;
-use crate::build::libraries::{excuse, has_arch_data, is_sdk, short_name};
+use crate::build::libraries::{declared_optional, has_arch_data, is_sdk, short_name};
+use crate::build::package_file::PackageFile;
 
-fn has_code_for(item: &Item, vendor: Vendor) -> bool {
+fn has_code_for(item: &PackageFile, vendor: Vendor) -> bool {
     item.code.units.iter().any(|unit| unit.counts() && unit.vendor == Some(vendor))
 }
 
-/// The files whose archs are the package's: its own, or if it has no code, its libraries.
-fn holders(items: &[Item], vendor: Vendor) -> Vec<&Item> {
+/// The files that determine the package's archs. These are the engine's own files with device code
+/// or, if there are none, the SDK's libraries.
+fn files_with_code(items: &[PackageFile], vendor: Vendor) -> Vec<&PackageFile> {
     let with_code =
         items.iter().filter(|item| has_code_for(item, vendor) && !is_arch_data(&item.path));
-    let (libraries, own): (Vec<&Item>, Vec<&Item>) = with_code.partition(|item| {
-        item.binary.as_ref().is_some_and(|binary| !binary.is_program) && is_sdk(&item.path)
-    });
+    let (libraries, own): (Vec<&PackageFile>, Vec<&PackageFile>) =
+        with_code.partition(|item| item.is_library() && is_sdk(&item.path));
     if own.is_empty() { libraries } else { own }
 }
 
 /// The package's images, each arch once, with the highest floor that it has anywhere.
-pub fn images(items: &[Item], catalog: &Catalog) -> Vec<Image> {
-    let holders = Vendor::ALL.iter().flat_map(|&vendor| holders(items, vendor));
-    let units = holders.flat_map(|item| &item.code.units).filter(|unit| unit.counts());
+pub fn images(items: &[PackageFile], catalog: &Catalog) -> Vec<Image> {
+    let files_with_code = Vendor::ALL.iter().flat_map(|&vendor| files_with_code(items, vendor));
+    let units = files_with_code.flat_map(|item| &item.code.units).filter(|unit| unit.counts());
     Image::highest_floors(units.flat_map(|unit| unit.usable()).map(|found| found.image(catalog)))
 }
 
-/// Whether code for `arch` makes good a claim. A bare AMD name is met by its feature variants.
+/// Whether code for `arch` satisfies a claim. A claim for an AMD chip without feature settings is
+/// satisfied by code with any settings.
 pub fn meets(claim: &Arch, arch: &Arch) -> bool {
     claim == arch || (claim.vendor() == Vendor::Amd && claim.stands_for(arch))
 }
 
-/// Claimed archs that no file has an image for.
-pub fn absent(
-    items: &[Item],
+/// Reports each claimed arch that no file has an image for.
+pub fn check_claimed_archs(
+    items: &[PackageFile],
     claims: &Claims,
     images: &[Image],
     catalog: &Catalog,
@@ -49,12 +50,11 @@ pub fn absent(
     let counted = || images.iter().filter(|image| claims.policy.counts(&image.arch, catalog));
     let runs_on =
         |claim: &Arch| claims.are_cards && catalog.best(counted(), &claim.base().into()).is_ok();
-    for claim in claims
-        .archs
-        .iter()
-        .filter(|claim| !runs_on(claim) && !images.iter().any(|image| meets(claim, &image.arch)))
-    {
-        let holder = holders(items, claim.vendor()).into_iter().next();
+    for claim in &claims.archs {
+        if runs_on(claim) || images.iter().any(|image| meets(claim, &image.arch)) {
+            continue;
+        }
+        let holder = files_with_code(items, claim.vendor()).into_iter().next();
         let file = holder
             .map(|item| &item.path)
             .or(claims.engine.as_ref())
@@ -62,7 +62,7 @@ pub fn absent(
         let has = holder.map_or("none".into(), |item| join(item.code.archs()));
         let problem = format!("has no code for {claim}, which the package claims (it has {has})");
         findings.push(Finding::new(
-            Kind::ArchMissing,
+            FindingKind::ArchMissing,
             file,
             problem,
             format!("compile it for {claim}, or stop claiming that arch"),
@@ -70,118 +70,149 @@ pub fn absent(
     }
 }
 
-/// Programs and libraries that lack code or data for a device of the claimed archs.
+/// Reports the programs and libraries that lack code or data for a device of the claimed archs.
 ///
-/// Gives the gaps that the policy excuses, which are no findings.
-pub fn gaps(
-    items: &[Item],
+/// A gap that the policy declares optional is not a finding. Those gaps are returned.
+pub fn check_gaps(
+    items: &[PackageFile],
     claims: &Claims,
     unused: &[OptionalLibrary],
     catalog: &Catalog,
     findings: &mut Vec<Finding>,
     notes: &mut Vec<String>,
 ) -> Vec<OptionalLibrary> {
-    let mut excused = Vec::new();
     let devices = devices(&claims.archs, catalog);
-    // A fatbin that stands alone is held to the claims too, unless it is one of a set by arch.
-    let is_fatbin = |item: &Item| {
-        item.code.units.iter().any(|unit| unit.kind != UnitKind::Bare)
-            && !is_arch_data(&item.path)
-            && archs_in(&item.path).next().is_none()
-    };
-    let dropped = |device: &Arch| claims.partly.iter().any(|arch| serves(arch, device, catalog));
-    for item in items.iter().filter(|item| item.binary.is_some() || is_fatbin(item)) {
-        let is_library = item.binary.as_ref().is_some_and(|binary| !binary.is_program);
-        let (name, sdk) = (short_name(&item.path), is_library && is_sdk(&item.path));
-        let used = || devices.iter().filter(|device| excuse(unused, &item.path, device).is_none());
-        let declared = |device: &Arch| excuse(&claims.policy.optional, &item.path, device);
-        let mut note_gap = |device: &Arch, declared: &OptionalLibrary| {
-            let reason = declared.reason.clone();
-            excused.push(OptionalLibrary { library: name.clone(), arch: device.clone(), reason });
-        };
-        let fix = |lacking: &[&Arch], source: &str| {
-            let generic = lacking
-                .iter()
-                .any(|device| !claims.archs.contains(device) && device.vendor() == Vendor::Amd);
-            let claim = if generic {
-                "the generic target that stands for it".to_owned()
-            } else {
-                join(lacking)
-            };
-            format!(
-                "{source}, drop {claim}, or if the engine does without it there, declare `optional: {{ {name}: {{ {}: <reason> }} }}`",
-                lacking[0]
-            )
-        };
-
-        let tally = CoverageIndex::new(&item.code.units, catalog);
-        let mut lacking = Vec::new();
-        // A file that was just found to lack a claimed arch is not reported for that again.
-        let reported = findings
-            .iter()
-            .any(|finding| finding.kind == Kind::ArchMissing && finding.file == item.path);
-        for device in used().filter(|device| !reported && has_code_for(item, device.vendor())) {
-            let coverage = tally.coverage(&device.clone().into());
-            let part = format!(
-                "has no code for {device} in {} of its {} units",
-                coverage.missing.len(),
-                coverage.missing.len() + coverage.covered
-            );
-            // Vendors and CUDA projects keep units for single archs, and a plan may drop a component.
-            let may_be_partial = sdk || device.vendor() == Vendor::Nvidia || dropped(device);
-            match (coverage.extent(), declared(device)) {
-                (Extent::Every, _) => {}
-                (Extent::None, _) if item.binary.is_none() && dropped(device) => {}
-                (Extent::Some, Some(_)) if may_be_partial => {}
-                (_, Some(declared)) => note_gap(device, declared),
-                (Extent::None, None) => lacking.push(device),
-                (Extent::Some, None) if may_be_partial => {
-                    notes.push(format!("{} {part}", item.path));
-                }
-                (Extent::Some, None) => findings.push(Finding::new(
-                    Kind::LibraryCode,
-                    &item.path,
-                    part,
-                    "compile every source for it, or give the component that lacks it an `exclude`",
-                )),
-            }
-        }
-        if !lacking.is_empty() {
-            let has = match (item.code.archs(), &item.code.kpack) {
-                (_, Some(kpack)) => format!("its code is in {}", join(&kpack.search_paths)),
-                (archs, None) => format!("it has {}", join(archs)),
-            };
-            let problem = format!("has no code for {} ({has})", join(&lacking));
-            findings.push(Finding::new(
-                Kind::LibraryCode,
-                &item.path,
-                problem,
-                fix(&lacking, "take a build that has it"),
-            ));
-        }
-
-        if has_arch_data(&name) && is_library {
-            let paths = items.iter().map(|data| data.path.as_str());
-            let has = archs_with_data(paths.filter(|path| is_data_of(path, &item.path)));
-            let mut lacking = Vec::new();
-            for device in used().filter(|device| is_unserved(device, &has, catalog)) {
-                match declared(device) {
-                    Some(declared) => note_gap(device, declared),
-                    None => lacking.push(device),
-                }
-            }
-            if !lacking.is_empty() {
-                let problem = format!("has no data for {} in {name}/library", join(&lacking));
-                findings.push(Finding::new(
-                    Kind::LibraryData,
-                    &item.path,
-                    problem,
-                    fix(&lacking, "take it from an SDK that has that data"),
-                ));
-            }
+    let mut check = GapCheck { claims, catalog, findings, notes, allowed: Vec::new() };
+    for item in items.iter().filter(|item| item.binary.is_some() || is_standalone_fatbin(item)) {
+        let is_used = |device: &&Arch| declared_optional(unused, &item.path, device).is_none();
+        let used_on: Vec<&Arch> = devices.iter().filter(is_used).collect();
+        check.check_code(item, &used_on);
+        if item.is_library() && has_arch_data(&short_name(&item.path)) {
+            check.check_data(item, &used_on, items);
         }
     }
-    excused.sort_by(|a, b| (&a.arch, &a.library).cmp(&(&b.arch, &b.library)));
-    excused.dedup();
-    excused
+    let mut allowed = check.allowed;
+    allowed.sort_by(|a, b| (&a.arch, &a.library).cmp(&(&b.arch, &b.library)));
+    allowed.dedup();
+    allowed
+}
+
+/// Whether a file is a fatbin that must cover every claimed arch. One whose path names an arch
+/// belongs to a set with a file for each arch, and need not.
+fn is_standalone_fatbin(item: &PackageFile) -> bool {
+    item.code.units.iter().any(|unit| unit.kind != UnitKind::Bare)
+        && !is_arch_data(&item.path)
+        && archs_in(&item.path).next().is_none()
+}
+
+/// Checks files for missing code and data, and collects the results.
+struct GapCheck<'a> {
+    claims: &'a Claims,
+    catalog: &'a Catalog,
+    findings: &'a mut Vec<Finding>,
+    notes: &'a mut Vec<String>,
+    /// The gaps that the policy declares optional.
+    allowed: Vec<OptionalLibrary>,
+}
+
+impl GapCheck<'_> {
+    fn check_code(&mut self, item: &PackageFile, devices: &[&Arch]) {
+        let is_reported = |finding: &Finding| {
+            finding.kind == FindingKind::ArchMissing && finding.file == item.path
+        };
+        if self.findings.iter().any(is_reported) {
+            return;
+        }
+        let is_sdk_library = item.is_library() && is_sdk(&item.path);
+        let index = CoverageIndex::new(&item.code.units, self.catalog);
+        let mut lacking = Vec::new();
+        for &device in devices.iter().filter(|device| has_code_for(item, device.vendor())) {
+            let coverage = index.coverage(&device.clone().into());
+            let missing = coverage.missing.len();
+            let total = missing + coverage.covered;
+            let partial = format!("has no code for {device} in {missing} of its {total} units");
+            let is_dropped =
+                self.claims.partly.iter().any(|arch| serves(arch, device, self.catalog));
+            // Vendors and CUDA projects keep units for single archs, and a plan may drop a
+            // component.
+            let partial_is_allowed =
+                is_sdk_library || device.vendor() == Vendor::Nvidia || is_dropped;
+            let declared = declared_optional(&self.claims.policy.optional, &item.path, device);
+            match (coverage.extent(), declared) {
+                (Extent::Every, _) => {}
+                (Extent::None, _) if item.binary.is_none() && is_dropped => {}
+                (Extent::Some, Some(_)) if partial_is_allowed => {}
+                (_, Some(declared)) => self.allow(item, device, declared),
+                (Extent::None, None) => lacking.push(device),
+                (Extent::Some, None) if partial_is_allowed => {
+                    self.notes.push(format!("{} {partial}", item.path));
+                }
+                (Extent::Some, None) => {
+                    let fix = "compile every source for it, or give the component that lacks it an `exclude`";
+                    self.findings.push(Finding::new(
+                        FindingKind::LibraryCode,
+                        &item.path,
+                        partial,
+                        fix,
+                    ));
+                }
+            }
+        }
+        if lacking.is_empty() {
+            return;
+        }
+        let has = match &item.code.kpack {
+            Some(kpack) => format!("its code is in {}", join(&kpack.search_paths)),
+            None => format!("it has {}", join(item.code.archs())),
+        };
+        let problem = format!("has no code for {} ({has})", join(&lacking));
+        let fix = self.fix(item, &lacking, "take a build that has it");
+        self.findings.push(Finding::new(FindingKind::LibraryCode, &item.path, problem, fix));
+    }
+
+    fn check_data(&mut self, library: &PackageFile, devices: &[&Arch], items: &[PackageFile]) {
+        let paths = items.iter().map(|item| item.path.as_str());
+        let has = archs_with_data(paths.filter(|path| is_data_of(path, &library.path)));
+        let mut lacking = Vec::new();
+        for &device in devices {
+            if !is_unserved(device, &has, self.catalog) {
+                continue;
+            }
+            match declared_optional(&self.claims.policy.optional, &library.path, device) {
+                Some(declared) => self.allow(library, device, declared),
+                None => lacking.push(device),
+            }
+        }
+        if lacking.is_empty() {
+            return;
+        }
+        let name = short_name(&library.path);
+        let problem = format!("has no data for {} in {name}/library", join(&lacking));
+        let fix = self.fix(library, &lacking, "take it from an SDK that has that data");
+        self.findings.push(Finding::new(FindingKind::LibraryData, &library.path, problem, fix));
+    }
+
+    fn allow(&mut self, item: &PackageFile, device: &Arch, declared: &OptionalLibrary) {
+        self.allowed.push(OptionalLibrary {
+            library: short_name(&item.path),
+            arch: device.clone(),
+            reason: declared.reason.clone(),
+        });
+    }
+
+    /// The fix for a file that lacks these devices. `first_choice` says where to get what it lacks.
+    fn fix(&self, item: &PackageFile, lacking: &[&Arch], first_choice: &str) -> String {
+        let is_claimed_by_generic =
+            |device: &&Arch| device.vendor() == Vendor::Amd && !self.claims.archs.contains(device);
+        let claim = if lacking.iter().any(is_claimed_by_generic) {
+            "the generic target that stands for it".to_owned()
+        } else {
+            join(lacking)
+        };
+        let name = short_name(&item.path);
+        let device = lacking[0];
+        format!(
+            "{first_choice}, drop {claim}, or if the engine does without it there, declare `optional: {{ {name}: {{ {device}: <reason> }} }}`"
+        )
+    }
 }

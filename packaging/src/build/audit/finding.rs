@@ -1,11 +1,11 @@
-//! One reason why a package would not start on a clean PC.
+//! A finding is one reason why a package would not start on a clean PC.
 
 use fatship_gpu::keywords;
 use serde::Serialize;
 
 keywords! {
     /// What a finding is about.
-    pub enum Kind: "kind of finding" {
+    pub enum FindingKind: "kind of finding" {
         /// The package claims an arch that its code lacks.
         ArchMissing = "arch-missing",
         /// A program or library has no code for a claimed arch.
@@ -16,9 +16,9 @@ keywords! {
         UnresolvedImport = "unresolved-import",
         /// A library path or link leads out of the package.
         BuilderPath = "builder-path",
-        /// A file needs a newer glibc, libstdc++ or CPU than the floor.
+        /// A file needs a newer glibc, libstdc++ or CPU than the oldest that the package is for.
         Floor = "floor",
-        /// It was compiled for the builder's own CPU.
+        /// It was compiled for the build machine's own CPU.
         NativeCpu = "native-cpu",
         /// The HIP runtime that would be loaded is not the one that was chosen.
         HipRuntime = "hip-runtime",
@@ -38,7 +38,7 @@ keywords! {
 #[non_exhaustive]
 pub struct Finding {
     /// What it is about.
-    pub kind: Kind,
+    pub kind: FindingKind,
     /// The file in the package.
     pub file: String,
     /// What is wrong with it, as the rest of a sentence that starts with the file.
@@ -53,7 +53,7 @@ pub struct Finding {
 
 impl Finding {
     pub(crate) fn new(
-        kind: Kind,
+        kind: FindingKind,
         file: &str,
         problem: impl Into<String>,
         fix: impl Into<String>,

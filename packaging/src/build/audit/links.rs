@@ -1,48 +1,46 @@
-//! Would every binary load: its imports, its search path, its floors, and the HIP runtime.
+//! Checks that every binary would load: its imports, its search path, the system versions that it
+//! needs, and the HIP runtime.
 
 use fatship_gpu::{Catalog, Image, Os, Vendor, Version, join};
 
 use super::Claims;
-use super::finding::{Finding, Kind};
+use super::finding::{Finding, FindingKind};
 use super::loader::Loader;
 use crate::build::arch_data::devices;
 use crate::build::binary::Binary;
-use crate::build::item::Item;
 use crate::build::libraries::{COMGR, is_called, is_hip_runtime, is_provided, short_name};
+use crate::build::package_file::PackageFile;
 use crate::build::paths::{self, parent, search_folder};
 use crate::{Cpu, Floors, HipRuntime};
 
-/// Checks each binary, and gives the highest needs among them.
+/// Checks each binary, and returns the newest glibc, libstdc++ and CPU that any of them needs.
 pub fn check(
-    items: &[Item],
+    items: &[PackageFile],
     loader: &Loader,
     claims: &Claims,
     findings: &mut Vec<Finding>,
     notes: &mut Vec<String>,
 ) -> Floors {
     let mut measured = Floors::default();
-    for (item, binary) in Item::binaries(items) {
-        if let Some(platform) =
-            claims.platform.filter(|platform| binary.platform != Some(*platform))
+    for (item, binary) in PackageFile::binaries(items) {
+        if let Some(platform) = claims.platform
+            && binary.platform != Some(platform)
         {
-            let is =
-                binary.platform.map_or(format!("another CPU under {}", binary.os), |platform| {
-                    platform.to_string()
-                });
+            let actual = match binary.platform {
+                Some(actual) => actual.to_string(),
+                None => format!("another CPU under {}", binary.os),
+            };
             findings.push(Finding::new(
-                Kind::WrongPlatform,
+                FindingKind::WrongPlatform,
                 &item.path,
-                format!("is for {is}, not {platform}"),
+                format!("is for {actual}, not {platform}"),
                 "leave it out, or build it for the package's platform",
             ));
             continue;
         }
-        findings.extend(
-            binary
-                .imports
-                .iter()
-                .filter_map(|import| unresolved(item, binary, import, loader, claims)),
-        );
+        for import in &binary.imports {
+            findings.extend(unresolved_import(item, binary, import, loader, claims));
+        }
         for finding in builder_paths(item, binary, claims) {
             if item.is_unchangeable() {
                 let Finding { file, problem, .. } = finding;
@@ -59,13 +57,13 @@ pub fn check(
         findings.extend(above_floors(item, &needs, &claims.policy.floors));
         measured.raise(needs);
     }
-    hip_runtime(items, claims, findings);
+    check_hip_runtime(items, claims, findings);
     findings.extend(missing_comgr(items, claims));
     measured
 }
 
-fn unresolved(
-    item: &Item,
+fn unresolved_import(
+    item: &PackageFile,
     binary: &Binary,
     import: &str,
     loader: &Loader,
@@ -77,7 +75,7 @@ fn unresolved(
     if import.contains('/') && !import.starts_with(['@', '$']) {
         let fix = "give that library a name of its own (-soname, or -install_name @rpath/…) and link again";
         return Some(Finding::new(
-            Kind::BuilderPath,
+            FindingKind::BuilderPath,
             &item.path,
             format!("imports {import}, a path on the builder"),
             fix,
@@ -85,7 +83,7 @@ fn unresolved(
     }
     let finding = |reason: &str, fix: &str| {
         let problem = format!("imports {import}, {reason}");
-        Finding::new(Kind::UnresolvedImport, &item.path, problem, fix)
+        Finding::new(FindingKind::UnresolvedImport, &item.path, problem, fix)
     };
     if let Some(found) = loader.anywhere(import) {
         let reason = format!("which is at {found}, where the loader does not look");
@@ -105,7 +103,7 @@ fn unresolved(
 }
 
 /// How to make `importer` find the library at `library`, where the loader does not look.
-fn fix_for_misplaced_library(importer: &Item, os: Os, library: &str) -> String {
+fn fix_for_misplaced_library(importer: &PackageFile, os: Os, library: &str) -> String {
     match os {
         Os::Windows => "move it beside the program".to_owned(),
         Os::Linux if importer.is_unchangeable() => {
@@ -120,73 +118,84 @@ fn fix_for_misplaced_library(importer: &Item, os: Os, library: &str) -> String {
     }
 }
 
-fn builder_paths(item: &Item, binary: &Binary, claims: &Claims) -> Vec<Finding> {
-    let outside = binary.search.iter().filter(|folder| {
-        search_folder(&item.path, folder).is_none()
-            && !(binary.os == Os::Macos && is_provided(folder, Os::Macos, &claims.policy))
-    });
-    let origin = if binary.os == Os::Macos { "@loader_path" } else { "$ORIGIN" };
-    let search = outside.map(|folder| {
-        let problem = format!("looks for libraries in `{folder}`, which is outside the package");
-        Finding::new(
-            Kind::BuilderPath,
-            &item.path,
-            problem,
-            format!("remove that entry, or write it from {origin}"),
-        )
-    });
-    let loader =
-        binary.interpreter.iter().filter(|path| !["/lib", "/lib64"].contains(&parent(path))).map(
-            |path| {
-                Finding::new(
-                    Kind::BuilderPath,
-                    &item.path,
-                    format!("is started by {path}, a loader of the builder's"),
-                    "link with the system's loader",
-                )
-            },
-        );
-    search.chain(loader).collect()
+fn builder_paths(item: &PackageFile, binary: &Binary, claims: &Claims) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let is_macos = binary.os == Os::Macos;
+    let origin = if is_macos { "@loader_path" } else { "$ORIGIN" };
+    for folder in &binary.search {
+        let is_inside = search_folder(&item.path, folder).is_some();
+        let is_system_folder = is_macos && is_provided(folder, Os::Macos, &claims.policy);
+        if !is_inside && !is_system_folder {
+            let problem =
+                format!("looks for libraries in `{folder}`, which is outside the package");
+            let fix = format!("remove that entry, or write it from {origin}");
+            findings.push(Finding::new(FindingKind::BuilderPath, &item.path, problem, fix));
+        }
+    }
+    if let Some(path) = &binary.interpreter
+        && !["/lib", "/lib64"].contains(&parent(path))
+    {
+        let problem = format!("is started by {path}, a loader of the builder's");
+        let fix = "link with the system's loader";
+        findings.push(Finding::new(FindingKind::BuilderPath, &item.path, problem, fix));
+    }
+    findings
 }
 
-fn above_floors(item: &Item, needs: &Floors, floors: &Floors) -> Vec<Finding> {
-    let above = |key: &str, need: &Option<Version>, floor: Option<Version>| {
-        let (need, floor) = need.as_ref().zip(floor).filter(|(need, floor)| *need > floor)?;
-        let problem = format!("needs {}_{need}, above the floor of {floor}", key.to_uppercase());
-        let or_bundle = if key == "glibcxx" { " add libstdc++.so.6 to `libraries`," } else { "" };
-        let fix = format!(
-            "build it on an older system,{or_bundle} or declare `floors: {{ {key}: \"{need}\" }}`"
-        );
-        Some(Finding::new(Kind::Floor, &item.path, problem, fix))
+fn above_floors(item: &PackageFile, needs: &Floors, floors: &Floors) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mut report = |problem: String, fix: String| {
+        findings.push(Finding::new(FindingKind::Floor, &item.path, problem, fix));
     };
+    if let Some(need) = &needs.glibc
+        && let Some(floor) = &floors.glibc
+        && need > floor
+    {
+        report(
+            format!("needs GLIBC_{need}, above the floor of {floor}"),
+            format!("build it on an older system, or declare `floors: {{ glibc: \"{need}\" }}`"),
+        );
+    }
+    if let Some(need) = &needs.glibcxx
+        && let Some(floor) = &floors.glibcxx_or_implied()
+        && need > floor
+    {
+        report(
+            format!("needs GLIBCXX_{need}, above the floor of {floor}"),
+            format!(
+                "build it on an older system, add libstdc++.so.6 to `libraries`, or declare `floors: {{ glibcxx: \"{need}\" }}`"
+            ),
+        );
+    }
     let floor = floors.cpu.unwrap_or(Cpu::V1);
-    let cpu = needs.cpu.filter(|need| *need > floor).map(|need| {
-        let fix = format!("compile it for the older CPU, or declare `floors: {{ cpu: {need} }}`");
-        Finding::new(
-            Kind::Floor,
-            &item.path,
+    if let Some(need) = needs.cpu
+        && need > floor
+    {
+        report(
             format!("needs an {need} CPU, above the floor of {floor}"),
-            fix,
-        )
-    });
-    let libraries = [
-        above("glibc", &needs.glibc, floors.glibc.clone()),
-        above("glibcxx", &needs.glibcxx, floors.glibcxx_or_implied()),
-    ];
-    libraries.into_iter().chain([cpu]).flatten().collect()
+            format!("compile it for the older CPU, or declare `floors: {{ cpu: {need} }}`"),
+        );
+    }
+    findings
 }
 
-/// A program that imports the PC's HIP runtime needs that major version, whatever its code needs.
-/// Raises the images' floors to it, and gives a note.
-pub fn bind_to_runtime(items: &[Item], claims: &Claims, images: &mut [Image]) -> Option<String> {
-    let imports = Item::binaries(items).flat_map(|(_, binary)| &binary.imports);
+/// Raises the images' floors to the major version of the HIP runtime that is imported from the PC.
+/// The program needs that version to start, whatever its code needs. Returns a note about it.
+pub fn raise_floors_for_hip_import(
+    items: &[PackageFile],
+    claims: &Claims,
+    images: &mut [Image],
+) -> Option<String> {
+    if claims.policy.hip_runtime != Some(HipRuntime::System) {
+        return None;
+    }
+    let imports = PackageFile::binaries(items).flat_map(|(_, binary)| &binary.imports);
     let versions = imports.filter_map(|import| {
         let name = import.to_lowercase();
         let rest = name.strip_prefix("libamdhip64.so.").or(name.strip_prefix("amdhip64_"))?;
         Some((Version::leading(rest)?.major(), import))
     });
-    let (major, import) =
-        versions.max().filter(|_| claims.policy.hip_runtime == Some(HipRuntime::System))?;
+    let (major, import) = versions.max()?;
     for image in images.iter_mut().filter(|image| image.arch.vendor() == Vendor::Amd) {
         image.min_api = image.min_api.take().max(Some(Version::new(&[major, 0])));
     }
@@ -195,9 +204,15 @@ pub fn bind_to_runtime(items: &[Item], claims: &Claims, images: &mut [Image]) ->
     ))
 }
 
-/// Raises the images' floors to what the system's loader needs, and gives a note for each that a
-/// card would depend on. No updater can check the floor against a runtime that is bundled.
-pub fn bind_to_system(claims: &Claims, images: &mut [Image], catalog: &Catalog) -> Vec<String> {
+/// Raises the images' floors to what the HIP runtime of the package's operating system needs.
+///
+/// Returns a note for each such image that is the only code for some card, because an updater
+/// cannot check a floor against a bundled runtime.
+pub fn raise_floors_for_os(
+    claims: &Claims,
+    images: &mut [Image],
+    catalog: &Catalog,
+) -> Vec<String> {
     let Some(os) = claims.platform.map(|platform| platform.os()) else { return Vec::new() };
     let mut notes = Vec::new();
     for image in images {
@@ -220,16 +235,16 @@ pub fn bind_to_system(claims: &Claims, images: &mut [Image], catalog: &Catalog) 
 }
 
 /// A HIP runtime without its comgr starts, and then finds no device or loads no kernel.
-pub fn missing_comgr(items: &[Item], claims: &Claims) -> Option<Finding> {
+pub fn missing_comgr(items: &[PackageFile], claims: &Claims) -> Option<Finding> {
     let runtime = items.iter().find(|item| item.opens_comgr)?;
-    let is_bundled = Item::binaries(items).any(|(item, _)| is_called(&item.path, COMGR));
+    let is_bundled = PackageFile::binaries(items).any(|(item, _)| is_called(&item.path, COMGR));
     let is_on_pc = claims.policy.hip_runtime == Some(HipRuntime::System)
         || claims.policy.system.iter().any(|name| name.to_lowercase().contains(COMGR));
     if is_bundled || is_on_pc {
         return None;
     }
     Some(Finding::new(
-        Kind::HipRuntime,
+        FindingKind::HipRuntime,
         &runtime.path,
         format!("opens its compiler library, {COMGR}, which is not in the package"),
         format!(
@@ -238,15 +253,15 @@ pub fn missing_comgr(items: &[Item], claims: &Claims) -> Option<Finding> {
     ))
 }
 
-fn hip_runtime(items: &[Item], claims: &Claims, findings: &mut Vec<Finding>) {
+fn check_hip_runtime(items: &[PackageFile], claims: &Claims, findings: &mut Vec<Finding>) {
     let parts: Vec<_> =
-        Item::binaries(items).filter(|(item, _)| is_hip_runtime(&item.path)).collect();
+        PackageFile::binaries(items).filter(|(item, _)| is_hip_runtime(&item.path)).collect();
     let runtime = parts.iter().find(|(item, _)| short_name(&item.path) == "amdhip64");
     match (claims.policy.hip_runtime, runtime) {
         (Some(HipRuntime::Bundled), None) => {
             let fix = "add the SDK's folder to `search`, or choose `hip_runtime: system`";
             findings.push(Finding::new(
-                Kind::HipRuntime,
+                FindingKind::HipRuntime,
                 "amdhip64",
                 "is to be bundled, and is not in the package",
                 fix,
@@ -256,45 +271,46 @@ fn hip_runtime(items: &[Item], claims: &Claims, findings: &mut Vec<Finding>) {
             let problem =
                 "would be loaded in place of the system's runtime, which is the one chosen";
             findings.push(Finding::new(
-                Kind::HipRuntime,
+                FindingKind::HipRuntime,
                 &item.path,
                 problem,
                 "leave it out, or choose `hip_runtime: bundled`",
             ));
         }
         (_, None) => {}
-        _ => {
-            // Windows looks beside the program, and then in System32, where the driver has its own copy.
-            let programs = Item::binaries(items)
-                .filter(|(_, binary)| binary.is_program)
-                .map(|(item, _)| &item.path);
-            let programs: Vec<&String> =
-                claims.engine.as_ref().map_or_else(|| programs.collect(), |engine| vec![engine]);
-            let beside = |part: &Item| {
-                programs
-                    .iter()
-                    .any(|program| parent(program).eq_ignore_ascii_case(parent(&part.path)))
-            };
-            let is_beside = |name: &str| {
-                parts
-                    .iter()
-                    .any(|(part, _)| short_name(&part.path) == short_name(name) && beside(part))
-            };
-            for (item, _) in parts
-                .iter()
-                .filter(|(item, binary)| binary.os == Os::Windows && !is_beside(&item.path))
-            {
-                let Some(program) = programs.first() else { break };
-                let problem = format!(
-                    "is not beside {program}, so Windows would load the driver's copy from System32 first"
-                );
-                findings.push(Finding::new(
-                    Kind::HipRuntime,
-                    &item.path,
-                    problem,
-                    "move it into the program's folder",
-                ));
-            }
+        _ => findings.extend(misplaced_hip_dlls(items, &parts, claims)),
+    }
+}
+
+/// Reports each part of the HIP runtime that has no copy beside a program. Windows looks beside the
+/// program and then in System32, where the driver has a copy of its own.
+fn misplaced_hip_dlls(
+    items: &[PackageFile],
+    parts: &[(&PackageFile, &Binary)],
+    claims: &Claims,
+) -> Vec<Finding> {
+    let programs: Vec<&String> = match &claims.engine {
+        Some(engine) => vec![engine],
+        None => PackageFile::binaries(items)
+            .filter(|(_, binary)| binary.is_program)
+            .map(|(item, _)| &item.path)
+            .collect(),
+    };
+    let Some(first_program) = programs.first() else { return Vec::new() };
+    let is_beside_program = |path: &str| {
+        programs.iter().any(|program| parent(program).eq_ignore_ascii_case(parent(path)))
+    };
+    let mut findings = Vec::new();
+    for (item, binary) in parts {
+        let name = short_name(&item.path);
+        let mut copies = parts.iter().filter(|(part, _)| short_name(&part.path) == name);
+        if binary.os == Os::Windows && !copies.any(|(copy, _)| is_beside_program(&copy.path)) {
+            let problem = format!(
+                "is not beside {first_program}, so Windows would load the driver's copy from System32 first"
+            );
+            let fix = "move it into the program's folder";
+            findings.push(Finding::new(FindingKind::HipRuntime, &item.path, problem, fix));
         }
     }
+    findings
 }

@@ -1,55 +1,57 @@
-//! Where each system's loader would find an import, if the package were all there is.
+//! Simulates each system's loader, to see where it would find an import inside the package.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use fatship_gpu::Os;
 
 use crate::build::binary::Binary;
-use crate::build::item::Item;
 use crate::build::libraries::file_name;
+use crate::build::package_file::PackageFile;
 use crate::build::paths::{self, parent, search_folder};
 
-/// More links in a row than this is a loop.
+/// A longer chain of links than this is taken to be a loop.
 const MAX_LINKS: usize = 16;
 
 pub struct Loader<'a> {
-    by_path: HashMap<&'a str, &'a Item>,
-    by_lower_path: HashMap<String, &'a Item>,
-    programs: Vec<(&'a Item, &'a Binary)>,
+    by_path: HashMap<&'a str, &'a PackageFile>,
+    by_lower_path: HashMap<String, &'a PackageFile>,
+    programs: Vec<(&'a PackageFile, &'a Binary)>,
     /// The package's folders that are on Windows' `PATH`.
     library_path: &'a [String],
-    /// What the programs have loaded before any plug-in, which a plug-in then finds by name.
-    loaded: HashMap<&'a str, &'a Item>,
+    /// The libraries that the programs load at their start. A plug-in then finds these by name.
+    loaded: HashMap<&'a str, &'a PackageFile>,
     /// By file and import, whether each program that loads the file finds the import.
     at_start: Resolved<'a>,
-    /// The same for each plug-in that loads the file.
+    /// By file and import, whether each plug-in that loads the file finds the import.
     with_plug_in: Resolved<'a>,
 }
 
 type Resolved<'a> = HashMap<(&'a str, &'a str), bool>;
 
 impl<'a> Loader<'a> {
-    pub fn new(items: &'a [Item], library_path: &'a [String]) -> Self {
+    pub fn new(items: &'a [PackageFile], library_path: &'a [String]) -> Self {
         let mut loader = Self {
             by_path: items.iter().map(|item| (&*item.path, item)).collect(),
             by_lower_path: items.iter().map(|item| (item.path.to_lowercase(), item)).collect(),
-            programs: Item::binaries(items).filter(|(_, binary)| binary.is_program).collect(),
+            programs: PackageFile::binaries(items)
+                .filter(|(_, binary)| binary.is_program)
+                .collect(),
             library_path,
             loaded: HashMap::new(),
             at_start: HashMap::new(),
             with_plug_in: HashMap::new(),
         };
         let (mut at_start, mut with_plug_in) = (Resolved::new(), Resolved::new());
-        let linux = || Item::binaries(items).filter(|(_, binary)| binary.os == Os::Linux);
+        let linux = || PackageFile::binaries(items).filter(|(_, binary)| binary.os == Os::Linux);
         for (item, binary) in linux().filter(|(_, binary)| binary.is_program) {
-            let loaded = loader.start(item, binary, &mut at_start);
+            let loaded = loader.simulate_start(item, binary, &mut at_start);
             loader.loaded.extend(loaded);
         }
         let imported: HashSet<&str> =
             linux().flat_map(|(_, binary)| &binary.imports).map(String::as_str).collect();
         for (item, binary) in linux() {
             if !binary.is_program && !imported.contains(file_name(&item.path)) {
-                loader.start(item, binary, &mut with_plug_in);
+                loader.simulate_start(item, binary, &mut with_plug_in);
             }
         }
         Self { at_start, with_plug_in, ..loader }
@@ -58,42 +60,45 @@ impl<'a> Loader<'a> {
     /// Follows one Linux program or plug-in as its loader does: breadth first, each name once, and
     /// with the `RPATH` of every file on the way to a library that has no `RUNPATH`.
     ///
-    /// Gives the libraries that it loads, by name.
-    fn start(
+    /// Returns the libraries that it loads, by name.
+    fn simulate_start(
         &self,
-        program: &'a Item,
+        program: &'a PackageFile,
         binary: &'a Binary,
         resolved: &mut Resolved<'a>,
-    ) -> HashMap<&'a str, &'a Item> {
+    ) -> HashMap<&'a str, &'a PackageFile> {
         let mut queue = VecDeque::from([(program, binary, Vec::new())]);
-        let mut loaded: HashMap<&str, &Item> = HashMap::new();
+        let mut loaded: HashMap<&str, &PackageFile> = HashMap::new();
         while let Some((item, binary, inherited)) = queue.pop_front() {
             let own: Vec<String> = binary
                 .search
                 .iter()
                 .filter_map(|folder| search_folder(&item.path, folder))
                 .collect();
-            let (search, handed_on) = match binary.runpath {
+            let (search, passed_on) = match binary.runpath {
                 true => (own, inherited),
                 false => ([own.clone(), inherited.clone()].concat(), [own, inherited].concat()),
             };
             for import in binary.imports.iter().filter(|import| !import.contains('/')) {
                 let found = search.iter().find_map(|dir| self.file(&paths::join(dir, import)?));
-                if let Some(found) = found.filter(|_| !loaded.contains_key(import.as_str())) {
+                if let Some(found) = found
+                    && !loaded.contains_key(import.as_str())
+                {
                     loaded.insert(import, found);
-                    queue.extend(
-                        found.binary.as_ref().map(|binary| (found, binary, handed_on.clone())),
-                    );
+                    if let Some(library) = &found.binary {
+                        queue.push_back((found, library, passed_on.clone()));
+                    }
                 }
-                *resolved.entry((&item.path, import)).or_insert(true) &=
-                    loaded.contains_key(import.as_str());
+                let is_found = loaded.contains_key(import.as_str());
+                let always_found = resolved.entry((&item.path, import)).or_insert(true);
+                *always_found &= is_found;
             }
         }
         loaded
     }
 
     /// Whether an import is found, by every program that needs it to start.
-    pub fn loads(&self, item: &Item, binary: &Binary, import: &str) -> bool {
+    pub fn loads(&self, item: &PackageFile, binary: &Binary, import: &str) -> bool {
         let key = (item.path.as_str(), import);
         if let Some(found) = self.at_start.get(&key) {
             return *found;
@@ -102,23 +107,24 @@ impl<'a> Loader<'a> {
     }
 
     /// The file at a path, through any links.
-    pub fn file(&self, path: &str) -> Option<&'a Item> {
-        let follow = |item: &&'a Item| {
-            self.by_path.get(&*paths::join(parent(&item.path), item.link.as_ref()?)?).copied()
-        };
-        std::iter::successors(self.by_path.get(path).copied(), follow)
-            .take(MAX_LINKS)
-            .find(|item| item.link.is_none())
+    pub fn file(&self, path: &str) -> Option<&'a PackageFile> {
+        let mut item = *self.by_path.get(path)?;
+        for _ in 0..MAX_LINKS {
+            let Some(target) = &item.link else { return Some(item) };
+            let target = paths::join(parent(&item.path), target)?;
+            item = self.by_path.get(target.as_str())?;
+        }
+        None
     }
 
-    fn find(&self, item: &Item, binary: &Binary, import: &str) -> Option<&'a Item> {
+    fn find(&self, item: &PackageFile, binary: &Binary, import: &str) -> Option<&'a PackageFile> {
         let within = |dir: &str, name: &str| self.file(&paths::join(dir, name)?);
         let programs = || {
             self.programs
                 .iter()
                 .filter(|(_, program)| program.os == binary.os && !binary.is_program)
         };
-        let folders = |(item, binary): (&Item, &Binary)| -> Vec<String> {
+        let folders = |(item, binary): (&PackageFile, &Binary)| -> Vec<String> {
             binary.search.iter().filter_map(|folder| search_folder(&item.path, folder)).collect()
         };
         let searched = |name: &str| {
@@ -144,8 +150,8 @@ impl<'a> Loader<'a> {
             (_, Some(rest)) => within(parent(&item.path), rest),
             (Os::Macos, None) => searched(import.strip_prefix("@rpath/")?),
             (Os::Linux, None) if import.contains('/') => None,
-            (Os::Linux, None) => searched(import)
-                .or_else(|| self.loaded.get(import).copied().filter(|_| !binary.is_program)),
+            (Os::Linux, None) if binary.is_program => searched(import),
+            (Os::Linux, None) => searched(import).or_else(|| self.loaded.get(import).copied()),
         }
     }
 

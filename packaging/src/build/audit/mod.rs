@@ -1,4 +1,5 @@
-//! The audit: would this package start on a PC that has only its system and its GPU driver?
+//! The audit checks that a package would start on a clean PC, which has only its operating system
+//! and its GPU driver.
 
 mod coverage;
 mod files;
@@ -13,24 +14,25 @@ use std::path::Path;
 use fatship_gpu::{Arch, Catalog, Image, Platform};
 use serde::Serialize;
 
-pub use finding::{Finding, Kind};
+pub use finding::{Finding, FindingKind};
 
-use super::item::Item;
 use super::libraries::file_name;
 use super::native::{COMPILE_COMMANDS, read_compile_commands};
+use super::package_file::PackageFile;
 use crate::{Cpu, Digest, Error, Floors, Manifest, OptionalLibrary, Policy, Result};
 
-/// What a package is held to.
+/// What a package claims about itself, which the audit checks.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Claims {
-    /// Where it runs. Without it, the platform of its programs.
+    /// Its platform. If this is `None`, the platform of its programs is used.
     pub platform: Option<Platform>,
-    /// The archs that it is for. Without any, those that its own code has.
+    /// The archs that it is for. If this is empty, the archs of its own code are used.
     pub archs: Vec<Arch>,
-    /// Whether `archs` are cards that any fitting code may serve, and not code that must be there.
+    /// If true, `archs` are cards, and any code that runs on them is enough. If false, the package
+    /// must have code for exactly these archs.
     pub are_cards: bool,
-    /// The archs that some component was knowingly not built for.
+    /// The archs that some component was deliberately not built for.
     pub partly: Vec<Arch>,
     /// Its main program.
     pub engine: Option<String>,
@@ -44,7 +46,7 @@ pub struct Claims {
 
 impl From<&Manifest> for Claims {
     fn from(manifest: &Manifest) -> Self {
-        // A component that is off is in no binary, and so explains no gap in one.
+        // A component that is off is not in any binary, so it cannot explain missing code in one.
         let on = manifest.components.iter().filter(|component| !component.archs.is_empty());
         Self {
             platform: Some(manifest.platform),
@@ -68,7 +70,7 @@ impl From<&Manifest> for Claims {
 pub struct Audit {
     /// What is wrong; empty if the package passes.
     pub findings: Vec<Finding>,
-    /// What is worth knowing and no fault.
+    /// Things that are worth knowing and are not faults.
     pub notes: Vec<String>,
     /// The platform that was checked for.
     pub platform: Option<Platform>,
@@ -76,9 +78,9 @@ pub struct Audit {
     pub archs: Vec<Arch>,
     /// The package's device code.
     pub images: Vec<Image>,
-    /// The highest needs among its files.
+    /// The newest glibc, libstdc++ and CPU that any of its files needs.
     pub floors: Floors,
-    /// The libraries that lack code or data for an arch, and that the policy excuses there.
+    /// The libraries that lack code or data for an arch on which the policy declares them optional.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub gaps: Vec<OptionalLibrary>,
     /// The libraries that lack an arch and are never used on it, such as a hipBLASLt that only
@@ -92,7 +94,7 @@ pub struct Audit {
 }
 
 impl Audit {
-    /// The images that make good the claimed archs.
+    /// The images that satisfy the claimed archs.
     pub fn claimed_images(&self) -> impl Iterator<Item = &Image> {
         self.images
             .iter()
@@ -104,26 +106,32 @@ impl Audit {
 ///
 /// The claims are those of its manifest, if fatship made it; `adjust` may then change them.
 pub fn audit(path: &Path, catalog: &Catalog, adjust: impl FnOnce(&mut Claims)) -> Result<Audit> {
-    let (mut items, mut hashes, mut findings) = (Vec::new(), HashMap::new(), Vec::new());
+    let mut items = Vec::new();
+    let mut hashes = HashMap::new();
+    let mut findings = Vec::new();
     let mut manifest = None;
-    let mut records = Vec::new();
+    let mut compile_commands = Vec::new();
     let walked = fatship_fatbin::walk(path, |member| {
-        let mut item = Item::of_member(&member, catalog);
+        let mut item = PackageFile::of_member(&member, catalog);
         if let Ok(content) = member.content() {
             match Digest::copy(content.reader(), std::io::sink()) {
-                Ok((hash, _)) => drop(hashes.insert(item.path.clone(), hash)),
+                Ok((hash, _)) => {
+                    hashes.insert(item.path.clone(), hash);
+                }
                 Err(error) => item.damage = Some(error.to_string()),
             }
             if item.path == Manifest::PATH {
                 manifest = Manifest::recognise(content.reader(), path).transpose();
             } else if file_name(&item.path) == COMPILE_COMMANDS {
                 match read_compile_commands(&item.path, content.reader()) {
-                    Ok(levels) => records.push((item.path.clone(), levels)),
+                    Ok(levels) => compile_commands.push((item.path.clone(), levels)),
                     Err(finding) => findings.push(finding),
                 }
             }
         }
-        item.damage = item.damage.or(member.verify().err().map(|error| error.to_string()));
+        if let Err(error) = member.verify() {
+            item.damage.get_or_insert(error.to_string());
+        }
         items.push(item);
     });
     let container = walked
@@ -139,11 +147,11 @@ pub fn audit(path: &Path, catalog: &Catalog, adjust: impl FnOnce(&mut Claims)) -
     let mut claims = manifest.as_ref().map(Claims::from).unwrap_or_default();
     adjust(&mut claims);
     if let Some(manifest) = &manifest {
-        files::against_manifest(manifest, hashes, &mut findings);
+        files::check_against_manifest(manifest, hashes, &mut findings);
     }
     let policy = claims.policy.clone();
     let mut audit = check(items, claims, catalog, findings);
-    for (name, levels) in records {
+    for (name, levels) in compile_commands {
         let need =
             audit.platform.and_then(|platform| levels.highest(platform, &policy.cpu_dispatch));
         let Some(need) = need else { continue };
@@ -155,30 +163,34 @@ pub fn audit(path: &Path, catalog: &Catalog, adjust: impl FnOnce(&mut Claims)) -
 }
 
 pub(super) fn check(
-    mut items: Vec<Item>,
+    mut items: Vec<PackageFile>,
     mut claims: Claims,
     catalog: &Catalog,
     mut findings: Vec<Finding>,
 ) -> Audit {
-    Item::attach_kpacks(&mut items);
+    PackageFile::attach_kpacks(&mut items);
     let mut images = coverage::images(&items, catalog);
     if claims.platform.is_none() {
-        // Generic code claims nothing here: nobody said that it is meant for its whole family.
+        // Generic code is not taken as a claim, because nobody has said that it is meant for every
+        // chip of its family.
         let exact =
             images.iter().map(|image| image.arch.clone()).filter(|arch| !catalog.is_generic(arch));
-        claims.archs = if claims.archs.is_empty() { exact.collect() } else { claims.archs };
-        let platforms = Item::binaries(&items).filter(|(_, binary)| binary.platform.is_some());
+        if claims.archs.is_empty() {
+            claims.archs = exact.collect();
+        }
+        let platforms =
+            PackageFile::binaries(&items).filter(|(_, binary)| binary.platform.is_some());
         claims.platform = platforms
             .min_by_key(|(_, binary)| !binary.is_program)
             .and_then(|(_, binary)| binary.platform);
     }
 
     let mut notes = Vec::new();
-    notes.extend(links::bind_to_runtime(&items, &claims, &mut images));
-    notes.extend(links::bind_to_system(&claims, &mut images, catalog));
-    coverage::absent(&items, &claims, &images, catalog, &mut findings);
+    notes.extend(links::raise_floors_for_hip_import(&items, &claims, &mut images));
+    notes.extend(links::raise_floors_for_os(&claims, &mut images, catalog));
+    coverage::check_claimed_archs(&items, &claims, &images, catalog, &mut findings);
     let unused = unused::libraries(&items, &claims, catalog);
-    let gaps = coverage::gaps(&items, &claims, &unused, catalog, &mut findings, &mut notes);
+    let gaps = coverage::check_gaps(&items, &claims, &unused, catalog, &mut findings, &mut notes);
     for OptionalLibrary { library, arch, reason } in &gaps {
         notes.push(format!("on {arch} it does without {library}: {reason}"));
     }
@@ -190,7 +202,8 @@ pub(super) fn check(
     files::check(&items, &claims, &mut findings);
     findings.sort();
     findings.dedup();
-    let (files, binaries) = (items.len(), Item::binaries(&items).count());
+    let files = items.len();
+    let binaries = PackageFile::binaries(&items).count();
     Audit {
         findings,
         notes,
@@ -205,16 +218,16 @@ pub(super) fn check(
     }
 }
 
-/// The findings about libraries alone, which need no engine to be built first.
+/// Checks only the libraries, which can be done before the engine is built.
 pub(super) fn check_libraries(
-    mut items: Vec<Item>,
+    mut items: Vec<PackageFile>,
     claims: &Claims,
     catalog: &Catalog,
 ) -> Vec<Finding> {
-    Item::attach_kpacks(&mut items);
+    PackageFile::attach_kpacks(&mut items);
     let mut findings = Vec::new();
     let unused = unused::libraries(&items, claims, catalog);
-    coverage::gaps(&items, claims, &unused, catalog, &mut findings, &mut Vec::new());
+    coverage::check_gaps(&items, claims, &unused, catalog, &mut findings, &mut Vec::new());
     findings.extend(links::missing_comgr(&items, claims));
     findings
 }

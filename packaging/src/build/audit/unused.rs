@@ -1,17 +1,22 @@
-//! Libraries that a package holds only because another imports them, and that some archs never use.
+//! Finds libraries that are in a package only because another library imports them, and that are
+//! never used on some archs.
 
 use fatship_gpu::{Arch, Catalog};
 
 use super::Claims;
 use crate::OptionalLibrary;
 use crate::build::arch_data::devices;
-use crate::build::item::Item;
 use crate::build::libraries::{importer_that_does_without, is_called, short_name};
+use crate::build::package_file::PackageFile;
 
-/// Each such library, with each claimed device that its vendor does not build it for.
-pub fn libraries(items: &[Item], claims: &Claims, catalog: &Catalog) -> Vec<OptionalLibrary> {
+/// Lists each such library once for each claimed device that its vendor does not build it for.
+pub fn libraries(
+    items: &[PackageFile],
+    claims: &Claims,
+    catalog: &Catalog,
+) -> Vec<OptionalLibrary> {
     let mut unused = Vec::new();
-    for (item, _) in Item::binaries(items) {
+    for (item, _) in PackageFile::binaries(items) {
         let Some(importer) = importer_that_does_without(&item.path) else { continue };
         if claims.opened.contains(&item.path) || !is_imported_only_by(importer, item, items) {
             continue;
@@ -26,9 +31,9 @@ pub fn libraries(items: &[Item], claims: &Claims, catalog: &Catalog) -> Vec<Opti
     unused
 }
 
-fn is_imported_only_by(importer: &str, library: &Item, items: &[Item]) -> bool {
+fn is_imported_only_by(importer: &str, library: &PackageFile, items: &[PackageFile]) -> bool {
     let name = short_name(&library.path);
-    let importers: Vec<&Item> = Item::binaries(items)
+    let importers: Vec<&PackageFile> = PackageFile::binaries(items)
         .filter(|(_, binary)| binary.imports.iter().any(|import| short_name(import) == name))
         .map(|(item, _)| item)
         .collect();

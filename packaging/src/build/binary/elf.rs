@@ -140,7 +140,8 @@ impl<'a> Elf<'a> {
 
     /// The string at this index of the dynamic string table.
     fn string(&self, index: u64) -> Result<String, String> {
-        // This does not use the cache, which refuses strings over 4 KiB and a search path can be longer.
+        // This does not use the cache, which refuses strings over 4 KiB and a search path can be
+        // longer.
         let region = self.input.region;
         let offset = self.table_offset(elf::DT_STRTAB)?.saturating_add(index);
         let size = region.len().saturating_sub(offset).min(MAX_STRING);
@@ -169,7 +170,8 @@ impl<'a> Elf<'a> {
         if self.dynamic_value(elf::DT_VERNEED).is_none() {
             return Ok(names);
         }
-        // Each library has a list of versions. In both lists, a distance of 0 marks the last record.
+        // Each library has a list of versions. In both lists, a distance of 0 marks the last
+        // record.
         let mut offset = self.table_offset(elf::DT_VERNEED)?;
         loop {
             let library: Verneed<LE> = self.input.record(offset, "a version need")?;

@@ -174,7 +174,8 @@ fn new_program_headers(file: &Elf, layout: &Layout) -> Result<Vec<Segment>, Stri
     Ok(segments)
 }
 
-/// Points the section headers at the new tables. The loader ignores them, but readelf and strip do not.
+/// Points the section headers at the new tables. The loader ignores them, but readelf and strip do
+/// not.
 fn section_edits(file: &Elf, layout: &Layout) -> Result<Vec<Edit>, String> {
     let table_offset = file.header.e_shoff.get(LE);
     let count = usize::from(file.header.e_shnum.get(LE));
@@ -210,8 +211,8 @@ fn free_space(file: &Elf, file_size: u64) -> Option<Placement> {
     if file.segment(elf::PT_INTERP).is_none() {
         return Some(Placement { address, offset, size: 0 });
     }
-    // Linux before 5.18 assumes that a program's headers are as far from its start in memory as they
-    // are in the file.
+    // Linux before 5.18 assumes that a program's headers are as far from its start in memory as
+    // they are in the file.
     let first = file.loadable_segments().next()?;
     let base = first.p_vaddr(LE).checked_sub(first.p_offset(LE))?;
     let offset = offset.max(address - base);

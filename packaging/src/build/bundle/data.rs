@@ -7,14 +7,14 @@ use fatship_gpu::Os;
 
 use super::{Bundle, Source};
 use crate::build::arch_data::{self, archs_in, is_data_of};
-use crate::build::item::Item;
 use crate::build::libraries::{has_arch_data, short_name};
+use crate::build::package_file::PackageFile;
 use crate::build::paths::{self, parent};
 use crate::member::is_named_for_setting;
 use crate::{Error, Result};
 
 impl Bundle<'_> {
-    /// Adds each library's data, at the same place from it as on the builder.
+    /// Adds each library's data, at the same path relative to the library as on the build machine.
     pub(super) fn add_data(&mut self) -> Result<()> {
         let mut libraries = Vec::new();
         for entry in self.entries.values().filter(|entry| entry.item.binary.is_some()) {
@@ -29,7 +29,7 @@ impl Bundle<'_> {
         Ok(())
     }
 
-    fn add_data_folder(&mut self, origin: &Path, item: &Item) -> Result<()> {
+    fn add_data_folder(&mut self, origin: &Path, item: &PackageFile) -> Result<()> {
         let name = short_name(&item.path);
         let has_data = self.entries.keys().any(|path| is_data_of(path, &item.path));
         if has_arch_data(&name) && !has_data && origin.join(&name).is_dir() {
@@ -41,10 +41,9 @@ impl Bundle<'_> {
 
     /// Adds the archives that hold a binary's code.
     ///
-    /// Those for one setting of a chip have a colon in their names, which keeps a package from
-    /// unpacking on Windows and from older updaters. So they are added only for code that the
-    /// chip's plain archive lacks.
-    fn add_kpacks(&mut self, origin: &Path, item: &Item) -> Result<()> {
+    /// An archive for one feature setting has a colon in its name, which neither Windows nor older
+    /// updaters can unpack. So it is added only if the chip's plain archive lacks some of the code.
+    fn add_kpacks(&mut self, origin: &Path, item: &PackageFile) -> Result<()> {
         let (for_settings, plain): (Vec<String>, Vec<String>) =
             self.kpacks_of(origin, item).into_iter().partition(|file| is_named_for_setting(file));
         for relative in plain {
@@ -62,7 +61,7 @@ impl Bundle<'_> {
 
     /// Whether the bundle's plain archives have all of a binary's code for the setting that
     /// `archive` is named for.
-    fn plain_archives_suffice(&self, item: &Item, archive: &str) -> bool {
+    fn plain_archives_suffice(&self, item: &PackageFile, archive: &str) -> bool {
         let (Some(kpack), Some(setting)) = (&item.code.kpack, archs_in(archive).last()) else {
             return false;
         };
@@ -76,7 +75,7 @@ impl Bundle<'_> {
             == Extent::Every
     }
 
-    fn add_kpack(&mut self, origin: &Path, item: &Item, relative: &str) -> Result<()> {
+    fn add_kpack(&mut self, origin: &Path, item: &PackageFile, relative: &str) -> Result<()> {
         let place = paths::join(parent(&item.path), relative).ok_or_else(|| {
             Error::DeviceCodeOutside { binary: item.path.clone(), archive: relative.to_owned() }
         })?;
@@ -86,14 +85,15 @@ impl Bundle<'_> {
         Ok(())
     }
 
-    /// The archives for a setting such as `xnack-` that were left out, since the chip's plain archive
-    /// has the same kernels.
+    /// The archives for a setting such as `xnack-` that were left out, since the chip's plain
+    /// archive has the same kernels.
     pub fn spare_archives(&self) -> impl Iterator<Item = &str> {
         self.spare_archives.iter().map(String::as_str).filter(|place| !self.has(place))
     }
 
-    /// The builder's archives that hold a binary's code for the package's archs, from its folder.
-    pub(super) fn kpacks_of(&self, origin: &Path, item: &Item) -> Vec<String> {
+    /// The kpack archives on the build machine that hold a binary's code for the package's archs.
+    /// The paths are relative to `origin`, the binary's folder.
+    pub(super) fn kpacks_of(&self, origin: &Path, item: &PackageFile) -> Vec<String> {
         let mut files = Vec::new();
         for pattern in item.code.kpack.iter().flat_map(|kpack| &kpack.search_paths) {
             for device in &self.devices {

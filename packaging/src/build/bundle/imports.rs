@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use fatship_gpu::{Os, Platform};
 
-use super::{Bundle, Entry, Source, search};
-use crate::build::item::Item;
+use super::{Bundle, BundledFile, Source, search};
 use crate::build::libraries::{
     COMGR, HIP, file_name, is_called, is_hip_runtime, is_provided, plug_ins,
 };
+use crate::build::package_file::PackageFile;
 use crate::build::paths;
 use crate::{HipRuntime, Result};
 
@@ -45,7 +45,7 @@ impl Bundle<'_> {
 
     /// Adds the comgr that the HIP runtime opens by name. If there is none, the audit says so.
     ///
-    /// The builder's own system is not searched, since its comgr belongs to another runtime.
+    /// The build machine's own system is not searched, since its comgr belongs to another runtime.
     fn add_comgr(&mut self) -> Result<()> {
         let libraries = |name: &'static str| {
             let binaries = self.entries.values().filter(|entry| entry.item.binary.is_some());
@@ -53,38 +53,37 @@ impl Bundle<'_> {
         };
         let own: Vec<String> = libraries(COMGR).map(|entry| entry.item.path.clone()).collect();
         if !own.is_empty() {
-            self.named.extend(own);
+            self.opened_by_name.extend(own);
             return Ok(());
         }
         let os = self.platform.os();
         let beside_runtime = libraries(HIP).map(|entry| entry.from.with_file_name(""));
         let folders: Vec<PathBuf> = beside_runtime.chain(self.folders.iter().cloned()).collect();
         for folder in folders {
-            let before = self.named.len();
+            let before = self.opened_by_name.len();
             for file in search::candidates(&folder, COMGR, os) {
                 let Some(place) = self.fetch_file(&file, COMGR)? else { continue };
-                self.named.push(place);
-                // A Windows SDK may have it under two names, and the runtime works its choice out
-                // as it starts. On Linux the other names are links.
+                self.opened_by_name.push(place);
+                // A Windows SDK may have comgr under two names, and the runtime chooses one when it
+                // starts, so both are needed. On Linux the other names are only links.
                 if os != Os::Windows {
                     break;
                 }
             }
-            if self.named.len() > before {
+            if self.opened_by_name.len() > before {
                 break;
             }
         }
         Ok(())
     }
 
-    fn follow(&mut self, from: &Path, item: &Item) -> Result<()> {
+    fn follow(&mut self, from: &Path, item: &PackageFile) -> Result<()> {
         let os = self.platform.os();
-        let Some(binary) =
-            item.binary.as_ref().filter(|b| b.platform == Some(self.platform) && os != Os::Macos)
-        else {
+        let Some(binary) = &item.binary else { return Ok(()) };
+        if binary.platform != Some(self.platform) || os == Os::Macos {
             return Ok(());
-        };
-        // First where the binary itself would look on the builder.
+        }
+        // Look first where the binary itself would look on the build machine.
         let origin = from.parent().unwrap_or(from);
         let own = binary.search.iter().map(|folder| {
             paths::after_origin(folder).map_or_else(|| folder.into(), |rest| origin.join(rest))
@@ -104,7 +103,7 @@ impl Bundle<'_> {
     }
 
     /// The library in the bundle that has an import's name.
-    pub(super) fn provider(&self, import: &str) -> Option<&Entry> {
+    pub(super) fn provider(&self, import: &str) -> Option<&BundledFile> {
         let same = |name: &str| {
             if self.platform.os() == Os::Windows {
                 name.eq_ignore_ascii_case(import)
@@ -117,13 +116,17 @@ impl Bundle<'_> {
             .find(|entry| entry.item.binary.is_some() && same(file_name(&entry.item.path)))
     }
 
-    /// Looks for a library on the builder, adds it, and gives its place.
+    /// Looks for a library on the build machine and adds it. Returns its path in the package.
     pub(super) fn fetch(&mut self, name: &str, first: &[PathBuf]) -> Result<Option<String>> {
         let os = self.platform.os();
         // A compiler's own run-time libraries, such as libgomp, are in the system's folders.
-        let system = (os == Os::Linux && Platform::host() == Some(self.platform))
-            .then(|| search::folders(&["/usr".into()], self.platform));
-        let folders = first.iter().chain(&self.folders).chain(system.iter().flatten());
+        let is_native_linux = os == Os::Linux && Platform::host() == Some(self.platform);
+        let system = if is_native_linux {
+            search::folders(&["/usr".into()], self.platform)
+        } else {
+            Vec::new()
+        };
+        let folders = first.iter().chain(&self.folders).chain(&system);
         let candidates: Vec<PathBuf> =
             folders.flat_map(|folder| search::candidates(folder, name, os)).collect();
         for from in candidates {
@@ -134,35 +137,41 @@ impl Bundle<'_> {
         Ok(None)
     }
 
-    /// Adds a file as the library `name` and gives its place, unless it is for another platform.
+    /// Adds a file as the library `name`, and returns its path in the package. Returns `None` if
+    /// the file is for another platform.
     fn fetch_file(&mut self, from: &Path, name: &str) -> Result<Option<String>> {
         let found = from.file_name().unwrap_or_default().to_string_lossy();
-        let mut item = Item::of_file(&found, from, self.catalog)?;
+        let mut item = PackageFile::of_file(&found, from, self.catalog)?;
         let binary = item.binary.as_ref().filter(|binary| binary.platform == Some(self.platform));
         let Some(binary) = binary else { return Ok(None) };
-        let soname = binary.soname.as_deref();
-        let file = soname.filter(|soname| found != name && !soname.contains('/')).unwrap_or(&found);
+        // A library that was asked for by a short name goes in under the name that others import.
+        let file = match binary.soname.as_deref() {
+            Some(soname) if found != name && !soname.contains('/') => soname,
+            _ => &found,
+        };
         let dir = match self.platform.os() {
             Os::Windows => self.program_folder(),
             _ => "lib",
         };
         item.path = paths::join(dir, file).unwrap_or_default();
         let place = item.path.clone();
-        let entry = Entry::new(from.to_owned(), item, Source::Fetched);
+        let entry = BundledFile::new(from.to_owned(), item, Source::Fetched);
         self.entries.entry(place.clone()).or_insert(entry);
         Ok(Some(place))
     }
 
-    /// Adds the plug-ins of a library that was fetched, unless the package has chosen among them.
-    fn add_plug_ins_of(&mut self, from: &Path, item: &Item) -> Result<()> {
+    /// Adds the plug-ins of a library that was fetched, unless the package already has one of them.
+    fn add_plug_ins_of(&mut self, from: &Path, item: &PackageFile) -> Result<()> {
         let names = plug_ins(&item.path);
         let has = |name: &&str| self.entries.keys().any(|path| is_called(path, name));
-        if names.iter().any(has) || !self.entries.get(&item.path).is_some_and(Entry::is_fetched) {
+        if names.iter().any(has)
+            || !self.entries.get(&item.path).is_some_and(BundledFile::is_fetched)
+        {
             return Ok(());
         }
         for name in names {
             let place = self.fetch(name, &[from.with_file_name("")])?;
-            self.named.extend(place);
+            self.opened_by_name.extend(place);
         }
         Ok(())
     }

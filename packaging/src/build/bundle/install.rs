@@ -2,19 +2,19 @@
 
 use fatship_gpu::Os;
 
-use super::{Bundle, Entry};
+use super::{Bundle, BundledFile};
 use crate::Result;
 use crate::build::binary::{Binary, set_rpath};
 use crate::build::libraries::{file_name, short_name};
 use crate::build::licenses::licenses_of;
 use crate::build::paths::{from_origin, parent, search_folder};
-use crate::build::{Ingredient, Role, Stage};
+use crate::build::{Dependency, Role, Stage};
 
 impl Bundle<'_> {
-    /// Copies the files, and gives the libraries among them that are someone else's.
-    pub fn install(&self, stage: &mut Stage) -> Result<Vec<Ingredient>> {
-        let aliases = self.needless_aliases();
-        let mut ingredients = Vec::new();
+    /// Copies the files to the stage, and returns the third-party libraries among them.
+    pub fn install(&self, stage: &mut Stage) -> Result<Vec<Dependency>> {
+        let aliases = self.unused_aliases();
+        let mut dependencies = Vec::new();
         for (path, entry) in
             self.entries.iter().filter(|(path, _)| !aliases.contains(path.as_str()))
         {
@@ -30,29 +30,36 @@ impl Bundle<'_> {
                 stage.add(path, role, content)?;
                 self.relink(entry, stage)?;
             }
-            ingredients.extend(entry.is_fetched().then(|| ingredient(entry)));
+            if entry.is_fetched() {
+                dependencies.push(dependency(entry));
+            }
         }
-        Ok(ingredients)
+        Ok(dependencies)
     }
 
     /// Makes a staged Linux binary load its libraries from the package.
-    fn relink(&self, entry: &Entry, stage: &Stage) -> Result<()> {
+    fn relink(&self, entry: &BundledFile, stage: &Stage) -> Result<()> {
         let linux = entry.item.binary.as_ref().filter(|binary| binary.os == Os::Linux);
         let Some(binary) = linux else { return Ok(()) };
         let path = &entry.item.path;
-        let assistance = self.assistance_by(binary);
-        let folders = self.search_path(path, binary, &assistance.libraries);
-        // A `RUNPATH` is not handed on to the libraries, even if it has the right folders.
-        let must_hand_on = binary.runpath && !assistance.libraries.is_empty();
-        if folders != binary.search || must_hand_on || !assistance.imports.is_empty() {
-            set_rpath(&stage.dir().join(path), &folders, &assistance.imports)?;
+        let help = self.loading_help_from(binary);
+        let folders = self.search_path(path, binary, &help.libraries);
+        // Libraries do not inherit a `RUNPATH`, so it must become an `RPATH` even if it has the
+        // right folders.
+        let needs_rpath = binary.runpath && !help.libraries.is_empty();
+        if folders != binary.search || needs_rpath || !help.imports.is_empty() {
+            set_rpath(&stage.dir().join(path), &folders, &help.imports)?;
         }
         Ok(())
     }
 
-    /// The folder of the package that a folder of the builder's went into, if it is the engine's own.
+    /// The folder of the package into which the engine's binaries in `folder` were copied, if any
+    /// were.
     fn place_of(&self, folder: &std::path::Path) -> Option<&str> {
-        let folder = folder.canonicalize().ok().filter(|_| folder.is_absolute())?;
+        if !folder.is_absolute() {
+            return None;
+        }
+        let folder = folder.canonicalize().ok()?;
         let mut own = self
             .entries
             .values()
@@ -63,25 +70,30 @@ impl Bundle<'_> {
         Some(parent(&entry.item.path))
     }
 
-    /// Its own folders within the package, and those of the libraries that it needs and of `more`.
+    /// The new search path of a binary. It keeps the folders that are inside the package, and adds
+    /// the folders of the libraries that it needs and of those in `more`.
     fn search_path(&self, path: &str, binary: &Binary, more: &[&String]) -> Vec<String> {
         let own = |folder: &String| match search_folder(path, folder) {
             Some(_) => Some(folder.clone()),
             None => Some(from_origin(path, self.place_of(folder.as_ref())?)),
         };
         let mut folders: Vec<String> = binary.search.iter().filter_map(own).collect();
+        if binary.imports.is_empty() {
+            return folders;
+        }
         let imported = binary
             .imports
             .iter()
             .filter_map(|import| self.provider(import))
             .map(|entry| &entry.item.path);
-        // Which file loads a library at run time cannot be seen, so the programs and its neighbours can all find it.
+        // There is no way to see which file opens a library at run time. So every program, and
+        // every library in the same folder, is made to find it.
         let named = self
-            .named
+            .opened_by_name
             .iter()
             .filter(|named| *named != path && (binary.is_program || parent(named) == parent(path)));
         let libraries = imported.chain(named).chain(more.iter().copied());
-        for library in libraries.filter(|_| !binary.imports.is_empty()) {
+        for library in libraries {
             if !self.leads_to(path, &folders, file_name(library)) {
                 folders.push(from_origin(path, parent(library)));
             }
@@ -90,10 +102,11 @@ impl Bundle<'_> {
     }
 }
 
-fn ingredient(entry: &Entry) -> Ingredient {
+fn dependency(entry: &BundledFile) -> Dependency {
     let real = entry.from.canonicalize().unwrap_or_else(|_| entry.from.clone());
     let version =
         real.file_name().and_then(|name| Some(name.to_str()?.split_once(".so.")?.1.to_owned()));
-    let (name, path) = (short_name(&entry.item.path), Some(entry.item.path.clone()));
-    Ingredient { name, version, path, license_files: licenses_of(&real), ..Ingredient::default() }
+    let name = short_name(&entry.item.path);
+    let path = Some(entry.item.path.clone());
+    Dependency { name, version, path, license_files: licenses_of(&real), ..Dependency::default() }
 }

@@ -1,18 +1,20 @@
-//! Where the DLLs of a Windows package go.
+//! Decides where the DLLs of a Windows package go.
 //!
-//! Windows looks beside the program, so that is their place. But ROCm's libraries find their device
-//! code in `../.kpack`, which from a package's root is outside it. They then go into a folder of
-//! their own, which must be on `PATH`. The HIP runtime never does: System32 has the driver's copy,
-//! and comes before `PATH`.
+//! Windows looks for DLLs beside the program, so they normally go there. But ROCm's libraries look
+//! for their device code in `../.kpack`, which would be outside the package if they were in its
+//! root. In that case they go into a folder of their own, which must be on `PATH`.
+//!
+//! The HIP runtime always stays beside the program, because Windows would otherwise find the
+//! driver's copy in System32 before it searches `PATH`.
 
 use fatship_gpu::Os;
 
-use super::{Bundle, Entry, Source};
+use super::{Bundle, BundledFile, Source};
 use crate::build::arch_data::is_data_of;
 use crate::build::libraries::{file_name, is_hip_runtime, is_sdk};
 use crate::build::paths::{self, parent};
 
-/// The folder that Strata's own packages have for them.
+/// The folder for ROCm's DLLs. Strata's own packages use the same one.
 const ROCM_FOLDER: &str = "rocm/bin";
 
 impl Bundle<'_> {
@@ -22,9 +24,9 @@ impl Bundle<'_> {
             return Vec::new();
         }
         let binaries = self.entries.values().filter(|entry| entry.item.binary.is_some());
-        let (inside, outside): (Vec<&Entry>, Vec<&Entry>) =
+        let (inside, outside): (Vec<&BundledFile>, Vec<&BundledFile>) =
             binaries.partition(|entry| parent(&entry.item.path) == ROCM_FOLDER);
-        let is_needed = |entry: &&Entry| {
+        let is_needed = |entry: &&BundledFile| {
             let name = file_name(&entry.item.path);
             let mut imports =
                 outside.iter().flat_map(|other| &other.item.binary).flat_map(|b| &b.imports);
@@ -35,7 +37,7 @@ impl Bundle<'_> {
         if inside.iter().any(is_needed) { vec![ROCM_FOLDER.to_owned()] } else { Vec::new() }
     }
 
-    /// The main program's folder, which is the root for as long as that program is not known.
+    /// The main program's folder, or the package's root while that program is not known yet.
     pub(super) fn program_folder(&self) -> &str {
         self.claims.engine.as_deref().map_or("", parent)
     }
@@ -47,7 +49,7 @@ impl Bundle<'_> {
         }
         let beside = self.program_folder();
         let fetched = || self.entries.values().filter(|entry| entry.is_fetched());
-        let reaches_outside = |entry: &Entry| {
+        let reaches_outside = |entry: &BundledFile| {
             let archives = self.kpacks_of(&entry.from.with_file_name(""), &entry.item);
             archives.iter().any(|archive| paths::join(beside, archive).is_none())
         };
@@ -63,7 +65,7 @@ impl Bundle<'_> {
             }
         }
         if !moves.is_empty() {
-            // It is added again from the libraries' new places.
+            // The libraries' data is added again afterwards, relative to their new places.
             self.entries.retain(|_, entry| entry.source != Source::LibraryData);
         }
         for (library, folder) in moves {
@@ -79,11 +81,11 @@ impl Bundle<'_> {
             let Some(mut entry) = self.entries.remove(&old) else { continue };
             let relative = old[parent(library).len()..].trim_start_matches('/');
             let new = paths::join(folder, relative).unwrap_or_default();
-            for named in self.named.iter_mut().filter(|named| **named == old) {
+            for named in self.opened_by_name.iter_mut().filter(|named| **named == old) {
                 named.clone_from(&new);
             }
             entry.item.path.clone_from(&new);
-            // A file of the engine's own that is there already is the one that it was built with.
+            // If the engine already has a file there, keep it: the engine was built with that one.
             self.entries.entry(new).or_insert(entry);
         }
     }

@@ -1,4 +1,4 @@
-//! Decides which files of the builder go into a package, and where: the engine's folder, the
+//! Decides which files of the build machine go into a package, and where: the engine's folder, the
 //! libraries that it needs, theirs in turn, and the data for the package's archs.
 
 mod aliases;
@@ -16,31 +16,33 @@ use fatship_gpu::{Arch, Catalog, Platform};
 
 use super::arch_data::{self, archs_in, is_arch_data, serves};
 use super::audit::{self, Claims, Finding};
-use super::item::Item;
 use super::libraries::{is_called, is_sdk};
+use super::package_file::PackageFile;
 use crate::{Cpu, Error, Result};
 
 /// How a file came into the bundle.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Source {
-    /// It is the engine's, or the matrix names it.
+    /// It is one of the engine's files, or the matrix names it.
     Own,
-    /// It is someone else's library, fetched for an import or by name.
+    /// It is a third-party library, which was fetched for an import or by name.
     Fetched,
     /// It is data that came with a library.
     LibraryData,
 }
 
-struct Entry {
+/// A file that is to go into the package.
+struct BundledFile {
+    /// Its path on the build machine.
     from: PathBuf,
-    item: Item,
+    item: PackageFile,
     source: Source,
     /// Whether its imports have been looked for.
     followed: bool,
 }
 
-impl Entry {
-    fn new(from: PathBuf, item: Item, source: Source) -> Self {
+impl BundledFile {
+    fn new(from: PathBuf, item: PackageFile, source: Source) -> Self {
         Self { from, item, source, followed: false }
     }
 
@@ -56,15 +58,16 @@ pub struct Bundle<'a> {
     claims: Claims,
     devices: Vec<Arch>,
     folders: Vec<PathBuf>,
-    entries: BTreeMap<String, Entry>,
+    entries: BTreeMap<String, BundledFile>,
     /// The libraries that were asked for by name, which a program loads at run time.
-    named: Vec<String>,
+    opened_by_name: Vec<String>,
     /// The kpack archives that some library could use, and does not need.
     spare_archives: BTreeSet<String>,
 }
 
 impl<'a> Bundle<'a> {
-    /// An empty bundle that looks for libraries in these folders, and in their `lib`, `bin` and the like.
+    /// An empty bundle that looks for libraries in these folders, and in their `lib`, `bin` and the
+    /// like.
     pub fn new(
         platform: Platform,
         mut claims: Claims,
@@ -72,8 +75,8 @@ impl<'a> Bundle<'a> {
         catalog: &'a Catalog,
     ) -> Self {
         claims.archs = claims.policy.counted(&claims.archs, catalog);
-        let (devices, folders) =
-            (arch_data::devices(&claims.archs, catalog), search::folders(roots, platform));
+        let devices = arch_data::devices(&claims.archs, catalog);
+        let folders = search::folders(roots, platform);
         Self {
             catalog,
             platform,
@@ -81,13 +84,15 @@ impl<'a> Bundle<'a> {
             devices,
             folders,
             entries: BTreeMap::new(),
-            named: Vec::new(),
+            opened_by_name: Vec::new(),
             spare_archives: BTreeSet::new(),
         }
     }
 
-    /// Adds a file, or every file under a folder. Libraries' data for other archs is left out;
-    /// with `trim`, so is any file whose path names another arch. Gives the number added.
+    /// Adds a file, or every file under a folder, and returns how many were added.
+    ///
+    /// Libraries' data for other archs is left out. With `trim`, so is any file whose path names
+    /// another arch.
     pub fn add(&mut self, path: &str, from: &Path, trim: bool) -> Result<usize> {
         self.add_as(Source::Own, path, from, trim)
     }
@@ -105,35 +110,39 @@ impl<'a> Bundle<'a> {
                 .filter(|part| !part.is_empty())
                 .collect::<Vec<_>>()
                 .join("/");
-            // Outside a library's data, a name that only looks like an arch is no reason to leave a file out.
-            let named: Vec<Arch> = archs_in(&place)
-                .filter(|arch| is_arch_data(&place) || self.catalog.info(arch).is_some())
-                .collect();
-            let serving =
-                |arch: &Arch| self.devices.iter().any(|device| serves(arch, device, self.catalog));
-            if (trim || is_arch_data(&place)) && !named.is_empty() && !named.iter().any(serving) {
+            if (trim || is_arch_data(&place)) && self.is_for_other_archs(&place) {
                 continue;
             }
             if let Some(other) = self.entries.get(&place).filter(|other| other.from != file) {
                 return Err(Error::PlaceTaken { place, first: other.from.clone(), second: file });
             }
-            let item = Item::of_file(&place, &file, self.catalog)?;
-            self.entries.insert(place, Entry::new(file, item, source));
+            let item = PackageFile::of_file(&place, &file, self.catalog)?;
+            self.entries.insert(place, BundledFile::new(file, item, source));
             added += 1;
         }
         Ok(added)
     }
 
-    /// The links under a folder that was [added](Self::add) which lead out of it, and their targets.
-    /// What they lead to is copied like any other file, which the folder's owner may not expect.
+    /// Whether a path names archs, and none of them serves a device of the package.
+    fn is_for_other_archs(&self, path: &str) -> bool {
+        // Outside a library's data, a name that only looks like an arch does not count.
+        let is_real = |arch: &Arch| is_arch_data(path) || self.catalog.info(arch).is_some();
+        let archs: Vec<Arch> = archs_in(path).filter(is_real).collect();
+        let is_needed =
+            |arch: &Arch| self.devices.iter().any(|device| serves(arch, device, self.catalog));
+        !archs.is_empty() && !archs.iter().any(is_needed)
+    }
+
+    /// The links under an [added](Self::add) folder that point outside it, with their targets. The
+    /// targets are copied like any other file, which the folder's owner may not expect.
     pub fn links_out_of(&self, dir: &Path) -> BTreeMap<PathBuf, PathBuf> {
         let Ok(root) = dir.canonicalize() else { return BTreeMap::new() };
         let leaving = |path: &Path| {
             let target = path.canonicalize().ok().filter(|target| !target.starts_with(&root))?;
             Some((path.to_owned(), target))
         };
-        // For a file in a linked folder, the link is the outermost part of its path that leaves.
-        let link = |entry: &Entry| {
+        // For a file in a linked folder, report the outermost part of its path that points outside.
+        let link = |entry: &BundledFile| {
             entry
                 .from
                 .ancestors()
@@ -182,23 +191,25 @@ impl<'a> Bundle<'a> {
         self.entries.contains_key(path)
     }
 
-    /// Names the main program. [`Self::follow_imports`] then puts Windows libraries where it finds them.
+    /// Names the main program. [`Self::follow_imports`] then puts Windows libraries where it finds
+    /// them.
     pub fn set_engine(&mut self, path: &str) {
         self.claims.engine = Some(path.to_owned());
     }
 
-    /// Adds a library that is loaded at run time, by its file's name or a short one such as `rocblas`.
+    /// Adds a library that is loaded at run time, by its file's name or a short one such as
+    /// `rocblas`.
     pub fn add_library(&mut self, name: &str) -> Result<()> {
         let own = self
             .entries
             .values()
             .filter(|entry| entry.item.binary.is_some())
             .map(|entry| &entry.item.path);
-        let place =
-            match own.filter(|path| is_called(path, name)).min_by_key(|path| path.len()).cloned() {
-                Some(place) => Some(place),
-                None => self.fetch(name, &[])?,
-            };
+        let shortest = own.filter(|path| is_called(path, name)).min_by_key(|path| path.len());
+        let place = match shortest.cloned() {
+            Some(place) => Some(place),
+            None => self.fetch(name, &[])?,
+        };
         let Some(place) = place else {
             return Err(Error::LibraryNotFound {
                 name: name.to_owned(),
@@ -206,14 +217,14 @@ impl<'a> Bundle<'a> {
                 folders: self.folders.clone(),
             });
         };
-        self.named.push(place);
+        self.opened_by_name.push(place);
         Ok(())
     }
 
-    /// What the libraries so far lack for the package's archs.
+    /// Reports the code and data that the libraries added so far lack for the package's archs.
     pub fn check_libraries(&self) -> Vec<Finding> {
         let items = self.entries.values().map(|entry| entry.item.clone()).collect();
-        let claims = Claims { opened: self.named.clone(), ..self.claims.clone() };
+        let claims = Claims { opened: self.opened_by_name.clone(), ..self.claims.clone() };
         audit::check_libraries(items, &claims, self.catalog)
     }
 }

@@ -1,4 +1,4 @@
-//! Finds libraries and files on the builder.
+//! Finds libraries and files on the build machine.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -30,7 +30,8 @@ pub fn folders(roots: &[PathBuf], platform: Platform) -> Vec<PathBuf> {
     all.filter(|folder| folder.is_dir()).collect()
 }
 
-/// The files in `folder` that may be the library `name`: that very name first, then the newest.
+/// The files in `folder` that may be the library `name`. An exact match comes first, and the others
+/// follow from newest to oldest.
 pub fn candidates(folder: &Path, name: &str, os: Os) -> Vec<PathBuf> {
     let is_library = |file: &str| match os {
         Os::Linux => file.contains(".so"),
@@ -41,7 +42,8 @@ pub fn candidates(folder: &Path, name: &str, os: Os) -> Vec<PathBuf> {
     let files = entries.filter_map(|entry| entry.file_name().into_string().ok());
     let mut files: Vec<String> =
         files.filter(|file| file == name || (is_library(file) && is_called(file, name))).collect();
-    // Without a version, the name is the link that the SDK's own programs are built against.
+    // A name without a version is preferred, since it links to the library that the SDK builds
+    // against.
     files.sort_by_key(|file| {
         let version = file.split_once(".so.").and_then(|(_, version)| Version::leading(version));
         // `vcruntime140` means vcruntime140.dll, although vcruntime140_1.dll is called that too.
@@ -52,7 +54,8 @@ pub fn candidates(folder: &Path, name: &str, os: Os) -> Vec<PathBuf> {
     files.into_iter().map(|file| folder.join(file)).filter(|path| path.is_file()).collect()
 }
 
-/// Every file under `dir`, through links, with its path from `dir`, in order.
+/// Every file under `dir`, sorted and following links. Each has its path relative to `dir`, and its
+/// full path.
 pub fn tree(dir: &Path) -> io::Result<Vec<(String, PathBuf)>> {
     let mut files = Vec::new();
     for entry in walkdir::WalkDir::new(dir).min_depth(1).follow_links(true).sort_by_file_name() {

@@ -1,16 +1,17 @@
-//! Lets a library that may not be changed find its own libraries, by changing the file that loads it.
+//! Helps a library that may not be changed to find its own imports, by changing the file that loads
+//! it.
 //!
-//! A library without a `RUNPATH` also searches the `RPATH` of the files that led to it. One with a
-//! `RUNPATH` searches only there, but takes a library that is loaded already.
+//! A library without a `RUNPATH` also searches the `RPATH` of the files that loaded it. A library
+//! with a `RUNPATH` searches only there, but accepts a library that is already loaded.
 
-use super::{Bundle, Entry};
+use super::{Bundle, BundledFile};
 use crate::build::binary::Binary;
 use crate::build::libraries::{file_name, is_called, plug_ins};
 use crate::build::paths::{join, search_folder};
 
 /// What a file must do for the unchanged libraries that it loads.
 #[derive(Default)]
-pub struct Assistance<'a> {
+pub struct LoadingHelp<'a> {
     /// The libraries that its `RPATH` must lead to.
     pub libraries: Vec<&'a String>,
     /// The names of those among them that it must import itself.
@@ -18,19 +19,22 @@ pub struct Assistance<'a> {
 }
 
 impl Bundle<'_> {
-    pub(super) fn assistance_by(&self, binary: &Binary) -> Assistance<'_> {
-        let mut loaded: Vec<&Entry> =
+    pub(super) fn loading_help_from(&self, binary: &Binary) -> LoadingHelp<'_> {
+        let mut loaded: Vec<&BundledFile> =
             binary.imports.iter().filter_map(|import| self.provider(import)).collect();
-        // Whichever file opens a library by name, the program has led to it.
+        // Whichever file opens a library by name, the program is at the start of that chain of
+        // loads.
         if binary.is_program && !binary.imports.is_empty() {
-            loaded.extend(self.named.iter().filter_map(|path| self.entries.get(path)));
+            loaded.extend(self.opened_by_name.iter().filter_map(|path| self.entries.get(path)));
         }
-        let mut assistance = Assistance::default();
+        let mut help = LoadingHelp::default();
         let mut next = 0;
         while let Some(&entry) = loaded.get(next) {
             next += 1;
-            let unchanged = entry.item.binary.as_ref().filter(|_| entry.item.is_unchangeable());
-            let Some(library) = unchanged else { continue };
+            let Some(library) = &entry.item.binary else { continue };
+            if !entry.item.is_unchangeable() {
+                continue;
+            }
             for needed in self.needed_by(&entry.item.path, library) {
                 let (path, name) = (&needed.item.path, file_name(&needed.item.path));
                 if !loaded.iter().any(|known| known.item.path == *path) {
@@ -39,21 +43,22 @@ impl Bundle<'_> {
                 if self.leads_to(&entry.item.path, &library.search, name) {
                     continue;
                 }
-                assistance.libraries.push(path);
-                let mut imports = binary.imports.iter().chain(&assistance.imports);
+                help.libraries.push(path);
+                let mut imports = binary.imports.iter().chain(&help.imports);
                 if library.runpath && !imports.any(|import| import == name) {
-                    assistance.imports.push(name.to_owned());
+                    help.imports.push(name.to_owned());
                 }
             }
         }
-        assistance
+        help
     }
 
     /// The libraries of the bundle that one imports, or is known to open by name.
-    fn needed_by(&self, path: &str, library: &Binary) -> Vec<&Entry> {
+    fn needed_by(&self, path: &str, library: &Binary) -> Vec<&BundledFile> {
         let imported = library.imports.iter().filter_map(|import| self.provider(import));
         let is_plug_in = |named: &&String| plug_ins(path).iter().any(|name| is_called(named, name));
-        let opened = self.named.iter().filter(is_plug_in).filter_map(|path| self.entries.get(path));
+        let opened =
+            self.opened_by_name.iter().filter(is_plug_in).filter_map(|path| self.entries.get(path));
         imported.chain(opened).collect()
     }
 

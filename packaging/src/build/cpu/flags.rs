@@ -1,4 +1,4 @@
-//! The level of x86-64 that one compile's flags ask for.
+//! Works out which x86-64 level the flags of one compile command ask for.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,8 @@ use crate::Cpu;
 /// An extension as `-m` names it, the first level that has it, and the one that it builds on.
 type Extension = (&'static str, Cpu, Option<&'static str>);
 
-/// One that no level has, such as AVX-VNNI, counts as the level of the one that it builds on.
+/// The known extensions. One that is in no level, such as AVX-VNNI, gets the level of the extension
+/// that it builds on.
 const EXTENSIONS: &[Extension] = &[
     ("sse2", Cpu::V1, None),
     ("sse3", Cpu::V2, Some("sse2")),
@@ -30,11 +31,11 @@ const EXTENSIONS: &[Extension] = &[
     ("avx512f", Cpu::V4, Some("avx2")),
 ];
 
-/// The starts of the names of the many extensions that come only with AVX-512.
+/// The prefixes of the many extensions that come only with AVX-512.
 const WITH_AVX512: &[&str] = &["avx512", "avx10", "amx-"];
 
-/// The CPUs that `-march` names, by the lowest level that has all their extensions of any level.
-/// So Sandy Bridge, whose AVX is part of no level below the third, is in the third.
+/// The CPUs that `-march` can name. Each is listed under the highest level from which it has an
+/// extension. For example, Sandy Bridge has AVX, which belongs to level 3.
 const CPUS: &[(Cpu, &[&str])] = &[
     (Cpu::V1, &["x86-64", "k8", "opteron", "athlon64", "athlon-fx"]),
     (
@@ -99,7 +100,8 @@ const CPUS: &[(Cpu, &[&str])] = &[
 
 /// The level above the baseline that these arguments ask for, and a flag that asks for it.
 ///
-/// As in GCC and clang, the last `-march` counts, and `-mX` and `-mno-X` change it wherever they stand.
+/// As in GCC and clang, the last `-march` counts, and `-mX` and `-mno-X` change it wherever they
+/// stand.
 pub fn level<'a>(arguments: &[&'a str]) -> Option<(Cpu, &'a str)> {
     let mut enabled: BTreeMap<&str, (Cpu, &'a str)> = BTreeMap::new();
     if let Some((level, flag)) = arguments.iter().rev().find_map(|flag| Some((model(flag)?, *flag)))
@@ -122,7 +124,7 @@ pub fn level<'a>(arguments: &[&'a str]) -> Option<(Cpu, &'a str)> {
             }
         }
     }
-    // Of the flags that ask for the highest level, AVX2's is the one that its reader knows.
+    // If several flags ask for the highest level, report AVX2's, which users know best.
     let highest = enabled.into_iter().max_by_key(|(name, (level, _))| (*level, *name == "avx2"));
     highest.map(|(_, found)| found).filter(|(level, _)| *level > Cpu::V1)
 }
@@ -141,11 +143,12 @@ fn with_bases(name: &str) -> impl Iterator<Item = (&str, Cpu, Option<&'static st
 /// The level of a flag that names a whole CPU: `-march=`, MSVC's `/arch:`, or Intel's `-x`.
 fn model(flag: &str) -> Option<Cpu> {
     if let Some(name) = flag.strip_prefix("-march=") {
-        // A GPU's name is no CPU's, and `native` is refused by itself.
+        // `-march` can also name a GPU, and `native` has a check of its own.
         if name == "native" || name.parse::<fatship_gpu::Arch>().is_ok() {
             return None;
         }
-        // A floor must never come out low, and the CPUs that are not listed are mostly the newest.
+        // An unknown CPU gets the highest level. A floor must never be too low, and unlisted CPUs
+        // are mostly new ones.
         let known = CPUS.iter().find(|(_, names)| names.contains(&name));
         return Some(known.map_or(Cpu::V4, |(level, _)| *level));
     }

@@ -1,4 +1,4 @@
-//! The level of x86-64 that a build's compile commands ask of the CPU.
+//! Works out which x86-64 level a build needs, from its compile commands.
 //!
 //! A source that is compiled several times, as ggml's are for its CPU plug-ins, needs the lowest of
 //! its levels, since the engine then picks by CPU. The build needs the highest among its sources.
@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use fatship_gpu::Platform;
 use regex_lite::Regex;
 
-use super::audit::{Finding, Kind};
+use super::audit::{Finding, FindingKind};
 use super::native::CompileCommand;
 use crate::Cpu;
 
@@ -31,7 +31,7 @@ pub struct CpuNeed {
 }
 
 impl CpuNeed {
-    /// The finding against the record that is called `name`, if this is above the floor.
+    /// A finding about the compile commands in the file `name`, if the level is above `floor`.
     pub fn above(&self, floor: Cpu, name: &str) -> Option<Finding> {
         let Self { level, source, flag } = self;
         let problem = format!(
@@ -40,7 +40,7 @@ impl CpuNeed {
         let fix = format!(
             "turn that flag off, or declare `floors: {{ cpu: {level} }}`; if the engine checks the CPU before it runs that source's code, list the source under `engine.cpu_dispatch`"
         );
-        (*level > floor).then(|| Finding::new(Kind::Floor, name, problem, fix))
+        (*level > floor).then(|| Finding::new(FindingKind::Floor, name, problem, fix))
     }
 }
 
@@ -58,7 +58,8 @@ impl CpuLevels {
         for words in lines.lines().flat_map(words::commands) {
             let arguments = words::for_host(&words);
             let level = flags::level(&arguments);
-            // A command that only copies or generates a source must not pass for a baseline compile.
+            // A command that only copies or generates a source must not count as compiling it for
+            // the baseline.
             if level.is_some() || arguments.iter().any(|word| ["-c", "/c"].contains(word)) {
                 for source in sources(&arguments) {
                     levels.add(source, level);
@@ -87,9 +88,11 @@ impl CpuLevels {
         *lowest = level.min(lowest.take());
     }
 
-    /// The source that needs most, if any needs more than the baseline of a platform that has levels.
+    /// The source that needs the highest level. Returns `None` if no source needs more than the
+    /// baseline, or if the platform is not x86-64.
     ///
-    /// `dispatched` has patterns for the sources whose code the engine runs only on a CPU that fits.
+    /// `dispatched` has patterns for the sources whose code the engine runs only on a CPU that
+    /// fits.
     pub fn highest(&self, platform: Platform, dispatched: &[String]) -> Option<CpuNeed> {
         if !matches!(platform, Platform::LinuxX86_64 | Platform::WindowsX86_64) {
             return None;

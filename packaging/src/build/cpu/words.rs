@@ -1,4 +1,4 @@
-//! Splits command lines as far as reading their flags takes, for a POSIX shell and for Windows.
+//! Splits POSIX and Windows command lines into words, precisely enough to read their flags.
 
 /// The words of each command in a line that may join several with `&&`.
 pub fn commands(line: &str) -> Vec<Vec<String>> {
@@ -12,7 +12,8 @@ pub fn commands(line: &str) -> Vec<Vec<String>> {
     words.split(|word| word == "&&" || word == ";").map(<[String]>::to_vec).collect()
 }
 
-/// A backslash escapes only a quote or a space, since it also parts Windows' paths.
+/// Splits a line into words. A backslash escapes only a quote or a space, because it is also
+/// Windows' path separator.
 pub fn split(line: &str) -> Vec<String> {
     let mut words = Vec::new();
     let mut word = String::new();
@@ -38,7 +39,7 @@ pub fn split(line: &str) -> Vec<String> {
     words
 }
 
-/// The arguments that reach the compiler of the host's code, with those that nvcc and clang-cl hand on.
+/// The arguments that reach the host compiler, including those that nvcc and clang-cl pass on.
 pub fn for_host(words: &[String]) -> Vec<&str> {
     const HANDS_ON: [&str; 2] = ["-Xcompiler", "--compiler-options"];
     let mut arguments = Vec::new();

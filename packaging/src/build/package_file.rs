@@ -1,4 +1,4 @@
-//! One file of a package, with all that bundling and the audit need to know of it.
+//! Describes one file of a package, with everything that the bundler and the audit need to know.
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -9,14 +9,14 @@ use fatship_gpu::Catalog;
 use super::binary::Binary;
 use super::libraries::{COMGR, HIP, is_called};
 use super::paths;
-use super::terms::forbids_changes;
+use super::unchangeable::forbids_changes;
 
 #[derive(Debug, Clone, Default)]
-pub struct Item {
+pub struct PackageFile {
     /// Its place in the package.
     pub path: String,
     pub mode: Option<u32>,
-    /// If it is a link, where it leads from its own folder.
+    /// If it is a link, its target, relative to the link's folder.
     pub link: Option<String>,
     pub binary: Option<Binary>,
     pub code: Scan,
@@ -26,16 +26,16 @@ pub struct Item {
     pub damage: Option<String>,
 }
 
-impl Item {
+impl PackageFile {
     /// Reads a member of a folder or archive.
     pub fn of_member(member: &Member, catalog: &Catalog) -> Self {
         let path = member.path.trim_start_matches("./").to_owned();
         let link = member.link.as_ref().map(|link| match link {
             Link::Symbolic(target) => target.clone(),
-            Link::Hard(other) => format!(
-                "{}{other}",
-                "../".repeat(paths::parent(&path).split_terminator('/').count())
-            ),
+            Link::Hard(from_root) => {
+                let depth = paths::parent(&path).split_terminator('/').count();
+                format!("{}{from_root}", "../".repeat(depth))
+            }
         });
         let item = Self { path, mode: member.mode, link, ..Self::default() };
         match member.content() {
@@ -48,8 +48,8 @@ impl Item {
     pub fn of_file(path: &str, file: &Path, catalog: &Catalog) -> io::Result<Self> {
         let file = fs_err::File::open(file)?;
         let content = Region::new(file.file(), file.metadata()?.len());
-        Ok(Self { path: path.to_owned(), ..Self::default() }
-            .read(content, fatship_fatbin::scan(content, catalog)))
+        let item = Self { path: path.to_owned(), ..Self::default() };
+        Ok(item.read(content, fatship_fatbin::scan(content, catalog)))
     }
 
     fn read(mut self, content: Region, code: fatship_fatbin::Result<Scan>) -> Self {
@@ -65,7 +65,7 @@ impl Item {
             && is_called(&self.path, HIP)
             && !binary.imports.iter().any(|import| is_called(import, COMGR))
         {
-            match holds(content.reader(), COMGR.as_bytes()) {
+            match contains_bytes(content.reader(), COMGR.as_bytes()) {
                 Ok(found) => self.opens_comgr = found,
                 Err(error) => self.damage = Some(error.to_string()),
             }
@@ -75,7 +75,11 @@ impl Item {
 
     /// Whether it is a vendor's library that may be shipped only as it came.
     pub fn is_unchangeable(&self) -> bool {
-        self.binary.as_ref().is_some_and(|binary| !binary.is_program) && forbids_changes(&self.path)
+        self.is_library() && forbids_changes(&self.path)
+    }
+
+    pub fn is_library(&self) -> bool {
+        self.binary.as_ref().is_some_and(|binary| !binary.is_program)
     }
 
     /// The programs and libraries among `items`.
@@ -99,7 +103,7 @@ impl Item {
 }
 
 /// Whether these bytes are anywhere in the content.
-fn holds(mut content: impl Read, wanted: &[u8]) -> io::Result<bool> {
+fn contains_bytes(mut content: impl Read, wanted: &[u8]) -> io::Result<bool> {
     const CHUNK: u64 = 1 << 20;
     let mut buffer = Vec::new();
     while content.by_ref().take(CHUNK).read_to_end(&mut buffer)? > 0 {

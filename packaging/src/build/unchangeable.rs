@@ -1,4 +1,4 @@
-//! The libraries whose licences allow them to be shipped only as they came.
+//! Lists the libraries whose licences allow them to be shipped only unmodified.
 
 use super::libraries::short_name;
 
@@ -34,7 +34,8 @@ const NAMES: &[&str] = &[
     "nvvm",
 ];
 
-/// Those that come in many parts: NVIDIA's cuDNN, NPP and TensorRT, and Intel's MKL.
+/// The prefixes of libraries that have many parts: NVIDIA's cuDNN, NPP and TensorRT, and Intel's
+/// MKL.
 const FAMILIES: &[&str] = &["cudnn_", "nppi", "nvinfer", "nvonnxparser", "mkl_"];
 
 /// Whether a library's licence forbids any change to it.

@@ -1,4 +1,4 @@
-//! Windows and macOS programs and libraries.
+//! Reads Windows (PE) and macOS (Mach-O) programs and libraries.
 
 use fatship_fatbin::Region;
 use fatship_gpu::{Os, Platform};
@@ -29,7 +29,7 @@ fn binary<'a>(file: &impl Object<'a>, os: Os) -> object::Result<Binary> {
 
 pub fn pe(region: Region) -> Result<Option<Binary>, String> {
     let data = ReadCache::new(region.reader());
-    // Any file may start with these two letters.
+    // Any file may start with "MZ", so one that is not a PE file is not an error.
     let Ok(FileKind::Pe32 | FileKind::Pe64) = FileKind::parse(&data) else { return Ok(None) };
     let read = object::File::parse(&data).and_then(|file| binary(&file, Os::Windows));
     read.map(Some).map_err(|error| error.to_string())
@@ -38,18 +38,20 @@ pub fn pe(region: Region) -> Result<Option<Binary>, String> {
 pub fn mach_o(region: Region) -> Result<Option<Binary>, String> {
     let data = ReadCache::new(region.reader());
     let read = match FileKind::parse(&data) {
-        Ok(FileKind::MachO64) => thin(&data),
+        Ok(FileKind::MachO64) => single_arch(&data),
         // A Java class starts like a universal binary, so one that does not parse is no error.
         _ => {
             let Ok(fat) = MachOFatFile32::parse(&data) else { return Ok(None) };
             let arm = fat.arches().iter().find(|arch| arch.architecture() == Architecture::Aarch64);
-            arm.map_or(Ok(None), |arch| thin(data.range(arch.offset().into(), arch.size().into())))
+            let Some(arm) = arm else { return Ok(None) };
+            single_arch(data.range(arm.offset().into(), arm.size().into()))
         }
     };
     read.map_err(|error| error.to_string())
 }
 
-fn thin<'a>(data: impl ReadRef<'a>) -> object::Result<Option<Binary>> {
+/// Reads a Mach-O file for a single CPU.
+fn single_arch<'a>(data: impl ReadRef<'a>) -> object::Result<Option<Binary>> {
     let file = MachOFile64::<Endianness, _>::parse(data)?;
     if file.kind() == ObjectKind::Relocatable {
         return Ok(None);

@@ -1,4 +1,4 @@
-//! Where on this PC a package can be tested.
+//! Chooses the device of this PC on which a package is tested.
 
 use std::ffi::OsString;
 
@@ -8,59 +8,64 @@ use fatship_gpu::{Backend, Catalog, Os, Platform, Target};
 use super::{Record, Wine};
 use crate::{HipRuntime, Manifest, Smoke};
 
-/// The best test that a PC can give a package.
+/// The device on which a package is tested.
 #[derive(Debug, Clone)]
-pub enum Venue {
+pub enum TestDevice {
     /// On a GPU that the package covers.
     Gpu {
         /// The card's name.
         name: String,
         /// Its physical arch and its driver.
         target: Target,
-        /// The variables that lead the engine to this card and its driver.
+        /// The variables that make the engine use this card and its driver.
         env: Vec<(String, OsString)>,
         /// Whether it is a failure to load another runtime than the bundled one.
         own_runtime: bool,
     },
     /// On the CPU.
     Cpu {
-        /// Why not on a GPU; `None` for a CPU package.
+        /// Why the test is not on a GPU, or `None` for a package that is made for the CPU.
         why: Option<String>,
         /// Wine, for a Windows package on another system.
         wine: Option<Wine>,
     },
-    /// Nowhere: it can only be unpacked.
+    /// On no device: the package can only be unpacked.
     Nowhere {
-        /// Why.
+        /// The reason.
         why: String,
     },
 }
 
-impl Venue {
-    /// Chooses. `machine` is called only for a package that might run on a GPU here.
+impl TestDevice {
+    /// Chooses the best device that this PC has for a package. `machine` is called only if the
+    /// package might run on a GPU here.
     pub fn choose<'a>(
         manifest: &Manifest,
         machine: impl FnOnce() -> &'a Machine,
         wine: Option<&Wine>,
     ) -> Self {
-        let (platform, for_gpu) = (manifest.platform, manifest.backend != Backend::Cpu);
-        let smoke = manifest.engine.as_ref().map(|engine| &engine.smoke);
-        let nowhere = |why: String| Self::Nowhere { why };
-        match wine {
-            _ if smoke.is_none() => nowhere("it has no engine".into()),
-            _ if smoke == Some(&Smoke::None) => nowhere("its engine has no `smoke` command".into()),
-            _ if Platform::host() == Some(platform) && for_gpu => Self::gpu(manifest, machine())
-                .unwrap_or_else(|why| Self::Cpu { why: Some(why), wine: None }),
-            _ if Platform::host() == Some(platform) => Self::Cpu { why: None, wine: None },
-            _ if platform.os() != Os::Windows || std::env::consts::ARCH != "x86_64" => {
-                nowhere(format!("this PC is not {platform}"))
-            }
-            Some(wine) => Self::Cpu {
-                why: for_gpu.then(|| "this PC does not run Windows".into()),
-                wine: Some(wine.clone()),
-            },
-            None => nowhere("this PC has neither Windows nor Wine".into()),
+        let nowhere = |why: &str| Self::Nowhere { why: why.to_owned() };
+        let Some(engine) = &manifest.engine else { return nowhere("it has no engine") };
+        if engine.smoke == Smoke::None {
+            return nowhere("its engine has no `smoke` command");
         }
+        let platform = manifest.platform;
+        let for_gpu = manifest.backend != Backend::Cpu;
+        if Platform::host() == Some(platform) {
+            if !for_gpu {
+                return Self::Cpu { why: None, wine: None };
+            }
+            return match Self::gpu(manifest, machine()) {
+                Ok(gpu) => gpu,
+                Err(why) => Self::Cpu { why: Some(why), wine: None },
+            };
+        }
+        if platform.os() != Os::Windows || std::env::consts::ARCH != "x86_64" {
+            return nowhere(&format!("this PC is not {platform}"));
+        }
+        let Some(wine) = wine else { return nowhere("this PC has neither Windows nor Wine") };
+        let why = for_gpu.then(|| "this PC does not run Windows".to_owned());
+        Self::Cpu { why, wine: Some(wine.clone()) }
     }
 
     fn gpu(manifest: &Manifest, machine: &Machine) -> Result<Self, String> {
@@ -96,16 +101,17 @@ impl Venue {
         Self::on_card(manifest, machine, choice)
     }
 
-    /// On this card, even under an override; an error if there is no runtime to reach it with.
+    /// The test device for this card, even if it is covered only under an override. Fails if there
+    /// is no runtime for it.
     pub fn on_card(manifest: &Manifest, machine: &Machine, choice: Choice) -> Result<Self, String> {
         let backend = manifest.backend;
         let mut env: Vec<(String, OsString)> =
             choice.env.set.into_iter().map(|(name, value)| (name, value.into())).collect();
-        env.extend(
-            std::env::var_os(probe::SYSFS_VARIABLE)
-                .map(|root| (probe::SYSFS_VARIABLE.to_owned(), root)),
-        );
-        // The driver belongs to the PC, so the clean environment must still lead to it.
+        if let Some(root) = std::env::var_os(probe::SYSFS_VARIABLE) {
+            env.push((probe::SYSFS_VARIABLE.to_owned(), root));
+        }
+        // The driver is the PC's and not the package's, so the clean environment must still point
+        // to it.
         let variable = if backend == Backend::Cuda {
             probe::CUDA_DRIVER_VARIABLE
         } else {

@@ -1,0 +1,271 @@
+//! Runs one smoke test, and decides what its result proves.
+
+use std::io;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use fatship_gpu::{Arch, Backend, Catalog, join};
+
+use super::process::{self, Finished};
+use super::selftest::{self, Expected, SelftestReport};
+use super::{CpuDevice, Emulation, Evidence, Record, SmokeResult, TestDevice};
+use crate::{Digest, Engine, Manifest, Result, Run, Smoke, library_path};
+
+/// One smoke test of an unpacked package.
+pub struct SmokeTest<'a> {
+    pub manifest: &'a Manifest,
+    /// The folder that the package is unpacked in.
+    pub dir: &'a Path,
+    pub test_device: &'a TestDevice,
+    pub emulation: Emulation<'a>,
+    pub limit: Duration,
+    /// An empty folder for the engine to write in.
+    pub home: &'a Path,
+}
+
+impl SmokeTest<'_> {
+    pub fn run(&self, archive_sha256: Digest) -> Result<SmokeResult> {
+        let mut record = self.empty_record(archive_sha256);
+        if let TestDevice::Nowhere { why } = self.test_device {
+            return Ok(not_run(record, why));
+        }
+        let Some(engine) = &self.manifest.engine else {
+            return Ok(not_run(record, "it has no engine"));
+        };
+        let expected = expected(self.manifest, self.test_device, self.dir);
+        let finished = process::run(&mut self.command(engine, &expected)?, self.limit);
+        if let Some(emulator) = self.emulation.emulator {
+            if let Ok(finished) = &finished
+                && let Some(library) = emulator.lacking_library(self.manifest, finished)
+            {
+                let why =
+                    format!("it needs the system's {library}, which `{}` lacks", emulator.name);
+                return Ok(not_run(record, &why));
+            }
+            record.emulator = Some(emulator.name.clone());
+        }
+
+        let own_command = self.own_command();
+        let (report, fault) = match (&finished, own_command) {
+            (Ok(finished), Some(run)) => {
+                (SelftestReport::default(), command_fault(finished, run, &expected))
+            }
+            (Ok(finished), None) => selftest::evaluate(finished, &expected),
+            (Err(error), _) => {
+                (SelftestReport::default(), Some(format!("the engine does not start: {error}")))
+            }
+        };
+        record.passed = fault.is_none();
+        record.arch = expected.arch.cloned();
+        record.checks = report.kernels.len();
+        record.failures = report.failures();
+        let unchecked =
+            if own_command.is_some() { Vec::new() } else { report.unchecked(&expected) };
+        if record.passed && self.is_real_device() && unchecked.is_empty() {
+            record.evidence = Evidence::Verified;
+        }
+
+        let device = self.device_name(&report, record.passed);
+        let place = self.describe_device(&device);
+        let outcome = match fault {
+            Some(fault) => format!("failed on {place}: {fault}"),
+            None => self.describe_pass(&place, record.checks, &unchecked),
+        };
+        record.summary = if record.passed {
+            format!("{outcome}; evidence `{}`", record.evidence)
+        } else {
+            outcome.clone()
+        };
+        record.device = Some(device);
+        record.runtime = report.runtime;
+        let log = match finished {
+            // Another engine's log may be on either stream.
+            Ok(finished) if own_command.is_some() => finished.stdout + &finished.stderr,
+            Ok(finished) => finished.stderr,
+            Err(_) => String::new(),
+        };
+        Ok(SmokeResult { record, outcome, checks: report.kernels, log })
+    }
+
+    fn empty_record(&self, archive_sha256: Digest) -> Record {
+        Record {
+            schema: Record::SCHEMA,
+            package: self.manifest.name.clone(),
+            archive_sha256,
+            device: None,
+            arch: None,
+            wine: self.is_under_wine(),
+            emulator: None,
+            passed: false,
+            evidence: Evidence::Built,
+            summary: String::new(),
+            runtime: None,
+            checks: 0,
+            failures: Vec::new(),
+        }
+    }
+
+    fn is_under_wine(&self) -> bool {
+        self.emulation.emulator.is_none()
+            && matches!(self.test_device, TestDevice::Cpu { wine: Some(_), .. })
+    }
+
+    /// Whether the test is on the hardware and the system that the package is made for.
+    fn is_real_device(&self) -> bool {
+        let is_intended = matches!(
+            self.test_device,
+            TestDevice::Gpu { .. } | TestDevice::Cpu { why: None, wine: None }
+        );
+        is_intended && self.emulation.emulator.is_none()
+    }
+
+    /// The engine's own smoke command for this device, or `None` if it has fatship's selftest.
+    fn own_command(&self) -> Option<&Run> {
+        let Smoke::Command { start, gpu } = &self.manifest.engine.as_ref()?.smoke else {
+            return None;
+        };
+        match (gpu, self.test_device) {
+            (Some(gpu), TestDevice::Gpu { .. }) => Some(gpu),
+            _ => Some(start),
+        }
+    }
+
+    /// SYCL's CPU device, if this test runs a SYCL engine's own command without a GPU.
+    fn sycl_cpu_device(&self) -> Option<&CpuDevice> {
+        let lacks_gpu = matches!(self.test_device, TestDevice::Cpu { why: Some(_), wine: None });
+        if lacks_gpu && self.manifest.backend == Backend::Sycl && self.own_command().is_some() {
+            self.emulation.cpu_device
+        } else {
+            None
+        }
+    }
+
+    fn command(&self, engine: &Engine, expected: &Expected) -> io::Result<Command> {
+        let program = self.dir.join(engine.smoke_program.as_ref().unwrap_or(&engine.path));
+        let mut command = match (self.emulation.emulator, self.test_device) {
+            (Some(emulator), _) => emulator.command(self.manifest, &program, self.home)?,
+            (None, TestDevice::Cpu { wine: Some(wine), .. }) => {
+                wine.command(&program, self.home)?
+            }
+            _ => process::clean(&program, self.home),
+        };
+        library_path::prepend(&mut command, self.manifest, self.dir);
+        match self.own_command() {
+            Some(run) => command.args(&run.args).current_dir(self.dir),
+            None => command.args(["--selftest", "--json", "--backend", expected.backend.name()]),
+        };
+        if let TestDevice::Gpu { env, .. } = self.test_device {
+            command.envs(env.iter().cloned());
+        }
+        if let Some(device) = self.sycl_cpu_device() {
+            device.provide_to(&mut command, self.home)?;
+        }
+        Ok(command)
+    }
+
+    /// The device's name for the record. The engine's name for a GPU is trusted only after a pass.
+    fn device_name(&self, report: &SelftestReport, passed: bool) -> String {
+        match (self.test_device, &report.device) {
+            (TestDevice::Gpu { .. }, Some(reported)) if passed => reported.name.clone(),
+            (TestDevice::Gpu { name, .. }, _) => name.clone(),
+            _ => "cpu".to_owned(),
+        }
+    }
+
+    /// Where the test ran, for a message: "RX 6600 (gfx1032)" or "the CPU under Wine".
+    fn describe_device(&self, name: &str) -> String {
+        let device = match self.test_device {
+            TestDevice::Gpu { target, .. } => format!("{name} ({})", target.arch),
+            _ if self.is_under_wine() => "the CPU under Wine".to_owned(),
+            _ => "the CPU".to_owned(),
+        };
+        device + &self.emulator_suffix()
+    }
+
+    fn emulator_suffix(&self) -> String {
+        match self.emulation.emulator {
+            Some(emulator) => format!(" under the emulator `{}`", emulator.name),
+            None => String::new(),
+        }
+    }
+
+    /// What a test that passed has shown. `unchecked` are the components that it had no check for.
+    fn describe_pass(&self, place: &str, checks: usize, unchecked: &[&str]) -> String {
+        if self.sycl_cpu_device().is_some() {
+            let under = self.emulator_suffix();
+            return format!(
+                "its smoke command passed on SYCL's CPU device{under}, which says nothing of a GPU"
+            );
+        }
+        match (self.test_device, self.own_command()) {
+            (TestDevice::Cpu { why: Some(why), .. }, None) => {
+                format!("{why}, so the kernels' logic was checked on {place} ({checks} checks)")
+            }
+            (TestDevice::Cpu { why: Some(why), .. }, Some(_)) => {
+                format!("{why}, so the engine was only started, on {place}")
+            }
+            (_, Some(_)) => format!("its smoke command passed on {place}"),
+            _ if unchecked.is_empty() => format!("{checks} checks passed on {place}"),
+            _ => format!("{checks} checks passed on {place}, but none was of {}", join(unchecked)),
+        }
+    }
+}
+
+fn not_run(mut record: Record, why: &str) -> SmokeResult {
+    let outcome = format!("unpacked, but not run: {why}");
+    record.summary = format!("{outcome}; evidence `built`");
+    SmokeResult { record, outcome, checks: Vec::new(), log: String::new() }
+}
+
+/// Why a run of the engine's own smoke command is a failure, if it is one.
+fn command_fault(finished: &Finished, run: &Run, expected: &Expected) -> Option<String> {
+    if let Some(failure) = finished.failure() {
+        return Some(failure);
+    }
+    let arch = expected.arch.map(|arch| arch.base().to_string()).unwrap_or_default();
+    // Most CUDA programs print a card's arch as its compute capability.
+    let other_spelling = match expected.arch {
+        Some(Arch::Nvidia(card)) => format!("compute capability {}.{}", card.sm / 10, card.sm % 10),
+        _ => arch.clone(),
+    };
+    let is_printed = |template: &str, spelling: &str| {
+        let text = template.replace("{arch}", spelling);
+        finished.stdout.contains(&text) || finished.stderr.contains(&text)
+    };
+    let missing = run
+        .expect
+        .iter()
+        .find(|text| !is_printed(text, &arch) && !is_printed(text, &other_spelling))?;
+    let missing = missing.replace("{arch}", &arch);
+    let mut fault = format!("the engine did not print `{missing}`{}", finished.exit_summary());
+    if let Some(line) = process::last_line(&finished.stdout) {
+        fault += &format!("; its last line was `{line:.200}`");
+    }
+    Some(fault)
+}
+
+/// What a run on this device must show.
+fn expected<'a>(
+    manifest: &'a Manifest,
+    test_device: &'a TestDevice,
+    dir: &'a Path,
+) -> Expected<'a> {
+    let TestDevice::Gpu { target, own_runtime, .. } = test_device else {
+        return Expected {
+            backend: Backend::Cpu,
+            arch: None,
+            runtime_in: None,
+            components: Vec::new(),
+        };
+    };
+    let fits = |fatbin: &crate::Fatbin| Catalog::builtin().best(&fatbin.images, target).is_ok();
+    let components =
+        manifest.components.iter().filter(|component| component.fatbins.iter().any(fits));
+    Expected {
+        backend: manifest.backend,
+        arch: Some(&target.arch),
+        runtime_in: own_runtime.then_some(dir),
+        components: components.map(|component| component.name.as_str()).collect(),
+    }
+}
