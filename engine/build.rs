@@ -1,8 +1,8 @@
 //! Compiles the kernel sources for the CPU backend, and writes the table of their entry points.
 //!
 //! When fatship builds the engine, `FATSHIP_SOURCES_<COMPONENT>` and `FATSHIP_INCLUDES_<COMPONENT>`
-//! name the files that went into the package. Those are taken, so that the CPU checks what is
-//! shipped.
+//! name the files that went into the package. They are used instead of `kernels/`, so that the CPU
+//! checks the code that is shipped.
 
 #[path = "cpu/units.rs"]
 mod units;
@@ -29,30 +29,40 @@ fn build() -> Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo did not set OUT_DIR")?);
     println!("cargo::rerun-if-changed=cpu");
 
-    // Each unit has include folders of its own, so `cc` cannot spread them over the cores itself.
-    let jobs = env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok()).unwrap_or(1usize);
-    let objects = thread::scope(|scope| {
-        let workers: Vec<_> = UNITS
-            .chunks(UNITS.len().div_ceil(jobs.max(1)))
-            .map(|units| {
-                scope.spawn(|| {
-                    units.iter().map(|unit| compile(unit, &out)).collect::<Result<Vec<_>>>()
-                })
-            })
-            .collect();
-        workers
-            .into_iter()
-            .map(|worker| worker.join().map_err(|_| "a worker panicked")?)
-            .collect::<Result<Vec<_>>>()
-    })?;
-    compiler().objects(objects.concat().concat()).try_compile("fatship_cpu_kernels")?;
+    let objects = compile_all(&out)?;
+    compiler().objects(objects).try_compile("fatship_cpu_kernels")?;
     Ok(fs::write(out.join("cpu_kernels.rs"), entry_table()?)?)
+}
+
+/// Compiles the units on several threads. `cc` cannot do that itself, because each unit has include
+/// folders of its own.
+fn compile_all(out: &Path) -> Result<Vec<PathBuf>> {
+    let jobs = env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok()).unwrap_or(1usize);
+    thread::scope(|scope| {
+        let mut workers = Vec::new();
+        for units in UNITS.chunks(UNITS.len().div_ceil(jobs.max(1))) {
+            workers.push(scope.spawn(|| compile_each(units, out)));
+        }
+        let mut objects = Vec::new();
+        for worker in workers {
+            objects.extend(worker.join().map_err(|_| "a worker panicked")??);
+        }
+        Ok(objects)
+    })
+}
+
+fn compile_each(units: &[Unit], out: &Path) -> Result<Vec<PathBuf>> {
+    let mut objects = Vec::new();
+    for unit in units {
+        objects.extend(compile(unit, out)?);
+    }
+    Ok(objects)
 }
 
 fn compiler() -> cc::Build {
     let mut build = cc::Build::new();
-    // Optimised in every profile, or the selftest takes minutes. Debug info would name the build
-    // folder.
+    // The kernels are optimised in every profile, or the selftest would take minutes. Debug info is
+    // left out, because it would contain the build folder's path.
     build.cpp(true).cpp_link_stdlib(None).std("c++17").opt_level(2).debug(false).warnings(false);
     if build.try_get_compiler().is_ok_and(|tool| tool.is_like_msvc()) {
         build.flag("/GR-");
@@ -103,7 +113,7 @@ fn paths_from_env(kind: &str, unit: &Unit) -> Vec<PathBuf> {
     env::split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect()
 }
 
-/// The Rust that `src/backend/cpu.rs` includes.
+/// The Rust source of the table of kernels, which `src/backend/cpu.rs` includes.
 fn entry_table() -> Result<String> {
     let (mut declarations, mut entries) = (String::new(), String::new());
     for unit in UNITS {
@@ -112,12 +122,12 @@ fn entry_table() -> Result<String> {
             writeln!(declarations, "fn {symbol}(arguments: *mut *mut c_void);")?;
             writeln!(
                 entries,
-                "Entry {{ name: {name:?}, emulates: {:?}, run: {symbol} }},",
+                "CpuKernel {{ name: {name:?}, emulates: {:?}, run: {symbol} }},",
                 unit.emulates
             )?;
         }
     }
     Ok(format!(
-        "unsafe extern \"C\" {{\n{declarations}}}\nconst ENTRIES: &[Entry] = &[\n{entries}];\n"
+        "unsafe extern \"C\" {{\n{declarations}}}\nconst CPU_KERNELS: &[CpuKernel] = &[\n{entries}];\n"
     ))
 }

@@ -1,4 +1,4 @@
-// The CPU half of kernels/include/portable.h. It goes in front of a kernel source.
+// The CPU implementation of kernels/include/portable.h. It is included before a kernel source.
 //
 // Each GPU thread is a fiber and one block runs at a time, so shared memory is a static. Nothing here needs the
 // C++ runtime.
@@ -22,7 +22,8 @@ void fatship_cpu_meet(int threads);
 #define FS_UNROLL_BY_4
 #define FS_NO_UNROLL
 
-// Unnamed, as is the namespace around the kernel source: one source is linked in once for each arch it emulates.
+// This namespace and the one around the kernel source are unnamed, because one source is linked in
+// once for each arch that it emulates.
 namespace {
 namespace fs {
 
@@ -69,8 +70,8 @@ inline unsigned short to_half(float value) {
 inline float power_of_two(float value) { return exp2f(value); }
 inline float inverse_root(float value) { return 1 / sqrtf(value); }
 
-// An instruction that spans `lanes` threads. Each leaves its `Lane`, and the first to wake applies `execute` to
-// all of them.
+// Emulates an instruction that spans `lanes` threads. Each thread stores its `Lane`, and the first
+// one to resume applies `execute` to all of them.
 template <int lanes, class Lane, class Execute>
 Lane across_lanes(const Lane& mine, Execute execute) {
     static Lane registers[256];

@@ -1,4 +1,4 @@
-// The CPU half of kernels/include/instructions.h.
+// The CPU implementation of kernels/include/instructions.h.
 //
 // Each layout says in which lane, and where in that lane's registers, a matrix element lies. That is the
 // direction in which the vendors' ISA manuals state it and the reverse of the kernels' index logic, so the two

@@ -8,7 +8,7 @@ use std::fmt::Write;
 pub struct Unit {
     /// The folder under `kernels/`.
     pub component: &'static str,
-    /// The file in that folder, less `.hip`.
+    /// The name of the file in that folder, without `.hip`.
     pub stem: &'static str,
     /// An arch whose matrix instructions the unit emulates.
     pub emulates: Option<&'static str>,
@@ -42,7 +42,7 @@ const MMA: &str = "FATSHIP_HAS_MMA_SM80 1";
 const FP8: &str = "FATSHIP_HAS_FP8 1";
 const FNUZ: &str = "FATSHIP_HAS_FP8_FNUZ 1";
 
-/// A source stands here once for each path through it.
+/// A source is listed once for each set of defines that selects different code in it.
 #[rustfmt::skip]
 pub const UNITS: &[Unit] = &[
     core("gemm", &["gemm_f32", "gemm_f16", "gemm_bf16"]),

@@ -1,4 +1,4 @@
-//! The four actions: what each does, prints as text and puts in its JSON document.
+//! The engine's four actions. Each prints text or writes a JSON document.
 
 use std::process::ExitCode;
 
@@ -12,8 +12,8 @@ use crate::cli::Options;
 use crate::error::{Error, Result, refusal_message};
 use crate::output::Output;
 use crate::package::Package;
-use crate::selftest::{self, Outcome};
-use crate::session::{self, Setting};
+use crate::selftest::{self, KernelCheck};
+use crate::session::{self, Session};
 
 pub fn version(mut out: Output) -> ExitCode {
     let (name, version) = (env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
@@ -38,17 +38,17 @@ fn label(name: &str, emulates: Option<&str>) -> String {
 
 pub fn selftest(mut out: Output, options: &Options) -> ExitCode {
     #[derive(Default, Serialize)]
-    struct Report {
+    struct SelftestReport {
         #[serde(flatten)]
-        setting: Setting,
+        session: Session,
         passed: bool,
-        kernels: Vec<Outcome>,
+        kernels: Vec<KernelCheck>,
     }
 
-    let mut report = Report::default();
-    let result = report.setting.open(options).and_then(|device| {
-        report.kernels = selftest::run(&device, report.setting.falls_back("fp8"), |outcome| {
-            let Outcome { component, max_error, .. } = outcome;
+    let mut report = SelftestReport::default();
+    let result = report.session.open(options).and_then(|device| {
+        report.kernels = selftest::run(&device, report.session.falls_back("fp8"), |outcome| {
+            let KernelCheck { component, max_error, .. } = outcome;
             let name = label(&outcome.name, outcome.emulates);
             out.line(match &outcome.detail {
                 None => format!("ok    {component:10}  {name:38}  error {max_error:.1e}"),
@@ -56,15 +56,15 @@ pub fn selftest(mut out: Output, options: &Options) -> ExitCode {
             });
         });
         let total = report.kernels.len();
-        let failed: Vec<&Outcome> =
+        let failed: Vec<&KernelCheck> =
             report.kernels.iter().filter(|outcome| !outcome.passed).collect();
         let Some(first) = failed.first() else {
-            let device = report.setting.device.as_ref().map_or("", |device| &device.name);
+            let device = report.session.device.as_ref().map_or("", |device| &device.name);
             out.line(format_args!("all {total} kernel checks passed on {device}"));
             return Ok(());
         };
-        let (name, detail) =
-            (label(&first.name, first.emulates), first.detail.clone().unwrap_or_default());
+        let name = label(&first.name, first.emulates);
+        let detail = first.detail.clone().unwrap_or_default();
         Err(Error::Selftest { failed: failed.len(), total, name, detail })
     });
     report.passed = result.is_ok();
@@ -73,16 +73,16 @@ pub fn selftest(mut out: Output, options: &Options) -> ExitCode {
 
 pub fn bench(mut out: Output, options: &Options) -> ExitCode {
     #[derive(Default, Serialize)]
-    struct Report {
+    struct BenchReport {
         #[serde(flatten)]
-        setting: Setting,
+        session: Session,
         figures: Vec<Figure>,
         /// The kernel whose wrong result ended the bench.
         wrong: Option<&'static str>,
     }
 
-    let mut report = Report::default();
-    let result = report.setting.open(options).and_then(|device| {
+    let mut report = BenchReport::default();
+    let result = report.session.open(options).and_then(|device| {
         out.line(format_args!(
             "{:32} {:15}     median        min        max unit    count",
             "kernel", "size"
@@ -90,9 +90,10 @@ pub fn bench(mut out: Output, options: &Options) -> ExitCode {
         bench::run(&device, &mut report.figures, |figure| {
             let Figure { size, median, min, max, unit, count, .. } = figure;
             let name = label(figure.name, figure.emulates);
-            let compared = figure.ratio.zip(figure.baseline);
-            let compared =
-                compared.map_or(String::new(), |(ratio, name)| format!("  {ratio:.2}x {name}"));
+            let compared = match (figure.ratio, figure.baseline) {
+                (Some(ratio), Some(baseline)) => format!("  {ratio:.2}x {baseline}"),
+                _ => String::new(),
+            };
             out.line(format_args!(
                 "{name:32} {size:15} {median:10.2} {min:10.2} {max:10.2} \
                  {unit:7} {count:5}{compared}"
@@ -108,7 +109,7 @@ pub fn bench(mut out: Output, options: &Options) -> ExitCode {
 #[derive(Default, Serialize)]
 struct DeviceList {
     backend: Option<Backend>,
-    devices: Vec<Listed>,
+    devices: Vec<ListedDevice>,
     /// The index of the device that the other actions would use.
     chosen: Option<usize>,
     runtimes: Vec<Runtime>,
@@ -116,7 +117,7 @@ struct DeviceList {
 }
 
 #[derive(Serialize)]
-struct Listed {
+struct ListedDevice {
     index: usize,
     #[serde(flatten)]
     gpu: Gpu,
@@ -137,23 +138,26 @@ pub fn list_devices(mut out: Output, options: &Options) -> ExitCode {
     for runtime in &list.runtimes {
         out.line(format_args!("{runtime}: {} device(s)", runtime.devices.len()));
     }
-    for Listed { index, gpu, image, refusal, diagnosis } in &list.devices {
+    for ListedDevice { index, gpu, image, refusal, diagnosis } in &list.devices {
         let kind = if gpu.integrated { "integrated" } else { "discrete" };
         let code = image.as_ref().map_or(String::new(), |image| format!(", runs {image} code"));
         let chosen = if list.chosen == Some(*index) { ", chosen" } else { "" };
         out.line(format_args!("{index}: {gpu}, {kind}{code}{chosen}"));
-        if let Some(trouble) = refusal.clone().or(diagnosis.as_ref().map(Diagnosis::to_string)) {
-            out.line(format_args!("   {trouble}"));
+        if let Some(problem) = refusal.clone().or(diagnosis.as_ref().map(Diagnosis::to_string)) {
+            out.line(format_args!("   {problem}"));
         }
     }
     if list.devices.is_empty() && list.backend.is_none() && result.is_ok() {
         out.line("this PC has no AMD or NVIDIA GPU");
     }
-    list.notes.iter().for_each(|note| out.line(format_args!("note: {note}")));
+    for note in &list.notes {
+        out.line(format_args!("note: {note}"));
+    }
     out.finish(&list, result)
 }
 
-/// Fails if the package has no device to run on: an empty list and exit 0 would pass for success.
+/// Fails if the package has no device to run on, because an empty list with exit status 0 would
+/// look like success.
 fn fill_list(list: &mut DeviceList, options: &Options) -> Result<()> {
     let package = Package::beside_engine()?;
     // An engine outside a package can still say what the PC has.
@@ -174,12 +178,15 @@ fn fill_list(list: &mut DeviceList, options: &Options) -> Result<()> {
             None => (None, None),
         };
         let diagnosis = machine.diagnose(catalog, gpu);
-        list.devices.push(Listed { index, gpu: gpu.clone(), image, refusal, diagnosis });
+        list.devices.push(ListedDevice { index, gpu: gpu.clone(), image, refusal, diagnosis });
     }
-    (list.runtimes, list.notes) = (machine.runtimes.clone(), machine.notes.clone());
+    list.runtimes = machine.runtimes.clone();
+    list.notes = machine.notes.clone();
     let Some(manifest) = &package.manifest else { return Ok(()) };
     let choice = session::choose(&machine, manifest, options.device)?;
     list.chosen = Some(choice.index);
-    let diagnosis = machine.diagnose(catalog, &choice.gpu);
-    diagnosis.map_or(Ok(()), |diagnosis| Err(device::Error::Unseen(diagnosis).into()))
+    match machine.diagnose(catalog, &choice.gpu) {
+        Some(diagnosis) => Err(device::Error::Unseen(diagnosis).into()),
+        None => Ok(()),
+    }
 }

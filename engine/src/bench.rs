@@ -6,10 +6,10 @@ use crate::backend::{Device, Function};
 use crate::error::{Error, Result};
 use crate::kernels::{CORE, Operation};
 use crate::number::{Format, Random};
-use crate::problem::{Problem, Size, fill};
 use crate::selftest::first_fault;
+use crate::workload::{Size, Workload, fill};
 
-/// How large the problems are.
+/// How large the workloads are.
 #[derive(Debug, Clone, Copy)]
 pub struct Scale {
     /// `m`, `n` and `k` of a GEMM.
@@ -19,28 +19,28 @@ pub struct Scale {
 }
 
 impl Scale {
-    /// Small enough for fibers.
+    /// Small enough for the CPU backend.
     const EMULATED: Self = Self { gemm: 128, bytes: 1 << 18 };
     /// Far larger than a GPU's caches, and still within 1 GiB.
     const FULL: Self = Self { gemm: 4096, bytes: 1 << 28 };
 
-    /// The full scale, unless a small GEMM shows that it would take hours. No GPU is that slow, but
-    /// the CPU is.
+    /// Chooses the full scale, unless a small GEMM shows that it would take hours. That happens
+    /// only on the CPU.
     pub fn of(device: &Device) -> Result<Self> {
         let Some(gemm) = device.functions().iter().find(|f| f.kernel.name == "gemm_f32") else {
             return Ok(Self::EMULATED);
         };
-        let problem = Problem::new(
+        let workload = Workload::new(
             device,
             gemm,
             Size { rows: 256, cols: 256, depth: 1024 },
             Format::F32,
             Format::F32,
         )?;
-        problem.launch()?;
+        workload.launch()?;
         let mut seconds = f64::INFINITY;
         for _ in 0..3 {
-            seconds = seconds.min(device.time(|| problem.launch())?);
+            seconds = seconds.min(device.time(|| workload.launch())?);
         }
         Ok(if seconds < 3e-3 { Self::FULL } else { Self::EMULATED })
     }
@@ -52,7 +52,7 @@ const COLS: usize = 4096;
 #[derive(Debug, Serialize)]
 pub struct Figure {
     pub name: &'static str,
-    /// `None` for the copy, which is the driver's.
+    /// The kernel's component, or `None` for the copy, which the driver does.
     pub component: Option<&'static str>,
     pub emulates: Option<&'static str>,
     pub size: String,
@@ -63,7 +63,7 @@ pub struct Figure {
     pub count: usize,
     /// The figure to compare with: the copy, or for a matrix GEMM the portable one.
     pub baseline: Option<&'static str>,
-    /// This median over the baseline's.
+    /// This median divided by the baseline's.
     pub ratio: Option<f64>,
 }
 
@@ -75,17 +75,17 @@ pub fn run(
 ) -> Result<()> {
     let scale = Scale::of(device)?;
     let mut functions: Vec<&Function> = device.functions().iter().collect();
-    // Baselines come first.
+    // The core kernels are the baselines of the others, so they are timed first.
     functions.sort_by_key(|function| function.kernel.component != CORE);
-    for function in [None].into_iter().chain(functions.into_iter().map(Some)) {
-        let mut figure = match function {
-            None => time_copy(device, scale)?,
-            Some(function) => time_kernel(device, function, scale)?,
-        };
+    let mut add = |mut figure: Figure| {
         let baseline = figures.iter().find(|earlier| Some(earlier.name) == figure.baseline);
         figure.ratio = baseline.map(|baseline| figure.median / baseline.median);
         progress(&figure);
         figures.push(figure);
+    };
+    add(time_copy(device, scale)?);
+    for function in functions {
+        add(time_kernel(device, function, scale)?);
     }
     Ok(())
 }
@@ -93,7 +93,8 @@ pub fn run(
 fn time_copy(device: &Device, Scale { bytes, .. }: Scale) -> Result<Figure> {
     // Some memory systems move zeros faster than data.
     let pattern = Format::F32.encode(&Random::new(0).values(Format::F32, 1 << 18, 1.0));
-    let (from, to) = (fill(device, &pattern, bytes)?, device.allocate(bytes)?);
+    let from = fill(device, &pattern, bytes)?;
+    let to = device.allocate(bytes)?;
     let samples = sample(device, || to.copy_from(&from, bytes))?;
     Ok(figure("copy", format!("{} KiB", bytes >> 10), "GB/s", (2 * bytes) as f64 / 1e9, samples))
 }
@@ -117,10 +118,10 @@ fn time_kernel(device: &Device, function: &Function, scale: Scale) -> Result<Fig
         }
     };
     let output = if Format::OUTPUTS.contains(&kernel.format) { kernel.format } else { Format::F16 };
-    let problem = Problem::new(device, function, size, kernel.format, output)?;
-    let samples = sample(device, || problem.launch())?;
+    let workload = Workload::new(device, function, size, kernel.format, output)?;
+    let samples = sample(device, || workload.launch())?;
     for row in [0, size.rows / 2, size.rows - 1] {
-        if let Some(detail) = first_fault(&problem, row..row + 1, &mut 0.0)? {
+        if let Some(detail) = first_fault(&workload, row..row + 1, &mut 0.0)? {
             return Err(Error::Bench { name: kernel.name, detail });
         }
     }
@@ -134,13 +135,15 @@ fn time_kernel(device: &Device, function: &Function, scale: Scale) -> Result<Fig
     })
 }
 
-/// Seconds a run, sorted. Short runs are timed in batches, which hides the cost of a launch.
+/// Samples the seconds that one run takes, and sorts them. Short runs are timed in batches, which
+/// hides the cost of a launch.
 fn sample(device: &Device, run: impl Fn() -> Result<()>) -> Result<Vec<f64>> {
     const BATCH_SECONDS: f64 = 2e-3;
     const TOTAL_SECONDS: f64 = 0.1;
     run()?;
     let once = device.time(&run)?.max(1e-6);
     let batch = (BATCH_SECONDS / once).ceil().min(100.0);
+    // The count is odd, so that the median is one of the samples.
     let count = ((TOTAL_SECONDS / (once * batch)) as usize).clamp(5, 25) | 1;
     let mut samples = Vec::new();
     for _ in 0..count {
@@ -158,8 +161,9 @@ fn figure(
     seconds: Vec<f64>,
 ) -> Figure {
     let count = seconds.len();
-    let (median, min, max) =
-        (work / seconds[count / 2], work / seconds[count - 1], work / seconds[0]);
+    let median = work / seconds[count / 2];
+    let min = work / seconds[count - 1];
+    let max = work / seconds[0];
     Figure {
         name,
         component: None,

@@ -53,8 +53,8 @@ pub struct Options {
     pub device: Option<usize>,
 }
 
-/// Whether JSON is asked for. This is known apart from [`parse`], as bad usage is reported in JSON
-/// too.
+/// Whether JSON is asked for. This is separate from [`parse`], because a usage error is reported in
+/// JSON too.
 pub fn wants_json(arguments: &[OsString]) -> bool {
     arguments.iter().any(|argument| argument == "--json")
 }

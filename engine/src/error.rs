@@ -1,4 +1,4 @@
-//! Why the engine stops. Each error reads as one line with the place, the cause and the fix.
+//! The engine's errors. Each displays as one line with the place, the cause and the fix.
 
 use std::io;
 use std::path::PathBuf;

@@ -1,4 +1,4 @@
-//! The kernels that the engine knows: where each lives and what it computes.
+//! The kernels that the engine knows, with the source and the operation of each.
 
 use crate::number::Format::{self, Bf16, F16, F32, Fp8Fnuz, Fp8Ocp};
 
@@ -27,7 +27,7 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    /// Whether an arch may lack it: each has only one of the FP8 encodings.
+    /// Whether an arch may lack this kernel. Each arch has only one of the two FP8 encodings.
     pub fn is_alternative(&self) -> bool {
         matches!(self.format, Fp8Ocp | Fp8Fnuz)
     }

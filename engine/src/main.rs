@@ -11,9 +11,9 @@ mod manifest;
 mod number;
 mod output;
 mod package;
-mod problem;
 mod selftest;
 mod session;
+mod workload;
 
 use std::process::ExitCode;
 

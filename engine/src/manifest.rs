@@ -54,7 +54,7 @@ impl Manifest {
     /// The manifest in a folder, if it has one.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
         #[derive(Deserialize)]
-        struct Head {
+        struct SchemaOnly {
             schema: u64,
         }
 
@@ -66,7 +66,8 @@ impl Manifest {
         };
         let damaged = |problem: String| Error::Damaged { path: path.clone(), problem };
         // The schema is read alone first: a newer manifest may not parse as this one.
-        let Head { schema } = serde_json::from_slice(&bytes).map_err(|e| damaged(e.to_string()))?;
+        let SchemaOnly { schema } =
+            serde_json::from_slice(&bytes).map_err(|e| damaged(e.to_string()))?;
         if schema > SCHEMA {
             return Err(Error::Schema { path, schema, known: SCHEMA });
         }

@@ -1,7 +1,7 @@
-//! The element formats, worked out in f64 from their bit widths.
+//! The element formats, implemented in f64 from their bit widths.
 //!
-//! The kernels convert with instructions and bit tricks. This shares nothing with them, so it can
-//! judge them.
+//! The kernels convert numbers with instructions and bit tricks. This module shares no code with
+//! them, so it is an independent check.
 
 /// A floating-point format.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -11,7 +11,8 @@ pub enum Format {
     Bf16,
     /// FP8 E4M3 as the Open Compute Project defines it.
     Fp8Ocp,
-    /// FP8 E4M3 as gfx942 reads it: half the size, and no negative zero.
+    /// FP8 E4M3 as gfx942 reads it: the same bits mean half the value, and there is no negative
+    /// zero.
     Fp8Fnuz,
 }
 
@@ -29,7 +30,7 @@ impl Format {
         }
     }
 
-    /// Bytes an element.
+    /// The size of one element in bytes.
     pub fn size(self) -> usize {
         match self {
             Self::F32 => 4,
@@ -38,7 +39,7 @@ impl Format {
         }
     }
 
-    /// Fraction bits, and the exponent of the smallest normal number.
+    /// The number of fraction bits, and the exponent of the smallest normal number.
     fn shape(self) -> (i32, i32) {
         match self {
             Self::F32 => (23, -126),
@@ -69,14 +70,17 @@ impl Format {
         power_of_two(self.exponent(value) - self.shape().0)
     }
 
-    /// Rounds to nearest, ties to even. `value` is within the format's range, or an infinity that
-    /// it has.
+    /// Encodes a value, rounding to nearest with ties to even. It must be within the format's
+    /// range, or be an infinity that the format has.
     fn bits(self, value: f64) -> u32 {
         let (fraction, lowest) = self.shape();
-        let magnitude = self.infinity().filter(|_| value.is_infinite()).unwrap_or_else(|| {
-            let steps = (value.abs() / self.spacing(value)).round_ties_even() as u32;
-            (((self.exponent(value) - lowest) as u32) << fraction) + steps
-        });
+        let magnitude = match self.infinity() {
+            Some(infinity) if value.is_infinite() => infinity,
+            _ => {
+                let steps = (value.abs() / self.spacing(value)).round_ties_even() as u32;
+                (((self.exponent(value) - lowest) as u32) << fraction) + steps
+            }
+        };
         if value < 0.0 && magnitude != 0 { magnitude | self.sign_bit() } else { magnitude }
     }
 
@@ -138,8 +142,8 @@ impl Random {
 
     /// Numbers of `format` with either sign and a size from `scale / 32` to `scale`.
     ///
-    /// They keep clear of zero: some matrix units flush subnormals, and a lost zero would go
-    /// unseen.
+    /// They stay away from zero, because some matrix units flush subnormals, and because a kernel
+    /// that skipped a zero would still get the right result.
     pub fn values(&mut self, format: Format, count: usize, scale: f64) -> Vec<f64> {
         let mut value = || {
             let bits = self.bits();

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::error::{Error, Result};
 
-/// A line on stderr. A log that nobody reads is no reason to stop.
+/// Writes a line on stderr. A failure is ignored, since a closed log is no reason to stop.
 pub fn log(line: impl Display) {
     let _ = writeln!(io::stderr(), "{line}");
 }
@@ -33,7 +33,7 @@ impl Output {
         Self { json, failure: None }
     }
 
-    /// A line for people. JSON leaves it out.
+    /// Writes a line of text, unless the output is JSON.
     pub fn line(&mut self, line: impl Display) {
         if !self.json {
             self.write(line);
@@ -41,13 +41,15 @@ impl Output {
     }
 
     fn write(&mut self, line: impl Display) {
-        // A reader that has gone, as `head` does, has seen all it wants.
-        let failure = writeln!(io::stdout(), "{line}").err();
-        self.failure =
-            self.failure.take().or(failure.filter(|e| e.kind() != io::ErrorKind::BrokenPipe));
+        // A broken pipe is not a failure: a reader such as `head` has seen all that it wants.
+        if let Err(error) = writeln!(io::stdout(), "{line}")
+            && error.kind() != io::ErrorKind::BrokenPipe
+        {
+            self.failure.get_or_insert(error);
+        }
     }
 
-    /// Writes the JSON document and any error, and gives the exit status.
+    /// Writes the JSON document and any error, and returns the exit status.
     pub fn finish(mut self, body: &impl Serialize, result: Result<()>) -> ExitCode {
         if self.json {
             let error = result.as_ref().err().map(Error::to_string);

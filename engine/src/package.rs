@@ -12,11 +12,11 @@ use crate::manifest::{self, Component, Manifest};
 
 pub struct Package {
     pub folder: PathBuf,
-    /// `None` for an engine that was built by cargo alone.
+    /// The manifest, or `None` for an engine that was built by cargo alone.
     pub manifest: Option<Manifest>,
 }
 
-/// What became of a component on the device.
+/// Whether and how a component is used on the device.
 #[derive(Debug, Serialize)]
 pub struct ComponentUse {
     pub name: String,
@@ -45,7 +45,7 @@ impl Package {
         }
     }
 
-    /// The manifest, which a GPU backend cannot do without.
+    /// The manifest, or an error if there is none. A GPU backend needs it.
     pub fn gpu_manifest(&self) -> Result<&Manifest> {
         self.manifest.as_ref().ok_or_else(|| Error::NoManifest(self.folder.join(manifest::FILE)))
     }

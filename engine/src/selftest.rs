@@ -8,11 +8,11 @@ use crate::backend::{Device, Function};
 use crate::error::Result;
 use crate::kernels::Operation;
 use crate::number::Format;
-use crate::problem::{Problem, Size};
+use crate::workload::{Size, Workload};
 
 /// The result for one kernel and one pair of formats, over all its sizes.
 #[derive(Debug, Serialize)]
-pub struct Outcome {
+pub struct KernelCheck {
     pub name: String,
     pub component: &'static str,
     /// On the CPU, the arch whose matrix instructions were emulated.
@@ -24,7 +24,8 @@ pub struct Outcome {
     pub detail: Option<String>,
 }
 
-/// Sizes that end inside a chunk, a wave and a tile, with rows both aligned to 16 bytes and not.
+/// The sizes to test. They end inside a chunk, a wave and a tile, and their rows are sometimes
+/// aligned to 16 bytes and sometimes not.
 fn sizes(operation: Operation) -> Vec<Size> {
     let sizes: &[_] = match operation {
         Operation::Gemm => &[(1, 1, 1), (3, 2, 0), (131, 70, 45), (67, 133, 144), (128, 128, 64)],
@@ -38,7 +39,11 @@ fn sizes(operation: Operation) -> Vec<Size> {
 
 /// Tests all kernels. Where `widen_fp8` is set, the core GEMM also does the work of the missing FP8
 /// one.
-pub fn run(device: &Device, widen_fp8: bool, mut progress: impl FnMut(&Outcome)) -> Vec<Outcome> {
+pub fn run(
+    device: &Device,
+    widen_fp8: bool,
+    mut progress: impl FnMut(&KernelCheck),
+) -> Vec<KernelCheck> {
     let mut outcomes = Vec::new();
     let mut add = |function, values, output| {
         let outcome = test(device, function, values, output);
@@ -49,7 +54,9 @@ pub fn run(device: &Device, widen_fp8: bool, mut progress: impl FnMut(&Outcome))
         let kernel = function.kernel;
         match kernel.operation {
             Operation::Gemm => {
-                Format::OUTPUTS.into_iter().for_each(|output| add(function, kernel.format, output))
+                for output in Format::OUTPUTS {
+                    add(function, kernel.format, output);
+                }
             }
             _ => add(function, kernel.format, kernel.format),
         }
@@ -60,7 +67,7 @@ pub fn run(device: &Device, widen_fp8: bool, mut progress: impl FnMut(&Outcome))
     outcomes
 }
 
-fn test(device: &Device, function: &Function, values: Format, output: Format) -> Outcome {
+fn test(device: &Device, function: &Function, values: Format, output: Format) -> KernelCheck {
     let kernel = function.kernel;
     let mut name = kernel.name.to_owned();
     if values != kernel.format {
@@ -71,35 +78,36 @@ fn test(device: &Device, function: &Function, values: Format, output: Format) ->
     }
     let mut max_error = 0.0;
     let detail = sizes(kernel.operation).into_iter().find_map(|size| {
-        let fault = Problem::new(device, function, size, values, output).and_then(|problem| {
-            problem.launch()?;
-            first_fault(&problem, 0..size.rows, &mut max_error)
+        let fault = Workload::new(device, function, size, values, output).and_then(|workload| {
+            workload.launch()?;
+            first_fault(&workload, 0..size.rows, &mut max_error)
         });
         let fault = fault.unwrap_or_else(|error| Some(error.to_string()))?;
         Some(format!("{fault} (size {})", size.describe(kernel.operation)))
     });
     let (component, emulates) = (kernel.component, function.emulates);
-    Outcome { name, component, emulates, passed: detail.is_none(), max_error, detail }
+    KernelCheck { name, component, emulates, passed: detail.is_none(), max_error, detail }
 }
 
-/// Compares some rows of a finished problem with the reference, and raises `max_error` to what it
+/// Compares some rows of a finished workload with the reference, and raises `max_error` to what it
 /// finds.
 pub fn first_fault(
-    problem: &Problem,
+    workload: &Workload,
     rows: Range<usize>,
     max_error: &mut f64,
 ) -> Result<Option<String>> {
-    let mut actual = problem.actual(rows.clone())?.into_iter();
+    let mut actual = workload.actual(rows.clone())?.into_iter();
     let mut fault = None;
     for row in rows {
-        for (col, (expected, got)) in problem.expected(row).into_iter().zip(&mut actual).enumerate()
+        for (col, (expected, got)) in
+            workload.expected(row).into_iter().zip(&mut actual).enumerate()
         {
             let error = (got - expected.value).abs();
             if error.is_finite() && expected.scale > 0.0 {
                 *max_error = max_error.max(error / expected.scale);
             }
-            let arithmetic = problem.tolerance() * expected.scale;
-            let rounding = problem.format().spacing(expected.value.abs() + arithmetic) / 2.0;
+            let arithmetic = workload.tolerance() * expected.scale;
+            let rounding = workload.format().spacing(expected.value.abs() + arithmetic) / 2.0;
             if fault.is_none() && (got.is_nan() || error > arithmetic + rounding) {
                 let why = if got.is_nan() {
                     ": never written, or computed from outside an input"
@@ -113,7 +121,7 @@ pub fn first_fault(
             }
         }
     }
-    if fault.is_none() && !problem.guard_is_intact()? {
+    if fault.is_none() && !workload.guard_is_intact()? {
         fault = Some("the kernel wrote past the end of its output".to_owned());
     }
     Ok(fault)

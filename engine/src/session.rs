@@ -1,7 +1,9 @@
-//! Gets from a package to an open device: probe, choose, check, load.
+//! Opens a device for a package: probes the PC, chooses a GPU, and loads the kernels on it.
+
+use std::path::Path;
 
 use fatship_gpu::probe::{self, Choice, Machine, Runtime};
-use fatship_gpu::{Arch, Backend, Catalog, device};
+use fatship_gpu::{Arch, Backend, Catalog, Target, device};
 use serde::Serialize;
 
 use crate::backend::{Device, cpu, gpu};
@@ -12,10 +14,10 @@ use crate::manifest::Manifest;
 use crate::output::log;
 use crate::package::{ComponentUse, Package, image_for};
 
-/// Where the engine runs. It fills in step by step, so a failure still reports what was known by
-/// then.
+/// The device that the engine runs on. The fields are filled in step by step, so that a failure
+/// still reports what was known by then.
 #[derive(Debug, Default, Serialize)]
-pub struct Setting {
+pub struct Session {
     pub backend: Option<Backend>,
     pub device: Option<DeviceInfo>,
     pub runtime: Option<Runtime>,
@@ -33,7 +35,7 @@ pub struct DeviceInfo {
     pub integrated: bool,
 }
 
-impl Setting {
+impl Session {
     /// Whether the package has this component, but not for the device.
     pub fn falls_back(&self, component: &str) -> bool {
         self.components.iter().any(|used| used.name == component && used.fallback.is_some())
@@ -71,10 +73,11 @@ impl Setting {
         let manifest = package.gpu_manifest()?;
         let machine = package.probe(vec![manifest.backend]);
         let relaunched = probe::restarted();
-        // Device numbers have changed by now, and the one that was meant is the only one left.
+        // After a restart the device numbers have changed, and the chosen device is the only one
+        // left.
         let choice = choose(&machine, manifest, device.filter(|_| !relaunched));
         if !relaunched && choice.as_ref().is_ok_and(|choice| choice.gpu.integrated) {
-            log_passed_over(&machine, manifest);
+            log_skipped_discrete_gpus(&machine, manifest);
         }
         if let Ok(choice) = &choice
             && machine.needs_restart(choice)
@@ -83,7 +86,9 @@ impl Setting {
             return Err(Error::Relaunch(choice.restart()));
         }
 
-        machine.notes.iter().for_each(|note| log(format_args!("note: {note}")));
+        for note in &machine.notes {
+            log(format_args!("note: {note}"));
+        }
         for runtime in &machine.runtimes {
             let sees = if runtime.devices.is_empty() { ", which sees no device" } else { "" };
             log(format_args!("loaded the {runtime}{sees}"));
@@ -103,40 +108,44 @@ impl Setting {
         }
         let opened = device::Device::open(&machine, &choice)?;
 
-        let mut fatbins = Vec::new();
-        for component in &manifest.components {
-            let name = &component.name;
-            let image = image_for(component, target).map(|image| image.arch.clone());
-            let fallback =
-                image.is_none().then(|| component.fallback.as_deref().unwrap_or(CORE).to_owned());
-            match &fallback {
-                Some(_) if component.required && !component.fatbins.is_empty() => {
-                    let problem = format!(
-                        "it lists {}, but its component {name} has no such code",
-                        target.arch
-                    );
-                    return Err(Error::Damaged {
-                        path: package.folder.join(crate::manifest::FILE),
-                        problem,
-                    });
-                }
-                Some(other) => log(format_args!(
-                    "{name} has no code for {}: falling back to {other}",
-                    target.arch
-                )),
-                None => fatbins.extend(component.fatbins.iter().map(|fatbin| gpu::Fatbin {
-                    component: name,
-                    path: package.folder.join(&fatbin.path),
-                })),
-            }
-            self.components.push(ComponentUse { name: name.clone(), image, fallback });
-        }
+        let fatbins = self.select_fatbins(&package.folder, manifest, target)?;
         let device = gpu::open(opened, &fatbins)?;
         let loaded = |name| device.functions().iter().any(|function| function.kernel.name == name);
         match KERNELS.iter().find(|kernel| kernel.component == CORE && !loaded(kernel.name)) {
             Some(kernel) => Err(Error::MissingKernel { kernel: kernel.name, component: CORE }),
             None => Ok(device),
         }
+    }
+
+    /// The fatbins of the components that have code for `target`. Also records each component's
+    /// use.
+    fn select_fatbins<'m>(
+        &mut self,
+        folder: &Path,
+        manifest: &'m Manifest,
+        target: &Target,
+    ) -> Result<Vec<gpu::Fatbin<'m>>> {
+        let arch = &target.arch;
+        let mut fatbins = Vec::new();
+        for component in &manifest.components {
+            let name = &component.name;
+            let image = image_for(component, target).map(|image| image.arch.clone());
+            let mut fallback = None;
+            if image.is_some() {
+                for fatbin in &component.fatbins {
+                    fatbins.push(gpu::Fatbin { component: name, path: folder.join(&fatbin.path) });
+                }
+            } else if component.required && !component.fatbins.is_empty() {
+                let problem = format!("it lists {arch}, but its component {name} has no such code");
+                return Err(Error::Damaged { path: folder.join(crate::manifest::FILE), problem });
+            } else {
+                let other = component.fallback.as_deref().unwrap_or(CORE);
+                log(format_args!("{name} has no code for {arch}: falling back to {other}"));
+                fallback = Some(other.to_owned());
+            }
+            self.components.push(ComponentUse { name: name.clone(), image, fallback });
+        }
+        Ok(fatbins)
     }
 }
 
@@ -152,8 +161,9 @@ pub fn choose(machine: &Machine, manifest: &Manifest, device: Option<usize>) -> 
     })
 }
 
-/// Someone with a discrete card does not expect the integrated GPU to do the work.
-fn log_passed_over(machine: &Machine, manifest: &Manifest) {
+/// Logs why each discrete card was not chosen, since its owner does not expect the integrated GPU
+/// to be used.
+fn log_skipped_discrete_gpus(machine: &Machine, manifest: &Manifest) {
     for (index, _) in machine.gpus_for(manifest.backend).filter(|(_, gpu)| !gpu.integrated) {
         if let Err(refusal) = choose(machine, manifest, Some(index)) {
             log(format_args!("note: {refusal}"));

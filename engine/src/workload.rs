@@ -1,6 +1,6 @@
 //! Seeded inputs for each operation, and the f64 results that a kernel must come close to.
 //!
-//! The selftest checks every element of small problems. The bench checks some rows of large ones,
+//! The selftest checks every element of small workloads. The bench checks some rows of large ones,
 //! whose inputs repeat every [`PERIOD`] rows so that they are quick to make.
 
 use std::ops::Range;
@@ -10,19 +10,19 @@ use crate::error::Result;
 use crate::kernels::{CORE, Operation};
 use crate::number::{Format, Random};
 
-/// A prime, so that it lines up with no tile.
+/// The number of rows after which inputs repeat. It is a prime, so that it lines up with no tile.
 const PERIOD: usize = 251;
 
-/// All ones is a NaN in every output format.
+/// The byte that unwritten memory is filled with. All ones is a NaN in every output format.
 const POISON: u8 = 0xff;
 
-/// Poison after each buffer. It shows a write past an output, and spoils a result that read past an
-/// input.
+/// How many bytes of poison follow each buffer. They reveal a write past an output, and turn a
+/// result into NaN if the kernel reads past an input.
 const GUARD: usize = 256;
 
 const EPSILON: f32 = 1e-5;
 
-/// The size of a problem. The output has `rows` rows.
+/// The size of a workload. The output has `rows` rows.
 #[derive(Debug, Clone, Copy)]
 pub struct Size {
     pub rows: usize,
@@ -32,7 +32,7 @@ pub struct Size {
 }
 
 impl Size {
-    /// `131x70x45`.
+    /// The size as text, such as `131x70x45`.
     pub fn describe(self, operation: Operation) -> String {
         let Self { rows, cols, depth } = self;
         match operation {
@@ -45,7 +45,8 @@ impl Size {
 /// What one output element should be.
 pub struct Expected {
     pub value: f64,
-    /// What rounding errors are relative to: for a sum, the sum of its terms' sizes.
+    /// The magnitude that rounding errors are relative to. For a sum, it is the sum of the terms'
+    /// absolute values.
     pub scale: f64,
 }
 
@@ -70,7 +71,7 @@ impl Matrix {
 }
 
 /// Inputs on the host and on the device.
-pub struct Problem<'d> {
+pub struct Workload<'d> {
     device: &'d Device,
     function: &'d Function,
     size: Size,
@@ -81,8 +82,9 @@ pub struct Problem<'d> {
     format: Format,
 }
 
-impl<'d> Problem<'d> {
-    /// Draws inputs that `values` holds exactly, and poisons an output of `format`.
+impl<'d> Workload<'d> {
+    /// Makes random inputs that the format `values` holds exactly, and an output of `format` that
+    /// is filled with poison.
     pub fn new(
         device: &'d Device,
         function: &'d Function,
@@ -240,24 +242,25 @@ pub fn fill<'d>(device: &'d Device, pattern: &[u8], len: usize) -> Result<Buffer
 fn rmsnorm_input(random: &mut Random, format: Format, size: Size) -> Matrix {
     let mut matrix = Matrix::random(random, format, size.rows, size.cols, 2.0);
     for (row, factor) in [(1, 1.0 / 512.0), (2, 512.0), (3, 0.0)] {
-        matrix.row_mut(row).into_iter().flatten().for_each(|x| *x = format.round(*x * factor));
+        let Some(values) = matrix.row_mut(row) else { continue };
+        for value in values {
+            *value = format.round(*value * factor);
+        }
     }
     matrix
 }
 
-/// Rows 1 and 2 leave the range of `exp` unless the maximum is taken off. Row 3 is partly masked,
-/// row 4 wholly.
+/// Rows 1 and 2 are outside the range of `exp` unless the kernel subtracts the maximum. Row 3 is
+/// partly masked, and row 4 wholly.
 fn softmax_input(random: &mut Random, format: Format, size: Size) -> Matrix {
     let mut matrix = Matrix::random(random, format, size.rows, size.cols, 4.0);
     for (row, shift, every) in
         [(1, 200.0, 1), (2, -200.0, 1), (3, f64::NEG_INFINITY, 3), (4, f64::NEG_INFINITY, 1)]
     {
-        matrix
-            .row_mut(row)
-            .into_iter()
-            .flatten()
-            .step_by(every)
-            .for_each(|x| *x = format.round(*x + shift));
+        let Some(values) = matrix.row_mut(row) else { continue };
+        for value in values.iter_mut().step_by(every) {
+            *value = format.round(*value + shift);
+        }
     }
     matrix
 }

@@ -11,7 +11,7 @@ use super::{Address, Device, Driver, Function};
 use crate::error::{Error, Result};
 use crate::kernels::{KERNELS, Kernel};
 
-struct Entry {
+struct CpuKernel {
     name: &'static str,
     emulates: Option<&'static str>,
     run: Thread,
@@ -23,7 +23,7 @@ include!(concat!(env!("OUT_DIR"), "/cpu_kernels.rs"));
 pub fn open(wanted: impl Fn(&Kernel) -> bool) -> Result<Device> {
     let mut functions = Vec::new();
     for kernel in KERNELS.iter().filter(|kernel| wanted(kernel)) {
-        let entries = ENTRIES.iter().enumerate().filter(|(_, entry)| entry.name == kernel.name);
+        let entries = CPU_KERNELS.iter().enumerate().filter(|(_, entry)| entry.name == kernel.name);
         functions.extend(entries.map(|(handle, entry)| Function {
             kernel,
             emulates: entry.emulates,
@@ -78,7 +78,7 @@ impl Driver for Cpu {
         blocks: u32,
         arguments: &mut [*mut c_void],
     ) -> Result<()> {
-        let kernel = ENTRIES[function.handle].run;
+        let kernel = CPU_KERNELS[function.handle].run;
         // SAFETY: the caller vouches for the arguments, and a process opens one device.
         unsafe { self.fibers.borrow_mut().run(kernel, blocks, arguments.as_mut_ptr()) }
             .map_err(|divergence| Error::Divergence { block: divergence.block })
@@ -98,9 +98,9 @@ mod tests {
     #[test]
     fn the_engine_and_the_build_script_list_the_same_kernels() {
         for kernel in KERNELS {
-            assert!(ENTRIES.iter().any(|entry| entry.name == kernel.name), "{}", kernel.name);
+            assert!(CPU_KERNELS.iter().any(|entry| entry.name == kernel.name), "{}", kernel.name);
         }
-        for entry in ENTRIES {
+        for entry in CPU_KERNELS {
             assert!(KERNELS.iter().any(|kernel| kernel.name == entry.name), "{}", entry.name);
         }
     }

@@ -1,8 +1,8 @@
 //! Runs a GPU grid on one CPU thread, with a fiber for each thread of a block.
 //!
-//! A wave runs on until it needs the rest of the block, and odd blocks run their waves backwards. A
-//! missing barrier therefore gives a wrong result every time, where a GPU would give one now and
-//! then.
+//! A wave keeps running until it must wait for the rest of the block, and odd blocks run their
+//! waves in reverse order. A missing barrier therefore gives a wrong result every time, while on a
+//! GPU it would only do so occasionally.
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
@@ -16,11 +16,11 @@ use super::THREADS;
 /// Runs one thread of a kernel.
 pub type Thread = unsafe extern "C" fn(arguments: *mut *mut c_void);
 
-/// The fewest threads that meet.
+/// The smallest group of threads that wait for one another.
 const WAVE: usize = 32;
 const STACK_BYTES: usize = 64 << 10;
 
-/// Yields the number of threads that it waits for.
+/// A fiber yields the size of the group of threads that it is waiting for.
 type Fiber<'s> = Coroutine<(), usize, (), &'s mut DefaultStack>;
 
 /// The fiber that is running.
@@ -113,18 +113,18 @@ impl Fibers {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stop {
     Finished,
-    /// Waiting for this many threads.
-    Meeting(usize),
+    /// The threads are waiting for a group of this size.
+    Waiting(usize),
 }
 
-/// Runs threads until they finish or wait for others outside `fibers`. `None` if they stop in
-/// different ways.
+/// Runs these threads until they finish, or wait for threads outside `fibers`. Returns `None` if
+/// they do not all stop in the same way.
 fn advance(fibers: &mut [Fiber], backwards: bool) -> Option<Stop> {
     let count = fibers.len();
     loop {
         let stop = if count == WAVE {
             let mut stops = fibers.iter_mut().map(|fiber| match fiber.resume(()) {
-                CoroutineResult::Yield(threads) => Stop::Meeting(threads),
+                CoroutineResult::Yield(threads) => Stop::Waiting(threads),
                 CoroutineResult::Return(()) => Stop::Finished,
             });
             let first = stops.next()?;
@@ -135,7 +135,7 @@ fn advance(fibers: &mut [Fiber], backwards: bool) -> Option<Stop> {
             let stop = advance(first, backwards)?;
             (advance(second, backwards)? == stop).then_some(stop)?
         };
-        if stop != Stop::Meeting(count) {
+        if stop != Stop::Waiting(count) {
             return Some(stop);
         }
     }

@@ -9,7 +9,7 @@ use fatship_gpu::probe::api::{Calls, Event, Status};
 
 use super::{Address, Device, Driver, Function, THREADS};
 use crate::error::{Error, Result};
-use crate::kernels::KERNELS;
+use crate::kernels::{KERNELS, Kernel};
 
 /// A fatbin to load, and the component that it belongs to.
 pub struct Fatbin<'a> {
@@ -39,14 +39,17 @@ pub fn open(device: device::Device, fatbins: &[Fatbin]) -> Result<Device> {
             }
         }
         let has_any = functions.len() > before;
-        if let Some(kernel) = absent.iter().find(|kernel| !(has_any && kernel.is_alternative())) {
+        // Of two alternatives, one may be missing if the fatbin has the other.
+        let is_required = |kernel: &&Kernel| !(has_any && kernel.is_alternative());
+        if let Some(kernel) = absent.into_iter().find(is_required) {
             return Err(Error::MissingKernel { kernel: kernel.name, component: kernel.component });
         }
     }
     Ok(Device { driver: Box::new(gpu), functions })
 }
 
-/// The process's one device, which therefore stays current. The events are never destroyed.
+/// The only device that this process opens, so it always stays the current one. The events are
+/// never destroyed.
 struct Gpu {
     device: device::Device,
     calls: Calls,
@@ -91,7 +94,7 @@ impl Driver for Gpu {
     }
 
     unsafe fn read(&self, from: Address, bytes: &mut [u8]) -> Result<()> {
-        // Waiting apart keeps a kernel's fault from being blamed on the copy.
+        // Waiting first keeps a kernel's fault from being reported as a failed copy.
         self.device.finish()?;
         // SAFETY: the caller vouches for `from`.
         let status = unsafe { (self.calls.read)(bytes.as_mut_ptr().cast(), from, bytes.len()) };

@@ -1,5 +1,5 @@
-//! A device with memory and kernels, whichever backend drives it. All of the engine's `unsafe` is
-//! below here.
+//! A device with memory and kernels, on any backend. All of the engine's `unsafe` code is in this
+//! module.
 #![allow(unsafe_code)]
 
 pub mod cpu;
@@ -19,7 +19,7 @@ const THREADS: u32 = 256;
 /// An address in the device's memory.
 type Address = *mut c_void;
 
-/// What a backend does. Calls take effect in order, and `read` waits for the earlier ones.
+/// The operations of a backend. Calls take effect in order, and `read` waits for the earlier ones.
 ///
 /// The callers of the unsafe methods promise that every byte touched lies in a live allocation of
 /// this driver.

@@ -29,7 +29,7 @@ fn version_names_the_package() {
 }
 
 #[test]
-fn the_cpu_is_never_taken_unasked() {
+fn the_cpu_is_used_only_on_request() {
     Package::bare().run("--selftest").fails_with(&["manifest.json is missing", "--backend cpu"]);
     let package = Package::hip(&[("core", &["gfx1032"])]);
     package.run("--selftest --backend cuda").fails_with(&["hip package", "no cuda kernels"]);
@@ -82,7 +82,7 @@ fn the_examples_in_the_help_are_good_usage() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn a_full_disk_is_one() {
+fn a_full_disk_is_a_failure() {
     let full = std::fs::File::create("/dev/full").unwrap();
     let output = Package::bare().command("--version --json").stdout(full).output().unwrap();
     assert_eq!(output.status.code(), Some(1));

@@ -164,7 +164,7 @@ fn an_uncovered_igpu_is_hidden_from_the_runtime() {
 }
 
 #[test]
-fn the_list_blames_an_igpu_that_blinds_the_runtime() {
+fn the_list_names_an_igpu_that_keeps_the_runtime_from_starting() {
     let pc = StandIn::new(&[RYZEN_IGPU, RX_7800_XT]).with_fault(Fault::BlindBesideIntegrated);
     let run = Package::hip(&[("core", &["gfx1101"])]).on(&pc).run("--list-devices");
     let run = run.fails_with(&["integrated", "ROCR_VISIBLE_DEVICES=1"]);
@@ -182,7 +182,7 @@ fn the_discrete_card_is_chosen_unless_another_is_asked_for() {
 }
 
 #[test]
-fn taking_the_igpu_for_lack_of_code_is_said() {
+fn the_log_says_why_the_igpu_was_chosen() {
     let run = core(&["gfx1036"], &[RYZEN_IGPU, RX_7800_XT]).run("--selftest").succeeds();
     assert!(run.log.contains("RX 7800 XT (gfx1101) cannot run this package"), "{}", run.log);
 }
@@ -208,7 +208,7 @@ fn an_override_is_dropped_for_native_code_and_reported_otherwise() {
 }
 
 #[test]
-fn a_bundled_runtime_comes_first_and_the_systems_serves_if_it_is_blind() {
+fn the_systems_runtime_is_used_if_the_bundled_one_sees_no_device() {
     for (fault, bundled) in [(Fault::None, &["true"][..]), (Fault::Blind, &["true", "false"])] {
         let mut package = core(&["gfx1032"], &[RX_6600]);
         package.env.retain(|(name, _)| *name != "FATSHIP_HIP_RUNTIME");

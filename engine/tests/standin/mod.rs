@@ -1,4 +1,5 @@
-//! A pretend PC with AMD cards: a sysfs tree, and a stand-in HIP runtime that computes on the CPU.
+//! A simulated PC with AMD cards: a sysfs tree, and a stand-in HIP runtime that computes on the
+//! CPU.
 //!
 //! It needs Linux and a C++ compiler, and no crate. The integration tests of any crate beside
 //! `engine/` can include this file with `#[path]`.
@@ -16,7 +17,7 @@ use std::{env, fs};
 
 use units::UNITS;
 
-/// A card in the pretend PC.
+/// A card in the simulated PC.
 #[derive(Debug, Clone, Copy)]
 pub struct Card {
     pub name: &'static str,
@@ -70,7 +71,7 @@ pub enum Fault {
     Hang,
 }
 
-/// The pretend PC.
+/// The simulated PC.
 #[derive(Debug, Clone)]
 pub struct StandIn {
     pub cards: Vec<Card>,
