@@ -115,7 +115,8 @@ fn paths_from_env(kind: &str, unit: &Unit) -> Vec<PathBuf> {
 
 /// The Rust source of the table of kernels, which `src/backend/cpu.rs` includes.
 fn entry_table() -> Result<String> {
-    let (mut declarations, mut entries) = (String::new(), String::new());
+    let mut declarations = String::new();
+    let mut entries = String::new();
     for unit in UNITS {
         for name in unit.kernels {
             let symbol = unit.symbol(name);

@@ -16,12 +16,15 @@ use crate::selftest::{self, KernelCheck};
 use crate::session::{self, Session};
 
 pub fn version(mut out: Output) -> ExitCode {
-    let (name, version) = (env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
+    let name = env!("CARGO_PKG_NAME");
+    let version = env!("CARGO_PKG_VERSION");
     out.line(format_args!("{name} {version}"));
     let mut body = json!({ "name": name, "version": version, "package": null });
     let result = Package::beside_engine().map(|package| {
         let Some(manifest) = package.manifest else { return };
-        let (name, product, archs) = (manifest.name, manifest.product, manifest.archs);
+        let name = manifest.name;
+        let product = manifest.product;
+        let archs = manifest.archs;
         let code = if archs.is_empty() { String::new() } else { format!(", for {}", join(&archs)) };
         out.line(format_args!("package {name} of {} {}{code}", product.name, product.version));
         body["package"] = json!({
@@ -169,7 +172,8 @@ fn fill_list(list: &mut DeviceList, options: &Options) -> Result<()> {
         return Ok(());
     }
     let backends = list.backend.map_or(vec![Backend::Hip, Backend::Cuda], |backend| vec![backend]);
-    let (catalog, machine) = (Catalog::builtin(), package.probe(backends.clone()));
+    let catalog = Catalog::builtin();
+    let machine = package.probe(backends.clone());
     for (index, gpu) in backends.into_iter().flat_map(|backend| machine.gpus_for(backend)) {
         let fit = package.manifest.as_ref().map(|m| machine.choose_gpu(catalog, index, &m.images));
         let (image, refusal) = match fit {

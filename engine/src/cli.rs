@@ -61,7 +61,9 @@ pub fn wants_json(arguments: &[OsString]) -> bool {
 
 pub fn parse(arguments: &[OsString]) -> Result<Options, lexopt::Error> {
     let mut parser = lexopt::Parser::from_args(arguments);
-    let (mut actions, mut backend, mut device) = (Vec::new(), None, None);
+    let mut actions = Vec::new();
+    let mut backend = None;
+    let mut device = None;
     while let Some(argument) = parser.next()? {
         match argument {
             Long("json") => {}

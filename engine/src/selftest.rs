@@ -85,7 +85,8 @@ fn test(device: &Device, function: &Function, values: Format, output: Format) ->
         let fault = fault.unwrap_or_else(|error| Some(error.to_string()))?;
         Some(format!("{fault} (size {})", size.describe(kernel.operation)))
     });
-    let (component, emulates) = (kernel.component, function.emulates);
+    let component = kernel.component;
+    let emulates = function.emulates;
     KernelCheck { name, component, emulates, passed: detail.is_none(), max_error, detail }
 }
 

@@ -75,7 +75,8 @@ impl Session {
         let relaunched = probe::restarted();
         // After a restart the device numbers have changed, and the chosen device is the only one
         // left.
-        let choice = choose(&machine, manifest, device.filter(|_| !relaunched));
+        let requested = if relaunched { None } else { device };
+        let choice = choose(&machine, manifest, requested);
         if !relaunched && choice.as_ref().is_ok_and(|choice| choice.gpu.integrated) {
             log_skipped_discrete_gpus(&machine, manifest);
         }
@@ -151,7 +152,8 @@ impl Session {
 
 /// The device with this number in `--list-devices`, or else the best one.
 pub fn choose(machine: &Machine, manifest: &Manifest, device: Option<usize>) -> Result<Choice> {
-    let (catalog, backend) = (Catalog::builtin(), manifest.backend);
+    let catalog = Catalog::builtin();
+    let backend = manifest.backend;
     Ok(match device {
         None => machine.choose(catalog, backend, &manifest.images)?,
         Some(index) if machine.gpus_for(backend).any(|(known, _)| known == index) => {

@@ -95,7 +95,8 @@ impl<'d> Workload<'d> {
         let Size { rows, cols, depth } = size;
         let random = &mut Random::new((rows << 40 ^ cols << 20 ^ depth) as u64);
         let stored = function.kernel.format;
-        let (mut matrices, mut inputs) = (Vec::new(), Vec::new());
+        let mut matrices = Vec::new();
+        let mut inputs = Vec::new();
         let mut add = |matrix: Matrix, bytes: Vec<u8>, rows: usize| -> Result<()> {
             inputs.push(fill(device, &bytes, bytes.len() / rows.min(PERIOD) * rows)?);
             matrices.push(matrix);
@@ -219,7 +220,8 @@ fn output_cols(function: &Function, size: Size) -> usize {
 }
 
 fn dot(left: &[f64], right: &[f64]) -> Expected {
-    let (mut value, mut scale) = (0.0, 0.0);
+    let mut value = 0.0;
+    let mut scale = 0.0;
     for (a, b) in left.iter().zip(right) {
         value += a * b;
         scale += (a * b).abs();

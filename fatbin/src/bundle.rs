@@ -40,10 +40,14 @@ pub fn read(region: Region<'_>) -> Result<(Vec<BundleEntry<'_>>, u64)> {
         let problem = format!("the bundle claims {count} entries; the limit is {MAX_ENTRIES}");
         return Err(region.error(24, problem));
     }
-    let (mut entries, mut ranges, mut at) = (Vec::new(), Vec::new(), 32);
+    let mut entries = Vec::new();
+    let mut ranges = Vec::new();
+    let mut at = 32;
     for _ in 0..count {
         let row = region.header::<24>(at, "the bundle's table")?;
-        let (offset, size, id_size) = (row.u64(0), row.u64(8), row.u64(16));
+        let offset = row.u64(0);
+        let size = row.u64(8);
+        let id_size = row.u64(16);
         if id_size > MAX_ID {
             let problem = format!("a bundle ID claims {id_size} bytes; the limit is {MAX_ID}");
             return Err(region.error(at + 16, problem));

@@ -33,7 +33,8 @@ impl<'a> Ccob<'a> {
     pub fn read(region: Region<'a>) -> Result<Self> {
         const WHAT: &str = "the compressed bundle's header";
         let start = region.header::<16>(0, WHAT)?;
-        let (version, method) = (start.u16(4), start.u16(6));
+        let version = start.u16(4);
+        let method = start.u16(6);
         let (header_size, total_size, expanded_size) = match version {
             1 => (20, None, start.u32(8).into()),
             2 => (24, Some(start.u32(8).into()), start.u32(12).into()),

@@ -56,7 +56,8 @@ pub(crate) fn read_labelled(
     let header = elf_header(region)?;
     // The section table comes last, so this notices a file that is cut short.
     let elf = Elf::read(region)?;
-    let (abi, flags) = (header.0[8], header.u32(48));
+    let abi = header.0[8];
+    let flags = header.u32(48);
     let info = catalog.by_mach(flags as u8);
     let name = match (info, label) {
         (Some(info), _) => Some(info.name.clone()),

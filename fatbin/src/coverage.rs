@@ -65,7 +65,8 @@ impl<'a> CoverageIndex<'a> {
 
     /// Which units have code for `target`. Those for another vendor's cards are left out.
     pub fn coverage(&self, target: &Target) -> Coverage {
-        let (mut coverage, mut misses) = (Coverage::default(), Vec::new());
+        let mut coverage = Coverage::default();
+        let mut misses = Vec::new();
         for ((vendor, images), units) in &self.groups {
             if *vendor != Some(target.arch.vendor()) {
                 continue;

@@ -46,7 +46,8 @@ impl Error {
         self.to_string()
     }
 
-    /// What the user can do about it: [`Self::help`], in the form that the other crates' errors have.
+    /// What the user can do about it: [`Self::help`], in the form that the other crates' errors
+    /// have.
     pub fn fix(&self) -> Option<String> {
         Some(self.help().to_owned())
     }

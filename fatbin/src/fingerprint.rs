@@ -15,7 +15,8 @@ const SECTIONS: [&[u8]; 7] =
 
 /// An image that is not machine code, or cannot be opened, is hashed whole.
 pub(crate) fn of(image: Region<'_>, budget: &Budget) -> Result<[u8; 32]> {
-    let (mut hasher, machine) = (Sha256::new(), elf::machine(&image.head(64)?));
+    let mut hasher = Sha256::new();
+    let machine = elf::machine(&image.head(64)?);
     if !matches!(machine, Some(elf::EM_AMDGPU | elf::EM_CUDA)) {
         add(&mut hasher, image)?;
         return Ok(hasher.finalize().into());
@@ -43,7 +44,8 @@ pub(crate) fn of(image: Region<'_>, budget: &Budget) -> Result<[u8; 32]> {
 
 fn add(hasher: &mut Sha256, bytes: Region<'_>) -> Result<()> {
     hasher.update(bytes.len().to_le_bytes());
-    let (mut reader, mut buffer) = (bytes.reader(), [0; 16 << 10]);
+    let mut reader = bytes.reader();
+    let mut buffer = [0; 16 << 10];
     loop {
         match reader.read(&mut buffer)? {
             0 => return Ok(()),

@@ -137,7 +137,8 @@ impl Scan {
 /// The indexes of the bundles that were moved to kpack archives. Each bundle has a 24-byte wrapper,
 /// which splitting rewrites to hold the index.
 pub(crate) fn split_indexes(wrappers: Region<'_>, budget: &Budget) -> Result<BTreeSet<u64>> {
-    let (mut indexes, mut rest) = (BTreeSet::new(), wrappers);
+    let mut indexes = BTreeSet::new();
+    let mut rest = wrappers;
     while rest.len() >= 24 {
         let wrapper = rest.header::<24>(0, "a wrapper")?;
         budget.charge_listing::<[u8; 64]>(0)?;

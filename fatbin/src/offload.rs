@@ -48,7 +48,8 @@ pub(crate) fn read(region: Region<'_>) -> Result<(Vec<OffloadEntry<'_>>, u64)> {
             return Err(table.error(at + 16, format!("an entry has over {MAX_STRINGS} strings")));
         }
         let strings = binary.slice(entry.u64(8), entry.u64(16) * 16, "an entry's strings")?;
-        let (mut arch, mut triple) = (String::new(), String::new());
+        let mut arch = String::new();
+        let mut triple = String::new();
         for at in (0..strings.len()).step_by(16) {
             let pair = strings.header::<16>(at, "an entry's strings")?;
             match binary.text(pair.u64(0), MAX_TEXT, "a key")?.as_str() {

@@ -159,7 +159,8 @@ impl Catalog {
         images: impl IntoIterator<Item = &'a Image>,
         target: &Target,
     ) -> Result<(&'a Image, Fit), Option<Mismatch>> {
-        let (mut fits, mut misses) = (Vec::new(), Vec::new());
+        let mut fits = Vec::new();
+        let mut misses = Vec::new();
         for image in images {
             match self.runs(image, target) {
                 Ok(fit) => fits.push((image, fit)),

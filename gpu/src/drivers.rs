@@ -44,8 +44,11 @@ impl Catalog {
 
     /// Like [`Self::hip_floor`], for one operating system. Windows may need a newer runtime.
     pub fn hip_floor_on(&self, arch: &Arch, os: Os) -> Option<Version> {
-        let info = self.info(arch).filter(|_| os == Os::Windows);
-        self.hip_floor(arch).max(info.and_then(|info| info.windows_runtime.clone()))
+        let floor = self.hip_floor(arch);
+        match self.info(arch) {
+            Some(info) if os == Os::Windows => floor.max(info.windows_runtime.clone()),
+            _ => floor,
+        }
     }
 
     /// The oldest NVIDIA driver that is known to offer a CUDA version.
@@ -78,9 +81,12 @@ impl Catalog {
         let series_end = Version::new(&[rocm.major(), u32::MAX]);
         // A version with only a major number stands for the newest release with that number.
         if series_end.is_in(rocm) {
-            let later = self.rocm.iter().any(|r| r.version.major() > rocm.major());
-            let last = self.rocm.iter().rfind(|r| r.version.major() == rocm.major());
-            return last.filter(|_| later).map(|release| &release.llvm);
+            let has_later_major = self.rocm.iter().any(|r| r.version.major() > rocm.major());
+            if !has_later_major {
+                return None;
+            }
+            let last = self.rocm.iter().rfind(|r| r.version.major() == rocm.major())?;
+            return Some(&last.llvm);
         }
         self.rocm.iter().find(|r| rocm.is_within(&r.version)).map(|release| &release.llvm)
     }

@@ -72,7 +72,8 @@ struct Word<'a> {
 
 fn words(list: &str) -> Vec<Word<'_>> {
     let mut words = Vec::new();
-    let (mut start, mut group) = (0, 0);
+    let mut start = 0;
+    let mut group = 0;
     for (at, c) in list.char_indices().chain([(list.len(), ',')]) {
         let is_separator = ",;[]\"'".contains(c);
         if is_separator || c.is_whitespace() {
@@ -90,7 +91,8 @@ impl Catalog {
     /// Reads an arch list. Every item ends up in one of the two results, so none is silently
     /// skipped.
     pub fn parse_list(&self, list: &str) -> (Vec<ArchListItem>, Vec<SpellingError>) {
-        let (mut entries, mut errors) = (Vec::new(), Vec::new());
+        let mut entries = Vec::new();
+        let mut errors = Vec::new();
         let words = words(list);
         if let Some(word) = words.get(MAX_WORDS) {
             let problem = format!("the arch list has more than {MAX_WORDS} words");
@@ -154,7 +156,8 @@ impl Catalog {
                 }
             }
         }
-        // A word of only letters, such as `RX`, starts a card's name, so the error quotes the whole name.
+        // A word of only letters, such as `RX`, starts a card's name, so the error quotes the whole
+        // name.
         if first.is_err() && longest > 1 && words[0].text.chars().all(char::is_alphabetic) {
             let length = words[..longest].iter().take_while(|word| !is_arch(word)).count();
             return (length, Err(self.unknown(phrase(length))));

@@ -21,7 +21,8 @@ fn main() -> Result<(), Box<dyn Error>> {
             .map_err(|error| format!("cannot run `{tool}`: {error}; install it"))?;
     }
     let out = tempfile::tempdir()?;
-    let (ours, theirs) = (out.path().join("fatship.zip"), out.path().join("zip.zip"));
+    let ours = out.path().join("fatship.zip");
+    let theirs = out.path().join("zip.zip");
     let product = Product { name: "bench".into(), version: "1".into() };
     let mut manifest = Manifest::new(product, Platform::LinuxX86_64, Backend::Cpu, "cpu");
     // Once untimed, so that both find the files in the page cache.
@@ -45,8 +46,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
 
     let megabytes = |bytes: u64| bytes as f64 / 1e6;
-    let (our_size, their_size) =
-        (megabytes(ours.metadata()?.len()), megabytes(theirs.metadata()?.len()));
+    let our_size = megabytes(ours.metadata()?.len());
+    let their_size = megabytes(theirs.metadata()?.len());
     println!(
         "{} files, {:.0} MB",
         manifest.files.len(),

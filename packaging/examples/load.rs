@@ -17,7 +17,8 @@ fn run() -> Result<(), Box<dyn Error>> {
     let manifest = Manifest::read(&folder)?;
     let fatbin = manifest.fatbin("main", "saxpy").ok_or("the package has no kernels/main/saxpy")?;
 
-    let (package, backends) = (Some(folder.clone()), vec![manifest.backend]);
+    let package = Some(folder.clone());
+    let backends = vec![manifest.backend];
     let machine = Probe { package, backends, ..Probe::host() }.run();
     let choice = machine.choose(Catalog::builtin(), manifest.backend, &manifest.images)?;
     if machine.needs_restart(&choice) {
@@ -26,9 +27,11 @@ fn run() -> Result<(), Box<dyn Error>> {
     let device = Device::open(&machine, &choice)?;
     let saxpy = device.load(&folder.join(&fatbin.path))?.kernel("saxpy")?;
 
-    let (n, a) = (1000u32, 2f32);
+    let n = 1000u32;
+    let a = 2f32;
     let inputs: Vec<f32> = (0..n).map(|i| i as f32).collect();
-    let (x, y) = (device.upload(&inputs)?, device.upload(&vec![1f32; inputs.len()])?);
+    let x = device.upload(&inputs)?;
+    let y = device.upload(&vec![1f32; inputs.len()])?;
     // SAFETY: the kernel is `saxpy(unsigned n, float a, const float* x, float* y)`, and touches
     // the first `n` elements of each buffer.
     unsafe { saxpy.launch(n.div_ceil(256), 256, &[&n, &a, &x, &y])? };

@@ -24,7 +24,8 @@ impl Digest {
 
     /// Copies a stream, and returns its hash and size.
     pub fn copy(mut from: impl Read, mut to: impl Write) -> io::Result<(Self, u64)> {
-        let (mut hasher, mut size) = (Sha256::new(), 0);
+        let mut hasher = Sha256::new();
+        let mut size = 0;
         let mut buffer = vec![0; 1 << 16];
         loop {
             match from.read(&mut buffer) {

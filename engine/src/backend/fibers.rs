@@ -49,7 +49,8 @@ extern "C" fn fatship_cpu_thread() -> c_int {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn fatship_cpu_meet(threads: c_int) {
     CURRENT.with(|current| {
-        let (thread, yielder) = (current.thread.get(), current.yielder.get());
+        let thread = current.thread.get();
+        let yielder = current.yielder.get();
         // SAFETY: only kernels call this, and they run on a fiber, which set `yielder` when it last
         // got its turn.
         unsafe { (*yielder).suspend(threads as usize) };
@@ -154,7 +155,8 @@ mod tests {
     }
 
     unsafe extern "C" fn reverse<const BARRIER: bool>(cells: *mut *mut c_void) {
-        let (cells, thread) = (cells.cast::<i32>(), fatship_cpu_thread());
+        let cells = cells.cast::<i32>();
+        let thread = fatship_cpu_thread();
         // SAFETY: this is a fiber, and there is a cell for each thread.
         unsafe {
             *cells.add(thread as usize) = fatship_cpu_block() * 1000 + thread;

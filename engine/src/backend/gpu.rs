@@ -27,7 +27,8 @@ pub fn open(device: device::Device, fatbins: &[Fatbin]) -> Result<Device> {
     for Fatbin { component, path } in fatbins {
         let module = gpu.device.load(path)?;
         let stem = path.file_stem().unwrap_or_default();
-        let (before, mut absent) = (functions.len(), Vec::new());
+        let before = functions.len();
+        let mut absent = Vec::new();
         for kernel in KERNELS.iter().filter(|k| k.component == *component && k.stem == stem) {
             match module.kernel(kernel.name) {
                 Ok(loaded) => {
@@ -120,7 +121,8 @@ impl Driver for Gpu {
     }
 
     fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<f64> {
-        let (calls, [start, stop]) = (&self.calls, self.events);
+        let calls = &self.calls;
+        let [start, stop] = self.events;
         let check = |status| self.check("time the work", status);
         // SAFETY: the event is this context's.
         check(unsafe { (calls.record_event)(start, ptr::null_mut()) })?;

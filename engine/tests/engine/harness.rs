@@ -47,7 +47,8 @@ impl Package {
                 package.write(&path, &bundle(archs, unit.kernels));
                 fatbins.push(json!({ "path": path, "images": images(archs) }));
             }
-            let (required, fallback) = (listed.is_empty(), listed.first().map(|_| "core"));
+            let required = listed.is_empty();
+            let fallback = listed.first().map(|_| "core");
             listed.push(json!({
                 "name": name, "required": required, "fallback": fallback, "fatbins": fatbins,
             }));
@@ -89,8 +90,8 @@ impl Package {
     /// Runs with `--json`, and checks what holds for every document.
     pub fn run(&self, arguments: &str) -> Run {
         let output = self.command(arguments).arg("--json").output().unwrap();
-        let (code, log) =
-            (output.status.code(), String::from_utf8_lossy(&output.stderr).into_owned());
+        let code = output.status.code();
+        let log = String::from_utf8_lossy(&output.stderr).into_owned();
         let json: Value = serde_json::from_slice(&output.stdout).expect(&log);
         assert_eq!(json["schema"], 1);
         assert_eq!(json["error"].is_null(), code == Some(0), "{json:#}");

@@ -102,7 +102,8 @@ fn a_generic_target_needs_a_runtime_that_loads_it() {
 
 #[test]
 fn a_damaged_package_is_refused_before_any_launch() {
-    let (package, file) = (faulty(Fault::Crash), "kernels/core/softmax.hipfb");
+    let package = faulty(Fault::Crash);
+    let file = "kernels/core/softmax.hipfb";
     let whole = fs::read(package.path(file)).unwrap();
     for (bytes, words) in [
         (&whole[..whole.len() - 1], ["softmax.hipfb", "cut short"]),

@@ -166,7 +166,8 @@ fn build() -> PathBuf {
         return library;
     }
 
-    let (mut declarations, mut entries) = (String::new(), String::new());
+    let mut declarations = String::new();
+    let mut entries = String::new();
     for unit in UNITS {
         write(&out.join(unit.wrapper_name()), &unit.wrapper());
         for kernel in unit.kernels {

@@ -12,7 +12,8 @@ pub fn members<'a>(
     archive: Region<'a>,
     mut visit: impl FnMut(String, Region<'a>) -> Result<()>,
 ) -> Result<()> {
-    let (mut rest, mut long_names) = (archive.rest(MAGIC.len() as u64), None::<Region>);
+    let mut rest = archive.rest(MAGIC.len() as u64);
+    let mut long_names = None::<Region>;
     while !rest.is_empty() {
         let header = rest.header::<60>(0, "an archive member's header")?.0;
         let size = match number(&header[48..58]) {

@@ -63,12 +63,15 @@ impl<'a> Coff<'a> {
 
     /// The sections with bytes in the file that `wanted` picks by name.
     pub fn select(&self, wanted: impl Fn(&[u8]) -> bool) -> Result<Vec<Section<'a>>> {
-        let (mut sections, mut names) = (Vec::new(), None);
+        let mut sections = Vec::new();
+        let mut names = None;
         let mut input = self.table.buffered();
         for _ in 0..self.table.len() / SECTION_HEADER_SIZE {
             let mut row = Header([0; SECTION_HEADER_SIZE as usize]);
             input.read_exact(&mut row.0)?;
-            let (virtual_size, raw_size, offset) = (row.u32(8), row.u32(16), row.u32(20));
+            let virtual_size = row.u32(8);
+            let raw_size = row.u32(16);
+            let offset = row.u32(20);
             if offset == 0 || raw_size == 0 {
                 continue;
             }

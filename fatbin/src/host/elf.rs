@@ -73,7 +73,8 @@ impl<'a> Elf<'a> {
             true => (start.u64(40), start.u32(48), file.header::<4>(60, WHAT)?),
             false => (start.u32(32).into(), start.u32(36), file.header::<4>(48, WHAT)?),
         };
-        let (mut count, mut names_index) = (u64::from(counts.u16(0)), u64::from(counts.u16(2)));
+        let mut count = u64::from(counts.u16(0));
+        let mut names_index = u64::from(counts.u16(2));
         if offset == 0 {
             count = 0;
         } else if count == 0 || names_index == SHN_XINDEX {

@@ -155,7 +155,8 @@ impl Scanner<'_> {
     /// unit starts only when an arch is repeated.
     fn offload(&mut self, section: Region, role: Role) -> Result<()> {
         let fresh = |at: Region| Unit { role, ..Unit::new(UnitKind::Offload, at.start()) };
-        let (mut unit, mut seen) = (fresh(section), BTreeSet::new());
+        let mut unit = fresh(section);
+        let mut seen = BTreeSet::new();
         for_each_container(section, self.budget, |start| {
             let (entries, end) = offload::read(start)?;
             if entries.iter().any(|entry| seen.contains(&entry.target)) {
@@ -189,7 +190,8 @@ impl Scanner<'_> {
     /// Adds an image that its container lists as `target`. If the image itself names an arch, that
     /// arch is used.
     fn image(&mut self, unit: &mut Unit, payload: Region, target: &str) -> Result<()> {
-        let (head, label) = (payload.head(64)?, target.parse::<Arch>().ok());
+        let head = payload.head(64)?;
+        let label = target.parse::<Arch>().ok();
         let found = match elf::machine(&head) {
             Some(elf::EM_AMDGPU) => {
                 Some(code_object::read_labelled(payload, self.catalog, label.as_ref())?)
@@ -197,7 +199,10 @@ impl Scanner<'_> {
             Some(elf::EM_CUDA) => Some(cubin::read(payload)?),
             _ if head.starts_with(cuda::MAGIC) => {
                 let images = Fatbin::read(payload, self.depth, self.budget)?.images;
-                return images.into_iter().try_for_each(|found| self.add(unit, found));
+                for found in images {
+                    self.add(unit, found)?;
+                }
+                return Ok(());
             }
             _ if head.starts_with(BITCODE) => {
                 label.clone().map(|arch| FoundImage::new(arch, Format::Bitcode, payload.len()))

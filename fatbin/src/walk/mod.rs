@@ -112,7 +112,8 @@ pub fn walk(path: &Path, mut visit: impl FnMut(Member<'_>)) -> Result<Container>
         let problem = "it is neither a file nor a folder".into();
         return Err(Error::Unsupported { problem, help: "save the data to a file, and give that" });
     }
-    let (file, name) = (File::open(path)?, path.file_name().unwrap_or_default());
+    let file = File::open(path)?;
+    let name = path.file_name().unwrap_or_default();
     let info = MemberInfo {
         path: name.to_string_lossy().into(),
         mode: folder::mode(&metadata),
@@ -157,7 +158,8 @@ pub fn archive_kind(file: Region) -> Result<Option<&'static str>> {
     Ok(archive_format(file)?.map(|(name, _)| name))
 }
 
-/// The name of an archive's format, and how it is walked. One that cannot be opened is a plain file.
+/// The name of an archive's format, and how it is walked. One that cannot be opened is a plain
+/// file.
 fn archive_format(file: Region) -> Result<Option<(&'static str, Container)>> {
     // Each row starts with an offset and the magic that the format has there.
     const FORMATS: &[(usize, &[u8], &str, Container)] = &[

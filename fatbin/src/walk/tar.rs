@@ -51,7 +51,8 @@ fn members<R: Read>(
     allowance: &Cell<u64>,
     visitor: &mut Visitor,
 ) -> Result<()> {
-    let (mut offset, budget) = (0, visitor.budget);
+    let mut offset = 0;
+    let budget = visitor.budget;
     loop {
         allowance.set(MAX_HEADERS);
         let Some(entry) = entries.next() else { return Ok(()) };
@@ -63,7 +64,8 @@ fn members<R: Read>(
         allowance.set(u64::MAX);
 
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let (path, kind) = (text(&entry.path_bytes()), entry.header().entry_type());
+        let path = text(&entry.path_bytes());
+        let kind = entry.header().entry_type();
         let target = || text(&entry.link_name_bytes().unwrap_or_default());
         let link = match kind {
             EntryType::Symlink => Some(Link::Symbolic(target())),
@@ -71,7 +73,8 @@ fn members<R: Read>(
             _ => None,
         };
         let mode = entry.header().mode().ok().map(|mode| mode & 0o7777);
-        let (start, size) = (entry.raw_file_position(), entry.size());
+        let start = entry.raw_file_position();
+        let size = entry.size();
         offset = start.saturating_add(size);
         let info = MemberInfo { path: path.clone(), mode, link };
         let spool = Spool::new(entry, size, budget);

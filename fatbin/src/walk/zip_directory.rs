@@ -1,7 +1,7 @@
 //! Reads a zip's central directory, one entry at a time.
 //!
-//! The `zip` crate's stable API does not fit here. It holds the whole directory in memory, and keeps
-//! only one of two members with the same name, which the audit must report.
+//! The `zip` crate's stable API does not fit here. It holds the whole directory in memory, and
+//! keeps only one of two members with the same name, which the audit must report.
 
 use std::io::{BufReader, Read};
 

@@ -129,7 +129,8 @@ fn one_bad_object_does_not_hide_the_rest_of_a_static_archive() {
 fn damaged_zips_are_refused() {
     let good = |method| zip(method, &[("a", &[7; 200_000]), ("b", &bundle(&[GFX1030]))]);
     let directory = |zip: &[u8]| zip.windows(4).position(|magic| magic == b"PK\x01\x02").unwrap();
-    let (stored, deflated) = (good(CompressionMethod::STORE), good(CompressionMethod::DEFLATE));
+    let stored = good(CompressionMethod::STORE);
+    let deflated = good(CompressionMethod::DEFLATE);
     let first = directory(&deflated);
     for (bad, words) in [
         (patched(stored.clone(), 100, 0, 1), "wrong checksum"),

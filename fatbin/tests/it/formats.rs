@@ -195,7 +195,8 @@ fn a_fatbin_with_only_variables_is_no_link_stub() {
 
 #[test]
 fn kpack_archives_fill_the_units_of_a_split_binary() {
-    let (marker, wrappers) = (kpack_marker(), split_wrappers(2));
+    let marker = kpack_marker();
+    let wrappers = split_wrappers(2);
     let leftovers = &bundle(&[GFX1032])[..90];
     let linux = host(&[
         (".hip_fatbin", leftovers),

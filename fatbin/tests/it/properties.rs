@@ -110,7 +110,8 @@ proptest! {
         }
         let file = if windows { pe(&[(".hip_fat", &section)]) } else { host(&[(".hip_fatbin", &section)]) };
         let found = scan(&file).unwrap();
-        let (archs, partial) = (found.archs(), BTreeSet::from_iter(found.partial()));
+        let archs = found.archs();
+let partial = BTreeSet::from_iter(found.partial());
         for chip in chips() {
             let holders = units.iter().filter(|(own, ..)| own.iter().any(|own| own.name == chip.name));
             let expected = match holders.count() {

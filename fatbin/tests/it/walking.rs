@@ -70,7 +70,8 @@ fn odd_names_duplicates_and_links_pass_through() {
         header.set_size(0);
         builder.append_link(&mut header, "link", "target").unwrap();
     }
-    let (bytes, mut links) = (gzip(&builder.into_inner().unwrap()), Vec::new());
+    let bytes = gzip(&builder.into_inner().unwrap());
+    let mut links = Vec::new();
     walk_region((&bytes).into(), "", |member| links.push(member.link.unwrap())).unwrap();
     assert_eq!(links, [Link::Hard("target".into()), Link::Symbolic("target".into())]);
 }

@@ -24,7 +24,8 @@ pub fn archs(bytes: &Vec<u8>) -> String {
 
 /// All that `inspect --kernels` reads: each member's scan, and every error.
 pub fn read_all(bytes: &Vec<u8>) -> (Vec<(String, Scan)>, Vec<Error>) {
-    let (mut scans, mut errors) = (Vec::new(), Vec::new());
+    let mut scans = Vec::new();
+    let mut errors = Vec::new();
     let walked = walk_region(bytes.into(), "file", |member| {
         let (scan, own) = member.salvage(Catalog::builtin(), Detail::Kernels);
         scans.push((member.path.clone(), scan));
@@ -56,7 +57,8 @@ pub fn elf(machine: u16, abi: u8, flags: u32, sections: &[(&str, &[u8])]) -> Vec
         offsets.push(len(&names));
         names.extend(name.bytes().chain([0]));
     }
-    let (mut file, mut table) = (vec![0; 64], vec![0; 64]);
+    let mut file = vec![0; 64];
+    let mut table = vec![0; 64];
     for ((name, data), at) in
         sections.iter().chain([&("", &names[..])]).zip(offsets.into_iter().chain([0]))
     {
@@ -202,7 +204,8 @@ pub fn cubin(abi: u8, flags: u32) -> Vec<u8> {
 
 /// An offload binary of version 2, with entries of flags, arch and image.
 pub fn offload(entries: &[(u64, &str, &[u8])]) -> Vec<u8> {
-    let (mut table, mut rest) = (Vec::new(), Vec::new());
+    let mut table = Vec::new();
+    let mut rest = Vec::new();
     let start = 32 + 40 * entries.len() as u64;
     for &(flags, arch, image) in entries {
         let at = start + len(&rest);
@@ -221,7 +224,9 @@ pub fn offload(entries: &[(u64, &str, &[u8])]) -> Vec<u8> {
 pub fn kpack(zstd: bool, keys: &[&str]) -> Vec<u8> {
     let code = code_object(GFX1030);
     let frame = zstd::encode_all(&code[..], 1).unwrap();
-    let (mut body, mut blobs, mut toc) = (Vec::new(), Vec::new(), Vec::new());
+    let mut body = Vec::new();
+    let mut blobs = Vec::new();
+    let mut toc = Vec::new();
     for (ordinal, key) in keys.iter().enumerate() {
         let entry = [
             ("type", text("hsaco")),

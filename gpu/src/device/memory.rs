@@ -33,14 +33,16 @@ pub struct Buffer<T> {
 impl Device {
     /// Copies values into a new buffer.
     pub fn upload<T: Element>(&self, values: &[T]) -> Result<Buffer<T>> {
-        let (calls, bytes) = (&self.enter()?.calls, size_of_val(values));
+        let calls = &self.enter()?.calls;
+        let bytes = size_of_val(values);
         let mut address = ptr::null_mut();
         // SAFETY: the call writes one address. CUDA refuses a size of 0.
         let status = unsafe { (calls.allocate)(&mut address, bytes.max(1)) };
         self.check("allocate device memory", status)?;
         let buffer =
             Buffer { device: self.clone(), address, len: values.len(), element: PhantomData };
-        // SAFETY: both sides have `bytes` bytes. HIP declares the source mutable, but only reads it.
+        // SAFETY: both sides have `bytes` bytes. HIP declares the source mutable, but only reads
+        // it.
         let status = unsafe { (calls.write)(address, values.as_ptr().cast_mut().cast(), bytes) };
         self.check("copy to the device", status)?;
         Ok(buffer)
@@ -52,7 +54,8 @@ impl<T: Element> Buffer<T> {
     pub fn download(&self) -> Result<Vec<T>> {
         self.device.finish()?;
         let mut values = Vec::<T>::with_capacity(self.len);
-        let (to, bytes) = (values.as_mut_ptr().cast(), self.len * size_of::<T>());
+        let to = values.as_mut_ptr().cast();
+        let bytes = self.len * size_of::<T>();
         // SAFETY: both sides have room for `len` elements.
         let status = unsafe { (self.device.api.calls.read)(to, self.address, bytes) };
         self.device.check("copy from the device", status)?;

@@ -37,7 +37,8 @@ impl Device {
     /// Check [`Machine::needs_restart`] first. On a PC with several AMD GPUs, loading a fatbin may
     /// fail without that restart.
     pub fn open(machine: &Machine, choice: &Choice) -> Result<Self> {
-        let (gpu, vendor) = (&choice.gpu, choice.gpu.vendor);
+        let gpu = &choice.gpu;
+        let vendor = choice.gpu.vendor;
         let (Some(runtime), Some(ordinal)) = (machine.runtime(vendor.backend()), gpu.ordinal)
         else {
             return Err(Error::Unseen(machine.diagnose_unseen(Catalog::builtin(), gpu)));
@@ -47,7 +48,8 @@ impl Device {
         let mut device = Self { api, vendor, ordinal: ordinal as c_int, context: ptr::null_mut() };
         if let VendorCalls::Cuda(cuda) = device.api.vendor {
             let check = |status| device.check("open the device", status);
-            let (mut handle, mut context) = (0, ptr::null_mut());
+            let mut handle = 0;
+            let mut context = ptr::null_mut();
             // SAFETY: the first call takes flags, which must be 0; the others write one value each.
             unsafe {
                 check((cuda.init)(0))?;

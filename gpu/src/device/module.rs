@@ -41,7 +41,8 @@ impl<T> Argument for Buffer<T> {
 }
 
 impl Device {
-    /// Loads a `.hipfb` (an uncompressed offload bundle) or a `.fatbin`. The runtime picks the image.
+    /// Loads a `.hipfb` (an uncompressed offload bundle) or a `.fatbin`. The runtime picks the
+    /// image.
     pub fn load(&self, file: &Path) -> Result<Module> {
         let path = || file.to_owned();
         let bytes = fs::read(file).map_err(|source| Error::Read { path: path(), source })?;
@@ -55,7 +56,8 @@ impl Device {
             u64::from_ne_bytes(word)
         });
         let image = words.collect::<Vec<u64>>().leak();
-        let (api, mut handle) = (self.enter()?, ptr::null_mut());
+        let api = self.enter()?;
+        let mut handle = ptr::null_mut();
         // SAFETY: the call takes no length, but the container's headers point only at bytes that
         // are there.
         let status = unsafe { (api.calls.load_module)(&mut handle, image.as_ptr().cast()) };
@@ -71,7 +73,8 @@ impl Module {
         const NOT_FOUND: api::Status = 500;
         let absent = || Error::NoKernel { path: self.path.clone(), name: name.to_owned() };
         let symbol = CString::new(name).map_err(|_| absent())?;
-        let (calls, mut handle) = (&self.device.enter()?.calls, ptr::null_mut());
+        let calls = &self.device.enter()?.calls;
+        let mut handle = ptr::null_mut();
         // SAFETY: the module is never unloaded, and the call writes one handle.
         match unsafe { (calls.function)(&mut handle, self.handle, symbol.as_ptr()) } {
             NOT_FOUND => return Err(absent()),
@@ -110,8 +113,11 @@ impl Kernel {
         arguments: &mut [*mut c_void],
     ) -> Result<()> {
         let launch = self.device.enter()?.calls.launch;
-        let ([bx, by, bz], [tx, ty, tz]) = (blocks, threads);
-        let (stream, arguments, extra) = (ptr::null_mut(), arguments.as_mut_ptr(), ptr::null_mut());
+        let [bx, by, bz] = blocks;
+        let [tx, ty, tz] = threads;
+        let stream = ptr::null_mut();
+        let arguments = arguments.as_mut_ptr();
+        let extra = ptr::null_mut();
         // SAFETY: the caller vouches for the arguments, which the call copies before it returns.
         let status = unsafe {
             launch(self.handle, bx, by, bz, tx, ty, tz, shared_bytes, stream, arguments, extra)

@@ -226,7 +226,8 @@ fn file_of(code: *const c_void) -> Option<PathBuf> {
     use windows_sys::Win32::System::LibraryLoader::{
         GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GetModuleFileNameW, GetModuleHandleExW,
     };
-    let (mut module, mut name) = (ptr::null_mut(), vec![0u16; 32_768]);
+    let mut module = ptr::null_mut();
+    let mut name = vec![0u16; 32_768];
     // SAFETY: with this flag the first call takes an address, and `name` is as long as is said.
     let len = unsafe {
         let found =

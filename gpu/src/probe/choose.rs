@@ -157,7 +157,8 @@ impl Machine {
         backend: Backend,
         images: &[Image],
     ) -> Result<Choice, Refusal> {
-        let (mut choices, mut refusals) = (Vec::new(), Vec::new());
+        let mut choices = Vec::new();
+        let mut refusals = Vec::new();
         for (index, gpu) in self.gpus_for(backend) {
             match self.choose_gpu(catalog, index, images) {
                 Ok(choice) => choices.push(choice),

@@ -75,7 +75,10 @@ fn from_runtime(machine: &Machine, gpu: &Gpu) -> Option<Details> {
 
     let ordinal = c_int::try_from(gpu.ordinal?).ok()?;
     let api = Api::load(gpu.vendor, &machine.runtime(gpu.vendor.backend())?.path).ok()?;
-    let (mut handle, mut bytes, mut ids, mut details) = (0, 0, 0, Details::default());
+    let mut handle = 0;
+    let mut bytes = 0;
+    let mut ids = 0;
+    let mut details = Details::default();
     // SAFETY: the call writes one int.
     api.check(unsafe { (api.calls.device)(&mut handle, ordinal) }).ok()?;
     let name = match gpu.vendor {

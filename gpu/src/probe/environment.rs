@@ -80,7 +80,8 @@ pub fn override_for(arch: &Arch) -> Option<String> {
     let name = arch.base().to_string();
     let digits = name.strip_prefix("gfx")?;
     let (major, rest) = digits.split_at_checked(digits.len().checked_sub(2)?)?;
-    let (major, rest) = (major.parse::<u8>().ok()?, u8::from_str_radix(rest, 16).ok()?);
+    let major = major.parse::<u8>().ok()?;
+    let rest = u8::from_str_radix(rest, 16).ok()?;
     Some(format!("{major}.{}.{}", rest >> 4, rest & 0xf))
 }
 

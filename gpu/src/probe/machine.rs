@@ -124,7 +124,9 @@ impl PciAddress {
     /// Reads `0000:03:00.0`.
     pub(super) fn parse(text: &str) -> Option<Self> {
         let mut parts = text.split([':', '.']).map(|part| u32::from_str_radix(part, 16).ok());
-        let (domain, bus, device) = (parts.next()??, parts.next()??, parts.next()??);
+        let domain = parts.next()??;
+        let bus = parts.next()??;
+        let device = parts.next()??;
         Some(Self { domain, bus: bus.try_into().ok()?, device: device.try_into().ok()? })
     }
 }

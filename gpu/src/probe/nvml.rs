@@ -37,7 +37,8 @@ pub(super) fn details(os: Os, gpu: &Gpu, alone: bool) -> Option<Details> {
     if !succeeds!(b"nvmlInit_v2"()) {
         return None;
     }
-    let (mut details, mut text) = (Details::default(), [0u8; 81]);
+    let mut details = Details::default();
+    let mut text = [0u8; 81];
     if succeeds!(b"nvmlSystemGetDriverVersion"(text.as_mut_ptr() => *mut u8, 80 => c_uint)) {
         details.driver = Some(c_text(&text));
     }
@@ -45,7 +46,8 @@ pub(super) fn details(os: Os, gpu: &Gpu, alone: bool) -> Option<Details> {
     let slot = gpu.pci_address.and_then(|PciAddress { domain, bus, device }| {
         CString::new(format!("{domain:08x}:{bus:02x}:{device:02x}.0")).ok()
     });
-    let (mut device, mut count): (Device, c_uint) = (ptr::null_mut(), 0);
+    let mut device: Device = ptr::null_mut();
+    let mut count: c_uint = 0;
     let by_slot = slot.is_some_and(|slot| {
         succeeds!(b"nvmlDeviceGetHandleByPciBusId_v2"(slot.as_ptr() => *const c_char, &mut device => *mut Device))
     });
@@ -60,7 +62,8 @@ pub(super) fn details(os: Os, gpu: &Gpu, alone: bool) -> Option<Details> {
     }
     // `nvmlPciInfo_t` has 16 bytes of text, domain, bus and device before the ids.
     // `nvmlMemory_t` starts with the total.
-    let (mut pci, mut memory) = ([0u32; 32], [0u64; 3]);
+    let mut pci = [0u32; 32];
+    let mut memory = [0u64; 3];
     if succeeds!(b"nvmlDeviceGetPciInfo_v3"(device => Device, pci.as_mut_ptr() => *mut u32)) {
         details.pci_id = device_id(pci[7]);
     }

@@ -53,7 +53,8 @@ pub(super) fn search(probe: &Probe, vendor: Vendor, notes: &mut Vec<String>) -> 
             Ok(devices) => (devices, None),
             Err(error) => (Vec::new(), Some(error.to_string())),
         };
-        let (backend, found) = (vendor.backend(), !devices.is_empty());
+        let backend = vendor.backend();
+        let found = !devices.is_empty();
         runtimes.push(Runtime { backend, path, version: version(&api), bundled, devices, error });
         if found {
             break;

@@ -103,7 +103,8 @@ pub fn in_order<'a>(
         let receivers: Vec<_> = (0..threads).map(spawn).collect();
         let mut turns = receivers.iter().cycle();
         consume(&mut |out| {
-            let (mut length, mut crc) = (0, Crc::new());
+            let mut length = 0;
+            let mut crc = Crc::new();
             for receiver in &mut turns {
                 let chunk = receiver.recv().map_err(io::Error::other)??;
                 out.write_all(&chunk.bytes)?;

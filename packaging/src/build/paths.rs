@@ -37,7 +37,8 @@ pub fn search_folder(binary: &str, folder: &str) -> Option<String> {
 /// The search folder that leads from a binary to `dir`.
 pub fn from_origin(binary: &str, dir: &str) -> String {
     let parts = |path| str::split(path, '/').filter(|part| !part.is_empty()).collect::<Vec<_>>();
-    let (from, to) = (parts(parent(binary)), parts(dir));
+    let from = parts(parent(binary));
+    let to = parts(dir);
     let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
     let steps = from[shared..].iter().map(|_| "..").chain(to[shared..].iter().copied());
     ["$ORIGIN"].into_iter().chain(steps).collect::<Vec<_>>().join("/")

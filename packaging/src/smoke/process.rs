@@ -18,12 +18,12 @@ const MAX_OUTPUT: u64 = 16 << 20;
 pub fn clean(program: impl AsRef<OsStr>, home: &Path) -> Command {
     let mut command = Command::new(program);
     command.env_clear().current_dir(home).env("HOME", home).env("LANG", "C.UTF-8");
-    match std::env::var_os("SystemRoot").filter(|_| cfg!(windows)) {
-        Some(root) => {
+    match std::env::var_os("SystemRoot") {
+        Some(root) if cfg!(windows) => {
             command.env("PATH", Path::new(&root).join("System32")).env("SystemRoot", root);
             command.envs(["TEMP", "TMP", "USERPROFILE"].map(|name| (name, home)));
         }
-        None => {
+        _ => {
             command.env("PATH", "/usr/bin:/bin").env("TMPDIR", home);
         }
     }
@@ -73,7 +73,8 @@ impl Finished {
 pub fn run(command: &mut Command, limit: Duration) -> io::Result<Finished> {
     // The output goes to files, because a grandchild that outlives the program would keep a pipe
     // open.
-    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let stdout = tempfile::tempfile()?;
+    let stderr = tempfile::tempfile()?;
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let group = Group::around(command);
     let mut child = spawn(command)?;

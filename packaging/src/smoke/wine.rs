@@ -33,7 +33,8 @@ impl Wine {
             let booted =
                 process::run(self.base_command(home).args(["wineboot", "--init"]), BOOT_LIMIT)?;
             if !booted.status.is_some_and(|status| status.success()) {
-                let (prefix, reason) = (self.prefix.display(), booted.stderr.trim());
+                let prefix = self.prefix.display();
+                let reason = booted.stderr.trim();
                 return Err(io::Error::other(format!("Wine cannot set up {prefix}: {reason}")));
             }
             // Every Windows since 8 has this library, and Rust programs import it. Wine 8 lacks it.

@@ -60,7 +60,8 @@ proptest! {
         }
         bytes.truncate(length);
         let dir = tempfile::tempdir().unwrap();
-        let (file, mut stage) = (dir.path().join("main"), Stage::new(&dir.path().join("stage")));
+        let file = dir.path().join("main");
+let mut stage = Stage::new(&dir.path().join("stage"));
         fs::write(&file, &bytes).unwrap();
 
         let mut bundle = Bundle::new(Platform::host().unwrap(), Claims::default(), &[], Catalog::builtin());

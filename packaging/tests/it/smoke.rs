@@ -19,8 +19,8 @@ fn hang(dir: &Path, seconds: u64) -> Record {
     let product = Product { name: "demo".into(), version: "1".into() };
     let mut manifest = Manifest::new(product, Platform::LinuxX86_64, Backend::Cpu, "cpu");
     manifest.engine = Some(Engine::new("engine".into(), Smoke::Selftest));
-    let (test_device, limit) =
-        (TestDevice::Cpu { why: None, wine: None }, Duration::from_secs(seconds));
+    let test_device = TestDevice::Cpu { why: None, wine: None };
+    let limit = Duration::from_secs(seconds);
     smoke::examine(&manifest, dir, Digest::of(b""), &test_device, limit, dir).unwrap().record
 }
 

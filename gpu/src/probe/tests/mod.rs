@@ -25,7 +25,8 @@ fn write(path: &Path, text: &str) {
 }
 
 fn probe(os: Os, sysfs: &Path, variables: Variables) -> Probe {
-    let (sysfs, env) = (sysfs.to_owned(), variables.iter().copied().collect());
+    let sysfs = sysfs.to_owned();
+    let env = variables.iter().copied().collect();
     Probe { os, sysfs, kfd_device: None, env, package: None, backends: Vec::new() }
 }
 
@@ -33,7 +34,9 @@ fn probe(os: Os, sysfs: &Path, variables: Variables) -> Probe {
 fn topology(versions: &[u32]) -> tempfile::TempDir {
     let root = tempfile::tempdir().unwrap();
     for (node, version) in [0].iter().chain(versions).enumerate() {
-        let (simds, location, id) = (u32::from(node > 0), node << 8, (0xab0 + node as u64) << 52);
+        let simds = u32::from(node > 0);
+        let location = node << 8;
+        let id = (0xab0 + node as u64) << 52;
         let text = format!(
             "simd_count {simds}\ngfx_target_version {version}\nlocation_id {location}\nunique_id {id}\n"
         );

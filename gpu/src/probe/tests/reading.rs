@@ -77,7 +77,9 @@ fn on_windows_the_pci_id_is_trusted_over_the_name() {
 
 #[test]
 fn visibility_variables_apply_as_hip_applies_them() {
-    let (rocr, hip, cuda) = ("ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES");
+    let rocr = "ROCR_VISIBLE_DEVICES";
+    let hip = "HIP_VISIBLE_DEVICES";
+    let cuda = "CUDA_VISIBLE_DEVICES";
     let cases: &[(Variables, &str)] = &[
         (&[(rocr, "2,0")], "gfx1036, gfx1032"),
         (&[(rocr, "1,9,0")], "gfx1100"),

@@ -41,7 +41,8 @@ impl<'a> Loader<'a> {
             at_start: HashMap::new(),
             with_plug_in: HashMap::new(),
         };
-        let (mut at_start, mut with_plug_in) = (Resolved::new(), Resolved::new());
+        let mut at_start = Resolved::new();
+        let mut with_plug_in = Resolved::new();
         let linux = || PackageFile::binaries(items).filter(|(_, binary)| binary.os == Os::Linux);
         for (item, binary) in linux().filter(|(_, binary)| binary.is_program) {
             let loaded = loader.simulate_start(item, binary, &mut at_start);

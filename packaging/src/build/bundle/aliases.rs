@@ -19,7 +19,8 @@ impl Bundle<'_> {
         // For each real file, its paths in the package and whether each of them is needed.
         let mut names: HashMap<PathBuf, Vec<(&str, bool)>> = HashMap::new();
         for (entry, binary) in binaries().filter(|(_, binary)| !binary.is_program) {
-            let (path, name) = (&entry.item.path, file_name(&entry.item.path));
+            let path = &entry.item.path;
+            let name = file_name(&entry.item.path);
             // A library that nothing imports is a plug-in, which may be opened by its bare name.
             let plug_in = binary.soname.as_deref().is_none_or(|soname| !imported.contains(soname));
             let is_needed = imported.contains(name)

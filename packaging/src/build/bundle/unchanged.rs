@@ -36,7 +36,8 @@ impl Bundle<'_> {
                 continue;
             }
             for needed in self.needed_by(&entry.item.path, library) {
-                let (path, name) = (&needed.item.path, file_name(&needed.item.path));
+                let path = &needed.item.path;
+                let name = file_name(&needed.item.path);
                 if !loaded.iter().any(|known| known.item.path == *path) {
                     loaded.push(needed);
                 }
