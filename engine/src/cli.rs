@@ -53,15 +53,17 @@ pub struct Options {
     pub device: Option<usize>,
 }
 
-/// Whether JSON is asked for. This is known apart from [`parse`], as bad usage is reported in JSON
-/// too.
+/// Whether JSON is asked for. This is separate from [`parse`], because a usage error is reported in
+/// JSON too.
 pub fn wants_json(arguments: &[OsString]) -> bool {
     arguments.iter().any(|argument| argument == "--json")
 }
 
 pub fn parse(arguments: &[OsString]) -> Result<Options, lexopt::Error> {
     let mut parser = lexopt::Parser::from_args(arguments);
-    let (mut actions, mut backend, mut device) = (Vec::new(), None, None);
+    let mut actions = Vec::new();
+    let mut backend = None;
+    let mut device = None;
     while let Some(argument) = parser.next()? {
         match argument {
             Long("json") => {}

@@ -1,4 +1,4 @@
-//! The hash of what a card executes in an image, without the labels that name its arch.
+//! Hashes the code that a card executes in an image, leaving out the labels that name its arch.
 
 use std::io::Read;
 
@@ -15,13 +15,15 @@ const SECTIONS: [&[u8]; 7] =
 
 /// An image that is not machine code, or cannot be opened, is hashed whole.
 pub(crate) fn of(image: Region<'_>, budget: &Budget) -> Result<[u8; 32]> {
-    let (mut hasher, machine) = (Sha256::new(), elf::machine(&image.head(64)?));
+    let mut hasher = Sha256::new();
+    let machine = elf::machine(&image.head(64)?);
     if !matches!(machine, Some(elf::EM_AMDGPU | elf::EM_CUDA)) {
         add(&mut hasher, image)?;
         return Ok(hasher.finalize().into());
     }
     if machine == Some(elf::EM_AMDGPU) {
-        // The descriptor itself is in `.rodata`. These are what the runtime launches by.
+        // The runtime launches a kernel with these values. The kernel's descriptor is hashed below,
+        // as part of `.rodata`.
         for kernel in code_object::kernels_within(image, budget)? {
             let code_object::Kernel { name, lds, scratch, kernarg, wave, max_workgroup, .. } =
                 kernel;
@@ -34,13 +36,16 @@ pub(crate) fn of(image: Region<'_>, budget: &Budget) -> Result<[u8; 32]> {
     };
     let sections = Elf::read(image)?.select(is_code)?;
     check_disjoint(sections.iter().map(|section| section.data), "the sections of code")?;
-    sections.iter().try_for_each(|section| add(&mut hasher, section.data))?;
+    for section in sections {
+        add(&mut hasher, section.data)?;
+    }
     Ok(hasher.finalize().into())
 }
 
 fn add(hasher: &mut Sha256, bytes: Region<'_>) -> Result<()> {
     hasher.update(bytes.len().to_le_bytes());
-    let (mut reader, mut buffer) = (bytes.reader(), [0; 16 << 10]);
+    let mut reader = bytes.reader();
+    let mut buffer = [0; 16 << 10];
     loop {
         match reader.read(&mut buffer)? {
             0 => return Ok(()),

@@ -1,17 +1,20 @@
-//! Paths within a package: text with `/` between the parts, on every host.
+//! Helpers for paths within a package, which are text with `/` between the parts on every host.
 
 /// The folder that a file is in; empty at the root.
 pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(dir, _)| dir)
 }
 
-/// `relative` from `dir`, with no `.` or `..` left; `None` if it leaves the package.
+/// Joins `dir` and `relative`, and resolves `.` and `..`. Returns `None` if the result is outside
+/// the package.
 pub fn join(dir: &str, relative: &str) -> Option<String> {
     let mut parts = Vec::new();
     for part in dir.split('/').chain(relative.split('/')) {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()?),
+            ".." => {
+                parts.pop()?;
+            }
             _ => parts.push(part),
         }
     }
@@ -34,7 +37,8 @@ pub fn search_folder(binary: &str, folder: &str) -> Option<String> {
 /// The search folder that leads from a binary to `dir`.
 pub fn from_origin(binary: &str, dir: &str) -> String {
     let parts = |path| str::split(path, '/').filter(|part| !part.is_empty()).collect::<Vec<_>>();
-    let (from, to) = (parts(parent(binary)), parts(dir));
+    let from = parts(parent(binary));
+    let to = parts(dir);
     let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
     let steps = from[shared..].iter().map(|_| "..").chain(to[shared..].iter().copied());
     ["$ORIGIN"].into_iter().chain(steps).collect::<Vec<_>>().join("/")

@@ -60,7 +60,7 @@ fn a_broken_topology_gives_notes_and_no_failure() {
 }
 
 #[test]
-fn windows_ids_beat_names() {
+fn on_windows_the_pci_id_is_trusted_over_the_name() {
     let gpu = |ids, name| {
         device_ids::gpu_of_ids(Catalog::builtin(), ids, name).map(|gpu| gpu.to_string())
     };
@@ -77,7 +77,9 @@ fn windows_ids_beat_names() {
 
 #[test]
 fn visibility_variables_apply_as_hip_applies_them() {
-    let (rocr, hip, cuda) = ("ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES");
+    let rocr = "ROCR_VISIBLE_DEVICES";
+    let hip = "HIP_VISIBLE_DEVICES";
+    let cuda = "CUDA_VISIBLE_DEVICES";
     let cases: &[(Variables, &str)] = &[
         (&[(rocr, "2,0")], "gfx1036, gfx1032"),
         (&[(rocr, "1,9,0")], "gfx1100"),
@@ -106,7 +108,9 @@ fn a_bundled_runtime_is_tried_before_system32() {
     let root = tempfile::tempdir().unwrap();
     let files =
         ["app/amdhip64_6.dll", "win/System32/amdhip64_7.dll", "win/System32/amdhip64_6.dll"];
-    files.iter().for_each(|file| write(&root.path().join(file), ""));
+    for file in files {
+        write(&root.path().join(file), "");
+    }
     let system = root.path().join("win");
     let mut probe = probe(Os::Windows, root.path(), &[("SYSTEMROOT", system.to_str().unwrap())]);
     probe.package = Some(root.path().join("app"));
