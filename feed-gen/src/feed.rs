@@ -143,10 +143,7 @@ pub(crate) fn parse_versioned<T: serde::de::DeserializeOwned>(
     let Header { schema } =
         serde_json::from_slice(bytes).map_err(|error| Error::malformed(file, error))?;
     if schema > Feed::SCHEMA {
-        return Err(Error::refused(
-            format!("{file} has schema {schema}, which is newer than this program"),
-            "update it",
-        ));
+        return Err(Error::NewerSchema { file: file.to_owned(), schema: schema.into() });
     }
     serde_json::from_slice(bytes).map_err(|error| Error::malformed(file, error))
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::{Read, Seek};
 use std::str::FromStr;
 
-use crate::{Error, Result};
+use crate::{Error, KeyProblem, Result};
 
 /// The number that minisign shows for a key.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,7 +53,7 @@ impl PublicKey {
             Some(key) => Ok(key),
             // It may be a secret key's text, so it is not quoted.
             None if argument.as_os_str().len() > 200 && !argument.exists() => {
-                Err(Error::refused("that is not a public key or its file", "give the .pub file"))
+                Err(KeyProblem::NotPublicKey.into())
             }
             None => fatship_packaging::text::read(argument, MAX_KEY_FILE)?
                 .parse()

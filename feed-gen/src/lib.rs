@@ -14,7 +14,10 @@ mod repository;
 mod trust;
 
 pub use entry::{Component, Entry, Level, Requirement, Trial, is_web};
-pub use error::{Error, Result};
+pub use error::{
+    Error, KeyProblem, PublishProblem, ReleaseProblem, ReportLimit, ReportProblem, Result,
+    SiteKind, StrataProblem,
+};
 pub use feed::{Feed, KeySet, Link, Pointer, Reports, Withdrawal};
 pub use jiff::Timestamp;
 pub use keys::{KeyId, MAX_KEY_FILE, PublicKey, signature_name};

@@ -105,6 +105,14 @@ pub fn in_source(command: &str) -> String {
     )
 }
 
+/// Why a package has no GPU to run on, with the command to run if the fix is to build one.
+pub fn refusal(refusal: &Refusal) -> String {
+    let Refusal::Uncovered { arch, .. } = refusal else { return refusal.to_string() };
+    let command = format!("build --arch {}", arch.base());
+    let problem = refusal.problem();
+    format!("{problem}; `fatship {command}`, or `cargo xtask {command}`, builds one that it can")
+}
+
 fn build(arch: &Arch) -> String {
     let how = in_source(&format!("build --arch {}", arch.base()));
     match Catalog::builtin().info(arch) {

@@ -95,7 +95,7 @@ impl Root {
             }
             (_, Some(_)) if pc.probed => {
                 let choice = pick::choose(&pc.machine, &manifest);
-                let gpu = choice.map_err(|refusal| refuse(refusal.to_string()))?.gpu;
+                let gpu = choice.map_err(|refusal| refuse(crate::advice::refusal(&refusal)))?.gpu;
                 let unseen = pc
                     .machine
                     .diagnose(Catalog::builtin(), &gpu)

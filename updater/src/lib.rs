@@ -23,7 +23,7 @@ mod root;
 mod source;
 mod update;
 
-pub use error::{Error, Result};
+pub use error::{Error, FolderProblem, ReportObstacle, Result};
 pub use event::Event;
 pub use fatship_feed_gen::{PublicKey, Timestamp};
 pub use fatship_gpu::probe::EnvChange;

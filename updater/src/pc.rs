@@ -88,7 +88,7 @@ pub fn one_gpu(text: &str) -> Result<(Arch, Option<&'static str>)> {
 }
 
 fn gpu(text: &str) -> Result<Gpu> {
-    let (arch, card) = one_gpu(text)?;
+    let (arch, card) = Catalog::builtin().one_device(text).map_err(Error::NotOneGpu)?;
     let mut gpu = Gpu::new(Catalog::builtin(), arch.vendor(), Some(arch), None);
     gpu.name = card.map_or(gpu.name, str::to_owned);
     Ok(gpu)

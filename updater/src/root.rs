@@ -12,7 +12,7 @@ use fatship_gpu::probe::EnvChange;
 use fatship_packaging::{Digest, Manifest, atomic, library_path, member, text};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Event, Pc, Result, pick};
+use crate::{Error, Event, FolderProblem, Pc, Result, pick};
 
 const STATE: &str = "state.json";
 const SCHEMA: u32 = 1;
@@ -70,9 +70,9 @@ impl Installed {
 
     /// A command that starts it on the best GPU that it covers, with the others hidden.
     pub fn command(&self, pc: &Pc) -> Result<Command> {
-        let program = self.program().ok_or_else(|| Error::Root {
-            root: self.path.clone(),
-            problem: "this package has no program".into(),
+        let program = self.program().ok_or_else(|| Error::Folder {
+            path: self.path.clone(),
+            problem: FolderProblem::NoProgram,
         })?;
         let mut command = Command::new(program);
         self.env(pc)?.apply(&mut command);
@@ -95,7 +95,9 @@ impl Installed {
             return Ok(EnvChange::default());
         }
         let choice = pick::choose(&pc.machine, &self.manifest);
-        Ok(choice.map_err(|refusal| Error::NothingFits(vec![refusal.to_string()]))?.env)
+        Ok(choice
+            .map_err(|refusal| Error::NothingFits(vec![crate::advice::refusal(&refusal)]))?
+            .env)
     }
 
     /// Puts its own folders first on Windows' `PATH`, where an SDK on this PC cannot displace them.
@@ -161,15 +163,13 @@ impl Root {
 
     /// Swaps the current engine and the previous one, even if that is [withdrawn](Installed::withdrawn).
     pub fn rollback(&self) -> Result<Installed> {
-        let none = || self.problem("there is no previous engine to go back to");
+        let none = || self.problem(FolderProblem::NoPreviousEngine);
         self.state()?.previous.ok_or_else(none)?;
         let _lock = self.lock(&mut |_| {})?;
         let mut state = self.state()?;
         let engine = self.open(state.previous.as_ref().ok_or_else(none)?)?;
         if !engine.is_intact() {
-            return Err(
-                self.problem("the previous engine's files have changed, so the current one stays")
-            );
+            return Err(self.problem(FolderProblem::PreviousEngineChanged));
         }
         std::mem::swap(&mut state.current, &mut state.previous);
         state.rolled_back = state.previous.as_ref().map(|slot| slot.manifest_sha256);
@@ -177,8 +177,8 @@ impl Root {
         Ok(engine)
     }
 
-    fn problem(&self, problem: impl Into<String>) -> Error {
-        Error::Root { root: self.dir.clone(), problem: problem.into() }
+    fn problem(&self, problem: FolderProblem) -> Error {
+        Error::Folder { path: self.dir.clone(), problem }
     }
 
     pub(crate) fn state(&self) -> Result<State> {
@@ -189,12 +189,12 @@ impl Root {
             text => text?,
         };
         let damaged = |why: &dyn std::fmt::Display| {
-            self.problem(format!("{STATE} is damaged ({why}); delete the folder and install again"))
+            self.problem(FolderProblem::DamagedState { reason: why.to_string() })
         };
         let value: serde_json::Value =
             serde_json::from_str(&text).map_err(|error| damaged(&error))?;
         if value["schema"].as_u64().is_some_and(|schema| schema > SCHEMA.into()) {
-            return Err(self.problem("a newer updater has written this folder; use that one"));
+            return Err(self.problem(FolderProblem::NewerState));
         }
         let state = State::deserialize(value).map_err(|error| damaged(&error))?;
         let odd = state
@@ -219,7 +219,7 @@ impl Root {
             .filter(|bytes| Digest::of(bytes) == slot.manifest_sha256);
         let manifest = bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let manifest = manifest.ok_or_else(|| {
-            self.problem(format!("the engine in {} is damaged; install again", slot.folder))
+            self.problem(FolderProblem::DamagedEngine { folder: slot.folder.clone() })
         })?;
         Ok(Installed { path, manifest, revision: slot.revision, withdrawn: slot.withdrawn.clone() })
     }
@@ -246,9 +246,7 @@ impl Root {
             std::fs::read_dir(self.dir.join(name)).is_ok_and(|mut entries| entries.next().is_some())
         };
         if [ENGINES, DOWNLOADS].into_iter().any(used) && !self.dir.join(STATE).exists() {
-            return Err(self.problem(format!(
-                "it has files in {ENGINES}/ or {DOWNLOADS}/, but no {STATE}; choose an empty folder"
-            )));
+            return Err(self.problem(FolderProblem::NotAnInstallFolder));
         }
         fs_err::create_dir_all(&self.dir)?;
         let file = fs_err::OpenOptions::new()

@@ -7,7 +7,7 @@ use fatship_gpu::{Backend, Catalog};
 use fatship_packaging::smoke::{Evidence, Record};
 use fatship_packaging::{Code, Digest, Manifest, Package, member};
 
-use crate::{Component, Entry, Error, Requirement, Result, Trial};
+use crate::{Component, Entry, ReleaseProblem, Requirement, Result, Trial};
 
 /// A package that is ready to be published.
 pub struct Built {
@@ -37,10 +37,11 @@ impl Built {
         let sha256 = Digest::of_file(archive)?;
         let records = records.get(&sha256).map_or(&[][..], Vec::as_slice);
         if let Some(record) = records.iter().find(|record| record.failed()) {
-            return Err(Error::refused(
-                format!("the smoke test of {} {}", manifest.name, record.summary),
-                "mend it and build again",
-            ));
+            return Err(ReleaseProblem::SmokeTestFailed {
+                package: manifest.name,
+                summary: record.summary.clone(),
+            }
+            .into());
         }
         let mut evidence: BTreeMap<String, String> = BTreeMap::new();
         let devices = manifest

@@ -3,14 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use fatship_gpu::{Catalog, Version, join};
-use fatship_packaging::Digest;
+use fatship_gpu::{Catalog, Version};
 use fatship_packaging::smoke::Evidence;
+use fatship_packaging::{Digest, Product};
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Built, Ledger, Outbox, SecretKey, Site};
 use crate::report::Filed;
-use crate::{Entry, Error, Feed, KeyId, KeySet, PublicKey, Result, Withdrawal};
+use crate::{
+    Entry, Feed, KeyId, KeyProblem, KeySet, PublicKey, ReleaseProblem, Result, Withdrawal,
+};
 
 /// The site's newest feed, being changed into the next.
 pub struct Draft<'a> {
@@ -42,10 +44,12 @@ impl<'a> Draft<'a> {
             packages: Vec::new(),
         });
         if let Some(channel) = channel.filter(|channel| *channel != feed.channel) {
-            return Err(Error::refused(
-                format!("this {} has the channel `{}`, not `{channel}`", site.noun(), feed.channel),
-                format!("give each channel a {} of its own", site.noun()),
-            ));
+            return Err(ReleaseProblem::OtherChannel {
+                site: site.kind(),
+                published: feed.channel,
+                requested: channel.to_owned(),
+            }
+            .into());
         }
         feed.previous = site.newest().map(|signed| signed.link);
         let mut draft = Self {
@@ -68,10 +72,7 @@ impl<'a> Draft<'a> {
     pub fn add_key(&mut self, key: &PublicKey) -> Result<()> {
         let keys = &mut self.feed.keys;
         if keys.retired.contains(&key.id()) {
-            return Err(Error::refused(
-                format!("key {} has been retired, and clients will never trust it again", key.id()),
-                "make a new key",
-            ));
+            return Err(KeyProblem::AddingRetired { key: key.id() }.into());
         }
         if !keys.trusted.contains(key) {
             keys.trusted.push(key.clone());
@@ -83,18 +84,16 @@ impl<'a> Draft<'a> {
     pub fn retire_key(&mut self, id: KeyId) -> Result<()> {
         let keys = &mut self.feed.keys;
         if !keys.retired.contains(&id) && keys.trusted.iter().all(|key| key.id() != id) {
-            return Err(Error::refused(
-                format!("key {id} is not one of the feed's"),
-                format!("its keys are {}", join(keys.trusted.iter().map(PublicKey::id))),
-            ));
+            return Err(KeyProblem::RetiringUnknown {
+                key: id,
+                trusted: keys.trusted.iter().map(PublicKey::id).collect(),
+            }
+            .into());
         }
         keys.trusted.retain(|key| key.id() != id);
         keys.retired.insert(id);
         if keys.trusted.is_empty() {
-            return Err(Error::refused(
-                format!("without key {id}, nobody could sign another feed"),
-                "add its successor in the same step",
-            ));
+            return Err(KeyProblem::RetiringLast { key: id }.into());
         }
         Ok(())
     }
@@ -107,28 +106,32 @@ impl<'a> Draft<'a> {
             Some((Version::leading(text.trim_start_matches('v'))?, !text.contains('-')))
         };
         match current.as_deref() {
-            _ if !published.is_empty() && published != product => Err(Error::refused(
-                format!("this {} has the feed of `{published}`, not `{product}`", self.site.noun()),
-                format!("give each product a {} of its own", self.site.noun()),
-            )),
-            _ if withdrawn.iter().any(|bad| bad.version == version) => Err(Error::refused(
-                format!("version {version} has been withdrawn"),
-                "release it under a new version",
-            )),
-            current if add && current != Some(version) => Err(Error::refused(
-                format!(
-                    "--add extends the published version, which is {}, and these packages are {version}",
-                    current.unwrap_or("none")
-                ),
-                "leave --add out to release a new version",
-            )),
+            _ if !published.is_empty() && published != product => {
+                Err(ReleaseProblem::OtherProduct {
+                    site: self.site.kind(),
+                    published: published.clone(),
+                    requested: product.to_owned(),
+                }
+                .into())
+            }
+            _ if withdrawn.iter().any(|bad| bad.version == version) => {
+                Err(ReleaseProblem::Withdrawn { version: version.to_owned() }.into())
+            }
+            current if add && current != Some(version) => {
+                Err(ReleaseProblem::AddingToOtherVersion {
+                    version: version.to_owned(),
+                    published: current.map(str::to_owned),
+                }
+                .into())
+            }
             Some(current)
                 if number(version).zip(number(current)).is_some_and(|(new, old)| new < old) =>
             {
-                Err(Error::refused(
-                    format!("version {version} is older than the published {current}"),
-                    format!("to go back, withdraw {current}"),
-                ))
+                Err(ReleaseProblem::OlderVersion {
+                    version: version.to_owned(),
+                    published: current.to_owned(),
+                }
+                .into())
             }
             _ => Ok(()),
         }
@@ -142,7 +145,13 @@ impl<'a> Draft<'a> {
         let listed: BTreeSet<&str> =
             self.feed.packages.iter().filter_map(|value| value["name"].as_str()).collect();
         let new = names.iter().find(|name| !listed.contains(name.as_str()));
-        new.map_or(Ok(()), |name| Err(needs_add(version, "no such", name)))
+        new.map_or(Ok(()), |name| {
+            Err(ReleaseProblem::NewPackageInPublishedVersion {
+                version: version.to_owned(),
+                package: name.clone(),
+            }
+            .into())
+        })
     }
 
     /// Releases these packages as a new version, or with `add` extends the published one.
@@ -152,11 +161,11 @@ impl<'a> Draft<'a> {
             .map(|built| (&built.manifest.product.name, &built.entry.version))
             .collect();
         let &[(product, version)] = products.iter().copied().collect::<Vec<_>>().as_slice() else {
-            let found = join(products.iter().map(|(name, version)| format!("{name} {version}")));
-            return Err(Error::refused(
-                format!("a release is of one version, and these packages are of [{found}]"),
-                "name the archives to release, or remove the older ones",
-            ));
+            let products = products
+                .into_iter()
+                .map(|(name, version)| Product { name: name.clone(), version: version.clone() })
+                .collect();
+            return Err(ReleaseProblem::NotOneVersion { products }.into());
         };
         self.check_version(product, version, add)?;
         let published = self.feed.version.as_ref() == Some(version);
@@ -184,10 +193,7 @@ impl<'a> Draft<'a> {
         for built in packages {
             let name = &built.entry.name;
             if !names.insert(name) {
-                return Err(Error::refused(
-                    format!("two archives are the package {name}"),
-                    "name the archives to release",
-                ));
+                return Err(ReleaseProblem::DuplicatePackage { package: name.clone() }.into());
             }
             let position = positions.get(name).copied();
             let old = position.and_then(|index| Entry::read(&self.feed.packages[index]));
@@ -210,8 +216,14 @@ impl<'a> Draft<'a> {
                     old
                 }
                 old if published && !add => {
-                    let has = if old.is_some() { "other bytes as its" } else { "no such" };
-                    return Err(needs_add(version, has, name));
+                    let (version, package) = (version.clone(), name.clone());
+                    return Err(match old {
+                        Some(_) => {
+                            ReleaseProblem::ChangedPackageInPublishedVersion { version, package }
+                        }
+                        None => ReleaseProblem::NewPackageInPublishedVersion { version, package },
+                    }
+                    .into());
                 }
                 old => self.place(built, old.map_or(1, |old| old.revision + 1))?,
             };
@@ -257,10 +269,7 @@ impl<'a> Draft<'a> {
         let taken = self.attached.contains_key(&name)
             || self.archives.contains_key(&format!("{}/{name}", self.folder));
         if taken || name.starts_with("SHA256SUMS") || name.ends_with(".minisig") {
-            return Err(Error::refused(
-                format!("the name {name} is taken in a release"),
-                format!("rename {}", file.display()),
-            ));
+            return Err(ReleaseProblem::NameTaken { name, file: file.to_owned() }.into());
         }
         if self.archives.is_empty() {
             return Ok(false);
@@ -291,10 +300,11 @@ impl<'a> Draft<'a> {
             }
         }
         if !known.contains(version) {
-            return Err(Error::refused(
-                format!("version {version} was never published here"),
-                format!("the versions are [{}]", join(known)),
-            ));
+            return Err(ReleaseProblem::NeverPublished {
+                version: version.to_owned(),
+                published: known.into_iter().collect(),
+            }
+            .into());
         }
         self.feed.withdrawn = withdrawn;
         (self.feed.version, self.feed.packages) = good.unwrap_or_default();
@@ -349,10 +359,7 @@ impl<'a> Draft<'a> {
     ) -> Result<Feed> {
         let Self { site, mut feed, mut archives, folder, attached } = self;
         if feed.product.is_empty() {
-            return Err(Error::refused(
-                "nothing is published here yet",
-                "release some packages first",
-            ));
+            return Err(ReleaseProblem::NothingPublished.into());
         }
         // A release that was killed may have left a feed that the pointer never named.
         feed.sequence += 1;
@@ -398,11 +405,4 @@ impl<'a> Draft<'a> {
         outbox.sign(&file, keys, &about(&file))?;
         Ok(feed)
     }
-}
-
-fn needs_add(version: &str, has: &str, name: &str) -> Error {
-    Error::refused(
-        format!("version {version} is published, and has {has} {name}"),
-        "raise `product.version` in the matrix, or pass --add to extend this one",
-    )
 }

@@ -7,7 +7,7 @@ use fatship_packaging::{Digest, atomic};
 use serde::Serialize;
 
 use super::SecretKey;
-use crate::{Error, Feed, Pointer, Result, signature_name};
+use crate::{Feed, Pointer, PublishProblem, Result, signature_name};
 
 /// A folder that holds a release until it is published. It can be carried to another machine.
 pub struct Outbox {
@@ -27,10 +27,7 @@ impl Outbox {
                     .or_else(|_| fs_err::remove_dir_all(entry.path()))?;
             }
         } else if std::fs::read_dir(dir).is_ok_and(|mut entries| entries.next().is_some()) {
-            return Err(Error::refused(
-                format!("{} has files that are not a staged release", dir.display()),
-                "move them, or name another folder",
-            ));
+            return Err(PublishProblem::NotAnOutbox { dir: dir.to_owned() }.into());
         }
         fs_err::create_dir_all(dir)?;
         fs_err::write(dir.join(MARK), "")?;
@@ -63,10 +60,7 @@ impl Outbox {
     pub(super) fn vacant(&self, file: &str) -> Result<PathBuf> {
         let path = self.path(file);
         if path.symlink_metadata().is_ok() {
-            return Err(Error::refused(
-                format!("two files of this release would be published as {file}"),
-                "rename the attached file that has this name",
-            ));
+            return Err(PublishProblem::DuplicateFile { file: file.to_owned() }.into());
         }
         fs_err::create_dir_all(path.with_file_name(""))?;
         Ok(path)

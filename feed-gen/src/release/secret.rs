@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use crate::keys::{Signature, key_line};
-use crate::{Error, PublicKey, Result};
+use crate::{Error, KeyProblem, PublicKey, Result};
 
 /// A key that is ready to sign.
 pub struct SecretKey {
@@ -38,12 +38,7 @@ impl SecretKey {
     ) -> Result<Self> {
         const SIZE: usize = 158;
         let line = key_line(text);
-        let not_a_key = || {
-            Error::refused(
-                format!("{name} is not a secret minisign key"),
-                "give the .key file that `fatship keygen` or `minisign -G` made",
-            )
-        };
+        let not_a_key = || KeyProblem::NotSecretKey { name: name.to_owned() };
         let bytes = BASE64_STANDARD
             .decode(line)
             .ok()
@@ -56,12 +51,7 @@ impl SecretKey {
                 let locked =
                     minisign::SecretKeyBox::from_string(&format!("untrusted comment:\n{line}\n"))
                         .map_err(|_| not_a_key())?;
-                let wrong = |_| {
-                    Error::refused(
-                        format!("the password does not open {name}"),
-                        "check the password",
-                    )
-                };
+                let wrong = |_| KeyProblem::WrongPassword { name: name.to_owned() };
                 locked.into_secret_key(Some(password()?)).map_err(wrong)?
             }
         };
@@ -75,7 +65,7 @@ impl SecretKey {
             .sign(&b"trial"[..], "trial")
             .and_then(|signature| Signature::parse(name, signature.as_bytes()));
         if !trial.is_ok_and(|signature| signature.holds(&key.public, Cursor::new(b"trial"))) {
-            return Err(Error::refused(format!("{name} is damaged"), "restore it from a backup"));
+            return Err(KeyProblem::Damaged { name: name.to_owned() }.into());
         }
         Ok(key)
     }

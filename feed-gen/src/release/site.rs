@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use fatship_gpu::join;
-
 use super::{SecretKey, Shelves};
-use crate::{Error, Fetch, Folder, Pointer, PublicKey, Result, Signed, Trust};
+use crate::{
+    Error, Fetch, Folder, KeyProblem, Pointer, PublicKey, PublishProblem, Result, Signed, SiteKind,
+    Trust,
+};
 
 /// A feed's folder, and its newest feed if it has one.
 pub struct Site {
@@ -47,33 +48,33 @@ impl Site {
         let mut trust = Trust::default();
         trust.add_keys(own().chain(also_trust).cloned());
         let newest = trust.take(&folder, sequence, None).map_err(|error| match error {
-            Error::Untrusted { signer: Some(signer), retired: false, .. } => Error::refused(
-                format!("the feed in {name} is signed by key {signer}, and not by {}", join(own().map(PublicKey::id))),
-                "sign with both keys, so that clients learn the new one; if they already have, pass the old public key with --trust",
-            ),
+            Error::Untrusted { signer: Some(signer), retired: false, .. } => {
+                KeyProblem::FeedSignedByOther {
+                    site: name,
+                    signer,
+                    signing_keys: own().map(PublicKey::id).collect(),
+                }
+                .into()
+            }
             other => other,
         })?;
         let set = &newest.feed.keys;
         if let Some(key) = own().find(|key| set.retired.contains(&key.id())) {
-            return Err(Error::refused(
-                format!("key {} has been retired", key.id()),
-                "sign without it",
-            ));
+            return Err(KeyProblem::SigningWithRetired { key: key.id() }.into());
         }
         if !own().any(|key| set.trusted.contains(key)) {
-            let problem = format!(
-                "clients trust {}, and would refuse a feed signed by {}",
-                join(set.trusted.iter().map(PublicKey::id)),
-                join(own().map(PublicKey::id))
-            );
-            return Err(Error::refused(problem, "sign with a key that they trust as well"));
+            return Err(KeyProblem::NotTrustedByClients {
+                trusted: set.trusted.iter().map(PublicKey::id).collect(),
+                signing_keys: own().map(PublicKey::id).collect(),
+            }
+            .into());
         }
         Ok(Self { folder, newest: Some(newest), shelves })
     }
 
     /// What it is, for messages.
-    pub(super) fn noun(&self) -> &'static str {
-        if self.shelves.is_some() { "repository" } else { "folder" }
+    pub(super) fn kind(&self) -> SiteKind {
+        if self.shelves.is_some() { SiteKind::Repository } else { SiteKind::Folder }
     }
 
     /// Its newest feed.
@@ -110,10 +111,7 @@ pub(super) fn head(dir: &Path) -> Result<Option<u64>> {
         .filter_map(|entry| number(entry.file_name().to_str()?))
         .max();
     if head.is_none() && dir.join(Pointer::FILE).exists() {
-        return Err(Error::refused(
-            format!("{} has a {} but no signed feed", dir.display(), Pointer::FILE),
-            "restore the feeds and their signatures",
-        ));
+        return Err(PublishProblem::NoSignedFeed { site: dir.to_owned() }.into());
     }
     Ok(head)
 }

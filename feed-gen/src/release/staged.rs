@@ -9,7 +9,9 @@ use fatship_packaging::{Digest, atomic};
 use super::strata;
 use crate::feed::parse_versioned;
 use crate::keys::Signature;
-use crate::{Entry, Error, Feed, Fetch, Folder, Link, Pointer, Result, Signed, Trust};
+use crate::{
+    Entry, Error, Feed, Fetch, Folder, Link, Pointer, PublishProblem, Result, Signed, Trust,
+};
 
 /// A whole release that follows the site's newest feed, or is that feed.
 #[non_exhaustive]
@@ -42,10 +44,7 @@ pub fn publish(outbox: &Path, site: &Path) -> Result<Vec<String>> {
 }
 
 fn damaged(file: &str) -> Error {
-    Error::refused(
-        format!("{file} is missing or damaged"),
-        "restore it, or stage the release again",
-    )
+    PublishProblem::DamagedFile { file: file.to_owned() }.into()
 }
 
 fn is_replaced(file: &str) -> bool {
@@ -56,12 +55,9 @@ impl Staged {
     /// Checks the outbox against the site's feeds, and that it was not damaged on its way here.
     pub fn open(outbox: &Path, site: &Path) -> Result<Self> {
         let folder = Folder(outbox.to_owned());
-        let pointer = folder.fetch(Pointer::FILE, Feed::LIMIT)?.ok_or_else(|| {
-            Error::refused(
-                format!("{} holds no staged release", outbox.display()),
-                "run `fatship feed` first",
-            )
-        })?;
+        let pointer = folder
+            .fetch(Pointer::FILE, Feed::LIMIT)?
+            .ok_or_else(|| PublishProblem::NothingStaged { outbox: outbox.to_owned() })?;
         let Pointer { sequence, .. } = parse_versioned(Pointer::FILE, &pointer)?;
         let read = |dir: &Path, sequence| {
             Feed::parse(sequence, &fs_err::read(dir.join(Feed::file(sequence)))?)
@@ -94,10 +90,7 @@ impl Staged {
         };
         let live = super::site::head(site)?.map(link).transpose()?;
         if live != Some(signed.link) && live != feed.previous {
-            return Err(Error::refused(
-                "the published feed has changed since this release was staged",
-                "stage it again, so that nothing of the other is lost",
-            ));
+            return Err(PublishProblem::FeedChanged.into());
         }
         Ok(Self { signed, previous, files, outbox: outbox.to_owned(), site: site.to_owned() })
     }
@@ -117,10 +110,7 @@ impl Staged {
     /// The files that [`publish`] would copy to the site's folder, in order.
     pub fn missing(&self) -> Result<Vec<String>> {
         if let Some((entry, _)) = self.archives().iter().find(|(entry, _)| entry.is_elsewhere()) {
-            return Err(Error::refused(
-                format!("this release was staged for {}", entry.url),
-                "publish it there, or stage it again for this folder",
-            ));
+            return Err(PublishProblem::StagedForOtherSite { url: entry.url.clone() }.into());
         }
         let mut missing = Vec::new();
         for file in &self.files {
@@ -148,10 +138,7 @@ impl Staged {
         let (from, to) = (self.outbox.join(file), self.site.join(file));
         // Signatures are salted, so one that a killed release left differs and is as good.
         if !file.ends_with(".minisig") && Digest::of_file(&from)? != Digest::of_file(&to)? {
-            return Err(Error::refused(
-                format!("{} is published with other content", to.display()),
-                "stage the release again",
-            ));
+            return Err(PublishProblem::PublishedWithOtherContent { path: to }.into());
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Report;
-use crate::{Error, Result};
+use crate::{Error, ReportProblem, Result};
 
 const MAX_DEPTH: usize = 4;
 
@@ -104,12 +104,8 @@ impl Filed {
         }
         let name = path.display().to_string();
         let report = Report::read(&name, text)?;
-        let Rest { accepted } = serde_json::from_str(text).map_err(|_| {
-            Error::refused(
-                format!("{name} has not been accepted"),
-                "move it out of that folder, and pass it to `fatship report add`",
-            )
-        })?;
+        let Rest { accepted } = serde_json::from_str(text)
+            .map_err(|_| ReportProblem::NotAccepted { name: name.clone() })?;
         let arch = report.speaks_for(catalog).map_err(|error| Error::malformed(&name, error))?;
         Ok(Self { report, accepted, arch, path })
     }

@@ -6,6 +6,8 @@
 mod filed;
 #[cfg(feature = "release")]
 mod read;
+#[cfg(feature = "release")]
+mod validate;
 
 #[cfg(feature = "release")]
 pub use filed::{Accepted, Filed, Origin};

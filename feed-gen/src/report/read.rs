@@ -1,141 +1,100 @@
-//! Finding a report in a stranger's text, and judging whether it can be evidence.
+//! Finds a report in a stranger's text, and checks its size before it is parsed into types.
 
-use fatship_gpu::{Arch, Catalog};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::Report;
-use crate::{Error, Result};
+use crate::{Error, ReportLimit, ReportProblem, Result};
+
+/// The heading that GitHub puts above the issue form's field for the report.
+const FIELD_HEADING: &str = "### Report";
 
 impl Report {
-    /// Reads its JSON, or the body of an issue that holds it. Messages call the text `name`.
+    /// Reads a report from its JSON, or from the body of an issue that holds it.
+    ///
+    /// `name` is what messages call the text.
     pub fn read(name: &str, text: &str) -> Result<Self> {
-        let value = json_in(name, text)?;
+        let value = parse_json(name, text)?;
         match value["schema"].as_u64() {
             Some(schema) if schema > Self::SCHEMA.into() => {
-                let problem =
-                    format!("{name} has schema {schema}, which is newer than this program");
-                return Err(Error::refused(problem, "update it"));
+                return Err(Error::NewerSchema { file: name.to_owned(), schema });
             }
             Some(_) if value["package"].is_object() => {}
-            _ => return Err(Error::refused(format!("{name} is JSON, but no report"), FIX)),
+            _ => return Err(ReportProblem::NotAReport { name: name.to_owned() }.into()),
         }
-        check_size(&value, "")
-            .map_err(|problem| Error::refused(format!("in {name}, {problem}"), FIX))?;
+        if let Some((member, limit)) = first_over_limit(&value, "") {
+            let member = escape_and_cut(member, 60);
+            return Err(ReportProblem::OverLimit { name: name.to_owned(), member, limit }.into());
+        }
         serde_path_to_error::deserialize(&value).map_err(|error| {
-            let problem: String = error.to_string().escape_debug().take(300).collect();
-            Error::refused(format!("{name} cannot be read: {problem}"), FIX)
+            let reason = escape_and_cut(&error.to_string(), 300);
+            ReportProblem::InvalidMember { name: name.to_owned(), reason }.into()
         })
     }
-
-    /// The arch that it is evidence for, good or bad; or why it is for none.
-    pub fn speaks_for(&self, catalog: &Catalog) -> Result<Arch> {
-        let refuse = |problem: String, fix: &str| Err(Error::refused(problem, fix));
-        let (Some(gpu), Some(vendor)) = (&self.gpu, self.package.backend.vendor()) else {
-            return refuse(
-                "this run was on the CPU, which shows nothing about any card".into(),
-                "run `report` on a PC that has the card",
-            );
-        };
-        let Some(arch) = self
-            .arch()
-            .filter(|arch| arch.vendor() == vendor && !arch.is_ptx() && !catalog.is_generic(arch))
-        else {
-            return refuse(
-                format!("the report names no chip that {} code runs on", self.package.backend),
-                "update the card's driver, and run `report` again",
-            );
-        };
-        if let Some(posing) = &gpu.override_arch {
-            return refuse(
-                format!(
-                    "this {arch} card ran as {posing} under HSA_OVERRIDE_GFX_VERSION, which is evidence for neither arch"
-                ),
-                &format!("unset that variable, and report on a build for {arch}"),
-            );
-        }
-        if let Some(id) = &gpu.pci_id {
-            let number = |hex| u16::from_str_radix(hex, 16).ok();
-            let Some((maker, device)) =
-                id.split_once(':').and_then(|(maker, device)| number(maker).zip(number(device)))
-            else {
-                return refuse("the card's PCI id is not of the form 1002:73FF".into(), FIX);
-            };
-            let real =
-                catalog.by_pci(vendor, device).map(|info| &info.name).filter(|real| **real != arch);
-            if maker != vendor.pci_id() || real.is_some() {
-                let real = real
-                    .filter(|_| maker == vendor.pci_id())
-                    .map_or("another maker's".into(), |real| format!("a {real}"));
-                return refuse(
-                    format!("the PCI id {maker:04X}:{device:04X} is {real} card, not a {arch}"),
-                    "remove any override of the arch, and run `report` again",
-                );
-            }
-        }
-        if self.code.digest().is_none() {
-            return refuse(
-                format!("the package has no code for {arch}, so none of it ran"),
-                &format!("report on a build for {arch}"),
-            );
-        }
-        if self.passed && self.kernels.iter().any(|check| !check.passed) {
-            return refuse(
-                "the report says that it passed, and lists a kernel that failed".into(),
-                FIX,
-            );
-        }
-        Ok(arch)
-    }
 }
 
-const FIX: &str = "give report.json as `report` wrote it, whole and unedited";
+/// Makes a stranger's text safe to show in a message.
+fn escape_and_cut(text: &str, max_chars: usize) -> String {
+    text.escape_debug().take(max_chars).collect()
+}
 
-/// The JSON at the start of the text, or in the form's field `Report`.
-fn json_in(name: &str, text: &str) -> Result<Value> {
+/// Parses the report's JSON, and ignores whatever follows it.
+fn parse_json(name: &str, text: &str) -> Result<Value> {
     let text = text.trim_start_matches('\u{feff}');
-    let mut offset = 0;
-    let heading = text.split_inclusive('\n').find_map(|line| {
-        offset += line.len();
-        line.trim().eq_ignore_ascii_case("### Report").then_some(offset)
-    });
-    let from = heading.filter(|_| !text.trim_start().starts_with('{')).unwrap_or(0);
-    let start = text[from..].find('{').map(|brace| from + brace);
-    // An empty field must not be filled from the next one.
-    let Some(start) =
-        start.filter(|start| heading.is_none() || !text[from..*start].contains("\n### "))
-    else {
-        return Err(Error::refused(
-            format!("{name} holds no report"),
-            "paste the content of report.json into the field Report; an attached file is not fetched",
-        ));
+    let Some(start) = json_start(text) else {
+        return Err(ReportProblem::NoJson { name: name.to_owned() }.into());
     };
-    // Blank lines in place of what comes before keep an error's line number true.
-    let json = "\n".repeat(text[..start].matches('\n').count()) + &text[start..];
-    Value::deserialize(&mut serde_json::Deserializer::from_str(&json))
-        .map_err(|error| Error::refused(format!("the JSON in {name} is damaged: {error}"), FIX))
+    // Blank lines stand in for the text before the JSON, so that an error has the right line number.
+    let lines_before = text[..start].matches('\n').count();
+    let json = "\n".repeat(lines_before) + &text[start..];
+    Value::deserialize(&mut serde_json::Deserializer::from_str(&json)).map_err(|error| {
+        ReportProblem::DamagedJson { name: name.to_owned(), reason: error.to_string() }.into()
+    })
 }
 
-fn check_size(value: &Value, member: &str) -> std::result::Result<(), String> {
-    let over = |limit, what| {
-        Err(format!(
-            "`{}` has over {limit} {what}",
-            member.escape_debug().take(60).collect::<String>()
-        ))
+/// The offset of the JSON: in the form's field if the text is an issue, else at the first brace.
+fn json_start(text: &str) -> Option<usize> {
+    let is_bare_json = text.trim_start().starts_with('{');
+    let Some(field) = field_start(text).filter(|_| !is_bare_json) else {
+        return text.find('{');
     };
+    let brace = field + text[field..].find('{')?;
+    // If the field is empty, the brace belongs to a later field.
+    let is_in_later_field = text[field..brace].contains("\n### ");
+    if is_in_later_field { None } else { Some(brace) }
+}
+
+/// The offset of the line after the heading of the form's field.
+fn field_start(text: &str) -> Option<usize> {
+    let mut offset = 0;
+    for line in text.split_inclusive('\n') {
+        offset += line.len();
+        if line.trim().eq_ignore_ascii_case(FIELD_HEADING) {
+            return Some(offset);
+        }
+    }
+    None
+}
+
+/// Finds a member that is over a limit, at or below `value`, whose own name is `member`.
+fn first_over_limit<'a>(value: &'a Value, member: &'a str) -> Option<(&'a str, ReportLimit)> {
     match value {
         Value::String(text) if text.chars().count() > Report::MAX_TEXT => {
-            over(Report::MAX_TEXT, "characters")
+            Some((member, ReportLimit::TextLength))
         }
-        Value::Array(items) if items.len() > Report::MAX_ITEMS => over(Report::MAX_ITEMS, "items"),
+        Value::Array(items) if items.len() > Report::MAX_ITEMS => {
+            Some((member, ReportLimit::ListLength))
+        }
         Value::Object(members) if members.len() > Report::MAX_ITEMS => {
-            over(Report::MAX_ITEMS, "members")
+            Some((member, ReportLimit::MemberCount))
         }
         Value::Object(members) if members.keys().any(|key| key.len() > Report::MAX_TEXT) => {
-            over(Report::MAX_TEXT, "characters in a name")
+            Some((member, ReportLimit::NameLength))
         }
-        Value::Array(items) => items.iter().try_for_each(|item| check_size(item, member)),
-        Value::Object(members) => members.iter().try_for_each(|(key, item)| check_size(item, key)),
-        _ => Ok(()),
+        Value::Array(items) => items.iter().find_map(|item| first_over_limit(item, member)),
+        Value::Object(members) => {
+            members.iter().find_map(|(key, item)| first_over_limit(item, key))
+        }
+        _ => None,
     }
 }

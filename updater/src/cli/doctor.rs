@@ -56,7 +56,7 @@ impl DoctorArgs {
         };
         let verdict = verdict.map(|verdict| {
             verdict.map_or_else(
-                |refusal| refusal.to_string(),
+                |refusal| crate::advice::refusal(&refusal),
                 |choice| format!("has code for {}; start it with {}", choice.gpu, choice.env),
             )
         });

@@ -14,7 +14,7 @@ use super::scrub::Scrubber;
 use super::subject::Subject;
 use super::{facts, markdown};
 use crate::cli::Report;
-use crate::{Error, Event, Pc, Result, Updater};
+use crate::{Event, Pc, ReportObstacle, Result, Updater};
 
 /// The arguments of `report`.
 #[derive(Args)]
@@ -61,18 +61,14 @@ impl ReportArgs {
     /// Refuses at once what would otherwise be refused after a long build or download.
     pub fn check(&self, pc: &Pc) -> Result<()> {
         if let Some(input) = self.input.as_ref().filter(|input| !input.exists()) {
-            let problem = format!("--input {}: there is no such file", input.display());
-            return Err(Error::NoReport(problem));
+            return Err(ReportObstacle::MissingInput { path: input.clone() }.into());
         }
         if pc.machine.gpus.is_empty() {
-            let problem = "this PC has no AMD or NVIDIA GPU; `doctor` shows what was probed";
-            return Err(Error::NoReport(problem.into()));
+            return Err(ReportObstacle::NoGpu.into());
         }
         let writable =
             fs_err::create_dir_all(&self.out).and_then(|()| atomic::temporary(&self.out));
-        writable.map(drop).map_err(|error| {
-            Error::NoReport(format!("{error}; name a folder that you can write to with --out"))
-        })
+        writable.map(drop).map_err(|error| ReportObstacle::UnwritableOutput(error).into())
     }
 
     /// Reports on the package that they name.
@@ -118,7 +114,7 @@ impl ReportArgs {
                 Subject::fetch(feed, &updater, pc, scratch.path(), events)?
             }
             _ => {
-                return Err(Error::NoReport("name a package with --feed, --root or --file".into()));
+                return Err(ReportObstacle::NoPackage.into());
             }
         };
         let input = self.input.as_ref().map(std::path::absolute).transpose()?;

@@ -11,7 +11,7 @@ use fatship_packaging::{Code, Digest, Manifest, Smoke};
 
 use super::facts;
 use super::subject::Subject;
-use crate::{Error, Event, Pc, Result, advice, pick};
+use crate::{Event, Pc, ReportObstacle, Result, advice, pick};
 
 const LOG_LINES: usize = 12;
 
@@ -31,7 +31,7 @@ pub fn run(
     events: &mut dyn FnMut(Event),
 ) -> Result<Report> {
     let (Subject { dir, manifest, self_built }, catalog) = (subject, Catalog::builtin());
-    let choice = choose(manifest, pc).map_err(Error::NoReport)?;
+    let choice = choose(manifest, pc)?;
     let made_by = concat!("fatship ", env!("CARGO_PKG_VERSION"));
     let mut report = Report::new(made_by.into(), manifest, *self_built);
     facts::describe(&mut report, &pc.machine, &choice);
@@ -67,31 +67,25 @@ pub fn run(
     Ok(report)
 }
 
-/// The card to test on, or why a run here could show nothing about any card.
-fn choose(manifest: &Manifest, pc: &Pc) -> std::result::Result<Choice, String> {
-    let Manifest { name, platform, backend, .. } = manifest;
-    if Some(*platform) != pc.platform {
-        return Err(format!("{name} is for another system; take a package for this PC's"));
+/// Chooses the card to test on. The error says why a run here could show nothing about any card.
+fn choose(manifest: &Manifest, pc: &Pc) -> std::result::Result<Choice, ReportObstacle> {
+    let package = manifest.name.clone();
+    if Some(manifest.platform) != pc.platform {
+        return Err(ReportObstacle::OtherPlatform { package });
     }
-    if backend.vendor().is_none() {
-        return Err(format!("{name} is a {backend} package; take a hip or cuda one"));
+    if manifest.backend.vendor().is_none() {
+        return Err(ReportObstacle::UnsupportedBackend { package, backend: manifest.backend });
     }
     match manifest.engine.as_ref().map(|engine| &engine.smoke) {
         Some(Smoke::Selftest | Smoke::Command { gpu: Some(_), .. }) => {}
-        Some(_) => {
-            return Err(format!(
-                "{name} has no test that runs on a GPU; its matrix needs `engine.smoke.gpu`"
-            ));
-        }
-        None => return Err(format!("{name} has no program to run; its matrix needs `engine`")),
+        Some(_) => return Err(ReportObstacle::NoGpuTest { package }),
+        None => return Err(ReportObstacle::NoProgram { package }),
     }
     pick::choose(&pc.machine, manifest).map_err(|refusal| match refusal {
-        Refusal::Uncovered { gpu, has, .. } => format!(
-            "this PC has {gpu}, and {name} has code for {} only; to build for this card and test that, {}",
-            join(has),
-            advice::in_source("report")
-        ),
-        other => other.to_string(),
+        Refusal::Uncovered { gpu, has, .. } => {
+            ReportObstacle::NoCodeForCard { package, gpu: gpu.to_string(), archs: has }
+        }
+        other => ReportObstacle::GpuRefused(other),
     })
 }
 

@@ -7,7 +7,7 @@ use fatship_feed_gen::Trust;
 use fatship_packaging::{Manifest, Package};
 
 use crate::download::Download;
-use crate::{Error, Event, Pc, Result, Root, Source, Updater};
+use crate::{Error, Event, FolderProblem, Pc, Result, Root, Source, Updater};
 
 /// An unpacked package whose files have the hashes in its manifest.
 pub struct Subject {
@@ -24,12 +24,10 @@ impl Subject {
     }
 
     pub fn installed(root: &Path) -> Result<Self> {
-        let refuse = |problem: &str| Error::Root { root: root.to_owned(), problem: problem.into() };
-        let engine = Root::new(root).current()?.ok_or_else(|| {
-            refuse("no engine is installed here; `report --feed` tests one without installing it")
-        })?;
+        let refuse = |problem| Error::Folder { path: root.to_owned(), problem };
+        let engine = Root::new(root).current()?.ok_or_else(|| refuse(FolderProblem::NoEngine))?;
         if !engine.is_intact() {
-            return Err(refuse("the engine's files have changed; install it again"));
+            return Err(refuse(FolderProblem::EngineChanged));
         }
         Ok(Self { self_built: engine.is_self_built(), dir: engine.path, manifest: engine.manifest })
     }

@@ -9,7 +9,7 @@ use fatship_packaging::{Digest, File, Manifest, Package};
 use serde_json::{Value, json};
 
 use super::Key;
-use crate::{Error, Result};
+use crate::{Result, StrataProblem};
 
 const COMPONENT: &str = "engine-component.json";
 const BUILD: &str = "BUILD.json";
@@ -45,12 +45,11 @@ pub fn convert(from: &Path, to: &Path, key: &Key) -> Result<Value> {
     if !dir.join(&entrypoint).is_file() {
         let engine =
             manifest.engine.as_ref().map(|engine| &engine.path).filter(|path| !path.contains('/'));
-        let problem = format!(
-            "{} has no program at its root, which Strata would start as {entrypoint}",
-            manifest.name
-        );
         fs_err::rename(
-            dir.join(engine.ok_or_else(|| Error::refused(problem, "put the main program there"))?),
+            dir.join(engine.ok_or_else(|| StrataProblem::NoProgram {
+                package: manifest.name.clone(),
+                entrypoint: entrypoint.clone(),
+            })?),
             dir.join(&entrypoint),
         )?;
     }
@@ -136,15 +135,7 @@ fn add_library_path(file: &Path, manifest: &Manifest) -> Result<()> {
     if manifest.library_path.is_empty() {
         return Ok(());
     }
-    let refuse = || {
-        Error::refused(
-            format!(
-                "the {BUILD} of {} is not a JSON object whose `lib_dirs` is a list",
-                manifest.name
-            ),
-            "correct it, or leave it out and fatship writes one",
-        )
-    };
+    let refuse = || StrataProblem::InvalidBuildJson { package: manifest.name.clone() };
     let text = fatship_packaging::text::read(file, MAX_BUILD)?;
     let mut build: serde_json::Map<String, Value> =
         serde_json::from_str(&text).map_err(|_| refuse())?;

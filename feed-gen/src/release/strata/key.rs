@@ -6,7 +6,7 @@ use ed25519_dalek::{Signature, Signer, SigningKey};
 use fatship_packaging::Digest;
 use serde_json::{Value, json};
 
-use crate::{Error, Result};
+use crate::{Result, StrataProblem};
 
 /// A secret key in Strata's format.
 pub struct Key(SigningKey);
@@ -19,21 +19,13 @@ impl Key {
         let key = seed
             .filter(|_| file["alg"] == "ed25519")
             .map(|seed| Self(SigningKey::from_bytes(&seed)));
-        let key = key.ok_or_else(|| {
-            Error::refused(
-                format!("{name} is not a secret Strata key"),
-                "give the JSON file that has `alg` and `seed`",
-            )
-        })?;
+        let key = key.ok_or_else(|| StrataProblem::NotSecretKey { name: name.to_owned() })?;
         let entry = key.trusted_entry();
         if ["public", "key_id"]
             .iter()
             .any(|member| !file[member].is_null() && file[member] != entry[member])
         {
-            return Err(Error::refused(
-                format!("in {name}, `seed` does not belong to `public` and `key_id`"),
-                "restore it from a backup",
-            ));
+            return Err(StrataProblem::DamagedKey { name: name.to_owned() }.into());
         }
         Ok(key)
     }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 pub use key::Key;
 
 use super::{Outbox, Site};
-use crate::{Entry, Error, Feed, Fetch, Result};
+use crate::{Entry, Error, Feed, Fetch, Result, StrataProblem};
 
 /// Older clients refuse a feed with Arm Linux in it, so that has one of its own.
 const FEEDS: [&str; 2] = ["strata-feed.json", "strata-feed-linux-aarch64.json"];
@@ -32,10 +32,7 @@ pub fn check_version(version: &str) -> Result<()> {
     if version.parse::<fatship_gpu::Version>().is_err()
         || !(3..=4).contains(&version.split('.').count())
     {
-        return Err(Error::refused(
-            format!("Strata takes no version such as {version}"),
-            "use three or four numbers, with no suffix",
-        ));
+        return Err(StrataProblem::UnsupportedVersion { version: version.to_owned() }.into());
     }
     Ok(())
 }
@@ -79,10 +76,11 @@ pub fn write(
             &earlier.as_ref().map(|feed| served(&feed["engine"]["packages"])).unwrap_or_default()
                 - &served(&json!(packages));
         if !lost.is_empty() && !allow_drop {
-            return Err(Error::refused(
-                format!("{name} would drop {}", fatship_gpu::join(lost)),
-                "build those too, or pass --allow-drop",
-            ));
+            return Err(StrataProblem::WouldDrop {
+                feed: name.to_owned(),
+                lost: lost.into_iter().collect(),
+            }
+            .into());
         }
         // Other members, such as those for the app and the models, stay as they were.
         let mut document = earlier.unwrap_or_else(|| json!({ "feed": "strata-updates" }));
@@ -97,10 +95,7 @@ pub fn write(
         document["engine"] = json!({ "packages": packages });
         let bytes = format!("{document:#}\n").into_bytes();
         if bytes.len() as u64 > MAX_FEED {
-            return Err(Error::refused(
-                format!("{name} would be over Strata's limit of 8 MiB"),
-                "publish fewer packages",
-            ));
+            return Err(StrataProblem::FeedTooLarge { feed: name.to_owned() }.into());
         }
         outbox.write(name, &bytes)?;
         for signature in [format!("{name}.sig"), kept_signature(name, &bytes)] {
@@ -151,13 +146,10 @@ fn published(site: &Site, name: &str, key: &Key) -> Result<Option<Value>> {
         (false, false) => Ok(Some(
             json!({ "feed": "strata-updates", "sequence": document["sequence"], "engine": document["engine"] }),
         )),
-        (false, true) => Err(Error::refused(
-            format!(
-                "{name} lists more than engines, and Strata key {} has not signed it",
-                key.id()
-            ),
-            "restore it and its .sig, or give the key that signed it",
-        )),
+        (false, true) => {
+            Err(StrataProblem::FeedNotSignedByKey { feed: name.to_owned(), key_id: key.id() }
+                .into())
+        }
     }
 }
 
@@ -184,21 +176,14 @@ fn package(product: &str, entry: &Entry, site: &Site, outbox: &Outbox, key: &Key
         let found = text
             .and_then(|text| serde_json::from_str::<Value>(text).ok())
             .filter(|found| found["url"] == url);
-        return found.ok_or_else(|| {
-            Error::refused(
-                format!("{url} was not signed by Strata key {}", key.id()),
-                "change that key only with a new version",
-            )
-        });
+        return found
+            .ok_or_else(|| StrataProblem::ArchiveNotSignedByKey { url, key_id: key.id() }.into());
     }
     let ours = Some(outbox.path(&entry.url))
         .filter(|path| path.exists())
         .unwrap_or_else(|| site.path(&entry.url));
     if fatship_packaging::Digest::of_file(&ours)? != entry.sha256 {
-        return Err(Error::refused(
-            format!("{} is not the archive that the feed lists", ours.display()),
-            "restore it",
-        ));
+        return Err(StrataProblem::ArchiveChanged { path: ours }.into());
     }
     let mut made = archive::convert(&ours, &outbox.vacant(&url)?, key)?;
     made["url"] = json!(url);

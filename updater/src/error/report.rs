@@ -1,0 +1,88 @@
+//! Refusals of the `report` command. They belong to the command line, so they name its options.
+
+use std::path::PathBuf;
+
+use fatship_gpu::probe::Refusal;
+use fatship_gpu::{Arch, Backend, join};
+
+use crate::advice;
+
+/// What keeps a package from being tested for a card report. It displays without its fix.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReportObstacle {
+    /// No archive, install folder or feed was given.
+    #[error("no package was named")]
+    NoPackage,
+    /// The file that was given for the engine's bench does not exist.
+    #[error("--input {}: there is no such file", .path.display())]
+    MissingInput {
+        /// The file.
+        path: PathBuf,
+    },
+    /// The folder for the report cannot be written to.
+    #[error("{0}")]
+    UnwritableOutput(std::io::Error),
+    /// The PC has no GPU to test on.
+    #[error("this PC has no AMD or NVIDIA GPU")]
+    NoGpu,
+    /// The package is for another platform.
+    #[error("{package} is for another system")]
+    OtherPlatform {
+        /// The package's name.
+        package: String,
+    },
+    /// The package's backend has no code for particular archs.
+    #[error("{package} is a {backend} package")]
+    UnsupportedBackend {
+        /// The package's name.
+        package: String,
+        /// Its backend.
+        backend: Backend,
+    },
+    /// The package has no engine.
+    #[error("{package} has no program to run")]
+    NoProgram {
+        /// The package's name.
+        package: String,
+    },
+    /// The engine's smoke test does not use a GPU.
+    #[error("{package} has no test that runs on a GPU")]
+    NoGpuTest {
+        /// The package's name.
+        package: String,
+    },
+    /// The package has no code for this PC's card.
+    #[error("this PC has {gpu}, and {package} has code for {} only", join(.archs))]
+    NoCodeForCard {
+        /// The package's name.
+        package: String,
+        /// The card's name and arch.
+        gpu: String,
+        /// The archs that the package has code for.
+        archs: Vec<Arch>,
+    },
+    /// The package cannot use the card for another reason, such as an old driver.
+    #[error("{}", .0.problem())]
+    GpuRefused(Refusal),
+}
+
+impl ReportObstacle {
+    pub(super) fn fix(&self) -> Option<String> {
+        let fix = match self {
+            Self::NoPackage => "name a package with --feed, --root or --file",
+            Self::MissingInput { .. } => return None,
+            Self::UnwritableOutput(_) => "name a folder that you can write to with --out",
+            Self::NoGpu => "`doctor` shows what was probed",
+            Self::OtherPlatform { .. } => "take a package for this PC's",
+            Self::UnsupportedBackend { .. } => "take a hip or cuda one",
+            Self::NoProgram { .. } => "its matrix needs `engine`",
+            Self::NoGpuTest { .. } => "its matrix needs `engine.smoke.gpu`",
+            Self::NoCodeForCard { .. } => {
+                &format!("to build for this card and test that, {}", advice::in_source("report"))
+            }
+            Self::GpuRefused(refusal) => return refusal.fix(),
+        };
+        Some(fix.to_owned())
+    }
+}
