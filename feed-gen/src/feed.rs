@@ -4,23 +4,30 @@ use std::collections::BTreeSet;
 
 use fatship_packaging::Digest;
 use jiff::Timestamp;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Entry, Error, KeyId, PublicKey, Result};
+use crate::{Error, KeyId, PackageEntry, PublicKey, Result};
 
-/// The one file that changes. It is not signed: the feed that it names is.
+/// The file that names the newest feed, and the only one that ever changes.
+///
+/// It is not signed, but the feed that it names is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pointer {
     /// The version of this format.
     pub schema: u32,
-    /// The newest feed.
+    /// The sequence number of the newest feed.
     pub sequence: u64,
 }
 
 impl Pointer {
-    /// Its name.
+    /// The name of the pointer's file.
     pub const FILE: &str = "latest.json";
+
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
+        parse_versioned(Self::FILE, bytes)
+    }
 }
 
 /// One release of a product on a channel. Its file never changes.
@@ -31,47 +38,47 @@ pub struct Feed {
     pub schema: u32,
     /// The product's name.
     pub product: String,
-    /// `stable`, `beta` or any other name.
+    /// The channel: `stable`, `beta` or any other name.
     pub channel: String,
-    /// It rises with every feed, even when the version falls.
+    /// The feed's number. It rises with every feed, even when the version falls.
     pub sequence: u64,
     /// The feed before this one.
     pub previous: Option<Link>,
-    /// When it was made.
+    /// When the feed was made.
     pub generated_at: Timestamp,
-    /// From when clients refuse it.
+    /// The time after which clients refuse the feed.
     pub expires_at: Timestamp,
-    /// Who may sign later feeds.
+    /// The keys that may sign later feeds.
     pub keys: KeySet,
-    /// The version that its packages are of; none if every version has been withdrawn.
+    /// The version of its packages, or `None` if every version has been withdrawn.
     pub version: Option<String>,
     /// The versions that are not to be used.
     #[serde(default)]
     pub withdrawn: Vec<Withdrawal>,
     /// The reports that its evidence rests on, if there are any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reports: Option<Reports>,
-    /// The packages as they stand, so that a publisher keeps those that it cannot read.
+    pub reports: Option<ReportsSummary>,
+    /// The packages as raw JSON, so that a publisher keeps those that it cannot read.
     pub(crate) packages: Vec<Value>,
 }
 
-/// The accepted reports, as a feed was made from them.
+/// A feed's record of the accepted reports that it was made from.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Reports {
-    /// Their ids, so that a release from an older checkout cannot lose one unnoticed.
+pub struct ReportsSummary {
+    /// The reports' ids, so that a release from an older checkout cannot lose one unnoticed.
     pub ids: BTreeSet<String>,
-    /// A hash of them all.
+    /// A hash of all the ids and origins.
     pub sha256: Digest,
-    /// The ids of those whose code was unknown when they were accepted, and has been published since.
+    /// The reports whose code was unknown when they were accepted, but has been published since.
     #[serde(default)]
     pub matched: BTreeSet<String>,
 }
 
-/// An earlier feed.
+/// Identifies one feed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Link {
-    /// Its number.
+    /// The feed's sequence number.
     pub sequence: u64,
     /// The hash of its file.
     pub sha256: Digest,
@@ -80,12 +87,19 @@ pub struct Link {
 /// The keys of a product.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KeySet {
-    /// Those that may sign.
+    /// The keys that may sign.
     pub trusted: Vec<PublicKey>,
-    /// Those that never may again.
+    /// The keys that may never sign again.
     pub retired: BTreeSet<KeyId>,
-    /// The feeds that changed these, through which a client that missed them catches up.
+    /// The numbers of the feeds that changed the keys. A client that missed them catches up there.
     pub changed_in: Vec<u64>,
+}
+
+impl KeySet {
+    #[cfg(feature = "release")]
+    pub(crate) fn trusted_ids(&self) -> Vec<KeyId> {
+        self.trusted.iter().map(PublicKey::id).collect()
+    }
 }
 
 /// A version that is not to be used.
@@ -93,7 +107,7 @@ pub struct KeySet {
 pub struct Withdrawal {
     /// The version.
     pub version: String,
-    /// Why.
+    /// Why it was withdrawn.
     pub reason: String,
 }
 
@@ -103,39 +117,54 @@ impl Feed {
     /// The most bytes that a feed may have.
     pub const LIMIT: u64 = 32 << 20;
 
-    /// The name of the feed with this number.
+    /// The starting point for a site's first feed.
+    #[cfg(feature = "release")]
+    pub(crate) fn empty(channel: &str) -> Self {
+        Self {
+            schema: Self::SCHEMA,
+            product: String::new(),
+            channel: channel.to_owned(),
+            sequence: 0,
+            previous: None,
+            generated_at: Timestamp::UNIX_EPOCH,
+            expires_at: Timestamp::UNIX_EPOCH,
+            keys: KeySet::default(),
+            version: None,
+            withdrawn: Vec::new(),
+            reports: None,
+            packages: Vec::new(),
+        }
+    }
+
+    /// The file name of the feed with this number.
     pub fn file(sequence: u64) -> String {
         format!("feed-{sequence}.json")
     }
 
     /// The packages that this program understands. The others are skipped.
-    pub fn entries(&self) -> Vec<Entry> {
-        self.packages.iter().filter_map(Entry::read).collect()
+    pub fn entries(&self) -> Vec<PackageEntry> {
+        self.packages.iter().filter_map(PackageEntry::read).collect()
     }
 
-    /// How many packages it has, understood or not.
+    /// How many packages the feed has, including those that this program does not understand.
     pub fn package_count(&self) -> usize {
         self.packages.len()
     }
 
-    /// Reads the feed that should have this number. Nothing here checks who wrote it.
+    /// Reads the feed that should have this number. This does not check its signature.
     pub(crate) fn parse(sequence: u64, bytes: &[u8]) -> Result<Self> {
         let file = Self::file(sequence);
         let feed: Self = parse_versioned(&file, bytes)?;
         if feed.sequence != sequence {
-            return Err(Error::malformed(
-                &file,
-                format!("it is feed {} under another name", feed.sequence),
-            ));
+            let problem = format!("it is feed {} under another name", feed.sequence);
+            return Err(Error::malformed(&file, problem));
         }
         Ok(feed)
     }
 }
 
-pub(crate) fn parse_versioned<T: serde::de::DeserializeOwned>(
-    file: &str,
-    bytes: &[u8],
-) -> Result<T> {
+/// Parses a file after checking its `schema`, so that a newer format is not reported as damage.
+fn parse_versioned<T: DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T> {
     #[derive(Deserialize)]
     struct Header {
         schema: u32,

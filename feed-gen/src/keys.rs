@@ -2,16 +2,26 @@
 
 use std::fmt;
 use std::io::{Read, Seek};
+use std::path::Path;
 use std::str::FromStr;
 
 use crate::{Error, KeyProblem, Result};
+
+/// The most bytes that a key's file may have, whether the key is public or secret.
+pub const MAX_KEY_FILE: u64 = 64 << 10;
+/// How the name of every signature's file ends.
+pub(crate) const SIGNATURE_SUFFIX: &str = ".minisig";
+/// The length of a public key in base64.
+const PUBLIC_KEY_LENGTH: usize = 56;
+/// The longest path that a message may quote. A secret key's text is longer.
+const MAX_QUOTED_PATH: usize = 200;
 
 /// The number that minisign shows for a key.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct KeyId(u64);
 
 impl KeyId {
-    pub(crate) fn of(keynum: &[u8]) -> Self {
+    fn from_keynum(keynum: &[u8]) -> Self {
         Self(u64::from_le_bytes(keynum.try_into().unwrap_or_default()))
     }
 }
@@ -37,9 +47,9 @@ fatship_gpu::serde_as_text!(KeyId);
 pub struct PublicKey(pub(crate) minisign::PublicKey);
 
 impl PublicKey {
-    /// Its id.
+    /// The key's id.
     pub fn id(&self) -> KeyId {
-        KeyId::of(self.0.keynum())
+        KeyId::from_keynum(self.0.keynum())
     }
 
     /// The content of its `.pub` file.
@@ -47,23 +57,21 @@ impl PublicKey {
         format!("untrusted comment: minisign public key {}\n{self}\n", self.id())
     }
 
-    /// Reads a key that is given on a command line: a file, or the key itself.
-    pub fn load(argument: &std::path::Path) -> Result<Self> {
-        match argument.to_str().filter(|_| !argument.exists()).and_then(|text| text.parse().ok()) {
-            Some(key) => Ok(key),
-            // It may be a secret key's text, so it is not quoted.
-            None if argument.as_os_str().len() > 200 && !argument.exists() => {
-                Err(KeyProblem::NotPublicKey.into())
+    /// Reads a key as a user gives it: the path of its file, or the key's own text.
+    pub fn load(argument: &Path) -> Result<Self> {
+        if !argument.exists() {
+            if let Some(key) = argument.to_str().and_then(|text| text.parse().ok()) {
+                return Ok(key);
             }
-            None => fatship_packaging::text::read(argument, MAX_KEY_FILE)?
-                .parse()
-                .map_err(|error| Error::malformed(&argument.display().to_string(), error)),
+            // This may be a secret key's text, which the error for a missing file would quote.
+            if argument.as_os_str().len() > MAX_QUOTED_PATH {
+                return Err(KeyProblem::NotPublicKey.into());
+            }
         }
+        let text = fatship_packaging::text::read(argument, MAX_KEY_FILE)?;
+        text.parse().map_err(|problem| Error::malformed(&argument.display().to_string(), problem))
     }
 }
-
-/// The most bytes that a key's file may have, public or secret.
-pub const MAX_KEY_FILE: u64 = 64 << 10;
 
 /// The line of a key file that holds the key.
 pub(crate) fn key_line(text: &str) -> &str {
@@ -76,11 +84,14 @@ pub(crate) fn key_line(text: &str) -> &str {
 impl FromStr for PublicKey {
     type Err = &'static str;
 
-    /// Reads a `.pub` file's content, or its line of base64. The error never quotes it.
+    /// Reads a `.pub` file's content, or its line of base64. The error never quotes the text.
     fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
-        let line = Some(key_line(text)).filter(|line| line.len() == 56);
-        let key = line.and_then(|line| minisign::PublicKey::from_base64(line).ok());
-        key.map(Self).ok_or("it is not a public minisign key; give the .pub file")
+        const NOT_A_KEY: &str = "it is not a public minisign key; give the .pub file";
+        let line = key_line(text);
+        if line.len() != PUBLIC_KEY_LENGTH {
+            return Err(NOT_A_KEY);
+        }
+        minisign::PublicKey::from_base64(line).map(Self).map_err(|_| NOT_A_KEY)
     }
 }
 
@@ -92,9 +103,14 @@ impl fmt::Display for PublicKey {
 
 fatship_gpu::serde_as_text!(PublicKey);
 
-/// Where a file's signature is. The first signer's is where `minisign -V` looks; another's has its id.
+/// The name of the file that holds a signature of `file`.
+///
+/// The first signer's is `FILE.minisig`, where `minisign -V` looks. A later signer's has its id too.
 pub fn signature_name(file: &str, later_signer: Option<KeyId>) -> String {
-    format!("{file}{}.minisig", later_signer.map(|key| format!(".{key}")).unwrap_or_default())
+    match later_signer {
+        Some(key) => format!("{file}.{key}{SIGNATURE_SUFFIX}"),
+        None => format!("{file}{SIGNATURE_SUFFIX}"),
+    }
 }
 
 /// A parsed `.minisig` file.
@@ -107,10 +123,14 @@ impl Signature {
     }
 
     pub fn signer(&self) -> KeyId {
-        KeyId::of(self.0.keynum())
+        KeyId::from_keynum(self.0.keynum())
     }
 
-    pub fn holds(&self, key: &PublicKey, content: impl Read + Seek) -> bool {
-        minisign::verify(&key.0, &self.0, content, true, false, false).is_ok()
+    /// Whether `key` made this signature of `content`.
+    pub fn is_valid(&self, key: &PublicKey, content: impl Read + Seek) -> bool {
+        let quiet = true;
+        let print_content = false;
+        let allow_legacy = false;
+        minisign::verify(&key.0, &self.0, content, quiet, print_content, allow_legacy).is_ok()
     }
 }

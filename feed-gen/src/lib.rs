@@ -1,25 +1,37 @@
-//! The update feed: what is published, signed so that any static host can serve it.
+//! The update feed: a signed list of a product's packages, which any static host can serve.
 //!
-//! A client keeps a [`Trust`] and calls [`Trust::newest`] with a way to fetch files. With the
-//! `release` feature, the `release` module makes the next feed from built packages.
+//! A client keeps a [`Trust`] between runs, and calls [`Trust::newest`] with a way to [`Fetch`]
+//! files. With the `release` feature, the `release` module makes the next feed from built packages.
 
-mod entry;
 mod error;
 mod feed;
+mod fetch;
 mod keys;
+mod package_entry;
 #[cfg(feature = "release")]
 pub mod release;
 pub mod report;
 mod repository;
 mod trust;
 
-pub use entry::{Component, Entry, Level, Requirement, Trial, is_web};
 pub use error::{
     Error, KeyProblem, PublishProblem, ReleaseProblem, ReportLimit, ReportProblem, Result,
     SiteKind, StrataProblem,
 };
-pub use feed::{Feed, KeySet, Link, Pointer, Reports, Withdrawal};
+pub use feed::{Feed, KeySet, Link, Pointer, ReportsSummary, Withdrawal};
+pub use fetch::{Fetch, Folder, is_web};
 pub use jiff::Timestamp;
 pub use keys::{KeyId, MAX_KEY_FILE, PublicKey, signature_name};
+pub use package_entry::{Component, Level, PackageEntry, Requirement, Trial};
 pub use repository::Repository;
-pub use trust::{Fetch, Folder, Signed, Trust};
+pub use trust::{SignedFeed, Trust};
+
+/// The former name of [`PackageEntry`].
+#[deprecated(note = "renamed to `PackageEntry`")]
+pub type Entry = PackageEntry;
+/// The former name of [`ReportsSummary`].
+#[deprecated(note = "renamed to `ReportsSummary`")]
+pub type Reports = ReportsSummary;
+/// The former name of [`SignedFeed`].
+#[deprecated(note = "renamed to `SignedFeed`")]
+pub type Signed = SignedFeed;

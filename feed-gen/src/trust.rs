@@ -1,70 +1,45 @@
-//! What a client believes, and how a feed earns its belief.
+//! Verifies a feed's signatures, sequence and expiry, and follows changes of its keys.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Cursor, Read, Seek};
-use std::path::PathBuf;
+use std::io::{Cursor, Read, Seek};
 
 use fatship_packaging::Digest;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::feed::parse_versioned;
 use crate::keys::Signature;
-use crate::{Error, Feed, KeyId, Link, Pointer, PublicKey, Result, signature_name};
+use crate::{Error, Feed, Fetch, KeyId, Link, Pointer, PublicKey, Result, signature_name};
 
 /// The most bytes in a pointer or a signature.
-const SMALL: u64 = 16 << 10;
-/// The most changes of keys that one look at the feed catches up on.
+const MAX_SMALL_FILE: u64 = 16 << 10;
+/// The most changes of keys that a client catches up on in one check of the feed.
 const MAX_ROTATIONS: usize = 64;
-/// The most times that one look follows the pointer to a later feed.
-const MAX_MOVES: usize = 3;
-
-/// A place that serves a feed's files.
-pub trait Fetch {
-    /// Its address, for messages.
-    fn name(&self) -> String;
-    /// A file's content, or `None` if there is no such file. More than `limit` bytes is an error.
-    fn fetch(&self, file: &str, limit: u64) -> io::Result<Option<Vec<u8>>>;
-}
-
-/// A feed's folder on this machine.
-#[derive(Debug, Clone)]
-pub struct Folder(pub PathBuf);
-
-impl Fetch for Folder {
-    fn name(&self) -> String {
-        self.0.display().to_string()
-    }
-
-    fn fetch(&self, file: &str, limit: u64) -> io::Result<Option<Vec<u8>>> {
-        match fs_err::File::open(self.0.join(file)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            opened => fatship_packaging::text::at_most(opened?, limit, file).map(Some),
-        }
-    }
-}
+/// How often one check follows a pointer that has moved on in the meantime.
+const MAX_POINTER_MOVES: usize = 3;
 
 /// A feed whose signature has been checked.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Signed {
-    /// Its content.
+pub struct SignedFeed {
+    /// The feed's content.
     pub feed: Feed,
-    /// Its number and hash.
+    /// Its sequence number and the hash of its file.
     pub link: Link,
 }
 
 /// The keys that a client trusts, and the newest feeds that it has accepted. Store it between runs.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trust {
-    /// Those that the app gives on each run. They are not stored, so that it can take one back.
+    /// The keys that the app gives on each run. They are not stored, so the app can drop one.
     #[serde(skip)]
     given: Vec<PublicKey>,
-    /// Those that accepted feeds have listed.
+    /// The keys that accepted feeds have listed.
     keys: Vec<PublicKey>,
+    /// The keys that accepted feeds have retired.
     retired: BTreeSet<KeyId>,
+    /// The product of the first accepted feed. Every later one must be for the same.
     product: Option<String>,
-    /// By channel.
+    /// The newest accepted feed of each channel.
     seen: BTreeMap<String, Link>,
 }
 
@@ -74,20 +49,20 @@ impl Trust {
         self.given.extend(keys);
     }
 
-    fn trusted(&self) -> Vec<&PublicKey> {
-        let given = self.given.iter().filter(|key| !self.keys.contains(key));
-        self.keys.iter().chain(given).filter(|key| !self.retired.contains(&key.id())).collect()
-    }
-
-    /// Whether it has accepted a feed since it was `earlier`.
+    /// Whether a new feed has been accepted since `earlier` was cloned from this value.
     pub fn has_learned_since(&self, earlier: &Self) -> bool {
         self.seen != earlier.seen
     }
 
-    /// Fetches and checks the newest feed of a channel, and learns from it.
+    /// Fetches and checks the newest feed of a channel, and remembers its sequence and keys.
     ///
-    /// On an error, changes of keys that were themselves well signed are kept.
-    pub fn newest(&mut self, source: &dyn Fetch, channel: &str, now: Timestamp) -> Result<Signed> {
+    /// Properly signed changes of keys are remembered even if the newest feed is then refused.
+    pub fn newest(
+        &mut self,
+        source: &dyn Fetch,
+        channel: &str,
+        now: Timestamp,
+    ) -> Result<SignedFeed> {
         let signed = self.newest_of_any_age(source, Some(channel))?;
         if now > signed.feed.expires_at {
             return Err(Error::Expired { expires_at: signed.feed.expires_at, now });
@@ -95,135 +70,181 @@ impl Trust {
         Ok(signed)
     }
 
-    /// [`Self::newest`] for a publisher, who may renew an expired feed. `None` takes any channel.
+    /// Does what [`Self::newest`] does, but accepts an expired feed, which a publisher may renew.
+    ///
+    /// If `channel` is `None`, a feed of any channel is accepted.
     pub fn newest_of_any_age(
         &mut self,
         source: &dyn Fetch,
         channel: Option<&str>,
-    ) -> Result<Signed> {
-        let pointer = || {
-            let bytes = required(source, Pointer::FILE, SMALL)?;
-            Ok::<_, Error>(parse_versioned::<Pointer>(Pointer::FILE, &bytes)?.sequence)
-        };
-        let mut sequence = pointer()?;
-        // A host that serves only its latest release may have moved on between two requests.
-        for _ in 0..MAX_MOVES {
-            match self.take(source, sequence, channel) {
-                Err(error @ (Error::Missing { .. } | Error::Untrusted { signer: None, .. })) => {
-                    sequence = pointer().ok().filter(|now| *now > sequence).ok_or(error)?;
-                }
-                result => return result,
+    ) -> Result<SignedFeed> {
+        let mut sequence = fetch_pointer(source)?;
+        // A host that serves only its latest release may publish another between two requests.
+        // The feed or its signature is then gone, and the pointer names a later feed.
+        for _ in 0..MAX_POINTER_MOVES {
+            let result = self.fetch_feed(source, sequence, channel);
+            let is_gone = matches!(
+                result,
+                Err(Error::Missing { .. } | Error::Untrusted { signer: None, .. })
+            );
+            if !is_gone {
+                return result;
+            }
+            match fetch_pointer(source) {
+                Ok(later) if later > sequence => sequence = later,
+                _ => return result,
             }
         }
-        self.take(source, sequence, channel)
+        self.fetch_feed(source, sequence, channel)
     }
 
-    /// Checks the feed with this number, through any changes of keys before it.
-    pub(crate) fn take(
+    /// Fetches and checks the feed with this number, catching up on changes of keys if need be.
+    pub(crate) fn fetch_feed(
         &mut self,
         source: &dyn Fetch,
         sequence: u64,
         channel: Option<&str>,
-    ) -> Result<Signed> {
-        let bytes = required(source, &Feed::file(sequence), Feed::LIMIT)?;
-        match self.accept(source, sequence, &bytes, channel) {
-            Err(refusal @ Error::Untrusted { .. }) => {
-                // The feed is not believed yet. Its list only says where to look for signed changes.
-                let changes = Feed::parse(sequence, &bytes).map_err(|_| refusal)?.keys.changed_in;
-                let known = channel
-                    .and_then(|channel| self.seen.get(channel))
-                    .map_or(0, |link| link.sequence);
-                for earlier in
-                    changes.into_iter().filter(|&n| known < n && n < sequence).take(MAX_ROTATIONS)
-                {
-                    let bytes = required(source, &Feed::file(earlier), Feed::LIMIT)?;
-                    match self.accept(source, earlier, &bytes, channel) {
-                        // A client that was given a later key has no use for earlier changes.
-                        Ok(_) | Err(Error::Untrusted { .. }) => {}
-                        Err(error) => return Err(error),
-                    }
-                }
-                self.accept(source, sequence, &bytes, channel)
-            }
-            result => result,
+    ) -> Result<SignedFeed> {
+        let bytes = fetch_required(source, &Feed::file(sequence), Feed::LIMIT)?;
+        let result = self.accept(source, sequence, &bytes, channel);
+        if !matches!(result, Err(Error::Untrusted { .. })) {
+            return result;
         }
+        let Ok(unverified) = Feed::parse(sequence, &bytes) else { return result };
+        self.catch_up_on_keys(source, &unverified, channel)?;
+        self.accept(source, sequence, &bytes, channel)
     }
 
+    /// Accepts the earlier feeds that changed the keys, which this client has missed.
+    ///
+    /// `unverified` only says which feeds to look at. Each needs a trusted signature of its own.
+    fn catch_up_on_keys(
+        &mut self,
+        source: &dyn Fetch,
+        unverified: &Feed,
+        channel: Option<&str>,
+    ) -> Result<()> {
+        let last_seen = channel.and_then(|channel| self.seen.get(channel));
+        let last_seen = last_seen.map_or(0, |link| link.sequence);
+        let is_missed = |sequence: &u64| last_seen < *sequence && *sequence < unverified.sequence;
+        let missed = unverified.keys.changed_in.iter().copied().filter(is_missed);
+        for sequence in missed.take(MAX_ROTATIONS) {
+            let bytes = fetch_required(source, &Feed::file(sequence), Feed::LIMIT)?;
+            match self.accept(source, sequence, &bytes, channel) {
+                // A client that was given a later key cannot verify earlier changes, and need not.
+                Ok(_) | Err(Error::Untrusted { .. }) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks one feed against the keys that are trusted now, and remembers it.
     fn accept(
         &mut self,
         source: &dyn Fetch,
         sequence: u64,
         bytes: &[u8],
         channel: Option<&str>,
-    ) -> Result<Signed> {
+    ) -> Result<SignedFeed> {
         self.check_signature(source, &Feed::file(sequence), Cursor::new(bytes))?;
-        let (feed, link) =
-            (Feed::parse(sequence, bytes)?, Link { sequence, sha256: Digest::of(bytes) });
-        for (what, found, wanted) in [
-            ("product", &feed.product, self.product.as_deref()),
-            ("channel", &feed.channel, channel),
-        ] {
-            if let Some(wanted) = wanted.filter(|wanted| wanted != found) {
-                return Err(Error::Other { what, found: found.clone(), wanted: wanted.to_owned() });
-            }
-        }
-        if let Some(seen) =
-            self.seen.get(&feed.channel).filter(|seen| seen.sequence >= sequence && **seen != link)
+        let feed = Feed::parse(sequence, bytes)?;
+        let link = Link { sequence, sha256: Digest::of(bytes) };
+        check_name("product", &feed.product, self.product.as_deref())?;
+        check_name("channel", &feed.channel, channel)?;
+        if let Some(seen) = self.seen.get(&feed.channel)
+            && seen.sequence >= sequence
+            && *seen != link
         {
             return Err(Error::Replayed { found: sequence, seen: seen.sequence });
         }
+        self.remember(&feed, link);
+        Ok(SignedFeed { feed, link })
+    }
+
+    fn remember(&mut self, feed: &Feed, link: Link) {
         self.product = Some(feed.product.clone());
         self.seen.insert(feed.channel.clone(), link);
         self.retired.extend(&feed.keys.retired);
-        self.keys
-            .retain(|key| !feed.keys.trusted.contains(key) && !self.retired.contains(&key.id()));
+        self.keys.retain(|key| !self.retired.contains(&key.id()));
+        // The feed's keys are removed first, so that none is stored twice.
+        self.keys.retain(|key| !feed.keys.trusted.contains(key));
         self.keys.extend(feed.keys.trusted.iter().cloned());
-        Ok(Signed { feed, link })
     }
 
-    /// Checks that a trusted key has signed `content`, whose signatures stand beside `file`.
+    /// Checks that a trusted key has signed `content`, and returns that key's id.
+    ///
+    /// The signatures are looked for beside `file` in `source`.
     pub fn check_signature(
         &self,
         source: &dyn Fetch,
         file: &str,
         mut content: impl Read + Seek,
     ) -> Result<KeyId> {
-        let (keys, mut stranger) = (self.trusted(), None);
-        for signer in [None].into_iter().chain(keys.iter().map(|key| Some(key.id()))) {
-            let name = signature_name(file, signer);
-            let Some(bytes) = source.fetch(&name, SMALL)? else { continue };
+        let keys = self.trusted_keys();
+        let mut names = vec![signature_name(file, None)];
+        names.extend(keys.iter().map(|key| signature_name(file, Some(key.id()))));
+
+        let mut untrusted_signer = None;
+        for name in names {
+            let Some(bytes) = source.fetch(&name, MAX_SMALL_FILE)? else { continue };
             let signature = Signature::parse(&name, &bytes)?;
-            let key = signature.signer();
-            match keys.iter().find(|trusted| trusted.id() == key) {
-                Some(trusted) if signature.holds(trusted, &mut content) => return Ok(key),
-                Some(_) => return Err(Error::Altered { file: file.to_owned(), key }),
-                None => stranger = stranger.or(Some(key)),
+            let signer = signature.signer();
+            match keys.iter().find(|key| key.id() == signer) {
+                Some(key) if signature.is_valid(key, &mut content) => return Ok(signer),
+                Some(_) => return Err(Error::Altered { file: file.to_owned(), key: signer }),
+                None => untrusted_signer = untrusted_signer.or(Some(signer)),
             }
         }
         Err(Error::Untrusted {
             file: file.to_owned(),
-            signer: stranger,
-            retired: stranger.is_some_and(|key| self.retired.contains(&key)),
+            signer: untrusted_signer,
+            retired: untrusted_signer.is_some_and(|key| self.retired.contains(&key)),
             trusted: keys.iter().map(|key| key.id()).collect(),
         })
     }
-}
 
-impl Signed {
-    /// The feed before this one, checked by the hash that this one has of it.
-    pub fn previous(&self, source: &dyn Fetch) -> Result<Option<Self>> {
-        let Some(link) = self.feed.previous else { return Ok(None) };
-        let file = Feed::file(link.sequence);
-        let bytes = required(source, &file, Feed::LIMIT)?;
-        if Digest::of(&bytes) != link.sha256 {
-            return Err(Error::malformed(&file, "it is not the file that the next feed follows"));
-        }
-        Ok(Some(Self { feed: Feed::parse(link.sequence, &bytes)?, link }))
+    /// The stored keys and the given ones, without those that are retired.
+    fn trusted_keys(&self) -> Vec<&PublicKey> {
+        let only_given = self.given.iter().filter(|key| !self.keys.contains(key));
+        let all = self.keys.iter().chain(only_given);
+        all.filter(|key| !self.retired.contains(&key.id())).collect()
     }
 }
 
-fn required(source: &dyn Fetch, file: &str, limit: u64) -> Result<Vec<u8>> {
-    source
-        .fetch(file, limit)?
-        .ok_or_else(|| Error::Missing { source_name: source.name(), file: file.to_owned() })
+impl SignedFeed {
+    /// Fetches the feed before this one, and checks it against the hash that this one records.
+    pub fn previous(&self, source: &dyn Fetch) -> Result<Option<Self>> {
+        let Some(link) = self.feed.previous else { return Ok(None) };
+        let file = Feed::file(link.sequence);
+        let bytes = fetch_required(source, &file, Feed::LIMIT)?;
+        if Digest::of(&bytes) != link.sha256 {
+            return Err(Error::malformed(&file, "it is not the file that the next feed follows"));
+        }
+        let feed = Feed::parse(link.sequence, &bytes)?;
+        Ok(Some(Self { feed, link }))
+    }
+}
+
+/// Refuses a feed whose product or channel is not the wanted one, if one is wanted.
+fn check_name(what: &'static str, found: &str, wanted: Option<&str>) -> Result<()> {
+    match wanted {
+        Some(wanted) if wanted != found => {
+            Err(Error::Other { what, found: found.to_owned(), wanted: wanted.to_owned() })
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Returns the sequence number that the pointer names.
+fn fetch_pointer(source: &dyn Fetch) -> Result<u64> {
+    let bytes = fetch_required(source, Pointer::FILE, MAX_SMALL_FILE)?;
+    Ok(Pointer::parse(&bytes)?.sequence)
+}
+
+fn fetch_required(source: &dyn Fetch, file: &str, limit: u64) -> Result<Vec<u8>> {
+    match source.fetch(file, limit)? {
+        Some(bytes) => Ok(bytes),
+        None => Err(Error::Missing { source_name: source.name(), file: file.to_owned() }),
+    }
 }

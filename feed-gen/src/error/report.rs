@@ -4,7 +4,7 @@ use std::fmt;
 
 use fatship_gpu::{Arch, Backend};
 
-use crate::report::Report;
+use crate::report::CardReport;
 
 /// Why a card report cannot be read, or is no evidence for any arch. It displays without its fix.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -103,7 +103,7 @@ impl ReportProblem {
     pub(super) fn fix(&self) -> String {
         let fix = match self {
             Self::NoJson { .. } => {
-                "paste the content of report.json into the field Report; \
+                "paste the content of report.json into the field CardReport; \
                  an attached file is not fetched"
             }
             Self::DamagedJson { .. }
@@ -153,10 +153,10 @@ pub enum ReportLimit {
 impl fmt::Display for ReportLimit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::TextLength => write!(f, "{} characters", Report::MAX_TEXT),
-            Self::ListLength => write!(f, "{} items", Report::MAX_ITEMS),
-            Self::MemberCount => write!(f, "{} members", Report::MAX_ITEMS),
-            Self::NameLength => write!(f, "{} characters in a name", Report::MAX_TEXT),
+            Self::TextLength => write!(f, "{} characters", CardReport::MAX_TEXT),
+            Self::ListLength => write!(f, "{} items", CardReport::MAX_ITEMS),
+            Self::MemberCount => write!(f, "{} members", CardReport::MAX_ITEMS),
+            Self::NameLength => write!(f, "{} characters in a name", CardReport::MAX_TEXT),
         }
     }
 }

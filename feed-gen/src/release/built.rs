@@ -1,4 +1,4 @@
-//! An archive, checked and described as a feed lists it.
+//! Checks a built archive, and makes its entry for the feed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -7,65 +7,45 @@ use fatship_gpu::{Backend, Catalog};
 use fatship_packaging::smoke::{Evidence, Record};
 use fatship_packaging::{Code, Digest, Manifest, Package, member};
 
-use crate::{Component, Entry, ReleaseProblem, Requirement, Result, Trial};
+use crate::package_entry::evidence_key;
+use crate::{Component, PackageEntry, ReleaseProblem, Requirement, Result, Trial};
+
+/// Smoke records, by the hash of the archive that was tested.
+type SmokeRecords = BTreeMap<Digest, Vec<Record>>;
 
 /// A package that is ready to be published.
-pub struct Built {
-    /// Its archive.
+pub struct BuiltPackage {
+    /// The path of its archive.
     pub archive: PathBuf,
     /// Its manifest.
     pub manifest: Manifest,
-    pub(super) entry: Entry,
+    /// Its entry for the feed. The draft fills in the address and the revision.
+    pub(super) entry: PackageEntry,
 }
 
-impl Built {
-    /// Checks an archive against its manifest, and reads its smoke records.
+impl BuiltPackage {
+    /// Checks an archive against its manifest, and reads the smoke records beside it.
     pub fn open(archive: &Path) -> Result<Self> {
-        Self::open_with(archive, &records_beside([archive]))
+        Self::open_with(archive, &smoke_records_beside([archive]))
     }
 
-    /// [`Self::open`] for many archives, whose folders are then read once.
+    /// Does what [`Self::open`] does for many archives, and reads each of their folders only once.
     pub fn open_all(archives: &[PathBuf]) -> Result<Vec<Self>> {
-        let records = records_beside(archives.iter().map(PathBuf::as_path));
+        let records = smoke_records_beside(archives.iter().map(PathBuf::as_path));
         archives.iter().map(|archive| Self::open_with(archive, &records)).collect()
     }
 
-    fn open_with(archive: &Path, records: &Records) -> Result<Self> {
+    fn open_with(archive: &Path, records: &SmokeRecords) -> Result<Self> {
         let mut package = Package::open(archive)?;
         package.check()?;
         let manifest = package.manifest().clone();
         let sha256 = Digest::of_file(archive)?;
-        let records = records.get(&sha256).map_or(&[][..], Vec::as_slice);
-        if let Some(record) = records.iter().find(|record| record.failed()) {
-            return Err(ReleaseProblem::SmokeTestFailed {
-                package: manifest.name,
-                summary: record.summary.clone(),
-            }
-            .into());
+        let records = records.get(&sha256).map(Vec::as_slice).unwrap_or_default();
+        if let Some(failure) = records.iter().find(|record| record.failed()) {
+            let summary = failure.summary.clone();
+            return Err(ReleaseProblem::SmokeTestFailed { package: manifest.name, summary }.into());
         }
-        let mut evidence: BTreeMap<String, String> = BTreeMap::new();
-        let devices = manifest
-            .archs
-            .iter()
-            .map(ToString::to_string)
-            .chain((manifest.backend == Backend::Cpu).then(|| "cpu".into()));
-        evidence.extend(devices.map(|device| (device, Evidence::Built.to_string())));
-        // A run speaks for the card that it was on, not for the arch whose code served that card.
-        evidence.extend(records.iter().filter(|record| record.evidence > Evidence::Built).map(
-            |record| {
-                (
-                    record.arch.as_ref().map_or("cpu".into(), |arch| arch.base().to_string()),
-                    record.evidence.to_string(),
-                )
-            },
-        ));
-        let code = code(archive, &manifest)?;
-        let trial = |(arch, needed): (&String, &u32)| {
-            (arch.clone(), Trial { needed: *needed, ..Trial::default() })
-        };
-        let experimental = manifest.experimental.iter().map(trial).collect();
-        let on = manifest.components.iter().filter(|component| !component.archs.is_empty());
-        let entry = Entry {
+        let entry = PackageEntry {
             name: manifest.name.clone(),
             version: manifest.product.version.clone(),
             revision: 1,
@@ -73,16 +53,14 @@ impl Built {
             backend: manifest.backend,
             archs: manifest.archs.clone(),
             images: manifest.images.clone(),
-            components: on
-                .map(|c| Component { name: c.name.clone(), archs: c.archs.clone() })
-                .collect(),
+            components: enabled_components(&manifest),
             gaps: manifest.gaps.clone(),
             floors: manifest.floors.clone(),
             hip_runtime: manifest.policy.hip_runtime,
-            evidence,
-            code,
+            evidence: evidence(&manifest, records),
+            code: code_hashes(archive, &manifest)?,
             failing: BTreeMap::new(),
-            experimental,
+            experimental: trials(&manifest),
             format: "zip".into(),
             url: String::new(),
             size: fs_err::metadata(archive)?.len(),
@@ -100,7 +78,68 @@ impl Built {
     }
 }
 
-/// What an updater must know to install and start the package.
+fn smoke_records_beside<'a>(archives: impl IntoIterator<Item = &'a Path>) -> SmokeRecords {
+    let folders: BTreeSet<PathBuf> =
+        archives.into_iter().map(|archive| archive.with_file_name("")).collect();
+    let mut records = SmokeRecords::new();
+    for record in folders.iter().flat_map(|dir| Record::all_in(dir)) {
+        records.entry(record.archive_sha256).or_default().push(record);
+    }
+    records
+}
+
+fn enabled_components(manifest: &Manifest) -> Vec<Component> {
+    manifest
+        .components
+        .iter()
+        .filter(|component| !component.archs.is_empty())
+        .map(|component| Component { name: component.name.clone(), archs: component.archs.clone() })
+        .collect()
+}
+
+/// The level of evidence for each arch: `built`, unless a smoke record shows more.
+fn evidence(manifest: &Manifest, records: &[Record]) -> BTreeMap<String, String> {
+    let mut evidence = BTreeMap::new();
+    for arch in &manifest.archs {
+        evidence.insert(arch.to_string(), Evidence::Built.to_string());
+    }
+    if manifest.backend == Backend::Cpu {
+        evidence.insert(evidence_key(None), Evidence::Built.to_string());
+    }
+    // A run is evidence for the card that it was on, not for the arch whose code that card ran.
+    for record in records.iter().filter(|record| record.evidence > Evidence::Built) {
+        evidence.insert(evidence_key(record.arch.as_ref()), record.evidence.to_string());
+    }
+    evidence
+}
+
+/// For each chip that the package covers, the hash of the code that such a chip runs.
+fn code_hashes(archive: &Path, manifest: &Manifest) -> Result<BTreeMap<String, Digest>> {
+    let mut hashes = BTreeMap::new();
+    if manifest.images.is_empty() {
+        return Ok(hashes);
+    }
+    let catalog = Catalog::builtin();
+    let code = Code::read(archive, manifest, catalog)?;
+    for chip in super::chips(catalog, &manifest.archs) {
+        let is_covered = catalog.best(&manifest.images, &chip.clone().into()).is_ok();
+        if is_covered && let Some(hash) = code.for_card(&chip, catalog).digest() {
+            hashes.insert(chip.to_string(), hash);
+        }
+    }
+    Ok(hashes)
+}
+
+/// A trial with no passing reports yet, for each arch that the matrix calls experimental.
+fn trials(manifest: &Manifest) -> BTreeMap<String, Trial> {
+    let mut trials = BTreeMap::new();
+    for (arch, &needed) in &manifest.experimental {
+        trials.insert(arch.clone(), Trial { needed, ..Trial::default() });
+    }
+    trials
+}
+
+/// What an updater must understand to install and start the package.
 fn requirements(manifest: &Manifest) -> Vec<String> {
     let mut requirements = Vec::new();
     if !manifest.library_path.is_empty() {
@@ -110,31 +149,4 @@ fn requirements(manifest: &Manifest) -> Vec<String> {
         requirements.push(Requirement::TargetIdNames.to_string());
     }
     requirements
-}
-
-/// Smoke records, by the hash of their archive.
-type Records = BTreeMap<Digest, Vec<Record>>;
-
-fn records_beside<'a>(archives: impl IntoIterator<Item = &'a Path>) -> Records {
-    let folders: BTreeSet<PathBuf> =
-        archives.into_iter().map(|archive| archive.with_file_name("")).collect();
-    let mut records = Records::new();
-    for record in folders.iter().flat_map(|dir| Record::all_in(dir)) {
-        records.entry(record.archive_sha256).or_default().push(record);
-    }
-    records
-}
-
-/// By chip, the hash of the code that it runs, for each that the package covers.
-fn code(archive: &Path, manifest: &Manifest) -> Result<BTreeMap<String, Digest>> {
-    if manifest.images.is_empty() {
-        return Ok(BTreeMap::new());
-    }
-    let catalog = Catalog::builtin();
-    let code = Code::read(archive, manifest, catalog)?;
-    let chips = super::chips(catalog, &manifest.archs).into_iter();
-    let covered = chips.filter(|arch| catalog.best(&manifest.images, &arch.clone().into()).is_ok());
-    Ok(covered
-        .filter_map(|arch| Some((arch.to_string(), code.for_card(&arch, catalog).digest()?)))
-        .collect())
 }

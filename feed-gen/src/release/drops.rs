@@ -1,4 +1,4 @@
-//! The PCs that one feed serves and the next would not.
+//! Finds the PCs that one feed serves and the next would not.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
@@ -6,121 +6,166 @@ use std::fmt::Display;
 use fatship_gpu::{Arch, Backend, Catalog, Image, Platform, Target, Version, join};
 use fatship_packaging::Cpu;
 
-use crate::Entry;
+use crate::PackageEntry;
 
-/// A line for each platform, backend and cause that loses something.
-pub(super) fn between(old: &[Entry], new: &[Entry], catalog: &Catalog) -> Vec<String> {
-    let chips = super::chips(catalog, old.iter().flat_map(|entry| &entry.archs));
-    let (new, nothing, mut lines) = (offers(new), Offer::new(), Vec::new());
-    for ((platform, backend), was) in offers(old) {
-        let is = new.get(&(platform, backend)).unwrap_or(&nothing);
-        let mut lost = BTreeMap::<Loss, Vec<String>>::new();
-        for chip in &chips {
-            let [was, is] = [&was, is].map(|offer| serving(offer, chip, catalog));
-            if let Some(loss) = loss(&was, &is) {
-                lost.entry(loss).or_default().push(with_card(chip, catalog));
-            }
-        }
-        // A backend without archs, such as the CPU, serves every PC that meets its floors.
-        if lost.is_empty() {
-            let [was, is] = [&was, is].map(|offer| Vec::from_iter(offer.keys()));
-            let whole = loss(&was, &is).filter(|_| backend.vendor().is_none() || is.is_empty());
-            lost.extend(whole.map(|loss| (loss, vec![backend.to_string()])));
-        }
-        lines.extend(lost.into_iter().map(|(loss, what)| {
-            let whom = match loss {
-                Loss::Below(floors) => format!(", on PCs below {floors}"),
-                Loss::Package if backend == Backend::Cuda => ", with some or all drivers".into(),
-                Loss::Package => String::new(),
-            };
-            format!("{} on {platform}{whom}", join(what))
-        }));
-    }
-    lines
-}
-
-/// What a package asks of a PC besides its card. `None` asks least.
+/// What a package requires of a PC besides its card. `None` is no requirement, and sorts first.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Needs {
-    /// The driver's CUDA major.
+struct Requirements {
+    /// The major version of CUDA that the driver must offer.
     cuda: Option<u32>,
     glibc: Option<Version>,
     glibcxx: Option<Version>,
     cpu: Option<Cpu>,
 }
 
-impl Needs {
-    fn of(entry: &Entry, image: Option<&Image>) -> Self {
-        let api = image.and_then(|image| image.min_api.as_ref());
-        Self {
-            cuda: api.filter(|_| entry.backend == Backend::Cuda).map(Version::major),
-            glibc: entry.floors.glibc.clone(),
-            glibcxx: entry.floors.glibcxx.clone(),
-            cpu: entry.floors.cpu.filter(|cpu| *cpu > Cpu::V1),
-        }
-    }
+/// The images of one platform and backend, grouped by their requirements.
+///
+/// Even a feed with many packages has few such groups, which keeps the comparison quick.
+type Offer<'a> = BTreeMap<Requirements, BTreeSet<&'a Image>>;
 
-    /// Its floors that are higher than in `was`.
-    fn raised_from(&self, was: &Self) -> Vec<String> {
-        fn raised<T: Ord + Display>(what: &str, is: &Option<T>, was: &Option<T>) -> Option<String> {
-            is.as_ref().filter(|_| is > was).map(|is| format!("{what} {is}"))
-        }
-        let floors = [
-            raised("glibc", &self.glibc, &was.glibc),
-            raised("libstdc++", &self.glibcxx, &was.glibcxx),
-            raised("CPU level", &self.cpu, &was.cpu),
-        ];
-        floors.into_iter().flatten().collect()
-    }
+/// What a PC loses. The worse loss sorts first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Loss {
+    /// No package is left, or none is left for a driver that had one.
+    NoPackage,
+    /// A package is left, but even the nearest one has these higher floors.
+    HigherFloors(String),
 }
 
-/// The images of one platform and backend, by what they need. Many packages come to few of these.
-type Offer<'a> = BTreeMap<Needs, BTreeSet<&'a Image>>;
+/// Returns a line for each platform, backend and cause that loses something from `old` to `new`.
+pub(super) fn between(
+    old: &[PackageEntry],
+    new: &[PackageEntry],
+    catalog: &Catalog,
+) -> Vec<String> {
+    let chips = super::chips(catalog, old.iter().flat_map(|entry| &entry.archs));
+    let mut new_offers = offers(new);
+    let mut lines = Vec::new();
+    for ((platform, backend), old_offer) in offers(old) {
+        let new_offer = new_offers.remove(&(platform, backend)).unwrap_or_default();
+        let mut losses = losses_by_chip(&old_offer, &new_offer, &chips, catalog);
+        if losses.is_empty()
+            && let Some(loss) = loss_of_backend(backend, &old_offer, &new_offer)
+        {
+            losses.insert(loss, vec![backend.to_string()]);
+        }
+        for (loss, losers) in losses {
+            let condition = match loss {
+                Loss::HigherFloors(floors) => format!(", on PCs below {floors}"),
+                Loss::NoPackage if backend == Backend::Cuda => ", with some or all drivers".into(),
+                Loss::NoPackage => String::new(),
+            };
+            lines.push(format!("{} on {platform}{condition}", join(losers)));
+        }
+    }
+    lines
+}
 
-fn offers(entries: &[Entry]) -> BTreeMap<(Platform, Backend), Offer<'_>> {
+fn offers(entries: &[PackageEntry]) -> BTreeMap<(Platform, Backend), Offer<'_>> {
     let mut offers = BTreeMap::<_, Offer>::new();
     for entry in entries {
         let offer = offers.entry((entry.platform, entry.backend)).or_default();
         if entry.images.is_empty() {
-            offer.entry(Needs::of(entry, None)).or_default();
+            offer.entry(Requirements::of(entry, None)).or_default();
         }
         for image in &entry.images {
-            offer.entry(Needs::of(entry, Some(image))).or_default().insert(image);
+            offer.entry(Requirements::of(entry, Some(image))).or_default().insert(image);
         }
     }
     offers
 }
 
-/// What a PC with this chip must meet one of.
-fn serving<'a>(offer: &'a Offer, chip: &Arch, catalog: &Catalog) -> Vec<&'a Needs> {
-    let target = Target::from(chip.clone());
-    let runs = |image: &&Image| catalog.runs(image, &target).is_ok();
-    offer.iter().filter(|(_, images)| images.iter().any(runs)).map(|(needs, _)| needs).collect()
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Loss {
-    /// No package is left, or none for a driver that had one.
-    Package,
-    /// The nearest package has these higher floors.
-    Below(String),
-}
-
-/// The worst that befalls a PC which just met one of `was`.
-fn loss(was: &[&Needs], is: &[&Needs]) -> Option<Loss> {
-    let of_pc = |pc: &&Needs| {
-        let loadable = is.iter().filter(|needs| needs.cuda <= pc.cuda);
-        match loadable.map(|needs| needs.raised_from(pc)).min_by_key(Vec::len) {
-            None => Some(Loss::Package),
-            Some(floors) => (!floors.is_empty()).then(|| Loss::Below(floors.join(" or "))),
+/// The names of the chips that lose something, grouped by what they lose.
+fn losses_by_chip(
+    old: &Offer,
+    new: &Offer,
+    chips: &BTreeSet<Arch>,
+    catalog: &Catalog,
+) -> BTreeMap<Loss, Vec<String>> {
+    let mut losses = BTreeMap::<Loss, Vec<String>>::new();
+    for chip in chips {
+        let old = requirements_for(old, chip, catalog);
+        let new = requirements_for(new, chip, catalog);
+        if let Some(loss) = worst_loss(&old, &new) {
+            losses.entry(loss).or_default().push(name_with_card(chip, catalog));
         }
-    };
-    was.iter().filter_map(of_pc).min()
+    }
+    losses
 }
 
-fn with_card(chip: &Arch, catalog: &Catalog) -> String {
+/// What a backend loses as a whole. One without archs, such as the CPU, has no chip to name.
+fn loss_of_backend(backend: Backend, old: &Offer, new: &Offer) -> Option<Loss> {
+    let has_archs = backend.vendor().is_some();
+    if has_archs && !new.is_empty() {
+        return None;
+    }
+    let old: Vec<&Requirements> = old.keys().collect();
+    let new: Vec<&Requirements> = new.keys().collect();
+    worst_loss(&old, &new)
+}
+
+/// The requirements of each group that has code for this chip. A PC must meet one of them.
+fn requirements_for<'a>(offer: &'a Offer, chip: &Arch, catalog: &Catalog) -> Vec<&'a Requirements> {
+    let target = Target::from(chip.clone());
+    offer
+        .iter()
+        .filter(|(_, images)| images.iter().any(|image| catalog.runs(image, &target).is_ok()))
+        .map(|(requirements, _)| requirements)
+        .collect()
+}
+
+/// The most that a PC which met one of the old requirements loses under the new ones.
+fn worst_loss(old: &[&Requirements], new: &[&Requirements]) -> Option<Loss> {
+    old.iter().filter_map(|pc| loss_of_pc(pc, new)).min()
+}
+
+/// What a PC that has exactly `pc`, and nothing newer, loses under the new requirements.
+fn loss_of_pc(pc: &Requirements, new: &[&Requirements]) -> Option<Loss> {
+    let for_its_driver = new.iter().filter(|requirements| requirements.cuda <= pc.cuda);
+    let unmet = for_its_driver.map(|requirements| requirements.floors_above(pc));
+    match unmet.min_by_key(Vec::len) {
+        None => Some(Loss::NoPackage),
+        Some(floors) if floors.is_empty() => None,
+        Some(floors) => Some(Loss::HigherFloors(floors.join(" or "))),
+    }
+}
+
+fn name_with_card(chip: &Arch, catalog: &Catalog) -> String {
     match catalog.info(chip).and_then(|info| info.card_names().first().copied()) {
         Some(card) => format!("{chip} ({card})"),
         None => chip.to_string(),
+    }
+}
+
+impl Requirements {
+    fn of(entry: &PackageEntry, image: Option<&Image>) -> Self {
+        let cuda = match (entry.backend, image) {
+            (Backend::Cuda, Some(image)) => image.min_api.as_ref().map(Version::major),
+            _ => None,
+        };
+        Self {
+            cuda,
+            glibc: entry.floors.glibc.clone(),
+            glibcxx: entry.floors.glibcxx.clone(),
+            // Every x86-64 CPU has the first level.
+            cpu: entry.floors.cpu.filter(|cpu| *cpu > Cpu::V1),
+        }
+    }
+
+    /// Names each floor that is higher than in `old`.
+    fn floors_above(&self, old: &Self) -> Vec<String> {
+        let floors = [
+            raised_floor("glibc", &self.glibc, &old.glibc),
+            raised_floor("libstdc++", &self.glibcxx, &old.glibcxx),
+            raised_floor("CPU level", &self.cpu, &old.cpu),
+        ];
+        floors.into_iter().flatten().collect()
+    }
+}
+
+fn raised_floor<T: Ord + Display>(what: &str, new: &Option<T>, old: &Option<T>) -> Option<String> {
+    match new {
+        Some(floor) if new > old => Some(format!("{what} {floor}")),
+        _ => None,
     }
 }

@@ -1,103 +1,118 @@
-//! What reports and smoke tests come to for each package and arch. A pure function of them.
+//! Computes the level of evidence for each package and arch from reports and smoke tests.
+//!
+//! Nothing here reads or writes a file.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use fatship_gpu::{Arch, Catalog, Platform};
 use fatship_packaging::Digest;
 
-use crate::entry::key;
-use crate::report::Filed;
-use crate::{Entry, Level, Reports};
+use crate::package_entry::arch_key;
+use crate::report::AcceptedReport;
+use crate::{Level, PackageEntry, ReportsSummary};
 
-/// How a report stands to a feed's packages.
+/// How the code that a report ran relates to a feed's packages.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Standing {
     /// It ran the code that a package has for its card.
     Current,
-    /// It ran code of the project's that no package has now.
+    /// It ran code that the project has built, but that no package has now.
     OtherBuild,
-    /// Its code has never been the project's, so it counts for nothing.
+    /// Its code is not known to be the project's, so the report counts for nothing.
     Foreign,
 }
 
-/// A product's reports, beside a feed's packages.
+/// One build of the device code, on one platform and chip.
+type CodeOnChip = (Platform, Arch, Digest);
+
+/// How many reports show some code passing and failing.
+#[derive(Clone, Copy, Default)]
+struct RunCounts {
+    passed: u32,
+    failed: u32,
+}
+
+/// A product's accepted reports, matched against a feed's packages.
 pub struct Ledger<'a> {
     catalog: &'a Catalog,
-    /// In the order of their acceptance.
-    reports: BTreeMap<(Platform, &'a Arch), Vec<(&'a Filed, Standing)>>,
-    /// The archs on which some code has passed.
-    proven: BTreeMap<(Platform, Digest), BTreeSet<Arch>>,
-    /// How often some code has failed, and passed.
-    runs: BTreeMap<(Platform, Arch, Digest), [u32; 2]>,
-    /// Counted once, since every package that has the arch on trial asks.
+    /// The reports for each platform and arch, in the order of their acceptance.
+    reports: BTreeMap<(Platform, &'a Arch), Vec<(&'a AcceptedReport, Standing)>>,
+    /// For each platform and hash of code, the archs on which that code has passed.
+    passed_on: BTreeMap<(Platform, Digest), BTreeSet<Arch>>,
+    runs: BTreeMap<CodeOnChip, RunCounts>,
+    /// The results of [`Self::streak`]. They are counted once, since many packages may ask.
     streaks: BTreeMap<(Platform, &'a Arch), u32>,
-    summary: Option<Reports>,
+    summary: Option<ReportsSummary>,
 }
 
 impl<'a> Ledger<'a> {
-    /// `reports` are in the order of their acceptance, and `before` is what the last feed said of them.
+    /// Matches reports against a feed's entries.
+    ///
+    /// `reports` must be in the order of their acceptance. `before` is the last feed's summary.
     pub fn new(
-        reports: impl IntoIterator<Item = &'a Filed>,
-        entries: &[Entry],
-        before: Option<&Reports>,
+        reports: impl IntoIterator<Item = &'a AcceptedReport>,
+        entries: &[PackageEntry],
+        before: Option<&ReportsSummary>,
         catalog: &'a Catalog,
     ) -> Self {
         let mut ledger = Self {
             catalog,
             reports: BTreeMap::new(),
-            proven: BTreeMap::new(),
+            passed_on: BTreeMap::new(),
             runs: BTreeMap::new(),
             streaks: BTreeMap::new(),
             summary: None,
         };
-        let mut published = BTreeSet::new();
+        let mut published = BTreeSet::<CodeOnChip>::new();
         for entry in entries {
             for (arch, code) in code_by_chip(entry) {
                 if entry.level_for(Some(&arch)) == Level::Verified {
-                    ledger.proven.entry((entry.platform, code)).or_default().insert(arch.clone());
+                    ledger.record_pass(entry.platform, &arch, code);
                 }
                 published.insert((entry.platform, arch, code));
             }
         }
-        let (mut matched, mut ids, mut all) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
-        for filed in reports {
-            let (platform, id) = (filed.report.package.platform, &filed.accepted.id);
-            let Some(code) = filed.report.code.digest() else { continue };
-            let standing = match published.contains(&(platform, filed.arch.clone(), code)) {
-                true => Standing::Current,
-                false
-                    if filed.accepted.origin.is_ours()
-                        || before.is_some_and(|before| before.matched.contains(id)) =>
-                {
-                    Standing::OtherBuild
-                }
-                false => Standing::Foreign,
-            };
-            if standing != Standing::Foreign && !filed.accepted.origin.is_ours() {
-                matched.insert(id.clone());
-            }
-            ledger.runs.entry((platform, filed.arch.clone(), code)).or_default()
-                [usize::from(filed.report.passed)] += 1;
-            if filed.report.passed && standing != Standing::Foreign {
-                ledger.proven.entry((platform, code)).or_default().insert(filed.arch.clone());
-            }
-            ledger.reports.entry((platform, &filed.arch)).or_default().push((filed, standing));
-            ids.insert(id.clone());
-            all.push(format!("{id} {}", filed.accepted.origin));
+        let mut counted = Vec::new();
+        for accepted in reports {
+            let Some(code) = accepted.report.code.digest() else { continue };
+            let standing = standing(accepted, code, &published, before);
+            ledger.record_report(accepted, code, standing);
+            counted.push((accepted, standing));
         }
-        let streak = |&(platform, arch)| ((platform, arch), ledger.count_streak(platform, arch));
-        ledger.streaks = ledger.reports.keys().map(streak).collect();
-        ledger.summary = (!all.is_empty()).then(|| Reports {
-            ids,
-            sha256: Digest::of(all.join("\n").as_bytes()),
-            matched,
-        });
+        for &(platform, arch) in ledger.reports.keys() {
+            let streak = ledger.count_streak(platform, arch);
+            ledger.streaks.insert((platform, arch), streak);
+        }
+        ledger.summary = summarize(&counted);
         ledger
     }
 
-    /// What a feed says of these reports.
-    pub fn summary(&self) -> Option<Reports> {
+    fn record_pass(&mut self, platform: Platform, arch: &Arch, code: Digest) {
+        self.passed_on.entry((platform, code)).or_default().insert(arch.clone());
+    }
+
+    fn record_report(&mut self, accepted: &'a AcceptedReport, code: Digest, standing: Standing) {
+        let platform = accepted.report.package.platform;
+        let arch = &accepted.arch;
+        let runs = self.runs.entry((platform, arch.clone(), code)).or_default();
+        if accepted.report.passed {
+            runs.passed += 1;
+        } else {
+            runs.failed += 1;
+        }
+        if accepted.report.passed && standing != Standing::Foreign {
+            self.record_pass(platform, arch, code);
+        }
+        self.reports.entry((platform, arch)).or_default().push((accepted, standing));
+    }
+
+    fn runs(&self, platform: Platform, arch: &Arch, code: Digest) -> RunCounts {
+        self.runs.get(&(platform, arch.clone(), code)).copied().unwrap_or_default()
+    }
+
+    /// What a feed records of these reports, or `None` if there are none.
+    pub fn summary(&self) -> Option<ReportsSummary> {
         self.summary.clone()
     }
 
@@ -106,84 +121,161 @@ impl<'a> Ledger<'a> {
         &'s self,
         platform: Platform,
         arch: &'s Arch,
-    ) -> &'s [(&'s Filed, Standing)] {
+    ) -> &'s [(&'s AcceptedReport, Standing)] {
+        // The annotation shortens the keys' lifetime to that of `arch`.
         let reports: &BTreeMap<(Platform, &Arch), _> = &self.reports;
         reports.get(&(platform, arch)).map_or(&[], Vec::as_slice)
     }
 
-    /// The passing reports that count towards promotion: those since the last one that failed, and not
-    /// of code that has ever failed.
+    /// How many passing reports count towards promoting an experimental arch.
+    ///
+    /// Those count that came after the last failing report, unless their code has ever failed.
     pub fn streak(&self, platform: Platform, arch: &Arch) -> u32 {
         self.streaks.get(&(platform, arch)).copied().unwrap_or(0)
     }
 
     fn count_streak(&self, platform: Platform, arch: &Arch) -> u32 {
-        let ours = self
-            .reports(platform, arch)
-            .iter()
-            .rev()
-            .filter(|(_, standing)| *standing != Standing::Foreign);
-        let has_failed = |code| {
-            self.runs.get(&(platform, arch.clone(), code)).is_some_and(|[failing, _]| *failing > 0)
-        };
-        let passes = ours.take_while(|(filed, _)| filed.report.passed);
-        passes
-            .filter(|(filed, _)| !filed.report.code.digest().is_some_and(has_failed))
-            .count()
-            .try_into()
-            .unwrap_or(u32::MAX)
-    }
-
-    /// An arch on which the very code that a package has for this one has passed.
-    pub fn twin(&self, entry: &Entry, arch: &Arch) -> Option<&Arch> {
-        // The same bytes may be other instructions in another generation.
-        let is_kin = |other: &&Arch| {
-            let both = self.catalog.info(arch).zip(self.catalog.info(other));
-            *other == arch
-                || both.is_some_and(|(a, b)| {
-                    a.family == b.family || (a.generic.is_some() && a.generic == b.generic)
-                })
-        };
-        self.proven.get(&(entry.platform, entry.code_for(arch)?))?.iter().find(is_kin)
-    }
-
-    /// The entry with all that follows from the reports worked out anew.
-    pub fn weigh(&self, entry: &Entry) -> Entry {
-        let mut entry = entry.with_experimental();
-        let listed: BTreeSet<String> = entry.archs.iter().map(Arch::to_string).collect();
-        entry.failing.clear();
-        for (arch, code) in code_by_chip(&entry) {
-            let name = key(&arch);
-            let [failing, passing] =
-                self.runs.get(&(entry.platform, arch.clone(), code)).copied().unwrap_or_default();
-            let level = match entry.level_for(Some(&arch)) {
-                Level::Verified => Level::Verified,
-                _ if passing > 0 => Level::Reported,
-                _ if failing == 0 && self.twin(&entry, &arch).is_some() => Level::SameCode,
-                _ => Level::Built,
-            };
-            entry.evidence.remove(&name);
-            entry.evidence.extend(
-                (level > Level::Built || listed.contains(&name))
-                    .then(|| (name.clone(), level.to_string())),
-            );
-            entry.failing.extend((failing > 0).then_some((name, failing)));
-        }
-        for (name, trial) in &mut entry.experimental {
-            let Ok(arch) = name.parse() else { continue };
-            trial.passed = self.streak(entry.platform, &arch);
-            trial.promoted = !entry.failing.contains_key(name) && trial.passed >= trial.needed;
-            if !trial.promoted {
-                let is_its = |image: &Arch| !image.is_ptx() && image.base() == arch;
-                trial.images = entry.images.extract_if(.., |image| is_its(&image.arch)).collect();
-                entry.archs.retain(|listed| !is_its(listed));
+        let mut streak = 0;
+        for (accepted, standing) in self.reports(platform, arch).iter().rev() {
+            if *standing == Standing::Foreign {
+                continue;
+            }
+            if !accepted.report.passed {
+                break;
+            }
+            let code = accepted.report.code.digest();
+            let has_failed = code.is_some_and(|code| self.runs(platform, arch, code).failed > 0);
+            if !has_failed {
+                streak += 1;
             }
         }
+        streak
+    }
+
+    /// Finds an arch on which the very code that a package has for `arch` has passed.
+    pub fn same_code_arch(&self, entry: &PackageEntry, arch: &Arch) -> Option<&Arch> {
+        let code = entry.code_for(arch)?;
+        let passed_on = self.passed_on.get(&(entry.platform, code))?;
+        // The same bytes may mean other instructions in another generation.
+        passed_on.iter().find(|other| self.is_same_generation(arch, other))
+    }
+
+    /// The former name of [`Self::same_code_arch`].
+    #[deprecated(note = "renamed to `same_code_arch`")]
+    pub fn twin(&self, entry: &PackageEntry, arch: &Arch) -> Option<&Arch> {
+        self.same_code_arch(entry, arch)
+    }
+
+    fn is_same_generation(&self, a: &Arch, b: &Arch) -> bool {
+        if a == b {
+            return true;
+        }
+        let (Some(a), Some(b)) = (self.catalog.info(a), self.catalog.info(b)) else { return false };
+        let share_generic_target = a.generic.is_some() && a.generic == b.generic;
+        a.family == b.family || share_generic_target
+    }
+
+    /// Returns the entry with its evidence, failures and trials recomputed from the reports.
+    pub fn with_evidence(&self, entry: &PackageEntry) -> PackageEntry {
+        let mut entry = entry.with_experimental();
+        self.update_levels(&mut entry);
+        self.update_trials(&mut entry);
         entry
+    }
+
+    /// The former name of [`Self::with_evidence`].
+    #[deprecated(note = "renamed to `with_evidence`")]
+    pub fn weigh(&self, entry: &PackageEntry) -> PackageEntry {
+        self.with_evidence(entry)
+    }
+
+    fn update_levels(&self, entry: &mut PackageEntry) {
+        let listed: BTreeSet<String> = entry.archs.iter().map(Arch::to_string).collect();
+        entry.failing.clear();
+        for (arch, code) in code_by_chip(entry) {
+            let runs = self.runs(entry.platform, &arch, code);
+            let level = if entry.level_for(Some(&arch)) == Level::Verified {
+                Level::Verified
+            } else if runs.passed > 0 {
+                Level::Reported
+            } else if runs.failed == 0 && self.same_code_arch(entry, &arch).is_some() {
+                Level::SameCode
+            } else {
+                Level::Built
+            };
+            let key = arch_key(&arch);
+            // A chip that only runs another arch's code is listed once something is known of it.
+            if level > Level::Built || listed.contains(&key) {
+                entry.evidence.insert(key.clone(), level.to_string());
+            } else {
+                entry.evidence.remove(&key);
+            }
+            if runs.failed > 0 {
+                entry.failing.insert(key, runs.failed);
+            }
+        }
+    }
+
+    /// Promotes the archs that have enough passing reports, and moves the others' images aside.
+    fn update_trials(&self, entry: &mut PackageEntry) {
+        for (key, trial) in &mut entry.experimental {
+            let Ok(arch) = key.parse() else { continue };
+            trial.passed = self.streak(entry.platform, &arch);
+            trial.promoted = !entry.failing.contains_key(key) && trial.passed >= trial.needed;
+            if trial.promoted {
+                continue;
+            }
+            let is_on_trial = |listed: &Arch| !listed.is_ptx() && listed.base() == arch;
+            trial.images = entry.images.extract_if(.., |image| is_on_trial(&image.arch)).collect();
+            entry.archs.retain(|listed| !is_on_trial(listed));
+        }
     }
 }
 
+fn standing(
+    accepted: &AcceptedReport,
+    code: Digest,
+    published: &BTreeSet<CodeOnChip>,
+    before: Option<&ReportsSummary>,
+) -> Standing {
+    let platform = accepted.report.package.platform;
+    let matched_before =
+        before.is_some_and(|before| before.matched.contains(&accepted.accepted.id));
+    if published.contains(&(platform, accepted.arch.clone(), code)) {
+        Standing::Current
+    } else if accepted.accepted.origin.is_ours() || matched_before {
+        Standing::OtherBuild
+    } else {
+        Standing::Foreign
+    }
+}
+
+fn summarize(reports: &[(&AcceptedReport, Standing)]) -> Option<ReportsSummary> {
+    if reports.is_empty() {
+        return None;
+    }
+    let mut ids = BTreeSet::new();
+    let mut matched = BTreeSet::new();
+    let mut lines = Vec::new();
+    for (report, standing) in reports {
+        let acceptance = &report.accepted;
+        ids.insert(acceptance.id.clone());
+        if *standing != Standing::Foreign && !acceptance.origin.is_ours() {
+            matched.insert(acceptance.id.clone());
+        }
+        lines.push(format!("{} {}", acceptance.id, acceptance.origin));
+    }
+    let sha256 = Digest::of(lines.join("\n").as_bytes());
+    Some(ReportsSummary { ids, sha256, matched })
+}
+
 /// Each chip that a package has code for, with that code's hash.
-fn code_by_chip(entry: &Entry) -> Vec<(Arch, Digest)> {
-    entry.code.iter().filter_map(|(arch, code)| Some((arch.parse().ok()?, *code))).collect()
+fn code_by_chip(entry: &PackageEntry) -> Vec<(Arch, Digest)> {
+    let mut chips = Vec::new();
+    for (arch, code) in &entry.code {
+        if let Ok(arch) = arch.parse() {
+            chips.push((arch, *code));
+        }
+    }
+    chips
 }

@@ -1,4 +1,4 @@
-//! The files of one release, laid out as they will be published.
+//! Writes and signs the files of one release, laid out as they will be published.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -6,8 +6,11 @@ use std::path::{Path, PathBuf};
 use fatship_packaging::{Digest, atomic};
 use serde::Serialize;
 
-use super::SecretKey;
+use super::{CHECKSUMS, SecretKey};
 use crate::{Feed, Pointer, PublishProblem, Result, signature_name};
+
+/// The file that marks a folder as an outbox, whose content may be deleted.
+const MARKER: &str = ".fatship-outbox";
 
 /// A folder that holds a release until it is published. It can be carried to another machine.
 pub struct Outbox {
@@ -15,32 +18,21 @@ pub struct Outbox {
 }
 
 impl Outbox {
-    /// An outbox in `dir`, which is emptied of any earlier release.
+    /// Makes an outbox in `dir`, and deletes any earlier release from it.
     pub fn create(dir: &Path) -> Result<Self> {
-        const MARK: &str = ".fatship-outbox";
-        if dir.join(MARK).exists() {
-            // The pointer goes first, since it is what says that an outbox is whole.
-            let _ = std::fs::remove_file(dir.join(Pointer::FILE));
-            for entry in fs_err::read_dir(dir)?.flatten().filter(|entry| entry.file_name() != MARK)
-            {
-                fs_err::remove_file(entry.path())
-                    .or_else(|_| fs_err::remove_dir_all(entry.path()))?;
-            }
-        } else if std::fs::read_dir(dir).is_ok_and(|mut entries| entries.next().is_some()) {
+        if dir.join(MARKER).exists() {
+            remove_release(dir)?;
+        } else if has_files(dir) {
             return Err(PublishProblem::NotAnOutbox { dir: dir.to_owned() }.into());
         }
         fs_err::create_dir_all(dir)?;
-        fs_err::write(dir.join(MARK), "")?;
+        fs_err::write(dir.join(MARKER), "")?;
         Ok(Self { dir: dir.to_owned() })
     }
 
-    /// Writes the pointer, which marks the release as whole.
+    /// Writes the pointer, which marks the release as complete.
     pub fn close(self, feed: &Feed) -> Result<()> {
         self.write_json(Pointer::FILE, &Pointer { schema: Feed::SCHEMA, sequence: feed.sequence })
-    }
-
-    pub(super) fn path(&self, file: &str) -> PathBuf {
-        self.dir.join(file)
     }
 
     /// Adds a file that is to be published with the feed.
@@ -49,15 +41,18 @@ impl Outbox {
     }
 
     pub(super) fn write_json(&self, file: &str, value: &impl Serialize) -> Result<()> {
-        self.write(
-            file,
-            format!("{}\n", serde_json::to_string_pretty(value).map_err(io::Error::from)?)
-                .as_bytes(),
-        )
+        let json = serde_json::to_string_pretty(value).map_err(io::Error::from)?;
+        self.write(file, format!("{json}\n").as_bytes())
     }
 
-    /// The path for a new file. One that is there may be a link to an input, and is never written to.
-    pub(super) fn vacant(&self, file: &str) -> Result<PathBuf> {
+    pub(super) fn path(&self, file: &str) -> PathBuf {
+        self.dir.join(file)
+    }
+
+    /// Returns the path for a file that must not exist yet, and makes its folder.
+    ///
+    /// An existing file may be a hard link to one of the user's, so it must never be written to.
+    pub(super) fn path_for_new(&self, file: &str) -> Result<PathBuf> {
         let path = self.path(file);
         if path.symlink_metadata().is_ok() {
             return Err(PublishProblem::DuplicateFile { file: file.to_owned() }.into());
@@ -66,17 +61,57 @@ impl Outbox {
         Ok(path)
     }
 
-    pub(super) fn link(&self, file: &str, from: &Path) -> Result<()> {
-        let path = self.vacant(file)?;
-        Ok(fs_err::hard_link(from, &path).or_else(|_| fs_err::copy(from, &path).map(drop))?)
+    pub(super) fn link_or_copy(&self, file: &str, from: &Path) -> Result<()> {
+        let path = self.path_for_new(file)?;
+        if fs_err::hard_link(from, &path).is_err() {
+            fs_err::copy(from, &path)?;
+        }
+        Ok(())
     }
 
-    /// Waiting for the disk took most of a large release's time, so [`super::Staged`] checks these instead.
+    /// Signs one of the outbox's files with each key.
+    ///
+    /// Syncing every signature to the disk would take most of a large release's time. They are
+    /// written without it, and [`super::StagedRelease::open`] checks that each is complete.
     pub(super) fn sign(&self, file: &str, keys: &[SecretKey], comment: &str) -> Result<()> {
         sign_file(&self.path(file), keys, comment, atomic::write_unsynced)
     }
 }
 
+fn has_files(dir: &Path) -> bool {
+    std::fs::read_dir(dir).is_ok_and(|mut entries| entries.next().is_some())
+}
+
+/// Deletes everything in an outbox except its marker.
+fn remove_release(dir: &Path) -> io::Result<()> {
+    // The pointer goes first, so that a half-deleted release is never taken for a complete one.
+    let _ = std::fs::remove_file(dir.join(Pointer::FILE));
+    for entry in fs_err::read_dir(dir)?.flatten() {
+        if entry.file_name() != MARKER {
+            let path = entry.path();
+            fs_err::remove_file(&path).or_else(|_| fs_err::remove_dir_all(&path))?;
+        }
+    }
+    Ok(())
+}
+
+/// Signs archives where they are, and writes a signed `SHA256SUMS` of them into `dir`.
+///
+/// Returns the path of that file.
+pub fn sign_archives(dir: &Path, archives: &[PathBuf], keys: &[SecretKey]) -> Result<PathBuf> {
+    let mut checksums = String::new();
+    for archive in archives {
+        let name = archive.file_name().unwrap_or_default().to_string_lossy();
+        sign_file(archive, keys, &name.escape_debug().to_string(), atomic::write)?;
+        checksums += &format!("{}  {name}\n", Digest::of_file(archive)?);
+    }
+    let path = dir.join(CHECKSUMS);
+    atomic::write(&path, checksums.as_bytes())?;
+    sign_file(&path, keys, CHECKSUMS, atomic::write)?;
+    Ok(path)
+}
+
+/// Writes each key's signature beside a file, through `write`.
 fn sign_file(
     path: &Path,
     keys: &[SecretKey],
@@ -86,24 +121,9 @@ fn sign_file(
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     for (index, key) in keys.iter().enumerate() {
         let signature = key.sign(fs_err::File::open(path)?, comment)?;
-        write(
-            &path.with_file_name(signature_name(&name, (index > 0).then(|| key.public().id()))),
-            signature.as_bytes(),
-        )?;
+        let later_signer = if index == 0 { None } else { Some(key.public().id()) };
+        let signature_path = path.with_file_name(signature_name(&name, later_signer));
+        write(&signature_path, signature.as_bytes())?;
     }
     Ok(())
-}
-
-/// Signs archives where they are, and writes a signed `SHA256SUMS` of them into `dir`.
-pub fn sign_archives(dir: &Path, archives: &[PathBuf], keys: &[SecretKey]) -> Result<PathBuf> {
-    let mut sums = String::new();
-    for archive in archives {
-        let name = archive.file_name().unwrap_or_default().to_string_lossy();
-        sign_file(archive, keys, &name.escape_debug().to_string(), atomic::write)?;
-        sums += &format!("{}  {name}\n", Digest::of_file(archive)?);
-    }
-    let path = dir.join("SHA256SUMS");
-    atomic::write(&path, sums.as_bytes())?;
-    sign_file(&path, keys, "SHA256SUMS", atomic::write)?;
-    Ok(path)
 }

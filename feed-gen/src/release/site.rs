@@ -1,117 +1,146 @@
-//! What is published so far.
+//! Reads the feed that is published so far, and checks the publisher's keys against it.
 
 use std::path::{Path, PathBuf};
 
-use super::{SecretKey, Shelves};
+use super::{ReleaseTags, SecretKey};
 use crate::{
-    Error, Fetch, Folder, KeyProblem, Pointer, PublicKey, PublishProblem, Result, Signed, SiteKind,
-    Trust,
+    Error, Fetch, Folder, KeyId, KeyProblem, KeySet, Pointer, PublicKey, PublishProblem, Result,
+    SignedFeed, SiteKind, Trust,
 };
 
-/// A feed's folder, and its newest feed if it has one.
+/// The place where a feed is published, with its newest feed if it has one.
 pub struct Site {
     pub(super) folder: Folder,
-    pub(super) newest: Option<Signed>,
-    /// Where the packages are, if the folder is only a copy of the feeds.
-    pub(super) shelves: Option<Shelves>,
+    newest: Option<SignedFeed>,
+    /// Set if the packages are in a host's releases, and the folder is only a copy of the feeds.
+    pub(super) tags: Option<ReleaseTags>,
 }
 
 impl Site {
     /// Reads the folder, which need not exist, and checks that its clients would accept these keys.
     ///
-    /// The newest feed must be signed by one of them or of `also_trust`. Otherwise whoever can
+    /// The newest feed must be signed by one of `keys` or of `also_trust`. Otherwise anyone who can
     /// write to the folder could have their packages signed along with the next release.
     pub fn open(dir: &Path, keys: &[SecretKey], also_trust: &[PublicKey]) -> Result<Self> {
         Self::read(dir, None, keys, also_trust)
     }
 
-    /// [`Self::open`] for a host with shelves, whose feeds have been copied into `feeds`.
-    pub fn open_shelves(
+    /// Does what [`Self::open`] does for a host that keeps its files in tagged releases.
+    ///
+    /// The caller has copied the host's feeds and their signatures into the folder `feeds`.
+    pub fn open_releases(
         feeds: &Path,
-        shelves: Shelves,
+        tags: ReleaseTags,
         keys: &[SecretKey],
         also_trust: &[PublicKey],
     ) -> Result<Self> {
-        Self::read(feeds, Some(shelves), keys, also_trust)
+        Self::read(feeds, Some(tags), keys, also_trust)
+    }
+
+    /// The former name of [`Self::open_releases`].
+    #[deprecated(note = "renamed to `open_releases`")]
+    pub fn open_shelves(
+        feeds: &Path,
+        tags: ReleaseTags,
+        keys: &[SecretKey],
+        also_trust: &[PublicKey],
+    ) -> Result<Self> {
+        Self::open_releases(feeds, tags, keys, also_trust)
     }
 
     fn read(
         dir: &Path,
-        shelves: Option<Shelves>,
+        tags: Option<ReleaseTags>,
         keys: &[SecretKey],
         also_trust: &[PublicKey],
     ) -> Result<Self> {
-        let folder = Folder(dir.to_owned());
-        let Some(sequence) = head(dir)? else { return Ok(Self { folder, newest: None, shelves }) };
-        let name = shelves.as_ref().map_or(folder.name(), |shelves| shelves.name.clone());
-        let own = || keys.iter().map(SecretKey::public);
+        let mut site = Self { folder: Folder(dir.to_owned()), newest: None, tags };
+        let Some(sequence) = newest_sequence(dir)? else { return Ok(site) };
         let mut trust = Trust::default();
-        trust.add_keys(own().chain(also_trust).cloned());
-        let newest = trust.take(&folder, sequence, None).map_err(|error| match error {
-            Error::Untrusted { signer: Some(signer), retired: false, .. } => {
-                KeyProblem::FeedSignedByOther {
-                    site: name,
-                    signer,
-                    signing_keys: own().map(PublicKey::id).collect(),
-                }
-                .into()
+        trust.add_keys(keys.iter().map(SecretKey::public).chain(also_trust).cloned());
+        let newest = match trust.fetch_feed(&site.folder, sequence, None) {
+            Err(Error::Untrusted { signer: Some(signer), retired: false, .. }) => {
+                let signing_keys = key_ids(keys);
+                let site = site.name();
+                return Err(KeyProblem::FeedSignedByOther { site, signer, signing_keys }.into());
             }
-            other => other,
-        })?;
-        let set = &newest.feed.keys;
-        if let Some(key) = own().find(|key| set.retired.contains(&key.id())) {
-            return Err(KeyProblem::SigningWithRetired { key: key.id() }.into());
-        }
-        if !own().any(|key| set.trusted.contains(key)) {
-            return Err(KeyProblem::NotTrustedByClients {
-                trusted: set.trusted.iter().map(PublicKey::id).collect(),
-                signing_keys: own().map(PublicKey::id).collect(),
-            }
-            .into());
-        }
-        Ok(Self { folder, newest: Some(newest), shelves })
+            result => result?,
+        };
+        check_signing_keys(keys, &newest.feed.keys)?;
+        site.newest = Some(newest);
+        Ok(site)
     }
 
-    /// What it is, for messages.
-    pub(super) fn kind(&self) -> SiteKind {
-        if self.shelves.is_some() { SiteKind::Repository } else { SiteKind::Folder }
-    }
-
-    /// Its newest feed.
-    pub fn newest(&self) -> Option<&Signed> {
+    /// The site's newest feed.
+    pub fn newest(&self) -> Option<&SignedFeed> {
         self.newest.as_ref()
     }
 
-    /// Whether the pointer names the newest feed. After a release that was killed, it does not.
+    /// Whether the pointer names the newest feed. It may not after a release was killed.
     pub fn is_live(&self) -> bool {
-        let pointer = std::fs::read(self.path(Pointer::FILE))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice::<Pointer>(&bytes).ok());
-        pointer.map(|pointer| pointer.sequence)
-            == self.newest.as_ref().map(|signed| signed.link.sequence)
+        let newest = self.newest.as_ref().map(|signed| signed.link.sequence);
+        self.pointer_sequence() == newest
     }
 
-    /// Where a file is or would be.
+    /// The path that one of the site's files has, or would have.
     pub fn path(&self, file: &str) -> PathBuf {
         self.folder.0.join(file)
     }
+
+    pub(super) fn kind(&self) -> SiteKind {
+        if self.tags.is_some() { SiteKind::Repository } else { SiteKind::Folder }
+    }
+
+    fn name(&self) -> String {
+        match &self.tags {
+            Some(tags) => tags.name.clone(),
+            None => self.folder.name(),
+        }
+    }
+
+    fn pointer_sequence(&self) -> Option<u64> {
+        let bytes = std::fs::read(self.path(Pointer::FILE)).ok()?;
+        let pointer: Pointer = serde_json::from_slice(&bytes).ok()?;
+        Some(pointer.sequence)
+    }
 }
 
-/// The highest feed that has its signature, which is written after all its other files.
+/// Refuses keys whose signatures the clients of a feed with the `published` keys would not accept.
+fn check_signing_keys(keys: &[SecretKey], published: &KeySet) -> Result<()> {
+    let signing_keys = key_ids(keys);
+    if let Some(&key) = signing_keys.iter().find(|key| published.retired.contains(key)) {
+        return Err(KeyProblem::SigningWithRetired { key }.into());
+    }
+    if !keys.iter().any(|key| published.trusted.contains(key.public())) {
+        let trusted = published.trusted_ids();
+        return Err(KeyProblem::NotTrustedByClients { trusted, signing_keys }.into());
+    }
+    Ok(())
+}
+
+fn key_ids(keys: &[SecretKey]) -> Vec<KeyId> {
+    keys.iter().map(|key| key.public().id()).collect()
+}
+
+/// The highest number of a feed that has its signature, which is published after its other files.
 ///
-/// The pointer is not asked: whoever turned it back could have a withdrawal or a retirement undone.
-pub(super) fn head(dir: &Path) -> Result<Option<u64>> {
+/// The pointer is ignored, because anyone who set it back could otherwise have the next release
+/// undo a withdrawal or a key's retirement.
+pub(super) fn newest_sequence(dir: &Path) -> Result<Option<u64>> {
     if !dir.try_exists()? {
         return Ok(None);
     }
-    let number =
-        |name: &str| name.strip_prefix("feed-")?.strip_suffix(".json.minisig")?.parse().ok();
-    let head = fs_err::read_dir(dir)?
+    let newest = fs_err::read_dir(dir)?
         .flatten()
-        .filter_map(|entry| number(entry.file_name().to_str()?))
+        .filter_map(|entry| sequence_of_signature(entry.file_name().to_str()?))
         .max();
-    if head.is_none() && dir.join(Pointer::FILE).exists() {
+    if newest.is_none() && dir.join(Pointer::FILE).exists() {
         return Err(PublishProblem::NoSignedFeed { site: dir.to_owned() }.into());
     }
-    Ok(head)
+    Ok(newest)
+}
+
+/// Reads the number in a name such as `feed-7.json.minisig`.
+fn sequence_of_signature(name: &str) -> Option<u64> {
+    name.strip_prefix("feed-")?.strip_suffix(".json.minisig")?.parse().ok()
 }

@@ -1,4 +1,4 @@
-//! A release that waits in an outbox, and the step that publishes it to a folder.
+//! Checks a release that waits in an outbox, and publishes it to a folder.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -6,154 +6,237 @@ use std::path::{Path, PathBuf};
 
 use fatship_packaging::{Digest, atomic};
 
-use super::strata;
-use crate::feed::parse_versioned;
-use crate::keys::Signature;
+use super::{site, strata};
+use crate::keys::{SIGNATURE_SUFFIX, Signature};
 use crate::{
-    Entry, Error, Feed, Fetch, Folder, Link, Pointer, PublishProblem, Result, Signed, Trust,
+    Feed, Fetch, Folder, Link, PackageEntry, Pointer, PublishProblem, Result, SignedFeed, Trust,
 };
 
-/// A whole release that follows the site's newest feed, or is that feed.
+/// A complete release in an outbox. Its feed follows the site's newest one, or is that feed.
 #[non_exhaustive]
-pub struct Staged {
-    /// Its feed.
-    pub signed: Signed,
+pub struct StagedRelease {
+    /// The release's feed.
+    pub signed: SignedFeed,
     /// The feed before it.
     pub previous: Option<Feed>,
-    /// Its files, from the outbox.
+    /// The release's files, as paths inside the outbox.
     pub files: Vec<String>,
     outbox: PathBuf,
     site: PathBuf,
 }
 
-/// Copies an outbox's files to the site, and then moves the pointer. Gives the files that it copied.
+/// Copies an outbox's files to the site, with the pointer last. Returns the files that it copied.
 ///
 /// A rerun copies only what is missing. No key is needed.
 pub fn publish(outbox: &Path, site: &Path) -> Result<Vec<String>> {
-    let staged = Staged::open(outbox, site)?;
+    let staged = StagedRelease::open(outbox, site)?;
     let missing = staged.missing()?;
     for file in &missing {
-        let (from, to) = (outbox.join(file), site.join(file));
-        if is_replaced(file) {
+        let from = outbox.join(file);
+        let to = site.join(file);
+        if is_replaced_by_each_release(file) {
             atomic::write(&to, &fs_err::read(from)?)?;
-        } else if !atomic::create(&to, fs_err::File::open(&from)?)? {
-            staged.check_same(file)?;
+            continue;
+        }
+        let created = atomic::create(&to, fs_err::File::open(&from)?)?;
+        // Another publisher may have created the file in the meantime.
+        if !created {
+            staged.check_same_on_site(file)?;
         }
     }
     Ok(missing)
 }
 
-fn damaged(file: &str) -> Error {
-    PublishProblem::DamagedFile { file: file.to_owned() }.into()
-}
-
-fn is_replaced(file: &str) -> bool {
-    file == Pointer::FILE || strata::is_feed_file(file)
-}
-
-impl Staged {
-    /// Checks the outbox against the site's feeds, and that it was not damaged on its way here.
+impl StagedRelease {
+    /// Checks that the outbox is undamaged, and that its feed follows the site's newest one.
     pub fn open(outbox: &Path, site: &Path) -> Result<Self> {
         let folder = Folder(outbox.to_owned());
-        let pointer = folder
-            .fetch(Pointer::FILE, Feed::LIMIT)?
-            .ok_or_else(|| PublishProblem::NothingStaged { outbox: outbox.to_owned() })?;
-        let Pointer { sequence, .. } = parse_versioned(Pointer::FILE, &pointer)?;
-        let read = |dir: &Path, sequence| {
-            Feed::parse(sequence, &fs_err::read(dir.join(Feed::file(sequence)))?)
+        let Some(pointer) = folder.fetch(Pointer::FILE, Feed::LIMIT)? else {
+            return Err(PublishProblem::NothingStaged { outbox: outbox.to_owned() }.into());
         };
-        let feed = read(outbox, sequence)?;
-        let previous = feed.previous.and_then(|link| read(site, link.sequence).ok());
-        // A key that a feed retires may be the one that signs it.
-        let mut trust = Trust::default();
-        trust.add_keys(previous.iter().chain([&feed]).flat_map(|feed| feed.keys.trusted.clone()));
-        let signed = trust.take(&folder, sequence, None)?;
-        for entry in feed.entries().iter().filter(|entry| !entry.is_elsewhere()) {
-            let whole = match outbox.join(&entry.url) {
-                new if new.exists() => Digest::of_file(&new)? == entry.sha256,
-                _ => site.join(&entry.url).metadata().is_ok_and(|old| old.len() == entry.size),
-            };
-            if !whole {
-                return Err(damaged(&entry.url));
-            }
-        }
-        let files = listing(outbox, "")?;
-        for file in files.iter().filter(|file| file.ends_with(".minisig")) {
-            Signature::parse(file, &fs_err::read(outbox.join(file))?).map_err(|_| damaged(file))?;
-        }
+        let sequence = Pointer::parse(&pointer)?.sequence;
+        let feed = read_unverified(outbox, sequence)?;
+        let previous = feed.previous.and_then(|link| read_unverified(site, link.sequence).ok());
 
-        let link = |sequence| {
-            Ok::<_, Error>(Link {
-                sequence,
-                sha256: Digest::of_file(&site.join(Feed::file(sequence)))?,
-            })
-        };
-        let live = super::site::head(site)?.map(link).transpose()?;
-        if live != Some(signed.link) && live != feed.previous {
+        // The previous feed's keys count too, since a feed may retire the key that signs it.
+        let mut trust = Trust::default();
+        if let Some(previous) = &previous {
+            trust.add_keys(previous.keys.trusted.clone());
+        }
+        trust.add_keys(feed.keys.trusted.clone());
+        let signed = trust.fetch_feed(&folder, sequence, None)?;
+
+        check_archives(&feed, outbox, site)?;
+        let files = list_files(outbox, "")?;
+        check_signatures_are_complete(outbox, &files)?;
+        let newest = newest_link(site)?;
+        if newest != Some(signed.link) && newest != feed.previous {
             return Err(PublishProblem::FeedChanged.into());
         }
         Ok(Self { signed, previous, files, outbox: outbox.to_owned(), site: site.to_owned() })
     }
 
-    /// The packages whose archives it brings, each with its file in the outbox.
-    pub fn archives(&self) -> Vec<(Entry, &str)> {
+    /// The packages whose archives are in the outbox, each with its file there.
+    pub fn archives(&self) -> Vec<(PackageEntry, &str)> {
         let files: BTreeSet<&str> = self.files.iter().map(String::as_str).collect();
-        let with_file = |entry: Entry| {
-            // An archive that is elsewhere has its place in the outbox at the end of its address.
-            let tails = entry.url.match_indices('/').map(|(slash, _)| &entry.url[slash + 1..]);
-            let file = *[&*entry.url].into_iter().chain(tails).find_map(|tail| files.get(tail))?;
-            Some((entry, file))
-        };
-        self.signed.feed.entries().into_iter().filter_map(with_file).collect()
+        let mut archives = Vec::new();
+        for entry in self.signed.feed.entries() {
+            if let Some(file) = file_at_end_of(&entry.url, &files) {
+                archives.push((entry, file));
+            }
+        }
+        archives
     }
 
     /// The files that [`publish`] would copy to the site's folder, in order.
     pub fn missing(&self) -> Result<Vec<String>> {
-        if let Some((entry, _)) = self.archives().iter().find(|(entry, _)| entry.is_elsewhere()) {
-            return Err(PublishProblem::StagedForOtherSite { url: entry.url.clone() }.into());
+        for (entry, _) in self.archives() {
+            if entry.is_elsewhere() {
+                return Err(PublishProblem::StagedForOtherSite { url: entry.url }.into());
+            }
         }
         let mut missing = Vec::new();
         for file in &self.files {
-            let to = self.site.join(file);
-            let there = match is_replaced(file) {
-                true => std::fs::read(&to).ok() == Some(fs_err::read(self.outbox.join(file))?),
-                false => to.try_exists()? && self.check_same(file).map(|()| true)?,
-            };
-            missing.extend((!there).then(|| file.clone()));
+            if !self.is_on_site(file)? {
+                missing.push(file.clone());
+            }
         }
-        // Creating the feed claims its number, so its pages come after it. Its signatures say that all is there.
-        missing.sort_by_key(|file| {
-            (
-                file == Pointer::FILE,
-                is_replaced(file),
-                file.ends_with(".minisig"),
-                !file.contains('/') && !file.starts_with("feed-"),
-                file.starts_with("feed-"),
-            )
-        });
+        missing.sort_by_key(|file| PublishOrder::of(file));
         Ok(missing)
     }
 
-    fn check_same(&self, file: &str) -> Result<()> {
-        let (from, to) = (self.outbox.join(file), self.site.join(file));
-        // Signatures are salted, so one that a killed release left differs and is as good.
-        if !file.ends_with(".minisig") && Digest::of_file(&from)? != Digest::of_file(&to)? {
-            return Err(PublishProblem::PublishedWithOtherContent { path: to }.into());
+    fn is_on_site(&self, file: &str) -> Result<bool> {
+        let on_site = self.site.join(file);
+        if is_replaced_by_each_release(file) {
+            let staged = fs_err::read(self.outbox.join(file))?;
+            return Ok(std::fs::read(&on_site).is_ok_and(|published| published == staged));
+        }
+        if !on_site.try_exists()? {
+            return Ok(false);
+        }
+        self.check_same_on_site(file)?;
+        Ok(true)
+    }
+
+    /// Refuses a file that the site has with other content.
+    fn check_same_on_site(&self, file: &str) -> Result<()> {
+        // Signatures are salted, so one that a killed release left behind differs but is as good.
+        if file.ends_with(SIGNATURE_SUFFIX) {
+            return Ok(());
+        }
+        let path = self.site.join(file);
+        if Digest::of_file(&self.outbox.join(file))? != Digest::of_file(&path)? {
+            return Err(PublishProblem::PublishedWithOtherContent { path }.into());
         }
         Ok(())
     }
 }
 
-/// The files under `dir/prefix`, without hidden ones.
-fn listing(dir: &Path, prefix: &str) -> io::Result<Vec<String>> {
+/// The order in which files are published. It lets a rerun finish a release that was killed.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum PublishOrder {
+    /// Archives and the other files in a version's folder.
+    VersionFile,
+    /// Creating the feed claims its number against other publishers.
+    Feed,
+    /// Files beside the feed, such as its support pages, may be named for that number.
+    TopLevelFile,
+    VersionFileSignature,
+    /// A feed's signature tells the next publisher that the feed's files are all there.
+    FeedSignature,
+    TopLevelFileSignature,
+    StrataFeed,
+    /// Clients see the release once the pointer is replaced.
+    Pointer,
+}
+
+impl PublishOrder {
+    fn of(file: &str) -> Self {
+        if file == Pointer::FILE {
+            return Self::Pointer;
+        }
+        if strata::is_feed_file(file) {
+            return Self::StrataFeed;
+        }
+        let (content, signature) = if file.starts_with("feed-") {
+            (Self::Feed, Self::FeedSignature)
+        } else if file.contains('/') {
+            (Self::VersionFile, Self::VersionFileSignature)
+        } else {
+            (Self::TopLevelFile, Self::TopLevelFileSignature)
+        };
+        if file.ends_with(SIGNATURE_SUFFIX) { signature } else { content }
+    }
+}
+
+/// Whether the file is one of the few that change. All others are written once.
+fn is_replaced_by_each_release(file: &str) -> bool {
+    file == Pointer::FILE || strata::is_feed_file(file)
+}
+
+fn read_unverified(dir: &Path, sequence: u64) -> Result<Feed> {
+    let bytes = fs_err::read(dir.join(Feed::file(sequence)))?;
+    Feed::parse(sequence, &bytes)
+}
+
+/// The number and hash of the site's newest feed.
+fn newest_link(site: &Path) -> Result<Option<Link>> {
+    let Some(sequence) = site::newest_sequence(site)? else { return Ok(None) };
+    let sha256 = Digest::of_file(&site.join(Feed::file(sequence)))?;
+    Ok(Some(Link { sequence, sha256 }))
+}
+
+/// Checks each new archive by its hash, and each one that is already published by its size.
+fn check_archives(feed: &Feed, outbox: &Path, site: &Path) -> Result<()> {
+    for entry in feed.entries().into_iter().filter(|entry| !entry.is_elsewhere()) {
+        let staged = outbox.join(&entry.url);
+        let is_intact = if staged.exists() {
+            Digest::of_file(&staged)? == entry.sha256
+        } else {
+            site.join(&entry.url).metadata().is_ok_and(|published| published.len() == entry.size)
+        };
+        if !is_intact {
+            return Err(PublishProblem::DamagedFile { file: entry.url }.into());
+        }
+    }
+    Ok(())
+}
+
+/// Signatures are written without syncing, so a power cut may have left one cut short.
+fn check_signatures_are_complete(outbox: &Path, files: &[String]) -> Result<()> {
+    for file in files.iter().filter(|file| file.ends_with(SIGNATURE_SUFFIX)) {
+        let bytes = fs_err::read(outbox.join(file))?;
+        if Signature::parse(file, &bytes).is_err() {
+            return Err(PublishProblem::DamagedFile { file: file.clone() }.into());
+        }
+    }
+    Ok(())
+}
+
+/// Finds an archive among the outbox's files. A web address ends in the archive's place there.
+fn file_at_end_of<'a>(url: &str, files: &BTreeSet<&'a str>) -> Option<&'a str> {
+    let mut rest = url;
+    loop {
+        if let Some(file) = files.get(rest) {
+            return Some(file);
+        }
+        (_, rest) = rest.split_once('/')?;
+    }
+}
+
+/// Lists the files at any depth under `dir/prefix`, without hidden ones.
+fn list_files(dir: &Path, prefix: &str) -> io::Result<Vec<String>> {
     let mut files = Vec::new();
     for entry in fs_err::read_dir(dir.join(prefix))? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
-        match entry.file_type()?.is_dir() {
-            _ if name.starts_with('.') => {}
-            true => files.extend(listing(dir, &format!("{prefix}{name}/"))?),
-            false => files.push(format!("{prefix}{name}")),
+        if name.starts_with('.') {
+            continue;
+        }
+        if entry.file_type()?.is_dir() {
+            files.extend(list_files(dir, &format!("{prefix}{name}/"))?);
+        } else {
+            files.push(format!("{prefix}{name}"));
         }
     }
     files.sort();

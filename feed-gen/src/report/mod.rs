@@ -1,37 +1,36 @@
 //! A card owner's report: one run of a package on one GPU.
 //!
-//! It comes from a stranger. Every text in it is to be escaped wherever it is shown.
+//! A report comes from a stranger, so every text in it must be escaped wherever it is shown.
 
 #[cfg(feature = "release")]
-mod filed;
+mod accepted;
 #[cfg(feature = "release")]
 mod read;
 #[cfg(feature = "release")]
 mod validate;
 
 #[cfg(feature = "release")]
-pub use filed::{Accepted, Filed, Origin};
-
+pub use accepted::{Acceptance, AcceptedReport, Origin};
 pub use fatship_packaging::smoke::Figure;
 
 use fatship_gpu::{Arch, Backend, Platform};
-use fatship_packaging::{CodeHashes, Compiler, Digest, Product};
+use fatship_packaging::{CodeHashes, Compiler, Digest, Manifest, Product};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-/// The report. Readers ignore members that they do not know.
+/// A card report, as `report.json` holds it. Readers ignore members that they do not know.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Report {
+pub struct CardReport {
     /// The version of this format.
     pub schema: u32,
-    /// When it ran.
+    /// When the package ran.
     pub created_at: Timestamp,
     /// The program that wrote it, and its version.
     pub made_by: String,
-    /// What ran.
-    pub package: Subject,
-    /// The card that it ran on, or was to run on; `None` for a run on the CPU.
+    /// The package that ran.
+    pub package: TestedPackage,
+    /// The card that it ran on, or should have run on. It is `None` for a run on the CPU.
     pub gpu: Option<Card>,
     /// The PC's other GPUs.
     #[serde(default)]
@@ -39,7 +38,7 @@ pub struct Report {
     /// The rest of the PC.
     #[serde(default)]
     pub system: System,
-    /// The device code that the card was given.
+    /// The hashes of the device code that the card was given.
     #[serde(default)]
     pub code: CodeHashes,
     /// Whether the engine computed on that card, and every result was right.
@@ -48,11 +47,11 @@ pub struct Report {
     pub summary: String,
     /// Each kernel's result.
     #[serde(default)]
-    pub kernels: Vec<Check>,
+    pub kernels: Vec<KernelResult>,
     /// What the bench measured.
     #[serde(default)]
     pub figures: Vec<Figure>,
-    /// What else would help a maintainer: a diagnosis, why the bench failed, the end of a log.
+    /// Anything else that would help a maintainer, such as a diagnosis or the end of a log.
     #[serde(default)]
     pub notes: Vec<String>,
 }
@@ -60,14 +59,14 @@ pub struct Report {
 /// The package that a report is about.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Subject {
-    /// Its name.
+pub struct TestedPackage {
+    /// The package's name.
     pub name: String,
-    /// Its product.
+    /// Its product and version.
     pub product: Product,
-    /// Where it runs.
+    /// The platform that it runs on.
     pub platform: Platform,
-    /// What it computes with.
+    /// The backend that it computes with.
     pub backend: Backend,
     /// Whether the owner built it, and did not take it from the feed.
     pub self_built: bool,
@@ -81,26 +80,26 @@ pub struct Subject {
     pub toolchains: Vec<Compiler>,
 }
 
-/// A GPU.
+/// One of the PC's GPUs.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Card {
-    /// Its name.
+    /// The card's name.
     pub name: String,
-    /// What the chip is.
+    /// The arch of its chip.
     pub arch: Option<Arch>,
-    /// What `HSA_OVERRIDE_GFX_VERSION` made the runtime take it for during the run.
+    /// The arch that the runtime took it for under `HSA_OVERRIDE_GFX_VERSION`.
     pub override_arch: Option<Arch>,
     /// Its PCI vendor and device id, as `1002:73FF`.
     pub pci_id: Option<String>,
-    /// Its memory.
+    /// The size of its memory.
     pub memory_mib: Option<u64>,
     /// Whether it is inside the CPU.
     pub integrated: bool,
 }
 
-/// The PC around the card.
+/// The PC that has the card.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -109,32 +108,32 @@ pub struct System {
     pub os: Option<String>,
     /// Its CPU.
     pub cpu: Option<String>,
-    /// Its memory.
+    /// The size of its memory.
     pub ram_mib: Option<u64>,
     /// The GPU driver's version.
     pub driver: Option<String>,
     /// The HIP version, or the CUDA version that the driver offers.
     pub runtime: Option<String>,
-    /// The file that it was loaded from.
+    /// The file that the runtime was loaded from.
     pub runtime_path: Option<String>,
 }
 
 /// One kernel's result.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Check {
-    /// The kernel.
+pub struct KernelResult {
+    /// The kernel's name.
     pub name: String,
-    /// Its component.
+    /// The component that it belongs to.
     pub component: Option<String>,
-    /// Whether it was right.
+    /// Whether its result was right.
     pub passed: bool,
     /// What was wrong.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
 }
 
-impl Report {
+impl CardReport {
     /// The version of the format that this crate writes, and the newest that it reads.
     pub const SCHEMA: u32 = 1;
     /// The most bytes in a report, or in an issue that holds one.
@@ -144,10 +143,9 @@ impl Report {
     /// The most items in any one list.
     pub const MAX_ITEMS: usize = 500;
 
-    /// A report of a package that has not run yet.
-    pub fn new(made_by: String, manifest: &fatship_packaging::Manifest, self_built: bool) -> Self {
-        let (other_gpus, system, code, summary, kernels, figures, notes) = Default::default();
-        let package = Subject {
+    /// Starts the report for a package that has not run yet.
+    pub fn new(made_by: String, manifest: &Manifest, self_built: bool) -> Self {
+        let package = TestedPackage {
             name: manifest.name.clone(),
             product: manifest.product.clone(),
             platform: manifest.platform,
@@ -164,24 +162,42 @@ impl Report {
             made_by,
             package,
             gpu: None,
-            other_gpus,
-            system,
-            code,
+            other_gpus: Vec::new(),
+            system: System::default(),
+            code: CodeHashes::default(),
             passed: false,
-            summary,
-            kernels,
-            figures,
-            notes,
+            summary: String::new(),
+            kernels: Vec::new(),
+            figures: Vec::new(),
+            notes: Vec::new(),
         }
     }
 
-    /// The physical arch of its card, without features.
+    /// The physical arch of its card, without feature settings.
     pub fn arch(&self) -> Option<Arch> {
         Some(self.gpu.as_ref()?.arch.as_ref()?.base())
     }
 
-    /// Twelve digits that name it, however its JSON was laid out.
+    /// Twelve hexadecimal digits that identify the report, however its JSON was laid out.
     pub fn id(&self) -> String {
         Digest::of(&serde_json::to_vec(self).unwrap_or_default()).short()
     }
 }
+
+/// The former name of [`CardReport`].
+#[deprecated(note = "renamed to `CardReport`")]
+pub type Report = CardReport;
+/// The former name of [`TestedPackage`].
+#[deprecated(note = "renamed to `TestedPackage`")]
+pub type Subject = TestedPackage;
+/// The former name of [`KernelResult`].
+#[deprecated(note = "renamed to `KernelResult`")]
+pub type Check = KernelResult;
+/// The former name of [`AcceptedReport`].
+#[cfg(feature = "release")]
+#[deprecated(note = "renamed to `AcceptedReport`")]
+pub type Filed = AcceptedReport;
+/// The former name of [`Acceptance`].
+#[cfg(feature = "release")]
+#[deprecated(note = "renamed to `Acceptance`")]
+pub type Accepted = Acceptance;

@@ -3,13 +3,13 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Report;
+use super::CardReport;
 use crate::{Error, ReportLimit, ReportProblem, Result};
 
 /// The heading that GitHub puts above the issue form's field for the report.
 const FIELD_HEADING: &str = "### Report";
 
-impl Report {
+impl CardReport {
     /// Reads a report from its JSON, or from the body of an issue that holds it.
     ///
     /// `name` is what messages call the text.
@@ -79,16 +79,16 @@ fn field_start(text: &str) -> Option<usize> {
 /// Finds a member that is over a limit, at or below `value`, whose own name is `member`.
 fn first_over_limit<'a>(value: &'a Value, member: &'a str) -> Option<(&'a str, ReportLimit)> {
     match value {
-        Value::String(text) if text.chars().count() > Report::MAX_TEXT => {
+        Value::String(text) if text.chars().count() > CardReport::MAX_TEXT => {
             Some((member, ReportLimit::TextLength))
         }
-        Value::Array(items) if items.len() > Report::MAX_ITEMS => {
+        Value::Array(items) if items.len() > CardReport::MAX_ITEMS => {
             Some((member, ReportLimit::ListLength))
         }
-        Value::Object(members) if members.len() > Report::MAX_ITEMS => {
+        Value::Object(members) if members.len() > CardReport::MAX_ITEMS => {
             Some((member, ReportLimit::MemberCount))
         }
-        Value::Object(members) if members.keys().any(|key| key.len() > Report::MAX_TEXT) => {
+        Value::Object(members) if members.keys().any(|key| key.len() > CardReport::MAX_TEXT) => {
             Some((member, ReportLimit::NameLength))
         }
         Value::Array(items) => items.iter().find_map(|item| first_over_limit(item, member)),

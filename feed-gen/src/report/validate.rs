@@ -2,14 +2,14 @@
 
 use fatship_gpu::{Arch, Catalog};
 
-use super::Report;
+use super::CardReport;
 use crate::{ReportProblem, Result};
 
-impl Report {
+impl CardReport {
     /// The arch that this report is evidence for, whether it passed or failed.
     ///
     /// The error says why it is evidence for no arch.
-    pub fn speaks_for(&self, catalog: &Catalog) -> Result<Arch> {
+    pub fn evidence_arch(&self, catalog: &Catalog) -> Result<Arch> {
         let backend = self.package.backend;
         let (Some(card), Some(vendor)) = (&self.gpu, backend.vendor()) else {
             return Err(ReportProblem::RanOnCpu.into());
@@ -32,6 +32,12 @@ impl Report {
             return Err(ReportProblem::PassedWithFailedKernel.into());
         }
         Ok(arch)
+    }
+
+    /// The former name of [`Self::evidence_arch`].
+    #[deprecated(note = "renamed to `evidence_arch`")]
+    pub fn speaks_for(&self, catalog: &Catalog) -> Result<Arch> {
+        self.evidence_arch(catalog)
     }
 }
 

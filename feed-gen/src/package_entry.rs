@@ -1,4 +1,4 @@
-//! A package as a feed lists it, and what is known of it on each arch.
+//! A package's entry in a feed, with the evidence for each of its archs.
 
 use std::collections::BTreeMap;
 
@@ -8,8 +8,12 @@ use fatship_packaging::{Digest, Floors, HipRuntime, OptionalLibrary, member};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::is_web;
+
 keywords! {
-    /// How much is known about a package on an arch, least first. A smoke test gives only [`Evidence`].
+    /// How well a package is known to work on an arch, from the weakest level to the strongest.
+    ///
+    /// A smoke test alone gives one of the two levels of [`Evidence`].
     #[non_exhaustive]
     pub enum Level: "level of evidence" {
         /// It was compiled and audited, and has not run on such a card.
@@ -24,7 +28,7 @@ keywords! {
 }
 
 keywords! {
-    /// What [`Entry::requires`] may hold for this client.
+    /// The values of [`PackageEntry::requires`] that this client understands.
     #[non_exhaustive]
     pub enum Requirement: "requirement" {
         /// The engine starts only with the manifest's `library_path` on `PATH`.
@@ -34,41 +38,41 @@ keywords! {
     }
 }
 
-/// An arch that the matrix calls experimental.
+/// The progress of an experimental arch, which passing reports promote to an ordinary one.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Trial {
-    /// The passing reports that promote it.
+    /// How many passing reports promote the arch.
     pub needed: u32,
-    /// Those that count so far.
+    /// How many passing reports count so far.
     pub passed: u32,
-    /// Whether it is picked without being asked for.
+    /// Whether the arch is promoted, so that clients pick it without being asked to.
     pub promoted: bool,
-    /// Until then its images stand here, where a client that knows no trials does not look.
+    /// The arch's images until it is promoted. Older clients do not look here, so never pick it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
 }
 
-/// A package in a feed.
+/// A package as a feed lists it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Entry {
-    /// `<platform>-<backend>-<variant>`.
+pub struct PackageEntry {
+    /// The package's name: `<platform>-<backend>-<variant>`.
     pub name: String,
     /// The product's version.
     pub version: String,
-    /// From 1; it rises when the package is rebuilt within a version.
+    /// This starts at 1, and rises each time the package is rebuilt within a version.
     pub revision: u32,
-    /// Where it runs.
+    /// The platform that it runs on.
     pub platform: Platform,
-    /// What it computes with.
+    /// The backend that it computes with.
     pub backend: Backend,
     /// The archs of `images`.
     pub archs: Vec<Arch>,
     /// Its device code, each with the driver or runtime that it needs.
     pub images: Vec<Image>,
-    /// The components that are on.
+    /// The components that are enabled.
     #[serde(default)]
     pub components: Vec<Component>,
     /// The libraries that the engine does without on an arch, since they lack code or data for it.
@@ -79,31 +83,32 @@ pub struct Entry {
     pub floors: Floors,
     /// Where its HIP runtime comes from.
     pub hip_runtime: Option<HipRuntime>,
-    /// By arch, or `cpu`, what is known of it. Text, so that a level newer than a client does no harm.
+    /// The [`Level`] for each arch, or for `cpu`. It is text, so that an older client can still
+    /// read an entry that has a newer level.
     #[serde(default)]
     pub evidence: BTreeMap<String, String>,
-    /// By arch, the hash of the device code that such a card runs.
+    /// For each arch, the hash of the device code that such a card runs.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub code: BTreeMap<String, Digest>,
-    /// By arch, how many accepted reports show that code failing.
+    /// For each arch, how many accepted reports show that code failing.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub failing: BTreeMap<String, u32>,
-    /// By arch, those that are or were experimental.
+    /// The trial of each arch that is or was experimental.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub experimental: BTreeMap<String, Trial>,
     /// The archive's format: `zip`.
     pub format: String,
-    /// The archive, from the feed's folder; or a web address.
+    /// The archive's path from the feed's folder, or its web address.
     pub url: String,
-    /// The archive's size.
+    /// The archive's size, in bytes.
     pub size: u64,
     /// The archive's hash.
     pub sha256: Digest,
-    /// The hash of the manifest in it, which has every other file's.
+    /// The hash of the archive's manifest, which lists the hash of every other file.
     pub manifest_sha256: Digest,
-    /// The size of its files.
+    /// The size of the unpacked files, in bytes.
     pub installed_size: u64,
-    /// What a client must understand to use it. An older client passes over such a package.
+    /// Each [`Requirement`] that a client must understand. A client that does not skips the package.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requires: Vec<String>,
 }
@@ -111,90 +116,92 @@ pub struct Entry {
 /// A component of a package, and the archs that it has code for.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Component {
-    /// Its name.
+    /// The component's name.
     pub name: String,
-    /// Its archs.
+    /// The archs that it has code for.
     pub archs: Vec<Arch>,
 }
 
-impl Entry {
-    /// What the project's smoke test has shown on a device, or with `None` on the CPU.
+impl PackageEntry {
+    /// What the project's own smoke test has shown on a device. `None` stands for the CPU.
     pub fn evidence_for(&self, device: Option<&Arch>) -> Evidence {
         if self.level_for(device) == Level::Verified { Evidence::Verified } else { Evidence::Built }
     }
 
-    /// All that is known of it there, reports included.
+    /// The level of evidence on a device, with owners' reports counted. `None` stands for the CPU.
     pub fn level_for(&self, device: Option<&Arch>) -> Level {
-        let key = device.map_or("cpu".to_owned(), key);
-        self.evidence.get(&key).and_then(|level| level.parse().ok()).unwrap_or(Level::Built)
+        let level = self.evidence.get(&evidence_key(device));
+        level.and_then(|level| level.parse().ok()).unwrap_or(Level::Built)
     }
 
     /// The hash of the code that a device runs.
     pub fn code_for(&self, device: &Arch) -> Option<Digest> {
-        self.code.get(&key(device)).copied()
+        self.code.get(&arch_key(device)).copied()
     }
 
     /// How many accepted reports show that code failing on such a device.
     pub fn failing_on(&self, device: &Arch) -> u32 {
-        self.failing.get(&key(device)).copied().unwrap_or(0)
+        self.failing.get(&arch_key(device)).copied().unwrap_or(0)
     }
 
-    /// The libraries that the engine does without on such a device, each once.
+    /// The libraries that the engine does without on such a device, each listed once.
     pub fn gaps_on(&self, device: &Arch) -> Vec<&OptionalLibrary> {
-        let applies = |gap: &&OptionalLibrary| {
-            gap.arch.base() == device.base()
-                && Catalog::builtin().runs(&gap.arch.clone().into(), &device.clone().into()).is_ok()
-        };
-        let mut gaps: Vec<&OptionalLibrary> = self.gaps.iter().filter(applies).collect();
+        let mut gaps: Vec<_> = self.gaps.iter().filter(|gap| applies_to(gap, device)).collect();
         gaps.sort_by_key(|gap| &gap.library);
         gaps.dedup_by_key(|gap| &gap.library);
         gaps
     }
 
-    /// The trial that a device's arch is still in, if it is in one.
+    /// The trial of a device's arch, if that arch is still experimental.
     pub fn trial_for(&self, device: &Arch) -> Option<&Trial> {
-        self.experimental.get(&key(device)).filter(|trial| !trial.promoted)
+        self.experimental.get(&arch_key(device)).filter(|trial| !trial.promoted)
     }
 
-    /// The entry with its experimental images among the others.
+    /// Returns the entry with the images of its experimental archs moved in among the others.
     pub fn with_experimental(&self) -> Self {
         let mut entry = self.clone();
-        let held: Vec<Image> = entry
-            .experimental
-            .values_mut()
-            .flat_map(|trial| std::mem::take(&mut trial.images))
-            .collect();
-        if !held.is_empty() {
-            entry.archs.extend(held.iter().map(|image| image.arch.clone()));
-            entry.images.extend(held);
+        let mut experimental = Vec::new();
+        for trial in entry.experimental.values_mut() {
+            experimental.append(&mut trial.images);
+        }
+        if !experimental.is_empty() {
+            entry.archs.extend(experimental.iter().map(|image| image.arch.clone()));
+            entry.images.extend(experimental);
             entry.archs.sort();
             entry.images.sort();
         }
         entry
     }
 
-    /// Whether its archive has an address of its own, and is not in the feed's folder.
+    /// Whether the archive has a web address of its own, and so is not in the feed's folder.
     pub fn is_elsewhere(&self) -> bool {
         is_web(&self.url)
     }
 
-    /// Reads an entry, unless this program does not understand it.
+    /// Reads an entry. Returns `None` if this program cannot use it.
     pub(crate) fn read(value: &Value) -> Option<Self> {
         let entry = Self::deserialize(value).ok()?;
-        let reachable = entry.is_elsewhere() || member::problem(&entry.url).is_none();
-        let understood = entry.requires.iter().all(|name| name.parse::<Requirement>().is_ok());
-        (entry.format == "zip" && understood && reachable).then_some(entry)
+        let has_safe_url = entry.is_elsewhere() || member::problem(&entry.url).is_none();
+        let is_understood = entry.requires.iter().all(|name| name.parse::<Requirement>().is_ok());
+        if entry.format == "zip" && is_understood && has_safe_url { Some(entry) } else { None }
     }
 }
 
-/// Whether an address is an `http` or `https` one, and not a path.
-pub fn is_web(address: &str) -> bool {
-    ["http://", "https://"].iter().any(|scheme| {
-        address.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme))
-    })
+/// Whether a gap is for this device's chip, with feature settings that the device can have.
+fn applies_to(gap: &OptionalLibrary, device: &Arch) -> bool {
+    if gap.arch.base() != device.base() {
+        return false;
+    }
+    let image = Image::from(gap.arch.clone());
+    Catalog::builtin().runs(&image, &device.clone().into()).is_ok()
 }
 
-/// What an entry's maps call a device.
-pub(crate) fn key(device: &Arch) -> String {
+/// A device's key in an entry's maps: its arch without feature settings.
+pub(crate) fn arch_key(device: &Arch) -> String {
     device.base().to_string()
+}
+
+/// A device's key in [`PackageEntry::evidence`]. `None` stands for the CPU.
+pub(crate) fn evidence_key(device: Option<&Arch>) -> String {
+    device.map_or("cpu".to_owned(), arch_key)
 }

@@ -1,0 +1,120 @@
+//! The next feed while it is being changed, and the rules that each change must keep.
+
+mod finish;
+mod keys;
+mod packages;
+mod withdraw;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::PathBuf;
+
+use fatship_gpu::Catalog;
+
+use super::{Ledger, SecretKey, Site, drops};
+use crate::report::AcceptedReport;
+use crate::{Feed, PackageEntry, ReleaseProblem, Result};
+
+/// A copy of the site's newest feed, which is changed and then signed as the next one.
+pub struct Draft<'a> {
+    site: &'a Site,
+    feed: Feed,
+    /// The archives that the site does not have yet, by their place in the outbox.
+    archives: BTreeMap<String, PathBuf>,
+    /// The outbox's folder for new archives. It is named for their version or their release's tag.
+    folder: String,
+    /// Other files to publish beside the new archives, by name.
+    attached: BTreeMap<String, PathBuf>,
+}
+
+impl<'a> Draft<'a> {
+    /// Starts from the site's newest feed, or from an empty one. The signing keys become trusted.
+    pub fn new(site: &'a Site, channel: Option<&str>, keys: &[SecretKey]) -> Result<Self> {
+        let feed = match site.newest() {
+            Some(newest) => Feed { previous: Some(newest.link), ..newest.feed.clone() },
+            None => Feed::empty(channel.unwrap_or("stable")),
+        };
+        if let Some(channel) = channel
+            && channel != feed.channel
+        {
+            let problem = ReleaseProblem::OtherChannel {
+                site: site.kind(),
+                published: feed.channel,
+                requested: channel.to_owned(),
+            };
+            return Err(problem.into());
+        }
+        let mut draft = Self {
+            site,
+            feed,
+            archives: BTreeMap::new(),
+            folder: String::new(),
+            attached: BTreeMap::new(),
+        };
+        for key in keys {
+            draft.add_key(key.public())?;
+        }
+        Ok(draft)
+    }
+
+    /// Gives the feed at least this sequence number.
+    ///
+    /// This is for clients that have seen feeds which the site no longer has.
+    pub fn continue_from(&mut self, sequence: u32) {
+        // `finish` adds one.
+        let before = u64::from(sequence).saturating_sub(1);
+        self.feed.sequence = self.feed.sequence.max(before);
+    }
+
+    /// Recomputes every package's evidence and trials from these reports.
+    ///
+    /// Reports about other products are ignored.
+    pub fn update_evidence(&mut self, reports: &[AcceptedReport], catalog: &Catalog) -> Result<()> {
+        let product = &self.feed.product;
+        let reports =
+            reports.iter().filter(|accepted| accepted.report.package.product.name == *product);
+        let ledger = Ledger::new(reports, &self.entries(), self.feed.reports.as_ref(), catalog);
+        for value in &mut self.feed.packages {
+            let Some(entry) = PackageEntry::read(value) else { continue };
+            let updated = ledger.with_evidence(&entry);
+            // An unchanged entry is not rewritten, so it keeps members that this program lacks.
+            if updated != entry {
+                *value = serde_json::to_value(updated).map_err(io::Error::from)?;
+            }
+        }
+        self.feed.reports = ledger.summary();
+        Ok(())
+    }
+
+    /// The former name of [`Self::update_evidence`].
+    #[deprecated(note = "renamed to `update_evidence`")]
+    pub fn weigh(&mut self, reports: &[AcceptedReport], catalog: &Catalog) -> Result<()> {
+        self.update_evidence(reports, catalog)
+    }
+
+    /// The draft's packages as they are now.
+    pub fn entries(&self) -> Vec<PackageEntry> {
+        self.feed.entries()
+    }
+
+    /// Describes the PCs that the published feed serves and this one would not.
+    ///
+    /// There is one line for each platform, backend and cause.
+    pub fn drops(&self, catalog: &Catalog) -> Vec<String> {
+        let Some(published) = self.site.newest() else { return Vec::new() };
+        // An arch that becomes experimental again has not lost its package.
+        let new: Vec<_> = self.entries().iter().map(PackageEntry::with_experimental).collect();
+        drops::between(&published.feed.entries(), &new, catalog)
+    }
+
+    /// Whether there is anything to publish.
+    pub fn is_changed(&self) -> bool {
+        if !self.archives.is_empty() || !self.site.is_live() {
+            return true;
+        }
+        let Some(published) = self.site.newest() else { return true };
+        // A draft always differs in its link to the previous feed, which is no change.
+        let comparable = Feed { previous: published.feed.previous, ..self.feed.clone() };
+        comparable != published.feed
+    }
+}
