@@ -19,7 +19,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         _ => eprintln!("{:40}", event.to_string()),
     };
     match updater.update(&pc, &mut progress) {
-        Ok(outcome) => outcome.notes.iter().for_each(|note| eprintln!("{note}")),
+        Ok(outcome) => {
+            for note in &outcome.notes {
+                eprintln!("{note}");
+            }
+        }
         Err(Error::NothingFits(advice)) => eprintln!("{}", advice.join("\n")),
         // Being offline is no reason not to start the engine that is there.
         Err(error) => eprintln!("Not updated: {error}"),

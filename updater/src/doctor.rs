@@ -1,12 +1,12 @@
-//! Why an engine would find no device, told before it starts.
+//! Finds out why an engine would see no GPU, before the engine is started.
 
 use std::path::Path;
 
+use fatship_gpu::Catalog;
 use fatship_gpu::probe::{Diagnosis, Machine, Probe};
-use fatship_gpu::{Catalog, join};
 use serde::Serialize;
 
-/// What the system and the runtimes see.
+/// The GPUs as the system and the runtimes see them, and why the two differ.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Examination {
@@ -17,7 +17,7 @@ pub struct Examination {
 }
 
 impl Examination {
-    /// Examines this PC. A runtime that is bundled in `engine`, any engine's folder, is tried first.
+    /// Examines this PC. If the folder `engine` has a bundled runtime, that one is tried first.
     pub fn new(engine: Option<&Path>) -> Self {
         let machine = Probe { package: engine.map(Path::to_owned), ..Probe::host() }.run();
         let diagnoses = machine
@@ -28,26 +28,24 @@ impl Examination {
         Self { machine, diagnoses }
     }
 
-    /// The findings for people, each as a label and a line.
+    /// The findings for people, each as a label and a line of text.
     pub fn rows(&self) -> Vec<(&'static str, String)> {
         let mut rows = Vec::new();
         for gpu in &self.machine.gpus {
             let kind = if gpu.integrated { "integrated" } else { "discrete" };
-            let hidden = gpu.hidden_by.as_ref().map(|variable| format!("hidden by {variable}"));
-            rows.push((
-                "GPU",
-                format!("{gpu}: {}", join([kind.to_owned()].into_iter().chain(hidden))),
-            ));
+            let state = match &gpu.hidden_by {
+                Some(variable) => format!("{kind}, hidden by {variable}"),
+                None => kind.to_owned(),
+            };
+            rows.push(("GPU", format!("{gpu}: {state}")));
         }
         if rows.is_empty() {
             rows.push(("GPU", "none from AMD or NVIDIA".into()));
         }
         for runtime in &self.machine.runtimes {
             let count = runtime.devices.len();
-            rows.push((
-                "runtime",
-                format!("{runtime} sees {count} device{}", if count == 1 { "" } else { "s" }),
-            ));
+            let devices = if count == 1 { "device" } else { "devices" };
+            rows.push(("runtime", format!("{runtime} sees {count} {devices}")));
         }
         rows.extend(self.diagnoses.iter().map(|diagnosis| ("problem", diagnosis.to_string())));
         rows.extend(self.machine.notes.iter().map(|note| ("note", note.clone())));

@@ -1,4 +1,4 @@
-//! What an update or a report is doing, for a progress display.
+//! The events by which an update or a report shows its progress.
 
 use std::fmt;
 
@@ -8,23 +8,23 @@ use std::fmt;
 pub enum Event {
     /// Another updater is at work in the folder, and this one waits for it.
     Waiting,
-    /// A package was picked that is not installed.
+    /// A package was picked, and it is not installed yet.
     Picked {
-        /// Its name.
+        /// The package's name.
         package: String,
         /// Its version.
         version: String,
     },
-    /// The whole archive is coming.
+    /// The whole archive is being downloaded.
     Downloading {
-        /// Bytes so far, those of an earlier run included.
+        /// The bytes so far, including those of an earlier run.
         done: u64,
-        /// Its size.
+        /// The archive's size.
         total: u64,
     },
-    /// Only the changed files are coming.
+    /// Only the changed files are being downloaded.
     DownloadingChanges {
-        /// Bytes so far.
+        /// The bytes so far.
         done: u64,
     },
     /// The new engine's selftest is running.
@@ -37,24 +37,30 @@ pub enum Event {
 
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let unit = |bytes: u64| if bytes < 100_000 { (1e3, "kB") } else { (1e6, "MB") };
         match self {
             Self::Waiting => f.write_str("Waiting for another updater to finish in this folder"),
             Self::Picked { package, version } => {
                 write!(f, "Fetching {} {}", package.escape_debug(), version.escape_debug())
             }
             Self::Downloading { done, total } => {
-                let (size, unit) = unit(*total);
-                let [done, total] = [*done, *total].map(|bytes| bytes as f64 / size);
+                let (bytes_per_unit, unit) = unit_for(*total);
+                let done = *done as f64 / bytes_per_unit;
+                let total = *total as f64 / bytes_per_unit;
                 write!(f, "Downloaded {done:.1} of {total:.1} {unit}")
             }
             Self::DownloadingChanges { done } => {
-                let (size, unit) = unit(*done);
-                write!(f, "Downloaded {:.1} {unit} of changes", *done as f64 / size)
+                let (bytes_per_unit, unit) = unit_for(*done);
+                let done = *done as f64 / bytes_per_unit;
+                write!(f, "Downloaded {done:.1} {unit} of changes")
             }
             Self::Testing => f.write_str("Testing the new engine"),
             Self::Checking => f.write_str("Running the selftest"),
             Self::Timing => f.write_str("Running the bench"),
         }
     }
+}
+
+/// Chooses a unit in which a size does not show as zero. Returns its bytes and its symbol.
+fn unit_for(bytes: u64) -> (f64, &'static str) {
+    if bytes < 100_000 { (1e3, "kB") } else { (1e6, "MB") }
 }

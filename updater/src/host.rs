@@ -1,19 +1,36 @@
-//! This PC's glibc, libstdc++ and CPU level, which a package's floors are held against.
+//! Finds this PC's glibc, libstdc++ and CPU level, which are compared with a package's floors.
+
+use std::process::Command;
 
 use fatship_gpu::{Os, Platform, Version};
 use fatship_packaging::{Cpu, Floors};
 
+/// What this PC has. Anything that cannot be found out is `None`.
 pub fn floors() -> Floors {
-    let linux = Platform::host().is_some_and(|host| host.os() == Os::Linux);
-    Floors {
-        glibc: linux.then(glibc).flatten(),
-        glibcxx: linux.then(glibcxx).flatten(),
-        cpu: cpu(),
+    let mut floors = Floors { cpu: cpu_level(), ..Floors::default() };
+    if Platform::host().is_some_and(|host| host.os() == Os::Linux) {
+        // `getconf` is asked first, since a glibc that adds no symbol has no symbol version.
+        floors.glibc = glibc_from_getconf().or_else(|| newest_symbol("libc.so.6", "GLIBC_"));
+        floors.glibcxx = newest_symbol("libstdc++.so.6", "GLIBCXX_");
     }
+    floors
+}
+
+fn glibc_from_getconf() -> Option<Version> {
+    let output = Command::new("getconf").arg("GNU_LIBC_VERSION").output().ok()?;
+    let text = String::from_utf8(output.stdout).ok()?;
+    Version::leading(text.strip_prefix("glibc ")?)
 }
 
 /// The highest symbol version with this prefix in the system's copy of a library.
-fn newest_version(library: &str, prefix: &str) -> Option<Version> {
+fn newest_symbol(library: &str, prefix: &str) -> Option<Version> {
+    let bytes = read_system_library(library)?;
+    let strings = bytes.split(|byte| *byte == 0);
+    let numbers = strings.filter_map(|string| string.strip_prefix(prefix.as_bytes()));
+    numbers.filter_map(|number| std::str::from_utf8(number).ok()?.parse().ok()).max()
+}
+
+fn read_system_library(library: &str) -> Option<Vec<u8>> {
     let triple = format!("{}-linux-gnu", std::env::consts::ARCH);
     let folders = [
         format!("/usr/lib/{triple}"),
@@ -22,40 +39,27 @@ fn newest_version(library: &str, prefix: &str) -> Option<Version> {
         "/lib64".into(),
         "/usr/lib".into(),
     ];
-    let bytes =
-        folders.iter().find_map(|folder| std::fs::read(format!("{folder}/{library}")).ok())?;
-    let names =
-        bytes.split(|byte| *byte == 0).filter_map(|name| name.strip_prefix(prefix.as_bytes()));
-    names.filter_map(|number| std::str::from_utf8(number).ok()?.parse().ok()).max()
-}
-
-fn glibc() -> Option<Version> {
-    // A release of glibc that adds no symbol has no symbol version, so its own word comes first.
-    let said = std::process::Command::new("getconf").arg("GNU_LIBC_VERSION").output().ok();
-    said.and_then(|said| {
-        String::from_utf8(said.stdout).ok()?.strip_prefix("glibc ").and_then(Version::leading)
-    })
-    .or_else(|| newest_version("libc.so.6", "GLIBC_"))
-}
-
-fn glibcxx() -> Option<Version> {
-    newest_version("libstdc++.so.6", "GLIBCXX_")
+    folders.iter().find_map(|folder| std::fs::read(format!("{folder}/{library}")).ok())
 }
 
 #[cfg(target_arch = "x86_64")]
-fn cpu() -> Option<Cpu> {
+fn cpu_level() -> Option<Cpu> {
     macro_rules! has {
         ($($feature:tt),+) => { $(is_x86_feature_detected!($feature))&&+ };
     }
-    let steps = [
-        has!("sse4.2", "ssse3", "popcnt", "cmpxchg16b"),
-        has!("avx2", "bmi1", "bmi2", "fma", "f16c", "lzcnt", "movbe"),
-        has!("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"),
-    ];
-    Cpu::ALL.get(steps.into_iter().take_while(|has| *has).count()).copied()
+    let level = if !has!("sse4.2", "ssse3", "popcnt", "cmpxchg16b") {
+        Cpu::V1
+    } else if !has!("avx2", "bmi1", "bmi2", "fma", "f16c", "lzcnt", "movbe") {
+        Cpu::V2
+    } else if !has!("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl") {
+        Cpu::V3
+    } else {
+        Cpu::V4
+    };
+    Some(level)
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn cpu() -> Option<Cpu> {
+fn cpu_level() -> Option<Cpu> {
     None
 }

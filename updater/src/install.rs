@@ -1,6 +1,7 @@
-//! The last step of any install: test the unpacked engine on this PC, and switch to it.
+//! The last step of any install: tests the unpacked engine on this PC, and switches to it.
 
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use fatship_gpu::Catalog;
@@ -9,32 +10,38 @@ use fatship_packaging::smoke::{self, Record, Venue};
 use fatship_packaging::{Digest, HipRuntime, Manifest, Package};
 
 use crate::root::{Slot, State};
-use crate::{Error, Event, Installed, Pc, Result, Root, pick};
+use crate::{Error, Event, Installed, Pc, Result, Root, advice, pick};
 
-const SELFTEST_LIMIT: Duration = Duration::from_secs(300);
+const SELFTEST_TIMEOUT: Duration = Duration::from_secs(300);
 
-/// What an update came to.
+/// The result of an update.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Outcome {
     /// The engine that is now current.
     pub engine: Installed,
-    /// Whether that is another than before.
+    /// Whether an engine was installed. If not, the current one was kept.
     pub changed: bool,
-    /// Bytes of the archive that were downloaded.
+    /// How many bytes of the archive were downloaded.
     pub downloaded_bytes: u64,
-    /// The new engine's selftest.
+    /// The result of the new engine's selftest.
     pub selftest: Option<Record>,
-    /// What the user should know.
+    /// Lines that the user should see.
     pub notes: Vec<String>,
 }
 
+impl Outcome {
+    pub(crate) fn unchanged(engine: Installed, notes: Vec<String>) -> Self {
+        Self { engine, changed: false, downloaded_bytes: 0, selftest: None, notes }
+    }
+}
+
 /// An engine that is unpacked and not yet current.
-pub(crate) struct New<'a> {
+pub(crate) struct NewEngine {
     pub slot: Slot,
-    pub dir: &'a Path,
+    pub dir: PathBuf,
     pub manifest: Manifest,
-    pub archive: Digest,
+    pub archive_sha256: Digest,
 }
 
 impl Root {
@@ -48,102 +55,136 @@ impl Root {
         let mut package = Package::open(archive)?;
         let manifest = package.manifest().clone();
         if Some(manifest.platform) != pc.platform {
-            return Err(Error::Selftest {
-                package: manifest.name,
-                reason: "it is for another system than this PC's".into(),
-            });
+            let reason = "it is for another system than this PC's".into();
+            return Err(Error::Selftest { package: manifest.name, reason });
         }
         let _lock = self.lock(events)?;
         let mut state = self.state()?;
         let (slot, dir) = self.new_slot(package.manifest_sha256(), None);
-        let new = New { slot, dir: &dir, manifest, archive: Digest::of_file(archive)? };
-        let outcome = package
-            .unpack(&dir)
-            .map_err(Error::from)
-            .and_then(|()| self.adopt(&mut state, new, pc, events));
-        self.sweep(&self.state()?, None);
+        let engine = NewEngine { slot, dir, manifest, archive_sha256: Digest::of_file(archive)? };
+        let outcome = match package.unpack(&engine.dir) {
+            Ok(()) => self.test_and_switch(&mut state, engine, pc, events),
+            Err(error) => Err(error.into()),
+        };
+        self.remove_unused(&self.state()?, None);
         outcome
     }
 
-    /// Tests a new engine, and makes it the current one.
-    pub(crate) fn adopt(
+    /// Runs a new engine's selftest and, if it passes, makes that engine the current one.
+    pub(crate) fn test_and_switch(
         &self,
         state: &mut State,
-        new: New,
+        new: NewEngine,
         pc: &Pc,
         events: &mut dyn FnMut(Event),
     ) -> Result<Outcome> {
-        let New { slot, dir, manifest, archive } = new;
-        let refuse = |reason: String| Error::Selftest { package: manifest.name.clone(), reason };
-        // A described PC's GPU is not here to be tested on.
-        let nothing = Machine::new(pc.machine.os, Default::default());
-        let mut venue =
-            Venue::choose(&manifest, || if pc.probed { &pc.machine } else { &nothing }, None);
-        match (&mut venue, manifest.backend.vendor()) {
-            // The engine may turn to the system's runtime where the bundled one sees no card.
-            (Venue::Gpu { own_runtime, env, .. }, _) if *own_runtime => {
-                *own_runtime = false;
-                let system = pc
-                    .machine
-                    .runtime(manifest.backend)
-                    .and_then(|runtime| runtime.path.ancestors().nth(2));
-                env.extend(system.map(|root| ("HIP_PATH".to_owned(), root.into())));
-            }
-            (Venue::Gpu { .. }, _) => {}
-            (Venue::Cpu { why, .. }, Some(_)) if !pc.probed => {
-                *why = Some("the GPU was named and not probed".into())
-            }
-            (_, Some(_)) if pc.probed => {
-                let choice = pick::choose(&pc.machine, &manifest);
-                let gpu = choice.map_err(|refusal| refuse(crate::advice::refusal(&refusal)))?.gpu;
-                let unseen = pc
-                    .machine
-                    .diagnose(Catalog::builtin(), &gpu)
-                    .filter(|_| manifest.policy.hip_runtime != Some(HipRuntime::Bundled));
-                unseen.map_or(Ok(()), |diagnosis| Err(refuse(diagnosis.to_string())))?;
-            }
-            _ => {}
+        let record = new.selftest(pc, events)?;
+        let notes = new.system_runtime_note(&record).into_iter().collect();
+        // After a power cut, the state must not name files that never reached the disk.
+        new.sync_files()?;
+
+        let NewEngine { slot, dir, manifest, .. } = new;
+        let engine = Installed { path: dir, manifest, revision: slot.revision, withdrawn: None };
+        // A damaged engine, or one that is only being repaired, is not kept for a rollback.
+        if let Some(old) = state.current.take()
+            && old.manifest_sha256 != slot.manifest_sha256
+            && self.open(&old).is_ok()
+        {
+            state.previous = Some(old);
         }
+        state.current = Some(slot);
+        state.rolled_back = None;
+        self.save(state)?;
+        Ok(Outcome { engine, changed: true, downloaded_bytes: 0, selftest: Some(record), notes })
+    }
+}
+
+impl NewEngine {
+    fn selftest(&self, pc: &Pc, events: &mut dyn FnMut(Event)) -> Result<Record> {
+        let device = self.test_device(pc)?;
         events(Event::Testing);
-        let record = smoke::run_unpacked(&manifest, dir, archive, &venue, SELFTEST_LIMIT)?;
+        let Self { manifest, dir, archive_sha256, .. } = self;
+        let record =
+            smoke::run_unpacked(manifest, dir, *archive_sha256, &device, SELFTEST_TIMEOUT)?;
         if record.failed() {
-            return Err(refuse(format!(
-                "its selftest {}\n`doctor` examines this PC, and `pick --verbose` lists the other packages, which --package takes",
+            return Err(self.refusal(format!(
+                "its selftest {}\n`doctor` examines this PC, \
+                 and `pick --verbose` lists the other packages, which --package takes",
                 record.summary
             )));
         }
-        let runtime = record
-            .runtime
-            .as_ref()
-            .filter(|_| manifest.policy.hip_runtime == Some(HipRuntime::Bundled));
-        let foreign = runtime
-            .and_then(|runtime| runtime.path.as_ref().zip(runtime.version.as_ref()))
-            .filter(|(path, _)| !path.contains(&slot.folder));
-        let note = foreign.map(|(path, version)| format!("The bundled HIP runtime sees no card here, so the engine uses the system's, {version} at {path}."));
+        Ok(record)
+    }
 
-        // After a power cut, the state must not name files that never reached the disk.
-        for path in manifest.files.iter().map(|file| file.path.as_str()).chain([Manifest::PATH]) {
-            fs_err::OpenOptions::new()
-                .read(true)
-                .write(cfg!(windows))
-                .open(dir.join(path))?
-                .sync_all()?;
+    /// Chooses where the selftest runs. On a probed PC, a GPU package must have a usable GPU.
+    fn test_device(&self, pc: &Pc) -> Result<Venue> {
+        let backend = self.manifest.backend;
+        let needs_gpu = backend.vendor().is_some();
+        // The GPUs of a described PC are not here to be tested on.
+        let no_gpus = Machine::new(pc.machine.os, Default::default());
+        let machine = if pc.probed { &pc.machine } else { &no_gpus };
+        let mut device = Venue::choose(&self.manifest, || machine, None);
+        match &mut device {
+            Venue::Gpu { own_runtime, env, .. } => {
+                // If the bundled runtime sees no card, the engine may use the system's instead.
+                if *own_runtime {
+                    *own_runtime = false;
+                    if let Some(runtime) = pc.machine.runtime(backend)
+                        && let Some(sdk) = runtime.path.ancestors().nth(2)
+                    {
+                        env.extend([("HIP_PATH".to_owned(), sdk.into())]);
+                    }
+                }
+            }
+            Venue::Cpu { why, .. } if needs_gpu && !pc.probed => {
+                *why = Some("the GPU was named and not probed".into());
+            }
+            _ if needs_gpu && pc.probed => self.check_gpu_is_usable(pc)?,
+            _ => {}
         }
-        let engine =
-            Installed { path: dir.to_owned(), revision: slot.revision, withdrawn: None, manifest };
-        // A repair does not push out the engine to go back to.
-        let replaced = state
-            .current
-            .replace(slot.clone())
-            .filter(|old| old.manifest_sha256 != slot.manifest_sha256 && self.open(old).is_ok());
-        (state.previous, state.rolled_back) = (replaced.or(state.previous.take()), None);
-        self.save(state)?;
-        Ok(Outcome {
-            engine,
-            changed: true,
-            downloaded_bytes: 0,
-            selftest: Some(record),
-            notes: Vec::from_iter(note),
-        })
+        Ok(device)
+    }
+
+    /// Refuses an engine that covers no GPU here, or whose GPU the system's runtime does not see.
+    fn check_gpu_is_usable(&self, pc: &Pc) -> Result<()> {
+        let choice = pick::choose_gpu(&pc.machine, &self.manifest)
+            .map_err(|refusal| self.refusal(advice::explain_refusal(&refusal)))?;
+        match pc.machine.diagnose(Catalog::builtin(), &choice.gpu) {
+            Some(diagnosis) if !self.bundles_runtime() => Err(self.refusal(diagnosis.to_string())),
+            _ => Ok(()),
+        }
+    }
+
+    /// Tells the user if the selftest loaded the system's runtime and not the bundled one.
+    fn system_runtime_note(&self, record: &Record) -> Option<String> {
+        let runtime = record.runtime.as_ref()?;
+        let path = runtime.path.as_ref()?;
+        let version = runtime.version.as_ref()?;
+        if !self.bundles_runtime() || path.contains(&self.slot.folder) {
+            return None;
+        }
+        Some(format!(
+            "The bundled HIP runtime sees no card here, \
+             so the engine uses the system's, {version} at {path}."
+        ))
+    }
+
+    fn sync_files(&self) -> io::Result<()> {
+        let listed = self.manifest.files.iter().map(|file| file.path.as_str());
+        for path in listed.chain([Manifest::PATH]) {
+            // Windows only syncs a file that is open for writing.
+            let mut options = fs_err::OpenOptions::new();
+            options.read(true).write(cfg!(windows));
+            options.open(self.dir.join(path))?.sync_all()?;
+        }
+        Ok(())
+    }
+
+    fn bundles_runtime(&self) -> bool {
+        self.manifest.policy.hip_runtime == Some(HipRuntime::Bundled)
+    }
+
+    fn refusal(&self, reason: String) -> Error {
+        Error::Selftest { package: self.manifest.name.clone(), reason }
     }
 }

@@ -1,6 +1,6 @@
 //! Keeps the right engine for this PC installed, from a signed feed.
 //!
-//! A whole app that embeds it:
+//! This is a whole app that embeds it:
 //!
 //! ```no_run
 #![doc = include_str!("../examples/embed.rs")]
@@ -30,7 +30,11 @@ pub use fatship_gpu::probe::EnvChange;
 pub use fatship_gpu::{Backend, Platform};
 pub use install::Outcome;
 pub use pc::{Pc, one_gpu};
-pub use pick::{Pick, Rejection, Wish, pick};
+pub use pick::{Pick, Preferences, Rejection, pick};
 pub use root::{Installed, Root};
 pub use source::{Network, Source, tls_provider};
 pub use update::Updater;
+
+/// The former name of [`Preferences`].
+#[deprecated(note = "renamed to `Preferences`")]
+pub type Wish = Preferences;

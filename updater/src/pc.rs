@@ -8,11 +8,11 @@ use fatship_packaging::Floors;
 
 use crate::{Error, Result, host};
 
-/// What decides which packages run on a PC. What is not known rules nothing out.
+/// The facts that decide which packages run on a PC. One that is unknown rules no package out.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Pc {
-    /// Its system; `None` if no packages are made for it.
+    /// The PC's platform, or `None` if no packages are made for it.
     pub platform: Option<Platform>,
     /// Its GPUs and their drivers.
     pub machine: Machine,
@@ -23,7 +23,7 @@ pub struct Pc {
 }
 
 impl Pc {
-    /// This PC. It loads the HIP runtime and the CUDA driver into this process.
+    /// Probes this PC. This loads the HIP runtime and the CUDA driver into this process.
     pub fn probe() -> Self {
         Self {
             platform: Platform::host(),
@@ -33,9 +33,12 @@ impl Pc {
         }
     }
 
-    /// A PC with these GPUs, each an arch or a card's name, under this process's variables.
+    /// Describes a PC with these GPUs, each given as an arch or a card's name.
+    ///
+    /// This process's variables, such as `HIP_VISIBLE_DEVICES`, apply to it.
     pub fn described(platform: Platform, gpus: &[impl AsRef<str>]) -> Result<Self> {
-        let gpus = gpus.iter().map(|name| gpu(name.as_ref())).collect::<Result<Vec<_>>>()?;
+        let gpus =
+            gpus.iter().map(|name| described_gpu(name.as_ref())).collect::<Result<Vec<_>>>()?;
         let has =
             if Platform::host() == Some(platform) { host::floors() } else { Floors::default() };
         Ok(Self {
@@ -46,10 +49,11 @@ impl Pc {
         })
     }
 
-    /// Takes the NVIDIA driver to be this one: its own number (`580.65`), or its CUDA version (`13.0`).
+    /// Assumes an NVIDIA driver, given by its own number (`580.65`) or its CUDA version (`13.0`).
     pub fn assume_driver(&mut self, driver: &Version) {
-        const FIRST_DRIVER: u32 = 100;
-        let cuda = if driver.major() < FIRST_DRIVER {
+        // Every CUDA version is below this, and every driver's number is above it.
+        const LOWEST_DRIVER: u32 = 100;
+        let cuda = if driver.major() < LOWEST_DRIVER {
             driver.clone()
         } else {
             Catalog::builtin().cuda_of_driver(driver, self.machine.os)
@@ -87,9 +91,11 @@ pub fn one_gpu(text: &str) -> Result<(Arch, Option<&'static str>)> {
     )))
 }
 
-fn gpu(text: &str) -> Result<Gpu> {
+fn described_gpu(text: &str) -> Result<Gpu> {
     let (arch, card) = Catalog::builtin().one_device(text).map_err(Error::NotOneGpu)?;
     let mut gpu = Gpu::new(Catalog::builtin(), arch.vendor(), Some(arch), None);
-    gpu.name = card.map_or(gpu.name, str::to_owned);
+    if let Some(card) = card {
+        gpu.name = card.to_owned();
+    }
     Ok(gpu)
 }

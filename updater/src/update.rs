@@ -1,14 +1,15 @@
-//! An update: check the feed, pick, fetch beside the current engine, test, and switch.
+//! An update: checks the feed, picks a package, and installs it beside the current engine.
 
 use std::path::Path;
 
-use fatship_feed_gen::{Feed, PublicKey, Timestamp, Trust};
+use fatship_feed_gen::{Feed, PackageEntry, PublicKey, Timestamp, Trust};
 use fatship_gpu::Catalog;
 
 use crate::download::Download;
-use crate::install::New;
+use crate::install::NewEngine;
+use crate::root::State;
 use crate::{
-    Error, Event, Installed, Network, Outcome, Pc, Pick, Result, Root, Source, Wish, pick,
+    Error, Event, Installed, Network, Outcome, Pc, Pick, Preferences, Result, Root, Source, pick,
 };
 
 /// Keeps one folder's engine up to date from one feed.
@@ -18,20 +19,21 @@ pub struct Updater {
     feed: String,
     keys: Vec<PublicKey>,
     root: Root,
-    /// The channel that the feed must be for: `stable` by default.
+    /// The channel that the feed must be for. The default is `stable`.
     pub channel: String,
-    /// A backend or package in place of the best one.
-    pub wish: Wish,
+    /// The backend or package that the user wants, if not simply the best one.
+    pub wish: Preferences,
     /// Time limits, retries and proxy.
     pub network: Network,
-    /// The time to judge expiry by, in place of this PC's clock.
+    /// The time that the feed's expiry is checked against, in place of this PC's clock.
     pub now: Option<Timestamp>,
-    /// Whether to install a package again that the user has rolled back from. Off by default.
+    /// Whether to reinstall a package that the user has rolled back from. The default is false.
     pub undo_rollback: bool,
 }
 
 impl Updater {
-    /// An updater for the feed at a folder or web address, which one of these keys must vouch for.
+    /// Makes an updater for the feed at a folder or web address. One of `keys` must have signed it,
+    /// or an earlier feed that names its key.
     pub fn new(
         feed: &str,
         keys: impl IntoIterator<Item = PublicKey>,
@@ -42,163 +44,193 @@ impl Updater {
             keys: keys.into_iter().collect(),
             root: Root::new(root),
             channel: "stable".into(),
-            wish: Wish::default(),
+            wish: Preferences::default(),
             network: Network::default(),
             now: None,
             undo_rollback: false,
         }
     }
 
-    /// Its install folder.
+    /// The install folder.
     pub fn root(&self) -> &Root {
         &self.root
     }
 
-    /// Which package the feed has for a PC. It changes nothing.
+    /// Finds out which of the feed's packages is for a PC. This changes nothing on the disk.
     pub fn pick(&self, pc: &Pc) -> Result<Pick> {
-        self.pick_trusting(self.root.state()?.trust, pc)
+        self.pick_with_trust(self.root.state()?.trust, pc)
     }
 
-    pub(crate) fn pick_trusting(&self, mut trust: Trust, pc: &Pc) -> Result<Pick> {
-        let feed = self.newest(&Source::new(&self.feed, &self.network)?, &mut trust)?;
+    /// Does what [`Self::pick`] does, but starts from `trust` and does not read the install folder.
+    pub(crate) fn pick_with_trust(&self, mut trust: Trust, pc: &Pc) -> Result<Pick> {
+        let feed = self.newest_feed(&self.source()?, &mut trust)?;
         Ok(self.pick_from(&feed, pc))
     }
 
-    fn newest(&self, source: &Source, trust: &mut Trust) -> Result<Feed> {
+    /// Installs the feed's package for this PC, unless it is already installed.
+    ///
+    /// Whatever fails, and whenever the process dies, the current engine stays as it was.
+    pub fn update(&self, pc: &Pc, events: &mut dyn FnMut(Event)) -> Result<Outcome> {
+        let source = self.source()?;
+        let _lock = self.root.lock(events)?;
+        let mut state = self.root.state()?;
+        let feed = self.check_feed(&source, &mut state)?;
+        let pick = self.pick_from(&feed, pc);
+        let current = state.current.as_ref().and_then(|slot| self.root.open(slot).ok());
+        let withdrawal = current.as_ref().and_then(Installed::withdrawal_notice);
+
+        if let Some(engine) = &current
+            && self.keeps_self_built(engine, &pick, pc)
+        {
+            let note = "The self-built engine stays until the feed has a package for its card.";
+            return Ok(Outcome::unchanged(engine.clone(), vec![note.to_owned()]));
+        }
+        let Pick { entry, mut advice, .. } = pick;
+        let Some(entry) = entry else {
+            advice.extend(withdrawal);
+            return Err(Error::NothingFits(advice));
+        };
+        if let Some(engine) = current {
+            check_same_platform(&engine, &entry)?;
+            if is_current(&state, &entry) && engine.is_intact() {
+                return self.keep_current(&mut state, engine, &entry, advice);
+            }
+            let was_rolled_back = state.rolled_back == Some(entry.manifest_sha256);
+            if was_rolled_back && !self.undo_rollback && withdrawal.is_none() {
+                let version = &entry.version;
+                let note =
+                    format!("Version {version} was rolled back from, and is not installed again.");
+                return Ok(Outcome::unchanged(engine, vec![note]));
+            }
+        }
+
+        let mut outcome = self.install(&source, &mut state, &entry, pc, events)?;
+        outcome.notes = withdrawal.into_iter().chain(advice).chain(outcome.notes).collect();
+        Ok(outcome)
+    }
+
+    pub(crate) fn source(&self) -> Result<Source> {
+        Ok(Source::new(&self.feed, &self.network)?)
+    }
+
+    fn newest_feed(&self, source: &Source, trust: &mut Trust) -> Result<Feed> {
         trust.add_keys(self.keys.iter().cloned());
-        Ok(trust.newest(source, &self.channel, self.now.unwrap_or_else(Timestamp::now))?.feed)
+        let now = self.now.unwrap_or_else(Timestamp::now);
+        Ok(trust.newest(source, &self.channel, now)?.feed)
+    }
+
+    /// Fetches the newest feed, and stores the keys, sequence and withdrawals that it brings.
+    ///
+    /// They are stored even if the feed turns out to be expired, or no engine is installed from it.
+    fn check_feed(&self, source: &Source, state: &mut State) -> Result<Feed> {
+        let trust_before = state.trust.clone();
+        let feed = self.newest_feed(source, &mut state.trust);
+        let mut changed = state.trust.has_learned_since(&trust_before);
+        if let Ok(feed) = &feed {
+            changed |= self.root.record_withdrawals(state, &feed.withdrawn);
+        }
+        if changed {
+            self.root.save(state)?;
+        }
+        feed
     }
 
     fn pick_from(&self, feed: &Feed, pc: &Pc) -> Pick {
         let entries = feed.entries();
         let mut pick = pick(&entries, pc, &self.wish);
-        let unread = feed.package_count() - entries.len();
+        let unreadable = feed.package_count() - entries.len();
         if feed.version.is_none() {
             pick.advice =
                 vec!["Every version in this feed has been withdrawn; wait for the next.".into()];
-        } else if pick.entry.is_none() && unread > 0 {
+        } else if pick.entry.is_none() && unreadable > 0 {
             pick.advice.push(format!(
-                "Or update this program: it cannot read {unread} of the feed's packages."
+                "Or update this program: it cannot read {unreadable} of the feed's packages."
             ));
         }
         pick
     }
 
-    /// Installs the feed's package for this PC, unless it is installed.
-    ///
-    /// Whatever fails, and whenever the process dies, the current engine stays as it was.
-    pub fn update(&self, pc: &Pc, events: &mut dyn FnMut(Event)) -> Result<Outcome> {
-        let (root, source) = (&self.root, Source::new(&self.feed, &self.network)?);
-        let _lock = root.lock(events)?;
-        let mut state = root.state()?;
-        let before = state.trust.clone();
-        let feed = self.newest(&source, &mut state.trust);
-        let marked = feed.as_ref().is_ok_and(|feed| root.mark(&mut state, &feed.withdrawn));
-        // Keys, sequence and withdrawals are remembered even if no engine comes of it.
-        if marked || state.trust.has_learned_since(&before) {
-            root.save(&state)?;
-        }
-        let feed = feed?;
-        let Pick { entry, choice, mut advice, .. } = self.pick_from(&feed, pc);
-        let current = state.current.as_ref().and_then(|slot| root.open(slot).ok());
-        let keep = |engine: &Installed, notes| {
-            Ok(Outcome {
-                engine: engine.clone(),
-                changed: false,
-                downloaded_bytes: 0,
-                selftest: None,
-                notes,
-            })
-        };
-        let withdrawn = current.as_ref().and_then(Installed::withdrawal);
-
-        if let Some(own) = current.as_ref().filter(|engine| {
-            let other_wish = self.wish.package.is_some()
-                || self.wish.backend.is_some_and(|backend| backend != engine.manifest.backend);
-            engine.is_self_built() && !other_wish && engine.is_intact()
-        }) {
-            let card = pick::choose(&pc.machine, &own.manifest).ok();
-            let same_kind =
-                entry.as_ref().is_some_and(|entry| entry.backend == own.manifest.backend);
-            let covered = choice.as_ref().map_or(same_kind, |choice| {
-                !choice.overridden
-                    && card.is_none_or(|card| {
-                        Catalog::builtin().runs(&choice.image, &card.target).is_ok()
-                    })
-            });
-            if !covered {
-                return keep(
-                    own,
-                    vec![
-                        "The self-built engine stays until the feed has a package for its card."
-                            .into(),
-                    ],
-                );
-            }
-        }
-        let Some(entry) = entry else {
-            advice.extend(withdrawn);
-            return Err(Error::NothingFits(advice));
-        };
-        if let Some(engine) = &current {
-            if engine.manifest.platform != entry.platform {
-                let reason = format!(
-                    "this folder has an engine for {}; use another folder",
-                    engine.manifest.platform
-                );
-                return Err(Error::Selftest { package: entry.name, reason });
-            }
-            if state
-                .current
-                .as_ref()
-                .is_some_and(|slot| slot.manifest_sha256 == entry.manifest_sha256)
-                && engine.is_intact()
-            {
-                // A self-build that equals the feed's package is that package.
-                state.current.iter_mut().for_each(|slot| slot.revision = Some(entry.revision));
-                if engine.revision != Some(entry.revision) {
-                    root.save(&state)?;
-                }
-                root.sweep(&state, None);
-                return keep(
-                    &Installed { revision: Some(entry.revision), ..engine.clone() },
-                    advice,
-                );
-            }
-            if state.rolled_back == Some(entry.manifest_sha256)
-                && !self.undo_rollback
-                && withdrawn.is_none()
-            {
-                return keep(
-                    engine,
-                    vec![format!(
-                        "Version {} was rolled back from, and is not installed again.",
-                        entry.version
-                    )],
-                );
-            }
-        }
-
-        events(Event::Picked { package: entry.name.clone(), version: entry.version.clone() });
-        let part = root.partial_archive(entry.sha256);
-        root.sweep(&state, Some(&part));
-        let (slot, dir) = root.new_slot(entry.manifest_sha256, Some(entry.revision));
-        let mut download = Download { source: &source, entry: &entry, events, bytes: 0 };
-        let unpacked = download.unpack(&dir, &root.files(&state), &part);
-        let Download { bytes: downloaded_bytes, events, .. } = download;
-        let outcome = unpacked.and_then(|manifest| {
-            root.adopt(
-                &mut state,
-                New { slot, dir: &dir, manifest, archive: entry.sha256 },
-                pc,
-                events,
-            )
-        });
-        root.sweep(&root.state()?, Some(&part));
-        outcome.map(|outcome| Outcome {
-            downloaded_bytes,
-            notes: [Vec::from_iter(withdrawn), advice, outcome.notes].concat(),
-            ..outcome
-        })
+    /// Whether `engine` is a self-built one that stays, because the feed has nothing to replace it.
+    fn keeps_self_built(&self, engine: &Installed, pick: &Pick, pc: &Pc) -> bool {
+        let wants_another = self.wish.package.is_some()
+            || self.wish.backend.is_some_and(|backend| backend != engine.manifest.backend);
+        engine.is_self_built()
+            && !wants_another
+            && engine.is_intact()
+            && !can_replace(pick, engine, pc)
     }
+
+    /// Finishes an update whose package is the current engine already.
+    fn keep_current(
+        &self,
+        state: &mut State,
+        mut engine: Installed,
+        entry: &PackageEntry,
+        notes: Vec<String>,
+    ) -> Result<Outcome> {
+        // A self-built engine with the same manifest as the feed's package is that package.
+        if engine.revision != Some(entry.revision) {
+            engine.revision = Some(entry.revision);
+            if let Some(slot) = &mut state.current {
+                slot.revision = engine.revision;
+            }
+            self.root.save(state)?;
+        }
+        self.root.remove_unused(state, None);
+        Ok(Outcome::unchanged(engine, notes))
+    }
+
+    /// Downloads a package beside the current engine, tests it and switches to it.
+    fn install(
+        &self,
+        source: &Source,
+        state: &mut State,
+        entry: &PackageEntry,
+        pc: &Pc,
+        events: &mut dyn FnMut(Event),
+    ) -> Result<Outcome> {
+        let root = &self.root;
+        events(Event::Picked { package: entry.name.clone(), version: entry.version.clone() });
+        let partial_archive = root.partial_archive(entry.sha256);
+        root.remove_unused(state, Some(&partial_archive));
+        let (slot, dir) = root.new_slot(entry.manifest_sha256, Some(entry.revision));
+
+        let mut download = Download::new(source, entry, events);
+        let unpacked = download.unpack(&dir, &root.files_by_hash(state), &partial_archive);
+        let downloaded_bytes = download.downloaded_bytes();
+        let outcome = unpacked.and_then(|manifest| {
+            let engine = NewEngine { slot, dir, manifest, archive_sha256: entry.sha256 };
+            root.test_and_switch(state, engine, pc, events)
+        });
+        // The state is read again, since only the saved one says whether the switch took place.
+        root.remove_unused(&root.state()?, Some(&partial_archive));
+        Ok(Outcome { downloaded_bytes, ..outcome? })
+    }
+}
+
+/// Whether the picked package runs, without an override, wherever the self-built engine does.
+fn can_replace(pick: &Pick, self_built: &Installed, pc: &Pc) -> bool {
+    let Some(entry) = &pick.entry else { return false };
+    let Some(choice) = &pick.choice else { return entry.backend == self_built.manifest.backend };
+    if choice.overridden {
+        return false;
+    }
+    match pick::choose_gpu(&pc.machine, &self_built.manifest) {
+        Ok(its_gpu) => Catalog::builtin().runs(&choice.image, &its_gpu.target).is_ok(),
+        // The self-built engine has no GPU on this PC, so replacing it loses nothing.
+        Err(_) => true,
+    }
+}
+
+fn is_current(state: &State, entry: &PackageEntry) -> bool {
+    state.current.as_ref().is_some_and(|slot| slot.manifest_sha256 == entry.manifest_sha256)
+}
+
+fn check_same_platform(current: &Installed, entry: &PackageEntry) -> Result<()> {
+    let platform = current.manifest.platform;
+    if platform != entry.platform {
+        let reason = format!("this folder has an engine for {platform}; use another folder");
+        return Err(Error::Selftest { package: entry.name.clone(), reason });
+    }
+    Ok(())
 }

@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use fatship_gpu::Catalog;
+use fatship_gpu::probe::Machine;
+use fatship_packaging::Manifest;
 use serde_json::json;
 
-use super::Report;
+use super::CommandOutput;
 use crate::doctor::Examination;
-use crate::{Result, Root};
+use crate::{Installed, Result, Root, advice};
 
 /// The arguments of `fatship-update doctor`.
 #[derive(Args)]
@@ -23,46 +25,60 @@ pub struct DoctorArgs {
 
 impl DoctorArgs {
     /// Examines this PC.
-    pub fn run(&self) -> Report {
-        Report::of(self.examine())
+    pub fn run(&self) -> CommandOutput {
+        CommandOutput::from_result(self.examine())
     }
 
-    fn examine(&self) -> Result<Report> {
-        let installed =
-            self.root.as_ref().map(|root| Root::new(root).current()).transpose()?.flatten();
-        // On Windows a bundled runtime is beside the program; elsewhere it is under the package's root.
-        let folder = installed.as_ref().map(|engine| {
-            engine
-                .program()
-                .filter(|_| cfg!(windows))
-                .map_or(engine.path.clone(), |program| program.with_file_name(""))
-        });
-        let examination = Examination::new(folder.as_deref().or(self.engine.as_deref()));
+    fn examine(&self) -> Result<CommandOutput> {
+        let installed = match &self.root {
+            Some(root) => Root::new(root).current()?,
+            None => None,
+        };
+        let folder = installed.as_ref().map(runtime_folder).or(self.engine.clone());
+        let examination = Examination::new(folder.as_deref());
         let mut rows = examination.rows();
-        let manifest = installed
-            .as_ref()
-            .map(|engine| &engine.manifest)
-            .filter(|manifest| manifest.backend.vendor().is_some());
-        let verdict = manifest.map(|manifest| {
-            // The runtime that was probed is the one that the engine would load, bundled or not.
-            examination.machine.choose(Catalog::builtin(), manifest.backend, &manifest.images)
-        });
-        let ok = match &verdict {
-            Some(verdict) => verdict.as_ref().is_ok_and(|choice| choice.gpu.ordinal.is_some()),
-            None => {
-                examination.machine.gpus.iter().all(|gpu| gpu.ordinal.is_some() || !gpu.visible)
-                    && examination.diagnoses.len() < examination.machine.gpus.len().max(1)
+        let mut json = json!(examination);
+        let ok = match installed {
+            Some(engine) if engine.manifest.backend.vendor().is_some() => {
+                let (ok, verdict) = check_engine(&examination.machine, &engine.manifest);
+                json["engine"] = json!(verdict);
+                rows.push(("engine", verdict));
+                ok
+            }
+            _ => {
+                json["engine"] = json!(null);
+                runtimes_see_the_gpus(&examination)
             }
         };
-        let verdict = verdict.map(|verdict| {
-            verdict.map_or_else(
-                |refusal| crate::advice::refusal(&refusal),
-                |choice| format!("has code for {}; start it with {}", choice.gpu, choice.env),
-            )
-        });
-        rows.extend(verdict.clone().map(|verdict| ("engine", verdict)));
-        let mut json = json!(examination);
-        json["engine"] = json!(verdict);
-        Ok(Report::new(ok, rows.into_iter().map(|(label, text)| format!("{label:8} {text}")), json))
+        let lines = rows.into_iter().map(|(label, text)| format!("{label:8} {text}")).collect();
+        Ok(CommandOutput::new(ok, lines, json))
     }
+}
+
+/// Where to look for a bundled runtime: beside the program on Windows, else in the engine's folder.
+fn runtime_folder(engine: &Installed) -> PathBuf {
+    match engine.program() {
+        Some(program) if cfg!(windows) => program.with_file_name(""),
+        _ => engine.path.clone(),
+    }
+}
+
+/// Returns whether the engine has code for a GPU that its runtime sees, and that in words.
+fn check_engine(machine: &Machine, manifest: &Manifest) -> (bool, String) {
+    // The runtime that was probed is the one that the engine would load, bundled or not.
+    match machine.choose(Catalog::builtin(), manifest.backend, &manifest.images) {
+        Ok(choice) => {
+            let verdict = format!("has code for {}; start it with {}", choice.gpu, choice.env);
+            (choice.gpu.ordinal.is_some(), verdict)
+        }
+        Err(refusal) => (false, advice::explain_refusal(&refusal)),
+    }
+}
+
+/// Whether the runtimes see every GPU that no variable hides, and not every GPU has a problem.
+fn runtimes_see_the_gpus(examination: &Examination) -> bool {
+    let gpus = &examination.machine.gpus;
+    let visible_are_seen = gpus.iter().all(|gpu| gpu.ordinal.is_some() || !gpu.visible);
+    let problems = examination.diagnoses.len();
+    visible_are_seen && (problems == 0 || problems < gpus.len())
 }

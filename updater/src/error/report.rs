@@ -79,7 +79,7 @@ impl ReportObstacle {
             Self::NoProgram { .. } => "its matrix needs `engine`",
             Self::NoGpuTest { .. } => "its matrix needs `engine.smoke.gpu`",
             Self::NoCodeForCard { .. } => {
-                &format!("to build for this card and test that, {}", advice::in_source("report"))
+                &format!("to build for this card and test that, {}", advice::how_to_run("report"))
             }
             Self::GpuRefused(refusal) => return refusal.fix(),
         };

@@ -1,7 +1,7 @@
 //! Builds the link that opens a repository's issue form with a report filled in.
 
 use fatship_feed_gen::Repository;
-use fatship_feed_gen::report::Report;
+use fatship_feed_gen::report::CardReport;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 /// The most bytes in a link. GitHub refuses an address that is much longer.
@@ -20,7 +20,7 @@ pub struct IssueLink {
 }
 
 impl IssueLink {
-    pub fn new(repository: &Repository, report: &Report) -> Self {
+    pub fn new(repository: &Repository, report: &CardReport) -> Self {
         let title = issue_title(report);
         let empty_form = format!(
             "https://github.com/{repository}/issues/new?template=card-report.yml&title={}",
@@ -36,7 +36,7 @@ impl IssueLink {
     }
 }
 
-fn issue_title(report: &Report) -> String {
+fn issue_title(report: &CardReport) -> String {
     let card = report.gpu.as_ref().map_or("no GPU", |card| &card.name);
     let card: String = card.chars().take(MAX_CARD_NAME).collect();
     let arch = report.arch().map(|arch| format!(" ({arch})")).unwrap_or_default();

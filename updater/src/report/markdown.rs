@@ -1,63 +1,75 @@
-//! A report as a page for people.
+//! Renders a report as `report.md`, the page for people.
 
-use fatship_feed_gen::report::{Card, Report};
+use fatship_feed_gen::report::{Card, CardReport, Figure, KernelResult};
 use fatship_gpu::join;
-use fatship_packaging::text::markdown;
+use fatship_packaging::text::markdown as escape;
 
-pub fn summary(report: &Report) -> String {
-    let card = report.gpu.as_ref().map_or("no GPU", |card| &card.name);
+pub fn render(report: &CardReport) -> String {
+    let card = escape(report.gpu.as_ref().map_or("no GPU", |card| &card.name));
     let verdict = if report.passed { "Passed" } else { "Failed" };
-    let mut page = format!(
-        "# Card report: {}\n\n**{verdict}:** {}\n",
-        markdown(card),
-        markdown(&report.summary)
-    );
-    page += &table("Setup", ["Item", "Value"], setup(report).into_iter());
-    let code = report.code.0.iter().map(|(owner, hash)| [owner.clone(), hash.to_string()]);
-    page += &table("Device code", ["Component", "Hash"], code);
-    let kernels = report.kernels.iter().map(|check| {
-        let result = match (check.passed, &check.detail) {
-            (true, _) => "ok".to_owned(),
-            (false, None) => "FAILED".to_owned(),
-            (false, Some(detail)) => format!("FAILED: {detail}"),
-        };
-        [check.name.clone(), join(&check.component), result]
-    });
-    page += &table("Kernels", ["Kernel", "Component", "Result"], kernels);
-    let figures = report.figures.iter().map(|figure| {
-        let median = format!("{} {}", figure.median, figure.unit);
-        let range = format!("{} to {}", figure.min, figure.max);
-        [figure.name.clone(), median, range, figure.count.to_string()]
-    });
-    page += &table("Figures", ["Figure", "Median", "Range", "Samples"], figures);
-    // In a cell, no line of a log can start a list or a heading.
+    let summary = escape(&report.summary);
+    let code = report.code.0.iter().map(|(component, hash)| [component.clone(), hash.to_string()]);
+    let kernels = report.kernels.iter().map(kernel_row);
+    let figures = report.figures.iter().map(figure_row);
+    // The notes go into a table too, since in a cell no line of a log can start a list or heading.
     let notes = report.notes.iter().flat_map(|note| note.lines()).map(|line| [line.to_owned()]);
-    page + &table("Notes", ["Note"], notes)
+
+    let mut page = format!("# Card report: {card}\n\n**{verdict}:** {summary}\n");
+    page += &table("Setup", ["Item", "Value"], setup_rows(report));
+    page += &table("Device code", ["Component", "Hash"], code);
+    page += &table("Kernels", ["Kernel", "Component", "Result"], kernels);
+    page += &table("Figures", ["Figure", "Median", "Range", "Samples"], figures);
+    page += &table("Notes", ["Note"], notes);
+    page
 }
 
-fn setup(report: &Report) -> Vec<[String; 2]> {
-    let Report { package, system, .. } = report;
+fn kernel_row(kernel: &KernelResult) -> [String; 3] {
+    let result = match &kernel.detail {
+        _ if kernel.passed => "ok".to_owned(),
+        None => "FAILED".to_owned(),
+        Some(detail) => format!("FAILED: {detail}"),
+    };
+    [kernel.name.clone(), kernel.component.clone().unwrap_or_default(), result]
+}
+
+fn figure_row(figure: &Figure) -> [String; 4] {
+    let median = format!("{} {}", figure.median, figure.unit);
+    let range = format!("{} to {}", figure.min, figure.max);
+    [figure.name.clone(), median, range, figure.count.to_string()]
+}
+
+/// A row for each fact about the PC and the package that is known.
+fn setup_rows(report: &CardReport) -> Vec<[String; 2]> {
+    let CardReport { package, system, .. } = report;
+    let product = &package.product;
     let origin = if package.self_built { "self-built" } else { "published" };
     let changes = if package.dirty { ", with changes" } else { "" };
-    let product = &package.product;
-    let rows = [
-        ("Card", join(report.gpu.iter().map(card))),
-        ("Other GPUs", report.other_gpus.iter().map(card).collect::<Vec<_>>().join("; ")),
-        ("Driver", join(&system.driver)),
-        ("Runtime", join(system.runtime.iter().chain(&system.runtime_path))),
-        ("System", join(&system.os)),
-        ("CPU", join(&system.cpu)),
-        ("RAM", join(system.ram_mib.map(|mib| format!("{mib} MiB")))),
-        ("Package", format!("{} of {} {}, {origin}", package.name, product.name, product.version)),
-        ("Commit", join(package.commit.as_ref().map(|commit| format!("{commit}{changes}")))),
-        ("Toolchain", join(package.toolchains.iter().map(|toolchain| &toolchain.compiler))),
-        ("Written", format!("{} by {}", report.created_at, report.made_by)),
+    let other_gpus: Vec<String> = report.other_gpus.iter().map(describe_card).collect();
+    let description = format!("{} of {} {}, {origin}", package.name, product.name, product.version);
+    let compilers = package.toolchains.iter().map(|toolchain| &toolchain.compiler);
+    let facts = [
+        ("Card", report.gpu.as_ref().map(describe_card)),
+        ("Other GPUs", Some(other_gpus.join("; "))),
+        ("Driver", system.driver.clone()),
+        ("Runtime", Some(join(system.runtime.iter().chain(&system.runtime_path)))),
+        ("System", system.os.clone()),
+        ("CPU", system.cpu.clone()),
+        ("RAM", system.ram_mib.map(|mib| format!("{mib} MiB"))),
+        ("Package", Some(description)),
+        ("Commit", package.commit.as_ref().map(|commit| format!("{commit}{changes}"))),
+        ("Toolchain", Some(join(compilers))),
+        ("Written", Some(format!("{} by {}", report.created_at, report.made_by))),
     ];
-    let known = rows.into_iter().filter(|(_, value)| !value.is_empty());
-    known.map(|(label, value)| [label.to_owned(), value]).collect()
+    let mut rows = Vec::new();
+    for (label, value) in facts {
+        if let Some(value) = value.filter(|value| !value.is_empty()) {
+            rows.push([label.to_owned(), value]);
+        }
+    }
+    rows
 }
 
-fn card(card: &Card) -> String {
+fn describe_card(card: &Card) -> String {
     let facts = [
         Some(card.name.clone()),
         card.arch.as_ref().map(ToString::to_string),
@@ -69,17 +81,21 @@ fn card(card: &Card) -> String {
     join(facts.into_iter().flatten())
 }
 
-/// A section with a table whose cells are escaped; nothing if it has no rows.
+/// Renders a section with a table, and escapes its cells. A table without rows is left out.
 fn table<const N: usize>(
     title: &str,
-    head: [&str; N],
-    rows: impl Iterator<Item = [String; N]>,
+    header: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
 ) -> String {
-    let row =
-        |cells: [String; N]| format!("| {} |\n", cells.map(|cell| markdown(&cell)).join(" | "));
-    let body: String = rows.map(row).collect();
+    let mut body = String::new();
+    for row in rows {
+        let cells = row.map(|cell| escape(&cell));
+        body += &format!("| {} |\n", cells.join(" | "));
+    }
     if body.is_empty() {
         return body;
     }
-    format!("\n## {title}\n\n| {} |\n|{}\n{body}", head.join(" | "), "---|".repeat(N))
+    let header = header.join(" | ");
+    let rule = "---|".repeat(N);
+    format!("\n## {title}\n\n| {header} |\n|{rule}\n{body}")
 }

@@ -2,13 +2,15 @@
 //!
 //! It sends nothing. The owner gets two files, and a link to the maintainer's issue form.
 
-mod cli;
-mod facts;
+mod command;
+mod identity;
 mod link;
 mod markdown;
+mod package;
 mod run;
 mod scrub;
-mod subject;
+mod system;
+mod truncate;
 
-pub use cli::ReportArgs;
+pub use command::ReportArgs;
 pub use fatship_feed_gen::Repository;

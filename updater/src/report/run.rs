@@ -3,63 +3,54 @@
 use std::path::Path;
 use std::time::Duration;
 
-use fatship_feed_gen::report::{Check, Report};
-use fatship_gpu::probe::{Choice, Refusal};
+use fatship_feed_gen::report::{CardReport, KernelResult};
+use fatship_gpu::probe::{Choice, Machine, Refusal};
 use fatship_gpu::{Catalog, join};
 use fatship_packaging::smoke::{self, Evidence, Examined, Timing, Venue};
 use fatship_packaging::{Code, Digest, Manifest, Smoke};
 
-use super::facts;
-use super::subject::Subject;
+use super::package::UnpackedPackage;
+use super::system;
 use crate::{Event, Pc, ReportObstacle, Result, advice, pick};
 
+/// How many of the last lines of a failing engine's log go into the report.
 const LOG_LINES: usize = 12;
 
-pub struct Setup<'a> {
+pub struct RunOptions<'a> {
     /// The file that `{input}` stands for in a bench command.
     pub input: Option<&'a Path>,
-    pub limit: Duration,
+    /// How long the selftest and the bench may each take.
+    pub timeout: Duration,
     /// An empty folder for the engine to write in.
     pub home: &'a Path,
 }
 
-/// The report, not yet scrubbed. An error means that there was nothing to try.
+/// Tests the package, and returns a report that is not yet scrubbed.
+///
+/// An engine that fails gives a failing report. An error means that it could not be tried at all.
 pub fn run(
-    subject: &Subject,
+    package: &UnpackedPackage,
     pc: &Pc,
-    setup: &Setup,
+    options: &RunOptions,
     events: &mut dyn FnMut(Event),
-) -> Result<Report> {
-    let (Subject { dir, manifest, self_built }, catalog) = (subject, Catalog::builtin());
-    let choice = choose(manifest, pc)?;
+) -> Result<CardReport> {
+    let UnpackedPackage { dir, manifest, self_built } = package;
+    let catalog = Catalog::builtin();
+    let choice = choose_card(manifest, pc)?;
     let made_by = concat!("fatship ", env!("CARGO_PKG_VERSION"));
-    let mut report = Report::new(made_by.into(), manifest, *self_built);
-    facts::describe(&mut report, &pc.machine, &choice);
+    let mut report = CardReport::new(made_by.into(), manifest, *self_built);
+    system::describe(&mut report, &pc.machine, &choice);
     report.code = Code::read(dir, manifest, catalog)?.for_card(&choice.target.arch, catalog);
-    report.notes.extend(choice.overridden.then(|| override_note(&choice)));
+    if choice.overridden {
+        report.notes.push(override_note(&choice));
+    }
 
     match Venue::on_card(manifest, &pc.machine, choice.clone()) {
+        Ok(device) => run_engine(&mut report, package, &device, options, events)?,
         Err(why) => report.summary = format!("the engine could not be run: {why}"),
-        Ok(venue) => {
-            events(Event::Checking);
-            // No smoke record is kept, so the archive's hash is of no use.
-            let unbound = Digest::of(b"");
-            add_selftest(
-                &mut report,
-                smoke::examine(manifest, dir, unbound, &venue, setup.limit, setup.home)?,
-            );
-            if report.passed {
-                events(Event::Timing);
-                let Setup { input, limit, home } = *setup;
-                add_bench(&mut report, smoke::time(manifest, dir, &venue, input, limit, home));
-            }
-        }
     }
     if !report.passed {
-        report.notes.extend(pc.machine.diagnose(catalog, &choice.gpu).map(|why| why.to_string()));
-        report.notes.extend(pc.machine.notes.iter().cloned());
-        let set = join(pc.machine.variables.iter().map(|(name, value)| format!("{name}={value}")));
-        report.notes.extend((!set.is_empty()).then(|| format!("Set on this PC: {set}")));
+        add_diagnostics(&mut report, &pc.machine, &choice);
     }
     if choice.overridden {
         report.summary += "; under HSA_OVERRIDE_GFX_VERSION, so it counts for no arch";
@@ -67,8 +58,29 @@ pub fn run(
     Ok(report)
 }
 
+/// Runs the selftest and, if that passes, the bench.
+fn run_engine(
+    report: &mut CardReport,
+    package: &UnpackedPackage,
+    device: &Venue,
+    options: &RunOptions,
+    events: &mut dyn FnMut(Event),
+) -> Result<()> {
+    let UnpackedPackage { dir, manifest, .. } = package;
+    let RunOptions { input, timeout, home } = *options;
+    // The smoke record is not kept, so it does not need the archive's real hash.
+    let archive_sha256 = Digest::of(b"");
+    events(Event::Checking);
+    add_selftest(report, smoke::examine(manifest, dir, archive_sha256, device, timeout, home)?);
+    if report.passed {
+        events(Event::Timing);
+        add_bench(report, smoke::time(manifest, dir, device, input, timeout, home));
+    }
+    Ok(())
+}
+
 /// Chooses the card to test on. The error says why a run here could show nothing about any card.
-fn choose(manifest: &Manifest, pc: &Pc) -> std::result::Result<Choice, ReportObstacle> {
+fn choose_card(manifest: &Manifest, pc: &Pc) -> std::result::Result<Choice, ReportObstacle> {
     let package = manifest.name.clone();
     if Some(manifest.platform) != pc.platform {
         return Err(ReportObstacle::OtherPlatform { package });
@@ -81,7 +93,7 @@ fn choose(manifest: &Manifest, pc: &Pc) -> std::result::Result<Choice, ReportObs
         Some(_) => return Err(ReportObstacle::NoGpuTest { package }),
         None => return Err(ReportObstacle::NoProgram { package }),
     }
-    pick::choose(&pc.machine, manifest).map_err(|refusal| match refusal {
+    pick::choose_gpu(&pc.machine, manifest).map_err(|refusal| match refusal {
         Refusal::Uncovered { gpu, has, .. } => {
             ReportObstacle::NoCodeForCard { package, gpu: gpu.to_string(), archs: has }
         }
@@ -96,22 +108,26 @@ fn override_note(choice: &Choice) -> String {
          Such a report counts for no arch. For one that does, unset that variable and, {}, \
          which builds for {own}.",
         choice.image.arch,
-        advice::in_source("report")
+        advice::how_to_run("report")
     )
 }
 
-fn add_selftest(report: &mut Report, examined: Examined) {
-    let Examined { record, outcome, checks, log, .. } = examined;
-    (report.passed, report.summary) = (record.evidence == Evidence::Verified, outcome);
-    // The engine's word counts, since it may have loaded a runtime of its own.
+fn add_selftest(report: &mut CardReport, selftest: Examined) {
+    let Examined { record, outcome, checks, log, .. } = selftest;
+    report.passed = record.evidence == Evidence::Verified;
+    report.summary = outcome;
+    // The engine may have loaded another runtime than the probe did, so its own answer is used.
     if let Some(runtime) = record.runtime {
-        (report.system.runtime, report.system.runtime_path) = (runtime.version, runtime.path);
+        report.system.runtime = runtime.version;
+        report.system.runtime_path = runtime.path;
     }
-    for smoke::Check { name, component, passed, detail, .. } in checks {
-        let mut check = Check::default();
-        (check.name, check.component, check.passed, check.detail) =
-            (name, component, passed, detail);
-        report.kernels.push(check);
+    for check in checks {
+        let mut kernel = KernelResult::default();
+        kernel.name = check.name;
+        kernel.component = check.component;
+        kernel.passed = check.passed;
+        kernel.detail = check.detail;
+        report.kernels.push(kernel);
     }
     let lines: Vec<&str> = log.lines().filter(|line| !line.trim().is_empty()).collect();
     if !report.passed && !lines.is_empty() {
@@ -120,18 +136,36 @@ fn add_selftest(report: &mut Report, examined: Examined) {
     }
 }
 
-fn add_bench(report: &mut Report, timing: Timing) {
-    // Five digits are more than any bench can repeat, and they keep the link short.
-    let round = |value: f64| format!("{value:.4e}").parse().unwrap_or(value);
+fn add_bench(report: &mut CardReport, timing: Timing) {
     for mut figure in timing.figures {
-        [figure.median, figure.min, figure.max] =
-            [figure.median, figure.min, figure.max].map(round);
+        figure.median = round(figure.median);
+        figure.min = round(figure.min);
+        figure.max = round(figure.max);
         report.figures.push(figure);
     }
-    // A bench may fail for want of memory or a model, which says nothing against the code.
     if let Some(kernel) = timing.wrong {
         report.passed = false;
         report.summary += &format!(", but {kernel} gave a wrong result in the bench");
     }
-    report.notes.extend(timing.error.map(|error| format!("The bench was not completed: {error}")));
+    // A bench may fail for lack of memory or of a model, which says nothing against the code.
+    if let Some(error) = timing.error {
+        report.notes.push(format!("The bench was not completed: {error}"));
+    }
+}
+
+/// Rounds to five digits, which is more than any bench can repeat and keeps the link short.
+fn round(value: f64) -> f64 {
+    format!("{value:.4e}").parse().unwrap_or(value)
+}
+
+/// Adds what the probe knows that might explain a failure.
+fn add_diagnostics(report: &mut CardReport, machine: &Machine, choice: &Choice) {
+    if let Some(diagnosis) = machine.diagnose(Catalog::builtin(), &choice.gpu) {
+        report.notes.push(diagnosis.to_string());
+    }
+    report.notes.extend(machine.notes.iter().cloned());
+    if !machine.variables.is_empty() {
+        let variables = machine.variables.iter().map(|(name, value)| format!("{name}={value}"));
+        report.notes.push(format!("Set on this PC: {}", join(variables)));
+    }
 }

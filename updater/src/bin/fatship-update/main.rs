@@ -48,38 +48,41 @@ enum Command {
 fn main() -> ExitCode {
     let matches = cli::name_examples(Cli::command()).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let report = match &cli.command {
-        Command::Shared(command) => progress::during(|events| command.run(events)),
-        Command::Doctor(args) => progress::during(|_| args.run()),
-        Command::Report(args) => progress::during(|events| args.run(events)),
-        Command::Completions { shell } => return finish(true, &completions(*shell)),
+    let output = match &cli.command {
+        Command::Shared(command) => progress::show_during(|events| command.run(events)),
+        Command::Doctor(args) => progress::show_during(|_| args.run()),
+        Command::Report(args) => progress::show_during(|events| args.run(events)),
+        Command::Completions { shell } => return print_result(true, &completions(*shell)),
     };
-    if !report.ok {
-        log(report.text.clone());
+    if !output.ok {
+        log(output.text.clone());
     }
-    let result = match (cli.json, report.ok) {
-        (true, _) => format!("{:#}\n", report.json),
-        (false, true) => format!("{}\n", report.text),
-        (false, false) => String::new(),
+    let result = if cli.json {
+        format!("{:#}\n", output.json)
+    } else if output.ok {
+        format!("{}\n", output.text)
+    } else {
+        String::new()
     };
-    finish(report.ok, &result)
+    print_result(output.ok, &result)
 }
 
 fn completions(shell: clap_complete::Shell) -> String {
     // clap_complete panics if it cannot write, so it is not given stdout.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), NAME, &mut script);
-    // For bash it spells the hyphen in our name in two ways, and then no subcommand's options match.
+    // Its script for bash spells the hyphen in this program's name in two ways, so that no
+    // subcommand's options would be completed.
     String::from_utf8_lossy(&script).replace("fatship__subcmd__update", "fatship__update")
 }
 
-/// A closed pipe is no reason to stop an install.
+/// Prints a line on stderr. Errors are ignored, since a closed pipe must not stop an install.
 fn log(line: String) {
     let _ = writeln!(stderr(), "{line}");
 }
 
-/// Prints the result. A reader that has gone is no failure, but a full disk is.
-fn finish(ok: bool, result: &str) -> ExitCode {
+/// Prints the result, and returns the exit code. A closed pipe is no failure, but a full disk is.
+fn print_result(ok: bool, result: &str) -> ExitCode {
     match stdout().write_all(result.as_bytes()).and_then(|()| stdout().flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             log(format!("error: cannot write the result: {error}"));

@@ -1,4 +1,4 @@
-//! Progress on stderr: one line that moves on a terminal, and plain lines anywhere else. It has no colour.
+//! Shows progress on stderr, without colour: one moving line on a terminal, or else plain lines.
 
 use std::time::Duration;
 
@@ -8,8 +8,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 const SPINNER: &str = "{spinner} {wide_msg}";
 const BAR: &str = "[{bar:28}] {msg}, {decimal_bytes_per_sec}, {eta} left";
 
-/// Shows the events of some work, and leaves no moving line behind.
-pub fn during<T>(work: impl FnOnce(&mut dyn FnMut(Event)) -> T) -> T {
+/// Runs `work` and shows its events. The moving line is cleared at the end.
+pub fn show_during<T>(work: impl FnOnce(&mut dyn FnMut(Event)) -> T) -> T {
     let bar = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
     if bar.is_hidden() {
         return work(&mut cli::progress_lines(crate::log));
@@ -18,9 +18,10 @@ pub fn during<T>(work: impl FnOnce(&mut dyn FnMut(Event)) -> T) -> T {
         let style = ProgressStyle::with_template(template).expect("the template is valid");
         style.progress_chars("=> ").tick_chars("-\\|/ ")
     };
-    let (spinner, filling) = (style(SPINNER), style(BAR));
+    let spinner_style = style(SPINNER);
+    let bar_style = style(BAR);
     let spin = |message: String| {
-        bar.set_style(spinner.clone());
+        bar.set_style(spinner_style.clone());
         bar.set_message(message);
     };
     // Probing, fetching the feed and hashing the installed engine all come before the first event.
@@ -38,7 +39,7 @@ pub fn during<T>(work: impl FnOnce(&mut dyn FnMut(Event)) -> T) -> T {
                 // What an earlier run downloaded says nothing of the speed.
                 bar.reset_eta();
             }
-            bar.set_style(filling.clone());
+            bar.set_style(bar_style.clone());
             bar.set_message(event.to_string());
         }
         Event::Downloading { .. } => spin("Verifying and unpacking".into()),

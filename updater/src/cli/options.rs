@@ -1,0 +1,105 @@
+//! The options that `pick` and `install` share.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+use fatship_feed_gen::PublicKey;
+use fatship_gpu::{Backend, Platform, Version};
+
+use crate::{Pc, Result, Updater};
+
+#[derive(Args)]
+pub struct Options {
+    /// The feed's folder or web address, or github:OWNER/REPO
+    #[arg(long, value_name = "DIR|URL", requires = "key")]
+    feed: Option<String>,
+    /// A trusted public key: its file, or its line of text. May be repeated
+    #[arg(long, value_name = "PUB")]
+    key: Vec<PathBuf>,
+    /// The channel that the feed must be for
+    #[arg(long, default_value = "stable")]
+    channel: String,
+    /// Take only this backend; `cpu` is never taken otherwise
+    #[arg(long)]
+    backend: Option<Backend>,
+    /// Take only this package
+    #[arg(long, value_name = "NAME")]
+    package: Option<String>,
+    /// Also take a package whose code for this card is still experimental
+    #[arg(long)]
+    experimental: bool,
+    /// Also say why each other package was not picked
+    #[arg(long, short)]
+    pub verbose: bool,
+    /// The system, in place of this PC's
+    #[arg(long, help_heading = "Another PC")]
+    platform: Option<Platform>,
+    /// A GPU, by arch or name, in place of this PC's. May be repeated
+    #[arg(long, value_name = "ARCH|CARD", help_heading = "Another PC")]
+    gpu: Vec<String>,
+    /// The NVIDIA driver (580.65) or its CUDA version (13.0)
+    #[arg(long, value_name = "VERSION", help_heading = "Another PC")]
+    driver: Option<Version>,
+    /// The HIP runtime's version
+    #[arg(long, value_name = "VERSION", help_heading = "Another PC")]
+    runtime: Option<Version>,
+    /// The version of glibc
+    #[arg(long, value_name = "VERSION", help_heading = "Another PC")]
+    glibc: Option<Version>,
+    /// A proxy, in place of the one in HTTPS_PROXY
+    #[arg(long, value_name = "URL", help_heading = "Network")]
+    proxy: Option<String>,
+    /// How long a server may be silent or crawl
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..), help_heading = "Network")]
+    timeout: u32,
+    /// How often to try again
+    #[arg(long, value_name = "N", default_value_t = 3, help_heading = "Network")]
+    retries: u32,
+}
+
+impl Options {
+    /// The PC to pick for: this one, with whatever the options say in place of what is probed.
+    pub fn pc(&self) -> Result<Pc> {
+        let host = Platform::host();
+        let platform = self.platform.or(host);
+        let is_described = platform != host || !self.gpu.is_empty();
+        let mut pc = match platform {
+            Some(platform) if is_described => Pc::described(platform, &self.gpu)?,
+            _ => Pc::probe(),
+        };
+        // With a driver or runtime that is not the real one, the GPU cannot be tested on.
+        if let Some(driver) = &self.driver {
+            pc.assume_driver(driver);
+            pc.probed = false;
+        }
+        if let Some(runtime) = &self.runtime {
+            pc.machine.assume_runtime(Backend::Hip, Some(runtime.clone()));
+            pc.probed = false;
+        }
+        if let Some(glibc) = &self.glibc {
+            pc.has.glibc = Some(glibc.clone());
+        }
+        Ok(pc)
+    }
+
+    pub fn updater(&self, root: &Path) -> Result<Updater> {
+        let feed = self.feed.as_deref().unwrap_or_default();
+        let mut updater = Updater::new(feed, load_keys(&self.key)?, root);
+        updater.channel = self.channel.clone();
+        // Someone who types `install` wants the feed's package, even after a rollback.
+        updater.undo_rollback = true;
+        updater.wish.backend = self.backend;
+        updater.wish.package = self.package.clone();
+        updater.wish.experimental = self.experimental;
+        updater.network.timeout = Duration::from_secs(self.timeout.into());
+        updater.network.retries = self.retries;
+        updater.network.proxy = self.proxy.clone();
+        Ok(updater)
+    }
+}
+
+/// Reads the values of `--key`.
+pub fn load_keys(arguments: &[PathBuf]) -> fatship_feed_gen::Result<Vec<PublicKey>> {
+    arguments.iter().map(|argument| PublicKey::load(argument)).collect()
+}

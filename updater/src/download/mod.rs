@@ -1,0 +1,187 @@
+//! Downloads and unpacks a package: only its changed files if possible, or else the whole archive.
+
+mod ranges;
+
+use std::collections::HashMap;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use fatship_feed_gen::PackageEntry;
+use fatship_packaging::{Digest, Manifest, Package};
+
+use ranges::RangeReader;
+
+use crate::{Error, Event, Result, Source};
+
+/// An attempt that gets fewer bytes has made no progress. Otherwise a trickle would earn retries
+/// for ever.
+const MIN_PROGRESS: u64 = 64 << 10;
+const BUFFER_SIZE: usize = 64 << 10;
+
+/// The download of one package.
+pub struct Download<'a> {
+    source: &'a Source,
+    entry: &'a PackageEntry,
+    events: &'a mut dyn FnMut(Event),
+    downloaded_bytes: u64,
+}
+
+impl<'a> Download<'a> {
+    pub fn new(
+        source: &'a Source,
+        entry: &'a PackageEntry,
+        events: &'a mut dyn FnMut(Event),
+    ) -> Self {
+        Self { source, entry, events, downloaded_bytes: 0 }
+    }
+
+    /// How many bytes of the archive have arrived so far.
+    pub fn downloaded_bytes(&self) -> u64 {
+        self.downloaded_bytes
+    }
+
+    /// Downloads the package, verifies it and unpacks it into `dir`.
+    ///
+    /// `local` has the files that are already on this PC. The file `partial` holds the archive
+    /// while it arrives, so that a later run can resume.
+    pub fn unpack(
+        &mut self,
+        dir: &Path,
+        local: &HashMap<Digest, PathBuf>,
+        partial: &Path,
+    ) -> Result<Manifest> {
+        if !local.is_empty() && !partial.exists() {
+            if let Ok(Some(manifest)) = self.unpack_changed_files(dir, local) {
+                return Ok(manifest);
+            }
+            // An error is dropped, since the whole archive has its own hash and settles the matter.
+            if dir.exists() {
+                fs_err::remove_dir_all(dir)?;
+            }
+        }
+        self.download_archive(partial)?;
+        let archive = io::BufReader::new(fs_err::File::open(partial)?);
+        let unpacked = unpack_archive(self.entry, archive, dir);
+        // After a full disk the archive is worth keeping, but a damaged one is not.
+        let failed_to_write =
+            matches!(unpacked, Err(Error::Package(fatship_packaging::Error::Io(_))));
+        if !failed_to_write {
+            fs_err::remove_file(partial)?;
+        }
+        unpacked
+    }
+
+    /// Downloads only the files that are not in `local`, by ranges of the archive.
+    ///
+    /// Returns `None` if over half has changed. The whole archive, which can resume, is then better.
+    fn unpack_changed_files(
+        &mut self,
+        dir: &Path,
+        local: &HashMap<Digest, PathBuf>,
+    ) -> Result<Option<Manifest>> {
+        let entry = self.entry;
+        let mut package = open_verified(entry, RangeReader::new(self))?;
+        let files = &package.manifest().files;
+        let changed = files.iter().filter(|file| !local.contains_key(&file.sha256));
+        let changed_size: u64 = changed.map(|file| file.size).sum();
+        if changed_size > entry.installed_size / 2 {
+            return Ok(None);
+        }
+        package.unpack_reusing(dir, |file| local.get(&file.sha256).cloned())?;
+        Ok(Some(package.manifest().clone()))
+    }
+
+    /// Downloads the whole archive into `partial`, and checks its hash.
+    fn download_archive(&mut self, partial: &Path) -> Result<()> {
+        fs_err::create_dir_all(partial.with_file_name(""))?;
+        // What an earlier run left may be damaged, so a resumed download gets a second attempt.
+        let attempts = if partial.exists() { 2 } else { 1 };
+        for _ in 0..attempts {
+            match self.resume_with_retries(partial) {
+                Ok(()) => {}
+                Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+                    fs_err::remove_file(partial)?;
+                    return Err(mismatch(self.entry, "is longer than the feed says"));
+                }
+                Err(error) => return Err(error.into()),
+            }
+            if Digest::of_file(partial)? == self.entry.sha256 {
+                return Ok(());
+            }
+            fs_err::remove_file(partial)?;
+        }
+        Err(mismatch(self.entry, "does not have the hash that the feed gives"))
+    }
+
+    fn resume_with_retries(&mut self, partial: &Path) -> io::Result<()> {
+        let source = self.source;
+        let mut largest_size = 0;
+        source.retry_while_progressing(|made_progress| {
+            let result = self.resume(partial);
+            let size = fs_err::metadata(partial)?.len();
+            *made_progress = size >= largest_size + MIN_PROGRESS;
+            largest_size = largest_size.max(size);
+            result
+        })
+    }
+
+    /// Appends the rest of the archive to `partial`, with one request.
+    fn resume(&mut self, partial: &Path) -> io::Result<()> {
+        let total = self.entry.size;
+        let mut file = fs_err::OpenOptions::new().write(true).create(true).open(partial)?;
+        let existing = file.metadata()?.len();
+        if existing >= total {
+            return Ok(());
+        }
+        let stream = self.source.open(&self.entry.url, existing, None)?;
+        // A server that does not support ranges sends the archive from its start.
+        let mut done = file.seek(SeekFrom::Start(stream.start))?;
+        file.set_len(done)?;
+        // One byte more than expected is read, to notice an archive that is too long.
+        let mut content = stream.content.take((total - done).saturating_add(1));
+        let mut buffer = vec![0; BUFFER_SIZE];
+        loop {
+            let read = content.read(&mut buffer)?;
+            if read == 0 {
+                break;
+            }
+            done += read as u64;
+            self.downloaded_bytes += read as u64;
+            if done > total {
+                return Err(io::ErrorKind::FileTooLarge.into());
+            }
+            file.write_all(&buffer[..read])?;
+            (self.events)(Event::Downloading { done, total });
+        }
+        if done < total {
+            let url = &self.entry.url;
+            let message = format!("{url} ends after {done} of its {total} bytes; try again later");
+            return Err(io::Error::other(message));
+        }
+        Ok(())
+    }
+}
+
+fn unpack_archive(entry: &PackageEntry, archive: impl Read + Seek, dir: &Path) -> Result<Manifest> {
+    let mut package = open_verified(entry, archive)?;
+    package.unpack(dir)?;
+    Ok(package.manifest().clone())
+}
+
+/// Opens an archive, and checks its manifest and its unpacked size against the feed's entry.
+fn open_verified<R: Read + Seek>(entry: &PackageEntry, archive: R) -> Result<Package<R>> {
+    let package = Package::from_reader(entry.url.as_ref(), archive)?;
+    if package.manifest_sha256() != entry.manifest_sha256 {
+        return Err(mismatch(entry, "has another manifest than the feed gives"));
+    }
+    let files = &package.manifest().files;
+    let unpacked_size = files.iter().try_fold(0u64, |sum, file| sum.checked_add(file.size));
+    if unpacked_size.is_none_or(|size| size > entry.installed_size) {
+        return Err(mismatch(entry, "would unpack to more than the feed says"));
+    }
+    Ok(package)
+}
+
+fn mismatch(entry: &PackageEntry, problem: &'static str) -> Error {
+    Error::Mismatch { file: entry.url.clone(), problem }
+}
