@@ -16,24 +16,34 @@ fn the_docs_show_the_example_that_is_compiled() {
 
 #[test]
 fn the_engine_starts_on_the_card_that_it_covers() {
-    let (shop, pc) = (Shop::new(), pc(&["gfx1036", "RX 6800"]));
+    let shop = Shop::new();
+    let pc = pc(&["gfx1036", "RX 6800"]);
     shop.publish(|draft| draft.release(&[shop.package("1.0.0", &["gfx1030"], |_| {})], false));
     let engine = shop.updater().update(&pc, &mut |_| {}).unwrap().engine;
     assert_eq!(engine.env(&pc).unwrap().set["ROCR_VISIBLE_DEVICES"], "1");
     assert_eq!(engine.command(&pc).unwrap().output().unwrap().stdout, b"ok 1.0.0 on 1\n");
+
+    let other_card = engine.env(&self::pc(&["RX 6600"])).unwrap_err();
+    assert!(matches!(other_card, Error::NothingFits(_)));
+    assert!(other_card.to_string().contains("`fatship build --arch gfx1032`"), "{other_card}");
 }
 
 #[test]
 fn when_nothing_fits_each_alternative_does() {
-    let (shop, pc) = (Shop::new(), pc(&["gfx1036", "RX 6600"]));
+    let shop = Shop::new();
+    let pc = pc(&["gfx1036", "RX 6600"]);
     let packages = [&["gfx1036"][..], &[]].map(|archs| shop.package("1.0.0", archs, |_| {}));
     shop.publish(|draft| draft.release(&packages, false));
     let mut updater = shop.updater();
-    let Err(Error::NothingFits(advice)) = updater.update(&pc, &mut |_| {}) else { panic!() };
+    let error = updater.update(&pc, &mut |_| {}).unwrap_err();
+    let Error::NothingFits(advice) = &error else { panic!("{error}") };
+    assert_eq!(error.to_string(), advice.join("\n"));
+    assert_eq!(error.problem(), advice[0]);
+    assert_eq!(error.fix().unwrap(), advice[1..].join("\n"));
     assert!(advice[0].contains("package has code for RX 6600 (gfx1032)"), "{advice:?}");
     assert!(advice[1].contains("source folder, run `fatship build --arch gfx1032`"), "{advice:?}");
-    let backends = updater.pick(&pc).unwrap().alternatives.into_iter().map(|wish| {
-        updater.wish = wish;
+    let backends = updater.pick(&pc).unwrap().alternatives.into_iter().map(|preferences| {
+        updater.wish = preferences;
         updater.update(&pc, &mut |_| {}).unwrap().engine.manifest.backend
     });
     assert_eq!(Vec::from_iter(backends), [Backend::Hip, Backend::Cpu]);
@@ -59,5 +69,8 @@ fn a_text_names_one_device_or_says_why_not() {
     ] {
         let error = one_gpu(text).unwrap_err().to_string();
         assert!(error.contains(words), "{error}");
+        let described = Pc::described(Platform::LinuxX86_64, &[text]).unwrap_err();
+        assert!(matches!(described, Error::NotOneGpu(_)));
+        assert_eq!(described.to_string(), error);
     }
 }

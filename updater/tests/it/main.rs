@@ -1,11 +1,13 @@
-//! The `fatship-update` program, and what an app sees of the library. Downloads and the ranking of
-//! packages are tested in `xtask`, against real releases.
+//! The `fatship-update` program, and what an app sees of the library.
+//!
+//! Downloads from a web server, and installs of the real engine, are tested in `xtask`.
 #![cfg(all(target_os = "linux", feature = "cli"))]
 
 mod doctor;
 mod embedding;
+mod installing;
+mod picking;
 mod program;
-mod releases;
 mod shop;
 #[path = "../../../engine/tests/standin/mod.rs"]
 mod standin;

@@ -14,9 +14,9 @@ fn on_terminal(shop: &Shop, args: &str, variables: &[(&str, &str)]) -> String {
     let mut script = shop.command("script");
     script.args(["-qec", &format!("'{PROGRAM}' {args}"), "/dev/null"]).env("TERM", "xterm");
     let output = script.envs(variables.iter().copied()).output().unwrap();
-    let said = String::from_utf8(output.stdout).unwrap();
-    assert!(output.status.success(), "{said}");
-    said
+    let text = String::from_utf8(output.stdout).unwrap();
+    assert!(output.status.success(), "{text}");
+    text
 }
 
 fn has_colour(text: &str) -> bool {
@@ -60,12 +60,12 @@ fn a_terminal_gets_a_line_that_moves_unless_it_is_dumb() {
     let padding = Vec::from_iter((0..3000u32).map(|n| Digest::of(&n.to_le_bytes()).to_string()));
     let large = shop.package("1.0.0", &[], |manifest| manifest.defines = padding.clone());
     shop.publish(|draft| draft.release(&[large], false));
-    let said = on_terminal(&shop, INSTALL, &[]);
-    assert!(said.contains("] Downloaded 0.1 of 0.1 MB"), "{said:?}");
-    let (_, last) = said.rsplit_once(ERASE).expect("the line is drawn again");
-    assert!(said.contains("Testing the new engine") && last.starts_with("Installed"), "{said:?}");
-    let said = on_terminal(shop.release_cpu("2.0.0"), INSTALL, &[("TERM", "dumb")]);
-    assert!(said.contains("Testing the new engine\r\n") && !said.contains('\x1b'), "{said:?}");
+    let text = on_terminal(&shop, INSTALL, &[]);
+    assert!(text.contains("] Downloaded 0.1 of 0.1 MB"), "{text:?}");
+    let (_, last) = text.rsplit_once(ERASE).expect("the line is drawn again");
+    assert!(text.contains("Testing the new engine") && last.starts_with("Installed"), "{text:?}");
+    let text = on_terminal(shop.release_cpu("2.0.0"), INSTALL, &[("TERM", "dumb")]);
+    assert!(text.contains("Testing the new engine\r\n") && !text.contains('\x1b'), "{text:?}");
 }
 
 #[test]

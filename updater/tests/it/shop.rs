@@ -6,14 +6,20 @@ use std::process::Command;
 use std::time::Duration;
 
 use fatship_feed_gen::Timestamp;
-use fatship_feed_gen::release::{Built, Draft, Outbox, SecretKey, Site, publish};
+use fatship_feed_gen::release::{BuiltPackage, Draft, Outbox, SecretKey, Site, publish};
 use fatship_gpu::{Arch, Backend, Platform};
 use fatship_packaging::build::{Role, Stage, write_archive};
 use fatship_packaging::{Engine, Manifest, Product, Run, Smoke};
 use fatship_updater::Updater;
+use serde_json::{Value, json};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_fatship-update");
 pub const INSTALL: &str = "install --root root --feed site --key fatship.pub --backend cpu";
+
+pub fn new_key() -> SecretKey {
+    let (file, _) = SecretKey::generate(None).unwrap();
+    SecretKey::parse("the key", &file, || unreachable!()).unwrap()
+}
 
 pub struct Shop {
     dir: tempfile::TempDir,
@@ -22,10 +28,8 @@ pub struct Shop {
 
 impl Shop {
     pub fn new() -> Self {
-        let (secret, public) = SecretKey::generate(None).unwrap();
-        let key = SecretKey::parse("the key", &secret, || unreachable!()).unwrap();
-        let shop = Self { dir: tempfile::tempdir().unwrap(), keys: [key] };
-        std::fs::write(shop.path("fatship.pub"), public.to_file()).unwrap();
+        let shop = Self { dir: tempfile::tempdir().unwrap(), keys: [new_key()] };
+        std::fs::write(shop.path("fatship.pub"), shop.key().public().to_file()).unwrap();
         shop
     }
 
@@ -34,7 +38,12 @@ impl Shop {
     }
 
     /// A package for the CPU, or with archs for HIP. Its engine prints which AMD GPUs it may use.
-    pub fn package(&self, version: &str, archs: &[&str], change: impl Fn(&mut Manifest)) -> Built {
+    pub fn package(
+        &self,
+        version: &str,
+        archs: &[&str],
+        change: impl Fn(&mut Manifest),
+    ) -> BuiltPackage {
         let product = Product { name: "demo".into(), version: version.into() };
         let backend = if archs.is_empty() { Backend::Cpu } else { Backend::Hip };
         let mut manifest = Manifest::new(product, Platform::host().unwrap(), backend, "a");
@@ -52,22 +61,16 @@ impl Shop {
         // An outbox may hold a link to an earlier archive of this name.
         let _ = std::fs::remove_file(&archive);
         write_archive(&manifest, dir.path(), File::create(&archive).unwrap()).unwrap();
-        Built::open(&archive).unwrap()
-    }
-
-    /// Looks at a draft of the next feed, and publishes nothing.
-    pub fn draft<T>(&self, look: impl FnOnce(Draft) -> T) -> T {
-        let site = Site::open(&self.path("site"), &self.keys, &[]).unwrap();
-        look(Draft::new(&site, None, &self.keys).unwrap())
+        BuiltPackage::open(&archive).unwrap()
     }
 
     pub fn publish(&self, change: impl FnOnce(&mut Draft) -> fatship_feed_gen::Result<()>) {
+        let site = Site::open(&self.path("site"), &self.keys, &[]).unwrap();
+        let mut draft = Draft::new(&site, None, &self.keys).unwrap();
+        change(&mut draft).unwrap();
         let outbox = Outbox::create(&self.path("outbox")).unwrap();
-        let feed = self.draft(|mut draft| {
-            change(&mut draft).unwrap();
-            let day = Duration::from_secs(86_400).try_into().unwrap();
-            draft.finish(&outbox, &self.keys, Timestamp::now(), day).unwrap()
-        });
+        let day = Duration::from_secs(86_400).try_into().unwrap();
+        let feed = draft.finish(&outbox, &self.keys, Timestamp::now(), day).unwrap();
         outbox.close(&feed).unwrap();
         publish(&self.path("outbox"), &self.path("site")).unwrap();
     }
@@ -77,8 +80,30 @@ impl Shop {
         self
     }
 
+    pub fn key(&self) -> &SecretKey {
+        &self.keys[0]
+    }
+
+    /// The published feed with this number.
+    pub fn feed(&self, sequence: u64) -> Value {
+        let bytes = std::fs::read(self.path(&format!("site/feed-{sequence}.json"))).unwrap();
+        serde_json::from_slice(&bytes).unwrap()
+    }
+
+    /// Serves any JSON as the newest feed, under this number and signed by `key`.
+    pub fn serve(&self, sequence: u64, feed: &Value, key: &SecretKey) {
+        let text = feed.to_string();
+        for (file, content) in [
+            (format!("feed-{sequence}.json.minisig"), key.sign(text.as_bytes(), "x").unwrap()),
+            (format!("feed-{sequence}.json"), text),
+            ("latest.json".to_owned(), json!({ "schema": 1, "sequence": sequence }).to_string()),
+        ] {
+            std::fs::write(self.path("site").join(file), content).unwrap();
+        }
+    }
+
     pub fn updater(&self) -> Updater {
-        let key = self.keys[0].public().clone();
+        let key = self.key().public().clone();
         Updater::new(self.path("site").to_str().unwrap(), [key], self.path("root"))
     }
 
@@ -88,11 +113,17 @@ impl Shop {
         command
     }
 
+    /// The JSON of a run of `fatship-update` that must succeed.
+    pub fn json(&self, args: &str) -> Value {
+        let [stdout, _] = self.run(&format!("{args} --json"));
+        serde_json::from_str(&stdout).unwrap()
+    }
+
     /// The stdout and stderr of a run of `fatship-update` that must succeed.
     pub fn run(&self, args: &str) -> [String; 2] {
         let output = self.command(PROGRAM).args(args.split(' ')).output().unwrap();
-        let said = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert!(output.status.success(), "{args}: {said:?}");
-        said
+        let text = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(output.status.success(), "{args}: {text:?}");
+        text
     }
 }

@@ -1,0 +1,13 @@
+//! The feed's rules, for clients and for publishers. No test here starts a program.
+
+mod drafts;
+mod drops;
+mod errors;
+mod evidence;
+mod format;
+mod keys;
+mod publisher;
+mod publishing;
+mod reports;
+mod repository;
+mod trust;
