@@ -1,7 +1,10 @@
-//! What a bad host, a bad network or a bad package can do: nothing to the installed engine.
+//! A bad host, network or archive must leave the installed engine as it was.
+//!
+//! Bad feeds are tested by tables in `feed-gen` and the updater.
 
 use std::fs;
 use std::io::Write;
+use std::sync::LazyLock;
 
 use fatship_feed_gen::release::SecretKey;
 use fatship_packaging::Digest;
@@ -9,7 +12,7 @@ use serde_json::{Value, json};
 use zip::write::SimpleFileOptions;
 
 use super::server::{Fault, Server};
-use super::{CPU, Shop};
+use super::{CPU, Shop, Snapshot};
 use crate::harness::member;
 
 /// 1.0.0 is installed, and 2.0.0 is served: to the updater, whole or by ranges.
@@ -20,15 +23,24 @@ struct Scene {
 }
 
 fn in_both_ways(test: impl Fn(&Scene)) {
-    for partial in [false, true] {
+    // With most of the package changed, the updater takes the whole archive.
+    static MOSTLY_CHANGED: LazyLock<Snapshot> = LazyLock::new(|| before_update(600_000));
+    static LITTLE_CHANGED: LazyLock<Snapshot> = LazyLock::new(|| before_update(100_000));
+    for (partial, snapshot) in [(false, &MOSTLY_CHANGED), (true, &LITTLE_CHANGED)] {
         let shop = Shop::new();
+        snapshot.restore(&shop);
         let server = Server::start(shop.dir.join("site"));
-        // With most of it changed, the updater takes the whole archive.
-        let own = if partial { 100_000 } else { 600_000 };
-        shop.release_cpu("1.0.0", 300_000, own).install(&server.url).ok();
-        shop.release_cpu("2.0.0", 300_000, own).copy("site", "site-2");
         test(&Scene { shop, server, partial });
     }
+}
+
+/// 1.0.0 is installed, and 2.0.0 is published with this many bytes changed.
+fn before_update(changed: usize) -> Snapshot {
+    let shop = Shop::new();
+    let server = Server::start(shop.dir.join("site"));
+    shop.release_cpu("1.0.0", 300_000, changed).install(&server.url).ok();
+    shop.release_cpu("2.0.0", 300_000, changed);
+    Snapshot::of(&shop, &["packages", "site", "root"])
 }
 
 impl Scene {
@@ -40,18 +52,14 @@ impl Scene {
         assert_eq!(fs::read_dir(self.shop.dir.join("root/engines")).unwrap().count(), 1);
     }
 
-    /// Changes the served feed, and signs it with a key.
-    fn forge(&self, key: &str, change: impl FnOnce(&mut Value)) {
+    /// Changes the served feed, and signs it with the trusted key.
+    fn forge(&self, change: impl FnOnce(&mut Value)) {
         let mut feed = self.shop.feed();
         let sequence = feed["sequence"].as_u64().unwrap() + 1;
         feed["sequence"] = json!(sequence);
         change(&mut feed);
-        let key = SecretKey::parse(
-            key,
-            &self.shop.read(&format!("{key}/fatship.key")),
-            || unreachable!(),
-        )
-        .unwrap();
+        let key = self.shop.read("a/fatship.key");
+        let key = SecretKey::parse("a", &key, || unreachable!()).unwrap();
         let (name, text) = (format!("site/feed-{sequence}.json"), feed.to_string());
         self.shop
             .write(&format!("{name}.minisig"), key.sign(text.as_bytes(), "x").unwrap())
@@ -80,7 +88,7 @@ impl Scene {
             put(&mut zip, name, &bytes);
         }
         zip.finish().unwrap();
-        self.forge("a", |feed| {
+        self.forge(|feed| {
             let entry = &mut feed["packages"][0];
             (entry["sha256"], entry["size"]) =
                 (json!(Digest::of_file(&path).unwrap()), json!(path.metadata().unwrap().len()));
@@ -95,7 +103,7 @@ fn put(zip: &mut zip::ZipWriter<fs::File>, name: &str, bytes: &[u8]) {
 }
 
 #[test]
-fn pitfall_29_a_changed_package_or_member_is_refused() {
+fn a_changed_package_or_member_is_refused() {
     in_both_ways(|scene| {
         let (path, good) = (scene.shop.published(), fs::read(scene.shop.published()).unwrap());
         // In the manifest, and in the file that changed.
@@ -122,64 +130,6 @@ fn pitfall_29_a_changed_package_or_member_is_refused() {
         fs::write(&path, good).unwrap();
         scene.shop.install(&scene.server.url).ok();
         assert_eq!(scene.shop.running(), "2.0.0");
-    });
-}
-
-#[test]
-fn a_changed_unsigned_or_strangers_feed_is_refused() {
-    in_both_ways(|scene| {
-        scene.shop.edit("site/feed-2.json", "\"revision\": 1", "\"revision\": 2");
-        scene.refused("feed-2.json was changed after key");
-        fs::remove_file(scene.shop.dir.join("site/feed-2.json.minisig")).unwrap();
-        scene.refused("feed-2.json is not signed");
-        let stranger = scene.shop.read("b/fatship.pub");
-        scene.forge("b", |feed| feed["keys"] = json!({ "trusted": [stranger.lines().nth(1)], "retired": [], "changed_in": [1] }));
-        scene.refused("signed by the unknown key");
-    });
-}
-
-#[test]
-fn a_replayed_expired_or_misplaced_feed_and_a_retired_key_are_refused() {
-    in_both_ways(|scene| {
-        let restore = || scene.shop.copy("site-2", "site");
-        scene.forge("a", |feed| feed["channel"] = json!("beta"));
-        scene.refused("for the channel `beta`, not `stable`");
-        restore();
-        scene.forge("a", |feed| feed["product"] = json!("other"));
-        scene.refused("for the product `other`, not `demo`");
-        restore();
-        scene.forge("a", |feed| feed["expires_at"] = json!("2020-01-01T00:00:00Z"));
-        scene.refused("the feed expired at 2020-01-01T00:00:00Z, and it is now 20");
-        restore();
-        scene.refused("feed 2 is not newer than feed 3");
-        for name in ["json", "json.minisig"] {
-            fs::copy(
-                scene.shop.dir.join(format!("site/feed-2.{name}")),
-                scene.shop.dir.join(format!("site/feed-9.{name}")),
-            )
-            .unwrap();
-        }
-        scene.shop.write("site/latest.json", r#"{"schema":1,"sequence":9}"#);
-        scene.refused("it is feed 2 under another name");
-
-        restore();
-        scene.shop.release(&["--renew"]).ok();
-        let rotate = [
-            "--key",
-            "a/fatship.key",
-            "--key",
-            "b/fatship.key",
-            "--retire-key",
-            "a/fatship.pub",
-            "--withdraw",
-            "2.0.0",
-            "--reason",
-            "x",
-        ];
-        scene.shop.release(&rotate).ok();
-        assert_eq!(scene.shop.install(&scene.server.url).ok().json()["changed"], false);
-        scene.forge("a", |_| {});
-        scene.refused("signed by the retired key");
     });
 }
 

@@ -1,12 +1,11 @@
-//! Making feeds.
+//! The commands that make and publish a feed.
 
-use std::collections::BTreeSet;
 use std::fs;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{CPU, Shop};
-use crate::harness::{build_own, repository};
+use crate::harness::build_own;
 
 #[test]
 fn a_release_builds_once_and_a_rerun_changes_nothing() {
@@ -60,7 +59,7 @@ fn the_steps_work_on_their_own_with_no_matrix_and_resume() {
 }
 
 #[test]
-fn pitfall_8_losing_a_card_needs_saying_so() {
+fn a_release_that_drops_a_card_needs_allow_drop() {
     let shop = Shop::new();
     shop.release_all("1.0.0", &[("linux-x86_64-hip-rdna2", "gfx1030 gfx1032"), (CPU, "")]);
     let narrower = shop.package("2.0.0", "linux-x86_64-hip-rdna2", "gfx1030", |_, _| {});
@@ -78,45 +77,6 @@ fn pitfall_8_losing_a_card_needs_saying_so() {
         .fails(&["--add extends the published version, which is 1.0.0"]);
     assert_eq!(shop.feed()["sequence"], 1);
     shop.release(&["--allow-drop", &narrower]).ok().says(&["no longer covers gfx1032"]);
-    shop.release(&["packages/1.0.0"]).fails(&["older than the published 2.0.0"]);
-    shop.release(&["--withdraw", "2.0.0", "--reason", "x"]).ok();
-    shop.release(&[&narrower]).fails(&["version 2.0.0 has been withdrawn"]);
-}
-
-#[test]
-fn entries_that_a_client_does_not_understand_are_skipped_and_kept() {
-    let shop = Shop::new();
-    let mut feed = shop.release_cpu("1.0.0", 10, 10).feed();
-    let known = feed["packages"][0].clone();
-    let later = [
-        ("platform", json!("plan9-mips")),
-        ("format", json!("squashfs")),
-        ("requires", json!(["magic"])),
-        ("url", json!("../x.zip")),
-    ];
-    let mut entries = Vec::from(later.map(|(member, value)| {
-        let mut entry = known.clone();
-        (entry[member], entry["name"], entry["size"]) = (value, json!(member), json!(1));
-        entry
-    }));
-    entries.push(known);
-    (entries[4]["novelty"], entries[4]["evidence"]["cpu"], feed["novelty"]) =
-        (json!(1), json!("blessed"), json!(1));
-    feed["packages"] = json!(entries);
-    shop.write("site/feed-1.json", feed.to_string());
-    let key = fatship_feed_gen::release::SecretKey::parse(
-        "a",
-        &shop.read("a/fatship.key"),
-        || unreachable!(),
-    )
-    .unwrap();
-    shop.write("site/feed-1.json.minisig", key.sign(feed.to_string().as_bytes(), "x").unwrap());
-
-    assert_eq!(shop.install("site").ok().json()["package"], CPU);
-    shop.pick(&["--gpu", "gfx1030"]).fails(&["it cannot read 4 of the feed's packages"]);
-    shop.release(&["--add", &shop.package("1.0.0", "linux-x86_64-hip-x", "gfx1030", |_, _| {})])
-        .ok();
-    assert_eq!(shop.feed()["packages"].as_array().unwrap()[..5], entries);
 }
 
 #[test]
@@ -145,69 +105,14 @@ fn evidence_comes_from_the_smoke_record_of_those_very_bytes() {
 }
 
 #[test]
-fn the_published_schema_has_every_member_of_a_feed() {
-    let shop = Shop::new();
-    shop.release_all("1.0.0", &[("linux-x86_64-cuda-x", "13.0 sm_80")]).release(&["--renew"]).ok();
-    let schema: Value =
-        serde_json::from_slice(&fs::read(repository().join("docs/feed.schema.json")).unwrap())
-            .unwrap();
-    let (feed, keys) = (shop.feed(), |value: &Value| {
-        value.as_object().unwrap().keys().cloned().collect::<BTreeSet<_>>()
-    });
-    let entry = &feed["packages"][0];
-    for (value, schema) in [
-        (&feed, &schema),
-        (&feed["keys"], &schema["properties"]["keys"]),
-        (entry, &schema["$defs"]["package"]),
-        (&entry["images"][0], &schema["$defs"]["image"]),
-    ] {
-        let required: BTreeSet<String> =
-            serde_json::from_value(schema["required"].clone()).unwrap();
-        assert!(
-            required.is_subset(&keys(value)) && keys(value).is_subset(&keys(&schema["properties"])),
-            "{value}"
-        );
-    }
-}
-
-#[test]
-fn a_pointer_that_was_turned_back_undoes_no_withdrawal() {
-    let shop = Shop::new();
-    let pointer =
-        shop.release_cpu("1.0.0", 10, 10).release_cpu("2.0.0", 10, 10).read("site/latest.json");
-    shop.release(&["--withdraw", "2.0.0", "--reason", "x"]).ok();
-    shop.write("site/latest.json", pointer);
-    shop.release(&["--renew"]).ok();
-    assert_eq!(shop.install("site").ok().json()["version"], "1.0.0");
-}
-
-#[test]
-fn a_damaged_or_misdirected_outbox_is_not_published() {
+fn the_channel_and_outbox_options_reach_the_feed() {
     let shop = Shop::new();
     let archive = shop.release_cpu("1.0.0", 10, 10).package("2.0.0", CPU, "", |_, _| {});
-    shop.run(&["release", "--key", "a/fatship.key", "--to", "beta", "--channel", "beta", &archive])
+    let key = ["--key", "a/fatship.key"];
+    shop.run(&[&["release", "--to", "beta", "--channel", "beta", &archive], &key[..]].concat())
         .ok();
-    shop.run(&["feed", "--key", "a/fatship.key", "--to", "site", "--outbox", "good", &archive])
-        .ok();
-    shop.run(&["publish", "good", "--to", "beta"]).fails(&["has changed since"]);
-    shop.copy("good", "bad");
-    shop.write(&archive.replace("packages", "bad"), "cut")
-        .run(&["publish", "bad", "--to", "site"])
-        .fails(&["missing or damaged"]);
-    fs::remove_file(shop.dir.join("bad/feed-2.json.minisig")).unwrap();
-    shop.run(&["publish", "bad", "--to", "site"]).fails(&["is not signed"]);
+    assert!(shop.read("beta/feed-1.json").contains(r#""channel": "beta""#));
+    shop.run(&[&["feed", "--to", "site", "--outbox", "staged", &archive], &key[..]].concat()).ok();
+    shop.run(&["publish", "staged", "--to", "beta"]).fails(&["has changed since"]);
     assert_eq!(shop.feed()["sequence"], 1);
-}
-
-#[test]
-fn a_newer_cuda_alone_drops_the_older_drivers() {
-    let shop = Shop::new();
-    shop.release_all(
-        "1.0.0",
-        &[("linux-x86_64-cuda-a", "12.9 sm_86"), ("linux-x86_64-cuda-b", "13.0 sm_86")],
-    );
-    shop.release(&[&shop.package("2.0.0", "linux-x86_64-cuda-b", "13.0 sm_86", |_, _| {})])
-        .fails(&["would drop sm_86"]);
-    shop.release(&[&shop.package("1.0.0-rc1", CPU, "", |_, _| {})])
-        .fails(&["older than the published"]);
 }

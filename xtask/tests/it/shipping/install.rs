@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Stdio;
 use std::time::Duration;
 
-use fatship_updater::{Event, Pc, PublicKey, Timestamp, Updater};
+use fatship_updater::{Pc, PublicKey, Timestamp, Updater};
 
 use super::server::{Fault, Server};
 use super::{CPU, Shop, noise};
@@ -24,7 +24,7 @@ fn no_gpu() -> Pc {
 }
 
 #[test]
-fn pitfall_29_a_failing_engine_is_not_installed_and_a_withdrawal_goes_back() {
+fn a_failing_engine_is_not_installed_and_a_withdrawal_goes_back() {
     let shop = Shop::new();
     shop.release_cpu("1.0.0", 10, 10).install("site").ok();
     let broken = shop.package("1.5.0", CPU, "", |_, stage| {
@@ -47,36 +47,7 @@ fn pitfall_29_a_failing_engine_is_not_installed_and_a_withdrawal_goes_back() {
 }
 
 #[test]
-fn a_rollback_lasts_for_an_app_until_the_next_version() {
-    let shop = Shop::new();
-    shop.run(&["rollback", "--root", "root"]).fails(&["no previous engine"]);
-    let (updater, mut events) = (updater(&shop), Vec::new());
-    for version in ["1.0.0", "2.0.0"] {
-        shop.release_cpu(version, 10, 10);
-        assert!(updater.update(&no_gpu(), &mut |event| events.push(event)).unwrap().changed);
-    }
-    assert!(matches!(
-        events[..3],
-        [Event::Picked { .. }, Event::Downloading { .. }, Event::Testing]
-    ));
-    assert_eq!(shop.json(&["rollback", "--root", "root"])["version"], "1.0.0");
-    assert!(!updater.update(&no_gpu(), &mut |_| {}).unwrap().changed);
-    assert_eq!(shop.running(), "1.0.0");
-    shop.release_cpu("3.0.0", 10, 10);
-    updater.update(&no_gpu(), &mut |_| {}).unwrap();
-    let status = shop.json(&["status", "--root", "root"]);
-    assert_eq!([&status["version"], &status["previous"]["version"]], ["3.0.0", "1.0.0"]);
-
-    fs::write(format!("{}/b-own", status["path"].as_str().unwrap()), "damaged").unwrap();
-    assert_eq!(shop.install("site").ok().json()["changed"], true);
-    assert_eq!(
-        (shop.running().as_str(), fs::read_dir(shop.dir.join("root/engines")).unwrap().count()),
-        ("3.0.0", 2)
-    );
-}
-
-#[test]
-fn pitfall_30_an_expired_feed_or_no_network_never_stops_the_engine() {
+fn an_expired_feed_or_no_network_never_stops_the_engine() {
     let shop = Shop::new();
     shop.release_cpu("1.0.0", 10, 10);
     let end: Timestamp = shop.feed()["expires_at"].as_str().unwrap().parse().unwrap();
@@ -197,63 +168,29 @@ fn killed_at_200_points_or_run_twice_at_once_it_leaves_a_working_engine() {
 }
 
 #[test]
-fn a_self_built_engine_stays_until_the_feed_covers_its_card() {
-    let shop = Shop::new();
-    shop.release_all("1.0.0", &[("linux-x86_64-hip-rdna2", "gfx1030"), (CPU, "")]);
-    let own = shop.package("0.9.0", "linux-x86_64-hip-gfx1032", "gfx1032", |_, _| {});
-    assert_eq!(
-        shop.json(&["install", "--root", "root", "--file", &own, "--gpu", "gfx1032"])["self_built"],
-        true
-    );
-    let args = Shop::install_args("site", &["--gpu", "gfx1032"]);
-    let kept =
-        Run::from(shop.fatship(&args).env("HSA_OVERRIDE_GFX_VERSION", "10.3.0").output().unwrap())
-            .ok()
-            .json();
-    assert_eq!([&kept["changed"], &shop.run(&args).ok().json()["changed"]], [false, false]);
-    assert_eq!(shop.running(), "0.9.0");
-
-    shop.release(&[
-        "--add",
-        &shop.package("1.0.0", "linux-x86_64-hip-rdna2", "gfx1030 gfx1032", |_, _| {}),
-    ])
-    .ok();
-    assert_eq!(shop.run(&args).ok().json()["self_built"], false);
-    assert_eq!(shop.running(), "1.0.0");
-}
-
-/// A shop that has released the real engine for gfx1101, and a PC to install it on.
-fn with_engine(pc: &StandIn) -> Shop {
+fn the_real_engine_is_tested_on_the_card_before_the_switch() {
     let shop = Shop::new();
     let built = build_own(&shop, &["--arch", "gfx1101"]);
     shop.release(&[built["packages"][0]["archive"].as_str().unwrap()]).ok();
-    let variables = pc.install(&shop.dir.join("pc"));
-    Shop(variables.into_iter().fold(shop.0, |project, (name, value)| project.env(name, value)))
-}
+    let install_on = |pc: StandIn| {
+        let _ = fs::remove_dir_all(shop.dir.join("root"));
+        let dir = tempfile::tempdir().unwrap();
+        let mut install = shop.fatship(&Shop::install_args("site", &[]));
+        Run::from(install.envs(pc.install(dir.path())).output().unwrap())
+    };
 
-#[test]
-fn the_real_engine_is_tested_on_the_card_before_the_switch() {
     let pc = StandIn::new(&[RYZEN_IGPU, RX_7800_XT]);
-    let installed = with_engine(&pc).run(&Shop::install_args("site", &[])).ok().json();
-    assert_eq!(
-        [&installed["selftest"]["device"], &installed["env"]["ROCR_VISIBLE_DEVICES"]],
-        ["AMD Radeon RX 7800 XT", "1"]
-    );
-    let installed = with_engine(&pc.clone().with_fault(Gpu::BlindBesideIntegrated))
-        .run(&Shop::install_args("site", &[]))
-        .ok()
-        .json();
+    let installed = install_on(pc.clone()).ok().json();
+    assert_eq!(installed["selftest"]["device"], "AMD Radeon RX 7800 XT");
+    assert_eq!(installed["env"]["ROCR_VISIBLE_DEVICES"], "1");
+    let installed = install_on(pc.clone().with_fault(Gpu::BlindBesideIntegrated)).ok().json();
     assert_eq!(installed["selftest"]["evidence"], "verified");
-    with_engine(&pc.clone().with_fault(Gpu::WrongResult))
-        .run(&Shop::install_args("site", &[]))
-        .fails(&["checks are wrong"]);
-    with_engine(&StandIn::new(&[RX_7800_XT]).with_fault(Gpu::Blind))
-        .run(&Shop::install_args("site", &[]))
-        .fails(&["but HIP does not"]);
+    install_on(pc.with_fault(Gpu::WrongResult)).fails(&["checks are wrong"]);
+    install_on(StandIn::new(&[RX_7800_XT]).with_fault(Gpu::Blind)).fails(&["but HIP does not"]);
 }
 
 #[test]
-fn pitfall_14_a_bundled_runtime_that_sees_nothing_gives_way_to_the_systems() {
+fn a_bundled_runtime_that_sees_nothing_gives_way_to_the_systems() {
     let shop = Shop::new();
     let built = build_own(&shop, &["--arch", "gfx1032"]);
     let old = StandIn { version: (6, 1), ..StandIn::new(&[RX_6600]).with_fault(Gpu::Blind) };

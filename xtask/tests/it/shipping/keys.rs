@@ -75,7 +75,7 @@ fn a_key_from_the_environment_is_never_printed_or_passed_on() {
 }
 
 #[test]
-fn pitfall_31_a_new_key_needs_a_trusted_one_beside_it() {
+fn a_new_key_needs_a_trusted_one_beside_it() {
     let shop = Shop::new();
     for file in ["a/fatship.key", "a/fatship.pub"] {
         shop.write(file, format!("\u{feff}{}", shop.read(file).replace('\n', "\r\n")));
@@ -89,39 +89,9 @@ fn pitfall_31_a_new_key_needs_a_trusted_one_beside_it() {
     shop.install("site").ok();
     shop.release(&["--key", "b/fatship.key", &shop.package("2.0.0", CPU, "", |_, _| {})]).ok();
     assert_eq!(shop.install("site").ok().json()["version"], "2.0.0");
-}
 
-#[test]
-fn a_client_that_missed_several_rotations_catches_up() {
-    let shop = Shop::new();
-    shop.release_cpu("1.0.0", 10, 10).install("site").ok();
-    shop.release(&["--retire-key", "a/fatship.pub"]).fails(&["nobody could sign another feed"]);
-    shop.release(&["--add-key", "b/fatship.pub", "--retire-key", "a/fatship.pub"]).ok();
-    shop.release(&["--renew"]).fails(&["has been retired"]);
-    shop.release(&["--key", "b/fatship.key", "--trust", "a/fatship.pub", "--renew"]).ok();
-    shop.release(&[
-        "--key",
-        "b/fatship.key",
-        "--key",
-        "c/fatship.key",
-        "--retire-key",
-        "b/fatship.pub",
-    ])
-    .ok();
-    shop.release(&["--key", "c/fatship.key", &shop.package("2.0.0", CPU, "", |_, _| {})]).ok();
-    assert_eq!(shop.install("site").ok().json()["version"], "2.0.0");
-    for key in ["a", "b", "c"] {
-        shop.run(&[
-            "pick",
-            "--feed",
-            "site",
-            "--backend",
-            "cpu",
-            "--key",
-            &format!("{key}/fatship.pub"),
-        ])
-        .ok();
-    }
+    shop.release(&["--key", "b/fatship.key", "--retire-key", "a/fatship.pub"]).ok();
+    shop.release(&["--trust", "b/fatship.pub", "--renew"]).fails(&["has been retired"]);
 }
 
 #[test]

@@ -1,4 +1,7 @@
 //! From `dist/` to the user's PC: keys, feeds, picking, installing.
+//!
+//! These tests start the program. Rules that need only a library are tested in `feed-gen` and the
+//! updater.
 
 mod attacks;
 mod feed;
@@ -7,15 +10,19 @@ mod install;
 mod keys;
 mod pick;
 pub mod server;
+mod snapshot;
 mod strata;
 
 use std::fs;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use fatship_gpu::{Arch, Catalog, Image, Os, Platform, Version};
 use fatship_packaging::build::{Role, Stage, write_archive};
 use fatship_packaging::{Engine, Manifest, Product, Run as SmokeRun, Smoke};
 use serde_json::Value;
+
+use snapshot::Snapshot;
 
 use crate::harness::{Project, Run, SMALL};
 
@@ -34,10 +41,16 @@ const CPU: &str = "linux-x86_64-cpu-cpu";
 
 impl Shop {
     pub fn new() -> Self {
+        static KEYS: LazyLock<Snapshot> = LazyLock::new(|| {
+            let project = Project::new(SMALL);
+            let folders = ["a", "b", "c"];
+            for folder in folders {
+                project.run(&["keygen", "--no-password", "--out", folder]).ok();
+            }
+            Snapshot::of(&project, &folders)
+        });
         let project = Project::new(SMALL);
-        for key in ["a", "b", "c"] {
-            project.run(&["keygen", "--no-password", "--out", key]).ok();
-        }
+        KEYS.restore(&project);
         Self(project)
     }
 
@@ -89,9 +102,9 @@ impl Shop {
 
     /// Releases these packages, each a name and its archs.
     fn release_all(&self, version: &str, packages: &[(&str, &str)]) -> &Self {
-        packages
-            .iter()
-            .for_each(|(name, archs)| drop(self.package(version, name, archs, |_, _| {})));
+        for (name, archs) in packages {
+            self.package(version, name, archs, |_, _| {});
+        }
         self.release(&[&format!("packages/{version}")]).ok();
         self
     }
@@ -126,7 +139,7 @@ impl Shop {
             .concat()
     }
 
-    /// Installs the CPU package, with little patience.
+    /// Installs the CPU package, with a short timeout and no retries.
     pub fn install(&self, feed: &str) -> Run {
         self.run(&Self::install_args(
             feed,

@@ -1,6 +1,6 @@
-//! Which package a PC gets, and what it is told when there is none.
+//! The `pick` command. The ranking and the advice are tested by tables in the updater.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{CPU, STRATA, Shop};
 use crate::harness::Run;
@@ -25,15 +25,21 @@ fn with_env(shop: &Shop, variable: (&str, &str), args: &[&str]) -> Run {
 }
 
 #[test]
-fn pitfall_7_the_rx_6600_gets_a_reason_and_then_a_package() {
+fn an_uncovered_card_gets_a_reason_and_then_an_added_package() {
+    let shop = Shop::new();
+    let before = shop.release_all("1.0.0", &STRATA).feed()["packages"].clone();
+    shop.copy("site", "published");
+    let matrix = shop.read("matrix.yaml");
     let widened =
         "rdna2: { backend: hip, platforms: windows-x86_64, archs: [gfx1030, gfx1031, gfx1032] }";
     for (selectors, name) in [
         (&["--variant", "rdna2"][..], "rdna2"),
         (&["--arch", "gfx1032", "--platform", "windows-x86_64"], "gfx1032"),
     ] {
-        let shop = Shop::new();
-        let before = shop.release_all("1.0.0", &STRATA).feed()["packages"].clone();
+        shop.copy("published", "site");
+        shop.write("matrix.yaml", &matrix);
+        let _ = std::fs::remove_dir_all(shop.dir.join("root"));
+        let _ = std::fs::remove_dir_all(shop.dir.join("dist"));
         let refused = shop
             .run(&[&["pick", "--feed", "site", "--key", "a/fatship.pub"], &RX_6600[..]].concat());
         assert_eq!(
@@ -60,135 +66,37 @@ fn pitfall_7_the_rx_6600_gets_a_reason_and_then_a_package() {
 }
 
 #[test]
-fn the_ways_out_on_linux_and_the_cpu_package_are_offered_and_never_taken() {
+fn the_options_and_variables_that_describe_a_pc_reach_the_picker() {
     let shop = Shop::new();
-    shop.release_all("1.0.0", &[&STRATA[..], &[(CPU, "")]].concat());
-    insta::assert_snapshot!(answer(shop.pick(&["--gpu", "gfx1032"])));
-    assert_eq!(answer(shop.pick(&[])).lines().next(), Some("This PC has no AMD or NVIDIA GPU."));
-    assert_eq!(answer(shop.pick(&["--gpu", "gfx1032", "--backend", "cpu"])), "cpu cpu");
-    assert_eq!(answer(shop.pick(&["--platform", "macos-arm64"])), "apple metal");
-    assert!(answer(shop.pick(&["--gpu", "gfx1999"])).contains("--arch gfx1999"));
-    shop.pick(&["--gpu", "RX 6000"]).fails(&["is not one GPU"]);
-}
-
-#[test]
-fn exact_code_comes_before_generic_and_generic_needs_its_runtime() {
-    let shop = Shop::new();
-    shop.release_all(
-        "1.0.0",
-        &[("linux-x86_64-hip-all", "gfx10-3-generic"), ("linux-x86_64-hip-one", "gfx1030")],
-    );
-    assert_eq!(answer(shop.pick(&["--gpu", "gfx1030"])), "one exact");
-    assert_eq!(answer(shop.pick(&["--gpu", "gfx1032", "--runtime", "6.4"])), "all generic");
-    assert!(
-        answer(shop.pick(&["--gpu", "gfx1032", "--runtime", "6.2"]))
-            .contains("HIP runtime is only 6.2.\nInstall a driver or ROCm with HIP 6.4")
-    );
-}
-
-#[test]
-fn pitfall_18_the_discrete_card_is_picked_for_and_launched_on() {
-    let shop = Shop::new();
+    shop.package("1.0.0", "linux-x86_64-hip-all", "gfx12-generic", |manifest, _| {
+        manifest.floors.glibc = "2.28".parse().ok();
+    });
     shop.release_all(
         "1.0.0",
         &[
-            ("linux-x86_64-hip-igpu", "gfx1036 gfx1151"),
-            ("linux-x86_64-hip-rdna3", "gfx1100"),
-            ("windows-x86_64-hip-rdna3", "gfx1100"),
+            ("linux-x86_64-hip-some", "gfx1030 gfx1100 gfx1151"),
+            ("linux-x86_64-cuda-cuda13", "13.0 sm_80"),
+            ("macos-arm64-metal-apple", ""),
+            (CPU, ""),
         ],
     );
-    let (first, second) =
-        (["--gpu", "gfx1036", "--gpu", "gfx1100"], ["--gpu", "gfx1100", "--gpu", "gfx1036"]);
-    let launch = |run: Run| (run.json()["env"].to_string(), answer(run));
-    assert_eq!(
-        launch(shop.pick(&first)),
-        (r#"{"ROCR_VISIBLE_DEVICES":"1"}"#.into(), "rdna3 exact".into())
-    );
-    assert_eq!(launch(shop.pick(&second)).0, r#"{"ROCR_VISIBLE_DEVICES":"0"}"#);
-    assert_eq!(
-        launch(shop.pick(&[&first[..], &["--platform", "windows-x86_64"]].concat())).0,
-        r#"{"HIP_VISIBLE_DEVICES":"1"}"#
-    );
-    assert_eq!(answer(with_env(&shop, ("HIP_VISIBLE_DEVICES", "0"), &first)), "igpu exact");
-    assert_eq!(answer(shop.pick(&["--gpu", "gfx1151"])), "igpu exact");
+    for (args, words) in [
+        ("--gpu gfx1032 --backend cpu", "cpu cpu"),
+        ("--gpu gfx1030 --package linux-x86_64-cpu-cpu", "cpu cpu"),
+        ("--platform macos-arm64", "apple metal"),
+        ("--channel stable", "This PC has no AMD or NVIDIA GPU."),
+        ("--gpu gfx1201 --runtime 6.4 --glibc 2.28", "all generic"),
+        ("--gpu gfx1201 --runtime 6.2", "HIP runtime is only 6.2"),
+        ("--gpu gfx1201 --glibc 2.9", "it needs glibc 2.28, and this PC has 2.9."),
+        ("--gpu sm_80 --driver 570", "offers only CUDA 12.8"),
+    ] {
+        let answer = answer(shop.pick(&Vec::from_iter(args.split(' '))));
+        assert!(answer.contains(words), "{args}: {answer}");
+    }
+    shop.pick(&["--gpu", "RX 6000"]).fails(&["is not one GPU"]);
 
-    let uncovered = ["--gpu", "gfx1036", "--gpu", "gfx1201"];
-    assert!(
-        answer(shop.pick(&uncovered)).ends_with("(gfx1036): add --package linux-x86_64-hip-igpu")
-    );
-    assert_eq!(
-        answer(shop.pick(&[&uncovered[..], &["--package", "linux-x86_64-hip-igpu"]].concat())),
-        "igpu exact"
-    );
-}
-
-#[test]
-fn pitfall_19_a_native_package_beats_the_override_and_starts_without_it() {
-    let shop = Shop::new();
-    shop.release_all("1.0.0", &STRATA);
-    let posing = |value, args: &[&str]| with_env(&shop, ("HSA_OVERRIDE_GFX_VERSION", value), args);
-    let native = posing("11.0.0", &["--gpu", "gfx1151"]);
-    assert_eq!(native.json()["env"].get("HSA_OVERRIDE_GFX_VERSION"), Some(&Value::Null));
-    assert_eq!(answer(native), "halo exact");
-    let workaround = posing("10.3.0", &["--gpu", "gfx1032"]);
-    assert_eq!(workaround.json()["env"]["HSA_OVERRIDE_GFX_VERSION"], "10.3.0");
-    assert_eq!(answer(workaround), "rx6000 override");
-    assert!(answer(posing("", &["--gpu", "gfx1032"])).starts_with("No linux"));
-    assert!(answer(posing("10.3.0", &RX_6600)).starts_with("No windows"));
-}
-
-#[test]
-fn pitfalls_21_and_22_arch_and_driver_filter_before_the_newer_cuda_wins() {
-    let shop = Shop::new();
-    let (cuda12, cuda13) = (
-        ("linux-x86_64-cuda-cuda12", "12.9 sm_60 sm_70 sm_75 sm_80"),
-        ("linux-x86_64-cuda-cuda13", "13.0 sm_75 sm_80 sm_120"),
-    );
-    shop.release_all("1.0.0", &[cuda12, cuda13]);
-    let on = |gpu, driver| answer(shop.pick(&["--gpu", gpu, "--driver", driver]));
-    assert_eq!(
-        [on("sm_80", "570"), on("sm_80", "580"), on("A100", "12.4")],
-        ["cuda12 exact", "cuda13 exact", "cuda12 exact"]
-    );
-    assert_eq!([on("GTX 1070", "580"), on("sm_70", "580")], ["cuda12 compatible", "cuda12 exact"]);
-    shop.release(&["--allow-drop", &shop.package("2.0.0", cuda13.0, cuda13.1, |_, _| {})]).ok();
-    assert!(on("sm_80", "570").ends_with(
-        "offers only CUDA 12.8.\nInstall NVIDIA driver 580.65.06 or newer (CUDA 13.0)."
-    ));
-}
-
-#[test]
-fn pitfall_23_ptx_needs_its_own_toolkits_driver() {
-    let shop = Shop::new();
-    shop.release_all("1.0.0", &[("linux-x86_64-cuda-jit", "12.8 compute_80")]);
-    let on = |driver| answer(shop.pick(&["--gpu", "sm_86", "--driver", driver]));
-    assert!(on("12.4").contains("Install NVIDIA driver 570.26 or newer"));
-    assert_eq!(on("12.8"), "jit ptx");
-    shop.release_all("2.0.0", &[("linux-x86_64-cuda-jit", "12.8 sm_86 compute_80")]);
-    assert_eq!(on("12.4"), "jit exact");
-}
-
-#[test]
-fn pitfalls_15_and_16_the_floors_reach_the_feed_and_the_picker() {
-    let shop = Shop::new();
-    let archive = shop.package("1.0.0", "linux-x86_64-hip-rdna2", "gfx1030", |manifest, _| {
-        (manifest.floors.glibc, manifest.floors.cpu) =
-            ("2.28".parse().ok(), Some(fatship_packaging::Cpu::V1));
-    });
-    shop.release(&[&archive]).ok();
-    assert_eq!(answer(shop.pick(&["--gpu", "gfx1030", "--glibc", "2.28"])), "rdna2 exact");
-    assert!(
-        answer(shop.pick(&["--gpu", "gfx1030", "--glibc", "2.9"]))
-            .contains("would fit, but it needs glibc 2.28, and this PC has 2.9.")
-    );
-
-    let mut entry: fatship_feed_gen::Entry =
-        serde_json::from_value(shop.feed()["packages"][0].clone()).unwrap();
-    let mut pc = fatship_updater::Pc::described(entry.platform, &["gfx1030"]).unwrap();
-    (entry.floors.cpu, pc.has.cpu) =
-        (Some(fatship_packaging::Cpu::V4), Some(fatship_packaging::Cpu::V3));
-    assert!(
-        fatship_updater::pick(&[entry], &pc, &Default::default()).advice[0]
-            .contains("needs CPU level x86-64-v4")
-    );
+    let two_gpus = shop.pick(&["--gpu", "gfx1036", "--gpu", "gfx1100"]).ok().json();
+    assert_eq!(two_gpus["env"], json!({ "ROCR_VISIBLE_DEVICES": "1" }));
+    let posing = with_env(&shop, ("HSA_OVERRIDE_GFX_VERSION", "11.0.0"), &["--gpu", "gfx1151"]);
+    assert_eq!(posing.json()["env"].get("HSA_OVERRIDE_GFX_VERSION"), Some(&Value::Null));
 }

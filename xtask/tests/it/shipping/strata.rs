@@ -5,17 +5,26 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::LazyLock;
 
 use fatship_packaging::Digest;
 use fatship_packaging::build::Role;
 use serde_json::{Value, json};
 
-use super::{CPU, STRATA, Shop};
+use super::{CPU, STRATA, Shop, Snapshot};
 use crate::harness::{Run, run, words};
 
 const KEY: [&str; 2] = ["--strata-key", "s/strata-key.json"];
 
+/// A shop that has released Strata's packages, and a few more, in both formats.
 fn released() -> Shop {
+    static RELEASE: LazyLock<Snapshot> = LazyLock::new(release_in_both_formats);
+    let shop = Shop::new();
+    RELEASE.restore(&shop);
+    shop
+}
+
+fn release_in_both_formats() -> Snapshot {
     let shop = Shop::new();
     shop.run(&["keygen", "--strata", "--out", "s"]).ok();
     let more = [
@@ -32,7 +41,7 @@ fn released() -> Shop {
     shop.release(&[&KEY[..], &["--strata-sequence", "71", "packages/0.1.53"]].concat())
         .ok()
         .says(&["cannot hold linux-x86_64-vulkan-any"]);
-    shop
+    Snapshot::of(&shop, &["s", "site"])
 }
 
 fn json(path: &Path) -> Value {
