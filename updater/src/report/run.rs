@@ -104,9 +104,9 @@ fn choose_card(manifest: &Manifest, pc: &Pc) -> std::result::Result<Choice, Repo
 fn override_note(choice: &Choice) -> String {
     let own = choice.gpu.arch.as_ref().map_or("this card".into(), |arch| arch.base().to_string());
     format!(
-        "The package has no code for {own}, so HSA_OVERRIDE_GFX_VERSION made it run the code for {}. \
-         Such a report counts for no arch. For one that does, unset that variable and, {}, \
-         which builds for {own}.",
+        "The package has no code for {own}, so HSA_OVERRIDE_GFX_VERSION made it run the code \
+         for {}. Such a report counts for no arch. For one that does, unset that variable and, \
+         {}, which builds for {own}.",
         choice.image.arch,
         advice::how_to_run("report")
     )
@@ -149,7 +149,8 @@ fn add_bench(report: &mut CardReport, timing: Timing) {
     }
     // A bench may fail for lack of memory or of a model, which says nothing against the code.
     if let Some(error) = timing.error {
-        report.notes.push(format!("The bench was not completed: {error}"));
+        let fix = if timing.needs_input { "; name one with --input" } else { "" };
+        report.notes.push(format!("The bench was not completed: {error}{fix}"));
     }
 }
 
@@ -167,5 +168,30 @@ fn add_diagnostics(report: &mut CardReport, machine: &Machine, choice: &Choice) 
     if !machine.variables.is_empty() {
         let variables = machine.variables.iter().map(|(name, value)| format!("{name}={value}"));
         report.notes.push(format!("Set on this PC: {}", join(variables)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fatship_gpu::{Backend, Platform};
+    use fatship_packaging::Product;
+
+    use super::*;
+
+    #[test]
+    fn a_bench_that_lacks_its_input_names_the_option() {
+        for (needs_input, note) in [
+            (true, "The bench was not completed: it failed; name one with --input"),
+            (false, "The bench was not completed: it failed"),
+        ] {
+            let product = Product { name: "demo".into(), version: "1.0.0".into() };
+            let manifest = Manifest::new(product, Platform::LinuxX86_64, Backend::Hip, "a");
+            let mut report = CardReport::new(String::new(), &manifest, true);
+            let mut timing = Timing::default();
+            timing.error = Some("it failed".into());
+            timing.needs_input = needs_input;
+            add_bench(&mut report, timing);
+            assert_eq!(report.notes, [note]);
+        }
     }
 }
