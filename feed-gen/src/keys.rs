@@ -105,7 +105,8 @@ fatship_gpu::serde_as_text!(PublicKey);
 
 /// The name of the file that holds a signature of `file`.
 ///
-/// The first signer's is `FILE.minisig`, where `minisign -V` looks. A later signer's has its id too.
+/// The first signer's is `FILE.minisig`, where `minisign -V` looks. The name of a later
+/// signer's also has that key's id.
 pub fn signature_name(file: &str, later_signer: Option<KeyId>) -> String {
     match later_signer {
         Some(key) => format!("{file}.{key}{SIGNATURE_SUFFIX}"),

@@ -108,7 +108,7 @@ pub struct PackageEntry {
     pub manifest_sha256: Digest,
     /// The size of the unpacked files, in bytes.
     pub installed_size: u64,
-    /// Each [`Requirement`] that a client must understand. A client that does not skips the package.
+    /// Each [`Requirement`] that a client must understand. Other clients skip the package.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requires: Vec<String>,
 }

@@ -125,17 +125,16 @@ impl NewEngine {
         let machine = if pc.probed { &pc.machine } else { &no_gpus };
         let mut device = Venue::choose(&self.manifest, || machine, None);
         match &mut device {
-            Venue::Gpu { own_runtime, env, .. } => {
-                // If the bundled runtime sees no card, the engine may use the system's instead.
-                if *own_runtime {
-                    *own_runtime = false;
-                    if let Some(runtime) = pc.machine.runtime(backend)
-                        && let Some(sdk) = runtime.path.ancestors().nth(2)
-                    {
-                        env.extend([("HIP_PATH".to_owned(), sdk.into())]);
-                    }
+            // If the bundled runtime sees no card, the engine may use the system's instead.
+            Venue::Gpu { own_runtime, env, .. } if *own_runtime => {
+                *own_runtime = false;
+                if let Some(runtime) = pc.machine.runtime(backend)
+                    && let Some(sdk) = runtime.path.ancestors().nth(2)
+                {
+                    env.extend([("HIP_PATH".to_owned(), sdk.into())]);
                 }
             }
+            Venue::Gpu { .. } => {}
             Venue::Cpu { why, .. } if needs_gpu && !pc.probed => {
                 *why = Some("the GPU was named and not probed".into());
             }

@@ -66,7 +66,11 @@ pub enum KeyProblem {
         signing_keys: Vec<KeyId>,
     },
     /// Clients trust none of the keys that were given to sign with.
-    #[error("clients trust {}, and would refuse a feed signed by {}", join(.trusted), join(.signing_keys))]
+    #[error(
+        "clients trust {}, and would refuse a feed signed by {}",
+        join(.trusted),
+        join(.signing_keys)
+    )]
     NotTrustedByClients {
         /// The keys that the published feed lists.
         trusted: Vec<KeyId>,

@@ -80,7 +80,10 @@ pub enum ReleaseProblem {
         published: String,
     },
     /// The packages are not all of one version of one product, or there are none.
-    #[error("a release is of one version, and these packages are of [{}]", names_and_versions(.products))]
+    #[error(
+        "a release is of one version, and these packages are of [{}]",
+        names_and_versions(.products)
+    )]
     NotOneVersion {
         /// Each product and version among the packages.
         products: Vec<Product>,

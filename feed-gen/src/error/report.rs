@@ -65,7 +65,8 @@ pub enum ReportProblem {
     },
     /// The card ran another arch's code under `HSA_OVERRIDE_GFX_VERSION`.
     #[error(
-        "this {arch} card ran as {ran_as} under HSA_OVERRIDE_GFX_VERSION, which is evidence for neither arch"
+        "this {arch} card ran as {ran_as} under HSA_OVERRIDE_GFX_VERSION, \
+         which is evidence for neither arch"
     )]
     Overridden {
         /// The card's own arch.
@@ -77,7 +78,10 @@ pub enum ReportProblem {
     #[error("the card's PCI id is not of the form 1002:73FF")]
     MalformedPciId,
     /// The card's PCI id belongs to another chip than the report names.
-    #[error("the PCI id {vendor_id:04X}:{device_id:04X} is {} card, not a {reported}", whose_card(.actual))]
+    #[error(
+        "the PCI id {vendor_id:04X}:{device_id:04X} is {} card, not a {reported}",
+        whose_card(.actual)
+    )]
     PciIdMismatch {
         /// The first half of the PCI id.
         vendor_id: u16,

@@ -44,7 +44,7 @@ fn parse_json(name: &str, text: &str) -> Result<Value> {
     let Some(start) = json_start(text) else {
         return Err(ReportProblem::NoJson { name: name.to_owned() }.into());
     };
-    // Blank lines stand in for the text before the JSON, so that an error has the right line number.
+    // Blank lines replace the text before the JSON, so that an error has the right line number.
     let lines_before = text[..start].matches('\n').count();
     let json = "\n".repeat(lines_before) + &text[start..];
     Value::deserialize(&mut serde_json::Deserializer::from_str(&json)).map_err(|error| {

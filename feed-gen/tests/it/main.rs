@@ -5,6 +5,7 @@ mod drops;
 mod errors;
 mod evidence;
 mod format;
+mod former_names;
 mod keys;
 mod publisher;
 mod publishing;

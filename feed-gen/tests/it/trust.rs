@@ -1,4 +1,4 @@
-//! Which feeds a client accepts: signatures, product, channel, sequence, expiry and changes of keys.
+//! Which feeds a client accepts: signatures, product, channel, sequence, expiry and keys.
 
 use std::cell::Cell;
 use std::time::Duration;

@@ -73,7 +73,8 @@ impl<'a> Download<'a> {
 
     /// Downloads only the files that are not in `local`, by ranges of the archive.
     ///
-    /// Returns `None` if over half has changed. The whole archive, which can resume, is then better.
+    /// Returns `None` if over half has changed. The whole archive is then better, since its
+    /// download can resume.
     fn unpack_changed_files(
         &mut self,
         dir: &Path,

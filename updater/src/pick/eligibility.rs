@@ -57,11 +57,11 @@ impl Ineligible<'_> {
 #[derive(Clone, Copy, PartialEq)]
 enum Request {
     /// The user named this package or its backend.
-    ForThis,
+    ThisPackage,
     /// The user named another package or backend.
-    ForAnother,
+    Another,
     /// The user named neither a package nor a backend.
-    ForAny,
+    Any,
 }
 
 impl Request {
@@ -69,9 +69,9 @@ impl Request {
         let is_for_this = match (&preferences.package, preferences.backend) {
             (Some(name), _) => name.eq_ignore_ascii_case(&entry.name),
             (None, Some(backend)) => backend == entry.backend,
-            (None, None) => return Self::ForAny,
+            (None, None) => return Self::Any,
         };
-        if is_for_this { Self::ForThis } else { Self::ForAnother }
+        if is_for_this { Self::ThisPackage } else { Self::Another }
     }
 }
 
@@ -99,7 +99,7 @@ fn check_with_archs(
     pc: &Pc,
     preferences: &Preferences,
 ) -> Result<Choice, Cause> {
-    if Request::of(entry, preferences) == Request::ForAnother {
+    if Request::of(entry, preferences) == Request::Another {
         return Err(Cause::Unwanted("another was asked for".into()));
     }
     let choice = choose_allowed_gpu(entry, pc, preferences).map_err(Cause::NoUsableGpu)?;
@@ -125,10 +125,10 @@ fn check_without_archs(
     preferences: &Preferences,
 ) -> Result<(), Cause> {
     let is_wanted = match Request::of(entry, preferences) {
-        Request::ForThis => true,
-        Request::ForAnother => false,
+        Request::ThisPackage => true,
+        Request::Another => false,
         // Every Mac that packages are made for has a GPU that runs Metal.
-        Request::ForAny => entry.backend == Backend::Metal && entry.platform.os() == Os::Macos,
+        Request::Any => entry.backend == Backend::Metal && entry.platform.os() == Os::Macos,
     };
     match unmet_floor(&entry.floors, &pc.has) {
         None if is_wanted => Ok(()),

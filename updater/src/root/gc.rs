@@ -13,7 +13,7 @@ const HASH_DIGITS: usize = 12;
 impl Root {
     /// Deletes the updater's files that the state does not name, except for `keep`.
     ///
-    /// A file that cannot be deleted, because an engine is running from it, is left for a later run.
+    /// A file that cannot be deleted, such as a running engine's, is left for a later run.
     pub(crate) fn remove_unused(&self, state: &State, keep: Option<&Path>) {
         let mut unused = Vec::new();
         for entry in entries(&self.dir.join(ENGINES)) {

@@ -62,7 +62,8 @@ pub(crate) struct Stream {
 impl Source {
     /// Makes a source for a folder or an `http` or `https` address, with or without `latest.json`.
     ///
-    /// `github:OWNER/REPO` is that repository's latest release, on `GITHUB_SERVER_URL` if it is set.
+    /// `github:OWNER/REPO` is that repository's latest release. If `GITHUB_SERVER_URL` is set, it
+    /// names the server.
     pub fn new(address: &str, network: &Network) -> io::Result<Self> {
         let agent = http_agent(network)?;
         Ok(Self { base: base_address(address)?, agent, network: network.clone() })

@@ -15,6 +15,19 @@ fn the_docs_show_the_example_that_is_compiled() {
 }
 
 #[test]
+#[allow(deprecated)]
+fn the_former_names_still_work() {
+    use fatship_updater::{Wish, cli, pick, report};
+    let output = cli::Report { ok: true, text: String::new(), json: Default::default() };
+    assert!(output.ok);
+    assert!(pick(&[], &pc(&[]), &Wish::default()).entry.is_none());
+    assert!(report::Repository::named("acme/demo").is_some());
+    let error = Error::Root { root: "engine".into(), problem: "it is full".into() };
+    assert_eq!(error.to_string(), "engine: it is full");
+    assert_eq!(Error::NoReport("no GPU".into()).to_string(), "no report was written: no GPU");
+}
+
+#[test]
 fn the_engine_starts_on_the_card_that_it_covers() {
     let shop = Shop::new();
     let pc = pc(&["gfx1036", "RX 6800"]);

@@ -19,7 +19,7 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Finds the newest feed whose version is not withdrawn, and checks that `version` was published.
+    /// Finds the newest feed of a good version, and checks that `version` was ever published.
     ///
     /// Every renewal adds a feed, so they are read one at a time and no further back than needed.
     fn last_good_feed(&self, version: &str, withdrawn: &[Withdrawal]) -> Result<Option<Feed>> {
