@@ -5,7 +5,7 @@ use std::io::Write;
 
 use zip::write::SimpleFileOptions;
 
-use crate::harness::{Project, Run, SMALL, words};
+use crate::harness::{Project, Run, SMALL, fatbin, words};
 use crate::sdk::{MAIN, elf, hip, pe};
 
 /// Zips these members with this mode.
@@ -98,7 +98,7 @@ fn paths_into_the_builder_and_libraries_out_of_reach_are_found() {
 }
 
 #[test]
-fn pitfall_15_floors_are_measured_over_all_files_and_compared_as_numbers() {
+fn floors_are_measured_over_all_files_and_compared_as_numbers() {
     let project = Project::new("");
     for (library, version) in [("libc.so.6", "GLIBC_2.38"), ("libstdc++.so.6", "GLIBCXX_3.4.32")] {
         let symbol = &version[..6];
@@ -126,7 +126,7 @@ fn pitfall_15_floors_are_measured_over_all_files_and_compared_as_numbers() {
 }
 
 #[test]
-fn pitfall_26_names_and_modes_are_checked() {
+fn member_names_and_execute_bits_are_checked() {
     let project = Project::new("");
     elf(&project, "engine", MAIN, &[]);
     let (engine, long) = (fs::read(project.dir.join("engine")).unwrap(), "x".repeat(170));
@@ -163,7 +163,7 @@ fn the_visual_cpp_runtime_is_not_on_a_clean_pc() {
 }
 
 #[test]
-fn a_package_that_was_changed_or_is_none_is_refused() {
+fn a_changed_package_or_a_file_that_is_no_package_is_refused() {
     let project = Project::new(SMALL);
     let archive = project.archive(&["--arch", "gfx1030,gfx1031"]);
     let member = |name| crate::harness::member(&archive, name);
@@ -217,10 +217,7 @@ fn each_program_must_find_its_own_libraries() {
 
 #[test]
 fn a_named_card_may_be_served_by_generic_code_and_by_every_bare_fatbin() {
-    let (project, builder) = (Project::new(""), Project::new(SMALL));
-    let fatbin = |archs| {
-        crate::harness::member(&builder.archive(&["--arch", archs]), "kernels/core/scale.hipfb")
-    };
+    let project = Project::new("");
     project.write("out/a.hipfb", fatbin("gfx10-3-generic"));
     assert_eq!(findings(&project, &["out", "--arch", "RX 6600"]), [""; 0]);
     project.write("out/b.hipfb", fatbin("gfx1030"));

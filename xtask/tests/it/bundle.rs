@@ -19,7 +19,7 @@ pub fn engine_for(project: &Project, archs: &str, args: &[&str]) {
 }
 
 #[test]
-fn pitfall_12_the_closure_is_bundled_and_loads_from_the_package() {
+fn indirect_imports_are_bundled_and_load_from_the_package() {
     for style in ["-pie", "-no-pie"] {
         let project = prebuilt(LINUX, "gfx1030", "bundle: { libraries: late }");
         project.edit(
@@ -87,7 +87,7 @@ fn pitfall_12_the_closure_is_bundled_and_loads_from_the_package() {
 }
 
 #[test]
-fn pitfall_9_data_is_trimmed_and_an_arch_without_it_is_refused_before_compiling() {
+fn data_is_trimmed_and_an_arch_without_it_is_refused_before_compiling() {
     let project = Project::new(&format!(
         "{}bundle: {{ search: sdk }}\nfloors: {{ glibc: '2.99' }}",
         SMALL.replace("required:", "libraries: rocblas, required:")
@@ -118,7 +118,7 @@ fn pitfall_9_data_is_trimmed_and_an_arch_without_it_is_refused_before_compiling(
 }
 
 #[test]
-fn pitfall_10_hipblaslt_needs_its_data_in_either_layout_unless_it_is_optional() {
+fn hipblaslt_needs_its_data_in_either_layout_unless_it_is_optional() {
     for data in ["TensileLibrary_lazy_gfx1200.dat", "gfx1200/TensileLibrary.dat.zlib"] {
         let project = prebuilt(LINUX, "gfx1200", "");
         elf(&project, "sdk/lib/libhipblaslt.so.1", &hip(&project, "gfx1200"), &[]);
@@ -147,7 +147,7 @@ fn pitfall_10_hipblaslt_needs_its_data_in_either_layout_unless_it_is_optional() 
 }
 
 #[test]
-fn pitfall_10_a_pattern_that_matches_nothing_is_an_error() {
+fn a_pattern_that_matches_nothing_is_an_error() {
     let project =
         prebuilt(LINUX, "gfx1030", "bundle: { data: [{ from: share/tuning/*, to: etc }, NOTES] }");
     engine_for(&project, "gfx1030", &[]);
@@ -183,7 +183,7 @@ fn a_split_librarys_kpack_archives_follow_it_and_count_as_its_code() {
 }
 
 #[test]
-fn pitfall_11_a_plug_ins_imports_are_followed_on_windows() {
+fn a_plug_ins_imports_are_followed_on_windows() {
     let project = prebuilt("windows-x86_64", "gfx1030", "");
     pe(&project, "elsewhere/rocsolver.dll", "", &[]);
     pe(&project, "elsewhere/hipblas.dll", "", &["rocsolver"]);
@@ -199,7 +199,7 @@ fn pitfall_11_a_plug_ins_imports_are_followed_on_windows() {
 }
 
 #[test]
-fn pitfall_13_the_runtime_is_an_explicit_choice_and_must_be_beside_the_exe() {
+fn the_runtime_is_an_explicit_choice_and_must_be_beside_the_exe() {
     let project = prebuilt("windows-x86_64", "gfx1030", "bundle: {}");
     pe(&project, "sdk/bin/amd_comgr_3.dll", "", &[]);
     pe(&project, "sdk/bin/amdhip64_7.dll", "", &[]);
@@ -226,7 +226,7 @@ fn pitfall_13_the_runtime_is_an_explicit_choice_and_must_be_beside_the_exe() {
 }
 
 #[test]
-fn pitfall_13_a_smoke_run_on_another_runtime_than_the_bundled_one_fails() {
+fn a_smoke_run_on_another_runtime_than_the_bundled_one_fails() {
     let project = prebuilt(LINUX, "gfx1032", "bundle: { hip_runtime: bundled }");
     let variables = StandIn::new(&[RX_6600]).install(&project.dir.join("sdk"));
     let project =
@@ -293,7 +293,7 @@ fn the_real_rocblas_is_refused_for_gfx1032_and_trimmed_for_gfx1030() {
 }
 
 #[test]
-fn a_builders_path_to_the_engines_own_folder_keeps_its_meaning() {
+fn an_absolute_rpath_into_the_engines_folder_still_finds_its_library() {
     let project = prebuilt(LINUX, "gfx1030", "");
     project.edit("matrix.yaml", "prebuilt: out", "prebuilt: out, smoke: { expect: 'from 2' }");
     for n in [1, 2] {
@@ -313,7 +313,7 @@ fn a_builders_path_to_the_engines_own_folder_keeps_its_meaning() {
 
 #[test]
 #[ignore = "needs HIP 6.3 in FATSHIP_TEST_HIP_ROOT"]
-fn pitfall_15_the_real_runtime_is_held_to_its_cxxabi_and_starts_with_its_libstdcxx() {
+fn the_real_runtime_is_held_to_its_cxxabi_and_starts_with_its_libstdcxx() {
     let root = std::env::var("FATSHIP_TEST_HIP_ROOT").expect("FATSHIP_TEST_HIP_ROOT is not set");
     let project = prebuilt(
         LINUX,

@@ -30,7 +30,7 @@ fn device_code_is_compiled_once_for_both_systems() {
 }
 
 #[test]
-fn pitfall_25_each_change_rebuilds_and_says_why() {
+fn each_change_rebuilds_and_says_why() {
     for arch in ["gfx1030", "sm_86"] {
         let (project, args) = (Project::new(SMALL), ["--arch", arch]);
         explained(&project, &args, "not compiled for this arch before");
@@ -51,7 +51,7 @@ fn pitfall_25_each_change_rebuilds_and_says_why() {
 }
 
 #[test]
-fn pitfall_25_another_compiler_at_the_same_path_rebuilds() {
+fn another_compiler_at_the_same_path_rebuilds() {
     let project = Project::new(SMALL);
     let args = ["--arch", "gfx1030", "--toolchain", &project.wrapped_clang(": one")];
     explained(&project, &args, "not compiled");
@@ -104,11 +104,12 @@ fn a_damaged_cache_or_archive_is_repaired() {
 }
 
 #[test]
-fn builds_at_once_are_harmless() {
+fn concurrent_builds_give_the_same_archive_as_one() {
+    const ARCHS: &str = "gfx1030,gfx1031,gfx1032";
     let project = Project::new(SMALL);
     let start = |_| {
         project
-            .fatship(&["build", "--arch", "rdna2"])
+            .fatship(&["build", "--arch", ARCHS])
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()
@@ -117,12 +118,12 @@ fn builds_at_once_are_harmless() {
     for build in [(); 3].map(start) {
         Run::from(build.wait_with_output().unwrap()).ok();
     }
-    assert_eq!(project.counts("rdna2"), (0, 7));
+    assert_eq!(project.counts(ARCHS), (0, 3));
     assert_eq!(project.dist().len(), 2);
     let alone = Project::new(SMALL);
     assert!(
-        fs::read(project.archive(&["--arch", "rdna2"])).unwrap()
-            == fs::read(alone.archive(&["--arch", "rdna2"])).unwrap()
+        fs::read(project.archive(&["--arch", ARCHS])).unwrap()
+            == fs::read(alone.archive(&["--arch", ARCHS])).unwrap()
     );
 }
 

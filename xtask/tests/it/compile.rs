@@ -23,7 +23,7 @@ fn the_manifest_lists_what_the_fatbins_hold_and_each_images_floor() {
 }
 
 #[test]
-fn pitfall_6_an_excluded_arch_gets_no_code_of_the_component() {
+fn an_excluded_arch_gets_no_code_of_the_component() {
     let ck =
         "  ck: { sources: ck.hip, define: USE_CK, exclude: { gfx1250: no support } }\nvariants:";
     let project = Project::new(&SMALL.replace("variants:", ck));
@@ -40,7 +40,7 @@ fn pitfall_6_an_excluded_arch_gets_no_code_of_the_component() {
 }
 
 #[test]
-fn pitfall_3_the_compiler_gets_one_arch_at_a_time() {
+fn the_compiler_gets_one_arch_at_a_time() {
     let project = Project::new(SMALL);
     let clang = project.wrapped_clang("printf '%s\\n' \"$@\" | grep offload-arch >> archs");
     project
@@ -50,7 +50,7 @@ fn pitfall_3_the_compiler_gets_one_arch_at_a_time() {
 }
 
 #[test]
-fn pitfall_8_a_compiler_that_makes_another_archs_code_fails_the_build() {
+fn a_compiler_that_makes_another_archs_code_fails_the_build() {
     let project = Project::new(SMALL);
     let swap = "for arg; do shift; [ \"$arg\" = --offload-arch=gfx1032 ] && arg=--offload-arch=gfx1030; set -- \"$@\" \"$arg\"; done";
     let args = ["build", "--arch", "gfx1030,gfx1032", "--toolchain", &project.wrapped_clang(swap)];
@@ -61,7 +61,7 @@ fn pitfall_8_a_compiler_that_makes_another_archs_code_fails_the_build() {
 }
 
 #[test]
-fn a_compiler_error_is_told_once() {
+fn a_compiler_error_is_shown_once_for_all_archs() {
     let project = Project::new(SMALL);
     project.edit("k/scale.hip", "GAIN;", "gain;");
     let run = project.run(&["build", "--arch", "gfx1030,gfx1031,gfx1032"]);
@@ -102,7 +102,7 @@ fn too_much_lds_or_the_wrong_wave_size_fails_by_name() {
 }
 
 #[test]
-fn pitfall_24_memory_limits_the_jobs_and_a_kill_is_explained() {
+fn memory_limits_the_jobs_and_a_kill_is_explained() {
     let project = Project::new(&SMALL.replace("required:", "memory: 4000000000, required:"));
     let clang = project.wrapped_clang("mkdir running || exit 1; sleep 0.1; rmdir running");
     let args = ["build", "--arch", "rdna2", "--jobs", "4", "--toolchain", &clang];
@@ -112,7 +112,7 @@ fn pitfall_24_memory_limits_the_jobs_and_a_kill_is_explained() {
 }
 
 #[test]
-fn pitfall_26_odd_folders_give_the_same_bytes() {
+fn folders_with_spaces_and_unicode_give_the_same_bytes() {
     let archives = |project: &Project, args: &[&str]| {
         let report =
             project.json(&[&["build", "--arch", "gfx1032,sm_86,compute_86"], args].concat());
@@ -130,7 +130,7 @@ fn pitfall_26_odd_folders_give_the_same_bytes() {
 }
 
 #[test]
-fn pitfall_26_a_member_too_long_for_windows_is_refused() {
+fn a_member_too_long_for_windows_is_refused() {
     let project = Project::new(SMALL);
     project.write(&format!("k/{}.hip", "x".repeat(151)), KERNEL);
     project
@@ -148,7 +148,7 @@ fn missing_and_clashing_sources_are_refused() {
 }
 
 #[test]
-fn all_names_what_this_host_cannot_build() {
+fn build_all_names_what_this_host_cannot_build() {
     let variants = "variants:\n  rdna2: { backend: hip, archs: gfx1030 }\n  apple: { backend: metal, platforms: macos-arm64 }\n";
     let project = Project::new(&format!("{}{variants}", SMALL.split("variants:").next().unwrap()));
     project

@@ -1,6 +1,8 @@
 //! A project in a temporary folder, and the binary run in it.
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
+pub mod shared;
+
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::Read;
@@ -9,6 +11,8 @@ use std::process::{Command, Output};
 use std::sync::LazyLock;
 
 use serde_json::Value;
+
+use shared::{Memo, with_known_hashes};
 
 pub const HEAD: &str = "schema: 1\nproduct: { name: demo, version: 1.0.0 }\n";
 
@@ -106,7 +110,8 @@ impl Project {
 
     /// Writes a shell script, and gives its path.
     pub fn script(&self, path: &str, body: &str) -> String {
-        // Another process writes it: a file that a thread here held open could not be run yet.
+        // `install` makes the script. If this process did, a child that another test starts at that
+        // moment would inherit the open file, and running it would fail with "text file busy".
         self.write(&format!("{path}.text"), format!("#!/bin/sh\n{body}\n"));
         let path = self.dir.join(path).to_str().unwrap().to_owned();
         run("install", &["-m", "755", &format!("{path}.text"), &path]);
@@ -139,7 +144,12 @@ impl Project {
     }
 
     pub fn run(&self, args: &[&str]) -> Run {
-        self.fatship(args).output().unwrap().into()
+        self.output(&mut self.fatship(args))
+    }
+
+    /// Runs a command that came from [`Self::fatship`].
+    pub fn output(&self, command: &mut Command) -> Run {
+        with_known_hashes(&self.cache(), || command.output().unwrap().into())
     }
 
     /// The JSON of a command that must succeed.
@@ -255,6 +265,7 @@ pub fn build_own(project: &Project, args: &[&str]) -> Value {
     own(project, args).ok().json()
 }
 
+/// [`build_own`] for a build that may fail.
 pub fn own(project: &Project, args: &[&str]) -> Run {
     let matrix = repository().join("matrix.yaml");
     let mut command = project.fatship(&[
@@ -265,12 +276,12 @@ pub fn own(project: &Project, args: &[&str]) -> Run {
         "--matrix",
         matrix.to_str().unwrap(),
     ]);
-    // These units are the same for every test.
+    // The repository's kernels are the same for every test, so they share one cache.
     command.args(args).env("FATSHIP_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     command.output().unwrap().into()
 }
 
-/// A package's files, but for those that every package has.
+/// A package's files as `a b c`, without the manifest and the SBOM.
 pub fn files(archive: &Path) -> String {
     let manifest = manifest(archive);
     let paths = manifest["files"].as_array().unwrap().iter().map(|f| f["path"].as_str().unwrap());
@@ -284,14 +295,26 @@ pub fn example(name: &str) -> String {
 
 /// The real engine's package, built on a PC with no GPU, in a folder of the project.
 pub fn engine(project: &Project, arch: &str) -> &'static str {
-    let builder = Project::new("");
-    let built = build_own(&builder, &["--arch", arch]);
-    project
-        .write("engine.zip", fs::read(built["packages"][0]["archive"].as_str().unwrap()).unwrap());
+    static PACKAGES: Memo<String, Vec<u8>> = Memo::new();
+    let package = PACKAGES.get_or_make(arch.to_owned(), || {
+        let builder = Project::new("");
+        let built = build_own(&builder, &["--arch", arch]);
+        fs::read(built["packages"][0]["archive"].as_str().unwrap()).unwrap()
+    });
+    project.write("engine.zip", package);
     "engine.zip"
 }
 
-/// The project on a pretend PC.
+/// The fatbin of [`KERNEL`] for these AMD archs.
+pub fn fatbin(archs: &str) -> Vec<u8> {
+    static FATBINS: Memo<String, Vec<u8>> = Memo::new();
+    FATBINS.get_or_make(archs.to_owned(), || {
+        let builder = Project::new(SMALL);
+        member(&builder.archive(&["--arch", archs]), "kernels/core/scale.hipfb")
+    })
+}
+
+/// Makes the project's commands see a pretend PC's cards and runtime.
 #[cfg(target_os = "linux")]
 pub fn on(project: Project, pc: crate::standin::StandIn) -> Project {
     let variables = pc.install(&project.dir.join("pc"));

@@ -107,6 +107,9 @@ endif()
         [&manifest(cpu)["product"]["version"], &manifest(cpu)["engine"]["path"]],
         ["2.1", "bin/Solver"]
     );
+
+    // CMake's trial compile is slow, and has passed once already.
+    project.write("gpu/CMakeLists.txt", format!("set(CMAKE_CUDA_COMPILER_FORCED ON)\n{gpu}"));
     assert_eq!(words(&manifest(&project.archive(&["--arch", "sm_61"]))["archs"]), "sm_61");
 }
 

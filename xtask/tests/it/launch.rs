@@ -60,7 +60,7 @@ fn args(archs: &str, more: &[&str]) -> Vec<String> {
 }
 
 fn launch(project: &Project, archs: &str, more: &[&str]) -> Run {
-    project.fatship(&["launch", "--verify", CLANG]).args(args(archs, more)).output().unwrap().into()
+    project.output(project.fatship(&["launch", "--verify", CLANG]).args(args(archs, more)))
 }
 
 /// The device passes and the host passes that a launch compiles. Its object is compared with the plain compiler's.
@@ -149,7 +149,7 @@ exec /usr/lib/llvm-22/bin/ld.lld -shared "$input.code" -o "$output""#
     let project = project.env("PATH", path);
     for (archs, expected) in [("gfx1030", [1, 0, 1]), ("gfx1030 gfx90a:xnack-", [1, 1, 0])] {
         let mut launch = project.fatship(&["launch", "--verify", &clang]);
-        Run::from(launch.args(args(archs, &["--offload-compress"])).output().unwrap()).ok();
+        project.output(launch.args(args(archs, &["--offload-compress"]))).ok();
         let counts = project.json(&["launch", "--stats", "--zero"]);
         let found = ["compiled", "cached", "host_compiled"].map(|name| counts[name].clone());
         assert_eq!(found, expected, "{counts}");
@@ -199,7 +199,7 @@ fn a_compile_that_cannot_be_split_is_cached_whole() {
 
 #[test]
 #[ignore = "needs Debian's clang 22"]
-fn pitfall_25_a_header_that_appears_or_goes_is_noticed() {
+fn a_header_that_appears_or_goes_is_noticed() {
     let project = project();
     compiled(&project, "gfx1030", &[]);
     project.write("early/both.h", "#define BOTH 5\n");
@@ -222,7 +222,7 @@ fn pitfall_25_a_header_that_appears_or_goes_is_noticed() {
 
 #[test]
 #[ignore = "needs Debian's clang 22"]
-fn pitfall_25_a_header_that_shadows_a_climbing_or_a_forced_include_is_noticed() {
+fn a_header_that_shadows_a_climbing_or_a_forced_include_is_noticed() {
     let project = project();
     project
         .write("deep/er/.keep", "")
@@ -239,7 +239,7 @@ fn pitfall_25_a_header_that_shadows_a_climbing_or_a_forced_include_is_noticed() 
 
 #[test]
 #[ignore = "needs Debian's clang 22"]
-fn verifying_catches_a_cache_that_lies() {
+fn verifying_catches_a_stale_cache_entry() {
     let project = project();
     // A name that only a macro spells is the one thing that the launcher cannot follow.
     project.write("late/both.h", "#define NAME <hidden.h>\n#if __has_include(NAME)\n#define BOTH 7\n#else\n#define BOTH 1\n#endif\n");

@@ -21,6 +21,8 @@ mod compile;
 #[cfg(target_os = "linux")]
 mod evidence;
 #[cfg(target_os = "linux")]
+mod gc;
+#[cfg(target_os = "linux")]
 mod github;
 #[cfg(target_os = "linux")]
 mod inspect;
@@ -51,7 +53,5 @@ mod smoke;
 mod standin;
 #[cfg(target_os = "linux")]
 mod toolchains;
-#[cfg(target_os = "linux")]
-mod upkeep;
 #[cfg(target_os = "linux")]
 mod windows;

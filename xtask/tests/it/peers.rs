@@ -162,7 +162,7 @@ fn the_engine_builds_with_hipcc() {
 
 #[test]
 #[ignore = "needs Debian's hipcc, for its device libraries"]
-fn pitfall_25_changed_device_bitcode_rebuilds() {
+fn changed_device_bitcode_rebuilds() {
     let project =
         Project::in_folder("a b é", &SMALL.replace("kind: llvm, version: \"22\"", "kind: rocm"));
     run("cp", &["-rL", "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode", project.dir.to_str().unwrap()]);
@@ -181,7 +181,7 @@ fn pitfall_25_changed_device_bitcode_rebuilds() {
 
 #[test]
 #[ignore = "needs Debian's hipcc, for its clang, headers and device libraries"]
-fn pitfall_26_an_sdks_clang_works_from_a_folder_with_spaces() {
+fn an_sdks_clang_works_from_a_folder_with_spaces() {
     let project = Project::new(
         &SMALL.replace("kind: llvm, version: \"22\"", "kind: rocm, version: 5.2, path: a b/测试 é"),
     );

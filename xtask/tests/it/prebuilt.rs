@@ -29,7 +29,7 @@ fn an_engines_own_smoke_commands_must_print_their_proof() {
 }
 
 #[test]
-fn pitfall_8_a_prebuilt_engine_must_hold_the_planned_archs_in_every_unit() {
+fn a_prebuilt_engine_must_hold_the_planned_archs_in_every_unit() {
     let project = prebuilt(LINUX, "gfx1030, gfx1032", "");
     engine_for(&project, "gfx1030", &[]);
     project.run(&["build"]).fails(&["engine has no code for gfx1032"]);
@@ -49,7 +49,7 @@ fn pitfall_8_a_prebuilt_engine_must_hold_the_planned_archs_in_every_unit() {
 }
 
 #[test]
-fn pitfall_16_the_builders_cpu_stays_out() {
+fn no_package_depends_on_the_build_machines_cpu() {
     let project = prebuilt(LINUX, "gfx1030", "");
     engine_for(&project, "gfx1030", &[]);
     assert_eq!(manifest(&project.archive(&[]))["floors"]["cpu"], "x86-64");

@@ -1,8 +1,8 @@
-//! The repository's own packages, for both systems.
+//! The repository's own packages for both systems, and that the same inputs give the same bytes.
 
 use std::fs;
 
-use crate::harness::{Project, build_own, repository, run};
+use crate::harness::{Project, SMALL, build_own, clang, repository, run};
 
 #[test]
 #[ignore = "needs Wine"]
@@ -16,6 +16,46 @@ fn the_whole_matrix_builds_and_windows_packages_pass_under_wine() {
         assert_eq!((&smoke["passed"], &smoke["wine"]), (&true.into(), &windows.into()), "{smoke}");
         assert_eq!(smoke["summary"].as_str().unwrap().contains("under Wine"), windows);
     }
+}
+
+/// A Rust engine that would show where it was built, in the path of a generated source and in
+/// its debug information.
+fn small_engine(folder: &str) -> Project {
+    let engine = "engine: { cargo: { package: demo }, smoke: { expect: generated.rs } }\n";
+    let project = Project::in_folder(folder, &format!("{engine}{SMALL}"));
+    let manifest = r#"package = { name = "demo", version = "1.0.0", edition = "2021" }
+profile.release.debug = "line-tables-only"
+[workspace]"#;
+    let build_script = r#"fn main() {
+    let path = std::env::var("OUT_DIR").unwrap() + "/generated.rs";
+    std::fs::write(path, "const GENERATED: &str = file!();").unwrap();
+}"#;
+    let main = r#"include!(concat!(env!("OUT_DIR"), "/generated.rs"));
+fn main() { println!("{} {GENERATED}", file!()); }"#;
+    project
+        .write("Cargo.toml", manifest)
+        .write("build.rs", build_script)
+        .write("src/main.rs", main);
+    let target = project.dir.join("target");
+    project.env("CARGO_TARGET_DIR", target)
+}
+
+/// The small version of [`two_folders_give_the_same_bytes`], which takes too long for CI.
+#[test]
+fn a_small_rust_engine_has_the_same_bytes_in_any_folder() {
+    let build = ["--arch", "gfx1032"];
+    let first = small_engine("one");
+    let expected = fs::read(first.archive(&build)).unwrap();
+
+    // The second finds its toolchains under another path, as another user would.
+    let second = small_engine("another folder/测试");
+    let toolchains = second.dir.with_file_name("tool chains");
+    std::os::unix::fs::symlink(clang().ancestors().nth(3).unwrap(), &toolchains).unwrap();
+    let second = second.env("FATSHIP_TOOLCHAINS", toolchains);
+    assert!(fs::read(second.archive(&build)).unwrap() == expected);
+
+    let again = second.json(&[&["build"], &build[..]].concat());
+    assert_eq!(again["packages"][0]["unchanged"], true);
 }
 
 #[test]
@@ -40,7 +80,7 @@ fn two_folders_give_the_same_bytes() {
         let build =
             ["build", "--arch", "gfx1032,sm_86", "--platform", "linux-x86_64,windows-x86_64"];
         let report = project.json(&build);
-        // Neither platform's build of the engine may outdate the other's.
+        // Building the engine for one platform must not make cargo rebuild it for the other.
         let linked = || {
             let programs = [
                 "x86_64-unknown-linux-gnu/release/fatship-engine",

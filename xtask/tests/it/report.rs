@@ -100,7 +100,7 @@ fn a_failing_run_makes_a_report_about_the_card() {
 }
 
 #[test]
-fn pitfall_19_a_run_under_an_override_says_so_and_hashes_the_code_that_ran() {
+fn a_run_under_an_override_says_so_and_hashes_the_code_that_ran() {
     let project = on(Project::new(""), StandIn::new(&[RX_6600]));
     let args = ["report", "--file", engine(&project, "gfx1030")];
     project.run(&args).fails(&["no report was written", "has code for gfx1030 only"]);
@@ -150,7 +150,7 @@ fn a_published_or_installed_package_is_reported_with_a_link_that_holds_the_repor
 }
 
 #[test]
-fn an_experimental_package_is_taken_unasked() {
+fn an_experimental_package_is_reported_on_without_the_flag() {
     let shop = owner();
     let matrix = SMALL.replace("gfx1031", "gfx1032");
     shop.matrix(&format!("evidence: {{ experimental: {{ gfx1032: 2 }} }}\n{OTHER_ENGINE}{matrix}"));

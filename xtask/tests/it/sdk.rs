@@ -1,10 +1,12 @@
 //! Small programs and libraries for every platform, made with real compilers and linkers.
 
+use std::fs;
 use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::harness::{Project, Run, SMALL, clang, member};
+use crate::harness::shared::Memo;
+use crate::harness::{Project, Run, clang, fatbin};
 
 /// A matrix that packages `out/`, with `sdk/` as its ROCm. `more` are further top-level keys.
 pub fn prebuilt(platform: &str, archs: &str, more: &str) -> Project {
@@ -19,9 +21,8 @@ floors: {{ glibc: '2.99' }}
 
 /// C source whose object holds a bundle with code for these archs, as a HIP compile's does.
 pub fn device_code(project: &Project, archs: &str, section: &str) -> String {
-    let builder = Project::new(SMALL);
     let name = format!("code-{}", archs.replace(',', "-"));
-    project.write(&name, member(&builder.archive(&["--arch", archs]), "kernels/core/scale.hipfb"));
+    project.write(&name, fatbin(archs));
     format!("__asm__(\".section {section}\\n.p2align 12\\n.incbin \\\"{name}\\\"\\n.text\");\n")
 }
 
@@ -61,16 +62,28 @@ pub fn pe(project: &Project, output: &str, extra: &str, imports: &[&str]) {
     } else {
         format!("-Wl,/entry:{},/subsystem:console", stem(output))
     };
-    let own = format!("-Wl,/implib:{}.lib", stem(output));
+    let import_library = format!("{}.lib", stem(output));
+    let own = format!("-Wl,/implib:{import_library}");
     let libraries: Vec<String> = imports.iter().map(|dll| format!("{}.lib", stem(dll))).collect();
     let args = ["--target=x86_64-pc-windows-msvc", "-nostdlib", "-fuse-ld=lld", &kind, &own];
-    link(
-        project,
-        clang(),
-        output,
-        &source,
-        &args.into_iter().chain(libraries.iter().map(String::as_str)).collect::<Vec<_>>(),
-    );
+    let args: Vec<&str> = args.into_iter().chain(libraries.iter().map(String::as_str)).collect();
+
+    // Many tests make the same few DLLs. The key is all that the compiler and the linker read.
+    static LINKED: Memo<Vec<Vec<u8>>, [Vec<u8>; 2]> = Memo::new();
+    let read = |path: &str| fs::read(project.dir.join(path)).unwrap();
+    let mut key = vec![output.into(), source.clone().into()];
+    key.extend(libraries.iter().map(|library| read(library)));
+    key.extend(embedded_files(&source).map(read));
+    let [binary, library] = LINKED.get_or_make(key, || {
+        link(project, clang(), output, &source, &args);
+        [read(output), read(&import_library)]
+    });
+    project.write(output, binary).write(&import_library, library);
+}
+
+/// The files that a C source embeds with the assembler's `.incbin`.
+fn embedded_files(source: &str) -> impl Iterator<Item = &str> {
+    source.split(r#".incbin \""#).skip(1).map(|rest| rest.split_once('\\').unwrap().0)
 }
 
 /// A program or library for another system that has no C library here.

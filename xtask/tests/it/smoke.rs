@@ -85,6 +85,13 @@ fn a_broken_kernel_fails_the_smoke_test() {
             &["-rT", kernels.join(from).to_str().unwrap(), project.dir.join(to).to_str().unwrap()],
         );
     }
+    // With a profile of its own, cargo keeps this engine apart from the one that the other tests
+    // share, so that one need not be built again. Without optimisation it also compiles sooner.
+    let profile = "--config profile.release.package.fatship-engine.opt-level=0";
+    let real = env!("CARGO");
+    let cargo =
+        project.script("tools/cargo", &format!("CARGO='{real}' exec '{real}' {profile} \"$@\""));
+    let project = project.env("CARGO", cargo);
     project.edit("k/rmsnorm.hip", "/ float(cols)", "/ float(cols + 1)");
     project.run(&["build", "--arch", "gfx1032"]).fails(&[
         "smoke test",
@@ -128,7 +135,7 @@ fn a_wrong_result_a_crash_a_hang_and_a_blind_runtime_are_clear_failures() {
 }
 
 #[test]
-fn pitfall_11_exit_0_is_not_enough() {
+fn exit_status_0_without_a_valid_selftest_report_fails() {
     let project = with_cards(&[RX_6600]);
     let good = r#"{"backend":"hip","device":{"name":"X","arch":"gfx1032"},"passed":true,"kernels":[{"name":"k","passed":true}]}"#;
     let smoke = |report: &str, status: u8| {
@@ -151,7 +158,7 @@ fn the_engine_gets_none_of_the_builders_environment() {
 }
 
 #[test]
-fn pitfall_19_an_override_is_no_evidence_and_does_not_change_native() {
+fn an_override_is_no_evidence_and_does_not_change_native() {
     let project = with_cards(&[RX_6600]).env("HSA_OVERRIDE_GFX_VERSION", "10.3.0");
     assert_eq!(
         words(&project.json(&["plan", "--arch", "native"])["packages"][0]["archs"]),
@@ -170,7 +177,7 @@ fn pitfall_19_an_override_is_no_evidence_and_does_not_change_native() {
 }
 
 #[test]
-fn pitfall_18_native_is_the_discrete_card() {
+fn arch_native_is_the_discrete_card() {
     for (cards, arch) in [
         (&[RYZEN_IGPU, RX_7800_XT][..], "gfx1101"),
         (&[RX_7800_XT, RYZEN_IGPU], "gfx1101"),
@@ -184,7 +191,7 @@ fn pitfall_18_native_is_the_discrete_card() {
 }
 
 #[test]
-fn pitfall_4_native_without_a_gpu_is_refused_before_any_compile() {
+fn arch_native_without_a_gpu_is_refused_before_any_compile() {
     let project = Project::new(SMALL);
     project.run(&["build", "--arch", "native"]).fails(&["found no visible AMD or NVIDIA GPU"]);
     project.write(

@@ -3,7 +3,7 @@
 use crate::harness::{Project, Run, SMALL};
 
 #[test]
-fn a_closed_pipe_is_no_panic() {
+fn a_closed_pipe_causes_no_panic() {
     let project = Project::new(SMALL);
     let lines = [
         "plan",

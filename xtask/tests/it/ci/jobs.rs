@@ -140,7 +140,7 @@ fn a_toolchain_that_does_not_install_itself_is_not_asked_to_be_locked() {
 }
 
 #[test]
-fn pitfall_2_an_input_of_8_0_reaches_the_job_as_an_arch() {
+fn an_input_of_8_0_reaches_the_job_as_an_arch() {
     let matrix =
         Project::new(SMALL).json(&["ci", "matrix", "--arch=8.0", "--platform=linux-x86_64"]);
     assert!(matrix["jobs"][0]["args"].as_str().unwrap().contains("sm_80 "), "{matrix}");

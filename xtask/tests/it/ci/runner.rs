@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use super::list;
+use crate::harness::shared::with_known_hashes;
 use crate::harness::{Project, Run, clang, run};
 
 pub type Files = BTreeMap<String, Vec<u8>>;
@@ -118,7 +119,8 @@ impl Runner<'_> {
             let mut command = self.project.command("bash");
             command.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script]);
             command.current_dir(work.join(step["working-directory"].as_str().unwrap_or(".")));
-            command.env("FATSHIP_CACHE", root.path().join("cache")).env("PATH", search.join(":"));
+            let cache = root.path().join("cache");
+            command.env("FATSHIP_CACHE", &cache).env("PATH", search.join(":"));
             command.envs(machine.iter().copied().cloned());
             command.envs([
                 ("RUNNER_TEMP", &temp),
@@ -137,7 +139,7 @@ impl Runner<'_> {
                 command.env(name, text(&expand(value, context)));
             }
             fs::write(&output, "").unwrap();
-            let done = Run::from(command.output().unwrap());
+            let done = with_known_hashes(&cache, || Run::from(command.output().unwrap()));
             outcome.log += &format!("--- {id}: {}\n{}{}", step["name"], done.stdout, done.stderr);
             for (name, value) in read(&output).lines().map(|line| line.split_once('=').unwrap()) {
                 context["steps"][text(&step["id"])]["outputs"][name] = json!(value);

@@ -4,7 +4,7 @@ use super::{contains, hip, project};
 use crate::harness::{manifest, member, named, words};
 
 #[test]
-fn pitfall_3_every_separator_gives_cmake_one_list() {
+fn every_separator_gives_cmake_one_list() {
     let project = hip();
     for list in ["gfx1030,gfx1031", "gfx1030;gfx1031", "gfx1030 gfx1031", "gfx1030;gfx1031;"] {
         let plan = project.json(&["plan", "--arch", list]);
@@ -21,7 +21,7 @@ fn pitfall_3_every_separator_gives_cmake_one_list() {
 }
 
 #[test]
-fn pitfall_6_a_switch_and_its_list_go_together() {
+fn a_components_cmake_switch_and_arch_list_change_together() {
     let project = hip();
     for (archs, switch, list) in [
         ("gfx1250", "OFF", ""),
@@ -60,7 +60,9 @@ fn an_arch_that_a_component_lacks_gets_the_reason_and_the_exclude_line() {
 
 #[test]
 fn a_project_that_changes_the_list_is_caught() {
+    // `FORCED` skips CMake's trial compile, which is slow and which the tests of `init` cover.
     let lists = r#"list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^120-" "120a-")
+set(CMAKE_CUDA_COMPILER_FORCED ON)
 enable_language(CUDA)
 add_library(kernels SHARED k.cu)
 install(TARGETS kernels)

@@ -4,7 +4,7 @@ use super::{cpu, hip};
 use crate::harness::Project;
 
 #[test]
-fn keys_that_cannot_be_meant_are_refused() {
+fn invalid_cmake_keys_are_refused() {
     let hash = "0".repeat(64);
     for (keys, words) in [
         ("defines: { GPU_TARGETS: gfx1030 }", "behind the plan's back"),
@@ -33,7 +33,7 @@ fn keys_that_cannot_be_meant_are_refused() {
 }
 
 #[test]
-fn pitfall_16_the_builders_cpu_is_refused_before_anything_is_compiled() {
+fn the_builders_cpu_is_refused_before_anything_is_compiled() {
     cpu("defines: { CMAKE_C_FLAGS: -O2 -march=native }").run(&["plan"]).fails(&["builder's CPU"]);
 
     // The builder's own flags never reach the build.
@@ -69,7 +69,7 @@ fn a_failure_shows_its_first_error_and_the_log() {
 }
 
 #[test]
-fn pitfall_24_a_killed_compiler_is_put_down_to_memory() {
+fn a_killed_compiler_is_reported_as_out_of_memory() {
     let project = cpu("defines: { CMAKE_C_COMPILER: '{matrix}/cc' }");
     project.script("cc", "case \"$*\" in *main.c*) kill -9 $$;; esac\nexec cc \"$@\"");
     project.run(&["build", "--jobs", "1"]).fails(&["memory ran out", "1 ran at once"]);

@@ -44,7 +44,7 @@ add_executable(unwanted broken.c)
 }
 
 #[test]
-fn pitfall_15_glibc_is_measured_and_a_declared_floor_is_kept() {
+fn glibc_is_measured_and_a_declared_floor_is_kept() {
     let project = cpu("");
     let archive = project.archive(&[]);
     let program = project.write("demo", member(&archive, "bin/demo")).dir.join("demo");

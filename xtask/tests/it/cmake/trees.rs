@@ -20,7 +20,7 @@ fn prints(project: &Project, text: &str) -> String {
 }
 
 #[test]
-fn pitfall_25_each_change_rebuilds_and_no_change_reuses() {
+fn each_change_rebuilds_and_no_change_reuses() {
     let project = cpu("defines: { CMAKE_C_COMPILER: '{matrix}/cc' }");
     let compiler = |flag: &str| {
         let count =
@@ -58,7 +58,7 @@ fn pitfall_25_each_change_rebuilds_and_no_change_reuses() {
 }
 
 #[test]
-fn pitfall_25_a_new_arch_list_or_flag_gets_a_fresh_tree() {
+fn a_new_arch_list_or_flag_gets_a_fresh_tree() {
     let project = hip();
     project.archive(&[]);
     project.edit("matrix.yaml", "[gfx942]", "[gfx90a]");
@@ -72,7 +72,7 @@ fn pitfall_25_a_new_arch_list_or_flag_gets_a_fresh_tree() {
 
 #[test]
 #[ignore = "needs Debian 12's hipcc"]
-fn pitfall_25_the_hip_language_builds_with_hipccs_clang_and_sees_new_bitcode() {
+fn the_hip_language_builds_with_hipccs_clang_and_sees_new_bitcode() {
     let matrix = "engine: { cmake: {} }
 toolchains: { rocm: { kind: rocm, path: /usr/bin/hipcc } }
 bundle: { hip_runtime: system }

@@ -36,7 +36,7 @@ fn a_report_reads_the_same_however_it_arrives() {
 }
 
 #[test]
-fn what_is_no_evidence_is_refused_with_the_reason() {
+fn a_report_that_is_not_evidence_is_refused_with_the_reason() {
     let lab = Lab::new("");
     let good = lab.report(RX_6600);
     let failed_kernel = json!([{ "name": "scale", "passed": false }]);
@@ -73,7 +73,7 @@ fn what_is_no_evidence_is_refused_with_the_reason() {
 }
 
 #[test]
-fn pitfall_19_a_run_under_an_override_is_evidence_for_neither_arch() {
+fn a_run_under_an_override_is_evidence_for_neither_arch() {
     let lab = Lab::new("");
     let archive = lab.archive(&["--arch", "gfx1030"]);
     let mut command = lab.command_on(RX_6600, &["report", "--file", archive.to_str().unwrap()]);
@@ -139,7 +139,7 @@ fn a_self_build_counts_only_if_its_code_is_ours() {
 }
 
 #[test]
-fn a_card_that_nothing_covers_comes_with_the_line_that_would() {
+fn a_report_for_an_uncovered_card_gives_the_matrix_line_that_would_cover_it() {
     let lab = Lab::new("");
     let report = lab.report(RX_6800);
     let change = |report: &Value| {

@@ -74,7 +74,7 @@ fn the_same_instructions_with_another_descriptor_are_not_the_same_code() {
 }
 
 #[test]
-fn the_maintainers_own_card_speaks_for_its_twins_on_that_system_alone() {
+fn a_run_on_the_maintainers_card_counts_for_the_same_code_on_that_system_alone() {
     let lab = Lab::new("");
     lab.edit("matrix.yaml", "gfx1032]", "gfx1032, gfx10-3-generic]");
     lab.add(&with(&lab.report(RX_6600), "/package/platform", "windows-x86_64"), &["--no-build"])
@@ -158,7 +158,7 @@ fn promotion_takes_its_reports_and_lasts_until_one_fails() {
 }
 
 #[test]
-fn a_trial_that_could_never_end_is_refused() {
+fn an_experimental_arch_that_could_never_be_promoted_is_refused() {
     Lab::new("  experimental: { gfx10-3-generic: 1, gfx1032: 0 }\n")
         .run(&["plan"])
         .fails(&["no card is a gfx10-3-generic", "write 1 or more"]);

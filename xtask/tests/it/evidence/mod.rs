@@ -56,7 +56,7 @@ impl Lab {
 
     /// Runs fatship on a PC with this card.
     fn on(&self, card: Card, args: &[&str]) -> Run {
-        self.command_on(card, args).output().unwrap().into()
+        self.output(&mut self.command_on(card, args))
     }
 
     fn command_on(&self, card: Card, args: &[&str]) -> std::process::Command {

@@ -6,20 +6,37 @@ use super::{Lab, issue};
 use crate::harness::{Project, repository};
 use crate::standin::RX_6600;
 
+/// The repository's components, with their paths made absolute.
+///
+/// The engine compiles these sources in, so with a copy of them cargo would have to build it again.
+fn own_components() -> Value {
+    let matrix = std::fs::read_to_string(repository().join("matrix.yaml")).unwrap();
+    let mut components = serde_yaml::from_str::<Value>(&matrix).unwrap()["components"].take();
+    let root = repository().to_str().unwrap();
+    for component in components.as_object_mut().unwrap().values_mut() {
+        for (key, root) in [("sources", glob::Pattern::escape(root)), ("include", root.into())] {
+            for path in component[key].as_array_mut().unwrap() {
+                *path = format!("{root}/{}", path.as_str().unwrap()).into();
+            }
+        }
+    }
+    components
+}
+
 #[test]
 fn an_owners_report_brings_a_card_from_no_package_to_an_install() {
     let root = repository().display();
+    let components = own_components();
     let matrix = format!(
         r#"engine: {{ cargo: {{ package: fatship-engine, path: "{root}" }} }}
 bundle: {{ hip_runtime: system }}
 toolchains: {{ llvm: {{ kind: llvm, version: "22" }} }}
-components: {{ core: {{ sources: [kernels/core/*.hip], include: [kernels/include], required: true }} }}
+components: {components}
 variants:
-  rdna2: {{ backend: hip, archs: [gfx1030, gfx1031] }}
+  rdna2: {{ backend: hip, archs: [gfx1030] }}
 "#
     );
     let lab = Lab::of(Project::new(&matrix));
-    crate::harness::run("cp", &["-r", &format!("{root}/kernels"), lab.dir.to_str().unwrap()]);
     let install =
         ["install", "--root", "root", "--feed", "site", "--key", "keys/fatship.pub", "--json"];
     lab.release(&[]).ok();
@@ -35,7 +52,7 @@ variants:
     let added = lab.json(&["report", "add", "issue.md"]);
     assert_eq!(added["origin"], "own-build");
     let (_, line) = added["matrix_change"].as_str().unwrap().split_once("this: ").unwrap();
-    lab.edit("matrix.yaml", "archs: [gfx1030, gfx1031]", line);
+    lab.edit("matrix.yaml", "archs: [gfx1030]", line);
     lab.edit(
         "matrix.yaml",
         "variants:",

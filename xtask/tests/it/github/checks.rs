@@ -90,7 +90,7 @@ fn grow(path: &std::path::Path, size: u64) {
 }
 
 #[test]
-fn pitfall_27_an_asset_of_2_gib_is_refused_before_any_request() {
+fn an_asset_of_2_gib_is_refused_before_any_request() {
     let hub = Hub::new();
     let archive = hub.package("1.0.0", "linux-x86_64-cpu-big", "", |_, stage| {
         stage.add("lib/huge.dat", Role::Data, &[1; 5000][..]).unwrap();
@@ -112,7 +112,9 @@ fn pitfall_27_an_asset_of_2_gib_is_refused_before_any_request() {
 #[test]
 fn an_upload_is_streamed() {
     let hub = Hub::new();
-    File::create(hub.dir.join("large.bin")).unwrap().set_len(1_500_000_000).unwrap();
+    // Twice the memory that the upload may take.
+    const SIZE: u64 = 256_000_000;
+    File::create(hub.dir.join("large.bin")).unwrap().set_len(SIZE).unwrap();
     let (pid, peak) = (Arc::new(AtomicU32::new(0)), Arc::new(AtomicU64::new(0)));
     let (watched, seen) = (pid.clone(), peak.clone());
     hub.github.before(move |_, line| {
@@ -133,7 +135,7 @@ fn an_upload_is_streamed() {
         .unwrap();
     pid.store(child.id(), Ordering::SeqCst);
     Run::from(child.wait_with_output().unwrap()).ok();
-    assert!(hub.github.state().releases[0].assets.iter().any(|asset| asset.size == 1_500_000_000));
+    assert!(hub.github.state().releases[0].assets.iter().any(|asset| asset.size == SIZE));
     let kib = peak.load(Ordering::SeqCst);
     println!("peak: {kib} KiB");
     assert!((1..125_000).contains(&kib), "{kib} KiB");

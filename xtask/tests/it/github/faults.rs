@@ -1,12 +1,15 @@
 //! GitHub fails, and publishers race.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Barrier, Mutex};
 use std::time::{Duration, Instant};
 
-use super::Hub;
 use super::standin::{Fault, GitHub};
+use super::{Hub, poll};
 use crate::harness::Run;
+use crate::shipping::Shop;
 
 /// Fails the first request that has this in it.
 fn fail_once(github: &GitHub, text: &'static str, fault: Fault) {
@@ -25,18 +28,16 @@ impl Drop for Stop<'_> {
     }
 }
 
-/// Runs `work` while a client polls, and gives the sequences that it saw. Each poll must succeed.
-fn while_polling(hub: &Hub, work: impl FnOnce()) -> Vec<u64> {
+/// Runs `work` while a client polls. Each poll must succeed.
+fn while_polling(hub: &Hub, work: impl FnOnce()) {
     let stop = AtomicBool::new(false);
     std::thread::scope(|scope| {
         let client = scope.spawn(|| {
-            let mut seen = Vec::new();
             loop {
                 let last = stop.load(Ordering::SeqCst);
-                seen.push(hub.poll().unwrap().sequence);
+                hub.poll().unwrap();
                 if last {
-                    seen.dedup();
-                    return seen;
+                    return;
                 }
                 std::thread::sleep(Duration::from_millis(10));
             }
@@ -48,8 +49,58 @@ fn while_polling(hub: &Hub, work: impl FnOnce()) -> Vec<u64> {
     })
 }
 
+/// All that GitHub shows to a client: the latest release's tag, and the published assets.
+type PublicState = (Option<String>, BTreeMap<String, BTreeMap<String, Vec<u8>>>);
+
+/// A client that fetches the feed once in each state that GitHub shows to it.
+struct Observer {
+    github: GitHub,
+    key: PathBuf,
+    last_state: Option<PublicState>,
+    /// From each poll, the feed's sequence or the error.
+    seen: Vec<Result<u64, String>>,
+}
+
+impl Observer {
+    fn new(hub: &Hub) -> Self {
+        let key = hub.dir.join("a/fatship.pub");
+        Self { github: hub.github.clone(), key, last_state: None, seen: Vec::new() }
+    }
+
+    fn poll_if_changed(&mut self) {
+        let latest = self.github.state().latest.clone();
+        let state = Some((latest, self.github.published()));
+        if state != self.last_state {
+            self.last_state = state;
+            let feed = poll(&self.github, &self.key);
+            self.seen.push(feed.map(|feed| feed.sequence).map_err(|error| error.to_string()));
+            self.seen.dedup();
+        }
+    }
+}
+
+/// Spares each run the reading of the system's certificates, which plain HTTP does not need.
+///
+/// The HTTP client wants at least one. Nobody has this one's key.
+fn with_one_root_certificate(hub: Hub) -> Hub {
+    const CERTIFICATE: &str = "-----BEGIN CERTIFICATE-----
+MIIBNjCB6aADAgECAhQoYGO93wgqE7ZdXQHgRUDzSYZa7jAFBgMrZXAwETEPMA0G
+A1UEAwwGdW51c2VkMB4XDTI2MTIyOTExMTcxM1oXDTI2MTIzMDExMTcxM1owETEP
+MA0GA1UEAwwGdW51c2VkMCowBQYDK2VwAyEA4tVSTjy2lDBGqhIrpOfB7ryDxVCC
+qaDRxVcYV8rcgNWjUzBRMB0GA1UdDgQWBBQr1yMspAm5M5fl9x1KjlI56CTm1TAf
+BgNVHSMEGDAWgBQr1yMspAm5M5fl9x1KjlI56CTm1TAPBgNVHRMBAf8EBTADAQH/
+MAUGAytlcANBABUl3PUXwf6sBBT0LXhVJ6cL3WkbTvT8Lsy+Kmj0yRrLV6zFfmfT
+Zra6IFj2cxYJhTAGdD6YB5/WZEkRqK5a1AU=
+-----END CERTIFICATE-----
+";
+    hub.write("roots.pem", CERTIFICATE);
+    let Hub { shop: Shop(project), github } = hub;
+    let project = project.env("SSL_CERT_FILE", "roots.pem").env("SSL_CERT_DIR", "");
+    Hub { shop: Shop(project), github }
+}
+
 fn fail_each_request_in_turn(fault: Fault, extra: &[&str], version: &str) {
-    let hub = Hub::new();
+    let hub = with_one_root_certificate(Hub::new());
     hub.release(&[&hub.cpu("1.0.0", "cpu")]).ok();
     let archives = [hub.cpu(version, "one"), hub.cpu(version, "two")];
     let args = [&["--retries", "0", &archives[0], &archives[1]], extra].concat();
@@ -65,13 +116,19 @@ fn fail_each_request_in_turn(fault: Fault, extra: &[&str], version: &str) {
 
     for failing in 0..count {
         *hub.github.state() = start.clone();
-        hub.github.before(move |index, _| (index == failing).then_some(fault));
-        let seen = while_polling(&hub, || {
-            hub.release(&args).fails(&["run the same command again"]);
-            hub.release(&args).ok();
+        // Only a request changes GitHub, so looking before each one and at the end misses no state.
+        let observer = Arc::new(Mutex::new(Observer::new(&hub)));
+        let in_hook = observer.clone();
+        hub.github.before(move |index, _| {
+            in_hook.lock().unwrap().poll_if_changed();
+            (index == failing).then_some(fault)
         });
+        hub.release(&args).fails(&["run the same command again"]);
+        hub.release(&args).ok();
+        let mut observer = observer.lock().unwrap();
+        observer.poll_if_changed();
         let requests = hub.github.requests();
-        assert_eq!(seen, [1, 2], "{}", requests[failing]);
+        assert_eq!(observer.seen, [Ok(1), Ok(2)], "{}", requests[failing]);
         assert_eq!(outcome(&hub), expected, "{}", requests[failing]);
         // Only an upload that did not arrive is repeated.
         let is_archive = |line: &&String| line.starts_with("POST") && line.ends_with(".zip");
@@ -95,7 +152,7 @@ fn any_answer_may_be_lost_and_a_rerun_ends_in_the_same_addition() {
 }
 
 #[test]
-fn pitfall_28_an_upload_that_is_stored_but_answered_with_502_is_not_sent_again() {
+fn an_upload_that_is_stored_but_answered_with_502_is_not_sent_again() {
     let hub = Hub::new();
     hub.release(&[&hub.cpu("1.0.0", "cpu")]).ok();
     ["one", "two", "three"].iter().for_each(|variant| drop(hub.cpu("1.1.0", variant)));
@@ -118,7 +175,7 @@ fn pitfall_28_an_upload_that_is_stored_but_answered_with_502_is_not_sent_again()
 }
 
 #[test]
-fn pitfall_28_two_publishers_cannot_lose_each_others_packages() {
+fn two_publishers_cannot_lose_each_others_packages() {
     let hub = Hub::new();
     hub.release(&[&hub.cpu("1.0.0", "cpu")]).ok();
     let archives = [hub.cpu("1.0.0", "one"), hub.cpu("1.0.0", "two")];
@@ -158,7 +215,7 @@ fn pitfall_28_two_publishers_cannot_lose_each_others_packages() {
 }
 
 #[test]
-fn passing_faults_are_got_over_in_one_run() {
+fn transient_faults_are_retried_in_one_run() {
     for (text, fault) in [
         ("POST /repos/acme/demo/releases", Fault::DoneButFailed),
         ("cpu.zip", Fault::Refused),

@@ -7,6 +7,7 @@ mod releases;
 pub mod standin;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use fatship_feed_gen::{Feed, PublicKey, Timestamp, Trust};
 use fatship_updater::{Network, Source};
@@ -17,6 +18,17 @@ use crate::shipping::Shop;
 use standin::GitHub;
 
 const TO: [&str; 2] = ["--to", "github:acme/demo"];
+
+/// The feed that a new client with this key gets, if it can also reach every package.
+fn poll(github: &GitHub, key: &Path) -> fatship_feed_gen::Result<Feed> {
+    let address = format!("{}/acme/demo/releases/latest/download", github.url);
+    let source = Source::new(&address, &Network::default())?;
+    let mut trust = Trust::default();
+    trust.add_keys([PublicKey::load(key)?]);
+    let feed = trust.newest(&source, "stable", Timestamp::now())?.feed;
+    feed.entries().iter().try_for_each(|entry| source.reaches(entry))?;
+    Ok(feed)
+}
 
 /// A maintainer, and a repository with immutable releases.
 struct Hub {
@@ -61,15 +73,7 @@ impl Hub {
 
     /// What a new client with key `a` gets.
     fn poll(&self) -> fatship_feed_gen::Result<Feed> {
-        let source = Source::new(
-            &format!("{}/acme/demo/releases/latest/download", self.github.url),
-            &Network::default(),
-        )?;
-        let mut trust = Trust::default();
-        trust.add_keys([PublicKey::load(&self.dir.join("a/fatship.pub"))?]);
-        let feed = trust.newest(&source, "stable", Timestamp::now())?.feed;
-        feed.entries().iter().try_for_each(|entry| source.reaches(entry))?;
-        Ok(feed)
+        poll(&self.github, &self.dir.join("a/fatship.pub"))
     }
 
     /// The names of the live feed's packages.

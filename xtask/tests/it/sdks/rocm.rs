@@ -31,7 +31,7 @@ fn candidate(project: &Project, args: &[&str], part: &str) -> Value {
 }
 
 #[test]
-fn pitfall_26_every_layout_is_found_and_compiles_under_an_odd_name() {
+fn every_layout_is_found_and_compiles_under_an_odd_name() {
     const THEROCK: (&str, &str) = ("lib/llvm/bin", "lib/llvm/amdgcn/bitcode");
     let layouts = [
         ("ROCM_PATH", "", ("llvm/bin", "amdgcn/bitcode")),
@@ -59,7 +59,7 @@ fn pitfall_26_every_layout_is_found_and_compiles_under_an_odd_name() {
 }
 
 #[test]
-fn pitfall_9_an_sdk_without_data_for_an_arch_is_passed_over() {
+fn an_sdk_without_data_for_an_arch_is_passed_over() {
     let project = Project::new(&MATRIX.replace("[include]", "[include], libraries: rocblas"));
     let data = [
         ("newer", "7.1.2", ["TensileLibrary_lazy_gfx1030.dat", "Type_fallback_gfx1032.hsaco"]),

@@ -1,13 +1,19 @@
-//! The cache's limit.
+//! The cache's size limit, and the pruning that keeps to it.
 
 use std::fs::File;
 
 use crate::harness::{Project, SMALL, run};
 
+/// `cache` also measures the installed toolchains, which takes long and is not tested here.
+const NO_TOOLCHAINS: &str = "no toolchains";
+
 fn bytes(project: &Project) -> u64 {
-    project.json(&["cache"])["bytes"].as_u64().unwrap()
+    let mut command = project.fatship(&["cache", "--json"]);
+    let report = project.output(command.env("FATSHIP_TOOLCHAINS", NO_TOOLCHAINS)).ok().json();
+    report["bytes"].as_u64().unwrap()
 }
 
+/// Makes every file in the cache a day old.
 fn age(project: &Project) {
     let cache = project.cache();
     run(
@@ -33,7 +39,7 @@ fn a_build_prunes_what_was_used_longest_ago() {
 
 #[test]
 fn pruning_spares_what_is_in_use_and_what_is_not_ours() {
-    let project = Project::new(SMALL);
+    let project = Project::new(SMALL).env("FATSHIP_TOOLCHAINS", NO_TOOLCHAINS);
     let put = |path: &str, text: &str| {
         project.write(project.cache().join(path).to_str().unwrap(), text);
     };
@@ -77,8 +83,6 @@ fn a_limit_with_no_unit_is_refused_before_any_compile() {
             .run(&["build"])
             .fails(&[&format!("FATSHIP_CACHE_SIZE is `{size}`"), "such as 20GB"]);
     }
-    assert_eq!(
-        Project::new("").env("FATSHIP_CACHE_SIZE", " 1.5 gib").json(&["cache"])["limit"],
-        3 << 29
-    );
+    let project = Project::new("").env("FATSHIP_TOOLCHAINS", NO_TOOLCHAINS);
+    assert_eq!(project.env("FATSHIP_CACHE_SIZE", " 1.5 gib").json(&["cache"])["limit"], 3 << 29);
 }
