@@ -41,7 +41,7 @@ fn findings(project: &Project, args: &[&str]) -> Vec<String> {
 }
 
 #[test]
-fn a_tarball_is_held_to_its_own_archs_or_to_those_that_are_named() {
+fn a_tarball_is_checked_against_its_own_archs_or_to_those_that_are_named() {
     let project = Project::new("");
     elf(&project, "out/lib/librocfft.so.0", &hip(&project, "gfx1030,gfx1100"), &[]);
     fs::rename(
@@ -225,7 +225,7 @@ fn a_named_card_may_be_served_by_generic_code_and_by_every_bare_fatbin() {
 }
 
 #[test]
-fn the_compile_commands_in_a_package_are_held_to_its_cpu_floor() {
+fn the_compile_commands_in_a_package_are_checked_against_its_cpu_floor() {
     let project = Project::new("");
     elf(&project, "out/engine", MAIN, &[]);
     let record = r#"[{"file": "ggml.c", "command": "cc -mavx2 -c ggml.c"}]"#;

@@ -313,7 +313,7 @@ fn an_absolute_rpath_into_the_engines_folder_still_finds_its_library() {
 
 #[test]
 #[ignore = "needs HIP 6.3 in FATSHIP_TEST_HIP_ROOT"]
-fn the_real_runtime_is_held_to_its_cxxabi_and_starts_with_its_libstdcxx() {
+fn the_real_runtime_is_checked_against_its_cxxabi_and_starts_with_its_libstdcxx() {
     let root = std::env::var("FATSHIP_TEST_HIP_ROOT").expect("FATSHIP_TEST_HIP_ROOT is not set");
     let project = prebuilt(
         LINUX,

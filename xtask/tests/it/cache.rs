@@ -6,7 +6,8 @@ use std::process::Stdio;
 
 use crate::harness::{KERNEL, Project, Run, SMALL, run};
 
-fn explained(project: &Project, args: &[&str], why: &str) {
+/// Asserts that a build compiles one unit for this reason, and that the next compiles none.
+fn assert_rebuilds_once(project: &Project, args: &[&str], why: &str) {
     let args = [&["build", "--explain", "--json"], args].concat();
     assert_eq!(project.run(&args).ok().says(&[why]).json()["compiled"], 1, "{why}");
     assert_eq!(project.run(&args).ok().json()["compiled"], 0, "{why}");
@@ -33,20 +34,32 @@ fn device_code_is_compiled_once_for_both_systems() {
 fn each_change_rebuilds_and_says_why() {
     for arch in ["gfx1030", "sm_86"] {
         let (project, args) = (Project::new(SMALL), ["--arch", arch]);
-        explained(&project, &args, "not compiled for this arch before");
-        explained(
+        assert_rebuilds_once(&project, &args, "not compiled for this arch before");
+        assert_rebuilds_once(
             project.write("include/gain.h", "#define GAIN 3\n"),
             &args,
             "include/gain.h changed",
         );
-        explained(project.edit("k/scale.hip", "x[0]", "x[1]"), &args, "k/scale.hip changed");
-        explained(
+        assert_rebuilds_once(
+            project.edit("k/scale.hip", "x[0]", "x[1]"),
+            &args,
+            "k/scale.hip changed",
+        );
+        assert_rebuilds_once(
             project.edit("matrix.yaml", "required:", "flags: -DFAST, required:"),
             &args,
             "(added -DFAST)",
         );
-        explained(project.write("k/gain.h", "#define GAIN 4\n"), &args, "k/gain.h is new");
-        explained(&project.env("CPATH", "elsewhere"), &args, "the variable CPATH changed");
+        assert_rebuilds_once(
+            project.write("k/gain.h", "#define GAIN 4\n"),
+            &args,
+            "k/gain.h is new",
+        );
+        assert_rebuilds_once(
+            &project.env("CPATH", "elsewhere"),
+            &args,
+            "the variable CPATH changed",
+        );
     }
 }
 
@@ -54,9 +67,9 @@ fn each_change_rebuilds_and_says_why() {
 fn another_compiler_at_the_same_path_rebuilds() {
     let project = Project::new(SMALL);
     let args = ["--arch", "gfx1030", "--toolchain", &project.wrapped_clang(": one")];
-    explained(&project, &args, "not compiled");
+    assert_rebuilds_once(&project, &args, "not compiled");
     project.wrapped_clang(": two");
-    explained(&project, &args, "the compiler changed");
+    assert_rebuilds_once(&project, &args, "the compiler changed");
 }
 
 #[test]
@@ -98,7 +111,7 @@ fn a_damaged_cache_or_archive_is_repaired() {
         let mut damaged = good.clone();
         damaged[good.len() - 300] ^= 1;
         fs::write(&archive, damaged).unwrap();
-        explained(&project, &["--arch", "gfx1030"], "missing or damaged");
+        assert_rebuilds_once(&project, &["--arch", "gfx1030"], "missing or damaged");
         assert!(fs::read(&archive).unwrap() == good);
     }
 }

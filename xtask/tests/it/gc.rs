@@ -38,7 +38,7 @@ fn a_build_prunes_what_was_used_longest_ago() {
 }
 
 #[test]
-fn pruning_spares_what_is_in_use_and_what_is_not_ours() {
+fn pruning_spares_what_is_in_use_and_what_fatship_did_not_write() {
     let project = Project::new(SMALL).env("FATSHIP_TOOLCHAINS", NO_TOOLCHAINS);
     let put = |path: &str, text: &str| {
         project.write(project.cache().join(path).to_str().unwrap(), text);

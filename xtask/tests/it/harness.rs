@@ -100,7 +100,7 @@ impl Project {
         self.write(path, text.replace(from, to))
     }
 
-    /// Adds the entries of an example's lock, which spares solving them again.
+    /// Adds the entries of an example's lock, so that they are not solved again.
     pub fn add_lock_of(&self, example: &str) -> &Self {
         let lock = repository().join("examples").join(example).join("fatship.lock");
         let text = fs::read_to_string(lock).unwrap();
@@ -262,11 +262,11 @@ pub fn named<'a>(list: &'a Value, name: &str) -> &'a Value {
 
 /// Builds from the repository's own matrix into the project's folder.
 pub fn build_own(project: &Project, args: &[&str]) -> Value {
-    own(project, args).ok().json()
+    try_build_own(project, args).ok().json()
 }
 
 /// [`build_own`] for a build that may fail.
-pub fn own(project: &Project, args: &[&str]) -> Run {
+pub fn try_build_own(project: &Project, args: &[&str]) -> Run {
     let matrix = repository().join("matrix.yaml");
     let mut command = project.fatship(&[
         "build",

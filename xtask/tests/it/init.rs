@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::harness::{Project, files, manifest, named, words};
 
-/// A folder with nothing but the repository's lock, which spares solving it again.
+/// A folder with nothing but the repository's lock, so that no toolchain is solved again.
 fn empty(name: &str) -> Project {
     let project = Project::in_folder(name, "");
     fs::remove_file(project.dir.join("matrix.yaml")).unwrap();
@@ -16,7 +16,7 @@ fn empty(name: &str) -> Project {
     project
 }
 
-/// A selection that spares the tests a cross-compiler where Windows is not the point.
+/// Selects Linux alone, so that a test that is not about Windows needs no cross-compiler.
 #[cfg(target_os = "linux")]
 const LINUX: [&str; 2] = ["--platform", "linux-x86_64"];
 

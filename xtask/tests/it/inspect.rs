@@ -31,7 +31,7 @@ pub fn nvcc() -> &'static [PathBuf; 2] {
 }
 
 /// A folder with sources, and no matrix.
-pub fn workshop() -> Project {
+pub fn loose_sources() -> Project {
     let project = Project::new("");
     fs::remove_file(project.dir.join("matrix.yaml")).unwrap();
     for name in ["a", "b"] {
@@ -43,7 +43,7 @@ pub fn workshop() -> Project {
 }
 
 impl Project {
-    /// Runs a tool in the folder. Its arguments are parted by spaces.
+    /// Runs a tool in the folder. Its arguments are separated by spaces.
     #[track_caller]
     pub fn tool(&self, program: impl Into<PathBuf>, args: &str) -> String {
         let mut command = self.command(program.into().to_str().unwrap());
@@ -100,7 +100,7 @@ fn each(report: &Value, list: &str, member: &str) -> Vec<Value> {
 
 #[test]
 fn an_arch_that_one_unit_lacks_is_partial_and_does_not_run() {
-    let project = workshop();
+    let project = loose_sources();
     project.uneven_library();
     let report = |args: &[&str]| project.run(&[&["inspect", "lib.so"], args].concat());
     let text = [report(&[]).ok(), report(&["--gpu", "Radeon RX 6600"]).fails(&[])];
@@ -125,7 +125,7 @@ fn an_arch_that_one_unit_lacks_is_partial_and_does_not_run() {
 
 #[test]
 fn hip_code_is_found_in_objects_libraries_and_archives_for_both_systems() {
-    let project = workshop();
+    let project = loose_sources();
     project.uneven_library();
     assert_eq!(project.inspected("a.o"), "gfx1030 gfx1032 |");
     project.tool("ar", "rc lib.a a.o b.o");
@@ -142,7 +142,7 @@ fn hip_code_is_found_in_objects_libraries_and_archives_for_both_systems() {
 
 #[test]
 fn generic_code_and_features_decide_with_the_runtime_and_the_device() {
-    let project = workshop();
+    let project = loose_sources();
     project.hip_object("a", &["gfx10-3-generic", "gfx90a:xnack-"], "x86_64-linux-gnu");
     assert_eq!(
         project.verdict("a.o", &["RX 6600", "--driver", "6.4"])["via"],
@@ -157,7 +157,7 @@ fn generic_code_and_features_decide_with_the_runtime_and_the_device() {
 
 #[test]
 fn kernels_are_listed_with_what_they_need() {
-    let project = workshop();
+    let project = loose_sources();
     project.hip_object("a", &["gfx1030", "gfx942"], "x86_64-linux-gnu");
     let kernels = each(&project.json(&["inspect", "a.o", "--kernels"]), "images", "kernels");
     for (kernels, wave) in kernels.iter().zip([32, 64]) {
@@ -178,7 +178,7 @@ fn kernels_are_listed_with_what_they_need() {
 
 #[test]
 fn cubins_and_ptx_keep_their_suffixes_from_either_toolkit() {
-    let project = workshop();
+    let project = loose_sources();
     for (nvcc, toolkit) in nvcc().iter().zip(["12.9", "13.0"]) {
         project.tool(nvcc, "-ptx -arch=compute_90 a.cu -o a.ptx");
         assert_eq!(project.inspected("a.ptx"), "compute_90 |");
@@ -193,7 +193,7 @@ fn cubins_and_ptx_keep_their_suffixes_from_either_toolkit() {
 
 #[test]
 fn a_fatbin_needs_the_driver_that_its_toolkit_codec_and_ptx_ask_for() {
-    let project = workshop();
+    let project = loose_sources();
     let flags =
         "-fatbin -Xfatbin -compress-all -gencode arch=compute_86,code=[sm_86,compute_86] a.cu";
     let [old, new] = nvcc();
@@ -227,7 +227,7 @@ fn a_fatbin_needs_the_driver_that_its_toolkit_codec_and_ptx_ask_for() {
 
 #[test]
 fn what_nvcc_adds_when_it_links_takes_no_card_away() {
-    let project = workshop();
+    let project = loose_sources();
     let flags = "-arch=sm_86 -Xcompiler -fPIC";
     let roles = |path| each(&project.json(&["inspect", path])["files"][0], "units", "role");
     for mode in ["-c", "-dc"] {
@@ -270,7 +270,7 @@ fn a_package_runs_where_only_optional_components_lack_code() {
 
 #[test]
 fn a_package_runs_where_a_library_that_lacks_code_is_declared_optional() {
-    let project = workshop();
+    let project = loose_sources();
     let package = Project::new(SMALL);
     let mut manifest = manifest(&package.archive(&["--arch", "gfx1030"]));
     project.write("p/manifest.json", manifest.to_string());
@@ -290,7 +290,7 @@ fn a_package_runs_where_a_library_that_lacks_code_is_declared_optional() {
 
 #[test]
 fn files_for_one_arch_each_count_together() {
-    let project = workshop();
+    let project = loose_sources();
     project.hip_object("a", &["gfx1030", "gfx1032", "gfx1100"], "x86_64-linux-gnu");
     project.write("p/lib.o", fs::read(project.dir.join("a.o")).unwrap());
     for arch in ["gfx1030", "gfx1100"] {
@@ -309,7 +309,7 @@ fn files_for_one_arch_each_count_together() {
 
 #[test]
 fn a_split_binary_is_judged_with_the_kpack_archives_that_it_reaches() {
-    let project = workshop();
+    let project = loose_sources();
     let marker = b"\x82\xabkernel_name\xa1k\xb2kpack_search_paths\x91\xb7../.kpack/@GFXARCH@.kpk";
     project.write("marker", marker).write("p/lib/README", "");
     project.hip_object("a", &["gfx900"], "x86_64-linux-gnu");
@@ -343,7 +343,7 @@ fn a_split_binary_is_judged_with_the_kpack_archives_that_it_reaches() {
 
 #[test]
 fn damage_is_reported_beside_the_rest_and_no_name_reaches_the_terminal() {
-    let project = workshop();
+    let project = loose_sources();
     let mut code = project.code_object("a", "gfx1030");
     let name = code.windows(7).position(|bytes| bytes == b".name\xa1a").unwrap();
     code[name + 6] = 7;
@@ -351,7 +351,7 @@ fn damage_is_reported_beside_the_rest_and_no_name_reaches_the_terminal() {
     let command = |extra: &[&str]| {
         let mut command =
             project.fatship(&[&["inspect", "p", "--kernels", "--gpu", "gfx1030"], extra].concat());
-        // With colours on, nothing strips what a name brings.
+        // With colours on, the output is not filtered, so escape codes in a name would get through.
         Run::from(command.env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1").output().unwrap())
             .fails(&[
                 r"\u{1b}]0;bad\n: at byte 2000: the section table",
@@ -369,7 +369,7 @@ fn damage_is_reported_beside_the_rest_and_no_name_reaches_the_terminal() {
 
 #[test]
 fn a_bomb_is_refused_before_it_is_expanded() {
-    let project = workshop();
+    let project = loose_sources();
     run("truncate", &["-s", "8G", project.dir.join("zeros").to_str().unwrap()]);
     project.tool("tar", "czSf bomb.tgz zeros");
     let run =
@@ -379,7 +379,7 @@ fn a_bomb_is_refused_before_it_is_expanded() {
 
 #[test]
 fn no_device_code_is_an_answer_and_a_bad_question_is_refused() {
-    let project = workshop();
+    let project = loose_sources();
     assert_eq!(project.run(&["inspect", "a.hip"]).ok().stdout, "a.hip: no device code\n");
     assert_eq!(project.inspected("/bin/sh"), " |");
     assert_eq!(project.verdict("a.hip", &["gfx1030"])["runs"], false);

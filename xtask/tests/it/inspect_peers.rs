@@ -7,7 +7,7 @@ use std::{env, fs};
 use serde_json::{Value, json};
 
 use crate::harness::{Project, clang, member, run};
-use crate::inspect::workshop;
+use crate::inspect::loose_sources;
 
 type Counts = BTreeMap<String, usize>;
 
@@ -58,7 +58,7 @@ fn nvjpeg(project: &Project, platform: &str) -> (Value, PathBuf) {
 #[test]
 #[ignore = "needs cuobjdump in FATSHIP_TEST_CUDA_BIN and nvJPEG's wheels in FATSHIP_TEST_WHEELS"]
 fn cuobjdump_agrees_on_nvidias_linux_wheel() {
-    let project = workshop();
+    let project = loose_sources();
     let (report, library) = nvjpeg(&project, "manylinux");
     assert_eq!(ours(&report), cuobjdump(&library));
 }
@@ -67,7 +67,7 @@ fn cuobjdump_agrees_on_nvidias_linux_wheel() {
 #[ignore = "needs the same, and llvm-objcopy-22"]
 fn cuobjdump_agrees_on_the_section_of_nvidias_windows_wheel() {
     // cuobjdump for Linux reads no DLL, so other tools move the section into an ELF object.
-    let project = workshop();
+    let project = loose_sources();
     let (report, _) = nvjpeg(&project, "win_amd64");
     project.tool("llvm-objcopy-22", "--dump-section .nv_fatb=section library copy");
     project.tool(
@@ -84,7 +84,7 @@ fn llvm_readobj_agrees_on_rocblas_which_is_read_in_little_memory() {
     let mut libraries = libraries.unwrap().map(|entry| entry.unwrap().path());
     let library =
         libraries.find(|path| path.to_str().unwrap().contains("/librocblas.so.")).unwrap();
-    let (project, path) = (workshop(), library.to_str().unwrap());
+    let (project, path) = (loose_sources(), library.to_str().unwrap());
     assert_eq!(ours(&project.json(&["inspect", path])), llvm_readobj(&library));
 
     let peak = project.dir.join("peak");
@@ -97,7 +97,7 @@ fn llvm_readobj_agrees_on_rocblas_which_is_read_in_little_memory() {
 #[test]
 #[ignore = "needs clang-22 with clang-tools-22, and llvm-readobj-22"]
 fn every_layout_that_clangs_own_tools_write_is_read() {
-    let project = workshop();
+    let project = loose_sources();
     let lld = clang().with_file_name("ld.lld");
     let compile = |source: &str, version: &str, flags: &str| {
         let common = "-x hip -O2 -nogpuinc -nogpulib -fPIC --offload-arch=gfx1030 --offload-arch=gfx90a:xnack-";
@@ -135,7 +135,7 @@ fn every_layout_that_clangs_own_tools_write_is_read() {
 #[test]
 #[ignore = "needs llvm-readelf-22"]
 fn llvm_readelf_agrees_on_a_kernel_that_spills() {
-    let project = workshop();
+    let project = loose_sources();
     let source =
         "extern \"C\" __attribute__((global, amdgpu_num_vgpr(16))) void k(volatile float* x) {
         float v[64];

@@ -1,4 +1,4 @@
-//! Our output as other people's tools see it, and other people's compilers.
+//! Checks fatship's output with the vendors' tools, and builds with the vendors' compilers.
 
 use std::fs;
 use std::path::{Path, PathBuf};

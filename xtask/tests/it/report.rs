@@ -12,8 +12,10 @@ use crate::harness::{Project, Run, SMALL, engine, manifest, on, repository, run}
 use crate::shipping::Shop;
 use crate::standin::{Fault, RX_6600, RYZEN_IGPU, StandIn};
 
-const GOOD: &str = r#"{"backend":"hip","device":{"name":"X","arch":"gfx1032"},"passed":true,"kernels":[{"name":"k","passed":true}]}"#;
+/// What an engine prints when its selftest passes.
+const PASSED: &str = r#"{"backend":"hip","device":{"name":"X","arch":"gfx1032"},"passed":true,"kernels":[{"name":"k","passed":true}]}"#;
 
+/// A project with keys, on a PC that has an RX 6600.
 fn owner() -> Shop {
     Shop(on(Shop::new().0, StandIn::new(&[RX_6600])))
 }
@@ -35,6 +37,7 @@ fn scripted(shop: &Shop, script: &str, repository: Option<&str>) -> String {
     )
 }
 
+/// The report that the last command wrote.
 fn written(project: &Project) -> Report {
     serde_json::from_str(&project.read("report.json")).unwrap()
 }
@@ -53,9 +56,9 @@ fn one_command_builds_for_the_card_and_reports_on_it() {
     project.write("pc/sys/bus/pci/devices/0000:04:00.0/mem_info_vram_total", "8573157376\n");
     project.write("pc/sys/module/amdgpu/version", "6.12.12\n");
     let matrix = repository().join("matrix.yaml");
-    let said = project.json(&["report", "--out", "out", "--matrix", matrix.to_str().unwrap()]);
-    assert_eq!(said["passed"], true);
-    let read = |key: &str| fs::read_to_string(said[key].as_str().unwrap()).unwrap();
+    let output = project.json(&["report", "--out", "out", "--matrix", matrix.to_str().unwrap()]);
+    assert_eq!(output["passed"], true);
+    let read = |key: &str| fs::read_to_string(output[key].as_str().unwrap()).unwrap();
 
     let report: Report = serde_json::from_str(&read("report")).unwrap();
     // The package has the card's own code, so the override is left out of the run.
@@ -107,8 +110,11 @@ fn a_run_under_an_override_says_so_and_hashes_the_code_that_ran() {
     assert!(!project.dir.join("report.json").exists());
 
     let project = project.env("HSA_OVERRIDE_GFX_VERSION", "10.3.0");
-    let said = project.run(&args).ok().stdout;
-    assert!(said.contains("counts for no arch") && said.contains("builds for gfx1032"), "{said}");
+    let output = project.run(&args).ok().stdout;
+    assert!(
+        output.contains("counts for no arch") && output.contains("builds for gfx1032"),
+        "{output}"
+    );
     let (report, ran) = (written(&project), Arch::amd("gfx1030"));
     assert_eq!(report.arch(), Some(Arch::amd("gfx1032")));
     assert_eq!(report.gpu.unwrap().override_arch, Some(ran.clone()));
@@ -132,7 +138,7 @@ fn bad_input_is_refused_before_any_build() {
 #[test]
 fn a_published_or_installed_package_is_reported_with_a_link_that_holds_the_report() {
     let shop = owner();
-    shop.release(&[&scripted(&shop, &format!("echo '{GOOD}'"), Some("acme/engine"))]).ok();
+    shop.release(&[&scripted(&shop, &format!("echo '{PASSED}'"), Some("acme/engine"))]).ok();
     let feed = ["--feed", "site", "--key", "a/fatship.pub"];
     shop.run(&["report", "--feed", "site", "--key", "b/fatship.pub"]).fails(&["key"]);
     let link = &shop.json(&[&["report"], &feed[..]].concat())["link"];
@@ -166,10 +172,10 @@ fn an_experimental_package_is_reported_on_without_the_flag() {
 #[test]
 fn a_wrong_result_in_the_bench_fails_the_report() {
     let shop = owner();
-    let script = format!(r#"[ $1 = --bench ] && echo '{{"wrong":"gemm"}}' || echo '{GOOD}'"#);
+    let script = format!(r#"[ $1 = --bench ] && echo '{{"wrong":"gemm"}}' || echo '{PASSED}'"#);
     let run = shop.run(&["report", "--file", &scripted(&shop, &script, None), "--json"]);
-    let said = run.fails(&["gemm gave a wrong result", "to the maintainer"]).json();
-    assert_eq!(said["link"], Value::Null);
+    let output = run.fails(&["gemm gave a wrong result", "to the maintainer"]).json();
+    assert_eq!(output["link"], Value::Null);
 }
 
 #[test]
@@ -206,8 +212,9 @@ fn a_huge_result_is_cut_to_the_limits_and_left_out_of_the_link() {
     let check = |index| json!({ "name": format!("k{index}"), "passed": index < 600, "detail": "é".repeat(if index < 600 { 0 } else { 2500 }) });
     let result = json!({ "kernels": (0..640).map(check).collect::<Vec<_>>() });
     let archive = scripted(&shop, &format!("echo '{result}'"), Some("acme/engine"));
-    let said = shop.run(&["report", "--file", &archive, "--json"]).fails(&["paste all of"]).json();
-    assert_eq!(field(&said["link"], "report"), None);
+    let output =
+        shop.run(&["report", "--file", &archive, "--json"]).fails(&["paste all of"]).json();
+    assert_eq!(field(&output["link"], "report"), None);
     let report = written(&shop);
     assert!(shop.read("report.json").len() as u64 <= Report::LIMIT);
     assert!(report.kernels.len() <= Report::MAX_ITEMS && report.kernels[0].name == "k600");
@@ -262,8 +269,8 @@ load took 8.5 ms' >&2"#,
     assert_eq!(project.dist(), [""; 0]);
 
     project.edit("matrix.yaml", "1.0.0", "1.0.0, repository: acme/engine");
-    let said = project.run(&["report"]).ok().stdout;
-    assert!(said.contains("name one with --input") && said.contains("github.com/acme/engine/"));
+    let output = project.run(&["report"]).ok().stdout;
+    assert!(output.contains("name one with --input") && output.contains("github.com/acme/engine/"));
     project.edit("matrix.yaml", "program: timer", "program: timmer");
     project.run(&["report"]).fails(&["no bench program `timmer`"]);
 }

@@ -9,7 +9,9 @@ use fatship_gpu::{Arch, Backend, Platform};
 use fatship_packaging::build::{Role, Stage, write_archive};
 use fatship_packaging::{Engine, Manifest, Product, Smoke};
 
-use crate::harness::{Project, SMALL, build_own, engine, member, on, own, repository, run, words};
+use crate::harness::{
+    Project, SMALL, build_own, engine, member, on, repository, run, try_build_own, words,
+};
 use crate::standin::{Card, Fault, RX_6600, RX_7800_XT, RYZEN_IGPU, StandIn};
 
 fn with_pc(pc: StandIn) -> Project {
@@ -214,7 +216,8 @@ fn a_failure_on_the_card_outlasts_a_later_cpu_run() {
         .fails(&[]);
     builder.run(&["smoke", archive]).ok();
     assert!(fatship_packaging::smoke::Record::beside(archive.as_ref()).unwrap().failed());
-    own(&builder, &["--arch", "gfx1032"]).fails(&["that was on a card, with these very bytes"]);
+    try_build_own(&builder, &["--arch", "gfx1032"])
+        .fails(&["that was on a card, with these very bytes"]);
     with_cards(&[RX_6600]).run(&["smoke", archive]).ok();
-    own(&builder, &["--arch", "gfx1032"]).ok();
+    try_build_own(&builder, &["--arch", "gfx1032"]).ok();
 }

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::harness::{Project, SMALL, clang, repository};
 
-/// A project on a machine with no installed toolchains and no way to conda-forge.
-fn stranded(matrix: &str) -> Project {
+/// A project on a machine with no installed toolchains and no access to conda-forge.
+fn without_toolchains(matrix: &str) -> Project {
     let project = Project::new(matrix);
     let dir = project.dir.clone();
     project
@@ -17,7 +17,7 @@ fn stranded(matrix: &str) -> Project {
 
 #[test]
 fn without_the_locked_build_a_compiler_of_the_machine_is_taken_and_named() {
-    let project = stranded(SMALL).env("PATH", clang().parent().unwrap());
+    let project = without_toolchains(SMALL).env("PATH", clang().parent().unwrap());
     let build = |flags: &[&str]| project.run(&[&["build", "--arch", "gfx1250"], flags].concat());
     build(&["--offline"]).ok().says(&["using this machine's clang 22", "--offline was given"]);
     build(&[]).ok().says(&["using this machine's clang 22", "cannot install llvm-22"]);
@@ -75,7 +75,7 @@ fn the_lock_holds_hashes_and_no_urls_and_is_checked() {
 
 #[test]
 fn a_download_with_another_hash_is_not_installed() {
-    let project = stranded(SMALL);
+    let project = without_toolchains(SMALL);
     let file = "linux-64/clang-22-22.0.0-0.conda";
     let mut package = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     package.start_file("metadata.json", zip::write::SimpleFileOptions::default()).unwrap();

@@ -13,7 +13,7 @@ use crate::harness::{Project, Run, files, manifest, member};
 use crate::sdk::{kpack, pe, prebuilt, split_library, windows_hip, windows_split};
 
 const WINDOWS: &str = "windows-x86_64";
-/// The real runtime has the name of comgr in it, and does not import it.
+/// C source for a runtime like the real one, which opens comgr by name and does not import it.
 const OPENS_COMGR: &str = r#"__declspec(dllexport) const char opens[] = "amd_comgr";"#;
 
 fn with_runtime(bundle: &str) -> Project {
@@ -128,7 +128,7 @@ fn a_windows_engine_at_the_root_gets_stratas_layout_and_is_released_in_its_forma
     project.run(&["audit", archive.to_str().unwrap()]).ok().says(&["folder rocm/bin on PATH"]);
     assert_eq!(release_as_strata(&project)["lib_dirs"], json!(["rocm/bin"]));
 
-    // An updater that would start it without that folder passes over it.
+    // An updater that would start it without that folder skips the package.
     let feed: Value = serde_json::from_str(&project.read("site/feed-1.json")).unwrap();
     assert_eq!(feed["packages"][0]["requires"], json!(["library-path"]));
     let install = [
@@ -180,7 +180,7 @@ fn data_that_the_matrix_puts_beside_a_library_moves_with_it() {
     assert_eq!(data, b"mine");
 }
 
-/// A CMake engine's libraries are gathered and checked before its program exists.
+/// A CMake engine's libraries are collected and checked before its program exists.
 #[test]
 fn dlls_that_were_fetched_before_the_program_was_known_move_beside_it() {
     let project = with_blas("bin/engine.exe", "");
@@ -311,7 +311,7 @@ fn hipblaslt_is_still_needed_where_the_engine_uses_it_or_amd_builds_it() {
 }
 
 #[test]
-fn an_sdk_is_not_passed_over_for_data_that_none_has() {
+fn an_sdk_is_not_skipped_for_data_that_none_has() {
     let archs = ["gfx1032", "gfx1100"].map(|arch| arch.parse().unwrap());
     let sdk = tempfile::tempdir().unwrap();
     let lacking =

@@ -27,10 +27,10 @@ pub struct Runner<'a> {
 
 #[derive(Default)]
 pub struct Outcome {
-    /// By job, `result` and `outputs`.
+    /// The `result` and `outputs` of each job.
     pub jobs: Map<String, Value>,
     pub log: String,
-    /// By job.
+    /// The step summary of each job.
     pub summaries: BTreeMap<String, String>,
     pub artifacts: BTreeMap<String, Files>,
     pub attested: Files,
@@ -54,7 +54,7 @@ impl Runner<'_> {
     /// `before` is called with each job's id, and may change the artifacts.
     pub fn run_with(&self, workflow: &Value, before: impl Fn(&str, &mut Outcome)) -> Outcome {
         let mut outcome = Outcome::default();
-        // A job stands after those that it needs.
+        // A workflow lists each job after those that it needs.
         for (id, job) in workflow["jobs"].as_object().unwrap() {
             before(id, &mut outcome);
             let mut context = self.context.clone();
@@ -176,7 +176,7 @@ impl Runner<'_> {
                     !files.is_empty() && outcome.artifacts.insert(with("name"), files).is_none()
                 );
             }
-            // As on GitHub, a file loses its mode on the way.
+            // As on GitHub, an artifact's files lose their execute bits.
             "actions/download-artifact" => {
                 let wanted = with("name") + &with("pattern");
                 let patterns: Vec<String> = match wanted.trim_end_matches('}').split_once('{') {
@@ -227,7 +227,7 @@ fn text(value: &Value) -> String {
     }
 }
 
-/// Fills in each `${{ }}`. One that is all of the text keeps its type.
+/// Fills in each `${{ }}`. If the text is a single one, its value keeps its JSON type.
 fn expand(value: &Value, context: &Value) -> Value {
     let Some((before, rest)) = value.as_str().and_then(|text| text.split_once("${{")) else {
         return value.clone();
@@ -241,7 +241,7 @@ fn expand(value: &Value, context: &Value) -> Value {
     }
 }
 
-/// As much of GitHub's expressions as the workflows use.
+/// Evaluates the subset of GitHub's expressions that the workflows use.
 fn evaluate(expression: &str, context: &Value) -> Value {
     let (expression, of) = (expression.trim(), |part: &str| evaluate(part, context));
     let call = |name: &str| expression.strip_prefix(name)?.strip_prefix('(')?.strip_suffix(')');

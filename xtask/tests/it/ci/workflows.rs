@@ -34,7 +34,7 @@ const PREPARE: &str = r#"for package in $PACKAGES; do
 done
 "#;
 
-/// A program that cargo compiles in a moment, and that becomes the fatship under test.
+/// A program that cargo compiles in a moment, and that runs the fatship under test.
 const MAIN: &str = r#"use std::os::unix::process::CommandExt;
 fn main() {
     let mut real = std::process::Command::new(std::env::var("REAL_FATSHIP").unwrap());

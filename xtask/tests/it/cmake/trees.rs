@@ -3,7 +3,7 @@
 use super::{contains, cpu, hip, project};
 use crate::harness::{Project, member, run};
 
-/// Builds, and holds the program to this output.
+/// Builds with a smoke test that expects this output, and gives the build's log.
 #[track_caller]
 fn prints(project: &Project, text: &str) -> String {
     let expect = project

@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Lab, RX_6800, issue, with};
+use super::{Maintainer, RX_6800, issue, with};
 use crate::harness::Run;
 use crate::standin::RX_6600;
 
 #[test]
 fn a_report_reads_the_same_however_it_arrives() {
-    let lab = Lab::new("");
-    let json = serde_json::to_string_pretty(&lab.report(RX_6600)).unwrap();
+    let project = Maintainer::new("");
+    let json = serde_json::to_string_pretty(&project.report(RX_6600)).unwrap();
     let utf16: Vec<u8> =
         format!("\u{feff}{json}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let notes = issue(&json).replace("_No response_", "### Report\n\n{ \"schema\": 9 }");
@@ -25,20 +25,20 @@ fn a_report_reads_the_same_however_it_arrives() {
         .into_bytes(),
     ];
     for bytes in forms {
-        lab.write("sent", bytes);
-        let added = lab.json(&["report", "add", "sent"]);
+        project.write("sent", bytes);
+        let added = project.json(&["report", "add", "sent"]);
         assert_eq!(
             (&added["arch"], &added["origin"], &added["counts"]),
             (&json!("gfx1032"), &json!("own-build"), &json!(true))
         );
     }
-    assert_eq!(std::fs::read_dir(lab.dir.join("reports")).unwrap().count(), 1);
+    assert_eq!(std::fs::read_dir(project.dir.join("reports")).unwrap().count(), 1);
 }
 
 #[test]
 fn a_report_that_is_not_evidence_is_refused_with_the_reason() {
-    let lab = Lab::new("");
-    let good = lab.report(RX_6600);
+    let project = Maintainer::new("");
+    let good = project.report(RX_6600);
     let failed_kernel = json!([{ "name": "scale", "passed": false }]);
     for (pointer, value, words) in [
         ("/gpu", Value::Null, "this run was on the CPU"),
@@ -53,7 +53,7 @@ fn a_report_that_is_not_evidence_is_refused_with_the_reason() {
         ("/summary", json!("x".repeat(2001)), "`summary` has over 2000 characters"),
         ("/notes", json!(vec![""; 501]), "`notes` has over 500 items"),
     ] {
-        lab.add(&with(&good, pointer, value), &[]).fails(&[words]);
+        project.add(&with(&good, pointer, value), &[]).fails(&[words]);
     }
     let whole = issue(&serde_json::to_string_pretty(&good).unwrap());
     for (text, words) in [
@@ -62,88 +62,91 @@ fn a_report_that_is_not_evidence_is_refused_with_the_reason() {
         (format!("{{\"a\":{}", "[".repeat(100_000)), "recursion limit"),
         (" ".repeat(300_000) + &whole, "over the limit of 256 KiB"),
     ] {
-        lab.write("sent", text).run(&["report", "add", "sent"]).fails(&[words]);
+        project.write("sent", text).run(&["report", "add", "sent"]).fails(&[words]);
     }
-    assert!(!lab.dir.join("reports").exists());
+    assert!(!project.dir.join("reports").exists());
 
-    lab.write("reports/coverage.json", "{ \"lines\": 80 }");
-    lab.release(&[]).ok();
-    lab.write("reports/dropped-in.json", good.to_string());
-    lab.release(&[]).fails(&["dropped-in.json has not been accepted", "report add"]);
+    project.write("reports/coverage.json", "{ \"lines\": 80 }");
+    project.release(&[]).ok();
+    project.write("reports/dropped-in.json", good.to_string());
+    project.release(&[]).fails(&["dropped-in.json has not been accepted", "report add"]);
 }
 
 #[test]
 fn a_run_under_an_override_is_evidence_for_neither_arch() {
-    let lab = Lab::new("");
-    let archive = lab.archive(&["--arch", "gfx1030"]);
-    let mut command = lab.command_on(RX_6600, &["report", "--file", archive.to_str().unwrap()]);
-    let said = Run::from(command.env("HSA_OVERRIDE_GFX_VERSION", "10.3.0").output().unwrap());
-    let report: Value = serde_json::from_str(&lab.read("report.json")).unwrap();
+    let project = Maintainer::new("");
+    let archive = project.archive(&["--arch", "gfx1030"]);
+    let mut command = project.command_on(RX_6600, &["report", "--file", archive.to_str().unwrap()]);
+    let output = Run::from(command.env("HSA_OVERRIDE_GFX_VERSION", "10.3.0").output().unwrap());
+    let report: Value = serde_json::from_str(&project.read("report.json")).unwrap();
     assert_eq!(
         (&report["gpu"]["arch"], &report["gpu"]["override_arch"]),
         (&json!("gfx1032"), &json!("gfx1030")),
         "{}",
-        said.stderr
+        output.stderr
     );
-    lab.add(&report, &[])
+    project
+        .add(&report, &[])
         .fails(&["ran as gfx1030 under HSA_OVERRIDE_GFX_VERSION", "evidence for neither arch"]);
 
     // A runtime that hides the override still cannot change the card's PCI id.
     let posing = with(&with(&report, "/gpu/override_arch", Value::Null), "/gpu/arch", "gfx1030");
-    lab.add(&posing, &[]).fails(&["is a gfx1032 card, not a gfx1030"]);
-    lab.release(&[]).ok();
-    assert_eq!([lab.level("gfx1030"), lab.level("gfx1032")], ["built", "built"]);
+    project.add(&posing, &[]).fails(&["is a gfx1032 card, not a gfx1030"]);
+    project.release(&[]).ok();
+    assert_eq!([project.level("gfx1030"), project.level("gfx1032")], ["built", "built"]);
 }
 
 #[test]
-fn a_self_build_counts_only_if_its_code_is_ours() {
-    let lab = Lab::new("  experimental: { gfx1032: 1 }\n");
-    let ours = lab.report(RX_6600);
-    lab.edit("include/gain.h", "2", "3");
-    let changed = lab.report(RX_6600);
-    lab.edit("include/gain.h", "3", "2");
+fn a_self_build_counts_only_if_its_code_matches_the_projects() {
+    let project = Maintainer::new("  experimental: { gfx1032: 1 }\n");
+    let ours = project.report(RX_6600);
+    project.edit("include/gain.h", "2", "3");
+    let changed = project.report(RX_6600);
+    project.edit("include/gain.h", "3", "2");
     let origin = |report: &Value, args: &[&str]| {
-        lab.add(report, &[&["--json"], args].concat()).ok().json()["origin"].clone()
+        project.add(report, &[&["--json"], args].concat()).ok().json()["origin"].clone()
     };
 
     let mut forged = with(&changed, "/package/commit", "$(touch pwned)");
     forged["accepted"] = json!({ "id": "x", "at": "2099-01-01T00:00:00Z", "origin": "published" });
     assert_eq!(origin(&forged, &[]), "unmatched");
-    let elsewhere = lab.add(&with(&changed, "/package/commit", "a".repeat(40)), &[]).ok().stdout;
+    let elsewhere =
+        project.add(&with(&changed, "/package/commit", "a".repeat(40)), &[]).ok().stdout;
     assert!(elsewhere.contains("check it out and add the report again"), "{elsewhere}");
     assert_eq!(
         origin(&with(&changed, "/package/toolchains/0/compiler", "clang 17.0.1"), &[]),
         "other-compiler"
     );
-    lab.release(&[]).ok();
-    lab.add(
-        &with(
-            &with(&with(&ours, "/gpu/arch", "gfx1036"), "/gpu/pci_id", Value::Null),
-            "/summary",
-            "fixes GH-1",
-        ),
-        &["--no-build", "--summary", "said.md"],
-    )
-    .ok();
-    assert!(lab.read("said.md").contains("GH-<!---->1"));
-    lab.release(&["--renew"]).ok();
-    assert_eq!(lab.level("gfx1032"), "built");
-    lab.pick("gfx1032", &[]).fails(&["0 of the 1 passing reports"]);
-    lab.page_says(&[
+    project.release(&[]).ok();
+    project
+        .add(
+            &with(
+                &with(&with(&ours, "/gpu/arch", "gfx1036"), "/gpu/pci_id", Value::Null),
+                "/summary",
+                "fixes GH-1",
+            ),
+            &["--no-build", "--summary", "summary.md"],
+        )
+        .ok();
+    assert!(project.read("summary.md").contains("GH-<!---->1"));
+    project.release(&["--renew"]).ok();
+    assert_eq!(project.level("gfx1032"), "built");
+    project.pick("gfx1032", &[]).fails(&["0 of the 1 passing reports"]);
+    project.assert_page_has(&[
         "passed on a self-build from another compiler, clang 17.0.1",
         "whose code is not the project's",
     ]);
 
     assert_eq!(origin(&ours, &["--no-build"]), "published");
-    assert!(!lab.dir.join("pwned").exists());
+    assert!(!project.dir.join("pwned").exists());
 }
 
 #[test]
 fn a_report_for_an_uncovered_card_gives_the_matrix_line_that_would_cover_it() {
-    let lab = Lab::new("");
-    let report = lab.report(RX_6800);
+    let project = Maintainer::new("");
+    let report = project.report(RX_6800);
     let change = |report: &Value| {
-        lab.add(report, &["--json", "--no-build"]).ok().json()["matrix_change"].clone()
+        project.add(report, &["--json", "--no-build"]).ok().json()["matrix_change"].clone()
     };
     assert_eq!(change(&report), Value::Null);
     let windows = with(&report, "/package/platform", "windows-x86_64");
@@ -151,28 +154,28 @@ fn a_report_for_an_uncovered_card_gives_the_matrix_line_that_would_cover_it() {
         change(&windows),
         "In matrix.yaml:9, give `rdna2` this: platforms: [linux-x86_64, windows-x86_64]"
     );
-    lab.edit("matrix.yaml", "[gfx1030, gfx1032]", "[gfx1032]");
+    project.edit("matrix.yaml", "[gfx1030, gfx1032]", "[gfx1032]");
     assert_eq!(change(&report), "In matrix.yaml:9, give `rdna2` this: archs: [gfx1030, gfx1032]");
 
     let line = change(&windows);
     let (_, variant) = line.as_str().unwrap().split_once("`variants`: ").unwrap();
-    lab.edit("matrix.yaml", "variants:\n", &format!("variants:\n  {variant}\n"));
+    project.edit("matrix.yaml", "variants:\n", &format!("variants:\n  {variant}\n"));
     assert_eq!(change(&windows), Value::Null);
 }
 
 #[test]
 fn a_report_is_compared_with_a_build_of_the_variant_that_it_came_from() {
-    let lab = Lab::new("");
-    lab.edit(
+    let project = Maintainer::new("");
+    project.edit(
         "matrix.yaml",
         "\"22\" } }",
         "\"22\" }, slow: { kind: llvm, version: \"22\", flags: [-O0] } }",
     );
-    lab.edit(
+    project.edit(
         "matrix.yaml",
         "evidence:",
         "  debug: { backend: hip, toolchain: slow, archs: [gfx1032] }\nevidence:",
     );
-    lab.on(RX_6600, &["report", "--variant", "debug"]).ok();
-    assert_eq!(lab.json(&["report", "add", "report.json"])["origin"], "own-build");
+    project.on(RX_6600, &["report", "--variant", "debug"]).ok();
+    assert_eq!(project.json(&["report", "add", "report.json"])["origin"], "own-build");
 }

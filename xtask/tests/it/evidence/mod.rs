@@ -18,7 +18,7 @@ const RX_6800: Card = Card {
     ..RX_6600
 };
 
-/// Real kernels, beside an engine that only says that it ran.
+/// Real kernels, beside an engine that only prints that it ran.
 const MATRIX: &str = r#"engine:
   prebuilt: { path: out, program: engine }
   smoke: { expect: ready, gpu: { expect: "{arch}" } }
@@ -32,9 +32,9 @@ evidence:
 "#;
 
 /// A project whose maintainer has no card.
-struct Lab(Project);
+struct Maintainer(Project);
 
-impl std::ops::Deref for Lab {
+impl std::ops::Deref for Maintainer {
     type Target = Project;
 
     fn deref(&self) -> &Project {
@@ -42,14 +42,14 @@ impl std::ops::Deref for Lab {
     }
 }
 
-impl Lab {
+impl Maintainer {
     fn new(more: &str) -> Self {
         let project = Project::new(&format!("{MATRIX}{more}"));
         project.write("out/engine", "#!/bin/sh\necho ready on gfx1030 or gfx1032\n");
-        Self::of(project)
+        Self::with_key(project)
     }
 
-    fn of(project: Project) -> Self {
+    fn with_key(project: Project) -> Self {
         project.run(&["keygen", "--no-password", "--out", "keys"]).ok();
         Self(project)
     }
@@ -106,7 +106,7 @@ impl Lab {
     }
 
     #[track_caller]
-    fn page_says(&self, words: &[&str]) {
+    fn assert_page_has(&self, words: &[&str]) {
         let page = self.newest("support", "md");
         words.iter().for_each(|word| assert!(page.contains(word), "no `{word}` in:\n{page}"));
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Lab, issue};
+use super::{Maintainer, issue};
 use crate::harness::{Project, repository};
 use crate::standin::RX_6600;
 
@@ -36,44 +36,45 @@ variants:
   rdna2: {{ backend: hip, archs: [gfx1030] }}
 "#
     );
-    let lab = Lab::of(Project::new(&matrix));
+    let project = Maintainer::with_key(Project::new(&matrix));
     let install =
         ["install", "--root", "root", "--feed", "site", "--key", "keys/fatship.pub", "--json"];
-    lab.release(&[]).ok();
-    lab.on(RX_6600, &install).fails(&["build --arch gfx1032"]);
-    lab.page_says(&["`fatship build --arch gfx1032`"]);
+    project.release(&[]).ok();
+    project.on(RX_6600, &install).fails(&["build --arch gfx1032"]);
+    project.assert_page_has(&["`fatship build --arch gfx1032`"]);
 
-    let report = lab.report(RX_6600);
+    let report = project.report(RX_6600);
     assert!(
         report["kernels"].as_array().unwrap().len() > 10
             && report["figures"][0]["median"].is_number()
     );
-    lab.write("issue.md", issue(&lab.read("owner/report.json")));
-    let added = lab.json(&["report", "add", "issue.md"]);
+    project.write("issue.md", issue(&project.read("owner/report.json")));
+    let added = project.json(&["report", "add", "issue.md"]);
     assert_eq!(added["origin"], "own-build");
     let (_, line) = added["matrix_change"].as_str().unwrap().split_once("this: ").unwrap();
-    lab.edit("matrix.yaml", "archs: [gfx1030]", line);
-    lab.edit(
+    project.edit("matrix.yaml", "archs: [gfx1030]", line);
+    project.edit(
         "matrix.yaml",
         "variants:",
         "evidence: { experimental: { gfx1032: 2 }, feed: site, key: keys/fatship.pub }\nvariants:",
     );
-    lab.release(&["--add", "--variant", "rdna2"]).ok();
-    lab.on(RX_6600, &install).fails(&["experimental", "1 of the 2 passing reports"]);
+    project.release(&["--add", "--variant", "rdna2"]).ok();
+    project.on(RX_6600, &install).fails(&["experimental", "1 of the 2 passing reports"]);
 
     // A second owner has no compiler, and tests the published package.
-    lab.on(RX_6600, &["report", "--feed", "site", "--key", "keys/fatship.pub", "--out", "second"])
+    project
+        .on(RX_6600, &["report", "--feed", "site", "--key", "keys/fatship.pub", "--out", "second"])
         .ok();
-    assert_eq!(lab.json(&["report", "add", "second/report.json"])["origin"], "published");
-    lab.release(&["--renew"]).ok().says(&["Promoted gfx1032"]);
+    assert_eq!(project.json(&["report", "add", "second/report.json"])["origin"], "published");
+    project.release(&["--renew"]).ok().says(&["Promoted gfx1032"]);
 
-    let installed: Value = lab.on(RX_6600, &install).ok().json();
+    let installed: Value = project.on(RX_6600, &install).ok().json();
     assert_eq!(
         (&installed["package"], &installed["selftest"]["arch"]),
         (&"linux-x86_64-hip-rdna2".into(), &"gfx1032".into())
     );
-    assert_eq!([lab.level("RX 6600"), lab.level("RX 6800")], ["reported", "same-code"]);
-    lab.page_says(&[
+    assert_eq!([project.level("RX 6600"), project.level("RX 6800")], ["reported", "same-code"]);
+    project.assert_page_has(&[
         "| gfx1032 | linux-x86_64 | AMD Radeon RX 6600 | passed on this build |",
         "GB/s",
     ]);

@@ -1,32 +1,32 @@
-//! A stranger's words stay words: in the workflow, and on the page in a real browser.
+//! A report's text is never taken as code or markup, in the workflow or in a real browser.
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 
 use serde_json::{Value, json};
 
-use super::{Lab, issue, with};
+use super::{Maintainer, issue, with};
 use crate::ci::runner::Runner;
 use crate::harness::{Run, run};
 use crate::standin::RX_6600;
 
-const WORDS: &str = "</script><img src=x onerror=\"document.title='HACKED'\"> [link](y) **bold** | `$(touch $MARK)` ${{ secrets.X }} ../../etc/passwd www.example.com @all\n::error::forged\n# big";
+const HOSTILE_TEXT: &str = "</script><img src=x onerror=\"document.title='HACKED'\"> [link](y) **bold** | `$(touch $MARK)` ${{ secrets.X }} ../../etc/passwd www.example.com @all\n::error::forged\n# big";
 
-/// A report with these words wherever it has free text.
-fn hostile(lab: &Lab) -> Value {
-    let mut report = lab.report(RX_6600);
+/// A report with [`HOSTILE_TEXT`] wherever it has free text.
+fn hostile(project: &Maintainer) -> Value {
+    let mut report = project.report(RX_6600);
     report["figures"] =
         json!([{ "name": "", "unit": "", "median": 1.5, "min": 1, "max": 2, "count": 3 }]);
     let places = "/made_by /summary /gpu/name /system/os /system/driver /system/runtime /package/name /package/commit /package/product/version /package/toolchains/0/compiler /figures/0/name /figures/0/unit";
-    places.split(' ').fold(report, |report, place| with(&report, place, WORDS))
+    places.split(' ').fold(report, |report, place| with(&report, place, HOSTILE_TEXT))
 }
 
 /// Runs the generated workflow on an issue, and gives what it asked of `gh`, with the bodies.
-fn submit(lab: &Lab, body: &str, results: &str) -> String {
-    let tools = lab.dir.with_file_name("tools");
+fn submit(project: &Maintainer, body: &str, results: &str) -> String {
+    let tools = project.dir.with_file_name("tools");
     let log = tools.join("log");
     let _ = std::fs::remove_file(&log);
-    lab.script("../tools/gh", "echo \"gh $1 $2\" >> \"$LOG\"\nfor last; do :; done\ncase $2 in list) echo 0;; create|comment) cat \"$last\" >> \"$LOG\";; esac");
+    project.script("../tools/gh", "echo \"gh $1 $2\" >> \"$LOG\"\nfor last; do :; done\ncase $2 in list) echo 0;; create|comment) cat \"$last\" >> \"$LOG\";; esac");
     let bin = std::path::Path::new(env!("CARGO_BIN_EXE_fatship")).parent().unwrap();
     let path = format!("{}:{}:{}", tools.display(), bin.display(), std::env::var("PATH").unwrap());
     let variables = vec![
@@ -35,9 +35,12 @@ fn submit(lab: &Lab, body: &str, results: &str) -> String {
         ("MARK".into(), tools.join("pwned").into()),
     ];
     let context = json!({ "github": { "event": { "issue": { "number": 12, "state": "open", "body": body } } } });
-    let runner =
-        Runner { project: lab, context, machines: BTreeMap::from([("ubuntu-24.04", variables)]) };
-    let outcome = runner.run(&crate::ci::workflow(lab, "report")).is(results);
+    let runner = Runner {
+        project: project,
+        context,
+        machines: BTreeMap::from([("ubuntu-24.04", variables)]),
+    };
+    let outcome = runner.run(&crate::ci::workflow(project, "report")).is(results);
     assert!(
         !tools.join("pwned").exists() && !outcome.log.contains("\n::error::forged"),
         "{}",
@@ -47,29 +50,29 @@ fn submit(lab: &Lab, body: &str, results: &str) -> String {
 }
 
 /// A released project in git, and a hostile report for it.
-fn released() -> (Lab, Value) {
-    let lab = Lab::new("");
-    lab.release(&[]).ok();
-    let report = hostile(&lab);
-    lab.run(&["ci", "generate"]).ok();
+fn released() -> (Maintainer, Value) {
+    let project = Maintainer::new("");
+    project.release(&[]).ok();
+    let report = hostile(&project);
+    project.run(&["ci", "generate"]).ok();
     let script = "git init -q && git add -A && git -c user.name=a -c user.email=a@example.com -c commit.gpgsign=false commit -qm a";
-    Run::from(lab.command("sh").args(["-c", script]).output().unwrap()).ok();
-    (lab, report)
+    Run::from(project.command("sh").args(["-c", script]).output().unwrap()).ok();
+    (project, report)
 }
 
 #[test]
 fn the_workflow_proposes_a_report_or_says_why_not() {
-    let (lab, report) = released();
+    let (project, report) = released();
     let form: Value =
-        serde_yaml::from_str(&lab.read(".github/ISSUE_TEMPLATE/card-report.yml")).unwrap();
+        serde_yaml::from_str(&project.read(".github/ISSUE_TEMPLATE/card-report.yml")).unwrap();
     assert_eq!(
         (&form["body"][1]["id"], &form["body"][1]["attributes"]["label"]),
         (&json!("report"), &json!("Report"))
     );
 
-    assert_eq!(submit(&lab, "The build fails.", "check:skipped propose:skipped"), "");
+    assert_eq!(submit(&project, "The build fails.", "check:skipped propose:skipped"), "");
     let refused = submit(
-        &lab,
+        &project,
         &issue(&with(&report, "/gpu", Value::Null).to_string()),
         "check:success propose:success",
     );
@@ -79,7 +82,7 @@ fn the_workflow_proposes_a_report_or_says_why_not() {
         "{refused}"
     );
 
-    let asked = submit(&lab, &issue(&report.to_string()), "check:success propose:success");
+    let asked = submit(&project, &issue(&report.to_string()), "check:success propose:success");
     assert!(
         asked.contains("gh pr create")
             && asked.contains("It counts")
@@ -88,7 +91,7 @@ fn the_workflow_proposes_a_report_or_says_why_not() {
     );
     let changed = run(
         "git",
-        &["-C", lab.dir.to_str().unwrap(), "diff", "--name-only", "HEAD", "card-report-12"],
+        &["-C", project.dir.to_str().unwrap(), "diff", "--name-only", "HEAD", "card-report-12"],
     );
     assert!(
         changed.starts_with("reports/gfx1032-linux-x86_64-") && changed.lines().count() == 1,
@@ -97,8 +100,8 @@ fn the_workflow_proposes_a_report_or_says_why_not() {
 }
 
 /// The page as Chromium has it once its scripts have run.
-fn in_browser(lab: &Lab, url: &str) -> String {
-    let mut command = lab.command("chromium");
+fn in_browser(project: &Maintainer, url: &str) -> String {
+    let mut command = project.command("chromium");
     command.args([
         "--headless",
         "--disable-gpu",
@@ -113,7 +116,7 @@ fn in_browser(lab: &Lab, url: &str) -> String {
         "--virtual-time-budget=3000",
         "--dump-dom",
     ]);
-    command.args((std::fs::metadata(&lab.dir).unwrap().uid() == 0).then_some("--no-sandbox"));
+    command.args((std::fs::metadata(&project.dir).unwrap().uid() == 0).then_some("--no-sandbox"));
     let profile = tempfile::tempdir().unwrap();
     Run::from(
         command
@@ -128,11 +131,12 @@ fn in_browser(lab: &Lab, url: &str) -> String {
 
 #[test]
 #[ignore = "needs Chromium"]
-fn in_a_browser_the_words_are_text_and_the_search_finds_the_card() {
-    let (lab, report) = released();
-    let pull_request = submit(&lab, &issue(&report.to_string()), "check:success propose:success");
-    lab.add(&with(&report, "/passed", false), &[]).ok();
-    lab.release(&["--renew"]).ok();
+fn in_a_browser_a_reports_text_is_escaped_and_the_search_finds_the_card() {
+    let (project, report) = released();
+    let pull_request =
+        submit(&project, &issue(&report.to_string()), "check:success propose:success");
+    project.add(&with(&report, "/passed", false), &[]).ok();
+    project.release(&["--renew"]).ok();
     let is_text = |dom: &str| {
         let dom = dom.replace("<!---->", "");
         let shown = "&lt;/script&gt;&lt;img src=x onerror=\"document.title='HACKED'\"&gt; [link](y) **bold** | `$(touch $MARK)` ${{ secrets.X }} ../../etc/passwd";
@@ -142,8 +146,8 @@ fn in_a_browser_the_words_are_text_and_the_search_finds_the_card() {
             .for_each(|markup| assert!(!dom.contains(markup), "{markup} in {dom}"));
     };
 
-    let server = crate::shipping::server::Server::start(lab.dir.join("site"));
-    let dom = in_browser(&lab, &format!("{}/support.html#6600", server.url));
+    let server = crate::shipping::server::Server::start(project.dir.join("site"));
+    let dom = in_browser(&project, &format!("{}/support.html#6600", server.url));
     is_text(&dom);
     let shown: Vec<&str> = dom
         .lines()
@@ -156,13 +160,13 @@ fn in_a_browser_the_words_are_text_and_the_search_finds_the_card() {
         "{shown:?}"
     );
 
-    for markdown in [pull_request, lab.newest("support", "md")] {
+    for markdown in [pull_request, project.newest("support", "md")] {
         let mut html = "<!doctype html><meta charset=utf-8>".to_owned();
         pulldown_cmark::html::push_html(
             &mut html,
             pulldown_cmark::Parser::new_ext(&markdown, pulldown_cmark::Options::ENABLE_TABLES),
         );
-        lab.write("site/rendered.html", html);
-        is_text(&in_browser(&lab, &format!("{}/rendered.html", server.url)));
+        project.write("site/rendered.html", html);
+        is_text(&in_browser(&project, &format!("{}/rendered.html", server.url)));
     }
 }

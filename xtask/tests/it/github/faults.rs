@@ -7,7 +7,7 @@ use std::sync::{Arc, Barrier, Mutex};
 use std::time::{Duration, Instant};
 
 use super::standin::{Fault, GitHub};
-use super::{Hub, poll};
+use super::{Publisher, poll};
 use crate::harness::Run;
 use crate::shipping::Shop;
 
@@ -29,13 +29,13 @@ impl Drop for Stop<'_> {
 }
 
 /// Runs `work` while a client polls. Each poll must succeed.
-fn while_polling(hub: &Hub, work: impl FnOnce()) {
+fn while_polling(publisher: &Publisher, work: impl FnOnce()) {
     let stop = AtomicBool::new(false);
     std::thread::scope(|scope| {
         let client = scope.spawn(|| {
             loop {
                 let last = stop.load(Ordering::SeqCst);
-                hub.poll().unwrap();
+                publisher.poll().unwrap();
                 if last {
                     return;
                 }
@@ -62,9 +62,9 @@ struct Observer {
 }
 
 impl Observer {
-    fn new(hub: &Hub) -> Self {
-        let key = hub.dir.join("a/fatship.pub");
-        Self { github: hub.github.clone(), key, last_state: None, seen: Vec::new() }
+    fn new(publisher: &Publisher) -> Self {
+        let key = publisher.dir.join("a/fatship.pub");
+        Self { github: publisher.github.clone(), key, last_state: None, seen: Vec::new() }
     }
 
     fn poll_if_changed(&mut self) {
@@ -82,7 +82,7 @@ impl Observer {
 /// Spares each run the reading of the system's certificates, which plain HTTP does not need.
 ///
 /// The HTTP client wants at least one. Nobody has this one's key.
-fn with_one_root_certificate(hub: Hub) -> Hub {
+fn with_one_root_certificate(publisher: Publisher) -> Publisher {
     const CERTIFICATE: &str = "-----BEGIN CERTIFICATE-----
 MIIBNjCB6aADAgECAhQoYGO93wgqE7ZdXQHgRUDzSYZa7jAFBgMrZXAwETEPMA0G
 A1UEAwwGdW51c2VkMB4XDTI2MTIyOTExMTcxM1oXDTI2MTIzMDExMTcxM1owETEP
@@ -93,43 +93,43 @@ MAUGAytlcANBABUl3PUXwf6sBBT0LXhVJ6cL3WkbTvT8Lsy+Kmj0yRrLV6zFfmfT
 Zra6IFj2cxYJhTAGdD6YB5/WZEkRqK5a1AU=
 -----END CERTIFICATE-----
 ";
-    hub.write("roots.pem", CERTIFICATE);
-    let Hub { shop: Shop(project), github } = hub;
+    publisher.write("roots.pem", CERTIFICATE);
+    let Publisher { shop: Shop(project), github } = publisher;
     let project = project.env("SSL_CERT_FILE", "roots.pem").env("SSL_CERT_DIR", "");
-    Hub { shop: Shop(project), github }
+    Publisher { shop: Shop(project), github }
 }
 
 fn fail_each_request_in_turn(fault: Fault, extra: &[&str], version: &str) {
-    let hub = with_one_root_certificate(Hub::new());
-    hub.release(&[&hub.cpu("1.0.0", "cpu")]).ok();
-    let archives = [hub.cpu(version, "one"), hub.cpu(version, "two")];
+    let publisher = with_one_root_certificate(Publisher::new());
+    publisher.release(&[&publisher.cpu("1.0.0", "cpu")]).ok();
+    let archives = [publisher.cpu(version, "one"), publisher.cpu(version, "two")];
     let args = [&["--retries", "0", &archives[0], &archives[1]], extra].concat();
-    let outcome = |hub: &Hub| {
-        let feed = hub.poll().unwrap();
-        (hub.names(), hub.github.state().releases.len(), feed.sequence, feed.entries())
+    let outcome = |publisher: &Publisher| {
+        let feed = publisher.poll().unwrap();
+        (publisher.names(), publisher.github.state().releases.len(), feed.sequence, feed.entries())
     };
-    let start = hub.github.state().clone();
-    hub.github.requests();
-    hub.release(&args).ok();
-    let (expected, count) = (outcome(&hub), hub.github.requests().len());
+    let start = publisher.github.state().clone();
+    publisher.github.requests();
+    publisher.release(&args).ok();
+    let (expected, count) = (outcome(&publisher), publisher.github.requests().len());
     assert!(count > 25, "{count}");
 
     for failing in 0..count {
-        *hub.github.state() = start.clone();
+        *publisher.github.state() = start.clone();
         // Only a request changes GitHub, so looking before each one and at the end misses no state.
-        let observer = Arc::new(Mutex::new(Observer::new(&hub)));
+        let observer = Arc::new(Mutex::new(Observer::new(&publisher)));
         let in_hook = observer.clone();
-        hub.github.before(move |index, _| {
+        publisher.github.before(move |index, _| {
             in_hook.lock().unwrap().poll_if_changed();
             (index == failing).then_some(fault)
         });
-        hub.release(&args).fails(&["run the same command again"]);
-        hub.release(&args).ok();
+        publisher.release(&args).fails(&["run the same command again"]);
+        publisher.release(&args).ok();
         let mut observer = observer.lock().unwrap();
         observer.poll_if_changed();
-        let requests = hub.github.requests();
+        let requests = publisher.github.requests();
         assert_eq!(observer.seen, [Ok(1), Ok(2)], "{}", requests[failing]);
-        assert_eq!(outcome(&hub), expected, "{}", requests[failing]);
+        assert_eq!(outcome(&publisher), expected, "{}", requests[failing]);
         // Only an upload that did not arrive is repeated.
         let is_archive = |line: &&String| line.starts_with("POST") && line.ends_with(".zip");
         let lost = fault == Fault::Refused && is_archive(&&requests[failing]);
@@ -153,35 +153,35 @@ fn any_answer_may_be_lost_and_a_rerun_ends_in_the_same_addition() {
 
 #[test]
 fn an_upload_that_is_stored_but_answered_with_502_is_not_sent_again() {
-    let hub = Hub::new();
-    hub.release(&[&hub.cpu("1.0.0", "cpu")]).ok();
-    ["one", "two", "three"].iter().for_each(|variant| drop(hub.cpu("1.1.0", variant)));
-    fail_once(&hub.github, "three.zip", Fault::DoneButFailed);
-    hub.release(&["--retries", "0", "packages/1.1.0"]).fails(&["502"]);
-    assert_eq!(hub.names().into_keys().collect::<Vec<_>>(), ["feed-1", "v1.0.0"]);
-    assert_eq!(hub.listed(), ["cpu-cpu"]);
+    let publisher = Publisher::new();
+    publisher.release(&[&publisher.cpu("1.0.0", "cpu")]).ok();
+    ["one", "two", "three"].iter().for_each(|variant| drop(publisher.cpu("1.1.0", variant)));
+    fail_once(&publisher.github, "three.zip", Fault::DoneButFailed);
+    publisher.release(&["--retries", "0", "packages/1.1.0"]).fails(&["502"]);
+    assert_eq!(publisher.names().into_keys().collect::<Vec<_>>(), ["feed-1", "v1.0.0"]);
+    assert_eq!(publisher.listed(), ["cpu-cpu"]);
 
-    let shown = hub.release(&["--dry-run", "packages/1.1.0"]).ok().stdout;
+    let shown = publisher.release(&["--dry-run", "packages/1.1.0"]).ok().stdout;
     assert!(
         shown.contains("would continue the draft v1.1.0") && !shown.contains("three.zip ("),
         "{shown}"
     );
-    hub.writes();
-    hub.release(&["packages/1.1.0"]).ok();
+    publisher.writes();
+    publisher.release(&["packages/1.1.0"]).ok();
     let archives: Vec<String> =
-        hub.writes().into_iter().filter(|line| line.ends_with(".zip")).collect();
+        publisher.writes().into_iter().filter(|line| line.ends_with(".zip")).collect();
     assert!(archives.len() == 1 && archives[0].ends_with("two.zip"), "{archives:?}");
-    assert_eq!(hub.listed(), ["cpu-one", "cpu-three", "cpu-two"]);
+    assert_eq!(publisher.listed(), ["cpu-one", "cpu-three", "cpu-two"]);
 }
 
 #[test]
 fn two_publishers_cannot_lose_each_others_packages() {
-    let hub = Hub::new();
-    hub.release(&[&hub.cpu("1.0.0", "cpu")]).ok();
-    let archives = [hub.cpu("1.0.0", "one"), hub.cpu("1.0.0", "two")];
+    let publisher = Publisher::new();
+    publisher.release(&[&publisher.cpu("1.0.0", "cpu")]).ok();
+    let archives = [publisher.cpu("1.0.0", "one"), publisher.cpu("1.0.0", "two")];
     // Both have made every check before either publishes anything.
     let (barrier, waiting) = (Barrier::new(2), Mutex::new(0));
-    hub.github.before(move |_, line| {
+    publisher.github.before(move |_, line| {
         let is_early = || {
             let mut waiting = waiting.lock().unwrap();
             *waiting += 1;
@@ -192,11 +192,11 @@ fn two_publishers_cannot_lose_each_others_packages() {
         }
         None
     });
-    while_polling(&hub, || {
+    while_polling(&publisher, || {
         let runs = std::thread::scope(|scope| {
             archives
                 .each_ref()
-                .map(|archive| scope.spawn(|| hub.release(&["--add", archive])))
+                .map(|archive| scope.spawn(|| publisher.release(&["--add", archive])))
                 .map(|run| run.join().unwrap())
         });
         let mut lost: Vec<(Run, &String)> =
@@ -204,14 +204,14 @@ fn two_publishers_cannot_lose_each_others_packages() {
         assert_eq!(lost.len(), 1);
         let (run, archive) = lost.remove(0);
         run.fails(&["someone else has published feed-2"]);
-        hub.writes();
-        hub.release(&["--add", archive]).ok();
-        assert!(hub.writes().iter().all(|line| !line.contains(".zip")));
+        publisher.writes();
+        publisher.release(&["--add", archive]).ok();
+        assert!(publisher.writes().iter().all(|line| !line.contains(".zip")));
     });
-    let mut listed = hub.listed();
+    let mut listed = publisher.listed();
     listed.sort();
     assert_eq!(listed, ["cpu-cpu", "cpu-one", "cpu-two"]);
-    assert!(hub.github.state().releases.iter().all(|release| !release.draft));
+    assert!(publisher.github.state().releases.iter().all(|release| !release.draft));
 }
 
 #[test]
@@ -224,49 +224,56 @@ fn transient_faults_are_retried_in_one_run() {
         ("cpu.zip", Fault::Silent),
         ("PATCH", Fault::Unanswered),
     ] {
-        let hub = Hub::new();
-        fail_once(&hub.github, text, fault);
-        hub.release(&["--stall", "2", &hub.cpu("1.0.0", "cpu")]).ok().says(&["trying again"]);
-        assert_eq!(hub.github.state().releases.len(), 2, "{fault:?}");
-        hub.install().ok();
+        let publisher = Publisher::new();
+        fail_once(&publisher.github, text, fault);
+        publisher
+            .release(&["--stall", "2", &publisher.cpu("1.0.0", "cpu")])
+            .ok()
+            .says(&["trying again"]);
+        assert_eq!(publisher.github.state().releases.len(), 2, "{fault:?}");
+        publisher.install().ok();
     }
 }
 
 #[test]
 fn rate_limits_are_obeyed() {
     for fault in [Fault::Throttled, Fault::Exhausted(1)] {
-        let hub = Hub::new();
+        let publisher = Publisher::new();
         let times = Arc::new(Mutex::new(Vec::new()));
         let noted = times.clone();
-        hub.github.before(move |_, line| {
+        publisher.github.before(move |_, line| {
             let mut times = noted.lock().unwrap();
             times.extend(line.ends_with(".zip").then(Instant::now));
             (line.ends_with(".zip") && times.len() == 1).then_some(fault)
         });
-        hub.release(&["--retries", "0", &hub.cpu("1.0.0", "cpu")])
+        publisher
+            .release(&["--retries", "0", &publisher.cpu("1.0.0", "cpu")])
             .ok()
             .says(&["for GitHub's rate limit"]);
         let times = times.lock().unwrap();
         assert!(times[1] - times[0] >= Duration::from_secs(1));
-        hub.install().ok();
+        publisher.install().ok();
     }
-    let hub = Hub::new();
-    fail_once(&hub.github, "POST", Fault::Exhausted(2970));
-    hub.release(&[&hub.cpu("1.0.0", "cpu")])
+    let publisher = Publisher::new();
+    fail_once(&publisher.github, "POST", Fault::Exhausted(2970));
+    publisher
+        .release(&[&publisher.cpu("1.0.0", "cpu")])
         .fails(&["rate limit is used up", "again in 50 minutes"]);
 }
 
 #[test]
 fn a_deleted_release_is_noticed() {
-    let hub = Hub::new();
-    let archive = hub.cpu("1.0.0", "cpu");
-    hub.release(&[&archive]).ok();
-    hub.github.state().releases.remove(0);
-    hub.release(&["--renew", "--retries", "0"]).fails(&[
+    let publisher = Publisher::new();
+    let archive = publisher.cpu("1.0.0", "cpu");
+    publisher.release(&[&archive]).ok();
+    publisher.github.state().releases.remove(0);
+    publisher.release(&["--renew", "--retries", "0"]).fails(&[
         "clients cannot use it",
         "linux-x86_64-cpu-cpu",
         "404",
     ]);
-    hub.github.state().releases.clear();
-    hub.release(&[&archive]).fails(&["v1.0.0 belongs to an immutable release", "new version"]);
+    publisher.github.state().releases.clear();
+    publisher
+        .release(&[&archive])
+        .fails(&["v1.0.0 belongs to an immutable release", "new version"]);
 }

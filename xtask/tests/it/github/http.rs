@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 pub struct Request {
     pub method: String,
-    /// With its query.
+    /// The path with its query.
     pub target: String,
     pub path: String,
     headers: BTreeMap<String, String>,

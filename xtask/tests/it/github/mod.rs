@@ -31,12 +31,12 @@ fn poll(github: &GitHub, key: &Path) -> fatship_feed_gen::Result<Feed> {
 }
 
 /// A maintainer, and a repository with immutable releases.
-struct Hub {
+struct Publisher {
     shop: Shop,
     github: GitHub,
 }
 
-impl std::ops::Deref for Hub {
+impl std::ops::Deref for Publisher {
     type Target = Shop;
 
     fn deref(&self) -> &Shop {
@@ -44,7 +44,7 @@ impl std::ops::Deref for Hub {
     }
 }
 
-impl Hub {
+impl Publisher {
     fn new() -> Self {
         let (github, Shop(project)) = (GitHub::start(), Shop::new());
         github.state().immutable = true;
@@ -71,7 +71,7 @@ impl Hub {
         self.shop.install(TO[1])
     }
 
-    /// What a new client with key `a` gets.
+    /// The feed that a new client with key `a` gets.
     fn poll(&self) -> fatship_feed_gen::Result<Feed> {
         poll(&self.github, &self.dir.join("a/fatship.pub"))
     }

@@ -14,16 +14,16 @@ use super::http::{Request, Response, listen};
 
 pub const TOKEN: &str = "ghp_standin";
 const REPOSITORY: &str = "/repos/acme/demo";
-/// Of a larger asset, only the start, the size and the hash are kept.
+/// The most bytes that are kept of an asset. Its size and hash are always those of the whole.
 const KEPT: u64 = 32 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Fault {
     /// A gateway's 502, and nothing is done; an upload leaves a starter asset.
     Refused,
-    /// It is done, and then the connection breaks.
+    /// The request is carried out, and then the connection breaks.
     Unanswered,
-    /// It is done, and a gateway answers 502.
+    /// The request is carried out, but a gateway answers 502.
     DoneButFailed,
     /// An upload is stored with a changed byte.
     Garbled,
@@ -41,7 +41,7 @@ pub struct Asset {
     pub name: String,
     pub bytes: Vec<u8>,
     pub size: u64,
-    /// `None` for a starter.
+    /// `None` for a starter asset, which is what GitHub keeps of a failed upload.
     pub sha256: Option<Digest>,
 }
 
@@ -50,7 +50,7 @@ pub struct Release {
     id: u64,
     pub tag: String,
     pub draft: bool,
-    /// What it was created and updated with.
+    /// The JSON members that it was created and updated with.
     pub fields: Value,
     pub assets: Vec<Asset>,
 }
@@ -77,7 +77,7 @@ type Hook = Arc<dyn Fn(usize, &str) -> Option<Fault> + Send + Sync>;
 #[derive(Default)]
 struct Shared {
     state: Mutex<State>,
-    /// Of the API's requests, `METHOD path?query`.
+    /// Each request to the API, as `METHOD path?query`.
     log: Mutex<Vec<String>>,
     hook: Mutex<Option<Hook>>,
     /// The API's address and the asset host's.

@@ -1,4 +1,4 @@
-//! Finding a ROCm, and passing over one that lacks a library's data.
+//! Finding a ROCm, and skipping one that lacks a library's data.
 
 use serde_json::Value;
 
@@ -11,7 +11,7 @@ components: { core: { sources: [k/*.hip], include: [include] } }
 variants: { v: { backend: hip, archs: [gfx1030, gfx1032] } }
 ";
 
-/// The real clang, which has no HIP headers or device libraries here and is told so.
+/// The real clang, with the flags that make it do without HIP's headers and device libraries.
 pub fn wrapper() -> String {
     format!("exec '{}' \"$@\" -nogpuinc -nogpulib", clang().display())
 }
@@ -38,7 +38,7 @@ fn every_layout_is_found_and_compiles_under_an_odd_name() {
         ("ROCM_PATH", "", THEROCK),
         ("ROCM_PATH", "/core-7.1", THEROCK),
         ("HIP_PATH", "", ("bin", "amdgcn/bitcode")),
-        // Wheels without `devel`, for which rocm-sdk has no root to give.
+        // Wheels without `devel`, where `rocm-sdk` cannot print the SDK's root.
         ("VIRTUAL_ENV", "/lib/python3.12/site-packages/_rocm_sdk_core", THEROCK),
     ];
     for (variable, below, (bin, bitcode)) in layouts {
@@ -59,7 +59,7 @@ fn every_layout_is_found_and_compiles_under_an_odd_name() {
 }
 
 #[test]
-fn an_sdk_without_data_for_an_arch_is_passed_over() {
+fn an_sdk_without_data_for_an_arch_is_skipped() {
     let project = Project::new(&MATRIX.replace("[include]", "[include], libraries: rocblas"));
     let data = [
         ("newer", "7.1.2", ["TensileLibrary_lazy_gfx1030.dat", "Type_fallback_gfx1032.hsaco"]),
@@ -84,14 +84,14 @@ fn an_sdk_without_data_for_an_arch_is_passed_over() {
 
     project.run(&["build", "--toolchain", "./newer"]).fails(&[reason]);
     assert_eq!(candidate(&project, &["--arch", "gfx1030"], "/newer/")["taken"], true);
-    let excuse = "bundle: { optional: { rocblas: { gfx1032: it has kernels of its own } } }\n";
-    project.write("matrix.yaml", project.read("matrix.yaml") + excuse);
+    let optional = "bundle: { optional: { rocblas: { gfx1032: it has kernels of its own } } }\n";
+    project.write("matrix.yaml", project.read("matrix.yaml") + optional);
     assert_eq!(candidate(&project, &[], "/newer/")["taken"], true);
 }
 
 #[test]
 #[ignore = "needs Debian's rocBLAS 6.4, unpacked in FATSHIP_TEST_FORKY"]
-fn the_real_rocblas_has_its_sdk_passed_over_for_gfx1032() {
+fn the_real_rocblas_has_its_sdk_skipped_for_gfx1032() {
     let forky = std::env::var("FATSHIP_TEST_FORKY").expect("FATSHIP_TEST_FORKY is not set");
     let project = Project::new(&MATRIX.replace("'7.1'", "'6.4', path: sdk, libraries: rocblas"));
     install(&project, "sdk", "llvm/bin", "amdgcn/bitcode", "6.4.4");

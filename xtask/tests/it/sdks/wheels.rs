@@ -228,7 +228,7 @@ fn a_wheel_whose_link_leads_out_of_the_sdk_is_refused() {
 
 #[test]
 fn an_index_that_cannot_be_reached_gives_the_ways_out() {
-    // Nothing listens on a port that has just been given back.
+    // Nothing listens on a port that has just been closed.
     let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let project = project("").env("FATSHIP_ROCM_INDEX", format!("http://{port}"));
     let reason = format!("cannot reach http://{port}/");
@@ -262,7 +262,7 @@ variants:
 }
 
 #[test]
-fn a_hip_header_under_a_bare_clang_is_told_the_line_to_change() {
+fn a_hip_header_under_a_bare_clang_gets_the_matrix_line_to_change() {
     let project = Project::new(crate::harness::SMALL);
     project.write("k/scale.hip", "#include <hip/hip_runtime.h>\n#include <hip/hip_absent.h>\n");
     build(&project, "gfx1032", &[]).fails(&["write `llvm: { kind: rocm }`"]);

@@ -1,7 +1,7 @@
 //! Metal packages: built with Xcode, and planned, signed and listed elsewhere.
 //!
 //! Xcode runs only on a Mac. Here scripts answer as its tools do, and the real clang and lld make
-//! the Mach-O files, so Apple's Metal compiler is all that is never run.
+//! the Mach-O files, so only Apple's Metal compiler is never run.
 
 use std::fs;
 
@@ -37,7 +37,7 @@ int main(void) {
 }
 ";
 
-/// What makes CMake on Linux build as on a Mac that has no C library.
+/// Settings that make CMake on Linux build as on a Mac that has no C library.
 const CROSS: &str = "set(CMAKE_SYSTEM_NAME Darwin)
 set(CMAKE_SYSTEM_VERSION 23.0.0)
 set(CMAKE_INSTALL_NAME_TOOL /bin/false)
