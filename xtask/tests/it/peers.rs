@@ -1,4 +1,4 @@
-//! Our output as other people's tools see it, and other people's compilers.
+//! Checks fatship's output with the vendors' tools, and builds with the vendors' compilers.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -162,7 +162,7 @@ fn the_engine_builds_with_hipcc() {
 
 #[test]
 #[ignore = "needs Debian's hipcc, for its device libraries"]
-fn pitfall_25_changed_device_bitcode_rebuilds() {
+fn changed_device_bitcode_rebuilds() {
     let project =
         Project::in_folder("a b é", &SMALL.replace("kind: llvm, version: \"22\"", "kind: rocm"));
     run("cp", &["-rL", "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode", project.dir.to_str().unwrap()]);
@@ -181,7 +181,7 @@ fn pitfall_25_changed_device_bitcode_rebuilds() {
 
 #[test]
 #[ignore = "needs Debian's hipcc, for its clang, headers and device libraries"]
-fn pitfall_26_an_sdks_clang_works_from_a_folder_with_spaces() {
+fn an_sdks_clang_works_from_a_folder_with_spaces() {
     let project = Project::new(
         &SMALL.replace("kind: llvm, version: \"22\"", "kind: rocm, version: 5.2, path: a b/测试 é"),
     );
