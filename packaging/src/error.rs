@@ -170,11 +170,6 @@ pub enum FileError {
         /// The file.
         path: PathBuf,
     },
-    /// The file has NUL characters, as binary files and UTF-16 without a byte order mark do.
-    HasNul {
-        /// The file.
-        path: PathBuf,
-    },
     /// A symbolic link points to a file that does not exist.
     BrokenLink {
         /// The link.
@@ -201,10 +196,6 @@ impl FileError {
             }
             Self::IsFolder { path } => format!("{} is a folder", path.display()),
             Self::NotText { path } => format!("{} is not a text file", path.display()),
-            Self::HasNul { path } => format!(
-                "{} is not a text file, or is UTF-16 without a byte order mark",
-                path.display()
-            ),
             Self::BrokenLink { path } => format!("{} is a broken link", path.display()),
             Self::NameNotUnicode { path } => {
                 format!("the name of {} is not Unicode", path.display())
@@ -217,7 +208,7 @@ impl FileError {
         let fix = match self {
             Self::TooLarge { .. } => "check that it is the right file",
             Self::IsFolder { .. } => "name the file in it",
-            Self::NotText { .. } | Self::HasNul { .. } => "save it as UTF-8",
+            Self::NotText { .. } => "save it as UTF-8",
             Self::BrokenLink { .. } => "mend or remove it",
             Self::NameNotUnicode { .. } => "rename it",
         };
@@ -230,7 +221,7 @@ impl From<FileError> for io::Error {
         let kind = match error {
             FileError::TooLarge { .. } => io::ErrorKind::FileTooLarge,
             FileError::IsFolder { .. } => io::ErrorKind::IsADirectory,
-            FileError::NotText { .. } | FileError::HasNul { .. } => io::ErrorKind::InvalidData,
+            FileError::NotText { .. } => io::ErrorKind::InvalidData,
             FileError::BrokenLink { .. } | FileError::NameNotUnicode { .. } => io::ErrorKind::Other,
         };
         Self::new(kind, error)

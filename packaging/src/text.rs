@@ -1,11 +1,10 @@
 //! Reads text files in the encodings that editors save, and escapes text for Markdown.
 
-use std::borrow::Cow;
 use std::io::{self, Read};
 use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 use crate::FileError;
 
@@ -29,30 +28,31 @@ pub fn at_most(content: impl Read, limit: u64, name: &str) -> io::Result<Vec<u8>
 
 /// Reads a text file of at most `limit` bytes, and turns its line ends into `\n`.
 ///
-/// The file may be UTF-8, UTF-16 with a byte order mark, or Windows-1252.
+/// The file may be UTF-8, UTF-16 or Windows-1252.
 pub fn read(path: &Path, limit: u64) -> io::Result<String> {
     if path.is_dir() {
         return Err(FileError::IsFolder { path: path.to_owned() }.into());
     }
     let bytes = at_most(fs_err::File::open(path)?, limit, &path.display().to_string())?;
-    let (text, had_errors) = decode(&bytes);
-    if text.contains('\0') {
-        return Err(FileError::HasNul { path: path.to_owned() }.into());
-    }
-    if had_errors {
+    // A byte order mark overrides the encoding that is given here.
+    let (text, _, had_errors) = encoding_of(&bytes).decode(&bytes);
+    if had_errors || text.contains('\0') {
         return Err(FileError::NotText { path: path.to_owned() }.into());
     }
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// Returns the text, and whether any bytes were invalid. A byte order mark overrides the detector.
-fn decode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+fn encoding_of(bytes: &[u8]) -> &'static Encoding {
+    // This is YAML 1.2's rule for UTF-16 without a byte order mark, which the detector does not know.
+    match bytes {
+        [1..=255, 0, ..] => return UTF_16LE,
+        [0, 1..=255, ..] => return UTF_16BE,
+        _ => {}
+    }
     let sample_end = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES);
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&bytes[..sample_end], sample_end == bytes.len());
-    let encoding = detector.guess(Some(WESTERN_EUROPE), Utf8Detection::Allow);
-    let (text, _, had_errors) = encoding.decode(bytes);
-    (text, had_errors)
+    detector.guess(Some(WESTERN_EUROPE), Utf8Detection::Allow)
 }
 
 /// Escapes text so that GitHub's Markdown shows it unchanged and on one line, also in a table.

@@ -25,9 +25,12 @@ fn glibc_from_getconf() -> Option<Version> {
 /// The highest symbol version with this prefix in the system's copy of a library.
 fn newest_symbol(library: &str, prefix: &str) -> Option<Version> {
     let bytes = read_system_library(library)?;
-    let strings = bytes.split(|byte| *byte == 0);
-    let numbers = strings.filter_map(|string| string.strip_prefix(prefix.as_bytes()));
-    numbers.filter_map(|number| std::str::from_utf8(number).ok()?.parse().ok()).max()
+    let start = format!("\0{prefix}");
+    let version_at = |at: usize| {
+        let number = bytes[at + start.len()..].split(|byte| *byte == 0).next()?;
+        std::str::from_utf8(number).ok()?.parse().ok()
+    };
+    memchr::memmem::find_iter(&bytes, &start).filter_map(version_at).max()
 }
 
 fn read_system_library(library: &str) -> Option<Vec<u8>> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use fatship_gpu::Catalog;
 use fatship_gpu::probe::Machine;
-use fatship_packaging::smoke::{self, Record, Venue};
+use fatship_packaging::smoke::{self, Record, TestDevice};
 use fatship_packaging::{Digest, HipRuntime, Manifest, Package};
 
 use crate::root::{Slot, State};
@@ -117,16 +117,16 @@ impl NewEngine {
     }
 
     /// Chooses where the selftest runs. On a probed PC, a GPU package must have a usable GPU.
-    fn test_device(&self, pc: &Pc) -> Result<Venue> {
+    fn test_device(&self, pc: &Pc) -> Result<TestDevice> {
         let backend = self.manifest.backend;
         let needs_gpu = backend.vendor().is_some();
         // The GPUs of a described PC are not here to be tested on.
         let no_gpus = Machine::new(pc.machine.os, Default::default());
         let machine = if pc.probed { &pc.machine } else { &no_gpus };
-        let mut device = Venue::choose(&self.manifest, || machine, None);
+        let mut device = TestDevice::choose(&self.manifest, || machine, None);
         match &mut device {
             // If the bundled runtime sees no card, the engine may use the system's instead.
-            Venue::Gpu { own_runtime, env, .. } if *own_runtime => {
+            TestDevice::Gpu { own_runtime, env, .. } if *own_runtime => {
                 *own_runtime = false;
                 if let Some(runtime) = pc.machine.runtime(backend)
                     && let Some(sdk) = runtime.path.ancestors().nth(2)
@@ -134,8 +134,8 @@ impl NewEngine {
                     env.extend([("HIP_PATH".to_owned(), sdk.into())]);
                 }
             }
-            Venue::Gpu { .. } => {}
-            Venue::Cpu { why, .. } if needs_gpu && !pc.probed => {
+            TestDevice::Gpu { .. } => {}
+            TestDevice::Cpu { why, .. } if needs_gpu && !pc.probed => {
                 *why = Some("the GPU was named and not probed".into());
             }
             _ if needs_gpu && pc.probed => self.check_gpu_is_usable(pc)?,

@@ -1,9 +1,7 @@
 //! The PC that a package is picked for: this one, or one that is described.
 
-use std::collections::BTreeSet;
-
 use fatship_gpu::probe::{self, Env, Gpu, Machine};
-use fatship_gpu::{Arch, Backend, Catalog, Meaning, Platform, Version, join};
+use fatship_gpu::{Arch, Backend, Catalog, Platform, Version};
 use fatship_packaging::Floors;
 
 use crate::{Error, Result, host};
@@ -64,31 +62,7 @@ impl Pc {
 
 /// The one device that a text names, by card or by arch in any spelling; and the card's name, if it names one.
 pub fn one_gpu(text: &str) -> Result<(Arch, Option<&'static str>)> {
-    let catalog = Catalog::builtin();
-    let (entries, errors) = catalog.parse_list(text);
-    let listed = match (errors.first(), text.parse::<Arch>()) {
-        (None, _) => entries
-            .into_iter()
-            .map(|entry| if let Meaning::Archs(archs) = entry.meaning { Some(archs) } else { None })
-            .collect::<Option<Vec<_>>>()
-            .unwrap_or_default()
-            .concat(),
-        // A card that is newer than this program may still have code.
-        (Some(_), Ok(arch)) if catalog.info(&arch).is_none() => vec![arch],
-        (Some(error), _) => return Err(Error::Description(error.to_string())),
-    };
-    // A device has features, but no suffix and no PTX form.
-    let device = |arch: Arch| if let Arch::Amd(_) = arch { arch } else { arch.base() };
-    let devices = Vec::from_iter(listed.into_iter().map(device).collect::<BTreeSet<_>>());
-    let why = match devices.as_slice() {
-        [arch] if catalog.is_generic(arch) => ": it is a target for compilers, not a device".into(),
-        [arch] => return Ok((arch.clone(), catalog.card(text).map(|card| card.name))),
-        [] => String::new(),
-        several => format!(": it stands for {}", join(several)),
-    };
-    Err(Error::Description(format!(
-        "`{text}` is not one GPU{why}; name one card or arch, such as \"RX 6600\" or gfx1032"
-    )))
+    Catalog::builtin().one_device(text).map_err(|error| Error::Description(error.to_string()))
 }
 
 fn described_gpu(text: &str) -> Result<Gpu> {

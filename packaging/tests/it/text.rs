@@ -51,6 +51,8 @@ fn every_encoding_and_line_end_gives_the_same_text() {
                 ("UTF-8 with a mark", with_mark.clone().into_bytes()),
                 ("UTF-16LE", utf16(&with_mark, u16::to_le_bytes)),
                 ("UTF-16BE", utf16(&with_mark, u16::to_be_bytes)),
+                ("UTF-16LE without a mark", utf16(&saved, u16::to_le_bytes)),
+                ("UTF-16BE without a mark", utf16(&saved, u16::to_be_bytes)),
                 ("Windows-1252", windows_1252(&saved)),
             ] {
                 assert_eq!(read(&bytes).unwrap(), expected, "{encoding}, {line_end:?}");
@@ -88,16 +90,10 @@ fn a_long_file_is_read_whole() {
 
 #[test]
 fn what_cannot_be_read_is_refused_with_its_cause() {
-    let unmarked = "is not a text file, or is UTF-16 without a byte order mark";
-    for (bytes, cause) in [
-        (utf16("# café\n", u16::to_le_bytes), unmarked),
-        (utf16("schema: 1\n", u16::to_be_bytes), unmarked),
-        (b"\x7fELF\0\0\0".to_vec(), unmarked),
-        (b"\xff\xfea\0b".to_vec(), "is not a text file"),
-    ] {
+    for bytes in [b"\x7fELF\0\0\0".to_vec(), b"\xff\xfea\0b".to_vec()] {
         let error = read(&bytes).unwrap_err();
         let refusal = FileError::inside(&error).unwrap();
-        assert!(refusal.problem().ends_with(cause), "{refusal}");
+        assert!(refusal.problem().ends_with("is not a text file"), "{refusal}");
         assert_eq!(refusal.fix().unwrap(), "save it as UTF-8");
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use fatship_feed_gen::report::{CardReport, KernelResult};
 use fatship_gpu::probe::{Choice, Machine, Refusal};
 use fatship_gpu::{Catalog, join};
-use fatship_packaging::smoke::{self, Evidence, Examined, Timing, Venue};
+use fatship_packaging::smoke::{self, Evidence, SmokeResult, TestDevice, Timing};
 use fatship_packaging::{Code, Digest, Manifest, Smoke};
 
 use super::package::UnpackedPackage;
@@ -45,7 +45,7 @@ pub fn run(
         report.notes.push(override_note(&choice));
     }
 
-    match Venue::on_card(manifest, &pc.machine, choice.clone()) {
+    match TestDevice::on_card(manifest, &pc.machine, choice.clone()) {
         Ok(device) => run_engine(&mut report, package, &device, options, events)?,
         Err(why) => report.summary = format!("the engine could not be run: {why}"),
     }
@@ -62,7 +62,7 @@ pub fn run(
 fn run_engine(
     report: &mut CardReport,
     package: &UnpackedPackage,
-    device: &Venue,
+    device: &TestDevice,
     options: &RunOptions,
     events: &mut dyn FnMut(Event),
 ) -> Result<()> {
@@ -112,8 +112,8 @@ fn override_note(choice: &Choice) -> String {
     )
 }
 
-fn add_selftest(report: &mut CardReport, selftest: Examined) {
-    let Examined { record, outcome, checks, log, .. } = selftest;
+fn add_selftest(report: &mut CardReport, selftest: SmokeResult) {
+    let SmokeResult { record, outcome, checks, log, .. } = selftest;
     report.passed = record.evidence == Evidence::Verified;
     report.summary = outcome;
     // The engine may have loaded another runtime than the probe did, so its own answer is used.

@@ -54,7 +54,7 @@ impl Options {
 /// What a build has made.
 #[derive(Serialize)]
 pub struct Outcome {
-    pub packages: Vec<BuiltPackage>,
+    pub packages: Vec<PackageOutcome>,
     skipped: Vec<Skipped>,
     /// Units of device code.
     pub compiled: usize,
@@ -62,7 +62,7 @@ pub struct Outcome {
 }
 
 #[derive(Serialize)]
-pub struct BuiltPackage {
+pub struct PackageOutcome {
     name: String,
     pub archive: PathBuf,
     archs: Vec<Arch>,
@@ -79,7 +79,7 @@ struct Work<'a> {
 
 /// A package that is in the output folder, and what its engine's build did.
 struct Finished {
-    package: BuiltPackage,
+    package: PackageOutcome,
     compiled: usize,
     cached: usize,
     has_written_to_cache: bool,
@@ -187,7 +187,7 @@ fn finish(work: Work, stager: &Stager, tester: &Tester, dist: &Dist) -> Result<F
     let verb = if unchanged { "Unchanged" } else { "Packaged" };
     term::step(verb, format_args!("{}: {}", package.name, smoke.summary));
     let package =
-        BuiltPackage { name: manifest.name, archive, archs: manifest.archs, unchanged, smoke };
+        PackageOutcome { name: manifest.name, archive, archs: manifest.archs, unchanged, smoke };
     Ok(Finished { package, compiled, cached, has_written_to_cache })
 }
 

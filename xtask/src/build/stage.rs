@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use fatship_gpu::join;
-use fatship_packaging::build::{Bundle, Ingredient, Role, Stage};
+use fatship_packaging::build::{Bundle, Dependency, Role, Stage};
 use fatship_packaging::{Compiler, Component, Fatbin, Floors, Manifest};
 
 use super::manifest::{self, Revision};
@@ -45,14 +45,14 @@ impl Stager<'_> {
             let reason = "the chip's plain archive has the same kernels";
             term::step("Note", format_args!("{archive} is left out, since {reason}"));
         }
-        let mut ingredients = bundle.install(stage)?;
-        ingredients.extend(built.linked);
-        stage.add_licenses(&ingredients)?;
+        let mut dependencies = bundle.install(stage)?;
+        dependencies.extend(built.linked);
+        stage.add_licenses(&dependencies)?;
         self.add_kernels(package, stage, &mut manifest)?;
         self.run_hook(package, stage)?;
-        warn_of_missing_licenses(&ingredients, stage);
+        warn_of_missing_licenses(&dependencies, stage);
 
-        let audit = stage.seal(&mut manifest, &ingredients, &matrix.catalog)?;
+        let audit = stage.seal(&mut manifest, &dependencies, &matrix.catalog)?;
         findings::refuse(&package.name, &audit.findings)?;
         manifest::add_audit(&mut manifest, &audit, matrix);
         for note in &audit.notes {
@@ -143,11 +143,11 @@ fn check_bench(manifest: &Manifest) -> Result<()> {
     Ok(())
 }
 
-fn warn_of_missing_licenses(ingredients: &[Ingredient], stage: &Stage) {
-    let bare = ingredients
+fn warn_of_missing_licenses(dependencies: &[Dependency], stage: &Stage) {
+    let bare = dependencies
         .iter()
         .filter(|i| i.path.is_some() && !stage.dir().join(i.license_folder()).is_dir());
-    let names = join(bare.map(|ingredient| &ingredient.name));
+    let names = join(bare.map(|dependency| &dependency.name));
     if !names.is_empty() {
         term::warn(format_args!(
             "found no licence file for {names}; add each with `data: {{ from: FILE, to: licenses/NAME }}`"

@@ -47,8 +47,11 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     let catalog = Matrix::catalog_or_builtin(matrix.as_ref());
     let archs = archs(&args.arch, catalog)?;
     let bar = term::busy("Auditing", args.path.display());
-    let report = audit(&args.path, catalog, |claims| adjust(claims, args, archs))?;
+    let mut report = audit(&args.path, catalog, |claims| adjust(claims, args, archs))?;
     drop(bar);
+    for finding in report.findings.iter_mut().filter(|finding| finding.needs_hip_runtime_choice) {
+        finding.fix += "; for `audit`, pass --hip-runtime";
+    }
     let is_archive = |path: &PathBuf| {
         [".zip", ".tar.gz", ".tgz"].iter().any(|end| files::name_of(path).ends_with(end))
     };

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use fatship_updater::cli::{Command, Report, progress_lines};
+use fatship_updater::cli::{Command, CommandOutput, progress_lines};
 
 use super::options::{Global, exit_code};
 use crate::term;
@@ -13,7 +13,7 @@ pub fn run(global: &Global, command: &Command) -> Result<ExitCode> {
 }
 
 /// Prints the result of one of the updater's commands.
-pub fn show(global: &Global, result: &Report) -> Result<ExitCode> {
+pub fn show(global: &Global, result: &CommandOutput) -> Result<ExitCode> {
     if !result.ok {
         term::err(&result.text);
     }

@@ -1,7 +1,7 @@
 //! Joins a source's objects into its fatbin, and reads back what the fatbin really holds.
 
 use anyhow::{Context as _, Result};
-use fatship_fatbin::{Codec, Found, Region, bundle, code_object, cuda};
+use fatship_fatbin::{Codec, FoundImage, Region, bundle, code_object, cuda};
 use fatship_gpu::{Arch, Catalog, Image, Os, join};
 use fatship_packaging::Digest;
 
@@ -78,7 +78,7 @@ pub fn make(
     })
 }
 
-fn image(catalog: &Catalog, compiler: &Compiler, found: &Found, os: Os) -> Image {
+fn image(catalog: &Catalog, compiler: &Compiler, found: &FoundImage, os: Os) -> Image {
     let mut image = Image::new(found.arch.clone(), catalog.hip_floor(&found.arch));
     image.generic_version = found.generic_version;
     if let Arch::Nvidia(_) = found.arch {

@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fatship_packaging::build::Ingredient;
+use fatship_packaging::build::Dependency;
 
 use super::contents::Contents;
 use crate::compile::Context;
@@ -76,7 +76,7 @@ pub trait Job: Send {
 #[derive(Default)]
 pub struct Built {
     /// Other people's code that was linked into the engine, for the SBOM and the licence files.
-    pub linked: Vec<Ingredient>,
+    pub linked: Vec<Dependency>,
     /// Whether it was linked against this machine's glibc, for want of the locked one.
     pub uses_machine_glibc: bool,
     /// Whether it may have made the cache larger.

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use fatship_feed_gen::Feed;
 use fatship_feed_gen::release::Ledger;
-use fatship_feed_gen::report::{Filed, Origin, Report};
+use fatship_feed_gen::report::{AcceptedReport, CardReport, Origin};
 
 use super::history::{FeedAddress, History};
 use super::origin::{self, OwnBuild};
@@ -28,7 +28,7 @@ pub struct Options<'a> {
 }
 
 pub struct Accepted {
-    pub filed: Filed,
+    pub filed: AcceptedReport,
     /// What there is to say of it, a sentence or two each.
     pub notes: Vec<String>,
     /// The change to the matrix that would cover its card, if none does.
@@ -37,15 +37,17 @@ pub struct Accepted {
 
 /// `file` is a report, or the body of an issue that holds one.
 pub fn add(file: &Path, options: &Options) -> Result<Accepted> {
-    let report = Report::read(&files::name_of(file), &files::read_text(file, Report::LIMIT)?)?;
+    let report =
+        CardReport::read(&files::name_of(file), &files::read_text(file, CardReport::LIMIT)?)?;
     let project = Project::open(options.matrix_file, &Selectors::default())?;
     let matrix = &project.matrix;
     let plan = project.plan()?;
     check_product(&report, matrix)?;
 
     let dir = reports::folder(options.reports, &matrix.dir);
-    let mut filed = Filed::new(report, Origin::Unmatched, &dir, &matrix.catalog)?;
-    let mut all = if dir.exists() { Filed::read_all(&dir, &matrix.catalog)? } else { Vec::new() };
+    let mut filed = AcceptedReport::new(report, Origin::Unmatched, &dir, &matrix.catalog)?;
+    let mut all =
+        if dir.exists() { AcceptedReport::read_all(&dir, &matrix.catalog)? } else { Vec::new() };
     // Adding it again may find its code, but neither counts it twice nor moves it past a failure.
     let known = all.iter().position(|old| old.accepted.id == filed.accepted.id);
     if let Some(index) = known {
@@ -83,7 +85,7 @@ pub fn add(file: &Path, options: &Options) -> Result<Accepted> {
     Ok(Accepted { filed, notes, matrix_change })
 }
 
-fn check_product(report: &Report, matrix: &Matrix) -> Result<(), Problem> {
+fn check_product(report: &CardReport, matrix: &Matrix) -> Result<(), Problem> {
     const MAX_SHOWN: usize = 60;
     let ours = &matrix.product.name;
     if report.package.product.name == *ours {
@@ -93,8 +95,8 @@ fn check_product(report: &Report, matrix: &Matrix) -> Result<(), Problem> {
     Err(Problem::new(format!("this report is about `{other}`, not `{ours}`")))
 }
 
-fn headline(filed: &Filed) -> String {
-    let Filed { report, arch, .. } = filed;
+fn headline(filed: &AcceptedReport) -> String {
+    let AcceptedReport { report, arch, .. } = filed;
     let outcome = if report.passed { "passing" } else { "FAILING" };
     let card = report.gpu.as_ref().map_or("", |gpu| &gpu.name);
     let platform = report.package.platform;
@@ -107,8 +109,8 @@ fn headline(filed: &Filed) -> String {
 /// How many passing reports the card's arch has, if it is experimental.
 fn progress_to_promotion(
     matrix: &Matrix,
-    filed: &Filed,
-    all: &[Filed],
+    filed: &AcceptedReport,
+    all: &[AcceptedReport],
     feed: Option<&Feed>,
 ) -> Option<String> {
     let arch = &filed.arch;

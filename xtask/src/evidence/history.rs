@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use fatship_feed_gen::{Feed, Fetch, PublicKey, Result, Signed, Trust};
+use fatship_feed_gen::{Feed, Fetch, PublicKey, Result, SignedFeed, Trust};
 use fatship_updater::{Network, Source};
 
 use crate::matrix::Matrix;
@@ -33,7 +33,7 @@ pub fn feed_tag(sequence: u64) -> String {
 
 pub struct History {
     source: Source,
-    pub newest: Signed,
+    pub newest: SignedFeed,
 }
 
 impl History {
@@ -61,7 +61,7 @@ impl History {
         std::iter::once(self.newest.feed.clone()).chain(earlier.take(MAX_EARLIER))
     }
 
-    fn before(&self, later: &Signed) -> Result<Option<Signed>> {
+    fn before(&self, later: &SignedFeed) -> Result<Option<SignedFeed>> {
         let address = self.source.name();
         let Some(releases) = address.strip_suffix("/latest/download") else {
             return later.previous(&self.source);

@@ -5,8 +5,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use fatship_feed_gen::Entry;
-use fatship_feed_gen::report::{Filed, Origin};
+use fatship_feed_gen::PackageEntry;
+use fatship_feed_gen::report::{AcceptedReport, Origin};
 use fatship_gpu::join;
 use fatship_packaging::{Code, Compiler, Manifest, Package};
 
@@ -44,7 +44,7 @@ pub struct OwnBuild<'a> {
 
 pub fn find(
     matrix: &Matrix,
-    filed: &Filed,
+    filed: &AcceptedReport,
     history: Option<&History>,
     own_build: Option<OwnBuild>,
 ) -> Result<Verdict> {
@@ -74,7 +74,7 @@ pub fn find(
     }
 }
 
-fn published_with_its_code(history: &History, filed: &Filed) -> Option<Entry> {
+fn published_with_its_code(history: &History, filed: &AcceptedReport) -> Option<PackageEntry> {
     let report = &filed.report;
     history.feeds().flat_map(|feed| feed.entries()).find(|entry| {
         entry.platform == report.package.platform
@@ -83,7 +83,7 @@ fn published_with_its_code(history: &History, filed: &Filed) -> Option<Entry> {
 }
 
 /// Compares the report's code with that of an archive that we have built.
-fn compare(matrix: &Matrix, filed: &Filed, archive: &Path) -> Result<Verdict> {
+fn compare(matrix: &Matrix, filed: &AcceptedReport, archive: &Path) -> Result<Verdict> {
     let report = &filed.report;
     let ours = Package::open(archive)?.manifest().clone();
     let code = Code::read(archive, &ours, &matrix.catalog)?.for_card(&filed.arch, &matrix.catalog);
@@ -122,7 +122,7 @@ fn is_commit_hash(text: &str) -> bool {
 }
 
 /// The report's arch and platform, with the settings of the variants of ours that it was most likely built from.
-fn selectors(matrix: &Matrix, filed: &Filed) -> Selectors {
+fn selectors(matrix: &Matrix, filed: &AcceptedReport) -> Selectors {
     let (package, backend) = (&filed.report.package, filed.arch.vendor().backend());
     let own = || matrix.variants.iter().filter(|variant| variant.backend == backend);
     let named = own().find(|variant| {

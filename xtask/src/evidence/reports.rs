@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fatship_feed_gen::Feed;
-use fatship_feed_gen::report::Filed;
+use fatship_feed_gen::report::AcceptedReport;
 use fatship_gpu::Catalog;
 
 use crate::term::{self, Problem};
@@ -16,16 +16,20 @@ pub fn folder(named: Option<&Path>, project: &Path) -> PathBuf {
 }
 
 /// Reads every accepted report. A folder that was not named need not exist.
-pub fn read(named: Option<&Path>, project: &Path, catalog: &Catalog) -> Result<Vec<Filed>> {
+pub fn read(
+    named: Option<&Path>,
+    project: &Path,
+    catalog: &Catalog,
+) -> Result<Vec<AcceptedReport>> {
     let dir = folder(named, project);
     if named.is_none() && !dir.exists() {
         return Ok(Vec::new());
     }
-    Ok(Filed::read_all(&dir, catalog)?)
+    Ok(AcceptedReport::read_all(&dir, catalog)?)
 }
 
 /// Refuses if the feed rests on a report that is not among these, which may be one that failed.
-pub fn check_none_is_lost(feed: &Feed, reports: &[Filed]) -> Result<(), Problem> {
+pub fn check_none_is_lost(feed: &Feed, reports: &[AcceptedReport]) -> Result<(), Problem> {
     const SHOWN: usize = 5;
     let here: HashSet<&String> = reports.iter().map(|filed| &filed.accepted.id).collect();
     let lost: Vec<&String> =

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use fatship_feed_gen::release::{Ledger, Standing};
-use fatship_feed_gen::report::{Filed, Origin};
-use fatship_feed_gen::{Entry, Feed, Level};
+use fatship_feed_gen::report::{AcceptedReport, Origin};
+use fatship_feed_gen::{Feed, Level, PackageEntry};
 use fatship_gpu::{Arch, Catalog, Platform};
 use serde_json::{Value, json};
 
@@ -29,12 +29,18 @@ pub fn forwarder() -> String {
 }
 
 /// `base` goes before the address of a package that is in the feed's folder.
-pub fn render(feed: &Feed, reports: &[Filed], base: &str, catalog: &Catalog) -> Result<Page> {
-    let entries: Vec<Entry> = feed.entries().iter().map(Entry::with_experimental).collect();
-    let own: Vec<&Filed> =
+pub fn render(
+    feed: &Feed,
+    reports: &[AcceptedReport],
+    base: &str,
+    catalog: &Catalog,
+) -> Result<Page> {
+    let entries: Vec<PackageEntry> =
+        feed.entries().iter().map(PackageEntry::with_experimental).collect();
+    let own: Vec<&AcceptedReport> =
         reports.iter().filter(|filed| filed.report.package.product.name == feed.product).collect();
     let ledger = Ledger::new(own.iter().copied(), &entries, feed.reports.as_ref(), catalog);
-    let (for_cards, others): (Vec<&Entry>, Vec<&Entry>) =
+    let (for_cards, others): (Vec<&PackageEntry>, Vec<&PackageEntry>) =
         entries.iter().partition(|entry| entry.backend.vendor().is_some());
     let platforms: BTreeSet<Platform> = for_cards
         .iter()
@@ -82,7 +88,7 @@ pub fn render(feed: &Feed, reports: &[Filed], base: &str, catalog: &Catalog) -> 
 }
 
 struct View<'a> {
-    entries: Vec<&'a Entry>,
+    entries: Vec<&'a PackageEntry>,
     ledger: Ledger<'a>,
     catalog: &'a Catalog,
     base: &'a str,
@@ -110,10 +116,11 @@ impl View<'_> {
     }
 
     fn system(&self, arch: &Arch, platform: Platform) -> Value {
-        let fit =
-            |entry: &Entry| Some(self.catalog.best(&entry.images, &arch.clone().into()).ok()?.1);
+        let fit = |entry: &PackageEntry| {
+            Some(self.catalog.best(&entry.images, &arch.clone().into()).ok()?.1)
+        };
         let occurs = self.catalog.info(arch).is_none_or(|info| info.occurs_on(platform));
-        let mut serving: Vec<&Entry> = self
+        let mut serving: Vec<&PackageEntry> = self
             .entries
             .iter()
             .copied()
@@ -128,7 +135,7 @@ impl View<'_> {
                 entry.size,
             )
         });
-        let is_proven = |entry: &&Entry| {
+        let is_proven = |entry: &&PackageEntry| {
             entry.level_for(Some(arch)) >= Level::Reported && entry.trial_for(arch).is_none()
         };
         let reports = self.ledger.reports(platform, arch);
@@ -146,7 +153,7 @@ impl View<'_> {
         })
     }
 
-    fn package(&self, entry: &Entry, arch: Option<&Arch>) -> Value {
+    fn package(&self, entry: &PackageEntry, arch: Option<&Arch>) -> Value {
         let level = entry.level_for(arch);
         let image = arch
             .and_then(|arch| self.catalog.best(&entry.images, &arch.clone().into()).ok())
@@ -162,7 +169,7 @@ impl View<'_> {
             "url": url.chars().map(|c| if " ()<>|\"`\\".contains(c) || c.is_ascii_control() { format!("%{:02X}", u32::from(c)) } else { c.into() }).collect::<String>(),
             "size": term::size(entry.size),
             "level": level,
-            "twin": arch.filter(|_| level == Level::SameCode).and_then(|arch| self.ledger.twin(entry, arch)),
+            "twin": arch.filter(|_| level == Level::SameCode).and_then(|arch| self.ledger.same_code_arch(entry, arch)),
             "via": image.map(|image| &image.arch).filter(|code| Some(&code.base()) != arch || code.is_ptx()),
             "driver": image.and_then(|image| image.min_driver.as_ref()),
             "trial": arch.and_then(|arch| entry.trial_for(arch)),
@@ -172,7 +179,7 @@ impl View<'_> {
     }
 }
 
-fn report(filed: &Filed, standing: Standing, has_package: bool) -> Value {
+fn report(filed: &AcceptedReport, standing: Standing, has_package: bool) -> Value {
     let (report, system) = (&filed.report, &filed.report.system);
     let built_with =
         fatship_gpu::join(report.package.toolchains.iter().map(|toolchain| &toolchain.compiler));

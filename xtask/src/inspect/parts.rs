@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use fatship_fatbin::{Coverage, Found, Tally, Unit};
+use fatship_fatbin::{Coverage, CoverageIndex, FoundImage, Unit};
 use fatship_gpu::{Arch, ArchInfo, Catalog, Target};
 
 use super::kpack;
@@ -33,7 +33,7 @@ pub struct Parts<'a> {
     pub archs: Vec<Arch>,
     pub partial: Vec<Arch>,
     survey: &'a Survey,
-    tally: Tally<'a>,
+    tally: CoverageIndex<'a>,
     /// The source of each unit in the tally.
     owners: Vec<usize>,
 }
@@ -95,7 +95,7 @@ impl<'a> Parts<'a> {
         let is_partial =
             |arch: &&Arch| held.binary_search(arch).is_err() || lacked.binary_search(arch).is_ok();
         let partial = archs.iter().filter(is_partial).cloned().collect();
-        let tally = Tally::new(units(), catalog);
+        let tally = CoverageIndex::new(units(), catalog);
         let owners = sources.iter().enumerate();
         let owners =
             owners.flat_map(|(index, source)| source.units.iter().map(move |_| index)).collect();
@@ -139,7 +139,7 @@ fn blank(like: &Unit) -> Unit {
 
 fn merge(all: &mut Unit, unit: &Unit) {
     all.images.extend(unit.images.iter().chain(&unit.relink).map(|found| {
-        let mut found = Found::clone(found);
+        let mut found = FoundImage::clone(found);
         found.kernels = Vec::new();
         found
     }));

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fatship_fatbin::{Format, Found, Role};
+use fatship_fatbin::{Format, FoundImage, Role};
 use fatship_gpu::{Arch, Fit, Vendor, join};
 
 use super::parts::Parts;
@@ -56,7 +56,7 @@ fn shortened(rows: impl IntoIterator<Item = Vec<String>>) -> Vec<Vec<String>> {
     shown
 }
 
-fn images(survey: &Survey) -> impl Iterator<Item = &Found> {
+fn images(survey: &Survey) -> impl Iterator<Item = &FoundImage> {
     survey.files.iter().flat_map(|file| file.scan.images())
 }
 

@@ -8,6 +8,8 @@ mod root;
 mod schema;
 mod sections;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 pub use file::{MAX_BYTES, find, load, load_if_any};
 pub use root::Matrix;

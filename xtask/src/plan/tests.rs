@@ -1,1 +1,262 @@
+//! The planner, by tables. Nothing here starts a program or reads a file of the user's.
 
+use fatship_gpu::{Meaning, Platform, join};
+
+use super::{Package, Selection, plan};
+use crate::matrix::Matrix;
+use crate::term::{Problem, Problems};
+
+const HEAD: &str = "schema: 1\nproduct: { name: demo, version: 1.0.0 }\n";
+
+const SMALL: &str = r#"toolchains:
+  llvm: { kind: llvm, version: "22" }
+  cuda12: { kind: cuda, version: "12.9" }
+  cuda13: { kind: cuda, version: "13.0" }
+components:
+  core: { sources: [k/*.hip], required: true }
+variants:
+  rdna2: { backend: hip, archs: [gfx1030, gfx1031] }
+  cuda12: { backend: cuda, toolchain: cuda12, archs: [sm_61, sm_86] }
+  cuda13: { backend: cuda, toolchain: cuda13, archs: [sm_120] }
+"#;
+
+const CK: &str = r#"toolchains:
+  llvm: { kind: llvm, version: "22" }
+components:
+  core: { sources: [k/*.hip], required: true }
+  ck-gemm:
+    sources: [ck/*.hip]
+    define: USE_CK_GEMM
+    libraries: [libck.so]
+    exclude: { gfx1250: CK has no gfx1250 support, gfx906: CK needs matrix cores }
+variants:
+  cdna: { backend: hip, archs: [gfx942, gfx1250] }
+"#;
+
+fn matrix(body: &str) -> Matrix {
+    Matrix::for_test(&format!("{HEAD}{body}"))
+}
+
+fn own_matrix() -> Matrix {
+    Matrix::for_test(
+        &std::fs::read_to_string(crate::util::generated::root().join("matrix.yaml")).unwrap(),
+    )
+}
+
+/// What `--arch LIST` selects on Linux. An empty list selects every variant.
+fn select(matrix: &Matrix, list: &str) -> Selection {
+    let (entries, errors) = matrix.catalog.parse_list(list);
+    assert!(errors.is_empty(), "{list}");
+    let mut selection = Selection { host: Some(Platform::LinuxX86_64), ..Selection::default() };
+    for entry in entries {
+        let Meaning::Archs(archs) = entry.meaning else { panic!("{list}") };
+        selection.archs.extend(archs);
+    }
+    selection
+}
+
+fn packages<'a>(matrix: &'a Matrix, selection: &Selection) -> Vec<Package<'a>> {
+    let (plan, problems) = plan(matrix, selection);
+    assert_eq!(problems, Vec::<Problem>::new());
+    plan.packages
+}
+
+fn first<'a>(matrix: &'a Matrix, archs: &str) -> Package<'a> {
+    packages(matrix, &select(matrix, archs)).remove(0)
+}
+
+#[track_caller]
+fn assert_refused(matrix: &Matrix, selection: &Selection, phrases: &[&str]) {
+    let text = Problems::list(plan(matrix, selection).1).in_one_line();
+    for phrase in phrases {
+        assert!(text.contains(phrase), "no `{phrase}` in: {text}");
+    }
+}
+
+/// The components that are on, each with its archs.
+fn enabled(package: &Package) -> String {
+    let on = package.components.iter().filter(|decision| decision.enabled);
+    let each: Vec<String> =
+        on.map(|decision| format!("{}: {}", decision.name, join(&decision.archs))).collect();
+    each.join("; ")
+}
+
+#[test]
+fn a_component_with_no_arch_left_goes_off_whole() {
+    let matrix = matrix(CK);
+    for archs in ["gfx1250", "gfx1250:xnack-", "gfx1250,gfx906"] {
+        let package = first(&matrix, archs);
+        let ck = &package.components[1];
+        assert!(package.defines.is_empty() && package.libraries.is_empty(), "{archs}");
+        assert!(ck.sources.is_empty() && ck.archs.is_empty(), "{archs}");
+        assert_eq!(ck.dropped.len(), archs.split(',').count());
+    }
+}
+
+#[test]
+fn a_required_component_cannot_go_off() {
+    let required = matrix(&CK.replace("define:", "required: true\n    define:"));
+    for archs in ["gfx1250", "gfx942,gfx1250"] {
+        let phrases = ["`ck-gemm` is required", "gfx1250 (CK has no gfx1250 support)"];
+        assert_refused(&required, &select(&required, archs), &phrases);
+    }
+    let falls_back =
+        matrix(&CK.replace("define:", "required: true\n    fallback: core\n    define:"));
+    assert_eq!(
+        enabled(&first(&falls_back, "gfx942,gfx1250")),
+        "core: gfx942, gfx1250; ck-gemm: gfx942"
+    );
+    assert_refused(&falls_back, &select(&falls_back, "gfx1250"), &["`ck-gemm` is required"]);
+}
+
+#[test]
+fn an_exclusion_also_drops_the_generic_target_that_would_reach_the_arch() {
+    let matrix = matrix(CK);
+    let package = first(&matrix, "gfx900,gfx9-generic");
+    let reason = &package.components[1].dropped[0].reason;
+    assert_eq!(reason, "it would also run on gfx906: CK needs matrix cores");
+}
+
+#[test]
+fn an_advertised_series_must_be_covered() {
+    let advertising = |archs: &str| {
+        matrix(&SMALL.replace("gfx1031] }", &format!("{archs}], advertises: [RX 6000] }}")))
+    };
+    let short = advertising("gfx1031");
+    let phrases = ["gfx1032 (RX 6600,", "gfx1034 (RX 6400,", "add gfx1032, gfx1034 to its `archs`"];
+    assert_refused(&short, &Selection::default(), &phrases);
+    assert_eq!(first(&short, "RX 6600").name, "linux-x86_64-hip-gfx1032");
+    assert_eq!(packages(&advertising("gfx1031, gfx1032, gfx1034"), &Selection::default()).len(), 3);
+}
+
+#[test]
+fn an_arch_beyond_the_toolchain_names_the_one_that_can() {
+    let body = SMALL.replace("sm_61, sm_86", "sm_110").replace("[sm_120]", "[sm_61]");
+    let matrix = matrix(&body.replace("\"22\"", "\"20\""));
+    let phrases = [
+        "`cuda12` (cuda 12.9) cannot compile for sm_110",
+        "toolchain `cuda13` (cuda 13.0) can",
+        "sm_61 needs CUDA 8.0 to 12.9; toolchain `cuda12` (cuda 12.9) can",
+    ];
+    assert_refused(&matrix, &Selection::default(), &phrases);
+    assert_refused(&matrix, &select(&matrix, "gfx1250"), &["gfx1250 needs LLVM 21 or newer"]);
+    let other = Selection {
+        variants: vec!["cuda13".into()],
+        toolchains: vec!["cuda12".into()],
+        ..Selection::default()
+    };
+    assert_eq!(packages(&matrix, &other)[0].toolchain.unwrap().name, "cuda12");
+}
+
+#[test]
+fn archs_make_one_package_for_each_backend_with_the_closest_variants_settings() {
+    let matrix = matrix(SMALL);
+    let both = Selection {
+        platforms: vec![Platform::WindowsX86_64],
+        ..select(&matrix, "RTX 5090, RX 6600")
+    };
+    let names = join(packages(&matrix, &both).iter().map(|package| &package.name));
+    assert_eq!(names, "windows-x86_64-hip-gfx1032, windows-x86_64-cuda-sm_120");
+    for (archs, toolchain) in [
+        ("sm_120", "cuda13"),
+        ("sm_103", "cuda13"),
+        ("sm_75", "cuda12"),
+        ("sm_61,sm_120,sm_121", "cuda12"),
+    ] {
+        assert_eq!(first(&matrix, archs).toolchain.unwrap().name, toolchain, "{archs}");
+    }
+}
+
+#[test]
+fn a_matrix_can_declare_an_arch() {
+    let body = SMALL.replace("required: true", "needs: fp8");
+    let matrix = matrix(&format!(
+        "{body}catalog:\n  gfx1299: {{ like: gfx1201, cards: {{ RX 99000: RX 99070 }} }}\n"
+    ));
+    assert_eq!(enabled(&first(&matrix, "RX 99070")), "core: gfx1299");
+}
+
+#[test]
+fn numbers_in_the_matrix_keep_their_text() {
+    let matrix = matrix(
+        "toolchains:
+  rocm: { kind: rocm, version: 7.10 }
+  cuda: { kind: cuda, version: 13.0 }
+components:
+  core: { sources: k/*.hip }
+  new: { sources: k/*.hip, min_toolchain: { gfx942: 7.9, gfx950: 7.14 } }
+variants:
+  nv: { backend: cuda, archs: [8.0, 12.0, 86] }
+  amd: { backend: hip, archs: [gfx942, gfx950] }
+",
+    );
+    let packages = packages(&matrix, &Selection::default());
+    assert_eq!(join(&packages[0].archs), "sm_80, sm_86, sm_120, compute_86");
+    let new = &packages[1].components[1];
+    assert_eq!(join(&new.archs), "gfx942");
+    assert_eq!(
+        new.dropped[0].reason,
+        "needs version 7.14 or newer of toolchain `rocm` (rocm 7.10)"
+    );
+}
+
+#[test]
+fn archs_that_match_the_same_device_cannot_share_a_package() {
+    for (from, to) in
+        [("gfx1030, gfx1031", "gfx90a, 'gfx90a:xnack+'"), ("[sm_120]", "[sm_120, sm_120f]")]
+    {
+        assert_refused(
+            &matrix(&SMALL.replace(from, to)),
+            &Selection::default(),
+            &["cannot be in one package"],
+        );
+    }
+}
+
+#[test]
+fn each_kind_of_engine_builds_on_its_own_hosts() {
+    const LINUX: Option<Platform> = Some(Platform::LinuxX86_64);
+    let needs_windows =
+        "its engine needs a windows-x86_64 host, or CMAKE_TOOLCHAIN_FILE under `defines`";
+    let no_compiler = "fatship has no compiler for vulkan kernels outside a CMake engine";
+    for (engine, variant, obstacle) in [
+        ("", "backend: cuda, archs: sm_86", None),
+        ("", "backend: cpu", Some("it has no device code, and the matrix has no engine")),
+        ("engine: { prebuilt: out }", "backend: vulkan", None),
+        ("engine: { cargo: { package: a } }", "backend: cuda, archs: sm_86", None),
+        ("engine: { cargo: { package: a } }", "backend: vulkan", Some(no_compiler)),
+        ("engine: { cmake: {} }", "backend: cpu", None),
+        ("engine: { cmake: {} }", "backend: cuda, archs: sm_86", Some(needs_windows)),
+        ("engine: { cmake: { defines: { CMAKE_TOOLCHAIN_FILE: a } } }", "backend: vulkan", None),
+    ] {
+        let matrix = matrix(&format!(
+            "{engine}\ntoolchains: {{ cuda: {{ kind: cuda }} }}\nvariants: {{ v: {{ {variant}, platforms: windows-x86_64 }} }}"
+        ));
+        assert_eq!(
+            first(&matrix, "").obstacle_on(LINUX).as_deref(),
+            obstacle,
+            "{engine} {variant}"
+        );
+    }
+}
+
+#[test]
+fn our_own_matrix_gives_each_arch_its_components() {
+    let matrix = own_matrix();
+    assert_eq!(packages(&matrix, &Selection::default()).len(), 16);
+    for (archs, components) in [
+        ("gfx1250", "core: gfx1250; fp8: gfx1250"),
+        ("gfx942,gfx1250", "core: gfx942, gfx1250; mfma: gfx942; fp8: gfx942, gfx1250"),
+        ("gfx1151", "core: gfx1151; wmma-gfx11: gfx1151"),
+        ("sm_75,sm_89", "core: sm_75, sm_89; mma-sm80: sm_89; fp8: sm_89"),
+    ] {
+        assert_eq!(enabled(&first(&matrix, archs)), components);
+    }
+}
+
+#[test]
+fn fp8_on_gfx11_is_refused_in_plain_words() {
+    let matrix = own_matrix();
+    let selection = Selection { require: vec!["fp8".into()], ..select(&matrix, "gfx1151") };
+    assert_refused(&matrix, &selection, &["cannot be built for gfx1151 (no FP8 instructions)"]);
+}

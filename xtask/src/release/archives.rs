@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use fatship_feed_gen::release::{self, Built, SecretKey};
+use fatship_feed_gen::release::{self, BuiltPackage, SecretKey};
 
 use crate::term::{self, Problem};
 use crate::util::files;
@@ -27,9 +27,9 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(archives)
 }
 
-pub fn open(archives: &[PathBuf]) -> Result<Vec<Built>> {
+pub fn open(archives: &[PathBuf]) -> Result<Vec<BuiltPackage>> {
     let _bar = term::busy("Reading", term::count(archives.len(), "package"));
-    Ok(Built::open_all(archives)?)
+    Ok(BuiltPackage::open_all(archives)?)
 }
 
 /// Signs the archives of one folder where they are. Returns the path of their `SHA256SUMS`.

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
-use fatship_feed_gen::release::{Built, Site};
-use fatship_feed_gen::{Entry, Level};
+use fatship_feed_gen::release::{BuiltPackage, Site};
+use fatship_feed_gen::{Level, PackageEntry};
 use fatship_gpu::{Catalog, join};
 use fatship_packaging::build::audit;
 
@@ -14,7 +14,7 @@ use crate::term::findings;
 use crate::term::{Problem, Problems};
 
 /// Refuses if the plan has a package that is not among these.
-pub fn complete(plan: &Plan, packages: &[Built]) -> Result<()> {
+pub fn complete(plan: &Plan, packages: &[BuiltPackage]) -> Result<()> {
     let found: BTreeSet<&String> = packages.iter().map(|built| &built.manifest.name).collect();
     let missing = join(
         plan.packages.iter().map(|package| &package.name).filter(|name| !found.contains(name)),
@@ -27,7 +27,7 @@ pub fn complete(plan: &Plan, packages: &[Built]) -> Result<()> {
 }
 
 /// The packages that the site's feed does not have.
-pub fn new_ones<'a>(packages: &'a [Built], site: &Site) -> Vec<&'a Built> {
+pub fn new_ones<'a>(packages: &'a [BuiltPackage], site: &Site) -> Vec<&'a BuiltPackage> {
     let listed: BTreeSet<_> = site
         .newest()
         .iter()
@@ -38,7 +38,7 @@ pub fn new_ones<'a>(packages: &'a [Built], site: &Site) -> Vec<&'a Built> {
 }
 
 /// One tag will stand for them all.
-pub fn one_commit(packages: &[&Built]) -> Result<()> {
+pub fn one_commit(packages: &[&BuiltPackage]) -> Result<()> {
     let mut commits: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for manifest in packages.iter().map(|built| &built.manifest) {
         commits
@@ -65,7 +65,7 @@ pub fn one_commit(packages: &[&Built]) -> Result<()> {
 }
 
 /// Audits archives that this run did not build.
-pub fn audited(packages: &[&Built], catalog: &Catalog) -> Result<()> {
+pub fn audited(packages: &[&BuiltPackage], catalog: &Catalog) -> Result<()> {
     packages.iter().try_for_each(|built| {
         let _bar = term::busy("Auditing", &built.manifest.name);
         findings::refuse(&built.manifest.name, &audit(&built.archive, catalog, |_| {})?.findings)
@@ -74,14 +74,14 @@ pub fn audited(packages: &[&Built], catalog: &Catalog) -> Result<()> {
 
 /// Refuses if one of these packages lists a chip that has too little evidence and is not experimental.
 pub fn enough_evidence(
-    entries: &[Entry],
-    packages: &[Built],
+    entries: &[PackageEntry],
+    packages: &[BuiltPackage],
     minimum: Level,
     catalog: &Catalog,
 ) -> Result<()> {
     let names: BTreeSet<&String> = packages.iter().map(|built| &built.manifest.name).collect();
     let released = entries.iter().filter(|entry| names.contains(&entry.name));
-    let short = |entry: &Entry| {
+    let short = |entry: &PackageEntry| {
         let chips = entry.archs.iter().filter(|arch| !arch.is_ptx() && !catalog.is_generic(arch));
         let short = chips.filter(|arch| entry.level_for(Some(arch)) < minimum);
         let short = join(short.map(|arch| format!("{arch} ({})", entry.level_for(Some(arch)))));
@@ -94,9 +94,10 @@ pub fn enough_evidence(
 }
 
 /// Says which archs this release promotes, and which it takes from users who have not opted in.
-pub fn announce_trials(site: &Site, entries: &[Entry]) {
+pub fn announce_trials(site: &Site, entries: &[PackageEntry]) {
     let before = site.newest().map(|live| live.feed.entries()).unwrap_or_default();
-    let before: HashMap<&String, &Entry> = before.iter().map(|old| (&old.name, old)).collect();
+    let before: HashMap<&String, &PackageEntry> =
+        before.iter().map(|old| (&old.name, old)).collect();
     for entry in entries {
         for (arch, trial) in &entry.experimental {
             let old = before.get(&entry.name).filter(|old| old.code.contains_key(arch));

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
-use fatship_feed_gen::release::Staged;
-use fatship_feed_gen::{Entry, Feed};
+use fatship_feed_gen::release::StagedRelease;
+use fatship_feed_gen::{Feed, PackageEntry};
 use fatship_gpu::{ArchInfo, Catalog, Platform, join};
 use serde_json::{Value, json};
 
@@ -40,7 +40,7 @@ impl Notes {
 
     pub fn render(
         &self,
-        staged: &Staged,
+        staged: &StagedRelease,
         repository: &str,
         repository_url: &str,
     ) -> Result<String> {
@@ -71,7 +71,7 @@ impl Notes {
 }
 
 /// The chips that a package has code for.
-fn served<'a>(entry: &Entry, catalog: &'a Catalog) -> impl Iterator<Item = &'a ArchInfo> {
+fn served<'a>(entry: &PackageEntry, catalog: &'a Catalog) -> impl Iterator<Item = &'a ArchInfo> {
     let runs = move |info: &&ArchInfo| {
         entry.images.iter().any(|image| catalog.runs(image, &info.name.clone().into()).is_ok())
     };
@@ -82,7 +82,7 @@ fn served<'a>(entry: &Entry, catalog: &'a Catalog) -> impl Iterator<Item = &'a A
         .filter(runs)
 }
 
-fn package(entry: &Entry, catalog: &Catalog) -> Value {
+fn package(entry: &PackageEntry, catalog: &Catalog) -> Value {
     let series: BTreeSet<&String> =
         served(entry, catalog).flat_map(|info| info.cards.keys()).collect();
     // A series stands for its cards only if all of them are served.
@@ -119,8 +119,8 @@ fn package(entry: &Entry, catalog: &Catalog) -> Value {
 fn changes(
     feed: &Feed,
     previous: Option<&Feed>,
-    entries: &[Entry],
-    before: &[Entry],
+    entries: &[PackageEntry],
+    before: &[PackageEntry],
     catalog: &Catalog,
 ) -> Vec<String> {
     let Some(previous) = previous else { return vec!["This is the first release.".into()] };
@@ -152,7 +152,7 @@ fn changes(
     let platforms: BTreeSet<Platform> =
         entries.iter().chain(before).map(|entry| entry.platform).collect();
     for platform in platforms {
-        let cards = |entries: &[Entry]| -> BTreeSet<&str> {
+        let cards = |entries: &[PackageEntry]| -> BTreeSet<&str> {
             entries
                 .iter()
                 .filter(|entry| entry.platform == platform)

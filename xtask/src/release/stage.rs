@@ -4,9 +4,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use fatship_feed_gen::release::{Built, Draft, Outbox, SecretKey, Site, strata};
-use fatship_feed_gen::report::Filed;
-use fatship_feed_gen::{Entry, Feed, KeyId, PublicKey, Timestamp};
+use fatship_feed_gen::release::{BuiltPackage, Draft, Outbox, SecretKey, Site, strata};
+use fatship_feed_gen::report::AcceptedReport;
+use fatship_feed_gen::{Feed, KeyId, PackageEntry, PublicKey, Timestamp};
 use fatship_gpu::Catalog;
 use fatship_packaging::Product;
 use serde::Serialize;
@@ -27,7 +27,7 @@ pub struct Staged {
     pub sequence: u64,
     version: Option<String>,
     expires_at: Timestamp,
-    packages: Vec<Entry>,
+    packages: Vec<PackageEntry>,
     #[serde(skip)]
     pub feed: Feed,
 }
@@ -41,7 +41,7 @@ pub struct Stager<'a> {
     destination: &'a dyn Destination,
     pub connection: Box<dyn Connection>,
     matrix: Option<&'a Matrix>,
-    reports: Vec<Filed>,
+    reports: Vec<AcceptedReport>,
 }
 
 impl<'a> Stager<'a> {
@@ -132,7 +132,7 @@ impl<'a> Stager<'a> {
     fn decide<'s>(
         &self,
         site: &'s Site,
-        packages: &'s [Built],
+        packages: &'s [BuiltPackage],
         audited: bool,
     ) -> Result<Draft<'s>> {
         let (changes, catalog) = (self.changes, self.catalog());
@@ -140,7 +140,7 @@ impl<'a> Stager<'a> {
         if !packages.is_empty() {
             draft.release(packages, changes.add)?;
         }
-        draft.weigh(&self.reports, catalog)?;
+        draft.update_evidence(&self.reports, catalog)?;
         let in_matrix = self.matrix.and_then(|matrix| matrix.evidence.minimum);
         if let Some(minimum) = changes.min_evidence.or(in_matrix) {
             checks::enough_evidence(&draft.entries(), packages, minimum, catalog)?;
@@ -172,7 +172,7 @@ impl<'a> Stager<'a> {
     }
 
     /// `audited` says that this run has built the packages.
-    pub fn stage(&self, packages: &[Built], audited: bool, outbox: &Path) -> Result<Staged> {
+    pub fn stage(&self, packages: &[BuiltPackage], audited: bool, outbox: &Path) -> Result<Staged> {
         let (site, changes) = (self.site()?, self.changes);
         let draft = self.decide(&site, packages, audited)?;
         let outbox = Outbox::create(outbox)?;

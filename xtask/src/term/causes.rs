@@ -34,6 +34,12 @@ fn refusal(cause: &(dyn Error + 'static)) -> Option<Explanation> {
     if let Some(error) = cause.downcast_ref::<fatship_packaging::Error>() {
         return Some(Explanation { message: error.problem(), fix: error.fix() });
     }
+    if let Some(error) = cause.downcast_ref::<fatship_feed_gen::Error>() {
+        return Some(Explanation { message: error.problem(), fix: error.fix() });
+    }
+    if let Some(error) = cause.downcast_ref::<fatship_updater::Error>() {
+        return Some(Explanation { message: error.problem(), fix: error.fix() });
+    }
     let error = FileError::inside(cause.downcast_ref()?)?;
     Some(Explanation { message: error.problem(), fix: error.fix() })
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use fatship_feed_gen::report::Report;
+use fatship_feed_gen::report::CardReport;
 use fatship_gpu::{Arch, Catalog};
 use fatship_packaging::build::{Role, Stage};
 use fatship_packaging::{Code, Manifest, Package, Smoke};
@@ -38,7 +38,7 @@ fn scripted(shop: &Shop, script: &str, repository: Option<&str>) -> String {
 }
 
 /// The report that the last command wrote.
-fn written(project: &Project) -> Report {
+fn written(project: &Project) -> CardReport {
     serde_json::from_str(&project.read("report.json")).unwrap()
 }
 
@@ -60,7 +60,7 @@ fn one_command_builds_for_the_card_and_reports_on_it() {
     assert_eq!(output["passed"], true);
     let read = |key: &str| fs::read_to_string(output[key].as_str().unwrap()).unwrap();
 
-    let report: Report = serde_json::from_str(&read("report")).unwrap();
+    let report: CardReport = serde_json::from_str(&read("report")).unwrap();
     // The package has the card's own code, so the override is left out of the run.
     assert_eq!(
         json!(report.gpu),
@@ -144,7 +144,7 @@ fn a_published_or_installed_package_is_reported_with_a_link_that_holds_the_repor
     let link = &shop.json(&[&["report"], &feed[..]].concat())["link"];
     let form = "https://github.com/acme/engine/issues/new?template=card-report.yml&title=";
     assert!(link.as_str().unwrap().starts_with(form));
-    let report: Report = serde_json::from_str(&field(link, "report").unwrap()).unwrap();
+    let report: CardReport = serde_json::from_str(&field(link, "report").unwrap()).unwrap();
     assert!(report == written(&shop) && !report.package.self_built);
     assert!(report.notes[0].contains("printed no figure"));
 
@@ -216,9 +216,9 @@ fn a_huge_result_is_cut_to_the_limits_and_left_out_of_the_link() {
         shop.run(&["report", "--file", &archive, "--json"]).fails(&["paste all of"]).json();
     assert_eq!(field(&output["link"], "report"), None);
     let report = written(&shop);
-    assert!(shop.read("report.json").len() as u64 <= Report::LIMIT);
-    assert!(report.kernels.len() <= Report::MAX_ITEMS && report.kernels[0].name == "k600");
-    assert!(report.summary.chars().count() <= Report::MAX_TEXT);
+    assert!(shop.read("report.json").len() as u64 <= CardReport::LIMIT);
+    assert!(report.kernels.len() <= CardReport::MAX_ITEMS && report.kernels[0].name == "k600");
+    assert!(report.summary.chars().count() <= CardReport::MAX_TEXT);
 }
 
 const OTHER_ENGINE: &str = r#"engine:

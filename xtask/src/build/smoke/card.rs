@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::Result;
 use fatship_gpu::{Target, probe};
 use fatship_packaging::Manifest;
-use fatship_packaging::smoke::{Emulator, Venue};
+use fatship_packaging::smoke::{Emulator, TestDevice};
 use serde::{Deserialize, Serialize};
 
 use crate::cache;
@@ -25,7 +25,7 @@ enum Answer {
 }
 
 /// Where a GPU package would run inside the emulator.
-pub fn inside(emulator: &Emulator, manifest: &Manifest, limit: Duration) -> Result<Venue> {
+pub fn inside(emulator: &Emulator, manifest: &Manifest, limit: Duration) -> Result<TestDevice> {
     let scratch = cache::scratch()?;
     let question = scratch.path().join("manifest.json");
     let answer = scratch.path().join("card.json");
@@ -44,11 +44,12 @@ pub fn inside(emulator: &Emulator, manifest: &Manifest, limit: Duration) -> Resu
     };
     Ok(match serde_json::from_slice(&bytes)? {
         Answer::Card { name, target, env, own_runtime } => {
-            Venue::Gpu { name, target, env, own_runtime }
+            TestDevice::Gpu { name, target, env, own_runtime }
         }
-        Answer::NoCard { why } => {
-            Venue::Cpu { why: Some(format!("seen from inside the emulator, {why}")), wine: None }
-        }
+        Answer::NoCard { why } => TestDevice::Cpu {
+            why: Some(format!("seen from inside the emulator, {why}")),
+            wine: None,
+        },
     })
 }
 
@@ -56,12 +57,12 @@ pub fn inside(emulator: &Emulator, manifest: &Manifest, limit: Duration) -> Resu
 pub fn answer(question: &Path, answer: &Path) -> Result<()> {
     let manifest: Manifest = serde_json::from_slice(&fs_err::read(question)?)?;
     let machine = LazyLock::new(probe::system);
-    let found = match Venue::choose(&manifest, || &machine, None) {
-        Venue::Gpu { name, target, env, own_runtime } => {
+    let found = match TestDevice::choose(&manifest, || &machine, None) {
+        TestDevice::Gpu { name, target, env, own_runtime } => {
             Answer::Card { name, target, env, own_runtime }
         }
-        Venue::Cpu { why, .. } => Answer::NoCard { why: why.unwrap_or_default() },
-        Venue::Nowhere { why } => Answer::NoCard { why },
+        TestDevice::Cpu { why, .. } => Answer::NoCard { why: why.unwrap_or_default() },
+        TestDevice::Nowhere { why } => Answer::NoCard { why },
     };
     Ok(fs_err::write(answer, serde_json::to_vec(&found)?)?)
 }

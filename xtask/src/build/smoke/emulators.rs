@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use fatship_gpu::{Backend, Os, Platform};
 use fatship_packaging::Manifest;
-use fatship_packaging::smoke::{Emulator, Venue};
+use fatship_packaging::smoke::{Emulator, TestDevice};
 
 use super::trial::Emulation;
 use super::{card, sysroot};
@@ -87,7 +87,7 @@ impl Program {
         &self,
         manifest: &Manifest,
         limit: Duration,
-    ) -> Result<(Venue, Option<Emulation>)> {
+    ) -> Result<(TestDevice, Option<Emulation>)> {
         let mut emulator = self.emulator.clone();
         let is_native = Platform::host() == Some(manifest.platform);
         let is_qemu = matches!(self.kind, Kind::Qemu { .. });
@@ -95,23 +95,23 @@ impl Program {
             let named = emulator.args.iter().skip_while(|arg| *arg != "-L").nth(1);
             match sysroot::find(manifest, named.filter(|_| is_qemu).map(Path::new)) {
                 Ok(sysroot) => emulator.sysroot = Some(sysroot),
-                Err(why) if is_qemu => return Ok((Venue::Nowhere { why }, None)),
+                Err(why) if is_qemu => return Ok((TestDevice::Nowhere { why }, None)),
                 // Another emulator may bring its own libraries.
                 Err(_) => {}
             }
         }
-        let venue = if manifest.backend == Backend::Cpu {
-            Venue::Cpu { why: None, wine: None }
+        let device = if manifest.backend == Backend::Cpu {
+            TestDevice::Cpu { why: None, wine: None }
         } else if is_qemu || !is_native {
-            Venue::Cpu { why: Some("the emulator plays no GPU".into()), wine: None }
+            TestDevice::Cpu { why: Some("the emulator plays no GPU".into()), wine: None }
         } else {
-            let venue = card::inside(&emulator, manifest, limit)?;
-            if let Venue::Cpu { why: Some(why), .. } = &venue {
+            let device = card::inside(&emulator, manifest, limit)?;
+            if let TestDevice::Cpu { why: Some(why), .. } = &device {
                 term::warn(format_args!("{} runs on no emulated card: {why}", manifest.name));
             }
-            venue
+            device
         };
-        Ok((venue, Some(Emulation { emulator, is_requested: self.is_requested })))
+        Ok((device, Some(Emulation { emulator, is_requested: self.is_requested })))
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use fatship_gpu::Backend;
 use fatship_gpu::probe::{self, Machine};
-use fatship_packaging::smoke::{Venue, Wine};
+use fatship_packaging::smoke::{TestDevice, Wine};
 use fatship_packaging::{Manifest, Smoke};
 
 use super::emulators::Program;
@@ -62,19 +62,19 @@ impl Tester {
 
     /// How to test a package. `sdk` is the root of the toolchain that built it, if that is known.
     pub fn trial(&self, manifest: &Manifest, sdk: Option<&Path>) -> Result<Trial> {
-        let (venue, emulation) = self.choose(manifest)?;
+        let (device, emulation) = self.choose(manifest)?;
         if self.require_gpu && self.skip_reason.is_none() && manifest.backend != Backend::Cpu {
-            require_real_card(manifest, &venue, emulation.as_ref())?;
+            require_real_card(manifest, &device, emulation.as_ref())?;
         }
         let is_sycl = manifest.backend == Backend::Sycl;
         let cpu_device = if is_sycl { toolchain::cpu_device(sdk) } else { None };
-        Ok(Trial { venue, cpu_device, emulation, limit: self.limit })
+        Ok(Trial { device, cpu_device, emulation, limit: self.limit })
     }
 
     /// The best place to run a package, and the emulator that gives it.
-    fn choose(&self, manifest: &Manifest) -> Result<(Venue, Option<Emulation>)> {
+    fn choose(&self, manifest: &Manifest) -> Result<(TestDevice, Option<Emulation>)> {
         if let Some(why) = self.skip_reason {
-            return Ok((Venue::Nowhere { why: why.into() }, None));
+            return Ok((TestDevice::Nowhere { why: why.into() }, None));
         }
         let has_test = manifest.engine.as_ref().is_some_and(|engine| engine.smoke != Smoke::None);
         if has_test && let Some(program) = &self.under {
@@ -89,7 +89,7 @@ impl Tester {
         if has_test && let Some(qemu) = Program::automatic(manifest.platform) {
             return qemu.emulate(manifest, self.limit);
         }
-        Ok((Venue::choose(manifest, || &self.machine, self.wine.as_ref()), None))
+        Ok((TestDevice::choose(manifest, || &self.machine, self.wine.as_ref()), None))
     }
 
     /// Refuses a package that the emulator of `--under` cannot run.
@@ -107,7 +107,7 @@ impl Tester {
 /// What `--require-gpu` asks for a GPU package.
 fn require_real_card(
     manifest: &Manifest,
-    venue: &Venue,
+    device: &TestDevice,
     emulation: Option<&Emulation>,
 ) -> Result<()> {
     let refusal = |why: &str| {
@@ -117,8 +117,10 @@ fn require_real_card(
         let problem = refusal("a run under an emulator does not count as one on a GPU");
         return Err(problem.help("leave out --under or --require-gpu").into());
     }
-    match venue {
-        Venue::Cpu { why: Some(why), .. } | Venue::Nowhere { why } => Err(refusal(why).into()),
+    match device {
+        TestDevice::Cpu { why: Some(why), .. } | TestDevice::Nowhere { why } => {
+            Err(refusal(why).into())
+        }
         _ => Ok(()),
     }
 }

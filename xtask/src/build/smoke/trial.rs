@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::Result;
-use fatship_packaging::smoke::{self, CpuDevice, Emulator, Record, Venue};
+use fatship_packaging::smoke::{self, CpuDevice, Emulator, Record, TestDevice};
 
 use crate::cache;
 use crate::term::Problem;
@@ -13,7 +13,7 @@ use crate::util::files;
 
 /// How one package is to be smoke-tested.
 pub struct Trial {
-    pub venue: Venue,
+    pub device: TestDevice,
     pub cpu_device: Option<CpuDevice>,
     pub emulation: Option<Emulation>,
     pub limit: Duration,
@@ -30,13 +30,19 @@ impl Trial {
     pub fn run(&self, archive: &Path) -> Result<Record> {
         // An engine may want all of its card's memory.
         static CARD: Mutex<()> = Mutex::new(());
-        let _turn = matches!(self.venue, Venue::Gpu { .. }).then(|| CARD.lock());
-        let (device, scratch) = (self.cpu_device.as_ref(), cache::scratch()?);
+        let _turn = matches!(self.device, TestDevice::Gpu { .. }).then(|| CARD.lock());
+        let cpu_device = self.cpu_device.as_ref();
+        let scratch = cache::scratch()?;
         let record = match &self.emulation {
-            Some(Emulation { emulator, .. }) => {
-                smoke::run_under(archive, &self.venue, emulator, device, scratch.path(), self.limit)
-            }
-            None => smoke::run_with(archive, &self.venue, device, scratch.path(), self.limit),
+            Some(Emulation { emulator, .. }) => smoke::run_under(
+                archive,
+                &self.device,
+                emulator,
+                cpu_device,
+                scratch.path(),
+                self.limit,
+            ),
+            None => smoke::run_with(archive, &self.device, cpu_device, scratch.path(), self.limit),
         };
         Ok(record?)
     }
@@ -49,14 +55,14 @@ impl Trial {
         if new.device.is_none() || self.is_outranked_by(earlier) || self.cannot_clear(earlier) {
             return false;
         }
-        new.failed() || earlier.failed() || self.venue.adds_to(earlier)
+        new.failed() || earlier.failed() || self.device.adds_to(earlier)
     }
 
     /// Whether the archive is to be run again, although it has this record.
     pub fn adds_to(&self, earlier: &Record) -> bool {
         match &self.emulation {
             Some(emulation) => emulation.is_requested || earlier.device.is_none(),
-            None => self.venue.adds_to(earlier),
+            None => self.device.adds_to(earlier),
         }
     }
 
@@ -68,7 +74,7 @@ impl Trial {
     /// Whether the record is of a failure that this trial cannot set right: one on a card takes a
     /// card, and one on real hardware takes real hardware.
     pub fn cannot_clear(&self, record: &Record) -> bool {
-        let lacks_card = record.arch.is_some() && !matches!(self.venue, Venue::Gpu { .. });
+        let lacks_card = record.arch.is_some() && !matches!(self.device, TestDevice::Gpu { .. });
         record.failed() && (lacks_card || self.is_outranked_by(record))
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 use fatship_gpu::Platform;
-use fatship_packaging::build::Ingredient;
+use fatship_packaging::build::Dependency;
 
 use super::crates;
 use super::target::{Rust, Target, remap};
@@ -38,7 +38,7 @@ pub struct Program {
     pub name: String,
     /// A copy that no other build can replace.
     pub file: tempfile::TempPath,
-    pub crates: Vec<Ingredient>,
+    pub crates: Vec<Dependency>,
     pub uses_machine_glibc: bool,
 }
 
@@ -73,7 +73,7 @@ impl Project<'_> {
         let file = files::temporary(&Layout::find()?.scratch())?.into_temp_path();
         fs_err::copy(built.join("release").join(&name), &file)?;
         let mut crates = crates::linked(&output.stdout, &built);
-        crates.push(self.rust.ingredient());
+        crates.push(self.rust.dependency());
         Ok(Program { name, file, crates, uses_machine_glibc: target.uses_machine_glibc })
     }
 

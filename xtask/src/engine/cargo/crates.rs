@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use cargo_metadata::Message;
-use fatship_packaging::build::{Ingredient, licenses_in};
+use fatship_packaging::build::{Dependency, licenses_in};
 
 use crate::util::files;
 
@@ -24,7 +24,7 @@ fn field(manifest: &Path, key: &str) -> Option<String> {
 /// Other people's crates among cargo's JSON messages.
 ///
 /// Only those that went into `output` are for the target, unlike build scripts and macros.
-pub fn linked(messages: &[u8], output: &Path) -> Vec<Ingredient> {
+pub fn linked(messages: &[u8], output: &Path) -> Vec<Dependency> {
     let mut manifests = BTreeSet::new();
     for message in Message::parse_stream(messages).map_while(Result::ok) {
         let Message::CompilerArtifact(artifact) = message else { continue };
@@ -33,20 +33,20 @@ pub fn linked(messages: &[u8], output: &Path) -> Vec<Ingredient> {
             manifests.insert(artifact.manifest_path);
         }
     }
-    let mut crates: Vec<Ingredient> =
+    let mut crates: Vec<Dependency> =
         manifests.iter().filter_map(|manifest| describe(manifest.as_std_path())).collect();
     crates.sort_by(|a, b| a.purl.cmp(&b.purl));
     crates.dedup_by(|a, b| a.purl == b.purl);
     crates
 }
 
-fn describe(manifest: &Path) -> Option<Ingredient> {
+fn describe(manifest: &Path) -> Option<Dependency> {
     let name = field(manifest, "name")?;
     let version = field(manifest, "version").unwrap_or_else(|| "0.0.0".into());
     // Older crates write a choice of licences with a slash.
     let as_spdx =
         |license: String| license.split('/').map(str::trim).collect::<Vec<_>>().join(" OR ");
-    Some(Ingredient {
+    Some(Dependency {
         purl: Some(format!("pkg:cargo/{name}@{}", version.replace('+', "%2B"))),
         license: field(manifest, "license").map(as_spdx),
         license_files: licenses_in(manifest.parent()?),

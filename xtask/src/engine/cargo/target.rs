@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use fatship_gpu::{Os, Platform, Version};
 use fatship_packaging::Floors;
-use fatship_packaging::build::Ingredient;
+use fatship_packaging::build::Dependency;
 
 use crate::cache::ToolchainsLayout;
 use crate::term::{Problem, Problems};
@@ -65,9 +65,9 @@ impl Rust {
     }
 
     /// Its standard library, which is in every engine.
-    pub fn ingredient(&self) -> Ingredient {
+    pub fn dependency(&self) -> Dependency {
         let (version, license) = (Some(self.version.to_string()), Some("MIT OR Apache-2.0".into()));
-        Ingredient { name: "rust-std".into(), version, license, ..Ingredient::default() }
+        Dependency { name: "rust-std".into(), version, license, ..Dependency::default() }
     }
 
     fn source(&self) -> PathBuf {

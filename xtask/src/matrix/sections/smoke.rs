@@ -1,6 +1,6 @@
 //! The `engine.smoke` and `engine.bench` keys: how an engine is tested and timed.
 
-use fatship_packaging::smoke::{Bench, Reading};
+use fatship_packaging::smoke::{Bench, FigureRule};
 use fatship_packaging::{Run, Smoke};
 
 use crate::matrix::syntax::Shape::{self, List, Record, Text};
@@ -93,7 +93,7 @@ impl Reader<'_> {
             self.refuse(figures, "this bench has no figures", "list one, or remove `bench`");
         }
         for figure in node.list("figures") {
-            let mut reading = Reading::default();
+            let mut reading = FigureRule::default();
             reading.name = parsed(figure, "name").unwrap_or_default();
             reading.unit = parsed(figure, "unit").unwrap_or_default();
             reading.samples = parsed(figure, "samples");

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fatship_feed_gen::PublicKey;
-use fatship_feed_gen::release::{self, SecretKey, Site, Staged};
+use fatship_feed_gen::release::{self, SecretKey, Site, StagedRelease};
 
 use super::interface::{Connection, Destination, Sent};
 use crate::release::notes::Notes;
@@ -43,7 +43,7 @@ impl Connection for Folder {
     }
 
     fn dry_run(&self, outbox: &Path, _notes: &Notes) -> Result<Sent> {
-        let missing = Staged::open(outbox, &self.dir)?.missing()?;
+        let missing = StagedRelease::open(outbox, &self.dir)?.missing()?;
         let actions = missing.iter().map(|file| format!("write {}", self.dir.join(file).display()));
         Ok(Sent { actions: Some(actions.collect()), ..Sent::default() })
     }

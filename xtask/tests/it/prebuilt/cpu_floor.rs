@@ -3,7 +3,7 @@
 use std::fs;
 
 use fatship_packaging::Cpu;
-use fatship_updater::{Pc, Wish, pick};
+use fatship_updater::{Pc, Preferences, pick};
 
 use crate::bundle::{LINUX, engine_for};
 use crate::harness::{Project, manifest, repository};
@@ -29,9 +29,9 @@ fn a_prebuilt_engines_commands_raise_an_undeclared_floor_up_to_pick() {
     let entries: Vec<_> = serde_json::from_value(released["packages"].clone()).unwrap();
     let mut pc = Pc::described(LINUX.parse().unwrap(), &["gfx1030".to_owned()]).unwrap();
     pc.has.cpu = Some(Cpu::V2);
-    assert!(pick(&entries, &pc, &Wish::default()).advice[0].contains("CPU level x86-64-v3"));
+    assert!(pick(&entries, &pc, &Preferences::default()).advice[0].contains("CPU level x86-64-v3"));
     pc.has.cpu = Some(Cpu::V3);
-    assert!(pick(&entries, &pc, &Wish::default()).entry.is_some());
+    assert!(pick(&entries, &pc, &Preferences::default()).entry.is_some());
 }
 
 #[test]

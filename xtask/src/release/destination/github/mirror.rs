@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use fatship_feed_gen::release::Shelves;
+use fatship_feed_gen::release::ReleaseTags;
 use fatship_feed_gen::{Feed, Pointer};
 use octocrab::models::repos::Release;
 
@@ -14,7 +14,7 @@ use crate::term::Problem;
 
 pub struct Mirror {
     dir: tempfile::TempDir,
-    pub shelves: Shelves,
+    pub tags: ReleaseTags,
     /// The newest feed's number.
     pub head: Option<u64>,
     pub(super) releases: Vec<Release>,
@@ -30,20 +30,20 @@ impl Mirror {
         releases.retain(|release| latest.as_ref().is_none_or(|latest| latest.id != release.id));
         releases.extend(latest.clone());
 
-        let mut shelves = Shelves::new(
+        let mut tags = ReleaseTags::new(
             &repository.name.feed_address(),
             &format!("{}/releases/download", repository.url),
         );
         let mut feeds = Vec::new();
         for release in releases.iter().filter(|release| !release.draft) {
-            shelves.add(&release.tag_name, release.assets.iter().filter_map(stated_digest));
+            tags.add(&release.tag_name, release.assets.iter().filter_map(stated_digest));
             feeds
                 .extend(sequence_of(&release.tag_name).map(|sequence| (sequence, release.clone())));
         }
         // As in a folder, the highest counts, whatever is marked as the latest.
         feeds.sort_by_key(|(sequence, _)| std::cmp::Reverse(*sequence));
         let mirror =
-            Self { dir: scratch()?, shelves, head: feeds.first().map(|feed| feed.0), releases };
+            Self { dir: scratch()?, tags, head: feeds.first().map(|feed| feed.0), releases };
         let Some((head, newest)) = feeds.first() else { return Ok(mirror) };
 
         let is_live = latest.is_some_and(|latest| latest.id == newest.id);

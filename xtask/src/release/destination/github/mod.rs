@@ -60,7 +60,7 @@ struct Releases {
 
 impl Connection for Releases {
     fn site(&self, keys: &[SecretKey], trusted: &[PublicKey]) -> Result<Site> {
-        Ok(Site::open_shelves(self.mirror.path(), self.mirror.shelves.clone(), keys, trusted)?)
+        Ok(Site::open_releases(self.mirror.path(), self.mirror.tags.clone(), keys, trusted)?)
     }
 
     fn dry_run(&self, outbox: &Path, notes: &Notes) -> Result<Sent> {

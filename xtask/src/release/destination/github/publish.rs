@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use fatship_feed_gen::Feed;
-use fatship_feed_gen::release::Staged;
+use fatship_feed_gen::release::StagedRelease;
 use fatship_packaging::Package;
 
 use super::limits;
@@ -22,7 +22,7 @@ use crate::util::files;
 pub struct Publication<'a> {
     repository: &'a Repository,
     mirror: &'a Mirror,
-    pub staged: Staged,
+    pub staged: StagedRelease,
     /// Those that are not published yet. The feed's is last.
     releases_to_make: Vec<PendingRelease>,
 }
@@ -34,7 +34,7 @@ impl<'a> Publication<'a> {
         outbox: &Path,
         notes: &Notes,
     ) -> Result<Self> {
-        let staged = Staged::open(outbox, mirror.path())?;
+        let staged = StagedRelease::open(outbox, mirror.path())?;
         let mut publication = Self { repository, mirror, staged, releases_to_make: Vec::new() };
         if mirror.head != Some(publication.feed().sequence) {
             let text =
@@ -84,7 +84,7 @@ impl<'a> Publication<'a> {
         let brought: BTreeSet<&str> =
             archives.iter().map(|(entry, _)| entry.url.as_str()).collect();
         for entry in self.feed().entries().iter().filter(|entry| !known.contains(&entry.url)) {
-            if self.mirror.shelves.path(&entry.url).is_none()
+            if self.mirror.tags.path(&entry.url).is_none()
                 && (same_withdrawals || brought.contains(&*entry.url))
             {
                 return Err(restage(format!(
