@@ -105,7 +105,7 @@ fn an_arch_that_one_unit_lacks_is_partial_and_does_not_run() {
     let report = |args: &[&str]| project.run(&[&["inspect", "lib.so"], args].concat());
     let text = [report(&[]).ok(), report(&["--gpu", "Radeon RX 6600"]).fails(&[])];
     // Sizes change with the compiler's build.
-    let hide = |line: &str| match line.find(" KiB") {
+    let hide = |line: &str| match line.find(" kB") {
         Some(at) => format!("{}#####{}\n", &line[..at - 5], &line[at..]),
         None => format!("{line}\n"),
     };

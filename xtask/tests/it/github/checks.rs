@@ -106,14 +106,14 @@ fn an_asset_of_2_gib_is_refused_before_any_request() {
     grow(&publisher.dir.join(&archive), 2_147_483_648);
     publisher.release(&[&small, &archive]).fails(&[
         "has 2147483648 bytes",
-        "4.88 KiB  lib/huge.dat",
+        "5.0 kB  lib/huge.dat",
         "fewer archs",
     ]);
     assert_eq!(publisher.github.requests(), [""; 0]);
 
     File::create(publisher.dir.join("largest.bin")).unwrap().set_len(2_147_483_647).unwrap();
     let shown = publisher.release(&[&small, "--attach", "largest.bin", "--dry-run"]).ok().stdout;
-    assert!(shown.contains("would upload v1.0.0/largest.bin (2.00 GiB)"), "{shown}");
+    assert!(shown.contains("would upload v1.0.0/largest.bin (2.1 GB)"), "{shown}");
 }
 
 #[test]

@@ -58,7 +58,7 @@ fn a_release_is_built_published_and_picked_from() {
         .replace(&key, "KEY");
     let tag = publisher.names().into_keys().next().unwrap();
     let lines = notes.lines().map(|line| {
-        line.split(" KiB")
+        line.split(" kB")
             .next()
             .unwrap()
             .trim_end_matches(|c: char| c.is_ascii_digit() || "-. ".contains(c))

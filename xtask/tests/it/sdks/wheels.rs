@@ -180,8 +180,11 @@ fn a_bare_rocm_installs_the_current_release_from_a_server_and_says_its_size_firs
     assert_eq!(server.requests(), [""; 0]);
 
     server.fail(Fault::Cut(100), "core-9.9.0-py3-none-linux_x86_64.whl");
-    let cut = build(&project, "gfx1032", &[])
-        .fails(&["Installing ROCm 9.9.0 for linux-x86_64 and gfx1032 (1 MB)", "broke off"]);
+    let cut = build(&project, "gfx1032", &[]).fails(&[
+        "Installing ROCm 9.9.0 for linux-x86_64 and gfx1032 (",
+        " kB)",
+        "broke off",
+    ]);
     assert!(!cut.stderr.contains("secret"), "{}", cut.stderr);
     server.fail(Fault::None, "");
     build(&project, "gfx1032", &[]).ok().says(&["9.9.0, the locked build"]);

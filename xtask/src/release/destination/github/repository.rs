@@ -147,7 +147,11 @@ impl Repository {
 
     /// `name` has passed `limits::check`, and so needs no encoding.
     pub(super) fn upload(&self, release: &Release, name: &str, file: &Path) -> Result<Asset> {
-        let bar = term::bar("Uploading", fs_err::metadata(file)?.len(), "{bytes}/{total_bytes}");
+        let bar = term::bar(
+            "Uploading",
+            fs_err::metadata(file)?.len(),
+            "{decimal_bytes}/{decimal_total_bytes}",
+        );
         bar.set_message(name.to_owned());
         let address = release.upload_url.split('{').next().unwrap_or_default();
         self.api.json(Method::POST, &format!("{address}?name={name}"), Body::File(file, &bar))
