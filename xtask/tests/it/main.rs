@@ -4,6 +4,7 @@ mod ci;
 mod harness;
 mod init;
 mod matrix;
+mod modules;
 mod plan;
 mod terminal;
 
