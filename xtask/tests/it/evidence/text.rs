@@ -36,7 +36,7 @@ fn submit(project: &Maintainer, body: &str, results: &str) -> String {
     ];
     let context = json!({ "github": { "event": { "issue": { "number": 12, "state": "open", "body": body } } } });
     let runner = Runner {
-        project: project,
+        project,
         context,
         machines: BTreeMap::from([("ubuntu-24.04", variables)]),
     };
