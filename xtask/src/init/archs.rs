@@ -7,7 +7,7 @@ use anyhow::Result;
 use fatship_gpu::{Arch, Backend, Catalog, Meaning, Version, join};
 
 use super::dry_run::{
-    ArchList, Defines, Facts, MAX_BYTES, System, arch_variable_backend, is_known, items,
+    ArchList, Defines, Facts, MAX_FILE_BYTES, System, arch_variable_backend, is_known, items,
 };
 use super::explorer::{Explorer, sample_archs};
 use super::notes::Notes;
@@ -17,7 +17,7 @@ use crate::term::Problem;
 use crate::util::files;
 
 /// The CUDA toolkits to choose from. The first serves the most cards.
-const CUDA: [[u32; 2]; 2] = [[12, 9], [13, 0]];
+const CUDA_VERSIONS: [[u32; 2]; 2] = [[12, 9], [13, 0]];
 
 /// Words in the name of a project's own variable for its archs.
 const ARCH_WORDS: [&str; 11] = [
@@ -36,7 +36,7 @@ const ARCH_WORDS: [&str; 11] = [
 
 pub struct Archs {
     pub list: Vec<Arch>,
-    /// Where they come from.
+    /// Where they come from, for a comment in the matrix.
     pub origin: String,
     /// The toolkit that compiles them, for CUDA.
     pub cuda: Option<Version>,
@@ -58,25 +58,32 @@ enum Spelling {
 }
 
 impl Spelling {
-    fn of(self, archs: &[Arch]) -> String {
-        let numbers = archs.iter().filter_map(|arch| match arch {
-            Arch::Nvidia(nvidia) if !nvidia.ptx => Some((nvidia.sm, nvidia.suffix.letter())),
-            _ => None,
-        });
-        let words: Vec<String> = match self {
-            Self::Cmake => return crate::plan::cmake::arch_list(archs),
-            Self::Number => numbers.map(|(sm, letter)| format!("{sm}{letter}")).collect(),
+    /// The archs as a CMake list in this spelling.
+    fn spell(self, archs: &[Arch]) -> String {
+        match self {
+            Self::Cmake => crate::plan::cmake::arch_list(archs),
+            Self::Number => nvidia_list(archs, |sm, suffix| format!("{sm}{suffix}")),
             Self::Dotted => {
-                numbers.map(|(sm, letter)| format!("{}.{}{letter}", sm / 10, sm % 10)).collect()
+                nvidia_list(archs, |sm, suffix| format!("{}.{}{suffix}", sm / 10, sm % 10))
             }
-            Self::Flags => numbers
-                .map(|(sm, letter)| {
-                    format!("-gencode=arch=compute_{sm}{letter},code=sm_{sm}{letter}")
-                })
-                .collect(),
-        };
-        words.join(";")
+            Self::Flags => nvidia_list(archs, |sm, suffix| {
+                format!("-gencode=arch=compute_{sm}{suffix},code=sm_{sm}{suffix}")
+            }),
+        }
     }
+}
+
+/// A CMake list of the NVIDIA archs that are not PTX, each spelled from its number and suffix.
+fn nvidia_list(archs: &[Arch], spell: fn(u16, &str) -> String) -> String {
+    let mut words = Vec::new();
+    for arch in archs {
+        if let Arch::Nvidia(nvidia) = arch
+            && !nvidia.ptx
+        {
+            words.push(spell(nvidia.sm, nvidia.suffix.letter()));
+        }
+    }
+    words.join(";")
 }
 
 /// The cards to build for where the project names none.
@@ -97,7 +104,7 @@ pub fn choose(
     if backend == Backend::Cuda {
         choose_cuda(&mut archs, notes);
     }
-    pass_on(explorer, backend, defines, &mut archs, notes)?;
+    find_arch_variable(explorer, backend, defines, &mut archs, notes)?;
     Ok(archs)
 }
 
@@ -108,89 +115,98 @@ fn listed<'a>(
     notes: &mut Notes,
 ) -> Archs {
     let mut all: Vec<Arch> = Vec::new();
-    let mut first = None;
-    let mut refused = BTreeSet::new();
+    let mut first_place = None;
+    let mut noted_errors = BTreeSet::new();
     for list in lists {
         let (archs, errors) = parse(&list.text, backend);
-        for error in errors.into_iter().filter(|error| refused.insert(error.clone())) {
-            notes.add(format!("{}: left out, since {error}", list.place));
+        for error in errors {
+            if noted_errors.insert(error.clone()) {
+                notes.add(format!("{}: left out, since {error}", list.place));
+            }
         }
         for arch in archs {
             let clashes = |other: &Arch| conflict(other, &arch) || conflict(&arch, other);
             if !all.contains(&arch) && !all.iter().any(clashes) {
                 all.push(arch);
-                first.get_or_insert(&list.place);
+                first_place.get_or_insert(&list.place);
             }
         }
     }
     all.sort();
-    let (list, origin) = match first {
+    let (list, origin) = match first_place {
         Some(place) => (all, format!("from {place}")),
         None => {
             let cards = default_cards(backend);
-            (parse(cards, backend).0, format!("{cards}: the project lists none"))
+            (parse_builtin(cards, backend), format!("{cards}: the project lists none"))
         }
     };
     Archs { list, origin, cuda: None, defines: Defines::new() }
 }
 
+/// Chooses the CUDA version that compiles most of the archs, and drops the others.
 fn choose_cuda(archs: &mut Archs, notes: &mut Notes) {
     let catalog = Catalog::builtin();
-    let lacks = |version: &Version| {
+    let unsupported_count = |version: &Version| {
         archs.list.iter().filter(|arch| !catalog.compiles(version, arch)).count()
     };
-    let Some(version) = CUDA.iter().map(|parts| Version::new(parts)).min_by_key(lacks) else {
+    let Some(version) =
+        CUDA_VERSIONS.iter().map(|parts| Version::new(parts)).min_by_key(unsupported_count)
+    else {
         return;
     };
-    let dropped = join(archs.list.extract_if(.., |arch| !catalog.compiles(&version, arch)));
+    let dropped: Vec<Arch> =
+        archs.list.extract_if(.., |arch| !catalog.compiles(&version, arch)).collect();
     if !dropped.is_empty() {
+        let dropped = join(dropped);
         notes.add(format!("left out {dropped}, for which CUDA {version} does not compile"));
     }
     if archs.list.is_empty() {
-        archs.list = parse(default_cards(Backend::Cuda), Backend::Cuda).0;
+        archs.list = parse_builtin(default_cards(Backend::Cuda), Backend::Cuda);
         archs.origin = default_cards(Backend::Cuda).into();
     }
     archs.cuda = Some(version);
 }
 
-/// Sees whether the project takes the archs that `build` gives, and else finds a variable that it takes.
-fn pass_on(
+/// Makes sure that the project compiles for the archs that `build` gives it.
+///
+/// If it ignores CMake's variable for them, its own variables are tried, each in every spelling.
+/// The one that works goes into `archs.defines`. If none does, the user gets a note.
+fn find_arch_variable(
     explorer: &mut Explorer,
     backend: Backend,
     defines: &Defines,
     archs: &mut Archs,
     notes: &mut Notes,
 ) -> Result<()> {
-    let sample = parse(sample_archs(backend), backend).0;
+    let sample = parse_builtin(sample_archs(backend), backend);
     let facts = explorer.run(System::LINUX, &[backend], defines)?;
-    let lists = final_lists(&facts, backend);
-    let Some(last) = lists.last().filter(|_| compiled(&facts, backend).as_ref() != Some(&sample))
-    else {
+    let Some(last_list) = final_lists(&facts, backend).pop() else { return Ok(()) };
+    let by_default = compiled_archs(&facts, backend);
+    if by_default.as_ref() == Some(&sample) {
         return Ok(());
-    };
-    let mut run_with = |name: &str, value: String| {
+    }
+    let mut compiled_with = |name: &str, value: String| -> Result<Option<Vec<Arch>>> {
         let mut defines = defines.clone();
         defines.insert(name.to_owned(), value);
-        explorer.run(System::LINUX, &[backend], &defines).map(|facts| compiled(&facts, backend))
+        let facts = explorer.run(System::LINUX, &[backend], &defines)?;
+        Ok(compiled_archs(&facts, backend))
     };
 
-    let declared = facts.knobs.iter().filter(|knob| !knob.is_switch).map(|knob| &knob.name);
-    let names = declared.chain(&facts.undefined).filter(|name| has_word(name, &ARCH_WORDS));
-    let names = names.filter(|name| arch_variable_backend(name).is_none()).take(20);
-    for name in names {
-        if run_with(name, Spelling::Cmake.of(&sample))?.as_ref() == Some(&sample) {
+    for name in likely_arch_variables(&facts) {
+        if compiled_with(name, Spelling::Cmake.spell(&sample))?.as_ref() == Some(&sample) {
             archs.defines.insert(name.clone(), "{archs}".into());
             return Ok(());
         }
         for spelling in [Spelling::Number, Spelling::Dotted, Spelling::Flags] {
-            let taken = run_with(name, spelling.of(&sample))?.unwrap_or_default();
-            let machine_code: Vec<Arch> = taken.into_iter().filter(|arch| !arch.is_ptx()).collect();
-            let value = spelling.of(&archs.list);
+            let mut machine_code =
+                compiled_with(name, spelling.spell(&sample))?.unwrap_or_default();
+            machine_code.retain(|arch| !arch.is_ptx());
+            let value = spelling.spell(&archs.list);
             if machine_code != sample || value.is_empty() {
                 continue;
             }
             // The project may add PTX of its own accord.
-            if let Some(list) = run_with(name, value.clone())? {
+            if let Some(list) = compiled_with(name, value.clone())? {
                 archs.list = list;
             }
             archs.defines.insert(name.clone(), value);
@@ -201,8 +217,8 @@ fn pass_on(
         }
     }
 
-    let place = &last.place;
-    notes.add(match compiled(&facts, backend) {
+    let place = &last_list.place;
+    notes.add(match by_default {
         Some(_) => format!(
             "{place} sets the {backend} archs whatever CMake is told; to build for others, remove that"
         ),
@@ -213,15 +229,28 @@ fn pass_on(
     Ok(())
 }
 
+/// The project's own variables whose names suggest that they hold its archs.
+fn likely_arch_variables(facts: &Facts) -> impl Iterator<Item = &String> {
+    const MAX_TRIED: usize = 20;
+    let declared =
+        facts.options.iter().filter(|option| !option.is_boolean).map(|option| &option.name);
+    declared
+        .chain(&facts.undefined)
+        .filter(|name| has_word(name, &ARCH_WORDS) && arch_variable_backend(name).is_none())
+        .take(MAX_TRIED)
+}
+
 /// The arch lists that no later one has replaced.
 fn final_lists(facts: &Facts, backend: Backend) -> Vec<&ArchList> {
-    let own = facts.arch_lists.iter().filter(|list| list.backend == backend);
-    let by_holder: BTreeMap<&str, &ArchList> = own.map(|list| (&*list.holder, list)).collect();
+    let mut by_holder = BTreeMap::new();
+    for list in facts.arch_lists.iter().filter(|list| list.backend == backend) {
+        by_holder.insert(&list.holder, list);
+    }
     by_holder.into_values().collect()
 }
 
-/// What those lists come to, if that is known.
-fn compiled(facts: &Facts, backend: Backend) -> Option<Vec<Arch>> {
+/// The archs that a run compiles for, if all of its final lists are known and valid.
+fn compiled_archs(facts: &Facts, backend: Backend) -> Option<Vec<Arch>> {
     let mut all = BTreeSet::new();
     for list in final_lists(facts, backend) {
         let (archs, errors) = parse(&list.text, backend);
@@ -233,36 +262,46 @@ fn compiled(facts: &Facts, backend: Backend) -> Option<Vec<Arch>> {
     Some(all.into_iter().collect())
 }
 
-/// A list's archs, and its errors. `native` and `all` depend on the machine, and stand for nothing here.
+/// A list's archs, and its errors. `native` and `all` depend on the machine, so they are skipped.
 fn parse(list: &str, backend: Backend) -> (Vec<Arch>, Vec<String>) {
     let known: Vec<&str> = items(list).filter(|item| is_known(item)).collect();
     if known.is_empty() {
         return (Vec::new(), Vec::new());
     }
     let (entries, errors) = Catalog::builtin().parse_list(&known.join(";"));
-    let archs = entries.into_iter().flat_map(|entry| match entry.meaning {
-        Meaning::Archs(archs) => archs,
-        Meaning::Native | Meaning::All { .. } => Vec::new(),
-    });
-    let archs: BTreeSet<Arch> = archs.filter(|arch| arch.vendor().backend() == backend).collect();
-    (archs.into_iter().collect(), errors.iter().map(|error| error.problem.to_string()).collect())
+    let mut archs = BTreeSet::new();
+    for entry in entries {
+        match entry.meaning {
+            Meaning::Archs(named) => archs.extend(named),
+            Meaning::Native | Meaning::All { .. } => {}
+        }
+    }
+    let archs = archs.into_iter().filter(|arch| arch.vendor().backend() == backend).collect();
+    let errors = errors.iter().map(|error| error.problem.to_string()).collect();
+    (archs, errors)
 }
 
-/// Ollama, for one, has its arch lists nowhere else.
+/// The archs of one of `init`'s own lists, which have no errors.
+fn parse_builtin(list: &str, backend: Backend) -> Vec<Arch> {
+    let (archs, _errors) = parse(list, backend);
+    archs
+}
+
+/// The arch lists in CMakePresets.json. Some projects, such as Ollama, have them nowhere else.
 fn presets(root: &Path) -> Result<Vec<ArchList>> {
     const NAME: &str = "CMakePresets.json";
     if !root.join(NAME).is_file() {
         return Ok(Vec::new());
     }
-    let text = files::read_text(&root.join(NAME), MAX_BYTES)?;
+    let text = files::read_text(&root.join(NAME), MAX_FILE_BYTES)?;
     let presets: serde_json::Value = serde_json::from_str(&text).map_err(|error| {
         Problem::new(format!("{NAME} is not JSON: {error}"))
             .help("fix it; CMake cannot read it either")
     })?;
     let presets = presets["configurePresets"].as_array().into_iter().flatten();
+    let variables = presets.filter_map(|preset| preset["cacheVariables"].as_object()).flatten();
     let mut lists = Vec::new();
-    for (name, value) in presets.filter_map(|preset| preset["cacheVariables"].as_object()).flatten()
-    {
+    for (name, value) in variables {
         if let Some(backend) = arch_variable_backend(name) {
             let text = value.as_str().or(value["value"].as_str()).unwrap_or_default().to_owned();
             lists.push(ArchList { backend, text, place: NAME.into(), holder: name.clone() });

@@ -1,4 +1,4 @@
-//! From what dry runs of a CMake project show to its matrix.
+//! Writes a CMake project's matrix from what dry runs of it show.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -7,13 +7,14 @@ use anyhow::Result;
 use fatship_gpu::{Backend, Platform, Version, join};
 use serde_json::{Value, json};
 
-use super::draft::{Draft, IGNORE, product_name, render};
+use super::draft::{Draft, GITIGNORE, product_name, render};
 use super::dry_run::{Defines, System, is_known};
 use super::explorer::{Explorer, GPU_BACKENDS};
 use super::notes::{Notes, one_line};
-use super::outputs::{self, Outputs, Owner, Pattern};
-use super::variants::{self, Build, Variant};
-use super::{settings, version};
+use super::outputs::{self, Outputs};
+use super::patterns::{Owner, Pattern};
+use super::variants::{self, Build, Variant, all_builds};
+use super::{settings, version, warnings};
 use crate::engine::cmake::OLDEST_CMAKE;
 use crate::util::files;
 use crate::util::yaml::scalar;
@@ -22,25 +23,26 @@ use crate::util::yaml::scalar;
 const ROCM_LIBRARIES: [&str; 3] = ["rocblas", "hipblas", "hipblaslt"];
 const CUDA_LIBRARIES: [&str; 5] = ["cublas", "cufft", "curand", "cusolver", "cusparse"];
 
-/// The project's own name counts before `name`, unless that is `chosen`.
-pub fn draft(root: &Path, name: &str, chosen: bool) -> Result<Draft> {
+/// The project's own name replaces `name`, unless the user chose it.
+pub fn draft(root: &Path, name: &str, is_name_chosen: bool) -> Result<Draft> {
     let mut notes = Notes::default();
     let mut explorer = Explorer::new(root);
     let mut settings = settings::choose(&mut explorer)?;
     let project = explorer.run(System::LINUX, &GPU_BACKENDS, &settings.defines)?;
     let mut variants = variants::find(&mut explorer, &settings.defines, &mut notes)?;
     for variant in &mut variants {
-        variant.survey(&mut explorer, &settings.defines, &mut notes)?;
+        variant.dry_run_builds(&mut explorer, &settings.defines, &mut notes)?;
     }
+    // These defines move the outputs, so the builds are run again with them.
     settings.defines.extend(settings::keep_in_tree(&variants));
     for variant in &mut variants {
-        variant.survey(&mut explorer, &settings.defines, &mut notes)?;
+        variant.dry_run_builds(&mut explorer, &settings.defines, &mut notes)?;
     }
     if variants.iter().all(|variant| variant.backend == Backend::Cpu) {
         notes.add("the project enables none of HIP, CUDA and Vulkan, so it gets a CPU package");
     }
-    notes.describe_builds(&variants);
-    notes.describe_missing(&explorer, &variants);
+    warnings::note_build_problems(&variants, &mut notes);
+    warnings::note_missing_backends(&explorer, &variants, &mut notes);
     let outputs = outputs::choose(&variants, &mut notes);
     let version = version::find(root, &project);
     if version.is_none() {
@@ -48,43 +50,69 @@ pub fn draft(root: &Path, name: &str, chosen: bool) -> Result<Draft> {
     }
     notes.add("no package is tested until you fill in `smoke`");
 
-    let own_name = project.name.as_deref().filter(|name| !chosen && is_known(name));
-    let builds = variants.iter().flat_map(|variant| &variant.builds);
-    let oldest_cmake = builds.filter_map(|build| build.facts.oldest_cmake.as_ref()).max();
-    let platforms: BTreeSet<Platform> = variants.iter().flat_map(Variant::platforms).collect();
-    let of_platform = |platform: Platform| {
-        let files = files_of(&outputs, Owner::Platform(platform))?;
-        Some(json!({ "name": platform, "files": files }))
+    let name = match &project.name {
+        Some(own_name) if !is_name_chosen && is_known(own_name) => own_name,
+        _ => name,
     };
-    let describe = |variant| describe(variant, &outputs, settings.needs_avx2);
+    let version = version.map_or("0.1.0".into(), |version| version.to_string());
+    let variant_values: Vec<Value> = variants
+        .iter()
+        .map(|variant| variant_values(variant, &outputs, settings.needs_avx2))
+        .collect();
     let values = json!({
-        "name": scalar(&product_name(own_name.unwrap_or(name))),
-        "version": scalar(&version.map_or("0.1.0".into(), |version| version.to_string())),
-        "cmake": oldest_cmake.filter(|own| **own > Version::new(&OLDEST_CMAKE)),
-        "defines": map(&settings.defines),
+        "name": scalar(&product_name(name)),
+        "version": scalar(&version),
+        "cmake": required_cmake(&variants),
+        "defines": yaml_map(&settings.defines),
         "installs": outputs.is_installed,
         "files": files_of(&outputs, Owner::Engine),
-        "platforms": platforms.into_iter().filter_map(of_platform).collect::<Vec<_>>(),
+        "platforms": platform_values(&variants, &outputs),
         "program": outputs.program.as_deref().map(scalar),
         "avx2": settings.needs_avx2,
         "licence": licence(root).as_deref().map(scalar),
         "hip": variants.iter().any(|variant| variant.backend == Backend::Hip),
         "vulkan": variants.iter().any(|variant| variant.backend == Backend::Vulkan),
         "toolchains": variants.iter().filter_map(toolchain).collect::<Vec<_>>(),
-        "variants": variants.iter().map(describe).collect::<Vec<_>>(),
+        "variants": variant_values,
     });
-    let matrix = render(include_str!("../../templates/init/cmake.yaml"), &values)?;
-
-    // The first build must not depend on tools that fatship does not install.
-    let first = variants.iter().find(|variant| variant.backend != Backend::Vulkan);
-    let selector = match first.filter(|_| variants.len() > 1) {
-        Some(first) => format!(" --variant {}", variant_name(first.backend, settings.needs_avx2)),
-        None => String::new(),
-    };
-    Ok(Draft { matrix, files: vec![IGNORE], notes: notes.into_list(), selector })
+    Ok(Draft {
+        matrix: render(include_str!("../../templates/init/cmake.yaml"), &values)?,
+        files: vec![GITIGNORE],
+        notes: notes.into_list(),
+        selector: first_build_selector(&variants, settings.needs_avx2),
+    })
 }
 
-/// It follows the backend in a package's name, and says whom the package is for.
+/// The oldest CMake that the project accepts, if that is newer than the one that fatship needs.
+fn required_cmake(variants: &[Variant]) -> Option<&Version> {
+    let required =
+        all_builds(variants).filter_map(|build| build.facts.oldest_cmake.as_ref()).max()?;
+    (*required > Version::new(&OLDEST_CMAKE)).then_some(required)
+}
+
+/// The template's values for each platform that has `files` of its own.
+fn platform_values(variants: &[Variant], outputs: &Outputs) -> Vec<Value> {
+    let platforms: BTreeSet<Platform> = variants.iter().flat_map(Variant::platforms).collect();
+    let mut values = Vec::new();
+    for platform in platforms {
+        if let Some(files) = files_of(outputs, Owner::Platform(platform)) {
+            values.push(json!({ "name": platform, "files": files }));
+        }
+    }
+    values
+}
+
+/// Selects one of several variants. Vulkan is avoided, since fatship does not install its tools.
+fn first_build_selector(variants: &[Variant], needs_avx2: bool) -> String {
+    match variants.iter().find(|variant| variant.backend != Backend::Vulkan) {
+        Some(first) if variants.len() > 1 => {
+            format!(" --variant {}", variant_name(first.backend, needs_avx2))
+        }
+        _ => String::new(),
+    }
+}
+
+/// A variant's name, which follows the backend in a package's name and says whom it is for.
 fn variant_name(backend: Backend, needs_avx2: bool) -> &'static str {
     match backend {
         Backend::Hip => "amd",
@@ -95,10 +123,12 @@ fn variant_name(backend: Backend, needs_avx2: bool) -> &'static str {
     }
 }
 
-/// A variant for the template. Text is ready for YAML.
-fn describe(variant: &Variant, outputs: &Outputs, needs_avx2: bool) -> Value {
+/// The template's values for one variant. Their text is ready for YAML.
+fn variant_values(variant: &Variant, outputs: &Outputs, needs_avx2: bool) -> Value {
     let mut defines = variant.defines.clone();
-    defines.extend(variant.archs.iter().flat_map(|archs| archs.defines.clone()));
+    if let Some(archs) = &variant.archs {
+        defines.extend(archs.defines.clone());
+    }
     defines.extend(compiler_defines(variant));
     json!({
         "name": variant_name(variant.backend, needs_avx2),
@@ -106,16 +136,17 @@ fn describe(variant: &Variant, outputs: &Outputs, needs_avx2: bool) -> Value {
         "platforms": join(variant.platforms()),
         "archs": variant.archs.as_ref().map(|archs| join(&archs.list)),
         "origin": variant.archs.as_ref().map(|archs| one_line(&archs.origin)),
-        "defines": map(&defines),
+        "defines": yaml_map(&defines),
         "files": files_of(outputs, Owner::Variant(variant.backend)),
     })
 }
 
-/// What a project needs that does not compile with CMake's own language for the backend.
+/// The defines that name the GPU compiler, for a project that does not reach it through CMake's HIP
+/// or CUDA language.
 fn compiler_defines(variant: &Variant) -> Defines {
     let Some(Build { facts, .. }) = variant.builds.first() else { return Defines::new() };
     let names: &[&str] = match variant.backend {
-        // hip::device makes the C++ sources of whatever links it HIP.
+        // A target that links hip::device compiles its C++ sources as HIP.
         Backend::Hip
             if !facts.languages.contains(&Backend::Hip)
                 || facts.imports.contains("hip::device") =>
@@ -133,6 +164,7 @@ fn compiler_defines(variant: &Variant) -> Defines {
     names.iter().map(|name| ((*name).to_owned(), "{compiler}".to_owned())).collect()
 }
 
+/// A variant's line under `toolchains`, if it needs one.
 fn toolchain(variant: &Variant) -> Option<String> {
     let imports = variant.builds.iter().flat_map(|build| &build.facts.imports);
     let imported: BTreeSet<&str> = imports.map(|name| library_name(name)).collect();
@@ -161,6 +193,7 @@ fn library_name(import: &str) -> &str {
     }
 }
 
+/// The name of the project's licence file.
 fn licence(root: &Path) -> Option<String> {
     let is_licence = |name: &String| {
         ["license", "licence", "copying"].iter().any(|start| name.to_lowercase().starts_with(start))
@@ -169,23 +202,27 @@ fn licence(root: &Path) -> Option<String> {
     paths.map(|path| files::name_of(&path)).find(is_licence)
 }
 
+/// The `files` of one part of the matrix, as a YAML list.
 fn files_of(outputs: &Outputs, owner: Owner) -> Option<String> {
-    Some(format!("[{}]", join(outputs.files.get(&owner)?.iter().map(entry))))
+    let patterns = outputs.files.get(&owner)?;
+    Some(format!("[{}]", join(patterns.iter().map(yaml_pattern))))
 }
 
-fn entry(pattern: &Pattern) -> String {
+fn yaml_pattern(pattern: &Pattern) -> String {
     let from = scalar(&pattern.from);
+    if pattern.to.is_none() && !pattern.is_optional {
+        return from;
+    }
     let to = pattern.to.as_deref().map(|to| format!(", to: {}", scalar(to))).unwrap_or_default();
     let optional = if pattern.is_optional { ", optional: true" } else { "" };
-    if to.is_empty() && optional.is_empty() {
-        from
-    } else {
-        format!("{{ from: {from}{to}{optional} }}")
-    }
+    format!("{{ from: {from}{to}{optional} }}")
 }
 
-fn map(defines: &Defines) -> String {
-    let pair = |(name, value): (&String, &String)| format!("{}: {}", scalar(name), scalar(value));
-    let pairs = join(defines.iter().map(pair));
-    if pairs.is_empty() { pairs } else { format!("{{ {pairs} }}") }
+/// The defines as a YAML map on one line, or no text if there are none.
+fn yaml_map(defines: &Defines) -> String {
+    if defines.is_empty() {
+        return String::new();
+    }
+    let pairs = defines.iter().map(|(name, value)| format!("{}: {}", scalar(name), scalar(value)));
+    format!("{{ {} }}", join(pairs))
 }

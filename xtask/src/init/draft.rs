@@ -4,7 +4,8 @@ use anyhow::Result;
 
 use crate::util::template::{Language, Template};
 
-pub const IGNORE: (&str, &str) = (".gitignore", "/dist\n");
+/// The name and the text of the file that keeps packages out of git.
+pub const GITIGNORE: (&str, &str) = (".gitignore", "/dist\n");
 
 pub struct Draft {
     pub matrix: String,
@@ -12,7 +13,7 @@ pub struct Draft {
     pub files: Vec<(&'static str, &'static str)>,
     /// What the user should check.
     pub notes: Vec<String>,
-    /// What to give a first `build`.
+    /// The arguments to suggest for a first `build`, with a space before them.
     pub selector: String,
 }
 
@@ -20,12 +21,15 @@ pub fn render(template: &str, values: &serde_json::Value) -> Result<String> {
     Template::parse("matrix.yaml", template, Language::Yaml)?.render(values)
 }
 
-/// The nearest to `text` that a matrix takes as a name.
+/// Turns any text into a name that a matrix accepts.
 pub fn product_name(text: &str) -> String {
     const LONGEST: usize = 40;
     let text = text.to_lowercase();
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     let mut name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
     name.truncate(LONGEST);
-    Some(name.trim_matches(['-', '_'])).filter(|name| !name.is_empty()).unwrap_or("engine").into()
+    match name.trim_matches(['-', '_']) {
+        "" => "engine".into(),
+        trimmed => trimmed.into(),
+    }
 }

@@ -16,12 +16,14 @@ const MAX_STEPS: usize = 4_000_000;
 /// The backends that `init` writes variants for, in their order.
 pub const GPU_BACKENDS: [Backend; 3] = [Backend::Hip, Backend::Cuda, Backend::Vulkan];
 
+/// Makes dry runs of a project with different settings, and remembers the result of each.
 pub struct Explorer {
     pub sources: Sources,
     runs: BTreeMap<Setup, Rc<Facts>>,
 }
 
-/// An arch list as `build` gives one, with archs that no project has as its own list.
+/// The arch list that dry runs are given. No project is likely to have it as its own, so it shows
+/// whether the project uses what it is given.
 pub fn sample_archs(backend: Backend) -> &'static str {
     if backend == Backend::Hip { "gfx1032;gfx1101" } else { "80-real;89-real" }
 }
@@ -31,7 +33,7 @@ impl Explorer {
         Self { sources: Sources::new(root), runs: BTreeMap::new() }
     }
 
-    /// A run as `build` would make it, which gives each SDK's backend an arch list.
+    /// A run as `build` would make it: with an arch list for each backend in `sdks`.
     pub fn run(
         &mut self,
         system: System,
@@ -40,8 +42,11 @@ impl Explorer {
     ) -> Result<Rc<Facts>> {
         let mut defines = defines.clone();
         for (backend, names) in [(Backend::Hip, &HIP_ARCHS[..]), (Backend::Cuda, &CUDA_ARCHS)] {
-            for name in names.iter().filter(|_| sdks.contains(&backend)) {
-                defines.insert((*name).into(), sample_archs(backend).into());
+            if !sdks.contains(&backend) {
+                continue;
+            }
+            for &name in names {
+                defines.insert(name.into(), sample_archs(backend).into());
             }
         }
         self.run_without_archs(system, sdks, &defines)
@@ -64,7 +69,7 @@ impl Explorer {
     }
 
     /// Whether the project has taken so much work that a search should stop.
-    pub fn is_spent(&self) -> bool {
+    pub fn is_over_budget(&self) -> bool {
         self.sources.steps > MAX_STEPS
     }
 }

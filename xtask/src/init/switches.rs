@@ -6,12 +6,15 @@ use std::rc::Rc;
 use anyhow::Result;
 use fatship_gpu::Backend;
 
-use super::dry_run::{Defines, Facts, System, truth};
+use super::dry_run::{CmakeOption, Defines, Facts, System, truth};
 use super::explorer::{Explorer, GPU_BACKENDS};
 
-/// The most settings that are changed at once, such as `USE_GPU`, `GPU_API` and another's default.
+/// The most settings that are changed at once. A project may need three: `USE_GPU`, `GPU_API`, and
+/// turning off the backend that is on by default.
 const MAX_CHANGES: usize = 3;
 const MAX_TRIES: usize = 200;
+/// In a project with no more options than this, trying them all is cheap.
+const FEW_OPTIONS: usize = 30;
 
 /// Words in the name of a variable that may choose any backend.
 const GENERAL_WORDS: [&str; 12] = [
@@ -29,8 +32,8 @@ const GENERAL_WORDS: [&str; 12] = [
     "TARGET",
 ];
 
-/// What a backend goes by, in a variable's name or as its value.
-pub fn words(backend: Backend) -> &'static [&'static str] {
+/// The words that stand for a backend, in a variable's name or as its value.
+pub fn backend_words(backend: Backend) -> &'static [&'static str] {
     match backend {
         Backend::Hip => &["HIP", "ROCM", "HIPBLAS", "AMD", "AMDGPU"],
         Backend::Cuda => &["CUDA", "CUBLAS", "NVIDIA"],
@@ -41,6 +44,9 @@ pub fn words(backend: Backend) -> &'static [&'static str] {
     }
 }
 
+/// A variable's name, and the value to give it.
+type Change = (String, String);
+
 /// Settings, and what a dry run with them found.
 #[derive(Clone)]
 pub struct Attempt {
@@ -49,7 +55,8 @@ pub struct Attempt {
     pub facts: Rc<Facts>,
 }
 
-/// What is wrong with an attempt. The worst comes first, so that the least is the best.
+/// What is wrong with an attempt. The fields go from the worst flaw to the mildest, so the attempt
+/// that compares as least is the best.
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Flaws {
     lacks_backend: bool,
@@ -74,19 +81,22 @@ impl Flaws {
     }
 }
 
-/// Which variables a search changes. Each takes in those before it.
+/// Which variables a search changes. Each scope includes those before it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Reach {
+enum Scope {
     /// The project's options and cache strings whose names speak of a GPU.
     Declared,
-    /// Such variables that it only reads. Many are its own, which users are not meant to set.
+    /// Variables with such names that the project reads without declaring them. They are tried
+    /// later, since many are internal.
     Undeclared,
     /// Every option.
     All,
 }
 
+/// A search for one backend's settings.
 struct Search<'a> {
     explorer: &'a mut Explorer,
+    /// The defines that every attempt has, which the search leaves alone.
     base: &'a Defines,
     backend: Backend,
     sdks: Vec<Backend>,
@@ -117,23 +127,25 @@ fn has_backend(attempt: &Attempt, backend: Backend) -> bool {
 impl Search<'_> {
     fn run(&mut self) -> Result<Attempt> {
         let mut best = self.attempt(Defines::new())?;
-        for reach in [Reach::Declared, Reach::Undeclared, Reach::All] {
-            if reach == Reach::All && !self.is_worth_every_option(&best) {
+        for scope in [Scope::Declared, Scope::Undeclared, Scope::All] {
+            if scope == Scope::All && !self.is_worth_every_option(&best) {
                 break;
             }
-            self.improve(&mut best, reach)?;
-            if Flaws::of(&best.facts, self.backend).has_right_backends() {
+            self.improve(&mut best, scope)?;
+            if self.flaws(&best).has_right_backends() {
                 break;
             }
         }
         Ok(best)
     }
 
-    /// A large project has hundreds of options, and most projects lack one of the backends.
+    /// Whether to try options whose names do not suggest a GPU. That is slow in a project with
+    /// hundreds of them, and in vain if it has no code for the backend.
     fn is_worth_every_option(&self, best: &Attempt) -> bool {
         let name = self.backend.name().to_uppercase();
-        let is_mentioned = self.explorer.sources.mentions.iter().any(|m| m.name == name);
-        has_backend(best, self.backend) || is_mentioned || best.facts.knobs.len() <= 30
+        let is_mentioned =
+            self.explorer.sources.mentions.iter().any(|mention| mention.name == name);
+        has_backend(best, self.backend) || is_mentioned || best.facts.options.len() <= FEW_OPTIONS
     }
 
     fn attempt(&mut self, changes: Defines) -> Result<Attempt> {
@@ -144,13 +156,13 @@ impl Search<'_> {
     }
 
     /// Tries one change, then two, and so on, but builds only on changes that made a difference.
-    fn improve(&mut self, best: &mut Attempt, reach: Reach) -> Result<()> {
+    fn improve(&mut self, best: &mut Attempt, scope: Scope) -> Result<()> {
         let mut queue = VecDeque::from([self.attempt(Defines::new())?]);
         let mut tried = BTreeSet::new();
         while let Some(parent) = queue.pop_front() {
-            for (name, value) in self.moves(&parent, reach) {
-                let is_done = Flaws::of(&best.facts, self.backend) == Flaws::default();
-                if is_done || tried.len() >= MAX_TRIES || self.explorer.is_spent() {
+            for (name, value) in self.next_changes(&parent, scope) {
+                let is_done = self.flaws(best) == Flaws::default();
+                if is_done || tried.len() >= MAX_TRIES || self.explorer.is_over_budget() {
                     return Ok(());
                 }
                 let mut changes = parent.changes.clone();
@@ -159,22 +171,10 @@ impl Search<'_> {
                     continue;
                 }
                 let child = self.attempt(changes)?;
-                let flaws = Flaws::of(&child.facts, self.backend);
-                if flaws < Flaws::of(&best.facts, self.backend) {
+                if self.flaws(&child) < self.flaws(best) {
                     *best = child.clone();
                 }
-                let before = Flaws::of(&parent.facts, self.backend);
-                let offers_more = child.facts.knobs.len() > parent.facts.knobs.len()
-                    || !child.facts.undefined.is_subset(&parent.facts.undefined);
-                // Turning on another backend leads nowhere, unless a string then chooses among them.
-                let is_detour = flaws.other_backends > before.other_backends
-                    && flaws.lacks_backend
-                    && !child.changes.keys().any(|name| has_word(name, &GENERAL_WORDS));
-                let is_promising = match Flaws::of(&best.facts, self.backend).has_right_backends() {
-                    true => flaws < before,
-                    false => (flaws != before || offers_more) && !is_detour,
-                };
-                if is_promising && child.changes.len() < MAX_CHANGES {
+                if self.is_promising(&child, &parent, best) && child.changes.len() < MAX_CHANGES {
                     queue.push_back(child);
                 }
             }
@@ -182,52 +182,100 @@ impl Search<'_> {
         Ok(())
     }
 
+    fn flaws(&self, attempt: &Attempt) -> Flaws {
+        Flaws::of(&attempt.facts, self.backend)
+    }
+
+    /// Whether further changes should be tried on top of `child`, which is `parent` with one more.
+    fn is_promising(&self, child: &Attempt, parent: &Attempt, best: &Attempt) -> bool {
+        let before = self.flaws(parent);
+        let after = self.flaws(child);
+        if self.flaws(best).has_right_backends() {
+            return after < before;
+        }
+        let reveals_variables = child.facts.options.len() > parent.facts.options.len()
+            || !child.facts.undefined.is_subset(&parent.facts.undefined);
+        // Turning on another backend leads nowhere, unless a string then chooses among them.
+        let is_detour = after.other_backends > before.other_backends
+            && after.lacks_backend
+            && !child.changes.keys().any(|name| is_general(name));
+        (after != before || reveals_variables) && !is_detour
+    }
+
     /// The single changes to try, in the order of the project's declarations: its own options come
     /// before those of a library within it, and are the ones that its users are meant to set.
-    fn moves(&self, from: &Attempt, reach: Reach) -> Vec<(String, String)> {
-        let mut moves = Vec::new();
-        let add_choices = |moves: &mut Vec<(String, String)>, name: &String| {
-            let choices = self.explorer.sources.choices.iter();
-            let own = choices.filter(|word| words(self.backend).contains(&&*word.to_uppercase()));
-            moves.extend(own.map(|word| (name.clone(), word.clone())));
-            moves.push((name.clone(), self.backend.name().to_owned()));
-            moves.push((name.clone(), self.backend.name().to_uppercase()));
-        };
-        let names_own = |name: &str| has_word(name, words(self.backend));
-        let is_general = |name: &str| has_word(name, &GENERAL_WORDS);
-        for knob in &from.facts.knobs {
-            if !knob.is_switch {
-                let holds_backend = names_gpu(&knob.value) || has_word(&knob.value, &["CPU"]);
-                if holds_backend || is_general(&knob.name) || reach == Reach::All {
-                    add_choices(&mut moves, &knob.name);
-                }
-                continue;
-            }
-            let is_on = truth(&knob.value) == Some(true);
-            let is_likely =
-                names_own(&knob.name) || is_general(&knob.name) || (is_on && names_gpu(&knob.name));
-            if is_likely || reach == Reach::All {
-                moves.push((knob.name.clone(), if is_on { "OFF" } else { "ON" }.to_owned()));
+    fn next_changes(&self, from: &Attempt, scope: Scope) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for option in &from.facts.options {
+            changes.extend(self.changes_of_option(option, scope));
+        }
+        if scope >= Scope::Undeclared {
+            for name in &from.facts.undefined {
+                changes.extend(self.changes_of_undeclared(name, scope));
             }
         }
-        if reach >= Reach::Undeclared {
-            let is_variable = |name: &&String| name.contains('_') || !names_gpu(name);
-            for name in from.facts.undefined.iter().filter(is_variable) {
-                if is_general(name) || reach == Reach::All {
-                    add_choices(&mut moves, name);
-                }
-                if (names_own(name) || is_general(name)) && !name.ends_with("_FOUND") {
-                    moves.push((name.clone(), "ON".into()));
-                }
+        changes
+            .retain(|(name, _)| !from.changes.contains_key(name) && !self.base.contains_key(name));
+        changes
+    }
+
+    /// Flips a boolean option, or sets a text option to the backend's name.
+    fn changes_of_option(&self, option: &CmakeOption, scope: Scope) -> Vec<Change> {
+        let name = &option.name;
+        let is_in_scope = scope == Scope::All || is_general(name);
+        if option.is_boolean {
+            let is_on = truth(&option.value) == Some(true);
+            if is_in_scope || self.names_backend(name) || (is_on && names_gpu(name)) {
+                let flipped = if is_on { "OFF" } else { "ON" };
+                return vec![(name.clone(), flipped.to_owned())];
+            }
+        } else if is_in_scope || names_gpu(&option.value) || has_word(&option.value, &["CPU"]) {
+            return self.changes_to_backend_name(name);
+        }
+        Vec::new()
+    }
+
+    /// The type of an undeclared variable is not known, so it is tried as text and as a boolean.
+    fn changes_of_undeclared(&self, name: &str, scope: Scope) -> Vec<Change> {
+        let mut changes = Vec::new();
+        // A bare word such as CUDA in `if(API STREQUAL CUDA)` is a value, and not a variable.
+        if !name.contains('_') && names_gpu(name) {
+            return changes;
+        }
+        if is_general(name) || scope == Scope::All {
+            changes.extend(self.changes_to_backend_name(name));
+        }
+        if (self.names_backend(name) || is_general(name)) && !name.ends_with("_FOUND") {
+            changes.push((name.to_owned(), "ON".into()));
+        }
+        changes
+    }
+
+    /// Sets a variable to each of the project's own words for the backend, and then to fatship's.
+    fn changes_to_backend_name(&self, variable: &str) -> Vec<Change> {
+        let mut values = Vec::new();
+        for choice in &self.explorer.sources.choices {
+            if backend_words(self.backend).contains(&choice.to_uppercase().as_str()) {
+                values.push(choice.clone());
             }
         }
-        moves.retain(|(name, _)| !from.changes.contains_key(name) && !self.base.contains_key(name));
-        moves
+        values.push(self.backend.name().to_owned());
+        values.push(self.backend.name().to_uppercase());
+        values.into_iter().map(|value| (variable.to_owned(), value)).collect()
+    }
+
+    fn names_backend(&self, name: &str) -> bool {
+        has_word(name, backend_words(self.backend))
     }
 }
 
+/// Whether a variable's name suggests that it chooses among backends, as `GPU_API` does.
+fn is_general(name: &str) -> bool {
+    has_word(name, &GENERAL_WORDS)
+}
+
 fn names_gpu(text: &str) -> bool {
-    GPU_BACKENDS.iter().any(|backend| has_word(text, words(*backend)))
+    GPU_BACKENDS.iter().any(|backend| has_word(text, backend_words(*backend)))
 }
 
 /// Whether one of the parts of a name such as `WITH_CUDA` is among these words.

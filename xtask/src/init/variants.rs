@@ -6,9 +6,9 @@ use anyhow::Result;
 use fatship_gpu::{Backend, Os, Platform};
 
 use super::archs::{self, Archs};
-use super::dry_run::{Defines, Facts, Kind, System, is_known, truth};
+use super::dry_run::{Defines, Facts, System, TargetKind, is_known, truth};
 use super::explorer::{Explorer, GPU_BACKENDS};
-use super::notes::Notes;
+use super::notes::{Notes, excerpt};
 use super::switches::{self, Attempt};
 
 pub struct Variant {
@@ -20,6 +20,7 @@ pub struct Variant {
     pub builds: Vec<Build>,
 }
 
+/// The dry run of a variant on one system.
 pub struct Build {
     pub system: System,
     pub facts: Rc<Facts>,
@@ -33,8 +34,8 @@ impl Variant {
         platforms
     }
 
-    /// Makes the dry runs, and leaves out a platform on which the project refuses the backend.
-    pub fn survey(
+    /// Fills `builds`, and leaves out a platform on which the project refuses the backend.
+    pub fn dry_run_builds(
         &mut self,
         explorer: &mut Explorer,
         base: &Defines,
@@ -46,24 +47,36 @@ impl Variant {
         let on_linux = explorer.run(System::LINUX, &[backend], &defines)?;
         self.builds.clear();
         for platform in platforms(backend) {
-            let mut runs = Vec::new();
+            let mut usable = Vec::new();
+            let mut last_refusal = None;
             for system in System::all_for(platform) {
-                let cannot_cross = [Backend::Cuda, Backend::Vulkan].contains(&backend);
-                if !(system.is_mingw && cannot_cross) {
-                    runs.push(Build { system, facts: explorer.run(system, &[backend], &defines)? });
+                if system.is_mingw && !can_cross_compile(backend) {
+                    continue;
+                }
+                let facts = explorer.run(system, &[backend], &defines)?;
+                match refusal(&facts, &on_linux, backend) {
+                    Some(why) => last_refusal = Some(why),
+                    None => usable.push(Build { system, facts }),
                 }
             }
-            let refusals: Vec<_> =
-                runs.iter().map(|run| refusal(&run.facts, &on_linux, backend)).collect();
-            if let Some(Some(why)) = refusals.iter().max_by_key(|refusal| refusal.is_none()) {
+            if usable.is_empty()
+                && let Some(why) = last_refusal
+            {
                 notes.add(format!("left out {platform} for {backend}: {why}"));
-                continue;
             }
-            let usable = runs.into_iter().zip(refusals).filter(|(_, refusal)| refusal.is_none());
-            self.builds.extend(usable.map(|(build, _)| build));
+            self.builds.extend(usable);
         }
         Ok(())
     }
+}
+
+pub fn all_builds(variants: &[Variant]) -> impl Iterator<Item = &Build> {
+    variants.iter().flat_map(|variant| &variant.builds)
+}
+
+/// Whether a backend's Windows package can be built on another system, with MinGW.
+pub fn can_cross_compile(backend: Backend) -> bool {
+    !matches!(backend, Backend::Cuda | Backend::Vulkan)
 }
 
 /// Linux and Windows, and this PC's own platform if the backend runs there.
@@ -80,16 +93,41 @@ fn platforms(backend: Backend) -> Vec<Platform> {
 
 /// Why a run on another system does not give what the one on Linux gives.
 fn refusal(run: &Facts, on_linux: &Facts, backend: Backend) -> Option<String> {
-    if let Some((place, text)) =
-        run.errors.iter().find(|(at, _)| !on_linux.errors.contains_key(*at))
-    {
-        return Some(format!("{place} stops with \"{}\"", super::notes::excerpt(text)));
+    for (place, text) in &run.errors {
+        if !on_linux.errors.contains_key(place) {
+            return Some(format!("{place} stops with \"{}\"", excerpt(text)));
+        }
     }
     let is_lost = on_linux.backends.contains_key(&backend) && !run.backends.contains_key(&backend);
     is_lost.then(|| "the project does not use that backend there".to_owned())
 }
 
+/// The project's variants, with no `builds` yet.
 pub fn find(explorer: &mut Explorer, base: &Defines, notes: &mut Notes) -> Result<Vec<Variant>> {
+    let found = find_backends(explorer, base)?;
+    let mut variants = Vec::new();
+    for (backend, attempt) in &found {
+        let backend = *backend;
+        note_doubts(backend, &attempt.facts, notes);
+        let mut defines = attempt.changes.clone();
+        for name in found.iter().flat_map(|(_, other)| other.changes.keys()) {
+            if let Some(value) = default_value(&attempt.facts, name) {
+                defines.entry(name.clone()).or_insert(value);
+            }
+        }
+        let mut all_defines = base.clone();
+        all_defines.extend(defines.clone());
+        let archs = match backend.vendor() {
+            Some(_) => Some(archs::choose(explorer, backend, &all_defines, notes)?),
+            None => None,
+        };
+        variants.push(Variant { backend, defines, archs, builds: Vec::new() });
+    }
+    Ok(variants)
+}
+
+/// Each backend that the project can build for, with the settings that make it do so.
+fn find_backends(explorer: &mut Explorer, base: &Defines) -> Result<Vec<(Backend, Attempt)>> {
     let mut found: Vec<(Backend, Attempt)> = Vec::new();
     for backend in GPU_BACKENDS {
         if let Some(attempt) = switches::find(explorer, base, backend)? {
@@ -101,57 +139,47 @@ pub fn find(explorer: &mut Explorer, base: &Defines, notes: &mut Notes) -> Resul
     {
         found.push((Backend::Cpu, cpu));
     }
-    // HIP that is compiled for NVIDIA cards, say, is one build and not two.
     let all = found.clone();
-    found.retain(|(backend, attempt)| {
-        let is_twin = |(other, twin): &(Backend, Attempt)| {
-            other < backend
-                && twin.changes == attempt.changes
-                && twin.facts.backends.contains_key(backend)
-        };
-        !all.iter().any(is_twin)
-    });
+    found.retain(|(backend, attempt)| !repeats_earlier_backend(*backend, attempt, &all));
+    Ok(found)
+}
 
-    let mut variants = Vec::new();
-    for (backend, attempt) in &found {
-        let backend = *backend;
-        describe_doubts(backend, &attempt.facts, notes);
-        let mut defines = attempt.changes.clone();
-        for name in found.iter().flat_map(|(_, other)| other.changes.keys()) {
-            if let Some(value) = kept_value(&attempt.facts, name) {
-                defines.entry(name.clone()).or_insert(value);
-            }
-        }
-        let mut whole = base.clone();
-        whole.extend(defines.clone());
-        let archs = match backend.vendor() {
-            Some(_) => Some(archs::choose(explorer, backend, &whole, notes)?),
-            None => None,
-        };
-        variants.push(Variant { backend, defines, archs, builds: Vec::new() });
-    }
-    Ok(variants)
+/// Whether an earlier backend has the same settings and uses this one too. HIP that is compiled for
+/// NVIDIA cards, for example, is one build and not two.
+fn repeats_earlier_backend(
+    backend: Backend,
+    attempt: &Attempt,
+    all: &[(Backend, Attempt)],
+) -> bool {
+    all.iter().any(|(other_backend, other)| {
+        *other_backend < backend
+            && other.changes == attempt.changes
+            && other.facts.backends.contains_key(&backend)
+    })
 }
 
 /// Whether a run with no GPU backend is a build that the project means to offer.
 fn is_cpu_build(cpu: &Facts, gpus: &[(Backend, Attempt)]) -> bool {
-    let ships = |facts: &Facts| facts.targets.iter().any(|target| target.kind != Kind::Other);
+    let ships = |facts: &Facts| facts.targets.iter().any(|target| target.kind != TargetKind::Other);
     let is_as_good = |gpu: &Facts| {
         cpu.errors.keys().all(|place| gpu.errors.contains_key(place)) && (ships(cpu) || !ships(gpu))
     };
     gpus.is_empty() || gpus.iter().any(|(_, gpu)| is_as_good(&gpu.facts))
 }
 
-/// The default of a variable that another variant sets, so that each variant says what it is.
-fn kept_value(facts: &Facts, name: &str) -> Option<String> {
-    let knob = facts.knob(name).filter(|knob| is_known(&knob.value))?;
-    match truth(&knob.value).filter(|_| knob.is_switch) {
-        Some(is_on) => Some(if is_on { "ON" } else { "OFF" }.to_owned()),
-        None => Some(knob.value.clone()),
+/// An option's value in this run. A variant spells out each option that another variant changes, so
+/// that the matrix shows how they differ.
+fn default_value(facts: &Facts, name: &str) -> Option<String> {
+    let option = facts.option(name).filter(|option| is_known(&option.value))?;
+    match truth(&option.value) {
+        Some(true) if option.is_boolean => Some("ON".into()),
+        Some(false) if option.is_boolean => Some("OFF".into()),
+        _ => Some(option.value.clone()),
     }
 }
 
-fn describe_doubts(backend: Backend, facts: &Facts, notes: &mut Notes) {
+/// Notes each reason why the variant may not build for just its backend.
+fn note_doubts(backend: Backend, facts: &Facts, notes: &mut Notes) {
     if facts.backends.get(&backend) == Some(&false) {
         notes.add(format!(
             "whether the project builds for {backend} depends on something that only CMake can find out; check that variant's `defines`"

@@ -4,14 +4,15 @@ use anyhow::Result;
 use fatship_gpu::Version;
 use fatship_packaging::build::is_native_flag;
 
-use super::expand::MAX_VALUE;
-use super::flow::Flow;
-use super::script::Command;
-use super::values::{UNKNOWN, after, has, is_known};
-use super::{Gap, Knob, Run};
+use super::body::Flow;
+use super::facts::{Caveat, CmakeOption};
+use super::gpu::arch_variable_backend;
+use super::script::{self, Command};
+use super::state::Run;
+use super::values::{BUILD_TREE, after, has, is_known};
 
-/// Commands that ask the machine, and put the answer into their first argument.
-const ANSWER_FIRST: [&str; 11] = [
+/// Commands whose result only a real run could give. Their first argument is the output variable.
+const QUERY_COMMANDS: [&str; 11] = [
     "find_file",
     "find_library",
     "find_path",
@@ -25,20 +26,20 @@ const ANSWER_FIRST: [&str; 11] = [
     "try_run",
 ];
 
-/// The keywords before the variables that other such commands set.
-const ANSWER_AFTER: [&str; 5] =
+/// The keywords before the output variables of `execute_process` and similar commands.
+const OUTPUT_KEYWORDS: [&str; 5] =
     ["OUTPUT_VARIABLE", "ERROR_VARIABLE", "RESULT_VARIABLE", "RESULT", "OUTPUT"];
 
 impl Run<'_> {
-    pub(super) fn command(&mut self, command: &Command) -> Result<Flow> {
-        let args = self.values(&command.args);
+    pub(super) fn run_command(&mut self, command: &Command) -> Result<Flow> {
+        let args = self.expand_to_text(&command.args);
         if let Some(function) = self.functions.get(&command.name).cloned() {
             // A function that may call itself, say for each subfolder, is followed once.
             if !self.is_certain && self.open_calls.contains(&command.name) {
                 return Ok(Flow::Next);
             }
             self.open_calls.push(command.name.clone());
-            let flow = self.call(&function, &args);
+            let flow = self.call_function(&function, &args);
             self.open_calls.pop();
             return flow;
         }
@@ -52,13 +53,13 @@ impl Run<'_> {
                 self.facts.oldest_cmake = self.facts.oldest_cmake.take().max(version);
             }
             "project" => self.project(first, rest),
-            "option" => self.declare(first, rest.get(1).map_or("OFF", String::as_str), true),
+            "option" => self.declare_option(first, rest.get(1).map_or("OFF", String::as_str), true),
             "cmake_dependent_option" => self.dependent_option(&args),
             "set" => self.set(command, first, rest),
             "unset" if has(rest, "CACHE") => self.variables.set_cached(first, None),
             "unset" => self.set(command, first, rest),
-            "list" => self.changing_arch_lists(command, &args, Self::list),
-            "string" => self.changing_arch_lists(command, &args, Self::string),
+            "list" => self.watch_arch_lists(command, &args, Self::list),
+            "string" => self.watch_arch_lists(command, &args, Self::string),
             "file" => self.file(&args),
             "get_filename_component" => self.filename_component(&args),
             "cmake_parse_arguments" => self.parse_arguments(&args),
@@ -69,52 +70,49 @@ impl Run<'_> {
             "cuda_select_nvcc_arch_flags" => self.select_nvcc_flags(first, rest),
             "externalproject_add" if !has(rest, "URL") && !has(rest, "GIT_REPOSITORY") => {}
             "fetchcontent_makeavailable" | "externalproject_add" | "cpmaddpackage" => {
-                self.facts.gaps.insert(Gap::Download { place: command.place() });
+                self.facts.caveats.insert(Caveat::Download { place: command.place() });
             }
             "add_compile_options" | "add_definitions" | "target_compile_options" => {
                 self.compile_flags(command, &args);
             }
             _ => {
-                self.target_command(command, &args);
-                self.forget_answers(&command.name, &args);
+                self.run_target_command(command, &args);
+                self.make_outputs_unknown(&command.name, &args);
             }
         }
         Ok(Flow::Next)
     }
 
-    /// Sets a variable, to an unknown value for `None`.
-    pub(super) fn assign(&mut self, name: &str, value: Option<String>) {
-        let value = value.filter(|value| value.len() <= MAX_VALUE);
-        self.variables.set(name, value.as_deref().unwrap_or(UNKNOWN));
-    }
-
-    fn forget_answers(&mut self, command: &str, args: &[String]) {
+    /// For a command that a dry run does not carry out, sets its output variables to unknown.
+    fn make_outputs_unknown(&mut self, command: &str, args: &[String]) {
         if ["find_library", "find_path"].contains(&command) {
-            self.searches.extend(args.first().cloned());
+            self.search_variables.extend(args.first().cloned());
         }
-        let mut answers: Vec<&String> = Vec::new();
-        if ANSWER_FIRST.contains(&command) {
-            answers.extend(args.first());
+        let mut outputs: Vec<&String> = Vec::new();
+        if QUERY_COMMANDS.contains(&command) {
+            outputs.extend(args.first());
         } else if command == "math" {
-            answers.extend(args.get(1));
+            outputs.extend(args.get(1));
         } else if ["execute_process", "cmake_host_system_information", "check_ipo_supported"]
             .contains(&command)
         {
-            answers.extend(ANSWER_AFTER.iter().filter_map(|keyword| after(args, keyword).first()));
+            outputs
+                .extend(OUTPUT_KEYWORDS.iter().filter_map(|keyword| after(args, keyword).first()));
         } else if command.starts_with("check_") || command == "cmake_path" {
-            answers.extend(args.last());
+            outputs.extend(args.last());
         } else if command.starts_with("pkg_") {
             self.package_prefixes.insert(format!("{}_", args[0].to_uppercase()));
         }
-        for name in answers {
+        for name in outputs {
             self.assign(name, None);
         }
     }
 
-    /// A run goes on after an error that is certain, since the rest may still be worth knowing.
+    /// `message(FATAL_ERROR)`. A run goes on after an error that is certain, since the rest may
+    /// still be worth knowing.
     fn fail(&mut self, command: &Command, words: &[String]) -> Flow {
         if !self.is_certain {
-            self.last_stop = Some((command.place(), words.concat()));
+            self.last_uncertain_error = Some((command.place(), words.concat()));
             return Flow::Stop;
         }
         self.facts.errors.insert(command.place(), words.concat());
@@ -129,7 +127,7 @@ impl Run<'_> {
             self.variables.set("CMAKE_PROJECT_NAME", name);
         }
         self.variables.set("PROJECT_NAME", name);
-        let is_top_level = if self.folder.binary == super::BUILD_TREE { "ON" } else { "OFF" };
+        let is_top_level = if self.folder.binary == BUILD_TREE { "ON" } else { "OFF" };
         for prefix in ["PROJECT", name] {
             self.variables.set(&format!("{prefix}_SOURCE_DIR"), &self.folder.source);
             self.variables.set(&format!("{prefix}_BINARY_DIR"), &self.folder.binary);
@@ -144,28 +142,30 @@ impl Run<'_> {
         self.enable_languages(languages);
     }
 
-    /// Offers a cache variable, unless the project has already given that name a value of its own.
-    fn declare(&mut self, name: &str, default: &str, is_switch: bool) {
-        if is_switch && self.variables.normal(name).is_some() {
+    /// Declares a cache variable. As in CMake, an option gives way to a normal variable of its
+    /// name.
+    fn declare_option(&mut self, name: &str, default: &str, is_boolean: bool) {
+        if is_boolean && self.variables.normal(name).is_some() {
             return;
         }
         if self.variables.cached(name).is_none() {
             self.variables.set_cached(name, Some(default));
         }
-        self.steps += self.facts.knobs.len() / 64;
-        if self.facts.knob(name).is_none() {
+        self.steps += self.facts.options.len() / 64;
+        if self.facts.option(name).is_none() {
             let value = self.variables.cached(name).unwrap_or_default().to_owned();
-            self.facts.knobs.push(Knob { name: name.to_owned(), value, is_switch });
+            self.facts.options.push(CmakeOption { name: name.to_owned(), value, is_boolean });
         }
     }
 
     fn dependent_option(&mut self, args: &[String]) {
         let [name, _, default, conditions @ .., otherwise] = args else { return };
+        // Every condition in the list must hold.
         let text = format!("if(({}))", conditions.join(";").replace(';', ") AND ("));
-        let condition = super::script::commands("", &text).pop();
-        match condition.and_then(|command| self.holds(&command.args)) {
+        let condition = script::commands("", &text).pop();
+        match condition.and_then(|command| self.evaluate(&command.args)) {
             Some(false) => self.variables.set(name, otherwise),
-            _ => self.declare(name, default, true),
+            _ => self.declare_option(name, default, true),
         }
     }
 
@@ -173,15 +173,15 @@ impl Run<'_> {
         let values = args.split(|arg| arg == "CACHE" || arg == "PARENT_SCOPE").next();
         let values = values.unwrap_or_default();
         let value = values.join(";");
-        let kind = after(args, "CACHE").first().map(String::as_str);
-        match kind {
-            Some(kind) if kind == "INTERNAL" || has(args, "FORCE") => {
+        let cache_type = after(args, "CACHE").first().map(String::as_str);
+        match cache_type {
+            Some(cache_type) if cache_type == "INTERNAL" || has(args, "FORCE") => {
                 self.variables.set_cached(name, Some(&value));
                 self.variables.unset(name);
             }
-            Some(kind) => {
+            Some(cache_type) => {
                 let is_given = self.variables.cached(name).is_some();
-                self.declare(name, &value, kind == "BOOL");
+                self.declare_option(name, &value, cache_type == "BOOL");
                 if is_given {
                     return;
                 }
@@ -192,58 +192,63 @@ impl Run<'_> {
             None if values.is_empty() => return self.variables.unset(name),
             None => self.variables.set(name, &value),
         }
-        self.note_value(command, name, &value);
+        self.record_value(command, name, &value);
     }
 
-    /// Runs a command that may change the arch lists and flags that it names.
-    fn changing_arch_lists(
+    /// Runs a command, and records each arch list or flags variable that it changes.
+    fn watch_arch_lists(
         &mut self,
         command: &Command,
         args: &[String],
         change: fn(&mut Self, &[String]),
     ) {
-        let names = args.iter().filter(|name| is_watched(name));
-        let before: Vec<_> =
-            names.map(|name| (name, self.variables.get(name).map(str::to_owned))).collect();
+        let mut before = Vec::new();
+        for name in args.iter().filter(|name| may_hold_archs(name)) {
+            before.push((name, self.variables.get(name).map(str::to_owned)));
+        }
         change(self, args);
         for (name, old) in before {
             let new = self.variables.get(name).map(str::to_owned);
             if new != old {
-                self.note_value(command, name, &new.unwrap_or_default());
+                self.record_value(command, name, &new.unwrap_or_default());
             }
         }
     }
 
-    fn note_value(&mut self, command: &Command, name: &str, value: &str) {
-        self.note_arch_list(command, name, name, value);
-        if is_flags(name) {
-            self.note_flags(command, name, value);
+    /// Records a variable's new value, if it is an arch list or holds compiler flags.
+    fn record_value(&mut self, command: &Command, name: &str, value: &str) {
+        self.record_arch_list(command, name, name, value);
+        if holds_compiler_flags(name) {
+            self.record_flags(command, name, value);
         }
     }
 
     fn compile_flags(&mut self, command: &Command, args: &[String]) {
-        // One command in a loop may add a flag for each arch.
+        // The flags are their own holder, since one command in a loop may add a flag for each arch.
         let flags = args.join(" ");
-        self.note_flags(command, &flags, &flags);
+        self.record_flags(command, &flags, &flags);
     }
 
-    fn note_flags(&mut self, command: &Command, holder: &str, flags: &str) {
-        self.note_arch_flags(command, holder, flags);
+    fn record_flags(&mut self, command: &Command, holder: &str, flags: &str) {
+        self.record_arch_flags(command, holder, flags);
         let mut words = flags.split([' ', ';', ':', '>']).filter(|word| is_known(word));
-        let is_new = !self.facts.gaps.iter().any(|gap| matches!(gap, Gap::NativeFlag { .. }));
-        if is_new && let Some(flag) = words.find(|word| is_native_flag(word)) {
-            self.facts.gaps.insert(Gap::NativeFlag { place: command.place(), flag: flag.into() });
+        let is_first =
+            !self.facts.caveats.iter().any(|caveat| matches!(caveat, Caveat::NativeFlag { .. }));
+        if is_first && let Some(flag) = words.find(|word| is_native_flag(word)) {
+            self.facts
+                .caveats
+                .insert(Caveat::NativeFlag { place: command.place(), flag: flag.into() });
         }
     }
 }
 
-/// Whether a variable holds flags that reach a compiler without more ado.
-fn is_flags(name: &str) -> bool {
-    let is_cmakes =
+/// Whether CMake passes a variable to a compiler as flags.
+fn holds_compiler_flags(name: &str) -> bool {
+    let is_cmake_flags =
         name.starts_with("CMAKE_") && name.trim_end_matches("_RELEASE").ends_with("_FLAGS");
-    is_cmakes || ["CUDA_NVCC_FLAGS", "HIP_HIPCC_FLAGS"].contains(&name)
+    is_cmake_flags || ["CUDA_NVCC_FLAGS", "HIP_HIPCC_FLAGS"].contains(&name)
 }
 
-fn is_watched(name: &str) -> bool {
-    is_flags(name) || super::arch_variable_backend(name).is_some()
+fn may_hold_archs(name: &str) -> bool {
+    holds_compiler_flags(name) || arch_variable_backend(name).is_some()
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use fatship_gpu::Version;
 
-use super::Run;
 use super::regex::Regex;
 use super::script::{Argument, Form};
+use super::state::Run;
 use super::values::{UNKNOWN, is_known, items, truth};
 
 const MAX_NESTING: usize = 32;
@@ -26,22 +26,24 @@ fn is_keyword(arg: Option<&Argument>, keyword: &str) -> bool {
     arg.is_some_and(|arg| arg.form == Form::Bare && arg.text == keyword)
 }
 
-fn both(first: Option<bool>, second: Option<bool>) -> Option<bool> {
+/// `AND` of two values that may be unknown.
+fn and(first: Option<bool>, second: Option<bool>) -> Option<bool> {
     if first == Some(false) || second == Some(false) { Some(false) } else { first.and(second) }
 }
 
-fn any(first: Option<bool>, second: Option<bool>) -> Option<bool> {
+/// `OR` of two values that may be unknown.
+fn or(first: Option<bool>, second: Option<bool>) -> Option<bool> {
     if first == Some(true) || second == Some(true) { Some(true) } else { first.and(second) }
 }
 
 impl Run<'_> {
-    pub(super) fn holds(&mut self, condition: &[Argument]) -> Option<bool> {
+    pub(super) fn evaluate(&mut self, condition: &[Argument]) -> Option<bool> {
         let condition = self.expand_all(condition);
-        self.chain(&mut condition.as_slice(), 0)
+        self.expression(&mut condition.as_slice(), 0)
     }
 
-    /// CMake gives `AND` and `OR` the same precedence.
-    fn chain(&mut self, rest: &mut &[Argument], depth: usize) -> Option<bool> {
+    /// Reads terms joined by `AND` and `OR`, to which CMake gives the same precedence.
+    fn expression(&mut self, rest: &mut &[Argument], depth: usize) -> Option<bool> {
         let mut result = self.term(rest, depth);
         loop {
             let is_and = is_keyword(rest.first(), "AND");
@@ -51,10 +53,11 @@ impl Run<'_> {
             }
             rest.split_off_first();
             let next = self.term(rest, depth);
-            result = if is_and { both(result, next) } else { any(result, next) };
+            result = if is_and { and(result, next) } else { or(result, next) };
         }
     }
 
+    /// Reads one test, a negation, or a condition in parentheses.
     fn term(&mut self, rest: &mut &[Argument], depth: usize) -> Option<bool> {
         let Some(first) = rest.split_off_first() else { return Some(false) };
         if depth > MAX_NESTING {
@@ -64,7 +67,7 @@ impl Run<'_> {
             return self.term(rest, depth + 1).map(|holds| !holds);
         }
         if is_keyword(Some(first), "(") {
-            let result = self.chain(rest, depth + 1);
+            let result = self.expression(rest, depth + 1);
             rest.split_off_first();
             return result;
         }
@@ -80,11 +83,12 @@ impl Run<'_> {
                 *rest = others;
                 self.binary(first, &operator.text, right)
             }
-            _ => self.alone(first),
+            _ => self.single_value(first),
         }
     }
 
-    fn alone(&mut self, arg: &Argument) -> Option<bool> {
+    /// The truth of a constant or a variable that stands without an operator.
+    fn single_value(&mut self, arg: &Argument) -> Option<bool> {
         if !is_known(&arg.text) {
             return None;
         }
@@ -150,7 +154,7 @@ impl Run<'_> {
         }
         if operator == "MATCHES" {
             let groups = Regex::new(&right.text)?.find(&left, 0)?;
-            self.keep_groups(&left, &groups);
+            self.set_match_variables(&left, &groups);
             return Some(!groups.is_empty());
         }
         if operator == "IN_LIST" {
@@ -162,23 +166,28 @@ impl Run<'_> {
         if !is_known(&right) {
             return None;
         }
-        let (relation, order) = if let Some(relation) = operator.strip_prefix("STR") {
-            (relation, left.cmp(&right))
-        } else if let Some(relation) = operator.strip_prefix("VERSION_") {
-            let version = |text: &str| Version::leading(text).unwrap_or(Version::new(&[0]));
-            (relation, version(&left).cmp(&version(&right)))
-        } else if let (Ok(left), Ok(right)) = (left.parse::<f64>(), right.parse::<f64>()) {
-            (operator, left.partial_cmp(&right)?)
-        } else {
-            return Some(false);
-        };
-        match relation {
-            "EQUAL" => Some(order == Ordering::Equal),
-            "LESS" => Some(order == Ordering::Less),
-            "LESS_EQUAL" => Some(order != Ordering::Greater),
-            "GREATER" => Some(order == Ordering::Greater),
-            "GREATER_EQUAL" => Some(order != Ordering::Less),
-            _ => None,
-        }
+        compare(&left, operator, &right)
+    }
+}
+
+/// Compares two known values as text (`STRLESS`), versions (`VERSION_LESS`) or numbers (`LESS`).
+fn compare(left: &str, operator: &str, right: &str) -> Option<bool> {
+    let (relation, order) = if let Some(relation) = operator.strip_prefix("STR") {
+        (relation, left.cmp(right))
+    } else if let Some(relation) = operator.strip_prefix("VERSION_") {
+        let version = |text: &str| Version::leading(text).unwrap_or(Version::new(&[0]));
+        (relation, version(left).cmp(&version(right)))
+    } else if let (Ok(left), Ok(right)) = (left.parse::<f64>(), right.parse::<f64>()) {
+        (operator, left.partial_cmp(&right)?)
+    } else {
+        return Some(false);
+    };
+    match relation {
+        "EQUAL" => Some(order == Ordering::Equal),
+        "LESS" => Some(order == Ordering::Less),
+        "LESS_EQUAL" => Some(order != Ordering::Greater),
+        "GREATER" => Some(order == Ordering::Greater),
+        "GREATER_EQUAL" => Some(order != Ordering::Less),
+        _ => None,
     }
 }

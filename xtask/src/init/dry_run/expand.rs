@@ -1,16 +1,13 @@
 //! Turns a command's arguments, as they are written, into their values.
 
-use super::Run;
 use super::script::{Argument, Form};
-use super::values::{UNKNOWN, is_known, items};
+use super::state::Run;
+use super::values::{MAX_VALUE_BYTES, UNKNOWN, is_known, items};
 
-/// A longer value is no name, path or arch list, and variables that double themselves grow fast.
-pub const MAX_VALUE: usize = 1 << 16;
-
-/// How the names start of variables that CMake's own modules set, and projects do not.
+/// The prefixes of variables that CMake's own modules set, and projects do not.
 const SET_BY_CMAKE: [&str; 3] = ["CMAKE_", "MSVC_", "CPACK_"];
 
-/// How the names end of those of CMake's variables that are empty until a project sets them.
+/// The suffixes of those of CMake's variables that are empty until a project sets them.
 const SET_BY_PROJECTS: [&str; 14] = [
     "_ARCHITECTURES",
     "_COMPILER",
@@ -28,8 +25,11 @@ const SET_BY_PROJECTS: [&str; 14] = [
     "_TOOLCHAIN_FILE",
 ];
 
+const REFERENCE_STARTS: [&str; 3] = ["${", "$CACHE{", "$ENV{"];
+
 impl Run<'_> {
-    /// A variable's value, or `None` if it is not defined.
+    /// A variable's value, or `None` if it is not defined. An undefined name is recorded, since a
+    /// user could set it with `-D`.
     pub(super) fn read(&mut self, name: &str) -> Option<String> {
         if let Some(value) = self.variables.get(name) {
             return Some(value.to_owned());
@@ -59,7 +59,7 @@ impl Run<'_> {
             let form = *form;
             let mut text = if form == Form::Bracket { text.clone() } else { self.expand(text) };
             size += text.len();
-            if size > MAX_VALUE {
+            if size > MAX_VALUE_BYTES {
                 text = UNKNOWN.into();
             }
             match form {
@@ -73,18 +73,20 @@ impl Run<'_> {
         expanded
     }
 
-    pub(super) fn values(&mut self, args: &[Argument]) -> Vec<String> {
+    pub(super) fn expand_to_text(&mut self, args: &[Argument]) -> Vec<String> {
         self.expand_all(args).into_iter().map(|arg| arg.text).collect()
     }
 
+    /// Replaces the variable references and the escapes in one argument.
     fn expand(&mut self, text: &str) -> String {
         let mut result = String::new();
-        // For each reference that is open, where its name starts and whether it is the environment's.
+        // For each reference that is open, where its name starts and whether it is the
+        // environment's.
         let mut open: Vec<(usize, bool)> = Vec::new();
         let mut rest = text;
         while let Some(first) = rest.chars().next() {
-            let start = ["${", "$CACHE{", "$ENV{"].into_iter().find(|s| rest.starts_with(s));
-            if let Some(start) = start {
+            if let Some(start) = REFERENCE_STARTS.into_iter().find(|start| rest.starts_with(start))
+            {
                 open.push((result.len(), start == "$ENV{"));
                 rest = &rest[start.len()..];
                 continue;
@@ -107,7 +109,7 @@ impl Run<'_> {
                 let name = result.split_off(at);
                 let value = if is_environment { self.environment(&name) } else { self.read(&name) };
                 result += &value.unwrap_or_default();
-                if result.len() > MAX_VALUE {
+                if result.len() > MAX_VALUE_BYTES {
                     return UNKNOWN.into();
                 }
             } else {
@@ -117,7 +119,8 @@ impl Run<'_> {
         result
     }
 
-    /// The matrix is for any builder, so the only variables are those that `build` sets.
+    /// An environment variable's value. The matrix must suit any builder, so only the variables
+    /// that `build` sets exist, and their values are unknown.
     pub(super) fn environment(&self, name: &str) -> Option<String> {
         ["ROCM_PATH", "HIP_PATH", "PATH", "HOME"].contains(&name).then(|| UNKNOWN.into())
     }

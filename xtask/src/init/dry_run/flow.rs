@@ -1,82 +1,28 @@
-//! Branches, loops and calls. Where a condition is unknown, every branch that may run does.
-
-use std::ops::Range;
-use std::rc::Rc;
+//! Branches and loops. Where a condition is unknown, every branch that may run is followed.
 
 use anyhow::Result;
 
-use super::script::{Argument, Command};
-use super::values::{UNKNOWN, after, is_known, items};
+use super::body::{Body, Flow};
+use super::facts::Caveat;
+use super::script::Command;
+use super::state::Run;
+use super::values::{UNKNOWN, after, items};
 use super::variables::Variables;
-use super::{Gap, Run};
 
-/// Past these, the project loops or calls itself without end, or nearly so.
+/// Past these limits, the project is taken to loop or call itself without end.
 const MAX_STEPS: usize = 400_000;
 const MAX_NESTING: usize = 100;
-const MAX_TURNS: usize = 1000;
-
-/// Some commands of a script.
-#[derive(Clone)]
-pub struct Body {
-    pub script: Rc<[Command]>,
-    pub range: Range<usize>,
-}
-
-pub struct Function {
-    parameters: Vec<String>,
-    body: Body,
-    is_macro: bool,
-}
-
-/// How a body ended.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Flow {
-    Next,
-    Break,
-    Continue,
-    Return,
-    /// At an error, in a branch that only may have run. That branch is taken not to have.
-    Stop,
-}
-
-impl Body {
-    fn part(&self, range: Range<usize>) -> Self {
-        Self { script: self.script.clone(), range }
-    }
-
-    /// For the block that opens at `start`: that place, those of its `elseif` and `else`, and its end's.
-    fn bounds(&self, start: usize) -> Vec<usize> {
-        let opening = self.script[start].name.as_str();
-        let mut bounds = vec![start];
-        let mut depth = 0;
-        for index in start + 1..self.range.end {
-            let name = self.script[index].name.as_str();
-            if name == opening {
-                depth += 1;
-            } else if name.strip_prefix("end") == Some(opening) {
-                if depth == 0 {
-                    bounds.push(index);
-                    return bounds;
-                }
-                depth -= 1;
-            } else if depth == 0 && opening == "if" && ["elseif", "else"].contains(&name) {
-                bounds.push(index);
-            }
-        }
-        bounds.push(self.range.end);
-        bounds
-    }
-}
+const MAX_ITERATIONS: usize = 1000;
 
 impl Run<'_> {
-    pub(super) fn body(&mut self, body: &Body) -> Result<Flow> {
+    pub(super) fn run_body(&mut self, body: &Body) -> Result<Flow> {
         self.nesting += 1;
-        let flow = self.commands(body);
+        let flow = self.run_commands(body);
         self.nesting -= 1;
         flow
     }
 
-    fn commands(&mut self, body: &Body) -> Result<Flow> {
+    fn run_commands(&mut self, body: &Body) -> Result<Flow> {
         let mut index = body.range.start;
         while index < body.range.end {
             let command = &body.script[index];
@@ -93,16 +39,16 @@ impl Run<'_> {
                     self.steps += (end - index) / 32;
                     index = end;
                     match command.name.as_str() {
-                        "if" => self.branches(body, &bounds)?,
-                        "foreach" => self.for_each(command, &inner)?,
-                        "while" => self.repeat(command, &inner)?,
-                        _ => self.define(command, inner),
+                        "if" => self.run_if(body, &bounds)?,
+                        "foreach" => self.run_foreach(command, &inner)?,
+                        "while" => self.run_while(command, &inner)?,
+                        _ => self.define_function(command, inner),
                     }
                 }
                 "return" => Flow::Return,
                 "break" => Flow::Break,
                 "continue" => Flow::Continue,
-                _ => self.command(command)?,
+                _ => self.run_command(command)?,
             };
             if flow != Flow::Next {
                 return Ok(flow);
@@ -112,12 +58,13 @@ impl Run<'_> {
         Ok(Flow::Next)
     }
 
-    fn branches(&mut self, body: &Body, bounds: &[usize]) -> Result<Flow> {
+    /// Runs an `if` block, which `bounds` divides into its branches.
+    fn run_if(&mut self, body: &Body, bounds: &[usize]) -> Result<Flow> {
         let mut possible = Vec::new();
         let mut is_settled = false;
         for pair in bounds.windows(2) {
             let head = &body.script[pair[0]];
-            let holds = if head.name == "else" { Some(true) } else { self.holds(&head.args) };
+            let holds = if head.name == "else" { Some(true) } else { self.evaluate(&head.args) };
             if holds != Some(false) {
                 possible.push(body.part(pair[0] + 1..pair[1]));
             }
@@ -127,24 +74,25 @@ impl Run<'_> {
             }
         }
         if !is_settled {
-            possible.push(body.part(0..0));
+            possible.push(body.empty());
         }
         if let [only] = possible.as_slice() {
-            return self.body(only);
+            return self.run_body(only);
         }
+        // An error that depends on whether a library is found tells what a builder must have.
         let condition = &body.script[bounds[0]].args;
-        let tests_search =
-            self.is_certain && condition.iter().any(|arg| self.searches.contains(&arg.text));
-        self.last_stop = None;
-        let flow = self.one_of(&possible)?;
-        if tests_search && let Some((place, error)) = self.last_stop.take() {
-            self.facts.gaps.insert(Gap::Search { place, error });
+        let tests_search = self.is_certain
+            && condition.iter().any(|arg| self.search_variables.contains(&arg.text));
+        self.last_uncertain_error = None;
+        let flow = self.run_one_of(&possible)?;
+        if tests_search && let Some((place, error)) = self.last_uncertain_error.take() {
+            self.facts.caveats.insert(Caveat::Search { place, error });
         }
         Ok(flow)
     }
 
     /// Runs each body from the same start, and keeps what is true whichever of them really runs.
-    fn one_of(&mut self, bodies: &[Body]) -> Result<Flow> {
+    fn run_one_of(&mut self, bodies: &[Body]) -> Result<Flow> {
         let before = self.variables.clone();
         let was_certain = self.is_certain;
         let mut merged: Option<Variables> = None;
@@ -153,7 +101,7 @@ impl Run<'_> {
             self.steps += before.count() / 32;
             self.variables = before.clone();
             self.is_certain = false;
-            let flow = self.body(body)?;
+            let flow = self.run_body(body)?;
             if flow == Flow::Stop {
                 continue;
             }
@@ -164,20 +112,20 @@ impl Run<'_> {
             }
         }
         self.variables = merged.unwrap_or(before);
-        // The doubt lasts until the end of the loop, function or file that may have been left.
+        // If a branch may have left the loop, function or file, the rest of that is uncertain.
         self.is_certain = was_certain && !may_leave;
         Ok(Flow::Next)
     }
 
-    fn for_each(&mut self, head: &Command, body: &Body) -> Result<Flow> {
-        let args = self.values(&head.args);
+    fn run_foreach(&mut self, head: &Command, body: &Body) -> Result<Flow> {
+        let args = self.expand_to_text(&head.args);
         let Some((name, rest)) = args.split_first() else { return Ok(Flow::Next) };
         let was_certain = self.is_certain;
         let outer = self.variables.normal(name).map(str::to_owned);
         let mut flow = Flow::Next;
         for item in self.loop_items(rest) {
             self.variables.set(name, &item);
-            flow = if item == UNKNOWN { self.maybe(body)? } else { self.body(body)? };
+            flow = if item == UNKNOWN { self.run_or_skip(body)? } else { self.run_body(body)? };
             if !matches!(flow, Flow::Next | Flow::Continue) {
                 break;
             }
@@ -207,14 +155,17 @@ impl Run<'_> {
         }
     }
 
-    fn repeat(&mut self, head: &Command, body: &Body) -> Result<Flow> {
+    fn run_while(&mut self, head: &Command, body: &Body) -> Result<Flow> {
         let was_certain = self.is_certain;
         let mut flow = Flow::Next;
-        for _ in 0..MAX_TURNS {
-            flow = match self.holds(&head.args) {
-                Some(true) => self.body(body)?,
+        for _ in 0..MAX_ITERATIONS {
+            flow = match self.evaluate(&head.args) {
+                Some(true) => self.run_body(body)?,
                 Some(false) => Flow::Break,
-                None => self.maybe(body).and(Ok(Flow::Break))?,
+                None => {
+                    self.run_or_skip(body)?;
+                    Flow::Break
+                }
             };
             if !matches!(flow, Flow::Next | Flow::Continue) {
                 break;
@@ -224,60 +175,26 @@ impl Run<'_> {
         Ok(after_loop(flow))
     }
 
-    fn maybe(&mut self, body: &Body) -> Result<Flow> {
-        self.one_of(&[body.clone(), body.part(0..0)])
-    }
-
-    fn define(&mut self, head: &Command, body: Body) -> Flow {
-        let mut parameters = self.values(&head.args);
-        if !parameters.is_empty() {
-            let name = parameters.remove(0).to_lowercase();
-            let function = Function { parameters, body, is_macro: head.name == "macro" };
-            self.functions.insert(name, Rc::new(function));
-        }
-        Flow::Next
-    }
-
-    pub(super) fn call(&mut self, function: &Function, args: &[String]) -> Result<Flow> {
-        let mut bindings: Vec<(String, String)> =
-            function.parameters.iter().cloned().zip(args.iter().cloned()).collect();
-        let further = args.get(function.parameters.len()..).unwrap_or_default();
-        bindings.push(("ARGN".into(), further.join(";")));
-        bindings.push(("ARGV".into(), args.join(";")));
-        bindings.push(("ARGC".into(), args.len().to_string()));
-        for (index, arg) in args.iter().enumerate().take(10) {
-            bindings.push((format!("ARGV{index}"), arg.clone()));
-        }
-        if function.is_macro {
-            self.steps += function.body.range.len();
-            return self.body(&substituted(&function.body, &bindings));
-        }
-
-        self.variables.enter();
-        for index in args.len()..10 {
-            self.variables.unset(&format!("ARGV{index}"));
-        }
-        for (name, value) in &bindings {
-            self.variables.set(name, value);
-        }
-        let flow = self.until_return(&function.body);
-        self.variables.leave();
-        flow
+    /// Runs a body that a real run may skip.
+    fn run_or_skip(&mut self, body: &Body) -> Result<Flow> {
+        self.run_one_of(&[body.clone(), body.empty()])
     }
 
     /// Runs a function's body or a whole file.
-    pub(super) fn until_return(&mut self, body: &Body) -> Result<Flow> {
+    pub(super) fn run_until_return(&mut self, body: &Body) -> Result<Flow> {
         let was_certain = self.is_certain;
-        let flow = self.body(body)?;
+        let flow = self.run_body(body)?;
         self.is_certain = was_certain;
         Ok(if flow == Flow::Stop { flow } else { Flow::Next })
     }
 }
 
+/// How a loop ends whose last iteration ended with `flow`.
 fn after_loop(flow: Flow) -> Flow {
     if matches!(flow, Flow::Return | Flow::Stop) { flow } else { Flow::Next }
 }
 
+/// The items of `foreach(... RANGE)`, if its numbers are known.
 fn range(args: &[String]) -> Option<Vec<String>> {
     let numbers: Option<Vec<usize>> = args.iter().map(|arg| arg.parse().ok()).collect();
     let (first, last, step) = match numbers?[..] {
@@ -286,27 +203,11 @@ fn range(args: &[String]) -> Option<Vec<String>> {
         [first, last, step] if step > 0 => (first, last, step),
         _ => return None,
     };
-    Some((first..=last).step_by(step).take(MAX_TURNS).map(|n| n.to_string()).collect())
-}
-
-/// A macro's arguments are not variables: they are put into its text.
-fn substituted(body: &Body, bindings: &[(String, String)]) -> Body {
-    let substitute = |arg: &Argument| {
-        let mut text = arg.text.clone();
-        for (name, value) in bindings.iter().filter(|(name, _)| is_known(name)) {
-            let reference = format!("${{{name}}}");
-            if text.matches(&reference).count() * value.len() > super::expand::MAX_VALUE {
-                text = UNKNOWN.into();
-            }
-            text = text.replace(&reference, value);
-        }
-        Argument { text, form: arg.form }
-    };
-    let commands = body.script[body.range.clone()].iter().map(|command| Command {
-        name: command.name.clone(),
-        args: command.args.iter().map(substitute).collect(),
-        file: command.file.clone(),
-        line: command.line,
-    });
-    Body { script: commands.collect(), range: 0..body.range.len() }
+    Some(
+        (first..=last)
+            .step_by(step)
+            .take(MAX_ITERATIONS)
+            .map(|number| number.to_string())
+            .collect(),
+    )
 }

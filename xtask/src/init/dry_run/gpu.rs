@@ -2,14 +2,16 @@
 
 use fatship_gpu::Backend;
 
+use super::facts::{ArchList, Caveat};
 use super::script::Command;
+use super::state::Run;
 use super::values::{UNKNOWN, has, is_known, items};
-use super::{ArchList, Gap, Run};
 use crate::matrix::cmake::{CUDA_ARCHS, HIP_ARCHS};
 
-/// The CUDA that a dry run takes the project to find. It is the one that `init` asks for first.
-const CUDA_VERSION: &str = "12.9.\0";
+/// The CUDA version that a dry run finds: the one that `init` prefers, with an unknown last part.
+pub const CUDA_VERSION: &str = "12.9.\0";
 
+/// The libraries for which the old FindCUDA module sets variables.
 const FIND_CUDA_LIBRARIES: [&str; 5] = ["cublas", "cufft", "curand", "cusolver", "cusparse"];
 
 /// Packages that come with any compiler, or that are tools and are not linked.
@@ -28,7 +30,7 @@ pub fn arch_variable_backend(name: &str) -> Option<Backend> {
     }
 }
 
-/// The backend whose SDK has a package, whose name is in upper case.
+/// The backend whose SDK provides a package. The name must be in upper case.
 fn sdk_of(package: &str) -> Option<Backend> {
     match package {
         "CUDA" | "CUDATOOLKIT" => Some(Backend::Cuda),
@@ -40,16 +42,7 @@ fn sdk_of(package: &str) -> Option<Backend> {
 }
 
 impl Run<'_> {
-    pub(super) fn describe_sdks(&mut self) {
-        if self.setup.sdks.contains(&Backend::Hip) {
-            self.variables.set_cached("CMAKE_HIP_COMPILER", Some("clang++"));
-        }
-        if self.setup.sdks.contains(&Backend::Cuda) {
-            self.variables.set_cached("CMAKE_CUDA_COMPILER", Some("nvcc"));
-            self.variables.set_cached("CMAKE_CUDA_COMPILER_VERSION", Some(CUDA_VERSION));
-        }
-    }
-
+    /// Records that the project compiles for a backend. It is certain once any use of it is.
     pub(super) fn use_backend(&mut self, backend: Backend) {
         *self.facts.backends.entry(backend).or_default() |= self.is_certain;
     }
@@ -73,16 +66,17 @@ impl Run<'_> {
             Some(backend) => Some(self.setup.sdks.contains(&backend)),
             None => None,
         };
+        let found_value = is_found.map(|found| if found { "TRUE" } else { "FALSE" });
         for spelling in [name, &upper] {
-            let found = is_found.map(|found| if found { "TRUE" } else { "FALSE" }.to_owned());
-            self.assign(&format!("{spelling}_FOUND"), found);
-            self.searches.insert(format!("{spelling}_FOUND"));
+            let variable = format!("{spelling}_FOUND");
+            self.assign(&variable, found_value.map(str::to_owned));
+            self.search_variables.insert(variable);
         }
         if is_found == Some(false) {
             return;
         }
         self.facts.imports.insert(name.to_lowercase());
-        // These are too short to tell a package's variables from the project's own, such as CUDA_ARCH.
+        // Projects start their own variables with these two names as well, such as CUDA_ARCH.
         if !["CUDA", "HIP"].contains(&upper.as_str()) {
             self.package_prefixes.insert(format!("{upper}_"));
         }
@@ -99,7 +93,9 @@ impl Run<'_> {
             _ if is_required && sdk == Some(Backend::Hip) => self.use_backend(Backend::Hip),
             _ if sdk.is_some() || ALWAYS_THERE.contains(&upper.as_str()) => {}
             _ if is_required && self.is_certain => {
-                self.facts.gaps.insert(Gap::Package { name: name.into(), place: command.place() });
+                self.facts
+                    .caveats
+                    .insert(Caveat::Package { name: name.into(), place: command.place() });
             }
             _ => {}
         }
@@ -153,8 +149,8 @@ impl Run<'_> {
         self.push_arch_list(ArchList { backend: Backend::Cuda, text, place, holder: FLAGS.into() });
     }
 
-    /// Notes the value of the variable or property `name`, if it is an arch list.
-    pub(super) fn note_arch_list(
+    /// Records the value of the variable or property `name`, if it is an arch list.
+    pub(super) fn record_arch_list(
         &mut self,
         command: &Command,
         name: &str,
@@ -162,13 +158,14 @@ impl Run<'_> {
         value: &str,
     ) {
         if let Some(backend) = arch_variable_backend(name) {
-            let (text, holder) = (value.to_owned(), holder.to_owned());
+            let text = value.to_owned();
+            let holder = holder.to_owned();
             self.push_arch_list(ArchList { backend, text, place: command.place(), holder });
         }
     }
 
-    /// Notes the archs that compiler flags name.
-    pub(super) fn note_arch_flags(&mut self, command: &Command, holder: &str, flags: &str) {
+    /// Records the archs that compiler flags name.
+    pub(super) fn record_arch_flags(&mut self, command: &Command, holder: &str, flags: &str) {
         for backend in [Backend::Hip, Backend::Cuda] {
             let text = arch_flags(flags, backend);
             if !text.is_empty() {
@@ -188,18 +185,25 @@ impl Run<'_> {
 
 /// The archs in a compiler's flags, as a list.
 fn arch_flags(flags: &str, backend: Backend) -> String {
-    let starts: &[&str] = match backend {
+    let options: &[&str] = match backend {
         Backend::Hip => &["--offload-arch=", "--amdgpu-target="],
         _ => &["code=", "-arch=", "--gpu-architecture="],
     };
+    let arch_prefixes: &[&str] = match backend {
+        Backend::Hip => &["gfx"],
+        _ => &["sm_", "compute_"],
+    };
     let mut archs = Vec::new();
     for word in items(flags).flat_map(str::split_whitespace) {
-        let Some(rest) = starts.iter().find_map(|start| Some(word.rsplit_once(start)?.1)) else {
+        let Some((_, value)) = options.iter().find_map(|option| word.rsplit_once(option)) else {
             continue;
         };
-        let names = rest.split(',').map(|name| name.trim_matches(['[', ']', '"', '\\', '>']));
-        let kinds: &[&str] = if backend == Backend::Hip { &["gfx"] } else { &["sm_", "compute_"] };
-        archs.extend(names.filter(|name| kinds.iter().any(|kind| name.starts_with(kind))));
+        for name in value.split(',') {
+            let name = name.trim_matches(['[', ']', '"', '\\', '>']);
+            if arch_prefixes.iter().any(|prefix| name.starts_with(prefix)) {
+                archs.push(name);
+            }
+        }
     }
     archs.join(";")
 }

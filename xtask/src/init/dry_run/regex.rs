@@ -16,16 +16,18 @@ pub struct Regex {
     groups: usize,
 }
 
-/// Jumps are relative, so that a piece can be put anywhere.
+/// One instruction of a compiled pattern. Jumps are relative, so that a piece can be put anywhere.
 enum Step {
+    /// Matches one character.
     Class {
         ranges: Vec<(char, char)>,
         is_negated: bool,
     },
     Start,
     End,
+    /// Stores the position in a slot. Group `n` starts at slot `2n` and ends at slot `2n + 1`.
     Save(usize),
-    /// Tries the first, and then the second.
+    /// Jumps by the first distance, and if no match follows from there, by the second.
     Split(isize, isize),
     Jump(isize),
 }
@@ -46,6 +48,7 @@ impl Regex {
     pub fn find(&self, text: &str, from: usize) -> Option<Groups> {
         let mut steps = 0;
         for start in (from..=text.len()).filter(|at| text.is_char_boundary(*at)) {
+            // Each holds the next step, the position in the text, and the slots saved so far.
             let mut pending = vec![(0_usize, start, vec![0; 2 * self.groups])];
             while let Some((index, at, mut saved)) = pending.pop() {
                 steps += 1;
@@ -106,6 +109,7 @@ impl Parser<'_> {
         self.rest.split_off_first().copied()
     }
 
+    /// Consumes the next character if it is `wanted`.
     fn take(&mut self, wanted: char) -> bool {
         self.rest.first() == Some(&wanted) && self.next().is_some()
     }

@@ -18,6 +18,7 @@ pub struct Argument {
     pub form: Form,
 }
 
+/// How an argument is written, which decides how it is expanded.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
     /// Expanded, and then split as a list.
@@ -35,7 +36,7 @@ impl Command {
     }
 }
 
-/// Mistakes are CMake's to report: what cannot be read is passed over.
+/// Parses a script. What cannot be read is skipped, since CMake will report it.
 pub fn commands(file: &str, text: &str) -> Vec<Command> {
     let file: Rc<str> = file.into();
     let mut commands = Vec::<Command>::new();
@@ -44,11 +45,9 @@ pub fn commands(file: &str, text: &str) -> Vec<Command> {
     let mut line = 1;
     let mut name = "";
     while let Some(first) = rest.chars().next() {
+        // The length of the next token, and its text and form if it is a word.
         let (length, word) = match first {
-            '#' => {
-                let block = bracket(&rest[1..]).map(|(length, _)| length + 1);
-                (block.or_else(|| rest.find('\n')).unwrap_or(rest.len()), None)
-            }
+            '#' => (comment_length(rest), None),
             '(' => {
                 if depth == 0 {
                     let name = name.to_lowercase();
@@ -87,12 +86,22 @@ pub fn commands(file: &str, text: &str) -> Vec<Command> {
     commands
 }
 
-/// Where the first character is that `ends` a word and has no backslash before it.
+/// The length of the `#` comment at the start, which is a bracket or the rest of the line.
+fn comment_length(text: &str) -> usize {
+    match bracket(&text[1..]) {
+        Some((length, _)) => length + 1,
+        None => text.find('\n').unwrap_or(text.len()),
+    }
+}
+
+/// The position of the first character that `ends` a word and has no backslash before it.
 fn until(text: &str, ends: impl Fn(char) -> bool) -> usize {
     let mut chars = text.char_indices();
     while let Some((at, c)) = chars.next() {
         match c {
-            '\\' => drop(chars.next()),
+            '\\' => {
+                chars.next();
+            }
             _ if ends(c) => return at,
             _ => {}
         }

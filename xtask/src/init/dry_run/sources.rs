@@ -10,17 +10,19 @@ use super::script::{Command, commands};
 use crate::term::Problem;
 use crate::util::files;
 
-pub const MAX_BYTES: u64 = 1 << 20;
+pub const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_FILES: usize = 2000;
 const MAX_DEPTH: usize = 32;
 
-/// A language, a package or a script's folder, whether or not a run makes use of it.
+/// A language, a package or a script's folder that the project names, even in a branch that no run
+/// takes. It hints that the project supports a backend.
 pub struct Mention {
     /// In upper case.
     pub name: String,
     pub place: String,
 }
 
+/// The scripts that have been read, and an index of the names and words in them.
 pub struct Sources {
     pub root: PathBuf,
     scripts: BTreeMap<PathBuf, Rc<[Command]>>,
@@ -42,7 +44,7 @@ impl Sources {
         }
     }
 
-    /// The commands of a file, which `depth` others have led to.
+    /// The commands of a file. `depth` is the number of files that enclose it.
     pub(super) fn script(&mut self, path: &Path, depth: usize) -> Result<Rc<[Command]>> {
         if self.scripts.len() > MAX_FILES || depth > MAX_DEPTH {
             let problem = Problem::new(format!(
@@ -55,7 +57,7 @@ impl Sources {
         if let Some(script) = self.scripts.get(path) {
             return Ok(script.clone());
         }
-        let text = files::read_text(path, MAX_BYTES)?;
+        let text = files::read_text(path, MAX_FILE_BYTES)?;
         let file = self.relative(path);
         let script: Rc<[Command]> = commands(&file, &text).into();
         if let Some(folder) = file.rsplit('/').nth(1) {
@@ -68,22 +70,20 @@ impl Sources {
         Ok(script)
     }
 
+    /// Adds a command's words to `mentions` or to `choices`.
     fn index(&mut self, command: &Command) {
         let words = command.args.iter().map(|arg| arg.text.as_str());
-        let named = match command.name.as_str() {
-            "enable_language" => words.collect(),
-            "project" => words.skip(1).collect(),
-            "find_package" => words.take(1).collect(),
+        let mention = |name: &str| Mention { name: name.to_uppercase(), place: command.place() };
+        match command.name.as_str() {
+            "enable_language" => self.mentions.extend(words.map(mention)),
+            "project" => self.mentions.extend(words.skip(1).map(mention)),
+            "find_package" => self.mentions.extend(words.take(1).map(mention)),
             "if" | "elseif" | "set" | "set_property" => {
                 let is_word = |word: &&str| word.chars().all(|c| c.is_ascii_alphabetic());
                 let parts = words.flat_map(|word| word.split([';', '|', '(', ')', '^', '$']));
                 self.choices.extend(parts.filter(is_word).map(str::to_owned));
-                Vec::new()
             }
-            _ => Vec::new(),
-        };
-        for name in named {
-            self.mentions.push(Mention { name: name.to_uppercase(), place: command.place() });
+            _ => {}
         }
     }
 
@@ -93,6 +93,7 @@ impl Sources {
     }
 }
 
+/// A path with forward slashes, as CMake writes it on every system.
 pub fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace('\\', "/")
 }

@@ -1,16 +1,14 @@
-//! What CMake says of the system that it builds for.
+//! The system that a dry run builds for.
 
 use std::fmt;
 
 use fatship_gpu::{Os, Platform};
 
-use super::Run;
-use super::values::UNKNOWN;
-
+/// A platform, and the kind of compiler that builds for it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct System {
     pub platform: Platform,
-    /// For Windows: MinGW on another system, and not Microsoft's compiler on Windows.
+    /// Whether MinGW cross-compiles for Windows. Otherwise Microsoft's compiler builds there.
     pub is_mingw: bool,
 }
 
@@ -35,39 +33,5 @@ impl fmt::Display for System {
             Os::Windows => write!(f, "{} with MSVC", self.platform),
             _ => write!(f, "{}", self.platform),
         }
-    }
-}
-
-impl Run<'_> {
-    pub(super) fn describe_system(&mut self) {
-        let System { platform, is_mingw } = self.setup.system;
-        let (name, processor, flags): (_, _, &[&str]) = match platform {
-            Platform::LinuxAarch64 => ("Linux", "aarch64", &["UNIX", "LINUX"]),
-            Platform::MacosArm64 => ("Darwin", "arm64", &["UNIX", "APPLE"]),
-            Platform::WindowsX86_64 if is_mingw => ("Windows", "AMD64", &["WIN32", "MINGW"]),
-            Platform::WindowsX86_64 => ("Windows", "AMD64", &["WIN32", "MSVC"]),
-            _ => ("Linux", "x86_64", &["UNIX", "LINUX"]),
-        };
-        for flag in flags {
-            self.variables.set(flag, "1");
-        }
-        for (variable, value) in [
-            ("CMAKE_SYSTEM_NAME", name),
-            ("CMAKE_SYSTEM_PROCESSOR", processor),
-            ("CMAKE_CROSSCOMPILING", if is_mingw { "TRUE" } else { "FALSE" }),
-            ("CMAKE_BUILD_TYPE", "Release"),
-            ("CMAKE_GENERATOR", "Ninja"),
-            ("CMAKE_SIZEOF_VOID_P", "8"),
-            ("CMAKE_C_COMPILER", "cc"),
-            ("CMAKE_CXX_COMPILER", "c++"),
-            ("CMAKE_INSTALL_BINDIR", "bin"),
-            ("CMAKE_INSTALL_LIBDIR", "lib"),
-            ("CMAKE_INSTALL_LIBEXECDIR", "libexec"),
-            ("CMAKE_INSTALL_PREFIX", super::targets::INSTALL_PREFIX),
-            ("CMAKE_VERSION", UNKNOWN),
-        ] {
-            self.variables.set_cached(variable, Some(value));
-        }
-        self.describe_sdks();
     }
 }

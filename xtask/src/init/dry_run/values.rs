@@ -6,6 +6,13 @@ pub const UNKNOWN: &str = "\0";
 /// The build tree's top folder, which has no real place yet.
 pub const BUILD_TREE: &str = "/<build>";
 
+/// The folder that `cmake --install` fills, which has no real place yet.
+pub const INSTALL_PREFIX: &str = "/<install>";
+
+/// A value longer than this becomes unknown. No name, path or arch list is that long, and a
+/// variable that doubles itself would soon fill the memory.
+pub const MAX_VALUE_BYTES: usize = 1 << 16;
+
 pub fn is_known(value: &str) -> bool {
     !value.contains(UNKNOWN)
 }
@@ -15,18 +22,20 @@ pub fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split(';').filter(|item| !item.is_empty())
 }
 
-/// Whether a variable with this value counts as true.
+/// Whether a variable with this value counts as true, or `None` if that is unknown.
 pub fn truth(value: &str) -> Option<bool> {
     if !is_known(value) {
-        // No false constant has a list's separator or a path's after a known start.
-        return value.split(UNKNOWN).next()?.contains([';', '/']).then_some(true);
+        // A value whose known start has a `;` or a `/` cannot be one of the false constants.
+        let known_start = value.split(UNKNOWN).next()?;
+        return known_start.contains([';', '/']).then_some(true);
     }
     let upper = value.to_uppercase();
-    let is_false = ["", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND"].contains(&&*upper);
+    let is_false =
+        ["", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND"].contains(&upper.as_str());
     Some(!is_false && !upper.ends_with("-NOTFOUND"))
 }
 
-/// What is known of a value that is one of these two.
+/// What is known of a value that is one of these two: their common start, and then `UNKNOWN`.
 pub fn either(first: &str, second: &str) -> String {
     if first == second {
         return first.to_owned();
@@ -46,6 +55,11 @@ pub fn after<'a>(args: &'a [String], keyword: &str) -> &'a [String] {
     args.iter().position(|arg| arg == keyword).map_or(&[], |at| &args[at + 1..])
 }
 
+/// The arguments before a keyword, or all of them if it is not there.
+pub fn before<'a>(args: &'a [String], keyword: &str) -> &'a [String] {
+    args.split(|arg| arg == keyword).next().unwrap_or_default()
+}
+
 pub fn has(args: &[String], keyword: &str) -> bool {
     args.iter().any(|arg| arg == keyword)
 }
@@ -58,7 +72,9 @@ pub fn absolute(base: &str, path: &str) -> String {
     for (index, part) in whole.split('/').enumerate() {
         match part {
             "" | "." if index > 0 => {}
-            ".." if parts.len() > 1 => drop(parts.pop()),
+            ".." if parts.len() > 1 => {
+                parts.pop();
+            }
             _ => parts.push(part),
         }
     }
@@ -66,7 +82,7 @@ pub fn absolute(base: &str, path: &str) -> String {
 }
 
 /// Works out the generator expressions that names and folders commonly have. Others are unknown.
-pub fn generated(value: &str) -> String {
+pub fn expand_generator_expressions(value: &str) -> String {
     let mut value = value.to_owned();
     while let Some(start) = value.rfind("$<") {
         let Some(length) = value[start..].find('>') else { break };

@@ -23,6 +23,7 @@ impl Variables {
         self.normal(name).or_else(|| self.cached(name))
     }
 
+    /// The value outside the cache, which CMake calls a normal variable.
     pub fn normal(&self, name: &str) -> Option<&str> {
         self.scopes[1..].iter().rev().find_map(|scope| scope.get(name))?.as_deref()
     }
@@ -43,7 +44,7 @@ impl Variables {
         self.write(0, name, value);
     }
 
-    /// The current scope keeps the value that it had.
+    /// `set(... PARENT_SCOPE)`. The current scope keeps the value that it had.
     pub fn set_in_parent(&mut self, name: &str, value: Option<&str>) {
         let current = self.scopes.len() - 1;
         if current > 1 {
@@ -57,11 +58,11 @@ impl Variables {
         Rc::make_mut(&mut self.scopes[level]).insert(name.into(), value.map(Rc::from));
     }
 
-    pub fn enter(&mut self) {
+    pub fn enter_scope(&mut self) {
         self.scopes.push(Scope::default());
     }
 
-    pub fn leave(&mut self) {
+    pub fn leave_scope(&mut self) {
         self.scopes.pop();
     }
 
@@ -70,10 +71,11 @@ impl Variables {
         self.scopes.iter().map(|scope| scope.len()).sum()
     }
 
-    /// Keeps what is true whether a run came here this way or the `other`.
+    /// Joins the outcomes of two branches. Where their values differ, the result is partly unknown.
     pub fn merge(&mut self, other: &Self) {
         for level in 0..self.scopes.len() {
-            let (own, others) = (&self.scopes[level], &other.scopes[level]);
+            let own = &self.scopes[level];
+            let others = &other.scopes[level];
             if Rc::ptr_eq(own, others) {
                 continue;
             }
@@ -88,8 +90,9 @@ impl Variables {
         }
     }
 
+    /// A variable's value for the scope at `level`. It is empty if the variable is not set.
     fn seen_from(&self, level: usize, name: &str) -> &str {
-        let mut scopes = self.scopes[..=level].iter().rev();
-        scopes.find_map(|scope| scope.get(name)).and_then(Option::as_deref).unwrap_or_default()
+        let innermost = self.scopes[..=level].iter().rev().find_map(|scope| scope.get(name));
+        innermost.and_then(Option::as_deref).unwrap_or_default()
     }
 }
