@@ -3,12 +3,13 @@
 use std::fmt::Write;
 
 use fatship_fatbin::code_object::Kernel;
-use fatship_fatbin::{Codec, Format, Role, UnitKind};
-use fatship_gpu::{Arch, Version};
+use fatship_fatbin::{Codec, Format, FoundImage, Role, UnitKind};
+use fatship_gpu::{Arch, Catalog, Version};
 use serde::Serialize;
 
 use super::parts::Parts;
 use super::printable::is_unsafe;
+use super::scanned;
 use super::survey::Survey;
 use super::verdict::Verdict;
 
@@ -78,6 +79,7 @@ struct Image<'a> {
     kernels: Option<&'a [Kernel]>,
 }
 
+/// An image that names no arch, such as SPIR-V.
 #[derive(Serialize)]
 struct Foreign<'a> {
     target: &'a str,
@@ -94,53 +96,83 @@ struct Damage<'a> {
     file: &'a str,
 }
 
+impl<'a> File<'a> {
+    fn new(file: &'a scanned::File, survey: &'a Survey) -> Self {
+        let units = file.scan.units.iter().map(|unit| Unit {
+            kind: unit.kind,
+            role: unit.role,
+            offset: unit.offset,
+            name: unit.name.as_deref(),
+        });
+        let marker = file.scan.kpack.as_ref();
+        Self {
+            path: &file.path,
+            archs: file.scan.archs(),
+            units: units.collect(),
+            optional: survey.optional.get(&file.path),
+            kpack: marker
+                .map(|marker| Kpack { name: &marker.name, search_paths: &marker.search_paths }),
+        }
+    }
+}
+
+impl<'a> Image<'a> {
+    fn new(
+        found: &'a FoundImage,
+        file: usize,
+        unit: usize,
+        catalog: &Catalog,
+        with_kernels: bool,
+    ) -> Self {
+        let lists_kernels = with_kernels && found.format == Format::CodeObject;
+        Self {
+            arch: &found.arch,
+            format: found.format,
+            size: found.size,
+            file,
+            unit,
+            codec: found.codec,
+            min_api: found.image(catalog).min_api,
+            code_object_version: found.code_object_version,
+            generic_version: found.generic_version,
+            ccob_version: found.ccob_version,
+            ptx_version: found.ptx_version.as_ref(),
+            toolkit: found.toolkit.as_ref(),
+            kernels: lists_kernels.then_some(&found.kernels),
+        }
+    }
+}
+
 pub fn render(
     survey: &Survey,
     parts: &Parts,
     gpu: Option<&Verdict>,
     kernels: bool,
 ) -> serde_json::Result<String> {
-    let (mut files, mut images, mut foreign) = (Vec::new(), Vec::new(), Vec::new());
-    for (file, super::scanned::File { path, scan }) in survey.files.iter().enumerate() {
-        let mut units = Vec::new();
-        for (unit, own) in scan.units.iter().enumerate() {
-            let (kind, role, offset) = (own.kind, own.role, own.offset);
-            units.push(Unit { kind, role, offset, name: own.name.as_deref() });
-            images.extend(own.images.iter().map(|found| Image {
-                arch: &found.arch,
-                format: found.format,
-                size: found.size,
-                file,
-                unit,
-                codec: found.codec,
-                min_api: found.image(parts.catalog).min_api,
-                code_object_version: found.code_object_version,
-                generic_version: found.generic_version,
-                ccob_version: found.ccob_version,
-                ptx_version: found.ptx_version.as_ref(),
-                toolkit: found.toolkit.as_ref(),
-                kernels: (kernels && found.format == Format::CodeObject).then_some(&found.kernels),
-            }));
-            foreign.extend(own.foreign.iter().map(|other| Foreign {
-                target: &other.target,
-                format: other.format,
-                size: other.size,
-                file,
-                unit,
-            }));
+    let mut images = Vec::new();
+    let mut foreign = Vec::new();
+    for (file_index, file) in survey.files.iter().enumerate() {
+        for (unit_index, unit) in file.scan.units.iter().enumerate() {
+            for image in &unit.images {
+                images.push(Image::new(image, file_index, unit_index, parts.catalog, kernels));
+            }
+            for image in &unit.foreign {
+                foreign.push(Foreign {
+                    target: &image.target,
+                    format: image.format,
+                    size: image.size,
+                    file: file_index,
+                    unit: unit_index,
+                });
+            }
         }
-        let kpack = scan.kpack.as_ref();
-        let kpack =
-            kpack.map(|marker| Kpack { name: &marker.name, search_paths: &marker.search_paths });
-        files.push(File {
-            path,
-            archs: scan.archs(),
-            units,
-            optional: survey.optional.get(path),
-            kpack,
-        });
     }
-    let covered = parts.chips().into_iter().filter(|(info, own)| parts.suffices(&info.name, own));
+    let mut cards = Vec::new();
+    for (info, coverage) in parts.chips() {
+        if parts.suffices(&info.name, &coverage) {
+            cards.extend(info.card_names());
+        }
+    }
     let errors = survey.damage.iter().map(|damage| Damage {
         message: damage.message(),
         help: damage.error.help(),
@@ -151,9 +183,9 @@ pub fn render(
         path: &survey.name,
         archs: &parts.archs,
         partial: &parts.partial,
-        cards: covered.flat_map(|(info, _)| info.card_names()).collect(),
+        cards,
         gpu,
-        files,
+        files: survey.files.iter().map(|file| File::new(file, survey)).collect(),
         images,
         foreign,
         warnings: &survey.warnings,
@@ -167,12 +199,13 @@ fn escape(json: String) -> String {
     if json.is_ascii() && !json.contains('\x7f') {
         return json;
     }
-    json.chars().fold(String::with_capacity(json.len()), |mut safe, c| {
+    let mut safe = String::with_capacity(json.len());
+    for c in json.chars() {
         if c != '\n' && is_unsafe(c) {
             let _ = write!(safe, "\\u{:04x}", u32::from(c));
         } else {
             safe.push(c);
         }
-        safe
-    })
+    }
+    safe
 }

@@ -8,7 +8,7 @@ use fatship_fatbin::{Container, KpackRef, Scan, UnitKind};
 use super::scanned::File;
 use crate::term::Problem;
 
-/// Comparisons of paths and copies of images.
+/// The limit on the work of joining, which counts each comparison of paths and each copied image.
 const MAX_STEPS: usize = 1_000_000;
 
 pub fn is_archive(file: &File) -> bool {
@@ -29,8 +29,11 @@ pub fn archives_outside(
     }
     let mut patterns = BTreeSet::new();
     for file in files {
-        patterns.extend(file.scan.kpack.iter().flat_map(|marker| marker.patterns(&file.path)));
+        if let Some(marker) = &file.scan.kpack {
+            patterns.extend(marker.patterns(&file.path));
+        }
     }
+    // The walk of a folder has already read the archives inside it.
     patterns.retain(|pattern| container == Container::File || pattern.starts_with("../"));
 
     let mut paths = BTreeSet::new();
@@ -50,8 +53,12 @@ pub fn archives_outside(
 pub fn join(files: &[File]) -> Result<Vec<Option<Scan>>, Problem> {
     let archives: Vec<&File> = files.iter().filter(|file| is_archive(file)).collect();
     let mut steps = 0;
-    let mut join_one = |file: &File| {
-        let Some(marker) = &file.scan.kpack else { return Ok(None) };
+    let mut scans = Vec::new();
+    for file in files {
+        let Some(marker) = &file.scan.kpack else {
+            scans.push(None);
+            continue;
+        };
         let mut scan = file.scan.clone();
         for archive in &archives {
             steps += marker.search_paths.len() + 1;
@@ -60,13 +67,12 @@ pub fn join(files: &[File]) -> Result<Vec<Option<Scan>>, Problem> {
                 scan.attach(&archive.scan);
             }
             if steps > MAX_STEPS {
-                return Err(Problem::new(
-                    "there are too many split binaries and kpack archives to join",
-                )
-                .help("inspect the binaries one at a time"));
+                let problem =
+                    Problem::new("there are too many split binaries and kpack archives to join");
+                return Err(problem.help("inspect the binaries one at a time"));
             }
         }
-        Ok(Some(scan))
-    };
-    files.iter().map(&mut join_one).collect()
+        scans.push(Some(scan));
+    }
+    Ok(scans)
 }

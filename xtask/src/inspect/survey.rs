@@ -1,9 +1,9 @@
-//! Reads everything under a path. What cannot be read is kept beside the rest.
+//! Reads everything under a path. An error in one file is recorded, and the others are still read.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use fatship_fatbin::{Container, Detail, Error, Member, archive_kind, walk};
+use fatship_fatbin::{Container, Detail, Error, Member, Region, Unit, archive_kind, walk};
 use fatship_gpu::{Arch, Catalog, Os};
 use fatship_packaging::build::is_part_of;
 use fatship_packaging::{Manifest, OptionalLibrary};
@@ -13,12 +13,16 @@ use super::printable::printable;
 use super::scanned::File;
 use crate::term::Problem;
 
-const MAX_MANIFEST: u64 = 32 << 20;
+const MAX_MANIFEST_BYTES: u64 = 32 << 20;
 /// Further fatbins of optional components count as required.
-const MAX_OPTIONAL: usize = 10_000;
-/// Past this many errors or warnings, more are only a way to fill memory.
-const MAX_REMARKS: usize = 1000;
+const MAX_OPTIONAL_FATBINS: usize = 10_000;
+/// Further optional libraries count as required.
+const MAX_OPTIONAL_LIBRARIES: usize = 1000;
+/// The most errors, and the most warnings, that are kept, so that a crafted file cannot fill
+/// memory.
+const MAX_DIAGNOSTICS: usize = 1000;
 
+/// A file that could not be read, in whole or in part.
 pub struct Damage {
     pub path: String,
     pub error: Error,
@@ -34,27 +38,35 @@ impl Damage {
     }
 }
 
+/// All that was read under the path that `inspect` was given.
 #[derive(Default)]
 pub struct Survey {
     /// The path as it was given.
     pub name: String,
     /// Whether that is one file, and not a folder or archive.
-    pub single: bool,
+    pub is_single_file: bool,
     /// How many files were read, with or without device code.
-    pub read: usize,
+    pub files_read: usize,
     pub files: Vec<File>,
     pub damage: Vec<Damage>,
     pub warnings: Vec<String>,
     /// The system that the binaries are for, where one of them or a manifest shows it.
     pub os: Option<Os>,
     /// Whether it has the manifest of a fatship package.
-    pub package: bool,
+    pub is_package: bool,
     /// The fatbins that such a package can do without, each with its component.
     pub optional: BTreeMap<String, String>,
-    /// The libraries that it can do without, each on one arch.
-    libraries: Vec<OptionalLibrary>,
-    /// The first archive inside it, its format, and how many more there are.
-    unopened: Option<(String, &'static str, usize)>,
+    /// The libraries that the package can do without, each on one arch.
+    optional_libraries: Vec<OptionalLibrary>,
+    unopened: Option<UnopenedArchives>,
+}
+
+/// The archives that were met and not opened.
+struct UnopenedArchives {
+    first_path: String,
+    first_format: &'static str,
+    /// How many there are after the first.
+    more: usize,
 }
 
 impl Survey {
@@ -62,7 +74,7 @@ impl Survey {
         let name = path.display().to_string();
         let mut survey = Self { name: name.clone(), ..Self::default() };
         let walked = walk(path, |member| survey.add(member, catalog, detail));
-        survey.single = matches!(walked, Ok(Container::File));
+        survey.is_single_file = matches!(walked, Ok(Container::File));
         match walked {
             Ok(container @ (Container::File | Container::Folder)) => {
                 for (archive, relative) in kpack::archives_outside(&survey.files, path, container) {
@@ -70,31 +82,47 @@ impl Survey {
                 }
             }
             Ok(_) => {}
-            Err(error) if survey.read == 0 => return Err(Damage { path: name, error }.problem()),
-            Err(error) => {
-                // A tar archive ends at a damaged member, which has been reported already.
-                let is_reported = |last: &Damage| matches!(&error, Error::Within { place, .. } if *place == last.path);
-                if !survey.damage.last().is_some_and(is_reported) {
-                    survey.damage.push(Damage { path: name.clone(), error });
-                }
+            Err(error) if survey.files_read == 0 => {
+                return Err(Damage { path: name, error }.problem());
             }
+            Err(error) if survey.is_last_damage(&error) => {}
+            Err(error) => survey.damage.push(Damage { path: name, error }),
         }
-        match &survey.unopened {
-            None => {}
-            Some((_, kind, _)) if survey.single => {
-                let problem = format!("{name} is packed with {kind}, which inspect does not open");
-                return Err(
-                    Problem::new(printable(&problem)).help("unpack it, and give the result")
-                );
-            }
-            Some((path, _, 0)) => survey
-                .warnings
-                .push(format!("{path} is an archive, and was not opened; inspect it on its own")),
-            Some((path, _, more)) => survey.warnings.push(format!(
-                "{path} and {more} more are archives, and were not opened; inspect each on its own"
-            )),
-        }
+        survey.report_unopened()?;
         Ok(survey)
+    }
+
+    /// The units of all files.
+    pub fn units(&self) -> impl Iterator<Item = &Unit> {
+        self.files.iter().flat_map(|file| &file.scan.units)
+    }
+
+    /// Whether the walk's error is about the member that was last recorded as damaged. A tar
+    /// archive ends at such a member, which would otherwise be reported twice.
+    fn is_last_damage(&self, error: &Error) -> bool {
+        let Error::Within { place, .. } = error else { return false };
+        self.damage.last().is_some_and(|last| *place == last.path)
+    }
+
+    /// An archive that was not opened is an error if it is all that was given, and else a warning.
+    fn report_unopened(&mut self) -> Result<(), Problem> {
+        let Some(UnopenedArchives { first_path: path, first_format: format, more }) =
+            &self.unopened
+        else {
+            return Ok(());
+        };
+        if self.is_single_file {
+            let problem =
+                format!("{} is packed with {format}, which inspect does not open", self.name);
+            return Err(Problem::new(printable(&problem)).help("unpack it, and give the result"));
+        }
+        self.warnings.push(match more {
+            0 => format!("{path} is an archive, and was not opened; inspect it on its own"),
+            _ => format!(
+                "{path} and {more} more are archives, and were not opened; inspect each on its own"
+            ),
+        });
+        Ok(())
     }
 
     fn add_kpack_archive(
@@ -120,62 +148,78 @@ impl Survey {
         if member.link.is_some() {
             return;
         }
-        self.read += 1;
+        self.files_read += 1;
         let path = member.path.clone();
         let (mut scan, mut errors) = member.salvage(catalog, detail);
         if let Ok(content) = member.content() {
-            if let Ok(Some(kind)) = archive_kind(content) {
-                match &mut self.unopened {
-                    Some((.., more)) => *more += 1,
-                    None => self.unopened = Some((path.clone(), kind, 0)),
-                }
-            } else if !scan.is_empty() && content.starts_with(b"MZ") {
-                self.os = Some(Os::Windows);
-            } else if !scan.is_empty() && content.starts_with(b"\x7fELF") {
-                self.os.get_or_insert(Os::Linux);
-            } else if let Some(folder) = path.strip_suffix(Manifest::PATH)
-                && (folder.is_empty() || folder.ends_with('/'))
-                && content.len() <= MAX_MANIFEST
-                // Many other things have a file of this name.
-                && let Ok(bytes) = content.head(MAX_MANIFEST)
-                && let Ok(manifest) = serde_json::from_slice(&bytes)
-            {
-                self.note(folder, manifest);
-            }
+            self.identify(&path, content, !scan.is_empty());
         }
         if errors.is_empty() {
             errors.extend(member.verify().err());
         }
-        let room = MAX_REMARKS.saturating_sub(self.damage.len());
+        let room = MAX_DIAGNOSTICS.saturating_sub(self.damage.len());
         let damage = errors.into_iter().map(|error| Damage { path: path.clone(), error });
         self.damage.extend(damage.take(room));
-        let room = MAX_REMARKS.saturating_sub(self.warnings.len());
-        self.warnings
-            .extend(scan.warnings.drain(..).take(room).map(|text| format!("{path}: {text}")));
+        let room = MAX_DIAGNOSTICS.saturating_sub(self.warnings.len());
+        let warnings = scan.warnings.drain(..).map(|text| format!("{path}: {text}"));
+        self.warnings.extend(warnings.take(room));
         if !scan.is_empty() {
             self.files.push(File { path, scan });
         }
     }
 
-    /// The component or library that `path` is part of, if a device of `arch` can do without it.
-    pub fn spare(&self, path: &str, arch: &Arch) -> Option<&str> {
-        let declared = |optional: &&OptionalLibrary| {
-            optional.arch.stands_for(arch) && is_part_of(path, &optional.library)
-        };
-        let library = || self.libraries.iter().find(declared).map(|optional| &optional.library);
-        self.optional.get(path).or_else(library).map(String::as_str)
+    /// Records what a file is apart from its device code: an archive, a binary for some system, or
+    /// a package's manifest.
+    fn identify(&mut self, path: &str, content: Region, has_device_code: bool) {
+        if let Ok(Some(format)) = archive_kind(content) {
+            match &mut self.unopened {
+                Some(unopened) => unopened.more += 1,
+                None => {
+                    let first_path = path.to_owned();
+                    self.unopened =
+                        Some(UnopenedArchives { first_path, first_format: format, more: 0 });
+                }
+            }
+        } else if has_device_code && content.starts_with(b"MZ") {
+            self.os = Some(Os::Windows);
+        } else if has_device_code && content.starts_with(b"\x7fELF") {
+            self.os.get_or_insert(Os::Linux);
+        } else if let Some(folder) = path.strip_suffix(Manifest::PATH)
+            && (folder.is_empty() || folder.ends_with('/'))
+            && content.len() <= MAX_MANIFEST_BYTES
+            // Other programs use this file name too, so one that does not parse is no error.
+            && let Ok(bytes) = content.head(MAX_MANIFEST_BYTES)
+            && let Ok(manifest) = serde_json::from_slice(&bytes)
+        {
+            self.add_manifest(folder, manifest);
+        }
     }
 
-    fn note(&mut self, folder: &str, manifest: Manifest) {
-        // One package is all that an answer can be about.
-        if std::mem::replace(&mut self.package, true) {
+    /// The component or library that `path` is part of, if a device of `arch` can do without it.
+    pub fn optional_part(&self, path: &str, arch: &Arch) -> Option<&str> {
+        if let Some(component) = self.optional.get(path) {
+            return Some(component);
+        }
+        let optional = self.optional_libraries.iter().find(|optional| {
+            optional.arch.stands_for(arch) && is_part_of(path, &optional.library)
+        })?;
+        Some(&optional.library)
+    }
+
+    /// Takes the system and the optional parts from the manifest of the package in `folder`.
+    fn add_manifest(&mut self, folder: &str, manifest: Manifest) {
+        // The report describes one package, so only the first manifest counts.
+        if self.is_package {
             return;
         }
+        self.is_package = true;
         self.os = Some(manifest.platform.os());
-        self.libraries = manifest.policy.optional.into_iter().take(MAX_REMARKS).collect();
+        self.optional_libraries =
+            manifest.policy.optional.into_iter().take(MAX_OPTIONAL_LIBRARIES).collect();
         let optional = manifest.components.iter().filter(|component| !component.required);
-        let fatbins = optional.flat_map(|own| own.fatbins.iter().map(move |fatbin| (own, fatbin)));
-        for (component, fatbin) in fatbins.take(MAX_OPTIONAL) {
+        let fatbins = optional
+            .flat_map(|component| component.fatbins.iter().map(move |fatbin| (component, fatbin)));
+        for (component, fatbin) in fatbins.take(MAX_OPTIONAL_FATBINS) {
             let name = component.name.chars().take(100).collect();
             self.optional.insert(format!("{folder}{}", fatbin.path), name);
         }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fatship_fatbin::{Format, FoundImage, Role};
+use fatship_fatbin::code_object::Kernel;
+use fatship_fatbin::{Format, Role};
 use fatship_gpu::{Arch, Fit, Vendor, join};
 
 use super::parts::Parts;
@@ -11,16 +12,23 @@ use super::survey::Survey;
 use super::verdict::Verdict;
 use crate::term::{self, count};
 
-/// Rows of a list that can be as long as the input likes. The JSON has them all.
+/// The most rows shown of a list that grows with the input. The JSON has them all.
 const MAX_ROWS: usize = 40;
+/// `term::table` pads with `format!`, whose widths are limited.
+const MAX_PADDED_CELL_CHARS: usize = 200;
 const CARDS_WIDTH: usize = 72;
 
 pub fn render(survey: &Survey, parts: &Parts, gpu: Option<&Verdict>, kernels: bool) -> String {
     let mut blocks = vec![printable(&headline(survey))];
     if !survey.files.is_empty() {
-        blocks.extend([archs(survey, parts), foreign(survey), files(survey, parts), split(survey)]);
+        blocks.extend([
+            arch_table(survey, parts),
+            foreign_table(survey),
+            file_table(survey, parts),
+            split_binary_table(survey),
+        ]);
         if gpu.is_none() {
-            blocks.push(cards(parts));
+            blocks.push(covered_cards(parts));
         }
         if kernels {
             blocks.push(kernel_tables(survey, gpu));
@@ -33,19 +41,31 @@ pub fn render(survey: &Survey, parts: &Parts, gpu: Option<&Verdict>, kernels: bo
 
 /// A table with a title, or nothing if it has no rows.
 fn block(title: &str, rows: &[Vec<String>]) -> String {
-    // `term::table` pads with `format!`, whose widths are limited.
-    let cell = |(column, text): (usize, &String), last: usize| match printable(text) {
-        text if column == last || text.chars().count() <= 200 => text,
-        text => text.chars().take(200).chain("...".chars()).collect(),
-    };
-    let row = |row: &Vec<String>| row.iter().enumerate().map(|c| cell(c, row.len() - 1)).collect();
-    let table = term::table("  ", &rows.iter().map(row).collect::<Vec<_>>());
-    match (rows.is_empty(), title.is_empty()) {
-        (true, _) | (_, true) => table,
-        _ => format!("{}\n{table}", printable(title)),
+    let rows: Vec<Vec<String>> = rows.iter().map(|row| printable_row(row)).collect();
+    let table = term::table("  ", &rows);
+    if rows.is_empty() || title.is_empty() {
+        return table;
     }
+    format!("{}\n{table}", printable(title))
 }
 
+/// Makes each cell safe to print, and cuts a long one short. The last is not padded, so it stays
+/// whole.
+fn printable_row(row: &[String]) -> Vec<String> {
+    let mut cells = Vec::new();
+    for (column, text) in row.iter().enumerate() {
+        let mut cell = printable(text);
+        let is_last = column + 1 == row.len();
+        if !is_last && cell.chars().count() > MAX_PADDED_CELL_CHARS {
+            cell = cell.chars().take(MAX_PADDED_CELL_CHARS).collect();
+            cell += "...";
+        }
+        cells.push(cell);
+    }
+    cells
+}
+
+/// The first `MAX_ROWS` rows, and one that says how many more there are.
 fn shortened(rows: impl IntoIterator<Item = Vec<String>>) -> Vec<Vec<String>> {
     let mut rows = rows.into_iter();
     let mut shown: Vec<_> = rows.by_ref().take(MAX_ROWS).collect();
@@ -56,63 +76,92 @@ fn shortened(rows: impl IntoIterator<Item = Vec<String>>) -> Vec<Vec<String>> {
     shown
 }
 
-fn images(survey: &Survey) -> impl Iterator<Item = &FoundImage> {
-    survey.files.iter().flat_map(|file| file.scan.images())
-}
-
 fn headline(survey: &Survey) -> String {
     let name = &survey.name;
-    let units = || survey.files.iter().flat_map(|file| &file.scan.units);
-    let total = count(units().map(|unit| unit.images.len() + unit.foreign.len()).sum(), "image");
-    match (survey.files.len(), survey.single) {
+    let images = survey.units().map(|unit| unit.images.len() + unit.foreign.len()).sum();
+    let total = count(images, "image");
+    match (survey.files.len(), survey.is_single_file) {
         (0, true) => format!("{name}: no device code"),
-        (0, false) => format!("{name}: no device code in {}", count(survey.read, "file")),
-        (1, true) => format!("{name}: {total} in {}", count(units().count(), "unit")),
+        (0, false) => format!("{name}: no device code in {}", count(survey.files_read, "file")),
+        (1, true) => format!("{name}: {total} in {}", count(survey.units().count(), "unit")),
         (files, true) => format!("{name}: {total} in {}", count(files - 1, "kpack archive")),
-        (files, false) => format!("{name}: {total} in {files} of {}", count(survey.read, "file")),
-    }
-}
-
-fn archs(survey: &Survey, parts: &Parts) -> String {
-    let mut totals = BTreeMap::<(&Arch, Format), (usize, u64)>::new();
-    for found in images(survey) {
-        let (count, size) = totals.entry((&found.arch, found.format)).or_default();
-        (*count, *size) = (*count + 1, size.saturating_add(found.size));
-    }
-    let (mut holders, mut units) = (BTreeMap::<&Arch, usize>::new(), BTreeMap::<_, usize>::new());
-    let mut in_stub = BTreeSet::new();
-    for unit in parts.units() {
-        let own: BTreeSet<&Arch> =
-            unit.images.iter().chain(&unit.relink).map(|f| &f.arch).collect();
-        if unit.counts() {
-            *units.entry(unit.vendor).or_default() += 1;
-            own.into_iter().for_each(|arch| *holders.entry(arch).or_default() += 1);
-        } else if unit.role == Role::LinkStub {
-            in_stub.extend(own);
+        (files, false) => {
+            format!("{name}: {total} in {files} of {}", count(survey.files_read, "file"))
         }
     }
-    let rows = totals.into_iter().map(|((arch, format), (count, size))| {
-        let note = match (holders.get(arch), units.get(&Some(arch.vendor()))) {
-            (None, _) if in_stub.contains(arch) => {
-                "only in nvcc's link stub, which has no code".into()
-            }
-            (held, Some(all)) if parts.partial.binary_search(arch).is_ok() => {
-                format!("partial: in {} of {}", held.unwrap_or(&0), term::count(*all, "unit"))
-            }
-            _ => String::new(),
-        };
-        let size = format!("{:>11}", term::size(size));
-        vec![arch.to_string(), format.to_string(), format!("{count:>6}"), size, note]
-    });
-    let head = ["arch", "format", "images", "       size"].map(String::from).to_vec();
-    let rows: Vec<_> = [head].into_iter().chain(rows).collect();
-    if rows.len() == 1 { String::new() } else { block("", &rows) }
 }
 
-fn foreign(survey: &Survey) -> String {
+/// The number and the size of the images, for each arch and format.
+fn arch_table(survey: &Survey, parts: &Parts) -> String {
+    let mut totals = BTreeMap::<(&Arch, Format), (usize, u64)>::new();
+    for image in survey.files.iter().flat_map(|file| file.scan.images()) {
+        let (images, size) = totals.entry((&image.arch, image.format)).or_default();
+        *images += 1;
+        *size = size.saturating_add(image.size);
+    }
+    if totals.is_empty() {
+        return String::new();
+    }
+    let unit_counts = UnitCounts::of(parts);
+    let mut rows = vec![["arch", "format", "images", "       size"].map(String::from).to_vec()];
+    for ((arch, format), (images, size)) in totals {
+        rows.push(vec![
+            arch.to_string(),
+            format.to_string(),
+            format!("{images:>6}"),
+            format!("{:>11}", term::size(size)),
+            unit_counts.remark(arch, &parts.partial),
+        ]);
+    }
+    block("", &rows)
+}
+
+/// How the archs are spread over the units.
+#[derive(Default)]
+struct UnitCounts<'a> {
+    /// The units that count for coverage, by their vendor and by each arch that they have.
+    by_vendor: BTreeMap<Option<Vendor>, usize>,
+    by_arch: BTreeMap<&'a Arch, usize>,
+    link_stub_archs: BTreeSet<&'a Arch>,
+}
+
+impl<'a> UnitCounts<'a> {
+    fn of(parts: &'a Parts) -> Self {
+        let mut counts = Self::default();
+        for unit in parts.units() {
+            let images = unit.images.iter().chain(&unit.relink);
+            let archs: BTreeSet<&Arch> = images.map(|image| &image.arch).collect();
+            if unit.counts() {
+                *counts.by_vendor.entry(unit.vendor).or_default() += 1;
+                for arch in archs {
+                    *counts.by_arch.entry(arch).or_default() += 1;
+                }
+            } else if unit.role == Role::LinkStub {
+                counts.link_stub_archs.extend(archs);
+            }
+        }
+        counts
+    }
+
+    /// Says why an arch is not fully there. It is empty for one that is.
+    fn remark(&self, arch: &Arch, partial: &[Arch]) -> String {
+        let with_arch = self.by_arch.get(arch).copied().unwrap_or(0);
+        if with_arch == 0 && self.link_stub_archs.contains(arch) {
+            return "only in nvcc's link stub, which has no code".into();
+        }
+        match self.by_vendor.get(&Some(arch.vendor())) {
+            Some(&all) if partial.binary_search(arch).is_ok() => {
+                format!("partial: in {with_arch} of {}", count(all, "unit"))
+            }
+            _ => String::new(),
+        }
+    }
+}
+
+fn foreign_table(survey: &Survey) -> String {
     let mut totals = BTreeMap::<(Format, &str), usize>::new();
-    for other in survey.files.iter().flat_map(|file| &file.scan.units).flat_map(|u| &u.foreign) {
-        *totals.entry((other.format, &other.target)).or_default() += 1;
+    for image in survey.units().flat_map(|unit| &unit.foreign) {
+        *totals.entry((image.format, &image.target)).or_default() += 1;
     }
     let rows = totals.into_iter().map(|((format, target), images)| {
         vec![format.to_string(), count(images, "image"), target.to_owned()]
@@ -120,65 +169,86 @@ fn foreign(survey: &Survey) -> String {
     block("Device code that names no arch, and counts for no card", &shortened(rows))
 }
 
-fn files(survey: &Survey, parts: &Parts) -> String {
-    if survey.single {
+fn file_table(survey: &Survey, parts: &Parts) -> String {
+    if survey.is_single_file {
         return String::new();
     }
-    let of = |vendor| parts.archs.iter().filter(move |arch| arch.vendor() == vendor);
     let rows = parts.sources.iter().map(|source| {
-        let archs = fatship_fatbin::archs(source.units());
-        let all = archs.len() > 3 && Vendor::ALL.iter().any(|&v| of(v).eq(&archs));
-        let archs = if all { format!("all {}", archs.len()) } else { join(&archs) };
-        let amount = match source.files {
+        let mut amount = match source.file_count {
             1 => count(source.units.len(), "unit"),
             files => format!("{files} files, each for one arch"),
         };
-        let optional = survey.optional.get(&source.label).map_or("", |_| ", optional");
-        vec![source.label.clone(), format!("{amount}{optional}"), archs]
+        if survey.optional.contains_key(&source.label) {
+            amount += ", optional";
+        }
+        let archs = fatship_fatbin::archs(source.units());
+        vec![source.label.clone(), amount, arch_summary(&archs, &parts.archs)]
     });
     block("Files", &shortened(rows))
 }
 
-fn split(survey: &Survey) -> String {
+/// Lists a file's archs, or says `all 12` if they are many, and are all that were found for a
+/// vendor.
+fn arch_summary(archs: &[Arch], all_found: &[Arch]) -> String {
+    let is_all_of =
+        |vendor: Vendor| all_found.iter().filter(|arch| arch.vendor() == vendor).eq(archs);
+    if archs.len() > 3 && Vendor::ALL.iter().any(|&vendor| is_all_of(vendor)) {
+        format!("all {}", archs.len())
+    } else {
+        join(archs)
+    }
+}
+
+fn split_binary_table(survey: &Survey) -> String {
     let rows = survey.files.iter().filter_map(|file| {
-        Some(vec![file.path.clone(), join(&file.scan.kpack.as_ref()?.search_paths)])
+        let marker = file.scan.kpack.as_ref()?;
+        Some(vec![file.path.clone(), join(&marker.search_paths)])
     });
     block("Split binaries, and where each looks for its kpack archives", &shortened(rows))
 }
 
-fn cards(parts: &Parts) -> String {
-    let (mut rows, mut partly) = (Vec::new(), Vec::new());
+fn covered_cards(parts: &Parts) -> String {
+    let mut rows = Vec::new();
+    let mut partly_covered = Vec::new();
     for (info, coverage) in parts.chips() {
         if !parts.suffices(&info.name, &coverage) {
-            partly.push(&info.name);
+            partly_covered.push(&info.name);
             continue;
         }
-        let worst = coverage.via.last().filter(|(fit, _)| *fit != Fit::Exact);
-        let via = worst.map_or(String::new(), |(_, image)| format!(" by {}", image.arch));
-        let mut label = format!("{}{via}", info.name);
+        let mut label = match coverage.via.last() {
+            Some((worst_fit, image)) if *worst_fit != Fit::Exact => {
+                format!("{} by {}", info.name, image.arch)
+            }
+            _ => info.name.to_string(),
+        };
+        // Only a chip's first row has the label.
         for line in wrapped(&info.card_names()) {
             rows.push(vec![std::mem::take(&mut label), line]);
         }
     }
-    let mut text = match rows.is_empty() {
-        true => "Cards covered: none that fatship knows".into(),
-        false => block("Cards covered", &rows),
+    let mut text = if rows.is_empty() {
+        "Cards covered: none that fatship knows".into()
+    } else {
+        block("Cards covered", &rows)
     };
-    if !partly.is_empty() {
-        text += &format!("\n\nNot covered, since only some units have code: {}", join(partly));
+    if !partly_covered.is_empty() {
+        text +=
+            &format!("\n\nNot covered, since only some units have code: {}", join(partly_covered));
     }
     text
 }
 
+/// The names with commas between them, in lines of about `CARDS_WIDTH` characters.
 fn wrapped(names: &[&str]) -> Vec<String> {
     let mut lines = Vec::<String>::new();
     for name in names {
         match lines.last_mut() {
             Some(line) if line.len() + name.len() < CARDS_WIDTH => *line += &format!(", {name}"),
-            last => {
-                last.into_iter().for_each(|line| line.push(','));
+            Some(full_line) => {
+                full_line.push(',');
                 lines.push((*name).into());
             }
+            None => lines.push((*name).into()),
         }
     }
     lines
@@ -186,36 +256,47 @@ fn wrapped(names: &[&str]) -> Vec<String> {
 
 /// A table for each file and arch; with `--gpu`, for the archs that the card would load.
 fn kernel_tables(survey: &Survey, gpu: Option<&Verdict>) -> String {
-    const HEAD: [&str; 9] =
-        ["wave", "LDS", "scratch", "VGPRs", "AGPRs", "SGPRs", "V spills", "S spills", "kernel"];
     let mut tables = Vec::new();
     for file in &survey.files {
-        let mut by_arch = BTreeMap::<&Arch, Vec<Vec<String>>>::new();
-        for found in file.scan.images().filter(|f| gpu.is_none_or(|gpu| gpu.via.contains(&f.arch)))
-        {
-            for k in &found.kernels {
-                let rows = by_arch
-                    .entry(&found.arch)
-                    .or_insert_with(|| vec![HEAD.map(String::from).to_vec()]);
-                let scratch = format!("{}{}", k.scratch, if k.dynamic_stack { "+" } else { "" });
-                let counts = [k.vgprs, k.agprs, k.sgprs, k.vgpr_spills, k.sgpr_spills];
-                let start = [k.wave.to_string(), k.lds.to_string(), scratch].into_iter();
-                rows.push(
-                    start.chain(counts.map(|n| n.to_string())).chain([k.name.clone()]).collect(),
-                );
+        let mut by_arch = BTreeMap::<&Arch, Vec<&Kernel>>::new();
+        for image in file.scan.images() {
+            let is_wanted = gpu.is_none_or(|gpu| gpu.via.contains(&image.arch));
+            if is_wanted && !image.kernels.is_empty() {
+                by_arch.entry(&image.arch).or_default().extend(&image.kernels);
             }
         }
-        let table = |(arch, rows): (_, Vec<_>)| {
-            block(&format!("Kernels for {arch} in {}", file.path), &rows)
-        };
-        tables.extend(by_arch.into_iter().map(table));
+        for (arch, kernels) in by_arch {
+            let mut rows = vec![KERNEL_COLUMNS.map(String::from).to_vec()];
+            rows.extend(kernels.into_iter().map(kernel_row));
+            tables.push(block(&format!("Kernels for {arch} in {}", file.path), &rows));
+        }
     }
     if tables.is_empty() { "No AMD kernels to list".into() } else { tables.join("\n\n") }
+}
+
+const KERNEL_COLUMNS: [&str; 9] =
+    ["wave", "LDS", "scratch", "VGPRs", "AGPRs", "SGPRs", "V spills", "S spills", "kernel"];
+
+fn kernel_row(kernel: &Kernel) -> Vec<String> {
+    let more_scratch = if kernel.dynamic_stack { "+" } else { "" };
+    vec![
+        kernel.wave.to_string(),
+        kernel.lds.to_string(),
+        format!("{}{more_scratch}", kernel.scratch),
+        kernel.vgprs.to_string(),
+        kernel.agprs.to_string(),
+        kernel.sgprs.to_string(),
+        kernel.vgpr_spills.to_string(),
+        kernel.sgpr_spills.to_string(),
+        kernel.name.clone(),
+    ]
 }
 
 fn verdict(gpu: &Verdict) -> String {
     let mut rows = shortened(gpu.lack_lines().into_iter().map(|line| vec![line]));
     rows.extend(gpu.notes.iter().map(|note| vec![format!("note: {note}")]));
-    rows.extend(gpu.advice.iter().map(|advice| vec![format!("help: {advice}")]));
+    if let Some(advice) = &gpu.advice {
+        rows.push(vec![format!("help: {advice}")]);
+    }
     if rows.is_empty() { printable(&gpu.summary) } else { block(&gpu.summary, &rows) }
 }
