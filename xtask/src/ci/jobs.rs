@@ -1,29 +1,32 @@
-//! From planned packages to jobs. It is pure, like the plan.
+//! Divides the planned packages among CI jobs. Like the planner, it does no I/O.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fatship_gpu::{Arch, Backend, Platform};
+use fatship_gpu::{Arch, Platform};
 use fatship_packaging::{Digest, Manifest, Smoke};
 use serde::Serialize;
 
 use crate::matrix::Matrix;
+use crate::matrix::ci::GpuRunner;
 use crate::plan::{Package, Skipped};
 use crate::toolchain::installs_itself;
 
 /// The most jobs that GitHub makes from one matrix.
 pub const MAX_JOBS: usize = 256;
 
+/// The jobs of one workflow run.
 #[derive(Serialize)]
 pub struct Jobs {
-    pub jobs: Vec<Build>,
-    pub smoke: Vec<SmokeTest>,
+    pub jobs: Vec<BuildJob>,
+    pub smoke: Vec<SmokeJob>,
     pub skipped: Vec<Skipped>,
     /// The selectors for all that the jobs build.
     pub args: String,
 }
 
+/// A job that builds some packages on one runner.
 #[derive(Serialize)]
-pub struct Build {
+pub struct BuildJob {
     pub name: String,
     pub host: Platform,
     pub runner: Vec<String>,
@@ -31,14 +34,16 @@ pub struct Build {
     /// What `{package}` stands for in their paths, which differs from their names under `--arch`.
     pub settings: Vec<String>,
     pub archs: BTreeSet<Arch>,
-    /// For `build`. No word in it needs quotes.
+    /// The arguments for `fatship build`. None of them needs quotes.
     pub args: String,
-    /// The same for jobs that install the same toolchains, and so may have units in common.
+    /// The cache key. Jobs that install the same toolchains share it, since they may have units in
+    /// common.
     pub cache: String,
 }
 
+/// A job that runs the smoke test of some packages on a runner with a GPU.
 #[derive(Serialize)]
-pub struct SmokeTest {
+pub struct SmokeJob {
     pub name: String,
     pub host: Platform,
     pub runner: Vec<String>,
@@ -50,6 +55,7 @@ pub struct SmokeTest {
     pub artifacts: String,
 }
 
+/// What decides how packages are divided among jobs.
 pub struct Planner<'a> {
     pub matrix: &'a Matrix,
     /// Under `--arch`, the variants that were named with it.
@@ -77,19 +83,24 @@ pub fn host(matrix: &Matrix, package: &Package) -> Platform {
 }
 
 impl<'a> Planner<'a> {
-    /// There are more than `max_jobs` only if there are more hosts.
+    /// Plans at most `max_jobs` build jobs, unless there are more hosts than that.
     pub fn jobs(&self, all: &'a [Package<'a>]) -> Jobs {
-        let (mut packages, mut skipped) = (Vec::new(), Vec::new());
+        let mut packages = Vec::new();
+        let mut skipped = Vec::new();
         for package in all {
             match package.unbuildable.clone() {
                 Some(reason) => skipped.push(Skipped { name: package.name.clone(), reason }),
                 None => packages.push(package),
             }
         }
-        let mut groups = self.sharing(&packages);
-        while groups.len() > self.max_jobs && self.join_smallest(&mut groups) {}
-        let jobs: Vec<Build> = groups.iter().map(|group| self.build(group)).collect();
-        let smoke = self.smoke(&packages, &jobs);
+        let mut groups = self.group_by_shared_work(&packages);
+        while groups.len() > self.max_jobs {
+            if !self.merge_two_smallest(&mut groups) {
+                break;
+            }
+        }
+        let jobs: Vec<BuildJob> = groups.iter().map(|group| self.build_job(group)).collect();
+        let smoke = self.smoke_jobs(&packages, &jobs);
         Jobs { jobs, smoke, skipped, args: self.selectors(&packages) }
     }
 
@@ -97,58 +108,63 @@ impl<'a> Planner<'a> {
         host(self.matrix, group[0])
     }
 
-    /// Groups in which no unit, and no variant, is built twice on one host.
-    fn sharing(&self, packages: &[&'a Package<'a>]) -> Vec<Group<'a>> {
+    /// Groups the packages so that no unit, and no variant, is built twice on one host.
+    fn group_by_shared_work(&self, packages: &[&'a Package<'a>]) -> Vec<Group<'a>> {
         let mut groups: Vec<(Group, BTreeSet<String>)> = Vec::new();
         for &package in packages {
-            let host = self.host(&[package]);
-            let mut shares =
-                BTreeSet::from([format!("{host} {} {}", package.backend, package.variant)]);
-            for decision in package.compiled() {
-                let toolchain = decision.toolchain.map_or("", |toolchain| &toolchain.name);
-                let unit = |arch| format!("{host} {toolchain} {} {arch}", decision.name);
-                shares.extend(decision.archs.iter().map(unit));
-            }
-            let place = groups.iter().position(|(_, other)| !other.is_disjoint(&shares));
+            // The package and all groups that share work with it become one, where the first was.
+            let mut keys = self.work_keys(package);
+            let place = groups.iter().position(|(_, group_keys)| !group_keys.is_disjoint(&keys));
             let related: Vec<_> =
-                groups.extract_if(.., |(_, other)| !other.is_disjoint(&shares)).collect();
+                groups.extract_if(.., |(_, group_keys)| !group_keys.is_disjoint(&keys)).collect();
             let mut group = Vec::new();
-            for (members, other) in related {
+            for (members, group_keys) in related {
                 group.extend(members);
-                shares.extend(other);
+                keys.extend(group_keys);
             }
             group.push(package);
-            groups.insert(place.unwrap_or(groups.len()), (group, shares));
+            groups.insert(place.unwrap_or(groups.len()), (group, keys));
         }
         groups.into_iter().map(|(group, _)| group).collect()
     }
 
-    /// Joins the two least groups of the host that has most. False if each host has only one.
-    fn join_smallest(&self, groups: &mut Vec<Group<'a>>) -> bool {
+    /// A key for each piece of work that another package on the same host could share: the variant,
+    /// and each component for each of its archs.
+    fn work_keys(&self, package: &Package) -> BTreeSet<String> {
+        let host = host(self.matrix, package);
+        let mut keys = BTreeSet::from([format!("{host} {} {}", package.backend, package.variant)]);
+        for component in package.compiled() {
+            let toolchain = component.toolchain.map_or("", |toolchain| &toolchain.name);
+            for arch in &component.archs {
+                keys.insert(format!("{host} {toolchain} {} {arch}", component.name));
+            }
+        }
+        keys
+    }
+
+    /// Merges the two smallest groups of the host that has the most groups. Returns false if each
+    /// host has only one.
+    fn merge_two_smallest(&self, groups: &mut Vec<Group<'a>>) -> bool {
         let mut hosts: BTreeMap<Platform, Vec<usize>> = BTreeMap::new();
         for (index, group) in groups.iter().enumerate() {
             hosts.entry(self.host(group)).or_default().push(index);
         }
         let mut indexes = hosts.into_values().max_by_key(Vec::len).unwrap_or_default();
-        let work = |package: &&Package| {
-            1 + package.compiled().map(|c| c.archs.len() * c.sources.len()).sum::<usize>()
-        };
-        indexes.sort_by_cached_key(|&index| groups[index].iter().map(work).sum::<usize>());
+        indexes.sort_by_cached_key(|&index| estimated_work(&groups[index]));
         let [one, other, ..] = indexes[..] else { return false };
         let later = groups.remove(one.max(other));
         groups[one.min(other)].extend(later);
         true
     }
 
-    fn build(&self, group: &Group) -> Build {
-        let (host, first) = (self.host(group), group[0]);
-        let variants: BTreeSet<&str> = group.iter().map(|package| &*package.variant).collect();
-        let more =
-            if variants.len() > 1 { format!("+{}", variants.len() - 1) } else { String::new() };
+    fn build_job(&self, group: &Group) -> BuildJob {
+        let host = self.host(group);
         let toolchains = group.iter().flat_map(|package| package.toolchains());
-        let toolchains: BTreeMap<&str, _> = toolchains.map(|t| (t.name.as_str(), t)).collect();
+        let toolchains: BTreeMap<&str, _> =
+            toolchains.map(|toolchain| (toolchain.name.as_str(), toolchain)).collect();
         // `--locked` would refuse a toolchain that does not install itself.
-        let locked = self.lock.is_some() && toolchains.values().all(|t| installs_itself(t));
+        let locked =
+            self.lock.is_some() && toolchains.values().all(|toolchain| installs_itself(toolchain));
         let installs = format!(
             "{} {} {} {}",
             commas(toolchains.values()),
@@ -156,8 +172,8 @@ impl<'a> Planner<'a> {
             commas(self.lock),
             commas(&self.matrix.ci.rust),
         );
-        Build {
-            name: format!("{}{more}", Manifest::package_name(host, first.backend, &first.variant)),
+        BuildJob {
+            name: job_name(host, group),
             host,
             runner: self.matrix.ci.runner(host),
             packages: group.iter().map(|package| package.name.clone()).collect(),
@@ -171,58 +187,95 @@ impl<'a> Planner<'a> {
     /// The selectors that give just these packages.
     fn selectors(&self, packages: &[&Package]) -> String {
         let (archs, variants) = match self.by_arch {
-            Some(variants) => (commas(packages.iter().flat_map(|p| &p.archs)), commas(variants)),
+            Some(variants) => {
+                (commas(packages.iter().flat_map(|package| &package.archs)), commas(variants))
+            }
             None => (String::new(), commas(packages.iter().map(|package| &package.variant))),
         };
         let platforms = commas(packages.iter().map(|package| package.platform));
-        let flags = [("arch", archs), ("variant", variants), ("platform", platforms)];
-        let given = flags.iter().filter(|(_, list)| !list.is_empty());
-        given.map(|(flag, list)| format!("--{flag} {list}")).collect::<Vec<_>>().join(" ")
+        let mut flags = Vec::new();
+        for (flag, list) in [("arch", archs), ("variant", variants), ("platform", platforms)] {
+            if !list.is_empty() {
+                flags.push(format!("--{flag} {list}"));
+            }
+        }
+        flags.join(" ")
     }
 
-    /// One job for each GPU runner, with every package that its card runs.
-    fn smoke(&self, packages: &[&Package], builds: &[Build]) -> Vec<SmokeTest> {
-        let matrix = self.matrix;
-        let smoke = matrix.engine.as_ref().map(|engine| &engine.smoke);
+    /// One job for each GPU runner, if the engine has a smoke test that uses a GPU.
+    fn smoke_jobs(&self, packages: &[&Package], builds: &[BuildJob]) -> Vec<SmokeJob> {
+        let smoke = self.matrix.engine.as_ref().map(|engine| &engine.smoke);
         if !matches!(smoke, Some(Smoke::Selftest | Smoke::Command { gpu: Some(_), .. })) {
             return Vec::new();
         }
-        let tests = matrix.ci.gpus.iter().filter_map(|gpu| {
-            let fits = |package: &&&Package| {
-                package.platform == gpu.platform && package.covers(&gpu.arch.value, &matrix.catalog)
-            };
-            let fitting: Vec<&&Package> = packages.iter().filter(fits).collect();
-            let holders =
-                builds.iter().filter(|job| fitting.iter().any(|p| job.packages.contains(&p.name)));
-            let artifacts = match holders.map(|job| job.name.as_str()).collect::<Vec<_>>()[..] {
-                [] => return None,
-                [one] => format!("packages-{one}"),
-                ref several => format!("packages-{{{}}}", several.join(",")),
-            };
-            let arch = gpu.arch.value.base().slug();
-            Some(SmokeTest {
-                name: format!("{}-{arch}", gpu.platform),
-                host: gpu.platform,
-                runner: gpu.labels.clone(),
-                arch,
-                packages: fitting.iter().map(|package| package.name.clone()).collect(),
-                stems: fitting
-                    .iter()
-                    .map(|p| self.stem(p.platform, p.backend, &p.variant))
-                    .collect(),
-                artifacts,
-            })
-        });
-        tests.collect()
+        self.matrix.ci.gpus.iter().filter_map(|gpu| self.smoke_job(gpu, packages, builds)).collect()
     }
 
-    fn stem(&self, platform: Platform, backend: Backend, variant: &str) -> String {
-        let manifest = Manifest::new(self.matrix.product.clone(), platform, backend, variant);
+    /// The job that tests every package that a runner's card runs, or `None` if it runs none.
+    fn smoke_job(
+        &self,
+        gpu: &GpuRunner,
+        packages: &[&Package],
+        builds: &[BuildJob],
+    ) -> Option<SmokeJob> {
+        let mut tested = packages.to_vec();
+        tested.retain(|package| {
+            package.platform == gpu.platform
+                && package.covers(&gpu.arch.value, &self.matrix.catalog)
+        });
+        let artifacts = artifact_pattern(&tested, builds)?;
+        let arch = gpu.arch.value.base().slug();
+        Some(SmokeJob {
+            name: format!("{}-{arch}", gpu.platform),
+            host: gpu.platform,
+            runner: gpu.labels.clone(),
+            arch,
+            packages: tested.iter().map(|package| package.name.clone()).collect(),
+            stems: tested.iter().map(|package| self.archive_stem(package)).collect(),
+            artifacts,
+        })
+    }
+
+    fn archive_stem(&self, package: &Package) -> String {
+        let product = self.matrix.product.clone();
+        let manifest = Manifest::new(product, package.platform, package.backend, &package.variant);
         manifest.archive_name().trim_end_matches(".zip").to_owned()
     }
 }
 
-/// In order, each once.
+/// A job is named after its host and its first package, with `+2` if it has two more variants.
+fn job_name(host: Platform, group: &[&Package]) -> String {
+    let first = group[0];
+    let name = Manifest::package_name(host, first.backend, &first.variant);
+    let variants: BTreeSet<&str> = group.iter().map(|package| package.variant.as_str()).collect();
+    if variants.len() > 1 { format!("{name}+{}", variants.len() - 1) } else { name }
+}
+
+/// One for each package, and one for each source file that it compiles for each arch.
+fn estimated_work(group: &[&Package]) -> usize {
+    let mut work = group.len();
+    for component in group.iter().flat_map(|package| package.compiled()) {
+        work += component.archs.len() * component.sources.len();
+    }
+    work
+}
+
+/// A pattern for the artifacts of the jobs that build these packages, or `None` if no job does.
+fn artifact_pattern(packages: &[&Package], builds: &[BuildJob]) -> Option<String> {
+    let mut job_names = Vec::new();
+    for job in builds {
+        if packages.iter().any(|package| job.packages.contains(&package.name)) {
+            job_names.push(job.name.as_str());
+        }
+    }
+    match job_names.as_slice() {
+        [] => None,
+        [one] => Some(format!("packages-{one}")),
+        several => Some(format!("packages-{{{}}}", several.join(","))),
+    }
+}
+
+/// The items sorted, each once, with commas between them.
 fn commas(items: impl IntoIterator<Item = impl ToString>) -> String {
     let items: BTreeSet<String> = items.into_iter().map(|item| item.to_string()).collect();
     Vec::from_iter(items).join(",")

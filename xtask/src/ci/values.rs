@@ -1,4 +1,4 @@
-//! What the templates are filled with. Text of the user's is quoted here, for the place where it stands.
+//! The values that fill the workflow templates. The user's own text is quoted for YAML here.
 
 use std::collections::BTreeSet;
 
@@ -29,45 +29,45 @@ fn actions() -> Value {
     })
 }
 
-/// `path` is the matrix's, from the repository's root.
-pub fn values(matrix: &Matrix, packages: &[Package], path: &str) -> Result<Value> {
+/// `matrix_path` is the matrix's path from the repository's root.
+pub fn template_values(matrix: &Matrix, packages: &[Package], matrix_path: &str) -> Result<Value> {
     let ci = &matrix.ci;
     let packages: Vec<&Package> =
         packages.iter().filter(|package| package.unbuildable.is_none()).collect();
-    let platforms: BTreeSet<Platform> = packages.iter().map(|package| package.platform).collect();
     let windows = windows_job(matrix, &packages);
 
-    let builders = packages.iter().map(|package| jobs::host(matrix, package));
-    let release: BTreeSet<Platform> =
-        builders.chain(ci.gpus.iter().map(|gpu| gpu.platform)).chain([LINUX]).collect();
-    let build: BTreeSet<Platform> =
-        release.iter().copied().chain(windows.as_ref().map(|_| WINDOWS)).collect();
-    check(matrix, &build)?;
-
-    let mut choices: Vec<&str> = platforms.iter().map(|platform| platform.name()).collect();
-    let together = choices.join(",");
-    match choices.len() {
-        0 => choices.push(LINUX.name()),
-        1 => {}
-        _ => choices.push(&together),
+    // The platforms that each workflow has jobs on, and so needs a fatship for.
+    let mut release_hosts = BTreeSet::from([LINUX]);
+    release_hosts.extend(packages.iter().map(|package| jobs::host(matrix, package)));
+    release_hosts.extend(ci.gpus.iter().map(|gpu| gpu.platform));
+    let mut build_hosts = release_hosts.clone();
+    if windows.is_some() {
+        build_hosts.insert(WINDOWS);
     }
+    check(matrix, &build_hosts)?;
+
+    let (folder, reports) = match matrix_path.rsplit_once('/') {
+        Some((folder, _)) => (folder, format!("{folder}/reports/**.json")),
+        None => (".", "reports/**.json".to_owned()),
+    };
     let setup =
         ci.setup.iter().map(|(platform, run)| json!({ "platform": platform, "run": quoted(run) }));
-    let attached = ci.programs.iter().map(|p| program(matrix, &p.value, Some(p.value.asset())));
+    let programs = ci.programs.iter().map(|program| &program.value);
+    let attached = programs.map(|program| cargo_job(matrix, program, Some(program.asset())));
     Ok(json!({
         "actions": actions(),
-        "matrix": quoted(path),
-        "folder": quoted(path.rsplit_once('/').map_or(".", |(folder, _)| folder)),
-        "reports": quoted(&format!("{}reports/**.json", &path[..path.rfind('/').map_or(0, |slash| slash + 1)])),
-        // Anyone can open an issue, so it starts no build that needs an SDK, or hours.
+        "matrix": quoted(matrix_path),
+        "folder": quoted(folder),
+        "reports": quoted(&reports),
+        // Anyone can open an issue, so a report must not start a build that needs an SDK or hours.
         "builds_reports": !matrix.engine_traits().has_own_device_code,
         "linux": { "platform": LINUX, "runner": yaml::list(&ci.runner(LINUX)) },
         "windows": windows,
         "compiles_fatship": matches!(ci.fatship.value, FatshipSource::Cargo(_)),
         "hosts": {
-            "build": tools(matrix, &build),
-            "release": tools(matrix, &release),
-            "renew": tools(matrix, &[LINUX].into()),
+            "build": fatship_jobs(matrix, &build_hosts),
+            "release": fatship_jobs(matrix, &release_hosts),
+            "renew": fatship_jobs(matrix, &[LINUX].into()),
         },
         "downloads": downloads(matrix),
         "rust": ci.rust.as_deref().map(quoted),
@@ -76,7 +76,7 @@ pub fn values(matrix: &Matrix, packages: &[Package], path: &str) -> Result<Value
         "setup": setup.collect::<Vec<_>>(),
         "has_gpus": !ci.gpus.is_empty(),
         "gpu_label": ci.gpu_label,
-        "platform_choices": yaml::list(&choices),
+        "platform_choices": platform_choices(&packages),
         "attached_programs": attached.collect::<Vec<_>>(),
         "attached_files": ci.files.iter().map(|file| quoted(&file.value)).collect::<Vec<_>>(),
         "repository": ci.repository.as_deref().map(quoted),
@@ -85,30 +85,47 @@ pub fn values(matrix: &Matrix, packages: &[Package], path: &str) -> Result<Value
     }))
 }
 
-/// Refuses now what would fail a job later.
+/// The platforms offered when a release is started by hand, as a YAML list: each one alone, and
+/// then all of them together.
+fn platform_choices(packages: &[&Package]) -> String {
+    let platforms: BTreeSet<Platform> = packages.iter().map(|package| package.platform).collect();
+    let mut choices: Vec<&str> = platforms.iter().map(|platform| platform.name()).collect();
+    let together = choices.join(",");
+    match choices.len() {
+        0 => choices.push(LINUX.name()),
+        1 => {}
+        _ => choices.push(&together),
+    }
+    yaml::list(&choices)
+}
+
+/// Refuses a missing download or attached file now, since it would fail a job later.
 fn check(matrix: &Matrix, hosts: &BTreeSet<Platform>) -> Result<()> {
     let mut problems = Vec::new();
     if let FatshipSource::Download(downloads) = &matrix.ci.fatship.value {
-        let missing = hosts.iter().filter(|&&host| !downloads.iter().any(|d| d.platform == host));
-        problems.extend(missing.map(|host| {
-            Problem::new(format!(
-                "a job runs on {host}, and there is no fatship to download for it"
-            ))
-            .help(format!("add `{host}: {{ url: …, sha256: … }}` under `download`"))
-            .at(matrix.ci.fatship.span.clone())
-        }));
+        for host in hosts {
+            if downloads.iter().any(|download| download.platform == *host) {
+                continue;
+            }
+            let message =
+                format!("a job runs on {host}, and there is no fatship to download for it");
+            let help = format!("add `{host}: {{ url: …, sha256: … }}` under `download`");
+            problems.push(Problem::new(message).help(help).at(matrix.ci.fatship.span.clone()));
+        }
     }
-    let missing = matrix.ci.files.iter().filter(|file| !matrix.dir.join(&file.value).is_file());
-    problems.extend(missing.map(|file| {
-        Problem::new(format!("there is no file {} to attach", file.value))
-            .help("name a file of the repository, from the matrix's folder")
-            .at(file.span.clone())
-    }));
+    for file in &matrix.ci.files {
+        if !matrix.dir.join(&file.value).is_file() {
+            let problem = Problem::new(format!("there is no file {} to attach", file.value))
+                .help("name a file of the repository, from the matrix's folder")
+                .at(file.span.clone());
+            problems.push(problem);
+        }
+    }
     matrix.check(problems)
 }
 
-/// One leg of a job that runs `cargo build`. `file` renames the program.
-fn program(matrix: &Matrix, program: &Program, file: Option<String>) -> Value {
+/// The values of a job that builds one program with `cargo build`. `file` renames the program.
+fn cargo_job(matrix: &Matrix, program: &Program, file: Option<String>) -> Value {
     let built = format!("{}{}", program.bin, program.platform.exe_suffix());
     json!({
         "platform": program.platform,
@@ -120,37 +137,47 @@ fn program(matrix: &Matrix, program: &Program, file: Option<String>) -> Value {
     })
 }
 
-fn tools(matrix: &Matrix, hosts: &BTreeSet<Platform>) -> Vec<Value> {
+/// A job for each host that builds fatship itself, if the workflows get it from Cargo.
+fn fatship_jobs(matrix: &Matrix, hosts: &BTreeSet<Platform>) -> Vec<Value> {
     let FatshipSource::Cargo(package) = &matrix.ci.fatship.value else { return Vec::new() };
-    let tool = |&platform| Program { package: package.clone(), bin: "fatship".into(), platform };
-    hosts.iter().map(|host| program(matrix, &tool(host), None)).collect()
+    let mut jobs = Vec::new();
+    for &platform in hosts {
+        let fatship = Program { package: package.clone(), bin: "fatship".into(), platform };
+        jobs.push(cargo_job(matrix, &fatship, None));
+    }
+    jobs
 }
 
+/// Where each host gets fatship, if the workflows download it.
 fn downloads(matrix: &Matrix) -> Vec<Value> {
     let FatshipSource::Download(downloads) = &matrix.ci.fatship.value else { return Vec::new() };
-    let each = downloads.iter().map(|download| {
+    let values = downloads.iter().map(|download| {
         json!({
             "platform": download.platform,
             "file": format!("fatship{}", download.platform.exe_suffix()),
             "sha256": download.sha256,
-            // The matrix's reader lets no quote through.
+            // Plain quotes are safe, since the matrix's reader refuses a URL that has one.
             "url": format!("'{}'", download.url),
         })
     });
-    each.collect()
+    values.collect()
 }
 
 /// The job that does on Windows what a card's owner would, for an RX 6600 if the matrix has one.
 ///
-/// Nobody builds a prebuilt engine that way, and its packages are made on Windows already.
+/// A prebuilt engine gets none: card owners do not build it, and its packages are made on Windows
+/// already.
 fn windows_job(matrix: &Matrix, packages: &[&Package]) -> Option<Value> {
     if matrix.engine_traits().is_prebuilt {
         return None;
     }
     let rx_6600 = Arch::amd("gfx1032");
-    let for_windows = packages.iter().filter(|package| package.platform == WINDOWS);
-    let package = for_windows.min_by_key(|p| (!p.archs.contains(&rx_6600), p.archs.is_empty()))?;
-    let arch = package.archs.iter().min_by_key(|&arch| *arch != rx_6600);
+    let for_windows: Vec<&Package> =
+        packages.iter().copied().filter(|package| package.platform == WINDOWS).collect();
+    let with_rx_6600 = for_windows.iter().find(|package| package.archs.contains(&rx_6600));
+    let with_any_arch = for_windows.iter().find(|package| !package.archs.is_empty());
+    let package = with_rx_6600.or(with_any_arch).or(for_windows.first())?;
+    let arch = package.archs.iter().find(|&arch| *arch == rx_6600).or(package.archs.first());
     let args = match arch {
         Some(arch) => format!("--arch {arch}"),
         None => format!("--variant {} --platform {WINDOWS}", package.variant),
