@@ -6,6 +6,7 @@ use crate::plan::Decision;
 use crate::toolchain::{Compiler, Compilers};
 use crate::util::jobs::Limits;
 
+/// What every compile of one build shares.
 pub struct Context<'a> {
     pub matrix: &'a Matrix,
     pub sources: &'a Sources,

@@ -1,8 +1,9 @@
-//! What compilers said, told once and not once for each arch.
+//! Reports compilers' warnings and errors once for each source, and not once for each arch.
 
+use std::mem::discriminant;
 use std::process::ExitStatus;
 
-use fatship_gpu::join;
+use fatship_gpu::{Arch, join};
 
 use super::recipe::Unit;
 use crate::matrix::ToolchainKind;
@@ -11,13 +12,14 @@ use crate::term::Problem;
 
 const MAX_LINES: usize = 60;
 
+/// How a compiler failed.
 #[derive(PartialEq)]
 pub enum Failure {
     /// It reported an error.
     Refused(String),
     /// The system killed it or one of its programs.
     Killed,
-    /// It reported success and made this.
+    /// It reported success, but its output is wrong. The text says what it made.
     WrongOutput(String),
 }
 
@@ -46,7 +48,8 @@ impl Failure {
 pub fn names_hip_header(output: &str) -> bool {
     const STARTS: [&str; 3] = ["hip", "roc", "ck/"];
     let is_missing = |line: &str| {
-        line.ends_with("file not found") && STARTS.iter().any(|s| line.contains(&format!("'{s}")))
+        let names_header = STARTS.iter().any(|start| line.contains(&format!("'{start}")));
+        line.ends_with("file not found") && names_header
     };
     output.lines().any(|line| is_missing(line) || line.contains("/include/hip/"))
 }
@@ -58,16 +61,20 @@ pub fn switch_to_rocm(toolchain: &str) -> String {
     )
 }
 
-/// A compiler's output without what differs from arch to arch and says nothing.
-fn essence(output: &str) -> String {
-    // Debian's hipcc prints a Python traceback on every PC that has no AMD GPU.
-    let output = match output.split_once("Traceback (most recent call last):\n") {
+/// Removes the Python traceback that Debian's hipcc prints on every PC that has no AMD GPU.
+fn without_traceback(output: &str) -> String {
+    match output.split_once("Traceback (most recent call last):\n") {
         Some((before, rest)) if rest.contains("rocm_agent_enumerator") => {
             let after = rest.lines().skip_while(|line| line.starts_with(' ')).skip(1);
             format!("{before}{}", after.collect::<Vec<_>>().join("\n"))
         }
         _ => output.to_owned(),
-    };
+    }
+}
+
+/// The start of a compiler's output, without the lines that only count each arch's messages.
+fn excerpt(output: &str) -> String {
+    let output = without_traceback(output);
     let lines = output.lines().filter(|line| !line.contains(" generated when compiling for "));
     let mut lines: Vec<&str> = lines.take(MAX_LINES + 1).collect();
     if let Some(last) = lines.get_mut(MAX_LINES) {
@@ -76,6 +83,7 @@ fn essence(output: &str) -> String {
     lines.join("\n").trim().to_owned()
 }
 
+/// Groups the units' results by component and source.
 fn by_source<'a, T>(results: &'a [(&'a Unit<'a>, T)]) -> Vec<Vec<&'a (&'a Unit<'a>, T)>> {
     let source = |(unit, _): &&(&'a Unit, T)| (&unit.component.name, unit.source);
     let mut results: Vec<_> = results.iter().collect();
@@ -88,7 +96,7 @@ pub fn warn(outputs: &[(&Unit, String)]) {
     for group in by_source(outputs) {
         let diagnostics: Vec<_> = group
             .iter()
-            .map(|(unit, output)| (unit, essence(output)))
+            .map(|(unit, output)| (unit, excerpt(output)))
             .filter(|(_, text)| !text.is_empty())
             .collect();
         if let Some((unit, text)) = diagnostics.first() {
@@ -101,46 +109,60 @@ pub fn warn(outputs: &[(&Unit, String)]) {
     }
 }
 
-/// One problem for each source. `built` says whether the unit's source compiled for another arch.
+/// One problem for each source that failed.
+///
+/// `compiles_elsewhere` says whether a unit's source has compiled for another arch.
 pub fn problems(
     failures: &[(&Unit, Failure)],
     workers: usize,
-    built: impl Fn(&Unit) -> bool,
+    compiles_elsewhere: impl Fn(&Unit) -> bool,
 ) -> Vec<Problem> {
-    let problem = |group: Vec<&(&Unit, Failure)>| {
+    let mut problems = Vec::new();
+    for group in by_source(failures) {
+        // The first failure of a source stands for all those of its kind.
         let (unit, failure) = group[0];
-        let alike = group
-            .iter()
-            .filter(|(_, other)| std::mem::discriminant(other) == std::mem::discriminant(failure));
-        let archs: Vec<_> = alike.map(|(unit, _)| unit.arch).collect();
+        let alike = group.iter().filter(|(_, other)| discriminant(other) == discriminant(failure));
+        let archs: Vec<&Arch> = alike.map(|(unit, _)| unit.arch).collect();
         let what = format!("{} of component `{}`", unit.source, unit.component.name);
-        match failure {
+        problems.push(match failure {
             Failure::Killed => {
+                let archs = join(&archs);
                 let mib = unit.component.memory_mib;
-                Problem::new(format!("the compiler was killed on {what} for {}, probably because memory ran out", join(&archs)))
-                    .help(format!("{workers} ran at once, at an assumed {mib} MiB each: raise the component's `memory`, or lower --jobs"))
+                let message = format!("the compiler was killed on {what} for {archs}, probably because memory ran out");
+                let help = format!("{workers} ran at once, at an assumed {mib} MiB each: raise the component's `memory`, or lower --jobs");
+                Problem::new(message).help(help)
             }
-            Failure::WrongOutput(made) => Problem::new(format!(
-                "{} reported success on {what} for {}, but made {made}",
-                unit.compiler, unit.arch
-            ))
-            .help("check the flags, and any wrapper around the compiler"),
+            Failure::WrongOutput(made) => {
+                let message = format!("{} reported success on {what} for {}, but made {made}", unit.compiler, unit.arch);
+                Problem::new(message).help("check the flags, and any wrapper around the compiler")
+            }
             Failure::Refused(output) => {
-                let problem = Problem::new(format!("{what} does not compile for {}", join(&archs)))
-                    .output(essence(output));
-                if unit.compiler.kind == ToolchainKind::Llvm && names_hip_header(output) {
-                    return problem.help(switch_to_rocm(unit.toolchain));
-                }
-                let entries = join(archs.iter().map(|arch| format!("{arch}: <reason>")));
-                match output.contains("No space left") {
-                    true => problem.help(term::DISK_FULL),
-                    false if built(unit) => problem.help(format!(
-                        "it compiles for other archs; to go without it, give the component `exclude: {{ {entries} }}`"
-                    )),
-                    false => problem,
-                }
+                let message = format!("{what} does not compile for {}", join(&archs));
+                let help = help_for_error(unit, output, &archs, compiles_elsewhere(unit));
+                Problem { help, ..Problem::new(message).output(excerpt(output)) }
             }
-        }
-    };
-    by_source(failures).into_iter().map(problem).collect()
+        });
+    }
+    problems
+}
+
+/// The likely fix for an error that the compiler reported for `archs`.
+fn help_for_error(
+    unit: &Unit,
+    output: &str,
+    archs: &[&Arch],
+    compiles_elsewhere: bool,
+) -> Option<String> {
+    if unit.compiler.kind == ToolchainKind::Llvm && names_hip_header(output) {
+        Some(switch_to_rocm(unit.toolchain))
+    } else if output.contains("No space left") {
+        Some(term::DISK_FULL.into())
+    } else if compiles_elsewhere {
+        let entries = join(archs.iter().map(|arch| format!("{arch}: <reason>")));
+        Some(format!(
+            "it compiles for other archs; to go without it, give the component `exclude: {{ {entries} }}`"
+        ))
+    } else {
+        None
+    }
 }

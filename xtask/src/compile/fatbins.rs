@@ -15,6 +15,7 @@ use crate::term::Problem;
 use crate::toolchain::Compiler;
 use crate::util::process::Tool;
 
+/// One source's device code for all its archs, as one file.
 pub struct Fatbin {
     /// Its place in the package.
     pub path: String,
@@ -30,31 +31,19 @@ pub fn make(
     source: &str,
     os: Os,
 ) -> Result<Fatbin> {
-    let (catalog, compiler) = (&context.matrix.catalog, context.compiler(decision));
+    let catalog = &context.matrix.catalog;
+    let compiler = context.compiler(decision);
     let parts: Vec<(&Arch, &[u8])> =
         decision.archs.iter().map(|arch| (arch, objects.code(decision, source, arch))).collect();
     let (extension, bytes, found) = if compiler.kind == ToolchainKind::Cuda {
-        // A unit's key has the toolkit's fatbinary in it.
-        let each = parts
-            .iter()
-            .flat_map(|(arch, code)| [objects.key(decision, source, arch).0, Digest::of(code).0]);
-        let bytes =
-            objects.store.joined(Digest::of(each.collect::<Vec<_>>().as_flattened()), || {
-                fatbinary(compiler, &parts)
-            })?;
+        let key = joined_key(objects, decision, source, &parts);
+        let bytes = objects.store.joined(key, || fatbinary(compiler, &parts))?;
         let found = cuda::read((&bytes).into())?.0;
         ("fatbin", bytes, found)
     } else {
         let bytes = bundle::write(&parts)
             .map_err(|error| Problem::new(error.to_string()).help("split the variant"))?;
-        let entries = bundle::read((&bytes).into())?.0;
-        let found = entries.iter().map(|entry| code_object::read(entry.payload, catalog));
-        let found = found.collect::<Result<Vec<_>, _>>()?;
-        let mut problems = Vec::new();
-        for (entry, found) in entries.iter().zip(&found) {
-            problems.extend(check_kernels(catalog, decision, source, &found.arch, entry.payload)?);
-        }
-        context.matrix.check(problems)?;
+        let found = read_bundle(context, decision, source, &bytes)?;
         ("hipfb", bytes, found)
     };
 
@@ -62,7 +51,8 @@ pub fn make(
         found.iter().map(|found| image(catalog, compiler, found, os)).collect();
     images.sort();
     if !images.iter().map(|image| &image.arch).eq(&decision.archs) {
-        let (has, planned) = (join(images.iter().map(|image| &image.arch)), join(&decision.archs));
+        let has = join(images.iter().map(|image| &image.arch));
+        let planned = join(&decision.archs);
         let message = format!(
             "the fatbin of {source} in component `{}` holds {has}, and the plan says {planned}",
             decision.name
@@ -78,6 +68,43 @@ pub fn make(
     })
 }
 
+/// The cache key of a CUDA fatbin. The units' keys already cover the toolkit's `fatbinary`.
+fn joined_key(
+    objects: &Objects,
+    decision: &Decision,
+    source: &str,
+    parts: &[(&Arch, &[u8])],
+) -> Digest {
+    let mut hashes = Vec::new();
+    for (arch, code) in parts {
+        hashes.extend(objects.key(decision, source, arch).0);
+        hashes.extend(Digest::of(code).0);
+    }
+    Digest::of(&hashes)
+}
+
+/// The images in an AMD bundle. It fails if an arch could not launch one of the kernels.
+fn read_bundle(
+    context: &Context,
+    decision: &Decision,
+    source: &str,
+    bytes: &Vec<u8>,
+) -> Result<Vec<FoundImage>> {
+    let catalog = &context.matrix.catalog;
+    let (entries, _) = bundle::read(bytes.into())?;
+    let mut images = Vec::new();
+    for entry in &entries {
+        images.push(code_object::read(entry.payload, catalog)?);
+    }
+    let mut problems = Vec::new();
+    for (entry, image) in entries.iter().zip(&images) {
+        problems.extend(check_kernels(catalog, decision, source, &image.arch, entry.payload)?);
+    }
+    context.matrix.check(problems)?;
+    Ok(images)
+}
+
+/// Describes an image for the manifest, with the oldest runtime and driver that can load it.
 fn image(catalog: &Catalog, compiler: &Compiler, found: &FoundImage, os: Os) -> Image {
     let mut image = Image::new(found.arch.clone(), catalog.hip_floor(&found.arch));
     image.generic_version = found.generic_version;
@@ -122,6 +149,7 @@ fn check_kernels(
     Ok(problems)
 }
 
+/// Joins CUDA objects with the toolkit's own program.
 fn fatbinary(nvcc: &Compiler, parts: &[(&Arch, &[u8])]) -> Result<Vec<u8>> {
     // Its options are split at commas, so the files get plain names in a folder of their own.
     let scratch = cache::scratch()?;
@@ -129,7 +157,8 @@ fn fatbinary(nvcc: &Compiler, parts: &[(&Arch, &[u8])]) -> Result<Vec<u8>> {
     let mut tool =
         Tool::new(program).dir(scratch.path()).args(["-64", "--create=joined", "--compress-all"]);
     for (arch, code) in parts {
-        let (name, kind) = (arch.to_string(), if arch.is_ptx() { "ptx" } else { "elf" });
+        let name = arch.to_string();
+        let kind = if arch.is_ptx() { "ptx" } else { "elf" };
         fs_err::write(scratch.path().join(&name), code)?;
         let number = name.split_once('_').map_or("", |(_, number)| number);
         tool = tool.arg(format!("--image3=kind={kind},sm={number},file={name}"));

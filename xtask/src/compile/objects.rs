@@ -18,6 +18,7 @@ use crate::plan::{Decision, Package};
 use crate::term;
 use crate::util::jobs;
 
+/// Identifies a unit by its place in the plan.
 #[derive(PartialEq, Eq, Hash)]
 struct UnitName<'a> {
     component: &'a str,
@@ -59,7 +60,7 @@ pub fn compile<'a>(context: &'a Context<'a>, packages: &'a [Package<'a>]) -> Res
     for unit in objects.list_units(context, packages, &hashes)? {
         match objects.store.get(&unit, &hashes) {
             Some(hit) => {
-                // A read-only cache still serves. It only explains less.
+                // With a read-only cache this fails, which only makes `--explain` less exact.
                 let _ = history::remember(&objects.store, &unit, hit.inputs_hash);
                 objects.code.insert(unit.key, hit.code);
             }

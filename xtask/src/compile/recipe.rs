@@ -65,7 +65,7 @@ pub struct Recipe {
     pub source: Digest,
 }
 
-/// A hash of the compiler's place, its own words and the content of its parts.
+/// A hash of the compiler's place, its version banner and the content of its parts.
 pub fn identity(compiler: &Compiler, hashes: &Hashes) -> Result<Digest> {
     let parts = compiler.parts.iter().map(|part| hashes.of(part)).collect::<Result<Vec<_>, _>>()?;
     let all = (compiler.program.to_string_lossy(), &compiler.banner, parts);
@@ -81,39 +81,37 @@ impl<'a> Unit<'a> {
         identity: Digest,
         hashes: &Hashes,
     ) -> Result<Self> {
-        let (component, compiler) = (decision.component, context.compiler(decision));
-        let (catalog, dir) = (&context.matrix.catalog, &context.matrix.dir);
+        let component = decision.component;
+        let compiler = context.compiler(decision);
+        let catalog = &context.matrix.catalog;
+        let dir = &context.matrix.dir;
         let mut args = compiler.device_args(arch, catalog.is_generic(arch));
         let mut defines = decision.defines.to_vec();
         if let Some(info) = catalog.info(arch) {
             let wave = component.wave.unwrap_or(info.wave);
-            let has = |capability: &&Capability| match capability {
-                Capability::Wave32 => wave == 32,
-                Capability::Wave64 => wave == 64,
-                other => info.has(**other),
-            };
-            let name = |capability: &Capability| capability.name().to_uppercase().replace('-', "_");
-            defines.extend([
-                format!("FATSHIP_WAVE_SIZE={wave}"),
-                format!("FATSHIP_LDS_BYTES={}", info.lds),
-            ]);
-            defines.extend(
-                Capability::ALL.iter().filter(has).map(|c| format!("FATSHIP_HAS_{}=1", name(c))),
-            );
+            defines.push(format!("FATSHIP_WAVE_SIZE={wave}"));
+            defines.push(format!("FATSHIP_LDS_BYTES={}", info.lds));
+            for capability in Capability::ALL.iter() {
+                let is_present = match capability {
+                    Capability::Wave32 => wave == 32,
+                    Capability::Wave64 => wave == 64,
+                    other => info.has(*other),
+                };
+                if is_present {
+                    let name = capability.name().to_uppercase().replace('-', "_");
+                    defines.push(format!("FATSHIP_HAS_{name}=1"));
+                }
+            }
             if matches!(arch, Arch::Amd(_)) && wave > info.wave {
                 args.push("-mwavefrontsize64".into());
             }
         }
         args.extend(defines.iter().map(|define| format!("-D{define}").into()));
         args.extend(component.include.iter().map(|include| format!("-I{}", include.value).into()));
-        let flags: Vec<&String> =
-            decision.toolchain.iter().flat_map(|t| &t.flags).chain(&component.flags).collect();
+        let toolchain_flags = decision.toolchain.iter().flat_map(|toolchain| &toolchain.flags);
+        let flags: Vec<&String> = toolchain_flags.chain(&component.flags).collect();
         args.extend(flags.iter().map(OsString::from));
-        // A name that starts with a dash or an at sign would be read as an option.
-        args.push(
-            if source.starts_with(['-', '@']) { format!("./{source}") } else { source.to_owned() }
-                .into(),
-        );
+        args.push(source_argument(source));
 
         if let Some(arg) = args.iter().find(|arg| compiler.would_expand(arg)) {
             let message = format!(
@@ -125,19 +123,32 @@ impl<'a> Unit<'a> {
             return Err(context.matrix.error([problem.at(component.span.clone())]));
         }
 
-        let set = |name: &&str| {
-            Some(((*name).to_owned(), std::env::var_os(name)?.to_string_lossy().into_owned()))
-        };
         let recipe = Recipe {
             compiler: identity,
             args: args.iter().map(|arg| arg.to_string_lossy().into_owned()).collect(),
-            environment: VARIABLES.iter().filter_map(set).collect(),
+            environment: compiler_environment(),
             source: hashes.of(&dir.join(source))?,
         };
         let key = Digest::of(&serde_json::to_vec(&recipe)?);
         let toolchain = toolchain_name(decision);
         Ok(Self { component, source, arch, toolchain, compiler, dir, args, flags, recipe, key })
     }
+}
+
+/// A source as an argument. A name that starts with `-` or `@` would be read as an option.
+fn source_argument(source: &str) -> OsString {
+    if source.starts_with(['-', '@']) { format!("./{source}").into() } else { source.into() }
+}
+
+/// Those of [`VARIABLES`] that are set, with their values.
+fn compiler_environment() -> BTreeMap<String, String> {
+    let mut environment = BTreeMap::new();
+    for &name in VARIABLES {
+        if let Some(value) = std::env::var_os(name) {
+            environment.insert(name.to_owned(), value.to_string_lossy().into_owned());
+        }
+    }
+    environment
 }
 
 impl fmt::Display for Unit<'_> {
@@ -149,25 +160,32 @@ impl fmt::Display for Unit<'_> {
 impl Recipe {
     /// How this differs from an earlier recipe for the same source.
     pub fn changes(&self, old: &Self, source: &str) -> Vec<String> {
-        let only_in = |a: &Self, b: &Self| join(a.args.iter().filter(|arg| !b.args.contains(arg)));
-        let flags = match (only_in(self, old), only_in(old, self)) {
-            (added, removed) if added.is_empty() && removed.is_empty() => "reordered".to_owned(),
-            (added, removed) if removed.is_empty() => format!("added {added}"),
-            (added, removed) if added.is_empty() => format!("removed {removed}"),
-            (added, removed) => format!("added {added}; removed {removed}"),
-        };
-        let variables = VARIABLES
-            .iter()
-            .filter(|name| self.environment.get(**name) != old.environment.get(**name));
-        let changes = [
-            (self.compiler != old.compiler, "the compiler changed".to_owned()),
-            (self.args != old.args, format!("the flags changed ({flags})")),
-            (
-                self.environment != old.environment,
-                format!("the variable {} changed", join(variables)),
-            ),
-            (self.source != old.source, format!("{source} changed")),
-        ];
-        changes.into_iter().filter_map(|(changed, what)| changed.then_some(what)).collect()
+        let mut changes = Vec::new();
+        if self.compiler != old.compiler {
+            changes.push("the compiler changed".to_owned());
+        }
+        if self.args != old.args {
+            changes.push(format!("the flags changed ({})", self.flag_changes(old)));
+        }
+        if self.environment != old.environment {
+            let differs = |name: &&str| self.environment.get(*name) != old.environment.get(*name);
+            let names = join(VARIABLES.iter().copied().filter(differs));
+            changes.push(format!("the variable {names} changed"));
+        }
+        if self.source != old.source {
+            changes.push(format!("{source} changed"));
+        }
+        changes
+    }
+
+    fn flag_changes(&self, old: &Self) -> String {
+        let added = join(self.args.iter().filter(|arg| !old.args.contains(arg)));
+        let removed = join(old.args.iter().filter(|arg| !self.args.contains(arg)));
+        match (added.as_str(), removed.as_str()) {
+            ("", "") => "reordered".to_owned(),
+            (_, "") => format!("added {added}"),
+            ("", _) => format!("removed {removed}"),
+            _ => format!("added {added}; removed {removed}"),
+        }
     }
 }

@@ -17,11 +17,14 @@ impl Sources {
     /// Expands the patterns. Only the components that these packages compile must have files.
     pub fn find(matrix: &Matrix, packages: &[Package]) -> Result<Self> {
         let used: BTreeSet<&str> =
-            packages.iter().flat_map(Package::compiled).map(|c| c.name).collect();
-        let (mut all, mut problems) = (BTreeMap::new(), Vec::new());
+            packages.iter().flat_map(Package::compiled).map(|decision| decision.name).collect();
+        let mut all = BTreeMap::new();
+        let mut problems = Vec::new();
         for component in &matrix.components {
-            let (files, found) = of_component(&matrix.dir, component);
-            problems.extend(found.into_iter().filter(|_| used.contains(component.name.as_str())));
+            let (files, its_problems) = of_component(&matrix.dir, component);
+            if used.contains(component.name.as_str()) {
+                problems.extend(its_problems);
+            }
             all.insert(component.name.clone(), files);
         }
         matrix.check(problems)?;
@@ -38,8 +41,10 @@ pub fn stem(source: &str) -> &str {
     Path::new(source).file_stem().and_then(|stem| stem.to_str()).unwrap_or(source)
 }
 
+/// A component's source files, and what is wrong with its patterns and include folders.
 fn of_component(dir: &Path, component: &Component) -> (Vec<String>, Vec<Problem>) {
-    let (mut files, mut problems) = (BTreeSet::new(), Vec::new());
+    let mut files = BTreeSet::new();
+    let mut problems = Vec::new();
     for pattern in &component.sources {
         match expand(dir, pattern) {
             Ok(found) => files.extend(found),
@@ -49,24 +54,16 @@ fn of_component(dir: &Path, component: &Component) -> (Vec<String>, Vec<Problem>
     let mut stems = HashMap::new();
     for file in &files {
         if let Some(other) = stems.insert(stem(file).to_lowercase(), file) {
-            let problem = Problem::new(format!(
-                "{other} and {file} would both become the fatbin `{}`",
-                stem(file)
-            ));
-            problems.push(
-                problem
-                    .help("rename one, or move it to another component")
-                    .at(component.span.clone()),
-            );
+            let message =
+                format!("{other} and {file} would both become the fatbin `{}`", stem(file));
+            let help = "rename one, or move it to another component";
+            problems.push(Problem::new(message).help(help).at(component.span.clone()));
         }
     }
     for include in component.include.iter().filter(|include| !dir.join(&include.value).is_dir()) {
-        let problem = Problem::new(format!("there is no folder `{}`", include.value));
-        problems.push(
-            problem
-                .help(format!("paths are relative to {}", dir.display()))
-                .at(include.span.clone()),
-        );
+        let message = format!("there is no folder `{}`", include.value);
+        let help = format!("paths are relative to {}", dir.display());
+        problems.push(Problem::new(message).help(help).at(include.span.clone()));
     }
     (files.into_iter().collect(), problems)
 }

@@ -2,16 +2,16 @@
 
 use std::mem::offset_of;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use object::pe::{
     AnonObjectHeaderBigobj, ImageAuxSymbolSection, ImageFileHeader, ImageSectionHeader,
 };
 use object::read::coff::{CoffHeader, Symbol};
 use object::{FileKind, LittleEndian as LE};
 
-const BUNDLE: &[u8] = b".hip_fatbin";
+use super::placeholder;
 
-/// Where a kind of header has the fields that we change or pass over.
+/// The offsets, in one kind of file header, of the fields that are changed or ignored.
 struct Fields {
     symbol_table: usize,
     time: usize,
@@ -30,36 +30,32 @@ fn is_big(object: &[u8]) -> bool {
     matches!(FileKind::parse(object), Ok(FileKind::CoffBig))
 }
 
-/// The object with `bundle` in place of `placeholder`.
-pub fn with_bundle(object: &[u8], placeholder: &[u8], bundle: &[u8]) -> Result<Vec<u8>> {
+/// The object with `bundle` in place of the placeholder.
+pub fn with_bundle(object: &[u8], bundle: &[u8]) -> Result<Vec<u8>> {
     if is_big(object) {
-        replace::<AnonObjectHeaderBigobj>(object, placeholder, bundle, &BIG)
+        replace::<AnonObjectHeaderBigobj>(object, bundle, &BIG)
     } else {
-        replace::<ImageFileHeader>(object, placeholder, bundle, &PLAIN)
+        replace::<ImageFileHeader>(object, bundle, &PLAIN)
     }
 }
 
-fn replace<Header: CoffHeader>(
-    object: &[u8],
-    placeholder: &[u8],
-    bundle: &[u8],
-    fields: &Fields,
-) -> Result<Vec<u8>> {
+fn replace<Header: CoffHeader>(object: &[u8], bundle: &[u8], fields: &Fields) -> Result<Vec<u8>> {
+    // Parsing the header moves this offset to the table of sections.
     let mut table = 0;
     let header = Header::parse(object, &mut table).context("a host object that is not COFF")?;
-    let (sections, symbols) = (header.sections(object, table)?, header.symbols(object)?);
+    let sections = header.sections(object, table)?;
+    let symbols = header.symbols(object)?;
     // A source with no kernel and no device variable embeds nothing.
-    let Some((number, section)) = sections.section_by_name(symbols.strings(), BUNDLE) else {
-        let is_elsewhere = memchr::memmem::find(object, placeholder).is_some();
-        ensure!(!is_elsewhere, "a bundle in an unknown section");
+    let Some((number, section)) = sections.section_by_name(symbols.strings(), placeholder::SECTION)
+    else {
+        placeholder::ensure_absent(object)?;
         return Ok(object.to_vec());
     };
     let old = section.coff_data(object).ok().context("a damaged host object")?;
-    let ending = old.strip_prefix(placeholder).filter(|rest| rest.iter().all(|byte| *byte == 0));
-    let data =
-        [bundle, ending.context("a host object with more in its bundle's section")?].concat();
+    let data = placeholder::replace(old, bundle)?;
     let size = u32::try_from(data.len())?;
     let start = section.pointer_to_raw_data.get(LE);
+    // Everything after the bundle's section moves by as much as that section grows.
     let moved = |place: u32| if place > start { place - old.len() as u32 + size } else { place };
 
     let mut out = object.to_vec();
@@ -67,19 +63,17 @@ fn replace<Header: CoffHeader>(
     set(fields.symbol_table, moved(header.pointer_to_symbol_table()));
     for (index, other) in sections.iter().enumerate() {
         let at = table as usize + index * size_of::<ImageSectionHeader>();
-        let (content, relocations) = (&other.pointer_to_raw_data, &other.pointer_to_relocations);
-        set(at + offset_of!(ImageSectionHeader, pointer_to_raw_data), moved(content.get(LE)));
-        set(
-            at + offset_of!(ImageSectionHeader, pointer_to_relocations),
-            moved(relocations.get(LE)),
-        );
+        let content = moved(other.pointer_to_raw_data.get(LE));
+        let relocations = moved(other.pointer_to_relocations.get(LE));
+        set(at + offset_of!(ImageSectionHeader, pointer_to_raw_data), content);
+        set(at + offset_of!(ImageSectionHeader, pointer_to_relocations), relocations);
         if std::ptr::eq(other, section) {
             set(at + offset_of!(ImageSectionHeader, size_of_raw_data), size);
         }
     }
     // The record after the section's own symbol repeats its size, and has its checksum.
-    let mut own = symbols.iter().filter(|(_, symbol)| symbol.has_aux_section());
-    if let Some((index, _)) = own.find(|(_, symbol)| symbol.section() == Some(number)) {
+    let mut section_symbols = symbols.iter().filter(|(_, symbol)| symbol.has_aux_section());
+    if let Some((index, _)) = section_symbols.find(|(_, symbol)| symbol.section() == Some(number)) {
         let record = (index.0 + 1) * size_of::<Header::Symbol>();
         let at = header.pointer_to_symbol_table() as usize + record;
         let mut checksum = crc32fast::Hasher::new_with_initial(u32::MAX);
@@ -91,7 +85,7 @@ fn replace<Header: CoffHeader>(
     Ok(out)
 }
 
-/// Whether two objects are the same but for the time of their making.
+/// Whether two objects are the same apart from their timestamps.
 pub fn is_same(ours: &[u8], plain: &[u8]) -> bool {
     let time = if is_big(ours) { BIG.time } else { PLAIN.time };
     ours.get(..time) == plain.get(..time) && ours.get(time + 4..) == plain.get(time + 4..)

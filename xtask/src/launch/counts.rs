@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::outcome::Done;
+use super::outcome::PassOutput;
 use crate::cache::Layout;
 
 /// Names the file of counts, so that a build can have its own.
 pub const VARIABLE: &str = "FATSHIP_LAUNCH_COUNTS";
 const MAX_REASONS: usize = 100;
 
+/// How many passes were compiled, how many came from the cache, and what was not split.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Counts {
@@ -23,42 +24,51 @@ pub struct Counts {
     pub host_compiled: usize,
     pub host_cached: usize,
     /// HIP commands that were not split, by reason.
-    pub passed: BTreeMap<String, usize>,
+    #[serde(rename = "passed")]
+    pub unsplit: BTreeMap<String, usize>,
     /// Those of them that went through the cache as a whole.
     pub whole_compiled: usize,
     pub whole_cached: usize,
 }
 
+/// The file that holds the counts.
 pub fn path() -> Result<PathBuf> {
-    let chosen = std::env::var_os(VARIABLE).filter(|path| !path.is_empty());
-    chosen.map_or_else(|| Ok(Layout::find()?.launch_counts_file()), |path| Ok(path.into()))
+    match std::env::var_os(VARIABLE).filter(|path| !path.is_empty()) {
+        Some(path) => Ok(path.into()),
+        None => Ok(Layout::find()?.launch_counts_file()),
+    }
 }
 
 impl Counts {
-    /// The last of the passes is the host's.
-    pub(super) fn of(passes: &[Done]) -> Self {
+    /// The counts of one split compile. The last of the passes is the host's.
+    pub(super) fn of_split(passes: &[PassOutput]) -> Self {
         let (devices, host) = passes.split_at(passes.len().saturating_sub(1));
-        let count =
-            |passes: &[Done], cached| passes.iter().filter(|pass| pass.cached == cached).count();
-        let [compiled, cached] = [false, true].map(|cached| count(devices, cached));
+        let cached = devices.iter().filter(|pass| pass.cached).count();
+        let host_cached = host.iter().filter(|pass| pass.cached).count();
         Self {
-            compiled,
+            compiled: devices.len() - cached,
             cached,
-            host_compiled: count(host, false),
-            host_cached: count(host, true),
+            host_compiled: host.len() - host_cached,
+            host_cached,
             ..Self::default()
         }
     }
 
-    pub(super) fn of_whole(why: &str, pass: &Done) -> Self {
-        let (whole_compiled, whole_cached) = (usize::from(!pass.cached), usize::from(pass.cached));
-        Self { whole_compiled, whole_cached, ..Self::passed(why) }
+    /// The counts of one compile that was not split, and went through the cache as a whole.
+    pub(super) fn of_whole(why: &str, pass: &PassOutput) -> Self {
+        Self {
+            whole_compiled: usize::from(!pass.cached),
+            whole_cached: usize::from(pass.cached),
+            ..Self::of_unsplit(why)
+        }
     }
 
-    pub(super) fn passed(why: &str) -> Self {
-        Self { passed: [(why.to_owned(), 1)].into(), ..Self::default() }
+    /// The counts of one compile that was not split, for this reason.
+    pub(super) fn of_unsplit(why: &str) -> Self {
+        Self { unsplit: [(why.to_owned(), 1)].into(), ..Self::default() }
     }
 
+    /// A missing or damaged file reads as all zeros.
     pub fn read(path: &Path) -> Self {
         std::fs::read(path)
             .ok()
@@ -66,7 +76,7 @@ impl Counts {
             .unwrap_or_default()
     }
 
-    /// Adds these to the file. No compile fails for its counts.
+    /// Adds these to the file. An error is ignored, since it must not fail the compile.
     pub(super) fn add(self) {
         let _ = path().and_then(|path| self.add_to(&path));
     }
@@ -89,13 +99,10 @@ impl Counts {
         all.host_cached += self.host_cached;
         all.whole_compiled += self.whole_compiled;
         all.whole_cached += self.whole_cached;
-        for (why, count) in self.passed {
-            let why = if all.passed.len() < MAX_REASONS || all.passed.contains_key(&why) {
-                why
-            } else {
-                "other reasons".into()
-            };
-            *all.passed.entry(why).or_default() += count;
+        for (why, count) in self.unsplit {
+            let has_room = all.unsplit.len() < MAX_REASONS || all.unsplit.contains_key(&why);
+            let why = if has_room { why } else { "other reasons".into() };
+            *all.unsplit.entry(why).or_default() += count;
         }
         file.rewind()?;
         file.set_len(0)?;
@@ -104,8 +111,12 @@ impl Counts {
 
     /// The commonest reason, if more commands were left whole than were split.
     pub fn why_mostly_unsplit(&self) -> Option<&str> {
-        let is_most = self.passed.values().sum::<usize>() > self.host_compiled + self.host_cached;
-        let (why, _) = self.passed.iter().max_by_key(|(_, count)| **count).filter(|_| is_most)?;
+        let unsplit: usize = self.unsplit.values().sum();
+        let split = self.host_compiled + self.host_cached;
+        if unsplit <= split {
+            return None;
+        }
+        let (why, _) = self.unsplit.iter().max_by_key(|(_, count)| **count)?;
         Some(why)
     }
 
@@ -116,18 +127,21 @@ impl Counts {
             cached,
             host_compiled,
             host_cached,
-            passed,
+            unsplit,
             whole_compiled,
             whole_cached,
         } = self;
         let passes = format!(
             "device passes: {compiled} compiled, {cached} cached; host passes: {host_compiled} compiled, {host_cached} cached"
         );
-        let unchanged = passed.iter().map(|(why, count)| {
-            format!("{} not split, because of {why}", crate::term::count(*count, "command"))
-        });
-        let whole = (whole_compiled + whole_cached > 0)
-            .then(|| format!("whole objects: {whole_compiled} compiled, {whole_cached} cached"));
-        [passes].into_iter().chain(unchanged).chain(whole).collect()
+        let mut lines = vec![passes];
+        for (why, count) in unsplit {
+            let commands = crate::term::count(*count, "command");
+            lines.push(format!("{commands} not split, because of {why}"));
+        }
+        if whole_compiled + whole_cached > 0 {
+            lines.push(format!("whole objects: {whole_compiled} compiled, {whole_cached} cached"));
+        }
+        lines
     }
 }

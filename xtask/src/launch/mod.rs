@@ -1,18 +1,21 @@
 //! The compiler launcher: one HIP compile as a device pass for each arch, a bundle and a host pass.
 //!
-//! The compiler's own driver says which programs it would run, and those very ones are run. So the
-//! code is the plain compiler's, and a pass's key is all that the driver made of flags, variables
-//! and configuration files.
+//! The compiler's own driver says which programs it would run, and the launcher runs exactly those.
+//! So the code is the same as the plain compiler's. A pass's cache key is made from its commands,
+//! into which the driver has already turned the flags, variables and configuration files.
 
 mod coff;
 mod command;
 pub mod counts;
 mod elf;
-mod jobs;
+mod flags;
 mod others;
 mod outcome;
 mod passes;
+mod placeholder;
+mod request;
 mod runner;
+mod split;
 mod steps;
 mod whole;
 mod wrapper;
@@ -28,34 +31,35 @@ use crate::cache::Layout;
 use crate::cache::gc;
 use crate::cache::hashes::Hashes;
 use crate::cache::store::Store;
-use crate::util::files;
-use command::{Compile, Request};
+use crate::util::{files, jobs};
+use command::HipCompile;
 use counts::Counts;
-use jobs::Jobs;
-use outcome::{Done, Failed};
+use outcome::{PassFailure, PassOutput};
+use request::Request;
 use runner::Runner;
+use split::SplitCompile;
 
-/// What the host pass embeds, so that its object serves any arch list.
-const PLACEHOLDER: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__\0\0\0\0\0\0\0\0";
-
-struct Made {
+/// The object file of a compile, and the passes that made it.
+struct BuiltObject {
     object: Vec<u8>,
-    /// The host's is the last.
-    passes: Vec<Done>,
+    /// The host's pass is the last.
+    passes: Vec<PassOutput>,
 }
 
 /// What came of a compile: its object, or the compiler's refusal.
-type Outcome = Result<Made, Failed>;
+type Outcome = Result<BuiltObject, PassFailure>;
 
+/// Runs one compiler command through the cache.
+///
 /// With `verify`, it also compiles plainly, and fails if the two objects differ.
 pub fn run(compiler: &Path, args: &[OsString], verify: bool) -> Result<ExitCode> {
-    let unchanged = |why: &str| {
-        Counts::passed(why).add();
+    let run_uncached = |why: &str| {
+        Counts::of_unsplit(why).add();
         others::run(compiler, args)
     };
-    let mut compile = match command::read(compiler, args) {
+    let mut compile = match request::read(compiler, args) {
         Request::Hip(compile) => compile,
-        Request::Uncacheable(why) => return unchanged(&why),
+        Request::Uncacheable(why) => return run_uncached(&why),
         Request::Other => return others::run_cached(compiler, args),
     };
     let dir = std::env::current_dir()?;
@@ -63,98 +67,111 @@ pub fn run(compiler: &Path, args: &[OsString], verify: bool) -> Result<ExitCode>
     let cache = Layout::find()?;
     let limit = gc::limit()?;
     let Ok(store) = Store::open(&cache) else {
-        return unchanged("the cache cannot be written");
+        return run_uncached("the cache cannot be written");
     };
     let hashes = Hashes::open(&cache);
     let source = compile.source.clone();
-    let runner = Runner {
-        store: &store,
-        hashes: &hashes,
-        dir: &dir,
-        source: &source,
-        scratch: scratch.path(),
-        parts: Default::default(),
-    };
+    let runner = Runner::new(&store, &hashes, &dir, &source, scratch.path());
 
-    let mut outcome = None;
-    if compile.unsplittable.is_none() {
-        match split(compiler, &compile, &runner) {
-            Ok(split) => outcome = Some(split),
-            Err(why) => compile.unsplittable = Some(format!("{why:#}")),
-        }
-    }
+    let outcome = compile_through_cache(compiler, &mut compile, &runner);
     let why_whole = compile.unsplittable.as_deref();
-    let Some(outcome) = outcome.or_else(|| whole(compiler, &compile, &runner).ok()) else {
-        return unchanged(why_whole.unwrap_or_default());
+    let Some(outcome) = outcome else {
+        return run_uncached(why_whole.unwrap_or_default());
     };
-    let Made { object, passes } = match outcome {
+    let BuiltObject { object, passes } = match outcome {
         Ok(made) => made,
         Err(failed) => {
-            say(&failed.diagnostics);
-            why_whole.map(Counts::passed).unwrap_or_default().add();
+            print_diagnostics(&failed.diagnostics);
+            let counts = why_whole.map(Counts::of_unsplit).unwrap_or_default();
+            counts.add();
             let _ = std::fs::remove_file(&compile.output);
             return Ok(others::exit_code(failed.status));
         }
     };
-    passes.iter().for_each(|pass| say(&pass.diagnostics));
+    for pass in &passes {
+        print_diagnostics(&pass.diagnostics);
+    }
     if verify {
-        compare(compiler, &compile, scratch.path(), &object)?;
+        compare_with_plain(compiler, &compile, scratch.path(), &object)?;
     }
     compile.write_depfile(&passes)?;
     files::write_unsynced(&compile.output, &object)?;
     match why_whole {
         Some(why) => Counts::of_whole(why, &passes[0]).add(),
-        None => Counts::of(&passes).add(),
+        None => Counts::of_split(&passes).add(),
     }
     hashes.save();
     gc::prune_if_due(&cache, limit);
     Ok(ExitCode::SUCCESS)
 }
 
-/// An error says in a few words why the compile cannot be split.
-fn split(compiler: &Path, compile: &Compile, runner: &Runner) -> Result<Outcome> {
-    let (jobs, warnings) = Jobs::ask(compiler, compile, runner.scratch)?;
-    say(&warnings);
+/// Compiles in passes if it can, and else as a whole. It notes in `compile` why it could not split.
+///
+/// Returns `None` if the compile cannot be cached in either way.
+fn compile_through_cache(
+    compiler: &Path,
+    compile: &mut HipCompile,
+    runner: &Runner,
+) -> Option<Outcome> {
+    if compile.unsplittable.is_none() {
+        match compile_split(compiler, compile, runner) {
+            Ok(outcome) => return Some(outcome),
+            Err(why) => compile.unsplittable = Some(format!("{why:#}")),
+        }
+    }
+    compile_whole(compiler, compile, runner).ok()
+}
+
+/// Runs a pass for each arch and one for the host. An error says why the compile cannot be split.
+fn compile_split(compiler: &Path, compile: &HipCompile, runner: &Runner) -> Result<Outcome> {
+    let (split, warnings) = SplitCompile::ask(compiler, compile, runner.scratch)?;
+    print_diagnostics(&warnings);
     let mut passes = Vec::new();
     // As with the plain compiler, the first arch that fails ends it.
-    for batch in jobs.devices.chunks(compile.workers) {
-        for outcome in crate::util::jobs::run(batch, batch.len(), |pass| runner.run(pass, None)) {
+    for batch in split.devices.chunks(compile.workers) {
+        for outcome in jobs::run(batch, batch.len(), |pass| runner.run(pass, None)) {
             match outcome? {
-                Ok(done) => passes.push(done),
-                Err(failed) => return Ok(Err(failed.after(&passes))),
+                Ok(output) => passes.push(output),
+                Err(failed) => return Ok(Err(failed.with_warnings_of(&passes))),
             }
         }
     }
-    let outputs: Vec<&[u8]> = passes.iter().map(|done| done.code.as_slice()).collect();
-    let bundle = jobs.join(&outputs)?;
+    let outputs: Vec<&[u8]> = passes.iter().map(|pass| pass.code.as_slice()).collect();
+    let bundle = split.join(&outputs)?;
 
-    fs_err::write(&jobs.bundle, PLACEHOLDER)?;
-    let host = match runner.run(&jobs.host, Some(PLACEHOLDER))? {
+    fs_err::write(&split.bundle, placeholder::BYTES)?;
+    let host = match runner.run(&split.host, Some(placeholder::BYTES))? {
         Ok(host) => host,
-        Err(failed) => return Ok(Err(failed.after(&passes))),
+        Err(failed) => return Ok(Err(failed.with_warnings_of(&passes))),
     };
     let object = if is_elf(&host.code) {
-        elf::with_bundle(&host.code, PLACEHOLDER, &bundle)?
+        elf::with_bundle(&host.code, &bundle)?
     } else {
-        coff::with_bundle(&host.code, PLACEHOLDER, &bundle)?
+        coff::with_bundle(&host.code, &bundle)?
     };
     passes.push(host);
-    Ok(Ok(Made { object, passes }))
+    Ok(Ok(BuiltObject { object, passes }))
 }
 
-/// An error if the compile cannot be cached either.
-fn whole(compiler: &Path, compile: &Compile, runner: &Runner) -> Result<Outcome> {
+/// Runs the compile as one pass. An error means that it cannot be cached.
+fn compile_whole(compiler: &Path, compile: &HipCompile, runner: &Runner) -> Result<Outcome> {
     let (pass, warnings) = whole::ask(compiler, compile, runner.scratch)?;
-    say(&warnings);
+    print_diagnostics(&warnings);
     let outcome = runner.run(&pass, None)?;
-    Ok(outcome.map(|done| Made { object: done.code.clone(), passes: vec![done] }))
+    Ok(outcome.map(|output| BuiltObject { object: output.code.clone(), passes: vec![output] }))
 }
 
 fn is_elf(object: &[u8]) -> bool {
     object.starts_with(&object::elf::ELFMAG)
 }
 
-fn compare(compiler: &Path, compile: &Compile, scratch: &Path, object: &[u8]) -> Result<()> {
+/// Compiles without the launcher, and fails if that gives another object.
+fn compare_with_plain(
+    compiler: &Path,
+    compile: &HipCompile,
+    scratch: &Path,
+    object: &[u8],
+) -> Result<()> {
     // An unknown flag may put the output's name into the object.
     let output = match compile.unsplittable {
         Some(_) => compile.output.clone(),
@@ -177,7 +194,7 @@ fn compare(compiler: &Path, compile: &Compile, scratch: &Path, object: &[u8]) ->
     Ok(())
 }
 
-/// A compiler's words, with its own colours.
-fn say(text: &str) {
+/// Prints a compiler's messages unchanged, so that they keep its colours.
+fn print_diagnostics(text: &str) {
     let _ = std::io::stderr().write_all(text.as_bytes());
 }

@@ -11,27 +11,33 @@ use crate::util::files;
 /// Names the cache for CUDA and plain C++, or is `none`.
 const CACHER: &str = "FATSHIP_LAUNCH_CACHER";
 
-/// It keeps this process's streams, as a launcher must.
+/// Runs the compiler as it is, with this process's input and output.
 pub fn run(compiler: &Path, args: &[OsString]) -> Result<ExitCode> {
     wait(Command::new(compiler).args(args))
 }
 
+/// Runs the compiler through ccache or sccache, if there is one.
 pub fn run_cached(compiler: &Path, args: &[OsString]) -> Result<ExitCode> {
     let Some(cacher) = cacher(compiler) else { return run(compiler, args) };
-    let (is_ccache, mut command) =
-        (files::name_of(&cacher).starts_with("ccache"), Command::new(cacher));
-    // By default ccache keys on preprocessed text, which leaves out some of a CUDA source, and on the compiler's time.
+    let is_ccache = files::name_of(&cacher).starts_with("ccache");
+    let mut command = Command::new(cacher);
+    // By default, ccache knows a source by its preprocessed text, which leaves out part of a CUDA
+    // source, and knows a compiler by its file's time.
     for (name, value) in [("CCACHE_DEPEND", "1"), ("CCACHE_COMPILERCHECK", "content")] {
-        command.envs(std::env::var_os(name).is_none().then_some((name, value)));
+        if std::env::var_os(name).is_none() {
+            command.env(name, value);
+        }
     }
     let code = wait(command.arg(compiler).args(args))?;
-    // This status, and not a word, is all that ccache gives for a compiler that a signal ended. nvcc has its own use for it.
+    // When a signal ends the compiler, ccache prints nothing and exits with 255.
+    // nvcc exits with 255 for other reasons too.
     if is_ccache && code == ExitCode::from(255) && !files::name_of(compiler).starts_with("nvcc") {
         crate::term::err("error: the compiler ended abnormally, and may have been killed\nKilled");
     }
     Ok(code)
 }
 
+/// The caching program to put before this compiler, unless the compiler is such a program itself.
 fn cacher(compiler: &Path) -> Option<PathBuf> {
     let name = files::name_of(compiler);
     match std::env::var_os(CACHER).filter(|chosen| !chosen.is_empty()) {
@@ -47,17 +53,17 @@ fn cacher(compiler: &Path) -> Option<PathBuf> {
 
 fn wait(command: &mut Command) -> Result<ExitCode> {
     let program = command.get_program().display().to_string();
-    Ok(exit_code(command.status().with_context(|| format!("cannot run {program}"))?))
+    let status = command.status().with_context(|| format!("cannot run {program}"))?;
+    Ok(exit_code(status))
 }
 
-/// As a shell gives it, so that a build system can tell a compiler that was killed.
+/// The exit code that a shell would give, so that a build system can tell a killed compiler.
 pub fn exit_code(status: ExitStatus) -> ExitCode {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        crate::term::err(format_args!(
-            "error: the compiler was ended by signal {signal}{}",
-            if signal == 9 { "\nKilled" } else { "" }
-        ));
+        // A shell prints this word for SIGKILL, and readers of a build's log look for it.
+        let killed = if signal == 9 { "\nKilled" } else { "" };
+        crate::term::err(format_args!("error: the compiler was ended by signal {signal}{killed}"));
         return ExitCode::from(u8::try_from(128 + signal).unwrap_or(1));
     }
     ExitCode::from(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1))

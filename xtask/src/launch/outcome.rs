@@ -3,28 +3,25 @@
 use std::path::PathBuf;
 use std::process::ExitStatus;
 
-pub struct Done {
+/// The result of a pass that succeeded.
+pub struct PassOutput {
     pub code: Vec<u8>,
     pub diagnostics: String,
+    /// The files that the pass read.
     pub read: Vec<PathBuf>,
     pub cached: bool,
 }
 
-pub struct Failed {
+/// How the compiler ended in a pass that failed.
+pub struct PassFailure {
     pub status: ExitStatus,
     pub diagnostics: String,
 }
 
-impl Failed {
-    /// With the warnings of the passes before it.
-    pub fn after(self, passes: &[Done]) -> Self {
-        Self {
-            diagnostics: passes
-                .iter()
-                .map(|pass| &*pass.diagnostics)
-                .chain([&*self.diagnostics])
-                .collect(),
-            ..self
-        }
+impl PassFailure {
+    /// Puts the warnings of the earlier passes before this pass's messages.
+    pub fn with_warnings_of(self, earlier: &[PassOutput]) -> Self {
+        let warnings: String = earlier.iter().map(|pass| pass.diagnostics.as_str()).collect();
+        Self { diagnostics: warnings + &self.diagnostics, ..self }
     }
 }

@@ -1,6 +1,6 @@
 //! Gets the result of a pass, from the store or from the compiler.
 //!
-//! A pass's key never rests on preprocessed text.
+//! A pass's key is made from its commands and the content of files, never from preprocessed text.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 use fatship_packaging::Digest;
 
-use super::outcome::{Done, Failed};
+use super::outcome::{PassFailure, PassOutput};
 use super::passes::Pass;
 use super::steps::{self, is_clang};
 use crate::cache::depfile;
@@ -20,45 +20,61 @@ use crate::cache::store::{Compile, Compiled, Store};
 use crate::toolchain::kinds::clang::program_parts;
 use crate::util::process;
 
+/// Runs the passes of one compile.
 pub struct Runner<'a> {
-    pub store: &'a Store,
-    pub hashes: &'a Hashes,
-    pub dir: &'a Path,
-    pub source: &'a Path,
+    store: &'a Store,
+    hashes: &'a Hashes,
+    /// The folder that the compiler runs in.
+    dir: &'a Path,
+    source: &'a Path,
     pub scratch: &'a Path,
     /// By program, the files that it is made of.
-    pub parts: Mutex<HashMap<PathBuf, Vec<PathBuf>>>,
+    parts: Mutex<HashMap<PathBuf, Vec<PathBuf>>>,
 }
 
-impl Runner<'_> {
+impl<'a> Runner<'a> {
+    pub fn new(
+        store: &'a Store,
+        hashes: &'a Hashes,
+        dir: &'a Path,
+        source: &'a Path,
+        scratch: &'a Path,
+    ) -> Self {
+        Self { store, hashes, dir, source, scratch, parts: Mutex::default() }
+    }
+
     /// `embedded` is the bundle that a host pass is given.
-    pub fn run(&self, pass: &Pass, embedded: Option<&[u8]>) -> Result<Result<Done, Failed>> {
+    pub fn run(
+        &self,
+        pass: &Pass,
+        embedded: Option<&[u8]>,
+    ) -> Result<Result<PassOutput, PassFailure>> {
         let named = pass.named_files(self.source);
         let key = self.key(pass, &named, embedded)?;
-        let job = Job { runner: self, pass, args: pass.clang_args(), named, embedded, key };
-        if let Some(hit) = self.store.get(&job, self.hashes) {
-            let scope = job.scope();
+        let keyed = KeyedPass { runner: self, pass, args: pass.clang_args(), named, embedded, key };
+        if let Some(hit) = self.store.get(&keyed, self.hashes) {
+            let scope = keyed.scope();
             let mut read: Vec<PathBuf> =
-                hit.inputs.files().map(|file| self.spelled(file, &scope)).collect();
-            read.extend(job.named);
-            return Ok(Ok(Done {
-                code: hit.code,
-                diagnostics: hit.diagnostics,
-                read,
-                cached: true,
-            }));
+                hit.inputs.files().map(|file| self.as_clang_spells(file, &scope)).collect();
+            read.extend(keyed.named);
+            let output =
+                PassOutput { code: hit.code, diagnostics: hit.diagnostics, read, cached: true };
+            return Ok(Ok(output));
         }
         // A cache that is full or read-only costs only time, so a failure to store is ignored.
-        let outcome = self.store.compile(&job, self.hashes)?;
+        let outcome = self.store.compile(&keyed, self.hashes)?;
         Ok(outcome.map(|fresh| {
             let Compiled { code, diagnostics, mut read } = fresh.compiled;
-            read.extend(job.named);
-            Done { code, diagnostics, read, cached: false }
+            read.extend(keyed.named);
+            PassOutput { code, diagnostics, read, cached: false }
         }))
     }
 
-    /// The record has the tree's files from `dir`. A depfile must have them as clang spelled them.
-    fn spelled(&self, file: &Path, scope: &Scope) -> PathBuf {
+    /// A stored path as clang would write it in a depfile.
+    ///
+    /// The store keeps the files under `dir` as relative paths. Clang writes an absolute path if it
+    /// found the file through one.
+    fn as_clang_spells(&self, file: &Path, scope: &Scope) -> PathBuf {
         let whole = self.dir.join(file);
         let mut folders = scope.searched().into_iter().chain(self.source.parent());
         let is_absolute =
@@ -81,14 +97,14 @@ impl Runner<'_> {
             content.push(self.hashes.of(file)?);
         }
         content.extend(embedded.map(Digest::of));
-        // The one variable that clang reads behind its driver's back.
+        // This is the only variable that clang reads itself, so that it shows in no command.
         let epoch = std::env::var("SOURCE_DATE_EPOCH").ok();
         Ok(Digest::of(&serde_json::to_vec(&(pass.portable(self.dir), content, epoch))?))
     }
 }
 
 /// A pass with its key.
-struct Job<'a> {
+struct KeyedPass<'a> {
     runner: &'a Runner<'a>,
     pass: &'a Pass,
     args: Vec<String>,
@@ -98,8 +114,8 @@ struct Job<'a> {
     key: Digest,
 }
 
-impl Compile for Job<'_> {
-    type Failure = Failed;
+impl Compile for KeyedPass<'_> {
+    type Failure = PassFailure;
 
     fn key(&self) -> Digest {
         self.key
@@ -110,7 +126,7 @@ impl Compile for Job<'_> {
     }
 
     /// Runs the pass's commands, and has each clang list what it reads.
-    fn run(&self) -> Result<Result<Compiled, Failed>> {
+    fn run(&self) -> Result<Result<Compiled, PassFailure>> {
         let scratch = self.runner.scratch;
         let listing = tempfile::NamedTempFile::new_in(scratch)?.into_temp_path();
         let mut diagnostics = String::new();
@@ -126,7 +142,7 @@ impl Compile for Job<'_> {
             let output = tool.output()?;
             diagnostics += &process::text(&output);
             if !output.status.success() {
-                return Ok(Err(Failed { status: output.status, diagnostics }));
+                return Ok(Err(PassFailure { status: output.status, diagnostics }));
             }
             if is_clang(command) {
                 read.extend(depfile::parse(&fs_err::read_to_string(&listing)?));
@@ -158,15 +174,16 @@ impl Compile for Job<'_> {
 /// Whether a prefix map may have left the end of the folder in the code, where no search would find it.
 fn may_name_in_part(scope: &Scope, read: &[PathBuf]) -> bool {
     let dir = scope.dir;
-    let mapped = || {
-        scope
-            .args
-            .iter()
-            .filter_map(|arg| Some(Path::new(arg.split_once("-prefix-map=")?.1.split('=').next()?)))
-    };
-    let is_named = read.iter().any(|file| file.starts_with(dir))
-        || scope.args.iter().any(|arg| arg.starts_with("-debug-info-kind"));
-    is_named
-        && mapped().any(|prefix| dir.starts_with(prefix))
-        && mapped().all(|prefix| prefix != dir)
+    let has_debug_info = scope.args.iter().any(|arg| arg.starts_with("-debug-info-kind"));
+    let may_name_dir = has_debug_info || read.iter().any(|file| file.starts_with(dir));
+    let prefixes: Vec<&Path> = scope.args.iter().filter_map(|arg| mapped_prefix(arg)).collect();
+    may_name_dir
+        && prefixes.iter().any(|prefix| dir.starts_with(prefix))
+        && !prefixes.contains(&dir)
+}
+
+/// The `OLD` of a flag such as `-ffile-prefix-map=OLD=NEW`.
+fn mapped_prefix(arg: &str) -> Option<&Path> {
+    let (_, mapping) = arg.split_once("-prefix-map=")?;
+    mapping.split('=').next().map(Path::new)
 }

@@ -21,10 +21,11 @@ pub struct Steps {
 }
 
 /// The argument after a flag.
-pub fn value<'a>(command: &'a [String], flag: &str) -> Option<&'a String> {
+pub fn value_of<'a>(command: &'a [String], flag: &str) -> Option<&'a String> {
     command.iter().skip_while(|arg| *arg != flag).nth(1)
 }
 
+/// Whether a command runs the compiler proper (`clang -cc1`), and not a linker or a bundler.
 pub fn is_clang(command: &[String]) -> bool {
     command.get(1).is_some_and(|arg| arg == "-cc1")
 }

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::command::Compile;
+use super::command::HipCompile;
 use super::passes::Pass;
 use super::steps::{Steps, is_clang};
 
-/// clang's own flags with which it depends on more than the content of the files that it names.
+/// With these flags, clang's output depends on more than the content of the files that it names.
 /// A precompiled header, for one, holds the times of its sources.
 const UNTRACEABLE: [&str; 6] =
     ["-load", "-fpass-plugin", "-fmodule", "-fprebuilt-", "-emit-pch", "-dependency-file"];
@@ -16,7 +16,7 @@ const UNTRACEABLE: [&str; 6] =
 /// The pass, and the driver's warnings. An error if the compile cannot be cached.
 ///
 /// It writes the real output, so that a file which the compiler puts beside that is not lost.
-pub fn ask(compiler: &Path, compile: &Compile, scratch: &Path) -> Result<(Pass, String)> {
+pub fn ask(compiler: &Path, compile: &HipCompile, scratch: &Path) -> Result<(Pass, String)> {
     let Steps { commands, diagnostics } =
         Steps::ask(compile.tool(compiler, scratch)?, &compile.output)?;
     let output = compile.output.to_string_lossy();

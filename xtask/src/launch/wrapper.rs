@@ -10,12 +10,13 @@ use anyhow::{Context, Result};
 use fatship_fatbin::{Region, bundle};
 
 use super::passes::Pass;
-use super::steps::{self, Command, UNKNOWN_STEPS, is_clang, value};
+use super::steps::{self, Command, UNKNOWN_STEPS, is_clang, value_of};
 use crate::util::process::{self, Tool, flag};
 
 const IMAGE: &str = "--image=file=";
 const EXTRACT: &str = "--should-extract=";
 
+/// What it takes to join the device passes' outputs as the linker wrapper would.
 pub struct Wrapper {
     /// The driver's own commands, for all archs.
     packager: Command,
@@ -33,7 +34,8 @@ impl Wrapper {
         scratch: &Path,
     ) -> Option<(Self, Vec<Pass>)> {
         let (packager, clangs) = before.split_last()?;
-        let (packed, bundle) = (value(packager, "-o")?, value(wrapper, "-o")?);
+        let packed = value_of(packager, "-o")?;
+        let bundle = value_of(wrapper, "-o")?;
         let is_chain = wrapper[0].contains("clang-linker-wrapper")
             && wrapper.iter().any(|arg| arg == "--emit-fatbin-only")
             && wrapper.contains(packed)
@@ -42,16 +44,21 @@ impl Wrapper {
             return None;
         }
 
-        let (mut images, mut passes) = (Vec::new(), Vec::new());
+        let mut images = Vec::new();
+        let mut passes = Vec::new();
         for clang in clangs {
-            let bitcode = value(clang, "-o").filter(|_| is_clang(clang))?;
+            if !is_clang(clang) {
+                return None;
+            }
+            let bitcode = value_of(clang, "-o")?;
             let start = format!("{IMAGE}{bitcode},");
             let image = packager.iter().find(|arg| arg.starts_with(&start))?;
             let arch =
                 image[start.len()..].split(',').find_map(|part| part.strip_prefix("arch="))?;
-            let (own_packed, own_bundle) = (format!("{bitcode}.out"), format!("{bitcode}.hipfb"));
+            let own_packed = format!("{bitcode}.out");
+            let own_bundle = format!("{bitcode}.hipfb");
 
-            let is_others = |arg: &String| {
+            let is_left_out = |arg: &String| {
                 (arg.starts_with(IMAGE) && arg != image)
                     || arg.strip_prefix(EXTRACT).is_some_and(|other| other != arch)
                     // Compression is of the whole bundle.
@@ -62,16 +69,21 @@ impl Wrapper {
                 _ if arg == bundle => own_bundle.clone(),
                 _ => arg.clone(),
             };
-            let own = |command: &Command| {
-                command.iter().filter(|arg| !is_others(arg)).map(renamed).collect()
+            let for_this_arch = |command: &Command| {
+                command.iter().filter(|arg| !is_left_out(arg)).map(renamed).collect()
             };
-            let commands = vec![clang.clone(), own(packager), own(wrapper)];
+            let commands = vec![clang.clone(), for_this_arch(packager), for_this_arch(wrapper)];
             let output = PathBuf::from(&own_bundle);
             passes.push(Pass::new(commands, output, vec![own_packed, own_bundle, bitcode.clone()]));
             images.push((arch.to_owned(), bitcode.into()));
         }
-        let (packager, wrapper) = (packager.clone(), wrapper.clone());
-        Some((Self { packager, wrapper, images, scratch: scratch.to_owned() }, passes))
+        let joiner = Self {
+            packager: packager.clone(),
+            wrapper: wrapper.clone(),
+            images,
+            scratch: scratch.to_owned(),
+        };
+        Some((joiner, passes))
     }
 
     /// Writes one bundle from the passes' bundles of one arch each.
@@ -84,8 +96,9 @@ impl Wrapper {
             let code = if target.starts_with("host-") {
                 Vec::new()
             } else {
-                let is_it = |(arch, _): &(String, _)| arch == bundle::target_id(target);
-                code_object(bundles[self.images.iter().position(is_it).context(UNKNOWN_STEPS)?])?
+                let target_id = bundle::target_id(target);
+                let pass = self.images.iter().position(|(arch, _)| arch == target_id);
+                code_object(bundles[pass.context(UNKNOWN_STEPS)?])?
             };
             let input = self.scratch.join(format!("{index}.img"));
             fs_err::write(&input, code)?;
@@ -96,7 +109,7 @@ impl Wrapper {
 
     /// The bundler and its options as the wrapper would run it, but for its files.
     ///
-    /// The order of the archs is the wrapper's own. It tells without looking into their bitcode.
+    /// The wrapper chooses the order of the archs, so a dry run asks it. That run reads no bitcode.
     fn bundler(&self) -> Result<(String, Vec<String>)> {
         for (_, bitcode) in &self.images {
             fs_err::write(bitcode, "not needed")?;
@@ -113,6 +126,7 @@ impl Wrapper {
     }
 }
 
+/// The code object in a bundle of one arch.
 fn code_object(bundle: &[u8]) -> Result<Vec<u8>> {
     let bundle = bundle.to_vec();
     let (entries, _) = bundle::read(Region::new(&bundle, bundle.len() as u64))?;

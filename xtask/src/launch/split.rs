@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::command::Compile;
+use super::command::HipCompile;
 use super::passes::Pass;
-use super::steps::{Command, Steps, UNKNOWN_STEPS, is_clang, tool, value};
+use super::steps::{Command, Steps, UNKNOWN_STEPS, is_clang, tool, value_of};
 use super::wrapper::Wrapper;
 
-pub struct Jobs {
+/// One HIP compile as a pass for each arch, a step that bundles their code, and the host's pass.
+pub struct SplitCompile {
     pub devices: Vec<Pass>,
     joiner: Joiner,
     /// Where the host pass looks for the bundle.
@@ -27,31 +28,33 @@ enum Joiner {
     Wrapper(Wrapper),
 }
 
-impl Jobs {
+impl SplitCompile {
+    /// Asks the driver for its steps. Returns them as passes, with the driver's warnings.
+    ///
     /// An error says in a few words why this compile cannot be split.
-    pub fn ask(compiler: &Path, compile: &Compile, scratch: &Path) -> Result<(Self, String)> {
+    pub fn ask(compiler: &Path, compile: &HipCompile, scratch: &Path) -> Result<(Self, String)> {
         let object = scratch.join("host.o");
         let driver =
             compile.tool(compiler, scratch).ok().context("a source that cannot be read")?;
         let Steps { commands, diagnostics } = Steps::ask(driver, &object)?;
         let [for_devices @ .., joiner, host] = commands.as_slice() else { bail!(UNKNOWN_STEPS) };
-        let bundle = value(host, "-fcuda-include-gpubinary").context(UNKNOWN_STEPS)?;
+        let bundle = value_of(host, "-fcuda-include-gpubinary").context(UNKNOWN_STEPS)?;
         ensure!(
-            is_clang(host) && value(host, "-o").is_some_and(|own| object == Path::new(own)),
+            is_clang(host) && value_of(host, "-o").is_some_and(|own| object == Path::new(own)),
             UNKNOWN_STEPS
         );
         // The driver takes a precompiled header by itself, if one stands beside a forced include.
         ensure!(
-            commands.iter().all(|command| value(command, "-include-pch").is_none()),
+            commands.iter().all(|command| value_of(command, "-include-pch").is_none()),
             "a precompiled header"
         );
 
         let (devices, joiner) = if joiner[0].contains("clang-offload-bundler") {
-            let devices = for_devices.chunks(2).map(|pair| linked_device(pair, joiner));
-            (
-                devices.collect::<Option<_>>().context(UNKNOWN_STEPS)?,
-                Joiner::Bundler(joiner.clone()),
-            )
+            let mut devices = Vec::new();
+            for pair in for_devices.chunks(2) {
+                devices.push(old_driver_pass(pair, joiner).context(UNKNOWN_STEPS)?);
+            }
+            (devices, Joiner::Bundler(joiner.clone()))
         } else {
             let (wrapper, devices) =
                 Wrapper::split(for_devices, joiner, scratch).context(UNKNOWN_STEPS)?;
@@ -59,13 +62,12 @@ impl Jobs {
         };
         let temporary = vec![bundle.clone(), object.display().to_string()];
         let host = Pass::new(vec![host.clone()], object, temporary);
-        let jobs = Self { devices, joiner, bundle: bundle.into(), host };
-        ensure!(!jobs.devices.is_empty(), UNKNOWN_STEPS);
-        for file in jobs.devices.iter().chain([&jobs.host]).flat_map(|pass| &pass.temporary) {
+        ensure!(!devices.is_empty(), UNKNOWN_STEPS);
+        for file in devices.iter().chain([&host]).flat_map(|pass| &pass.temporary_files) {
             ensure!(Path::new(file).starts_with(scratch), UNKNOWN_STEPS);
             fs_err::create_dir_all(Path::new(file).with_file_name(""))?;
         }
-        Ok((jobs, diagnostics))
+        Ok((Self { devices, joiner, bundle: bundle.into(), host }, diagnostics))
     }
 
     /// The bundle of the device passes' outputs, which are given in their order.
@@ -84,11 +86,15 @@ impl Jobs {
 }
 
 /// The old driver's pass for one arch: clang, and the linker that feeds the bundler.
-fn linked_device(pair: &[Command], bundler: &Command) -> Option<Pass> {
+fn old_driver_pass(pair: &[Command], bundler: &Command) -> Option<Pass> {
     let [clang, linker] = pair else { return None };
-    let (between, output) = (value(clang, "-o")?, value(linker, "-o")?);
+    let compiled = value_of(clang, "-o")?;
+    let linked = value_of(linker, "-o")?;
     let is_chain = is_clang(clang)
-        && linker.contains(between)
-        && bundler.iter().any(|arg| arg.contains(output));
-    is_chain.then(|| Pass::new(pair.to_vec(), output.into(), vec![between.clone(), output.clone()]))
+        && linker.contains(compiled)
+        && bundler.iter().any(|arg| arg.contains(linked));
+    if !is_chain {
+        return None;
+    }
+    Some(Pass::new(pair.to_vec(), linked.into(), vec![compiled.clone(), linked.clone()]))
 }
