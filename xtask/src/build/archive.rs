@@ -11,10 +11,12 @@ use super::smoke::{Trial, failure, save};
 use crate::cache::{self, Layout};
 use crate::term::Problem;
 
+/// The output folder, which is `dist` unless `--out` names another.
 pub struct Dist {
     dir: PathBuf,
 }
 
+/// An archive in the output folder, with the record of its smoke test.
 pub struct Archived {
     pub archive: PathBuf,
     pub smoke: Record,
@@ -44,16 +46,10 @@ impl Dist {
     pub fn add(&self, manifest: &Manifest, staged: &Path, trial: &Trial) -> Result<Archived> {
         let archive = self.dir.join(manifest.archive_name());
         let _guard = cache::lock_for(&archive)?;
-        let same = Package::open(&archive).is_ok_and(|old| old.manifest() == manifest);
-        let earlier = same.then(|| Record::beside(&archive)).flatten();
+        let is_same = Package::open(&archive).is_ok_and(|old| old.manifest() == manifest);
+        let earlier = if is_same { Record::beside(&archive) } else { None };
         if let Some(record) = earlier.as_ref().filter(|record| trial.cannot_clear(record)) {
-            let path = Record::path(&archive);
-            let place = if record.arch.is_some() { "on a card" } else { "without an emulator" };
-            let help = format!(
-                "that was {place}, with these very bytes: fix the failure and run the smoke test there again, or delete {}",
-                path.display()
-            );
-            return Err(failure(record).help(help).into());
+            return Err(earlier_failure(&archive, record).into());
         }
         let earlier = earlier.filter(|record| !record.failed());
         if let Some(smoke) = earlier.clone().filter(|record| !trial.adds_to(record)) {
@@ -72,26 +68,41 @@ impl Dist {
         }
         let tested = if unchanged { archive.as_path() } else { &pending };
         let smoke = trial.run(tested)?;
-        let is_saved = earlier.is_none_or(|earlier| trial.replaces(&earlier, &smoke));
+        let should_save = earlier.is_none_or(|earlier| trial.replaces(&earlier, &smoke));
         if smoke.failed() {
-            let kept = Layout::find()?.failed().join(manifest.archive_name());
-            fs_err::create_dir_all(kept.with_file_name(""))?;
-            fs_err::copy(tested, &kept)?;
-            if unchanged && is_saved {
+            let kept = keep_failed_archive(tested, manifest)?;
+            if unchanged && should_save {
                 save(&archive, &smoke)?;
             }
-            return Err(failure(&smoke)
-                .help(format!("the archive is kept for you to examine at {}", kept.display()))
-                .into());
+            let help = format!("the archive is kept for you to examine at {}", kept.display());
+            return Err(failure(&smoke).help(help).into());
         }
         if !unchanged {
             pending
                 .persist(&archive)
                 .with_context(|| format!("cannot write {}", archive.display()))?;
         }
-        if is_saved {
+        if should_save {
             save(&archive, &smoke)?;
         }
         Ok(Archived { archive, smoke, unchanged })
     }
+}
+
+/// The error for an archive that has failed a test which this PC cannot repeat.
+fn earlier_failure(archive: &Path, record: &Record) -> Problem {
+    let place = if record.arch.is_some() { "on a card" } else { "without an emulator" };
+    let help = format!(
+        "that was {place}, with these very bytes: fix the failure and run the smoke test there again, or delete {}",
+        Record::path(archive).display()
+    );
+    failure(record).help(help)
+}
+
+/// Copies an archive that failed its test into the cache, and returns the copy's path.
+fn keep_failed_archive(archive: &Path, manifest: &Manifest) -> Result<PathBuf> {
+    let kept = Layout::find()?.failed().join(manifest.archive_name());
+    fs_err::create_dir_all(kept.with_file_name(""))?;
+    fs_err::copy(archive, &kept)?;
+    Ok(kept)
 }

@@ -13,7 +13,7 @@ use crate::toolchain::{self, Compilers};
 /// Which packages are skipped if their toolchain cannot be had. The last one left never is.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Skippable {
-    /// None is, and nor is a package that this host cannot build.
+    /// No package is skipped. Even one that this host cannot build is an error.
     None,
     /// A CMake engine's packages for other platforms, which their own hosts can still build.
     CrossBuilds,
@@ -32,15 +32,17 @@ impl Skippable {
     }
 }
 
+/// The compilers that were found, and which packages they can build.
 pub struct Provided<'a> {
     /// The packages that can be built.
     pub packages: Vec<Package<'a>>,
-    /// One for each of them.
+    /// The host's tools for each package, in the same order.
     pub hosts: Vec<Host>,
     pub compilers: Compilers<'a>,
     pub skipped: Vec<Skipped>,
 }
 
+/// Gets each package's compilers. If one cannot be had, its packages are skipped where allowed.
 pub fn provide<'a>(
     matrix: &'a Matrix,
     packages: Vec<Package<'a>>,
@@ -51,22 +53,24 @@ pub fn provide<'a>(
         Provided { packages, hosts: Vec::new(), compilers: Compilers::new(), skipped: Vec::new() };
     while let Err((error, names)) = provided.get_all(matrix, environments) {
         let mut stopped = provided.packages.iter().filter(|package| names.contains(&package.name));
-        if !stopped.all(|package| skippable.covers(package))
-            || names.len() == provided.packages.len()
-        {
+        let may_skip = stopped.all(|package| skippable.covers(package));
+        let leaves_none = names.len() == provided.packages.len();
+        if !may_skip || leaves_none {
             return Err(error);
         }
         provided.packages.retain(|package| !names.contains(&package.name));
         let reason = Problems::of(&error).in_one_line();
-        provided
-            .skipped
-            .extend(names.into_iter().map(|name| Skipped { name, reason: reason.clone() }));
+        for name in names {
+            provided.skipped.push(Skipped { name, reason: reason.clone() });
+        }
     }
     Ok(provided)
 }
 
 impl<'a> Provided<'a> {
-    /// Goes on from where it last failed. The error comes with the packages that it stops.
+    /// Gets the compilers and host tools that are still missing.
+    ///
+    /// An error comes with the names of the packages that cannot be built because of it.
     fn get_all(
         &mut self,
         matrix: &'a Matrix,
@@ -74,8 +78,10 @@ impl<'a> Provided<'a> {
     ) -> Result<(), (anyhow::Error, Vec<String>)> {
         for need in toolchain::needs(&self.packages) {
             let name = &need.toolchain.name;
-            let is_known = self.compilers.contains_key(name.as_str());
-            let Some(toolchain) = matrix.toolchain(name).filter(|_| !is_known) else { continue };
+            if self.compilers.contains_key(name.as_str()) {
+                continue;
+            }
+            let Some(toolchain) = matrix.toolchain(name) else { continue };
             let compiler = toolchain::resolve(matrix, &need, environments)
                 .map_err(|error| (error, self.first_to_skip(name)))?;
             self.compilers.insert(&toolchain.name, compiler);
@@ -90,7 +96,9 @@ impl<'a> Provided<'a> {
         Ok(())
     }
 
-    /// The packages of a toolchain. Those for Windows go first, since an SDK may serve the rest.
+    /// The packages to skip when a toolchain cannot be had.
+    ///
+    /// Those for Windows are skipped first, since an installed SDK may still serve the rest.
     fn first_to_skip(&self, toolchain: &str) -> Vec<String> {
         let users = self.packages.iter();
         let users = users.filter(|package| package.toolchains().any(|own| own.name == toolchain));

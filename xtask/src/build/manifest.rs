@@ -25,7 +25,8 @@ impl Revision {
         let commit = git(&["rev-parse", "HEAD"]).map(|commit| commit.trim().to_owned());
         let changes =
             git(&["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"]);
-        Self { dirty: commit.is_some() && changes.is_some_and(|list| !list.is_empty()), commit }
+        let dirty = commit.is_some() && changes.is_some_and(|list| !list.is_empty());
+        Self { commit, dirty }
     }
 }
 
@@ -67,10 +68,10 @@ pub fn add_audit(manifest: &mut Manifest, audit: &Audit, matrix: &Matrix) {
     // `inspect` reads no imports, so the manifest tells it what the audit worked out from them.
     let optional = &mut manifest.policy.optional;
     for unused in &audit.unused {
-        if !optional
+        let is_listed = optional
             .iter()
-            .any(|known| known.library == unused.library && known.arch == unused.arch)
-        {
+            .any(|known| known.library == unused.library && known.arch == unused.arch);
+        if !is_listed {
             optional.push(unused.clone());
         }
     }

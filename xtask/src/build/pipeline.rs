@@ -18,7 +18,7 @@ use super::smoke::{self, Tester};
 use super::stage::Stager;
 use crate::cache::{self, Layout, gc};
 use crate::compile::{self, Sources};
-use crate::engine::{self, Contents, Engine, Job};
+use crate::engine::{self, Builder, Contents, Engine, PackageBuild};
 use crate::plan::{Package, Skipped};
 use crate::project::Project;
 use crate::term::{self, Problem};
@@ -71,20 +71,21 @@ pub struct PackageOutcome {
 }
 
 /// One package on its way through the pipeline.
-struct Work<'a> {
+struct PendingPackage<'a> {
     package: &'a Package<'a>,
     contents: Contents<'a>,
-    job: Box<dyn Job + 'a>,
+    engine_build: Box<dyn PackageBuild + 'a>,
 }
 
 /// A package that is in the output folder, and what its engine's build did.
-struct Finished {
+struct FinishedPackage {
     package: PackageOutcome,
     compiled: usize,
     cached: usize,
     has_written_to_cache: bool,
 }
 
+/// Builds, tests and archives every package of the plan that this machine can build.
 pub fn run(project: &Project, options: &Options) -> Result<Outcome> {
     let matrix = &project.matrix;
     let tester = Tester::new(&options.smoke)?;
@@ -115,37 +116,41 @@ pub fn run(project: &Project, options: &Options) -> Result<Outcome> {
         compile::Context { matrix, sources: &sources, compilers: &compilers, limits, explain };
     let mut work = Vec::new();
     for ((package, host), contents) in packages.iter().zip(&hosts).zip(all_contents) {
-        let job = builder.configure(&context, package, host, &contents)?;
-        work.push(Work { package, contents, job });
+        let engine_build = builder.configure(&context, package, host, &contents)?;
+        work.push(PendingPackage { package, contents, engine_build });
     }
     let objects = compile::compile(&context, &packages)?;
-    for Work { job, .. } in &mut work {
-        job.compile()?;
+    for PendingPackage { engine_build, .. } in &mut work {
+        engine_build.compile()?;
     }
 
-    // A user's hook may not work beside a second copy of itself.
-    let has_hook =
-        packages.iter().flat_map(|package| &package.rules).any(|rule| !rule.hook.is_empty());
-    let workers = if builder.uses_all_cores() || has_hook {
-        1
-    } else {
-        limits.workers(PACKAGE_MEMORY_MIB).min(MAX_PACKAGES_AT_ONCE)
-    };
+    let workers = packages_at_once(&packages, &*builder, limits);
     let stager =
         Stager { context: &context, objects: &objects, revision: Revision::of(&matrix.dir) };
     let finished = until_one_fails(work, workers, |work| finish(work, &stager, &tester, &dist))?;
 
-    let compiled = objects.compiled + finished.iter().map(|one| one.compiled).sum::<usize>();
-    let cached = objects.cached + finished.iter().map(|one| one.cached).sum::<usize>();
-    if compiled > 0 || finished.iter().any(|one| one.has_written_to_cache) {
+    let compiled = objects.compiled + finished.iter().map(|done| done.compiled).sum::<usize>();
+    let cached = objects.cached + finished.iter().map(|done| done.cached).sum::<usize>();
+    if compiled > 0 || finished.iter().any(|done| done.has_written_to_cache) {
         gc::prune_after_work(&Layout::find()?, cache_limit);
     } else {
         gc::prune_if_due(&Layout::find()?, cache_limit);
     }
-    let packages = finished.into_iter().map(|one| one.package).collect();
+    let packages = finished.into_iter().map(|done| done.package).collect();
     let outcome = Outcome { packages, skipped, compiled, cached };
     summarise(&outcome);
     Ok(outcome)
+}
+
+/// How many packages may be staged and tested at the same time.
+fn packages_at_once(packages: &[Package], builder: &dyn Builder, limits: Limits) -> usize {
+    // A user's hook may not work beside a second copy of itself.
+    let mut rules = packages.iter().flat_map(|package| &package.rules);
+    let has_hook = rules.any(|rule| !rule.hook.is_empty());
+    if builder.uses_all_cores() || has_hook {
+        return 1;
+    }
+    limits.workers(PACKAGE_MEMORY_MIB).min(MAX_PACKAGES_AT_ONCE)
 }
 
 /// Does `work` on each item in parallel, and starts no further item once one has failed.
@@ -169,9 +174,14 @@ fn until_one_fails<T: Send, R: Send>(
 }
 
 /// Finishes one package's engine, and then stages, audits, archives and tests the package.
-fn finish(work: Work, stager: &Stager, tester: &Tester, dist: &Dist) -> Result<Finished> {
-    let Work { package, mut contents, mut job } = work;
-    let built = job.finish(&mut contents)?;
+fn finish(
+    work: PendingPackage,
+    stager: &Stager,
+    tester: &Tester,
+    dist: &Dist,
+) -> Result<FinishedPackage> {
+    let PendingPackage { package, mut contents, mut engine_build } = work;
+    let built = engine_build.finish(&mut contents)?;
     let engine::Built { compiled, cached, has_written_to_cache, .. } = built;
 
     let _bar = term::busy("Packaging", &package.name);
@@ -188,7 +198,7 @@ fn finish(work: Work, stager: &Stager, tester: &Tester, dist: &Dist) -> Result<F
     term::step(verb, format_args!("{}: {}", package.name, smoke.summary));
     let package =
         PackageOutcome { name: manifest.name, archive, archs: manifest.archs, unchanged, smoke };
-    Ok(Finished { package, compiled, cached, has_written_to_cache })
+    Ok(FinishedPackage { package, compiled, cached, has_written_to_cache })
 }
 
 fn summarise(outcome: &Outcome) {

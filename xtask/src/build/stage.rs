@@ -13,6 +13,7 @@ use crate::plan::Package;
 use crate::term::{self, Problem, findings};
 use crate::util::process::Tool;
 
+/// What staging needs for every package of one build.
 pub struct Stager<'a> {
     pub context: &'a compile::Context<'a>,
     pub objects: &'a Objects<'a>,
@@ -49,6 +50,7 @@ impl Stager<'_> {
         dependencies.extend(built.linked);
         stage.add_licenses(&dependencies)?;
         self.add_kernels(package, stage, &mut manifest)?;
+        self.add_toolchains(package, &mut manifest);
         self.run_hook(package, stage)?;
         warn_of_missing_licenses(&dependencies, stage);
 
@@ -63,14 +65,17 @@ impl Stager<'_> {
         Ok(manifest)
     }
 
-    /// Lets the user's program change the staged files, to sign them above all.
+    /// Lets the user's program change the staged files, most often to sign them.
     fn run_hook(&self, package: &Package, stage: &Stage) -> Result<()> {
         let hook = package.rules.iter().rev().find_map(|rule| rule.hook.split_first());
         let Some((program, args)) = hook else { return Ok(()) };
-        let (dir, name) = (&self.context.matrix.dir, package.fill(program).value);
+        let dir = &self.context.matrix.dir;
+        let name = package.fill(program).value;
         term::step("Running", format_args!("{name} on {}", package.name));
         let staged = stage.dir().to_string_lossy();
-        let tool = Tool::new(if name.contains(['/', '\\']) { dir.join(name) } else { name.into() })
+        // A bare name is looked for on PATH.
+        let program = if name.contains(['/', '\\']) { dir.join(name) } else { name.into() };
+        let tool = Tool::new(program)
             .dir(dir)
             .args(args.iter().map(|arg| package.fill_with(&arg.value, &[("stage", &staged)])))
             .env("FATSHIP_STAGE", stage.dir())
@@ -78,6 +83,7 @@ impl Stager<'_> {
         tool.read().map(drop).with_context(|| format!("the hook for {}", package.name))
     }
 
+    /// Stages each component's fatbins, and lists the components in the manifest.
     fn add_kernels(
         &self,
         package: &Package,
@@ -86,15 +92,11 @@ impl Stager<'_> {
     ) -> Result<()> {
         for decision in package.components.all() {
             let mut staged = Vec::new();
-            for source in self.context.sources.of(decision.name).iter().filter(|_| decision.enabled)
-            {
-                let fatbin = fatbins::make(
-                    self.context,
-                    self.objects,
-                    &decision,
-                    source,
-                    package.platform.os(),
-                )?;
+            let sources =
+                if decision.enabled { self.context.sources.of(decision.name) } else { &[] };
+            let os = package.platform.os();
+            for source in sources {
+                let fatbin = fatbins::make(self.context, self.objects, &decision, source, os)?;
                 stage.add(&fatbin.path, Role::Data, fatbin.bytes.as_slice())?;
                 staged.push(Fatbin { path: fatbin.path, images: fatbin.images });
             }
@@ -107,16 +109,26 @@ impl Stager<'_> {
                 fatbins: staged,
             });
         }
-        let used = |name: &&str| package.toolchains().any(|t| t.name == *name);
-        for (name, compiler) in self.context.compilers.iter().filter(|(name, _)| used(name)) {
-            let (kind, compiler) = (compiler.kind.to_string(), compiler.to_string());
-            manifest.toolchains.push(Compiler { name: (*name).to_owned(), kind, compiler });
-        }
         Ok(())
+    }
+
+    /// Lists the package's compilers in the manifest.
+    fn add_toolchains(&self, package: &Package, manifest: &mut Manifest) {
+        for (&name, compiler) in self.context.compilers {
+            if package.toolchains().any(|toolchain| toolchain.name == name) {
+                manifest.toolchains.push(Compiler {
+                    name: name.to_owned(),
+                    kind: compiler.kind.to_string(),
+                    compiler: compiler.to_string(),
+                });
+            }
+        }
     }
 }
 
-/// The plan counts on the generic code of components, and cannot see that the engine has its own too.
+/// Refuses generic code in the engine's own files, unless the matrix says whether it covers cards.
+///
+/// The plan counts on the components' generic code, and cannot see that the engine has some too.
 fn check_generic_code(matrix: &Matrix, manifest: &Manifest, bundle: &Bundle) -> Result<()> {
     let is_undecided = matrix.engine.as_ref().is_some_and(|engine| engine.generic_code.is_none());
     if !is_undecided || !matrix.engine_traits().has_own_device_code {
@@ -133,7 +145,7 @@ fn check_generic_code(matrix: &Matrix, manifest: &Manifest, bundle: &Bundle) -> 
     Ok(())
 }
 
-/// Otherwise a card owner would be the first to find that the bench program is missing.
+/// Refuses a package without its bench program, which only a card owner would otherwise miss.
 fn check_bench(manifest: &Manifest) -> Result<()> {
     let bench = manifest.engine.as_ref().and_then(|engine| engine.bench.as_ref());
     if let Some(Err(why)) = bench.map(|bench| bench.program_in(manifest)) {
@@ -144,10 +156,10 @@ fn check_bench(manifest: &Manifest) -> Result<()> {
 }
 
 fn warn_of_missing_licenses(dependencies: &[Dependency], stage: &Stage) {
-    let bare = dependencies
-        .iter()
-        .filter(|i| i.path.is_some() && !stage.dir().join(i.license_folder()).is_dir());
-    let names = join(bare.map(|dependency| &dependency.name));
+    let lacks_license = |dependency: &&Dependency| {
+        dependency.path.is_some() && !stage.dir().join(dependency.license_folder()).is_dir()
+    };
+    let names = join(dependencies.iter().filter(lacks_license).map(|dependency| &dependency.name));
     if !names.is_empty() {
         term::warn(format_args!(
             "found no licence file for {names}; add each with `data: {{ from: FILE, to: licenses/NAME }}`"

@@ -8,7 +8,8 @@ pub fn parse(text: &str) -> Vec<PathBuf> {
     let mut chars = text.split_once(':').map_or("", |(_, rest)| rest).chars().peekable();
     let mut files = vec![String::new()];
     while let Some(c) = chars.next() {
-        // A backslash before anything else is a Windows path's.
+        // This is the next character of the current name, or `None` where a name ends.
+        // A backslash that escapes nothing is part of a Windows path.
         let literal = match c {
             '\\' if chars.next_if_eq(&'\n').is_some() => None,
             '\\' => chars.next_if(|next| matches!(next, ' ' | '#')).or(Some(c)),

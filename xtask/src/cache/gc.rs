@@ -15,7 +15,7 @@ use crate::util::files;
 
 pub const VARIABLE: &str = "FATSHIP_CACHE_SIZE";
 const DEFAULT_LIMIT: ByteSize = ByteSize::gb(20);
-/// A build launches thousands of compilers, and measuring the cache after each would show.
+/// A build launches thousands of compilers, and measuring the cache after each would slow it down.
 const INTERVAL: Duration = Duration::from_secs(60);
 /// No build keeps a scratch folder this long.
 const ABANDONED: Duration = Duration::from_secs(24 * 60 * 60);
@@ -59,6 +59,7 @@ pub struct Item {
     used: SystemTime,
 }
 
+/// The most that the cache may hold.
 pub fn limit() -> Result<ByteSize> {
     let Some(text) = std::env::var_os(VARIABLE).filter(|text| !text.is_empty()) else {
         return Ok(DEFAULT_LIMIT);
@@ -77,17 +78,18 @@ pub fn parse_size(text: &str) -> Result<ByteSize, &'static str> {
 
 /// The files at and under a path. Links are not followed.
 fn files_in(path: &Path) -> impl Iterator<Item = (PathBuf, Metadata)> + use<> {
-    let entries = WalkDir::new(path).into_iter().flatten().filter(|e| e.file_type().is_file());
+    let entries =
+        WalkDir::new(path).into_iter().flatten().filter(|entry| entry.file_type().is_file());
     entries.filter_map(|entry| entry.metadata().ok().map(|data| (entry.into_path(), data)))
 }
 
 /// The size of a folder. A file with several hard links, as toolchains have, counts once.
 pub fn bytes_in(path: &Path) -> u64 {
     #[cfg(unix)]
-    let names = |data: &Metadata| std::os::unix::fs::MetadataExt::nlink(data).max(1);
+    let links = |metadata: &Metadata| std::os::unix::fs::MetadataExt::nlink(metadata).max(1);
     #[cfg(not(unix))]
-    let names = |_: &Metadata| 1;
-    files_in(path).map(|(_, data)| data.len() / names(&data)).sum()
+    let links = |_: &Metadata| 1;
+    files_in(path).map(|(_, metadata)| metadata.len() / links(&metadata)).sum()
 }
 
 /// Everything that the limit covers.
@@ -192,7 +194,9 @@ pub fn prune(cache: &Layout, limit: ByteSize) -> Result<u64> {
         if total - removed <= limit - limit / 10 {
             break;
         }
-        removed += item.remove(&trash).map_or(0, |()| item.bytes);
+        if item.remove(&trash).is_ok() {
+            removed += item.bytes;
+        }
     }
     Ok(removed)
 }

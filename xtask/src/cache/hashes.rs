@@ -18,6 +18,7 @@ const LARGE: u64 = 1 << 20;
 /// A file this fresh could change again within one tick of a coarse file system clock.
 const SETTLED: Duration = Duration::from_secs(2);
 
+/// The metadata of a file that changes when its content does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 struct Stamp {
     size: u64,
@@ -41,8 +42,11 @@ impl Stamp {
 
 type Known = HashMap<PathBuf, (Stamp, Digest)>;
 
+/// Hashes files, and reads each one again only if its stamp has changed.
 pub struct Hashes {
+    /// The file in which hashes are kept between runs.
     path: PathBuf,
+    /// What that file held when it was opened.
     saved: Known,
     known: Mutex<Known>,
 }
@@ -86,13 +90,14 @@ impl Hashes {
 
 /// Whether a file was written, or put in place with an old time, between `start` and now.
 pub fn changed_since(path: &Path, start: SystemTime) -> bool {
-    let Ok(Stamp { modified, node: (_, seconds, nanoseconds), .. }) =
-        std::fs::metadata(path).and_then(|metadata| Stamp::of(&metadata))
-    else {
+    let Ok(stamp) = std::fs::metadata(path).and_then(|metadata| Stamp::of(&metadata)) else {
         return true;
     };
+    let (_inode, seconds, nanoseconds) = stamp.node;
     let placed = SystemTime::UNIX_EPOCH
         + Duration::from_secs(seconds.unsigned_abs())
         + Duration::from_nanos(nanoseconds.unsigned_abs());
-    [modified, placed].iter().any(|time| *time >= start && *time <= SystemTime::now() + SETTLED)
+    // A time far in the future comes from a wrong clock, and not from an edit.
+    let is_since_start = |time: SystemTime| time >= start && time <= SystemTime::now() + SETTLED;
+    is_since_start(stamp.modified) || is_since_start(placed)
 }

@@ -153,7 +153,10 @@ impl Store {
         }))
     }
 
-    /// If a file was edited during the compile, nobody knows which content was compiled.
+    /// Stores a result, and returns the hash of its inputs' record.
+    ///
+    /// Nothing is stored if a file was edited during the compile, since it is then unknown which
+    /// content was compiled.
     fn put_if_steady(
         &self,
         compile: &impl Compile,

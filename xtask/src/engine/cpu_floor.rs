@@ -1,4 +1,4 @@
-//! Holds a package's CPU floor against its engine's compile commands.
+//! Checks a package's CPU floor against its engine's compile commands.
 
 use anyhow::Result;
 use fatship_packaging::Cpu;
@@ -29,6 +29,7 @@ pub fn of_record(
     }
 }
 
+/// The highest level that the commands need. It is an error if the matrix declares a lower one.
 fn settle(
     matrix: &Matrix,
     package: &Package,

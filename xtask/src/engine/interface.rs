@@ -53,16 +53,16 @@ pub trait Builder: Sync {
         package: &'a Package<'a>,
         host: &Host,
         contents: &Contents,
-    ) -> Result<Box<dyn Job + 'a>>;
+    ) -> Result<Box<dyn PackageBuild + 'a>>;
 
-    /// Whether [`Job::finish`] takes all the cores, so that packages must be made one at a time.
+    /// Whether [`PackageBuild::finish`] takes all the cores, so that packages must be made one at a time.
     fn uses_all_cores(&self) -> bool {
         false
     }
 }
 
 /// One package's build. The files that it adds stay in place until it is dropped.
-pub trait Job: Send {
+pub trait PackageBuild: Send {
     /// Does the work that must succeed for every package before any is archived.
     fn compile(&mut self) -> Result<()> {
         Ok(())

@@ -9,7 +9,7 @@ mod none;
 mod prebuilt;
 
 pub use contents::Contents;
-pub use interface::{Builder, Built, Engine, Job};
+pub use interface::{Builder, Built, Engine, PackageBuild};
 
 use crate::matrix::{EngineKind, Matrix};
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::contents::Contents;
-use super::interface::{Builder, Built, Engine, Job};
+use super::interface::{Builder, Built, Engine, PackageBuild};
 use crate::compile::Context;
 use crate::plan::Package;
 use crate::toolchain::host::Host;
@@ -24,14 +24,14 @@ impl Builder for NoEngine {
         _: &'a Package<'a>,
         _: &Host,
         _: &Contents,
-    ) -> Result<Box<dyn Job + 'a>> {
+    ) -> Result<Box<dyn PackageBuild + 'a>> {
         Ok(Box::new(NothingToBuild))
     }
 }
 
 pub struct NothingToBuild;
 
-impl Job for NothingToBuild {
+impl PackageBuild for NothingToBuild {
     fn finish(&mut self, _: &mut Contents) -> Result<Built> {
         Ok(Built::default())
     }

@@ -8,7 +8,7 @@ use fatship_packaging::build::COMPILE_COMMANDS;
 
 use super::contents::Contents;
 use super::cpu_floor;
-use super::interface::{Builder, Engine, Job};
+use super::interface::{Builder, Engine, PackageBuild};
 use super::none::NothingToBuild;
 use crate::compile::Context;
 use crate::matrix::{Matrix, PrebuiltEngine};
@@ -68,9 +68,8 @@ impl Builder for Prebuilt<'_> {
         let span = self.settings.path.span.clone();
         if contents.bundle.add("", &dir, false)? == 0 {
             let problem = Problem::new(format!("{} has no files", dir.display()));
-            return Err(self
-                .matrix
-                .error([problem.help("build the engine into it first").at(span)]));
+            let problem = problem.help("build the engine into it first").at(span);
+            return Err(self.matrix.error([problem]));
         }
         for (link, target) in contents.bundle.links_out_of(&dir) {
             term::warn(format_args!(
@@ -95,7 +94,7 @@ impl Builder for Prebuilt<'_> {
         _: &'a Package<'a>,
         _: &Host,
         _: &Contents,
-    ) -> Result<Box<dyn Job + 'a>> {
+    ) -> Result<Box<dyn PackageBuild + 'a>> {
         Ok(Box::new(NothingToBuild))
     }
 }

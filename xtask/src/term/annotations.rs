@@ -1,7 +1,6 @@
 //! Under GitHub Actions, errors and warnings become annotations, and each command adds to the step summary.
 
 use std::io::Write;
-use std::path::Path;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use anstream::adapter::strip_str;
@@ -13,23 +12,26 @@ use super::problem::{Place, Problem, Problems};
 const MAX_SECTION: usize = 32 << 10;
 
 static ACTIVE: LazyLock<bool> =
-    LazyLock::new(|| std::env::var_os("GITHUB_ACTIONS").is_some_and(|v| v == "true"));
+    LazyLock::new(|| std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true"));
 
+/// What the command has printed so far, kept for the step's summary.
 #[derive(Default)]
 struct Log {
     /// Markdown list items.
     steps: String,
     results: String,
-    /// What was last said, which is the reason if a command reports its failure by itself.
+    /// The text that was printed last, which is the reason if a command reports its failure by itself.
     last: String,
 }
 
+/// The log, or `None` outside GitHub Actions.
 fn log() -> Option<MutexGuard<'static, Log>> {
     static LOG: LazyLock<Mutex<Log>> = LazyLock::new(Mutex::default);
     ACTIVE.then(|| LOG.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
-/// Text for the job's log. A file's name or a compiler's message in it cannot command the runner.
+/// Makes text safe for the job's log, where the runner would obey `::` or `##[` in a file's name or
+/// a compiler's message.
 pub fn printable(text: String) -> String {
     let Some(mut log) = log() else { return text };
     log.last = strip_str(&text).to_string();
@@ -37,25 +39,33 @@ pub fn printable(text: String) -> String {
     if !log.last.split(['\n', '\r']).any(is_command) {
         return text;
     }
-    let lines = log.last.split_inclusive(['\n', '\r']);
-    let quoted = lines.map(|line| format!("{}{line}", if is_command(line) { "> " } else { "" }));
-    quoted.collect::<String>().replace("##[", "## [")
+    let mut quoted = String::new();
+    for line in log.last.split_inclusive(['\n', '\r']) {
+        if is_command(line) {
+            quoted += "> ";
+        }
+        quoted += line;
+    }
+    quoted.replace("##[", "## [")
 }
 
-/// The same for JSON, whose meaning stays.
+/// Makes JSON safe for the job's log, without changing what it parses to.
 pub fn printable_json(text: String) -> String {
     if *ACTIVE { text.replace("##[", "#\\u0023[") } else { text }
 }
 
+/// Notes a command's result for the summary.
 pub fn result(text: &str) {
     if let Some(mut log) = log().filter(|log| log.results.len() < MAX_SECTION) {
         log.results += &format!("{}\n", strip_str(text));
     }
 }
 
+/// Notes a line of progress for the summary.
 pub fn step(verb: &str, text: &str) {
     if let Some(mut log) = log().filter(|log| log.steps.len() < MAX_SECTION) {
-        log.steps += &format!("- **{verb}** {}\n", markdown(cut(&strip_str(text).to_string())));
+        log.steps +=
+            &format!("- **{verb}** {}\n", markdown(truncated(&strip_str(text).to_string())));
     }
 }
 
@@ -74,17 +84,17 @@ pub fn finish(title: &str, succeeded: bool, problems: Option<&Problems>) {
     let outcome = if succeeded { "done" } else { "failed" };
     let mut summary = format!("### {title}: {outcome}\n\n");
     summary += &log.steps;
-    summary += &code(&log.results);
+    summary += &code_block(&log.results);
     if let Some(problems) = problems {
         for problem in problems.shown() {
             annotate_error(problem, problems.place_of(problem));
         }
-        summary += &code(&strip_str(&problems.render()).to_string());
+        summary += &code_block(&strip_str(&problems.render()).to_string());
     } else if !succeeded {
         let reason = log.last.trim().trim_start_matches("error: ");
         annotate("error", "", &format!("{title} failed: {reason}"));
         if !log.results.contains(reason) {
-            summary += &code(reason);
+            summary += &code_block(reason);
         }
     }
     if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") {
@@ -104,24 +114,24 @@ fn annotate_error(problem: &Problem, place: Option<Place>) {
     }
     let mut properties = String::new();
     if let Some(Place { file, line, column }) = place {
-        let file = escape(&in_workspace(file)).replace(':', "%3A").replace(',', "%2C");
+        let file = in_workspace(file).unwrap_or_else(|| file.to_owned());
+        let file = escape(&file).replace(':', "%3A").replace(',', "%2C");
         properties = format!(" file={file},line={line},col={column}");
     }
     annotate("error", &properties, &text);
 }
 
 /// GitHub marks a line only in a file that is named from the repository's root.
-fn in_workspace(file: &str) -> String {
-    let inner = std::env::var_os("GITHUB_WORKSPACE").and_then(|root| {
-        let (file, root) = (dunce::canonicalize(file).ok()?, dunce::canonicalize(root).ok()?);
-        file.strip_prefix(root).ok().map(Path::to_owned)
-    });
-    inner.map_or_else(|| file.to_owned(), |path| path.to_string_lossy().replace('\\', "/"))
+fn in_workspace(file: &str) -> Option<String> {
+    let root = dunce::canonicalize(std::env::var_os("GITHUB_WORKSPACE")?).ok()?;
+    let file = dunce::canonicalize(file).ok()?;
+    let relative = file.strip_prefix(root).ok()?;
+    Some(relative.to_string_lossy().replace('\\', "/"))
 }
 
 /// The runner reads commands on stderr too, so stdout stays one document under `--json`.
 fn annotate(level: &str, properties: &str, message: &str) {
-    let message = escape(cut(&strip_str(message).to_string()));
+    let message = escape(truncated(&strip_str(message).to_string()));
     let _ = writeln!(std::io::stderr(), "::{level}{properties}::{message}");
 }
 
@@ -129,13 +139,13 @@ fn escape(text: &str) -> String {
     text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
 }
 
-fn cut(text: &str) -> &str {
+fn truncated(text: &str) -> &str {
     text.char_indices().nth(MAX_SECTION).map_or(text, |(end, _)| &text[..end])
 }
 
 /// A code block whose fence is longer than any run of backticks in it.
-fn code(text: &str) -> String {
-    let text = cut(text).trim_end();
+fn code_block(text: &str) -> String {
+    let text = truncated(text).trim_end();
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     if text.is_empty() { String::new() } else { format!("\n{fence}\n{text}\n{fence}\n") }

@@ -14,15 +14,18 @@ pub struct Explanation {
 pub fn explain(error: &anyhow::Error) -> Explanation {
     let mut message = String::new();
     for cause in error.chain() {
-        let refusal = refusal(cause);
-        let text = refusal.as_ref().map_or_else(|| cause.to_string(), |own| own.message.clone());
+        let explained = library_error(cause);
+        let text = match &explained {
+            Some(explained) => explained.message.clone(),
+            None => cause.to_string(),
+        };
         // Many errors already end with the text of their source.
         if message.is_empty() {
             message = text;
         } else if !message.contains(&text) {
             message += &format!(": {text}");
         }
-        if let Some(Explanation { fix: Some(fix), .. }) = refusal {
+        if let Some(Explanation { fix: Some(fix), .. }) = explained {
             return Explanation { message, fix: Some(fix) };
         }
     }
@@ -30,7 +33,7 @@ pub fn explain(error: &anyhow::Error) -> Explanation {
 }
 
 /// The problem and the fix, if the error is one of our libraries'.
-fn refusal(cause: &(dyn Error + 'static)) -> Option<Explanation> {
+fn library_error(cause: &(dyn Error + 'static)) -> Option<Explanation> {
     if let Some(error) = cause.downcast_ref::<fatship_packaging::Error>() {
         return Some(Explanation { message: error.problem(), fix: error.fix() });
     }

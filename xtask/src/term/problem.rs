@@ -53,13 +53,12 @@ impl Problem {
     /// A name that is not among `choices`, with the near miss or else all of them.
     pub fn unknown<'a>(what: &str, word: &str, choices: impl IntoIterator<Item = &'a str>) -> Self {
         let choices: Vec<&str> = choices.into_iter().collect();
-        Self::new(format!("unknown {what} `{word}`")).help(
-            match fatship_gpu::nearest(word, &choices) {
-                Some(name) => format!("did you mean `{name}`?"),
-                None if choices.is_empty() => format!("the matrix has no {what}"),
-                None => format!("use one of {}", fatship_gpu::join(choices)),
-            },
-        )
+        let help = match fatship_gpu::nearest(word, &choices) {
+            Some(name) => format!("did you mean `{name}`?"),
+            None if choices.is_empty() => format!("the matrix has no {what}"),
+            None => format!("use one of {}", fatship_gpu::join(choices)),
+        };
+        Self::new(format!("unknown {what} `{word}`")).help(help)
     }
 }
 
@@ -96,7 +95,10 @@ pub struct Problems {
 
 impl Problems {
     pub fn new(file: &SourceFile, mut list: Vec<Problem>) -> Self {
-        list.sort_by_cached_key(|p| (p.span.as_ref().map(|span| span.start), p.message.clone()));
+        list.sort_by_cached_key(|problem| {
+            let start = problem.span.as_ref().map(|span| span.start);
+            (start, problem.message.clone())
+        });
         list.dedup();
         Self { file: file.clone(), list, member: None }
     }
@@ -212,7 +214,8 @@ impl Problems {
 
 impl fmt::Display for Problems {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let messages: Vec<&str> = self.list.iter().map(|p| p.message.as_str()).collect();
+        let messages: Vec<&str> =
+            self.list.iter().map(|problem| problem.message.as_str()).collect();
         f.write_str(&messages.join("; "))
     }
 }

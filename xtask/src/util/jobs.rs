@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
+/// The cores and the memory that a build may use.
 #[derive(Debug, Clone, Copy, serde::Serialize)]
 pub struct Limits {
     pub cores: usize,
@@ -17,12 +18,10 @@ impl Limits {
         let free = Some(system.available_memory()).filter(|&bytes| bytes > 0);
         let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
         let limit = cgroup_limit(Path::new("/sys/fs/cgroup"), &groups);
-        Self {
-            // This heeds CPU affinity and a cgroup's quota.
-            cores: jobs
-                .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)),
-            memory_mib: free.into_iter().chain(limit).min().unwrap_or(u64::MAX) >> 20,
-        }
+        let bytes = [free, limit].into_iter().flatten().min().unwrap_or(u64::MAX);
+        // This heeds CPU affinity and a cgroup's quota.
+        let available_cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        Self { cores: jobs.unwrap_or_else(available_cores), memory_mib: bytes >> 20 }
     }
 
     /// How many compiles of this size fit. Each is for one arch, so it runs on one thread.
@@ -35,21 +34,26 @@ impl Limits {
 
 /// The tightest memory limit of this process's cgroups and their parents, in either version.
 fn cgroup_limit(root: &Path, groups: &str) -> Option<u64> {
-    let limits = groups.lines().filter_map(|line| {
-        let (controllers, path) = line.split_once(':')?.1.split_once(':')?;
-        let (base, file) = match controllers {
-            "" => (root.to_owned(), "memory.max"),
-            _ if controllers.split(',').any(|name| name == "memory") => {
-                (root.join("memory"), "memory.limit_in_bytes")
-            }
-            _ => return None,
-        };
-        let limit = |group: &Path| {
-            std::fs::read_to_string(base.join(group).join(file)).ok()?.trim().parse::<u64>().ok()
-        };
-        Path::new(path.trim_start_matches('/')).ancestors().filter_map(limit).min()
-    });
-    limits.min()
+    groups.lines().filter_map(|line| limit_of_group(root, line)).min()
+}
+
+/// The tightest memory limit for one `id:controllers:path` line of `/proc/self/cgroup`.
+fn limit_of_group(root: &Path, line: &str) -> Option<u64> {
+    let (_id, rest) = line.split_once(':')?;
+    let (controllers, path) = rest.split_once(':')?;
+    // Version 2 of cgroups names no controllers.
+    let (base, file) = if controllers.is_empty() {
+        (root.to_owned(), "memory.max")
+    } else if controllers.split(',').any(|name| name == "memory") {
+        (root.join("memory"), "memory.limit_in_bytes")
+    } else {
+        return None;
+    };
+    let read_limit = |group: &Path| {
+        let text = std::fs::read_to_string(base.join(group).join(file)).ok()?;
+        text.trim().parse::<u64>().ok()
+    };
+    Path::new(path.trim_start_matches('/')).ancestors().filter_map(read_limit).min()
 }
 
 /// Does `work` on each item, at most `workers` at a time, and gives the results in order.
@@ -59,18 +63,24 @@ pub fn run<T, R: Send>(
     work: impl Fn(T) -> R + Sync,
 ) -> Vec<R> {
     let items = Mutex::new(items.into_iter().enumerate());
+    // The lock is held only within this closure, and not while an item is worked on.
+    let next_item = || items.lock().unwrap_or_else(PoisonError::into_inner).next();
     let worker = || {
-        let claim = || items.lock().unwrap_or_else(PoisonError::into_inner).next();
-        std::iter::from_fn(claim).map(|(index, item)| (index, work(item))).collect::<Vec<_>>()
+        let mut done = Vec::new();
+        while let Some((index, item)) = next_item() {
+            done.push((index, work(item)));
+        }
+        done
     };
-    let mut results: Vec<(usize, R)> = std::thread::scope(|scope| {
+    let mut results = Vec::new();
+    std::thread::scope(|scope| {
         let threads: Vec<_> = (0..workers).map(|_| scope.spawn(worker)).collect();
-        threads
-            .into_iter()
-            .flat_map(|thread| {
-                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            })
-            .collect()
+        for thread in threads {
+            match thread.join() {
+                Ok(done) => results.extend(done),
+                Err(panic) => std::panic::resume_unwind(panic),
+            }
+        }
     });
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()

@@ -50,10 +50,13 @@ impl Tool {
     }
 
     pub fn envs(
-        self,
+        mut self,
         variables: impl IntoIterator<Item = (impl AsRef<OsStr>, impl AsRef<OsStr>)>,
     ) -> Self {
-        variables.into_iter().fold(self, |tool, (name, value)| tool.env(name, value))
+        for (name, value) in variables {
+            self = self.env(name, value);
+        }
+        self
     }
 
     pub fn without_env(mut self, name: impl AsRef<OsStr>) -> Self {

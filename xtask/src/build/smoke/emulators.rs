@@ -19,7 +19,7 @@ const EXAMPLE: &str =
     "write a program and its arguments, as in --under \"qemu-x86_64 -cpu Nehalem\"";
 
 /// An emulator that is on this PC.
-pub struct Program {
+pub struct InstalledEmulator {
     emulator: Emulator,
     kind: Kind,
     is_requested: bool,
@@ -32,7 +32,7 @@ enum Kind {
     Other,
 }
 
-impl Program {
+impl InstalledEmulator {
     /// Reads the value of `--under`.
     pub fn parse(text: &str) -> Result<Self> {
         let Some(words) = split(text) else {
@@ -125,15 +125,18 @@ impl Kind {
     }
 }
 
-/// Splits as a POSIX shell does, but that on Windows a backslash is part of a path.
+/// Splits words as a POSIX shell does, except that on Windows a backslash is part of a path.
 fn split(text: &str) -> Option<Vec<String>> {
     if cfg!(windows) { shlex::split(&text.replace('\\', "\\\\")) } else { shlex::split(text) }
 }
 
+/// Makes an argument that names a file absolute.
+///
 /// The emulator starts in another folder, where `card.json` or `--config=card.json` would not be found.
 fn with_absolute_path(arg: &str) -> OsString {
-    let start = arg.find('=').map_or(0, |at| at + 1);
-    for (before, path) in [("", arg), arg.split_at(start)] {
+    let value_start = arg.find('=').map_or(0, |at| at + 1);
+    // The path is either the whole argument, or what follows its `=`.
+    for (before, path) in [("", arg), arg.split_at(value_start)] {
         let path = Path::new(path);
         if path.exists()
             && let Ok(absolute) = std::path::absolute(path)

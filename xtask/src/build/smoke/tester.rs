@@ -10,7 +10,7 @@ use fatship_gpu::probe::{self, Machine};
 use fatship_packaging::smoke::{TestDevice, Wine};
 use fatship_packaging::{Manifest, Smoke};
 
-use super::emulators::Program;
+use super::emulators::InstalledEmulator;
 use super::trial::{Emulation, Trial};
 use crate::cache::Layout;
 use crate::term::{self, Problem};
@@ -40,7 +40,7 @@ pub struct Tester {
     machine: LazyLock<Machine>,
     wine: Option<Wine>,
     /// The emulator that `--under` names.
-    under: Option<Program>,
+    under: Option<InstalledEmulator>,
     require_gpu: bool,
     limit: Duration,
     skip_reason: Option<&'static str>,
@@ -53,7 +53,7 @@ impl Tester {
         Ok(Self {
             machine: LazyLock::new(probe::system),
             wine: program.map(|program| Wine { program, prefix }),
-            under: options.under.as_deref().map(Program::parse).transpose()?,
+            under: options.under.as_deref().map(InstalledEmulator::parse).transpose()?,
             require_gpu: options.require_gpu,
             limit: options.timeout,
             skip_reason: options.skip_reason,
@@ -86,7 +86,7 @@ impl Tester {
                 }
             }
         }
-        if has_test && let Some(qemu) = Program::automatic(manifest.platform) {
+        if has_test && let Some(qemu) = InstalledEmulator::automatic(manifest.platform) {
             return qemu.emulate(manifest, self.limit);
         }
         Ok((TestDevice::choose(manifest, || &self.machine, self.wine.as_ref()), None))

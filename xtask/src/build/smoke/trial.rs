@@ -71,8 +71,10 @@ impl Trial {
         self.emulation.is_some() && record.device.is_some() && record.emulator.is_none()
     }
 
-    /// Whether the record is of a failure that this trial cannot set right: one on a card takes a
-    /// card, and one on real hardware takes real hardware.
+    /// Whether the record is of a failure that passing this trial would not disprove.
+    ///
+    /// A failure on a card needs another run on a card, and one without an emulator needs another
+    /// run without one.
     pub fn cannot_clear(&self, record: &Record) -> bool {
         let lacks_card = record.arch.is_some() && !matches!(self.device, TestDevice::Gpu { .. });
         record.failed() && (lacks_card || self.is_outranked_by(record))
@@ -81,18 +83,18 @@ impl Trial {
 
 /// Writes a smoke record beside its archive.
 pub fn save(archive: &Path, record: &Record) -> Result<()> {
-    Ok(files::write(
-        &Record::path(archive),
-        format!("{}\n", serde_json::to_string_pretty(record)?).as_bytes(),
-    )?)
+    let json = serde_json::to_string_pretty(record)? + "\n";
+    Ok(files::write(&Record::path(archive), json.as_bytes())?)
 }
 
 /// A failed smoke test as an error.
 pub fn failure(record: &Record) -> Problem {
     const SHOWN: usize = 10;
     let problem = Problem::new(format!("the smoke test of {} {}", record.package, record.summary));
-    match record.failures.get(1..).filter(|rest| !rest.is_empty()) {
-        Some(rest) => problem.output(rest[..rest.len().min(SHOWN)].join("\n")),
-        None => problem,
+    if record.failures.len() <= 1 {
+        return problem;
     }
+    // The summary already has the first failure.
+    let others = &record.failures[1..];
+    problem.output(others[..others.len().min(SHOWN)].join("\n"))
 }

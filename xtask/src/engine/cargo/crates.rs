@@ -35,8 +35,8 @@ pub fn linked(messages: &[u8], output: &Path) -> Vec<Dependency> {
     }
     let mut crates: Vec<Dependency> =
         manifests.iter().filter_map(|manifest| describe(manifest.as_std_path())).collect();
-    crates.sort_by(|a, b| a.purl.cmp(&b.purl));
-    crates.dedup_by(|a, b| a.purl == b.purl);
+    crates.sort_by(|left, right| left.purl.cmp(&right.purl));
+    crates.dedup_by(|left, right| left.purl == right.purl);
     crates
 }
 

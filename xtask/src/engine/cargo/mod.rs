@@ -12,7 +12,7 @@ use anyhow::{Context as _, Result};
 use fatship_gpu::Platform;
 
 use super::contents::Contents;
-use super::interface::{Builder, Built, Engine, Job};
+use super::interface::{Builder, Built, Engine, PackageBuild};
 use crate::compile::Context;
 use crate::matrix::{CargoEngine, Matrix};
 use crate::plan::Package;
@@ -45,18 +45,18 @@ impl Engine for Cargo<'_> {
         let rust = Rust::find(&settings.path)?;
         let workspace = Workspace::find(settings).map_err(refuse)?;
         let project = Project { settings, environments, workspace, rust };
-        Ok(Box::new(CargoBuilder { project, done: Mutex::default() }))
+        Ok(Box::new(CargoBuilder { project, shared: Mutex::default() }))
     }
 }
 
 struct CargoBuilder<'a> {
     project: Project<'a>,
-    done: Mutex<Done>,
+    shared: Mutex<Shared>,
 }
 
 /// What packages share.
 #[derive(Default)]
-struct Done {
+struct Shared {
     targets: HashMap<Platform, Target>,
     /// By platform and defines, which is all that a program depends on.
     programs: HashMap<(Platform, Vec<String>), Arc<Program>>,
@@ -65,17 +65,17 @@ struct Done {
 impl CargoBuilder<'_> {
     /// Builds a package's program, unless an earlier package has the same.
     fn program(&self, context: &Context, package: &Package) -> Result<Arc<Program>> {
-        let mut done = self.done.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (package.platform, package.defines.clone());
-        if let Some(program) = done.programs.get(&key) {
+        if let Some(program) = shared.programs.get(&key) {
             return Ok(program.clone());
         }
-        let target = match done.targets.entry(package.platform) {
+        let target = match shared.targets.entry(package.platform) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(slot) => slot.insert(self.project.target(package.platform)?),
         };
         let program = Arc::new(self.project.build(context, package, target)?);
-        done.programs.insert(key, program.clone());
+        shared.programs.insert(key, program.clone());
         Ok(program)
     }
 }
@@ -87,19 +87,19 @@ impl Builder for CargoBuilder<'_> {
         package: &'a Package<'a>,
         _: &Host,
         _: &Contents,
-    ) -> Result<Box<dyn Job + 'a>> {
-        Ok(Box::new(CargoJob { builder: self, context, package, program: None }))
+    ) -> Result<Box<dyn PackageBuild + 'a>> {
+        Ok(Box::new(CargoBuild { builder: self, context, package, program: None }))
     }
 }
 
-struct CargoJob<'a> {
+struct CargoBuild<'a> {
     builder: &'a CargoBuilder<'a>,
     context: &'a Context<'a>,
     package: &'a Package<'a>,
     program: Option<Arc<Program>>,
 }
 
-impl Job for CargoJob<'_> {
+impl PackageBuild for CargoBuild<'_> {
     fn compile(&mut self) -> Result<()> {
         self.program = Some(self.builder.program(self.context, self.package)?);
         Ok(())

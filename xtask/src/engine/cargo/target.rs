@@ -30,6 +30,7 @@ const RUSTC: &str = r#"#!/bin/sh
 exec "$FATSHIP_RUSTC" --sysroot "$FATSHIP_SYSROOT" "$@"
 "#;
 
+/// The arguments, flags and variables with which cargo builds for one platform.
 #[derive(Default)]
 pub struct Target {
     pub triple: String,
@@ -66,8 +67,12 @@ impl Rust {
 
     /// Its standard library, which is in every engine.
     pub fn dependency(&self) -> Dependency {
-        let (version, license) = (Some(self.version.to_string()), Some("MIT OR Apache-2.0".into()));
-        Dependency { name: "rust-std".into(), version, license, ..Dependency::default() }
+        Dependency {
+            name: "rust-std".into(),
+            version: Some(self.version.to_string()),
+            license: Some("MIT OR Apache-2.0".into()),
+            ..Dependency::default()
+        }
     }
 
     fn source(&self) -> PathBuf {
@@ -112,8 +117,11 @@ impl Target {
         // With rust-src installed, paths into the standard library would name it.
         target.rustflags.push(remap(&rust.source(), &format!("/rustc/{}", rust.commit)));
         match platform.os() {
-            Os::Linux => target.old_glibc(platform, environments)?,
-            Os::Windows if !cfg!(windows) => target.mingw(rust, environments, target_dir)?,
+            Os::Linux => target.use_old_glibc(platform, environments)?,
+            Os::Windows if !cfg!(windows) => {
+                target.use_mingw(environments, target_dir)?;
+                target.use_windows_std(rust, environments, target_dir)?;
+            }
             Os::Windows | Os::Macos => {}
         }
         // No time of linking, and no Visual C++ runtime to install.
@@ -128,12 +136,10 @@ impl Target {
         Ok(target)
     }
 
-    fn old_glibc(&mut self, platform: Platform, environments: &Environments) -> Result<()> {
-        let Some(prefix) = environments.install_or_warn(
-            &sysroot(platform),
-            "this machine's glibc, so the engine may not start on older systems",
-        )?
-        else {
+    /// Links against the locked glibc, so that the engine starts on older systems.
+    fn use_old_glibc(&mut self, platform: Platform, environments: &Environments) -> Result<()> {
+        let fallback = "this machine's glibc, so the engine may not start on older systems";
+        let Some(prefix) = environments.install_or_warn(&sysroot(platform), fallback)? else {
             self.uses_machine_glibc = true;
             return Ok(());
         };
@@ -150,23 +156,24 @@ impl Target {
         // The host's libgcc_s refers to the host's glibc, and is not what a user's PC will load.
         self.rustflags.push("-Clink-arg=-Wl,--allow-shlib-undefined".into());
         let quoted = format!("'--sysroot={}'", root.display().to_string().replace('\'', r"'\''"));
-        self.env.extend(
-            ["CFLAGS", "CXXFLAGS"].map(|name| (self.variable(name), quoted.clone().into())),
-        );
+        for name in ["CFLAGS", "CXXFLAGS"] {
+            self.env.push((self.variable(name), quoted.clone().into()));
+        }
         self.env.push(("CC_SHELL_ESCAPED_FLAGS".into(), "1".into()));
         Ok(())
     }
 
-    fn mingw(&mut self, rust: &Rust, environments: &Environments, target_dir: &Path) -> Result<()> {
+    /// Compiles C and links with MinGW, to build for Windows on another system.
+    fn use_mingw(&mut self, environments: &Environments, target_dir: &Path) -> Result<()> {
         let scripts = ToolchainsLayout::find()?;
         self.triple = WINDOWS_GNU.to_owned();
         let prefix = environments.install_or_warn(&mingw(), "this machine's MinGW")?;
         let program = |name: &str| {
             let name = format!("x86_64-w64-mingw32-{name}");
-            let found = prefix
-                .as_ref()
-                .map(|prefix| prefix.join("bin").join(&name))
-                .or_else(|| which::which(&name).ok());
+            let found = match &prefix {
+                Some(prefix) => Some(prefix.join("bin").join(&name)),
+                None => which::which(&name).ok(),
+            };
             found.ok_or_else(|| {
                 Problem::new(format!("{name} is not installed"))
                     .help("install MinGW, or let fatship reach conda-forge")
@@ -189,8 +196,18 @@ impl Target {
             self.rustflags.push(flag("-Clink-arg=-L", &libraries));
             self.folders.push((prefix, "/mingw"));
         }
+        Ok(())
+    }
 
-        // Rust's library is built from the locked source, so that the bytes do not depend on rustup's targets.
+    /// Has cargo build Rust's library for Windows from the locked source, so that the engine's
+    /// bytes do not depend on which targets rustup has installed.
+    fn use_windows_std(
+        &mut self,
+        rust: &Rust,
+        environments: &Environments,
+        target_dir: &Path,
+    ) -> Result<()> {
+        let scripts = ToolchainsLayout::find()?;
         let source = match environments.install(&rust_src(rust)) {
             Ok(prefix) => prefix.join("lib/rustlib/src/rust"),
             Err(error)
@@ -215,7 +232,8 @@ impl Target {
         let sysroot = target_dir.join("sysroot");
         let host = format!("lib/rustlib/{}", rust.host);
         link(&rust.sysroot.join(&host), sysroot.join(&host))?;
-        self.folders.push((link(&source, sysroot.join("lib/rustlib/src/rust"))?, "/rust"));
+        let linked_source = link(&source, sysroot.join("lib/rustlib/src/rust"))?;
+        self.folders.push((linked_source, "/rust"));
         self.cargo_args.push("-Zbuild-std=std,panic_unwind,panic_abort");
         let env: [(&str, OsString); 5] = [
             ("RUSTC", scripts.write_script("rustc", RUSTC)?.into()),

@@ -9,8 +9,9 @@ use fatship_gpu::Platform;
 use crate::toolchain::host::gcc::Gcc;
 
 /// The help for a dependency that CMake does not find.
-pub const UNSEEN: &str = "this package is built for another system, so CMake does not see this machine's libraries: name a folder that has them in CMAKE_PREFIX_PATH, or for a glibc floor keep this machine's compiler with `CMAKE_CXX_COMPILER: c++` under `defines`";
+pub const HIDDEN_LIBRARIES_HELP: &str = "this package is built for another system, so CMake does not see this machine's libraries: name a folder that has them in CMAKE_PREFIX_PATH, or for a glibc floor keep this machine's compiler with `CMAKE_CXX_COMPILER: c++` under `defines`";
 
+/// The variables that make CMake build with this GCC, and for its system.
 pub fn defines(gcc: &Gcc) -> Vec<(String, OsString)> {
     let mut programs = vec![
         ("CMAKE_C_COMPILER", "gcc"),
@@ -34,9 +35,14 @@ pub fn defines(gcc: &Gcc) -> Vec<(String, OsString)> {
         }
         _ => words.extend([("CMAKE_SYSTEM_NAME", "Linux"), ("CMAKE_SYSTEM_PROCESSOR", "aarch64")]),
     }
-    let programs =
-        programs.into_iter().map(|(name, program)| (name.into(), gcc.program(program).into()));
-    programs.chain(words.into_iter().map(|(name, word)| (name.into(), word.into()))).collect()
+    let mut defines = Vec::new();
+    for (name, program) in programs {
+        defines.push((name.into(), gcc.program(program).into()));
+    }
+    for (name, word) in words {
+        defines.push((name.into(), word.into()));
+    }
+    defines
 }
 
 pub fn linker_flags(gcc: &Gcc) -> &'static str {

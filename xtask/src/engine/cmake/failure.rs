@@ -4,7 +4,7 @@ use std::path::Path;
 
 use fatship_gpu::{Arch, join};
 
-use super::log::{Failed, progress};
+use super::log::{FailedStep, progress};
 use crate::compile::failure::{Failure, names_hip_header, switch_to_rocm};
 use crate::matrix::ToolchainKind;
 use crate::plan::{Decision, Package};
@@ -24,69 +24,112 @@ const ERROR_WORDS: [&str; 7] = [
 ];
 
 /// A failure of CMake itself, which was to `verb` the package.
-pub fn of_cmake(verb: &str, package: &Package, failed: &Failed, log: &Path) -> Problem {
+pub fn of_cmake(verb: &str, package: &Package, failed: &FailedStep, log: &Path) -> Problem {
     let lines: Vec<&str> = failed.output.lines().filter(|line| !line.trim().is_empty()).collect();
     let start = lines.iter().position(|line| line.starts_with("CMake Error"));
     let shown = match start {
         Some(start) => {
             let body = lines[start + 1..].iter().take_while(|line| line.starts_with(' '));
             let body: Vec<&str> = body.copied().collect();
-            // A compiler that fails CMake's test has its say after a page of command lines.
-            let reason = body.iter().skip(MAX_LINES / 2).filter(|line| is_error(line));
-            let shown = [&lines[start]].into_iter().chain(body.iter().take(MAX_LINES / 2));
-            shown.chain(reason).copied().collect()
+            let (head, rest) = body.split_at(body.len().min(MAX_LINES / 2));
+            let mut shown = vec![lines[start]];
+            shown.extend(head);
+            // If a compiler fails CMake's test, its own error comes after a page of command lines.
+            shown.extend(rest.iter().filter(|line| is_error(line)));
+            shown
         }
         None => lines[lines.len().saturating_sub(MAX_LINES)..].to_vec(),
     };
     Problem::new(format!("CMake cannot {verb} {}", package.name)).output(excerpt(&shown, log))
 }
 
-/// A failure of Ninja, which ran `jobs` at once and took each for `memory_mib`.
+/// The first command that failed in Ninja's output.
+struct FailedCommand<'a> {
+    /// Ninja's `FAILED:` line, which names the command's outputs. It is empty if there is none.
+    outputs: &'a str,
+    command: &'a str,
+    /// What the command printed, or all but the progress if no command is named.
+    diagnostics: Vec<&'a str>,
+}
+
+impl<'a> FailedCommand<'a> {
+    fn find(log: &'a str) -> Self {
+        let mut lines = log.lines().skip_while(|line| !line.starts_with("FAILED: "));
+        let Some(outputs) = lines.next() else {
+            let diagnostics = log.lines().filter(|line| progress(line).is_none()).collect();
+            return Self { outputs: "", command: "", diagnostics };
+        };
+        let command = lines.next().unwrap_or_default();
+        let is_end =
+            |line: &str| progress(line).is_some() || line.starts_with("ninja: build stopped");
+        Self { outputs, command, diagnostics: lines.take_while(|line| !is_end(line)).collect() }
+    }
+
+    /// The lines worth showing: those from the first error on, or else the last ones.
+    fn relevant_lines(&self) -> &[&'a str] {
+        let lines = &self.diagnostics;
+        let start = match lines.iter().position(|line| is_error(line)) {
+            // A linker names the function on the line before.
+            Some(first) if first > 0 && lines[first - 1].ends_with("':") => first - 1,
+            Some(first) => first,
+            None => lines.len().saturating_sub(MAX_LINES),
+        };
+        &lines[start..]
+    }
+
+    /// Whether Ninja, a shell or a compiler's driver reports that the command was killed.
+    fn reports_kill(&self) -> bool {
+        let is_kill = |line: &&str| line.trim() == "Killed" || line.contains("Killed signal");
+        self.outputs.contains("[code=137]") || self.diagnostics.iter().any(is_kill)
+    }
+}
+
+/// A failure of Ninja, which ran `jobs` commands at once, each assumed to need `memory_mib`.
 pub fn of_build(
     package: &Package,
-    failed: &Failed,
+    failed: &FailedStep,
     log: &Path,
-    (jobs, memory_mib): (usize, u64),
+    jobs: usize,
+    memory_mib: u64,
 ) -> Problem {
-    let mut lines = failed.output.lines().skip_while(|line| !line.starts_with("FAILED: "));
-    let (outputs, command) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
-    let ends = |line: &str| progress(line).is_some() || line.starts_with("ninja: build stopped");
-    let mut diagnostics: Vec<&str> = lines.take_while(|line| !ends(line)).collect();
-    if outputs.is_empty() {
-        diagnostics = failed.output.lines().filter(|line| progress(line).is_none()).collect();
-    }
-    let text = diagnostics.join("\n");
-    let first = diagnostics.iter().position(|line| is_error(line));
-    // A linker names the function on the line before.
-    let start = first.map_or(diagnostics.len().saturating_sub(MAX_LINES), |first| {
-        first - usize::from(first > 0 && diagnostics[first - 1].ends_with("':"))
-    });
-    let output = excerpt(&diagnostics[start..], log);
+    let command = FailedCommand::find(&failed.output);
+    let text = command.diagnostics.join("\n");
+    let name = &package.name;
+    let llvm = package.toolchains().find(|toolchain| toolchain.kind == ToolchainKind::Llvm);
 
-    let killed = outputs.contains("[code=137]")
-        || diagnostics.iter().any(|line| line.trim() == "Killed" || line.contains("Killed signal"));
-    if killed || Failure::of(failed.status, text.clone()) == Failure::Killed {
-        let name = &package.name;
-        return Problem::new(format!("a compiler was killed in {name}, probably because memory ran out"))
-            .output(output)
-            .help(format!("{jobs} ran at once, at an assumed {memory_mib} MiB each: raise the engine's `memory`, or lower --jobs"));
-    }
-    if text.contains("No space left") {
-        let problem = Problem::new(format!("{} does not build", package.name)).output(output);
-        return problem.help(DISK_FULL);
-    }
+    let problem = if command.reports_kill()
+        || Failure::of(failed.status, text.clone()) == Failure::Killed
+    {
+        let message = format!("a compiler was killed in {name}, probably because memory ran out");
+        let help = format!(
+            "{jobs} ran at once, at an assumed {memory_mib} MiB each: raise the engine's `memory`, or lower --jobs"
+        );
+        Problem::new(message).help(help)
+    } else if text.contains("No space left") {
+        does_not_build(package).help(DISK_FULL)
+    } else if let Some(llvm) = llvm
+        && package.sdk().is_none()
+        && names_hip_header(&text)
+    {
+        does_not_build(package).help(switch_to_rocm(&llvm.name))
+    } else {
+        compile_error(package, &command)
+    };
+    problem.output(excerpt(command.relevant_lines(), log))
+}
 
-    let bare = package.toolchains().find(|toolchain| toolchain.kind == ToolchainKind::Llvm);
-    if let Some(bare) = bare.filter(|_| package.sdk().is_none() && names_hip_header(&text)) {
-        let problem = Problem::new(format!("{} does not build", package.name)).output(output);
-        return problem.help(switch_to_rocm(&bare.name));
-    }
+fn does_not_build(package: &Package) -> Problem {
+    Problem::new(format!("{} does not build", package.name))
+}
 
-    let archs = blamed(package, &diagnostics[first.unwrap_or(diagnostics.len())..], command);
-    let of = |archs: &[&Arch]| format!("does not compile for {}", join(archs));
-    let problem = match (owner(package, outputs), archs.as_slice()) {
-        (None, []) => Problem::new(format!("{} does not build", package.name)),
-        (None, archs) => Problem::new(format!("{} {}", package.name, of(archs))),
+/// Names the component and the archs that failed, as far as the output shows them.
+fn compile_error(package: &Package, failed: &FailedCommand) -> Problem {
+    let archs = failing_archs(package, failed);
+    match (owner(package, failed.outputs), archs.as_slice()) {
+        (None, []) => does_not_build(package),
+        (None, archs) => {
+            Problem::new(format!("{} does not compile for {}", package.name, join(archs)))
+        }
         (Some(owner), []) => {
             Problem::new(format!("component `{}` of {} does not build", owner.name, package.name))
         }
@@ -96,11 +139,11 @@ pub fn of_build(
             let help = format!(
                 "if only that arch is at fault, go without it: give the component `exclude: {{ {entries} }}`"
             );
-            let message = format!("component `{}` {}", owner.name, of(archs));
+            let message =
+                format!("component `{}` does not compile for {}", owner.name, join(archs));
             Problem::new(message).help(help).at(owner.component.span.clone())
         }
-    };
-    problem.output(output)
+    }
 }
 
 fn is_error(line: &str) -> bool {
@@ -130,16 +173,17 @@ fn owner<'p>(package: &'p Package, outputs: &str) -> Option<&'p Decision<'p>> {
 }
 
 /// The package's archs that a compiler's errors name.
-fn blamed<'p>(package: &'p Package, errors: &[&str], command: &str) -> Vec<&'p Arch> {
-    let telling = errors.iter().filter(|line| {
-        is_error(line) || (line.contains("error") && line.contains(" when compiling for "))
-    });
-    let words =
-        telling.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)));
-    let words: Vec<&str> = words.collect();
+fn failing_archs<'p>(package: &'p Package, failed: &FailedCommand) -> Vec<&'p Arch> {
+    let mut words = Vec::new();
+    for line in failed.diagnostics.iter().skip_while(|line| !is_error(line)) {
+        let is_summary = line.contains("error") && line.contains(" when compiling for ");
+        if is_error(line) || is_summary {
+            words.extend(line.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)));
+        }
+    }
     let is_named = |arch: &&Arch| match arch {
         Arch::Amd(amd) => {
-            words.contains(&amd.processor.as_str()) && command.contains(&amd.processor)
+            words.contains(&amd.processor.as_str()) && failed.command.contains(&amd.processor)
         }
         // ptxas names its input, which is PTX even where machine code is made of it.
         Arch::Nvidia(nvidia) => ["sm", "compute"].iter().any(|form| {

@@ -44,11 +44,13 @@ pub fn folder(matrix: &Matrix, source: &Source, offline: bool) -> Result<PathBuf
     Ok(dunce::canonicalize(dir)?)
 }
 
+/// The folder of an archive's content in the cache. It is fetched and unpacked if it is not there.
 fn unpacked(matrix: &Matrix, archive: &Archive, offline: bool) -> Result<PathBuf> {
     let root = Layout::find()?.sources();
     // Short, for Windows' limit on paths. The file beside it has the whole hash.
     let dir = root.join(archive.sha256.short());
-    let (marker, hash) = (dir.with_extension("sha256"), archive.sha256.to_string());
+    let marker = dir.with_extension("sha256");
+    let hash = archive.sha256.to_string();
     let (Origin::Url(name) | Origin::Pip(name)) = &archive.origin;
     let _guard = files::lock(&dir.with_extension("fetching"), name)?;
     let in_use = files::lock_file(&dir.with_extension(usage::IN_USE))?;
@@ -115,11 +117,13 @@ fn pip(pin: &str, sha256: Digest, work: &Path) -> Result<PathBuf> {
         .args("-m pip download --quiet --no-input --no-deps --require-hashes".split(' '))
         .args(["--requirement", "pin.txt", "--dest", "got"])
         .output()?;
-    files::children(&work.join("got")).pop().filter(|_| output.status.success()).ok_or_else(|| {
-        let problem =
-            Problem::new(format!("pip cannot fetch {pin}")).output(process::text(&output));
-        problem.help("check the version and the hash, and that pip reaches its index").into()
-    })
+    if output.status.success()
+        && let Some(file) = files::children(&work.join("got")).pop()
+    {
+        return Ok(file);
+    }
+    let problem = Problem::new(format!("pip cannot fetch {pin}")).output(process::text(&output));
+    Err(problem.help("check the version and the hash, and that pip reaches its index").into())
 }
 
 /// Both readers refuse a member that would land outside `dir`.

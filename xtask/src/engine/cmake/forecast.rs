@@ -15,6 +15,7 @@ use crate::term::Problem;
 use crate::util::files;
 use crate::util::process::Tool;
 
+/// The files that Ninja says a build will make and link.
 pub struct Forecast<'a> {
     build: &'a Path,
     /// The files of the tree that the chosen targets make.
@@ -34,6 +35,19 @@ fn may_be_by_product(pattern: &str) -> bool {
     name.contains('.') && ![".so", ".dll", ".dylib", ".exe"].iter().any(|kind| name.contains(kind))
 }
 
+/// Whether the project runs a command of its own before or after a link.
+fn has_link_step(build: &Path) -> Result<bool> {
+    let rules = fs_err::read(build.join("build.ninja"))?;
+    for line in String::from_utf8_lossy(&rules).lines() {
+        let step = line.strip_prefix("  POST_BUILD = ").or(line.strip_prefix("  PRE_LINK = "));
+        // CMake writes one of these two commands where there is no step.
+        if step.is_some_and(|command| ![":", "cd ."].contains(&command.trim())) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 impl<'a> Forecast<'a> {
     pub fn read(ninja: &Tool, targets: &BTreeSet<String>, build: &'a Path) -> Result<Self> {
         let graph = ninja.clone().args(["-t", "graph"]).args(targets).read()?;
@@ -47,21 +61,20 @@ impl<'a> Forecast<'a> {
             (name.contains(".so") || name.ends_with(".lib")) && !path.starts_with(build)
         };
         let all = ninja.clone().args(["-t", "targets", "all"]).read()?;
-        let outputs = all.lines().filter_map(|line| line.rsplit_once(": "));
-        let (phony, known): (Vec<_>, Vec<_>) = outputs.partition(|(_, rule)| *rule == "phony");
-        let phony: BTreeSet<&str> = phony.into_iter().map(|(name, _)| name).collect();
-
-        let rules = fs_err::read(build.join("build.ninja"))?;
-        let has_link_step = String::from_utf8_lossy(&rules).lines().any(|line| {
-            let step =
-                ["  POST_BUILD = ", "  PRE_LINK = "].iter().find_map(|key| line.strip_prefix(key));
-            step.is_some_and(|command| ![":", "cd ."].contains(&command.trim()))
-        });
+        let mut phony = BTreeSet::new();
+        let mut known = BTreeSet::new();
+        for (name, rule) in all.lines().filter_map(|line| line.rsplit_once(": ")) {
+            if rule == "phony" {
+                phony.insert(name);
+            } else {
+                known.insert(name.replace('\\', "/"));
+            }
+        }
         Ok(Self {
             build,
             made: made.difference(&phony).map(|path| (*path).to_owned()).collect(),
-            known: known.into_iter().map(|(name, _)| name.replace('\\', "/")).collect(),
-            has_own_commands: has_link_step || graph.contains("CUSTOM_COMMAND"),
+            known,
+            has_own_commands: has_link_step(build)? || graph.contains("CUSTOM_COMMAND"),
             linked: outside.into_iter().map(PathBuf::from).filter(is_library).collect(),
         })
     }
@@ -133,6 +146,7 @@ impl<'a> Forecast<'a> {
         Some(Problem::new(message).help(help).at(files.from.span.clone()))
     }
 
+    /// The error for a program that the matrix names, if it is at none of the shipped `places`.
     fn unshipped(
         &self,
         name: &At<String>,
@@ -144,10 +158,11 @@ impl<'a> Forecast<'a> {
         let is_shipped = |place: &String| *place == path || Path::new(&program).starts_with(place);
         // A command of the project's may make it, unless Ninja is known to.
         let may_appear = self.has_own_commands && !self.known.contains(&program);
-        (!places.iter().any(is_shipped) && !may_appear).then(|| {
-            Problem::new(format!("{} has no `{path}`", package.name))
-                .help(format!("`files` ships only: {}", join(places)))
-                .at(name.span.clone())
-        })
+        if places.iter().any(is_shipped) || may_appear {
+            return None;
+        }
+        let message = format!("{} has no `{path}`", package.name);
+        let help = format!("`files` ships only: {}", join(places));
+        Some(Problem::new(message).help(help).at(name.span.clone()))
     }
 }

@@ -40,21 +40,22 @@ const IGNORED: [&str; 9] = [
     "CLICOLOR_FORCE",
 ];
 
+/// How CMake and Ninja are run for one package.
 #[derive(Default)]
 pub struct Invocation {
     pub defines: BTreeMap<String, OsString>,
     env: BTreeMap<OsString, OsString>,
-    /// What a build tree cannot outlive, each under words that complete "… changed".
+    /// The facts whose change makes a build tree start afresh. Each key completes "… changed".
     pub identity: BTreeMap<String, String>,
     /// The oldest CMake that its compilers allow.
     pub oldest_cmake: Option<Version>,
 }
 
 /// The folders of one build.
-pub struct Places<'a> {
+pub struct Folders<'a> {
     pub source: &'a Path,
     pub build: &'a Path,
-    /// By variable.
+    /// The further sources, each with the CMake variable that names it.
     pub inputs: Vec<(&'a str, PathBuf)>,
 }
 
@@ -72,7 +73,7 @@ impl Invocation {
         context: &Context,
         package: &Package,
         plan: &CmakePlan,
-        places: &Places,
+        folders: &Folders,
         gcc: Option<&Gcc>,
         hashes: &Hashes,
         environments: &Environments,
@@ -84,22 +85,22 @@ impl Invocation {
         }
         let toolchains = Toolchains { context, package, gcc, hashes, environments };
         let own = invocation.add_compilers(&toolchains)?;
-        invocation
-            .add_launchers(context.matrix.cmake_engine().is_some_and(|engine| engine.launcher));
-        for (name, dir) in &places.inputs {
+        let uses_launcher = context.matrix.cmake_engine().is_some_and(|engine| engine.launcher);
+        invocation.add_launchers(uses_launcher);
+        for (name, dir) in &folders.inputs {
             invocation.define(*name, slashed(dir));
         }
         invocation.add_users_defines(plan, own.as_ref(), &context.matrix.dir);
 
         let mut gcc_flags = Vec::new();
         if let Some(gcc) = gcc {
-            invocation.confine(context, package, gcc, places);
+            invocation.confine_search(context, package, gcc, folders);
             gcc_flags = gcc.flags()?;
         }
-        invocation.flags(own.as_ref(), &gcc_flags, places);
+        invocation.add_flags(own.as_ref(), &gcc_flags, folders);
         let compiler =
             package.toolchain.map(|toolchain| &context.compilers[toolchain.name.as_str()]);
-        invocation.host(compiler, hashes)?;
+        invocation.note_host_compilers(compiler, hashes)?;
         // A fetched project that asks git for its version must not get that of a repository above.
         invocation.env.insert("GIT_CEILING_DIRECTORIES".into(), Layout::find()?.root.into());
 
@@ -107,8 +108,8 @@ impl Invocation {
             package.components.iter().map(|own| join(&own.archs)).collect();
         archs.push(join(&package.archs));
         invocation.identity.insert("the arch list".into(), archs.join(" / "));
-        let inputs = places.inputs.iter().map(|(name, dir)| format!("{name}={}", dir.display()));
-        let sources = format!("{} {}", places.source.display(), join(inputs));
+        let inputs = folders.inputs.iter().map(|(name, dir)| format!("{name}={}", dir.display()));
+        let sources = format!("{} {}", folders.source.display(), join(inputs));
         invocation.identity.insert("the source".into(), sources);
         Ok(invocation)
     }
@@ -145,8 +146,12 @@ impl Invocation {
     ///
     /// CMake reads the user's variable itself, but only into a new tree.
     fn add_launchers(&mut self, uses_ours: bool) {
-        let program = own_program::path().ok().filter(|_| uses_ours);
-        let ours = program.map(|program| [slashed(program), "launch".into()].join(OsStr::new(";")));
+        let ours = match own_program::path() {
+            Ok(program) if uses_ours => {
+                Some([slashed(program), "launch".into()].join(OsStr::new(";")))
+            }
+            _ => None,
+        };
         for (language, _) in LANGUAGES {
             let name = format!("CMAKE_{language}_COMPILER_LAUNCHER");
             if let Some(launcher) = std::env::var_os(&name).or_else(|| ours.clone()) {
@@ -180,15 +185,21 @@ impl Invocation {
 
     /// One `-D` for each variable, so a list stays one argument.
     pub fn args(&self) -> Vec<OsString> {
-        let arg = |(name, value): (&String, &OsString)| {
-            [OsStr::new(&format!("-D{name}=")), value].into_iter().collect()
-        };
-        self.defines.iter().map(arg).collect()
+        let mut args = Vec::new();
+        for (name, value) in &self.defines {
+            let mut arg = OsString::from(format!("-D{name}="));
+            arg.push(value);
+            args.push(arg);
+        }
+        args
     }
 
     /// A program with the build's environment.
     pub fn tool(&self, program: &Path) -> Tool {
-        let tool = IGNORED.iter().fold(Tool::new(program), Tool::without_env);
+        let mut tool = Tool::new(program);
+        for name in IGNORED {
+            tool = tool.without_env(name);
+        }
         // Progress is read from Ninja's lines.
         let tool = tool.env("NINJA_STATUS", "[%f/%t] ");
         tool.envs(&self.env)
@@ -220,9 +231,15 @@ impl Invocation {
 
     /// Keeps CMake and pkg-config from the machine's own libraries, which are for another system.
     /// They may look in the SDKs, in the project, and wherever the user's prefix path leads.
-    fn confine(&mut self, context: &Context, package: &Package, gcc: &Gcc, places: &Places) {
-        let mut roots = vec![gcc.sysroot(), places.source.into(), places.build.into()];
-        roots.extend(places.inputs.iter().map(|(_, dir)| dir.clone()));
+    fn confine_search(
+        &mut self,
+        context: &Context,
+        package: &Package,
+        gcc: &Gcc,
+        folders: &Folders,
+    ) {
+        let mut roots = vec![gcc.sysroot(), folders.source.into(), folders.build.into()];
+        roots.extend(folders.inputs.iter().map(|(_, dir)| dir.clone()));
         roots.extend(package.toolchains().filter_map(|toolchain| {
             let compiler = context.compilers.get(toolchain.name.as_str());
             toolchain::root_for(toolchain, compiler, package.platform)
@@ -243,24 +260,9 @@ impl Invocation {
     }
 
     /// Flags go through the environment, where they add to CMake's defaults and do not replace them.
-    fn flags(&mut self, own: Option<&CmakeSetup>, of_gcc: &[OsString], places: &Places) {
+    fn add_flags(&mut self, own: Option<&CmakeSetup>, of_gcc: &[OsString], folders: &Folders) {
         for (language, variable) in LANGUAGES {
-            let mut flags = Vec::new();
-            // Neither MSVC nor nvcc has the option. The last prefix that matches wins.
-            if !cfg!(windows) && language != "CUDA" {
-                for (dir, name) in [(places.source, "/source"), (places.build, "/build")] {
-                    flags.push(format!("-ffile-prefix-map={}={name}", dir.display()).into());
-                }
-                // CMake does not escape its flags, so an odd folder's name is rather left in.
-                for odd in flags.extract_if(.., |flag: &mut OsString| !is_plain(flag)) {
-                    if language == "C" {
-                        let odd = odd.display();
-                        term::warn(format_args!(
-                            "CMake cannot take {odd}, so the package may name that folder"
-                        ));
-                    }
-                }
-            }
+            let mut flags = prefix_maps(language, folders);
             // A project may compile HIP as C++, with the toolchain's compiler.
             let compiler = self.defines.get(&format!("CMAKE_{language}_COMPILER"));
             let own = own.filter(|setup| {
@@ -278,25 +280,24 @@ impl Invocation {
     }
 
     /// Notes the host's compilers, which CMake finds for itself and then never looks at again.
-    fn host(&mut self, gpu: Option<&Compiler>, hashes: &Hashes) -> Result<()> {
+    fn note_host_compilers(&mut self, gpu: Option<&Compiler>, hashes: &Hashes) -> Result<()> {
         let suited = gpu.and_then(|compiler| compiler.msvc.clone());
         if let Some(cl) = suited.or(msvc::find(None)?) {
             // Ninja needs what a developer prompt has.
             self.env.extend(msvc::variables(&cl));
             self.identity.insert("Visual Studio".into(), cl.path().display().to_string());
         }
-        let usual = [("CC", "cc"), ("CXX", "c++"), ("CUDAHOSTCXX", "g++")]
-            .map(|(variable, name)| std::env::var_os(variable).unwrap_or_else(|| name.into()));
-        let named = self.defines.iter().filter(|(name, _)| {
-            name.starts_with("CMAKE_")
-                && (name.ends_with("_COMPILER") || name.ends_with("_TOOLCHAIN_FILE"))
-        });
-        let content = |name: &OsString| {
-            let path = which::which(name).unwrap_or_else(|_| name.into());
-            format!("{} {}", name.display(), join(hashes.of(&path).ok()))
-        };
-        let programs: Vec<String> =
-            usual.iter().chain(named.map(|(_, name)| name)).map(content).collect();
+        let mut programs = Vec::new();
+        for (variable, default) in [("CC", "cc"), ("CXX", "c++"), ("CUDAHOSTCXX", "g++")] {
+            let program = std::env::var_os(variable).unwrap_or_else(|| default.into());
+            programs.push(name_with_hash(&program, hashes));
+        }
+        for (name, value) in &self.defines {
+            let names_compiler = name.ends_with("_COMPILER") || name.ends_with("_TOOLCHAIN_FILE");
+            if name.starts_with("CMAKE_") && names_compiler {
+                programs.push(name_with_hash(value, hashes));
+            }
+        }
         self.identity.insert("a compiler".into(), programs.join(" "));
         for name in recipe::VARIABLES.iter().chain(&["CMAKE_PREFIX_PATH"]) {
             if let Some(value) = std::env::var_os(name) {
@@ -307,6 +308,35 @@ impl Invocation {
     }
 }
 
+/// The flags that keep the names of the source and build folders out of the compiled code.
+fn prefix_maps(language: &str, folders: &Folders) -> Vec<OsString> {
+    let mut flags = Vec::new();
+    // Neither MSVC nor nvcc has the option.
+    if cfg!(windows) || language == "CUDA" {
+        return flags;
+    }
+    // The last prefix that matches wins.
+    for (dir, name) in [(folders.source, "/source"), (folders.build, "/build")] {
+        let flag = format!("-ffile-prefix-map={}={name}", dir.display());
+        // CMake does not escape its flags, so a folder with unusual characters is not mapped.
+        if is_plain(flag.as_ref()) {
+            flags.push(flag.into());
+        } else if language == "C" {
+            // The flag is the same for every language, so only the first one warns.
+            term::warn(format_args!(
+                "CMake cannot take {flag}, so the package may name that folder"
+            ));
+        }
+    }
+    flags
+}
+
+/// The name of a program or file, and the hash of its content if it can be read.
+fn name_with_hash(name: &OsStr, hashes: &Hashes) -> String {
+    let path = which::which(name).unwrap_or_else(|_| name.into());
+    format!("{} {}", name.display(), join(hashes.of(&path).ok()))
+}
+
 /// A path as CMake wants it, where a backslash is an escape.
 pub fn slashed(path: &Path) -> OsString {
     match path.to_str() {
@@ -315,8 +345,10 @@ pub fn slashed(path: &Path) -> OsString {
     }
 }
 
+/// Whether a flag needs no quotes on a command line.
 fn is_plain(flag: &OsStr) -> bool {
-    flag.as_encoded_bytes().iter().all(|b| b.is_ascii_alphanumeric() || b"-_=+./:,@".contains(b))
+    let is_safe = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_=+./:,@".contains(byte);
+    flag.as_encoded_bytes().iter().all(is_safe)
 }
 
 /// A flag as one word of a command line.

@@ -1,6 +1,6 @@
 //! Runs a step of the build into its log, with a bar for Ninja's progress.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, PipeReader, Write};
 use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 
@@ -12,7 +12,7 @@ use crate::util::process::Tool;
 pub struct Log(fs_err::File);
 
 /// A step that failed.
-pub struct Failed {
+pub struct FailedStep {
     pub status: ExitStatus,
     pub output: String,
 }
@@ -22,19 +22,28 @@ impl Log {
         Ok(Self(fs_err::File::create(path)?))
     }
 
-    /// Gives what the step printed.
-    pub fn run(&mut self, tool: &Tool) -> Result<Result<String, Failed>> {
+    /// Runs a step, copies its output into the log, and returns that output.
+    pub fn run(&mut self, tool: &Tool) -> Result<Result<String, FailedStep>> {
         let mut command = tool.command()?;
         let program = command.get_program().display().to_string();
         writeln!(self.0, "$ {command:?}")?;
         let (reader, writer) = std::io::pipe()?;
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
         let mut child = command.spawn().with_context(|| format!("cannot run {program}"))?;
-        // It holds the pipe's other end, which would never close.
+        // The command holds the pipe's writing end, and reading ends only once that is closed.
         drop(command);
 
-        let (mut output, mut bar) = (String::new(), None);
-        let copied = BufReader::new(reader).split(b'\n').try_for_each(|line| {
+        let copied = self.copy_from(reader);
+        let status = child.wait()?;
+        let output = copied?;
+        Ok(if status.success() { Ok(output) } else { Err(FailedStep { status, output }) })
+    }
+
+    /// Copies a step's output into the log, shows Ninja's progress, and returns the output.
+    fn copy_from(&mut self, pipe: PipeReader) -> std::io::Result<String> {
+        let mut output = String::new();
+        let mut bar = None;
+        for line in BufReader::new(pipe).split(b'\n') {
             let line = format!("{}\n", String::from_utf8_lossy(&line?).trim_end());
             if let Some((done, total, what)) = progress(&line) {
                 let bar = bar.get_or_insert_with(|| term::bar("Building", total, "{pos}/{len}"));
@@ -43,11 +52,9 @@ impl Log {
                 bar.set_message(what.trim().to_owned());
             }
             output += &line;
-            self.0.write_all(line.as_bytes())
-        });
-        let status = child.wait()?;
-        copied?;
-        Ok(if status.success() { Ok(output) } else { Err(Failed { status, output }) })
+            self.0.write_all(line.as_bytes())?;
+        }
+        Ok(output)
     }
 }
 
@@ -58,7 +65,7 @@ pub fn progress(line: &str) -> Option<(u64, u64, &str)> {
     Some((done.parse().ok()?, total.parse().ok()?, what))
 }
 
-/// The variables that CMake says it was given in vain.
+/// The variables that CMake says the project did not use.
 pub fn unused_variables(log: &str) -> impl Iterator<Item = &str> {
     let (_, list) = log.split_once("variables were not used by the project:").unwrap_or_default();
     list.lines().filter(|line| !line.is_empty()).map_while(|line| line.strip_prefix("    "))

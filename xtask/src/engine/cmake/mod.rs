@@ -24,7 +24,7 @@ pub use tools::OLDEST_CMAKE;
 
 use super::contents::Contents;
 use super::cpu_floor;
-use super::interface::{Builder, Built, Engine, Job};
+use super::interface::{Builder, Built, Engine, PackageBuild};
 use crate::cache::Layout;
 use crate::cache::hashes::Hashes;
 use crate::compile::Context;
@@ -36,7 +36,7 @@ use crate::toolchain::host::Host;
 use crate::toolchain::install::{Environments, Request};
 use crate::toolchain::kinds;
 use forecast::Forecast;
-use invocation::{Invocation, Places, slashed};
+use invocation::{Folders, Invocation, slashed};
 use log::Log;
 use steps::Steps;
 use tools::Tools;
@@ -106,10 +106,10 @@ impl CmakeBuilder<'_> {
             inputs.push((*name, fetch::folder(self.matrix, source, environments.offline)?));
         }
         let top = self.top(plan)?;
-        let places = Places { source: &self.source, build: &tree.build, inputs };
+        let folders = Folders { source: &self.source, build: &tree.build, inputs };
         let gcc = host.gcc.as_ref();
         let mut invocation =
-            Invocation::new(context, package, plan, &places, gcc, &hashes, environments)?;
+            Invocation::new(context, package, plan, &folders, gcc, &hashes, environments)?;
 
         let oldest = self.settings.version.clone().max(invocation.oldest_cmake.clone());
         let tools = Tools::find(environments, oldest)?;
@@ -120,9 +120,8 @@ impl CmakeBuilder<'_> {
             invocation.define("FETCHCONTENT_FULLY_DISCONNECTED", "ON");
         }
         let Tools { cmake, version, ninja } = &tools;
-        invocation
-            .identity
-            .insert("CMake".into(), format!("{} {version} {}", cmake.display(), ninja.display()));
+        let description = format!("{} {version} {}", cmake.display(), ninja.display());
+        invocation.identity.insert("CMake".into(), description);
         if plan.folder.is_some() {
             invocation.identity.insert("the source's folder".into(), top.display().to_string());
         }
@@ -158,7 +157,7 @@ impl Builder for CmakeBuilder<'_> {
         package: &'a Package<'a>,
         host: &Host,
         contents: &Contents,
-    ) -> Result<Box<dyn Job + 'a>> {
+    ) -> Result<Box<dyn PackageBuild + 'a>> {
         let mut tree = Tree::open(&self.matrix.dir, &package.name)?;
         let steps = self.steps(context, package, host, &tree)?;
         let mut log = Log::create(&tree.log)?;
@@ -172,7 +171,7 @@ impl Builder for CmakeBuilder<'_> {
         libraries::check_linked(self.matrix, package, &contents.roots, &forecast.linked)?;
 
         let workers = context.limits.workers(self.settings.memory_mib);
-        Ok(Box::new(CmakeJob {
+        Ok(Box::new(CmakeBuild {
             steps,
             tree,
             log,
@@ -188,7 +187,7 @@ impl Builder for CmakeBuilder<'_> {
 }
 
 /// A tree that is ready to compile. No other build touches it while this lives.
-struct CmakeJob<'a> {
+struct CmakeBuild<'a> {
     steps: Steps<'a>,
     tree: Tree,
     log: Log,
@@ -198,7 +197,7 @@ struct CmakeJob<'a> {
     has_locked_gcc: bool,
 }
 
-impl Job for CmakeJob<'_> {
+impl PackageBuild for CmakeBuild<'_> {
     fn finish(&mut self, contents: &mut Contents) -> Result<Built> {
         let Steps { matrix, engine, package, plan, .. } = self.steps;
         let counts = self.steps.compile(&mut self.tree, &mut self.log, self.workers)?;

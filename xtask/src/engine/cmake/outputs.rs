@@ -23,15 +23,19 @@ pub fn matching(
     patterns: &[&Files],
     build: &Path,
 ) -> Result<Vec<Output>> {
-    let (mut outputs, mut problems) = (Vec::new(), Vec::new());
+    let mut outputs = Vec::new();
+    let mut problems = Vec::new();
     for Files { from, to, optional } in patterns {
         let pattern = package.fill(from).value;
         let program = format!("{pattern}{}", package.platform.exe_suffix());
         let pattern = if build.join(&program).is_file() { program } else { pattern };
         match files::matching(build, &pattern) {
-            Ok(found) if !found.is_empty() => outputs.extend(found.into_iter().map(|path| {
-                (place(path.strip_prefix(build).unwrap_or(&path), to.as_deref()), path)
-            })),
+            Ok(found) if !found.is_empty() => {
+                for path in found {
+                    let in_tree = path.strip_prefix(build).unwrap_or(&path);
+                    outputs.push((place(in_tree, to.as_deref()), path));
+                }
+            }
             Ok(_) if *optional => {}
             Ok(_) => problems.push(
                 Problem::new(format!("`{pattern}` matches nothing that {} built", package.name))
@@ -70,7 +74,8 @@ pub fn check_archs(matrix: &Matrix, package: &Package, outputs: &[Output]) -> Re
     let is_met = |planned: &Arch| {
         package.compiled().any(|fatbins| fatbins.archs.contains(planned))
             || found.contains(planned)
-            || (planned.vendor() == Vendor::Amd && found.iter().any(|a| planned.stands_for(a)))
+            || (planned.vendor() == Vendor::Amd
+                && found.iter().any(|arch| planned.stands_for(arch)))
     };
     let missing: Vec<&Arch> = package.archs.iter().filter(|arch| !is_met(arch)).collect();
     if found.is_empty() || missing.is_empty() {

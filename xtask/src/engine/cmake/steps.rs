@@ -10,7 +10,7 @@ use fatship_packaging::Digest;
 use fatship_packaging::build::{check_compile_commands, is_native_flag};
 
 use super::invocation::Invocation;
-use super::log::{self, Log};
+use super::log::{self, FailedStep, Log};
 use super::tools::Tools;
 use super::tree::Tree;
 use super::{cross, failure, outputs};
@@ -24,6 +24,7 @@ use crate::term::{self, Problem, findings};
 use crate::util::files;
 use crate::util::process::{self, Tool};
 
+/// Everything that the steps of one package's build need.
 pub struct Steps<'a> {
     pub matrix: &'a Matrix,
     pub engine: &'a CmakeEngine,
@@ -45,9 +46,12 @@ impl Steps<'_> {
         self.invocation.tool(&self.tools.ninja).dir(&tree.build)
     }
 
+    /// The targets that the matrix names, or else `all`.
     pub fn targets(&self) -> BTreeSet<String> {
-        let named = self.plan.targets.iter().map(|target| target.value.clone());
-        named.chain(self.plan.targets.is_empty().then(|| "all".to_owned())).collect()
+        if self.plan.targets.is_empty() {
+            return BTreeSet::from(["all".to_owned()]);
+        }
+        self.plan.targets.iter().map(|target| target.value.clone()).collect()
     }
 
     fn fail(&self, problem: Problem) -> anyhow::Error {
@@ -59,31 +63,31 @@ impl Steps<'_> {
         let args = self.invocation.args();
         let arguments = Digest::of(args.join(OsStr::new("\0")).as_encoded_bytes());
         tree.prepare(self.invocation.identity.clone(), self.targets(), arguments, &self.hashes)?;
-        let (name, version) = (&self.package.name, &self.tools.version);
+        let name = &self.package.name;
+        let version = &self.tools.version;
         term::step("Configuring", format_args!("{name} with CMake {version}"));
         let command = self.cmake(tree).args(["-G", "Ninja", "-S"]);
         let command = command.arg(&self.top).arg("-B").arg(&tree.build).args(args);
-        let printed = log.run(&command)?.map_err(|failed| {
-            let problem = failure::of_cmake("configure", self.package, &failed, &tree.log);
-            let is_confined =
-                self.invocation.defines.contains_key("CMAKE_FIND_ROOT_PATH_MODE_PACKAGE");
-            let is_not_found = failed.output.to_lowercase().contains("could not find");
-            self.fail(if is_confined && is_not_found {
-                problem.help(cross::UNSEEN)
-            } else {
-                problem
-            })
-        })?;
+        let printed = log.run(&command)?.map_err(|failed| self.configure_error(tree, &failed))?;
         let unused = join(log::unused_variables(&printed).filter(|name| self.plan.is_users(name)));
         if !unused.is_empty() {
             term::warn(format_args!(
                 "the project does not read {unused} for {name}; check the spelling under `defines`"
             ));
         }
-        // The files of a target that is gone, such as those of a component that is now off.
+        // This removes the files of targets that are gone, such as a component that is now off.
         self.ninja(tree).args(["-t", "cleandead"]).read()?;
         let scripts = self.ninja(tree).args(["-t", "query", "build.ninja"]).output()?;
         tree.configured(arguments, &String::from_utf8_lossy(&scripts.stdout), &self.hashes)
+    }
+
+    fn configure_error(&self, tree: &Tree, failed: &FailedStep) -> anyhow::Error {
+        let mut problem = failure::of_cmake("configure", self.package, failed, &tree.log);
+        let is_confined = self.invocation.defines.contains_key("CMAKE_FIND_ROOT_PATH_MODE_PACKAGE");
+        if is_confined && failed.output.to_lowercase().contains("could not find") {
+            problem = problem.help(cross::HIDDEN_LIBRARIES_HELP);
+        }
+        self.fail(problem)
     }
 
     /// The commands that build the targets, one to a line.
@@ -100,21 +104,25 @@ impl Steps<'_> {
         let is_native = |line: &&str| line.split_whitespace().any(is_native_flag);
         let Some(command) = commands.lines().find(is_native) else { return Ok(()) };
         let source = command.rsplit_once(" -c ").and_then(|(_, rest)| rest.split(" -").next());
-        let file =
-            source.map_or("a source".into(), |s| files::name_of(s.trim_matches('"').as_ref()));
+        let file = match source {
+            Some(source) => files::name_of(source.trim_matches('"').as_ref()),
+            None => "a source".into(),
+        };
         let record = serde_json::json!([{ "file": file, "command": command }]).to_string();
-        let finding = check_compile_commands("its CMake build", record.as_bytes()).map(|mut f| {
-            f.fix = format!("turn the project's option for that off under `defines`; {}", f.fix);
-            f
-        });
+        let mut finding = check_compile_commands("its CMake build", record.as_bytes());
+        if let Some(finding) = &mut finding {
+            finding.fix =
+                format!("turn the project's option for that off under `defines`; {}", finding.fix);
+        }
         findings::refuse(&self.package.name, finding.as_slice())
     }
 
     fn unknown_target(&self, tree: &Tree, printed: &str) -> anyhow::Error {
-        let is_it = |name: &str| printed.contains(&format!("unknown target '{name}'"));
-        let problem = match self.plan.targets.iter().find(|target| is_it(&target.value)) {
+        let is_unknown = |name: &str| printed.contains(&format!("unknown target '{name}'"));
+        let problem = match self.plan.targets.iter().find(|target| is_unknown(&target.value)) {
             Some(target) => {
-                let (name, dir) = (&target.value, tree.build.display());
+                let name = &target.value;
+                let dir = tree.build.display();
                 Problem::new(format!("{} has no target `{name}`", self.package.name))
                     .help(format!("an option may turn it off; `ninja -C {dir} help` lists them"))
                     .at(target.span.clone())
@@ -125,7 +133,8 @@ impl Steps<'_> {
     }
 
     pub fn compile(&self, tree: &mut Tree, log: &mut Log, jobs: usize) -> Result<Counts> {
-        let (name, path) = (&self.package.name, tree.log.display());
+        let name = &self.package.name;
+        let path = tree.log.display();
         term::step("Building", format_args!("{name}, {jobs} at a time; the log is {path}"));
         let counted = tree.log.with_file_name("launch.json");
         let _ = std::fs::remove_file(&counted);
@@ -136,10 +145,11 @@ impl Steps<'_> {
             .env(CACHE_VARIABLE, Layout::find()?.root);
         let result = log.run(&ninja.arg(format!("-j{jobs}")).args(self.targets()))?;
         tree.built(&self.ninja(tree).args(["-t", "deps"]).read()?, &self.hashes)?;
-        let share = (jobs, self.engine.memory_mib);
-        result.map_err(|failed| {
-            self.fail(failure::of_build(self.package, &failed, &tree.log, share))
-        })?;
+        if let Err(failed) = result {
+            let memory_mib = self.engine.memory_mib;
+            let problem = failure::of_build(self.package, &failed, &tree.log, jobs, memory_mib);
+            return Err(self.fail(problem));
+        }
         let counts = Counts::read(&counted);
         if counted.exists() {
             for line in counts.lines() {
@@ -160,10 +170,10 @@ impl Steps<'_> {
             self.fail(problem.help(help).at(self.engine.span.clone()))
         };
         files::remove_folder(&tree.install)?;
-        log.run(&self.cmake(tree).args(["--install", ".", "--prefix"]).arg(&tree.install))?
-            .map_err(|failed| {
-                advised(failure::of_cmake("install", self.package, &failed, &tree.log))
-            })?;
+        let command = self.cmake(tree).args(["--install", ".", "--prefix"]).arg(&tree.install);
+        if let Err(failed) = log.run(&command)? {
+            return Err(advised(failure::of_cmake("install", self.package, &failed, &tree.log)));
+        }
         if files::children(&tree.install).is_empty() {
             return Err(advised(Problem::new(format!("{} installs nothing", self.package.name))));
         }

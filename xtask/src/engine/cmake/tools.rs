@@ -29,25 +29,32 @@ pub fn request() -> Request {
 impl Tools {
     pub fn find(environments: &Environments, at_least: Option<Version>) -> Result<Self> {
         let at_least = at_least.unwrap_or_else(|| Version::new(&OLDEST_CMAKE));
-        let own = match environments.locked {
-            true => Err(anyhow::anyhow!("--locked allows only the locked build")),
-            false => Self::examine(|name| which::which(name).ok(), &at_least),
+        let own = if environments.locked {
+            Err(anyhow::anyhow!("--locked allows only the locked build"))
+        } else {
+            Self::examine(|name| which::which(name).ok(), &at_least)
         };
-        own.or_else(|own| {
-            let locked = environments.install(&request()).and_then(|prefix| {
-                let dirs = std::env::join_paths(["bin", "Library/bin"].map(|d| prefix.join(d)))?;
-                Self::examine(|name| which::which_in(name, Some(&dirs), &prefix).ok(), &at_least)
-            });
-            locked.map_err(|locked| {
-                let (own, locked) = (Problems::of(&own), Problems::of(&locked));
-                Problem::new(format!("found no CMake {at_least} or newer with Ninja"))
-                    .output(format!("this machine's: {own}\nthe locked build: {locked}"))
-                    .help("put both on PATH, or run `fatship lock --update` and build once online")
-                    .into()
-            })
-        })
+        let own_error = match own {
+            Ok(tools) => return Ok(tools),
+            Err(error) => Problems::of(&error),
+        };
+        let locked_error = match Self::install_locked(environments, &at_least) {
+            Ok(tools) => return Ok(tools),
+            Err(error) => Problems::of(&error),
+        };
+        let problem = Problem::new(format!("found no CMake {at_least} or newer with Ninja"))
+            .output(format!("this machine's: {own_error}\nthe locked build: {locked_error}"))
+            .help("put both on PATH, or run `fatship lock --update` and build once online");
+        Err(problem.into())
     }
 
+    fn install_locked(environments: &Environments, at_least: &Version) -> Result<Self> {
+        let prefix = environments.install(&request())?;
+        let dirs = std::env::join_paths([prefix.join("bin"), prefix.join("Library/bin")])?;
+        Self::examine(|name| which::which_in(name, Some(&dirs), &prefix).ok(), at_least)
+    }
+
+    /// Looks for both programs with `find`, and checks that they are new enough.
     fn examine(find: impl Fn(&str) -> Option<PathBuf>, at_least: &Version) -> Result<Self> {
         let fitting = |name: &str, oldest: &Version| {
             let program = find(name).with_context(|| format!("there is no {name}"))?;

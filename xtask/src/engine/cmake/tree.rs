@@ -18,26 +18,28 @@ use crate::util::files;
 
 const RECORD: &str = "fatship-1.json";
 
-type Contents = BTreeMap<PathBuf, Digest>;
+type FileHashes = BTreeMap<PathBuf, Digest>;
 
+/// What a build tree was last configured and built from.
 #[derive(Default, Serialize, Deserialize)]
-struct Record {
+struct TreeRecord {
     identity: BTreeMap<String, String>,
     targets: BTreeSet<String>,
     /// The arguments of the last configure that worked, and the CMake files that it read.
     arguments: Option<Digest>,
-    scripts: Contents,
+    scripts: FileHashes,
     /// The sources and headers of the last build, and when it ended.
-    read: Contents,
+    read: FileHashes,
     ended: Option<SystemTime>,
 }
 
+/// One package's folders in the cache, locked for this build.
 pub struct Tree {
     root: PathBuf,
     pub build: PathBuf,
     pub install: PathBuf,
     pub log: PathBuf,
-    record: Record,
+    record: TreeRecord,
     /// Held until the files are staged, so that no other build changes them.
     _lock: std::fs::File,
 }
@@ -52,7 +54,9 @@ impl Tree {
         usage::touch(&_lock);
         let record = std::fs::read(root.join(RECORD)).ok();
         let record = record.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
-        let [build, install, log] = ["build", "install", "build.log"].map(|name| root.join(name));
+        let build = root.join("build");
+        let install = root.join("install");
+        let log = root.join("build.log");
         Ok(Self { root, build, install, log, record, _lock })
     }
 
@@ -69,7 +73,7 @@ impl Tree {
                 term::step("Restarting", format_args!("the build tree, since {why}"));
             }
             // Forgotten first, so that a tree that is half removed is not taken for whole.
-            self.record = Record::default();
+            self.record = TreeRecord::default();
             self.save()?;
             files::remove_folder(&self.build)?;
         }
@@ -80,7 +84,8 @@ impl Tree {
             fs_err::remove_file(cache)?;
         }
         fs_err::create_dir_all(&self.build)?;
-        (self.record.identity, self.record.targets) = (identity, targets);
+        self.record.identity = identity;
+        self.record.targets = targets;
         self.save()
     }
 
@@ -123,15 +128,24 @@ impl Tree {
     }
 
     /// The files outside the tree that one of Ninja's tools lists, each on an indented line.
-    fn listed(&self, listing: &str, hashes: &Hashes) -> Contents {
+    fn listed(&self, listing: &str, hashes: &Hashes) -> FileHashes {
         let names = listing.lines().filter_map(|line| line.strip_prefix("    "));
         let names: BTreeSet<&str> = names.map(|name| name.trim_start_matches("| ")).collect();
-        let paths = names.into_iter().map(|name| self.build.join(name));
-        let is_outside = |path: &PathBuf| {
-            dunce::canonicalize(path).is_ok_and(|real| !real.starts_with(&self.build))
-        };
-        let hashed = |path: PathBuf| hashes.of(&path).ok().map(|digest| (path, digest));
-        paths.filter(|path| path.to_str().is_some()).filter(is_outside).filter_map(hashed).collect()
+        let mut files = FileHashes::new();
+        for name in names {
+            let path = self.build.join(name);
+            // The record is JSON, which cannot hold a path that is not Unicode.
+            let is_unicode = path.to_str().is_some();
+            let is_outside =
+                dunce::canonicalize(&path).is_ok_and(|real| !real.starts_with(&self.build));
+            if is_unicode
+                && is_outside
+                && let Ok(digest) = hashes.of(&path)
+            {
+                files.insert(path, digest);
+            }
+        }
+        files
     }
 
     fn save(&self) -> Result<()> {
@@ -139,7 +153,8 @@ impl Tree {
     }
 }
 
-fn changed<'a>(contents: &'a Contents, hashes: &'a Hashes) -> impl Iterator<Item = &'a PathBuf> {
+/// The recorded files that are gone, or have other content now.
+fn changed<'a>(recorded: &'a FileHashes, hashes: &'a Hashes) -> impl Iterator<Item = &'a PathBuf> {
     let differs = |(path, old): &(&PathBuf, &Digest)| hashes.of(path).ok() != Some(**old);
-    contents.iter().filter(differs).map(|(path, _)| path)
+    recorded.iter().filter(differs).map(|(path, _)| path)
 }
