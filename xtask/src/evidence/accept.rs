@@ -1,4 +1,4 @@
-//! Checks a stranger's report, and files it.
+//! Checks a card owner's report, and files it among the accepted ones.
 
 use std::path::Path;
 
@@ -27,18 +27,19 @@ pub struct Options<'a> {
     pub network: Network,
 }
 
+/// A report that has been filed.
 pub struct Accepted {
     pub filed: AcceptedReport,
-    /// What there is to say of it, a sentence or two each.
+    /// What the maintainer is told about it, a sentence or two in each note.
     pub notes: Vec<String>,
     /// The change to the matrix that would cover its card, if none does.
     pub matrix_change: Option<String>,
 }
 
-/// `file` is a report, or the body of an issue that holds one.
+/// Checks and files a report. `file` is the report, or the body of an issue that holds one.
 pub fn add(file: &Path, options: &Options) -> Result<Accepted> {
-    let report =
-        CardReport::read(&files::name_of(file), &files::read_text(file, CardReport::LIMIT)?)?;
+    let text = files::read_text(file, CardReport::LIMIT)?;
+    let report = CardReport::read(&files::name_of(file), &text)?;
     let project = Project::open(options.matrix_file, &Selectors::default())?;
     let matrix = &project.matrix;
     let plan = project.plan()?;
@@ -48,13 +49,14 @@ pub fn add(file: &Path, options: &Options) -> Result<Accepted> {
     let mut filed = AcceptedReport::new(report, Origin::Unmatched, &dir, &matrix.catalog)?;
     let mut all =
         if dir.exists() { AcceptedReport::read_all(&dir, &matrix.catalog)? } else { Vec::new() };
-    // Adding it again may find its code, but neither counts it twice nor moves it past a failure.
-    let known = all.iter().position(|old| old.accepted.id == filed.accepted.id);
-    if let Some(index) = known {
+    // A report that is added again keeps its first record, so it neither counts twice nor moves
+    // past a later failure. Only the search for its code is repeated.
+    let existing_index = all.iter().position(|old| old.accepted.id == filed.accepted.id);
+    if let Some(index) = existing_index {
         filed = all[index].clone();
     }
 
-    let history = published(options, matrix)?;
+    let history = fetch_history(options, matrix)?;
     let mut notes = vec![headline(&filed)];
     if filed.accepted.origin.is_ours() {
         notes.push("Its code was found to be ours when it was first added.".to_owned());
@@ -66,19 +68,20 @@ pub fn add(file: &Path, options: &Options) -> Result<Accepted> {
         notes.push(verdict.explanation);
     }
     filed.save()?;
-    match known {
+    match existing_index {
         Some(index) => all[index] = filed.clone(),
         None => all.push(filed.clone()),
     }
 
     let path = filed.path.strip_prefix(&matrix.dir).unwrap_or(&filed.path).display();
-    let state = if known.is_some() { "was already in" } else { "is filed as" };
+    let state = if existing_index.is_some() { "was already in" } else { "is filed as" };
     notes.push(format!(
         "It {state} {path}. The next `fatship release` publishes it, and `--renew` will do."
     ));
     let feed = history.as_ref().map(|history| &history.newest.feed);
     notes.extend(progress_to_promotion(matrix, &filed, &all, feed));
-    let matrix_change = gap::change(matrix, &plan, &filed.arch, filed.report.package.platform);
+    let matrix_change =
+        gap::matrix_change(matrix, &plan, &filed.arch, filed.report.package.platform);
     if let Some(change) = &matrix_change {
         notes.push(format!("No package covers this card. {change}"));
     }
@@ -124,7 +127,8 @@ fn progress_to_promotion(
     ))
 }
 
-fn published(options: &Options, matrix: &Matrix) -> Result<Option<History>> {
+/// The published feeds, if a feed is named, exists, and may be fetched.
+fn fetch_history(options: &Options, matrix: &Matrix) -> Result<Option<History>> {
     let Some(feed) = options.feed.clone().or_else(|| FeedAddress::of(matrix)) else {
         return Ok(None);
     };

@@ -31,13 +31,14 @@ pub fn feed_tag(sequence: u64) -> String {
     format!("feed-{sequence}")
 }
 
+/// The newest published feed, with the source from which earlier ones can be fetched.
 pub struct History {
     source: Source,
     pub newest: SignedFeed,
 }
 
 impl History {
-    /// Takes a feed that has expired too, since its hashes are still true.
+    /// Fetches and verifies the newest feed. An expired one is accepted, since its hashes still hold.
     pub fn fetch(feed: &FeedAddress) -> Result<Self> {
         let source = Source::new(&feed.address, &Network::default())?;
         let mut trust = Trust::default();

@@ -18,6 +18,7 @@ use crate::project::{Project, Selectors};
 use crate::term::{self, Problems};
 use crate::toolchain::install::Network;
 
+/// Whose code a report ran, with a sentence on whether the report therefore counts as evidence.
 pub struct Verdict {
     pub origin: Origin,
     pub explanation: String,
@@ -42,6 +43,7 @@ pub struct OwnBuild<'a> {
     pub network: Network,
 }
 
+/// Looks for the report's code in the published packages, and then in a build of this checkout.
 pub fn find(
     matrix: &Matrix,
     filed: &AcceptedReport,
@@ -123,15 +125,19 @@ fn is_commit_hash(text: &str) -> bool {
 
 /// The report's arch and platform, with the settings of the variants of ours that it was most likely built from.
 fn selectors(matrix: &Matrix, filed: &AcceptedReport) -> Selectors {
-    let (package, backend) = (&filed.report.package, filed.arch.vendor().backend());
-    let own = || matrix.variants.iter().filter(|variant| variant.backend == backend);
-    let named = own().find(|variant| {
+    let package = &filed.report.package;
+    let backend = filed.arch.vendor().backend();
+    let of_backend = || matrix.variants.iter().filter(|variant| variant.backend == backend);
+    let same_name = of_backend().find(|variant| {
         Manifest::package_name(package.platform, backend, &variant.name) == package.name
     });
-    let alike = own().filter(|variant| {
+    let same_toolchain = of_backend().filter(|variant| {
         package.toolchains.iter().any(|used| Some(&used.name) == variant.toolchain.as_ref())
     });
-    let variants = named.map_or_else(|| alike.collect(), |variant| vec![variant]);
+    let variants = match same_name {
+        Some(variant) => vec![variant],
+        None => same_toolchain.collect(),
+    };
     Selectors {
         archs: vec![filed.arch.to_string()],
         platforms: vec![package.platform],

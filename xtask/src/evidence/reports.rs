@@ -28,7 +28,9 @@ pub fn read(
     Ok(AcceptedReport::read_all(&dir, catalog)?)
 }
 
-/// Refuses if the feed rests on a report that is not among these, which may be one that failed.
+/// Refuses if the feed was made from a report that is not among these.
+///
+/// The missing report may be a failing one, whose loss would make the evidence look better.
 pub fn check_none_is_lost(feed: &Feed, reports: &[AcceptedReport]) -> Result<(), Problem> {
     const SHOWN: usize = 5;
     let here: HashSet<&String> = reports.iter().map(|filed| &filed.accepted.id).collect();
@@ -37,8 +39,11 @@ pub fn check_none_is_lost(feed: &Feed, reports: &[AcceptedReport]) -> Result<(),
     if lost.is_empty() {
         return Ok(());
     }
-    let (count, ids) =
-        (term::count(lost.len(), "report"), fatship_gpu::join(lost.iter().take(SHOWN)));
-    Err(Problem::new(format!("the published feed rests on {count} that this folder of reports lacks, such as {ids}"))
-        .help("update your checkout, or pass --reports DIR; if they were deleted on purpose, pass --forget-reports to `release`"))
+    let count = term::count(lost.len(), "report");
+    let ids = fatship_gpu::join(lost.iter().take(SHOWN));
+    let message = format!(
+        "the published feed rests on {count} that this folder of reports lacks, such as {ids}"
+    );
+    let help = "update your checkout, or pass --reports DIR; if they were deleted on purpose, pass --forget-reports to `release`";
+    Err(Problem::new(message).help(help))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use fatship_feed_gen::release::{Ledger, Standing};
-use fatship_feed_gen::report::{AcceptedReport, Origin};
+use fatship_feed_gen::report::{AcceptedReport, CardReport, Figure, Origin};
 use fatship_feed_gen::{Feed, Level, PackageEntry};
 use fatship_gpu::{Arch, Catalog, Platform};
 use serde_json::{Value, json};
@@ -12,9 +12,11 @@ use serde_json::{Value, json};
 use crate::term;
 use crate::util::template::{Language, Template};
 
-/// Under each arch and system, the best first.
+/// The most reports that are shown for one arch on one system.
 const MAX_REPORTS: usize = 10;
+/// The most packages that are shown for one arch on one system.
 const MAX_PACKAGES: usize = 10;
+/// The most benchmark figures that are shown for one report.
 const MAX_FIGURES: usize = 40;
 
 pub struct Page {
@@ -28,7 +30,7 @@ pub fn forwarder() -> String {
         .replace("SCRIPT", include_str!("../../templates/support/forward.js"))
 }
 
-/// `base` goes before the address of a package that is in the feed's folder.
+/// Renders the page. `base` goes before the address of a package that is in the feed's folder.
 pub fn render(
     feed: &Feed,
     reports: &[AcceptedReport],
@@ -37,29 +39,24 @@ pub fn render(
 ) -> Result<Page> {
     let entries: Vec<PackageEntry> =
         feed.entries().iter().map(PackageEntry::with_experimental).collect();
-    let own: Vec<&AcceptedReport> =
+    let own_reports: Vec<&AcceptedReport> =
         reports.iter().filter(|filed| filed.report.package.product.name == feed.product).collect();
-    let ledger = Ledger::new(own.iter().copied(), &entries, feed.reports.as_ref(), catalog);
+    let ledger = Ledger::new(own_reports.iter().copied(), &entries, feed.reports.as_ref(), catalog);
     let (for_cards, others): (Vec<&PackageEntry>, Vec<&PackageEntry>) =
         entries.iter().partition(|entry| entry.backend.vendor().is_some());
     let platforms: BTreeSet<Platform> = for_cards
         .iter()
         .map(|entry| entry.platform)
-        .chain(own.iter().map(|filed| filed.report.package.platform))
+        .chain(own_reports.iter().map(|filed| filed.report.package.platform))
         .collect();
-    let view = View { entries: for_cards, ledger, catalog, base };
+    let page_values = PageValues { entries: for_cards, ledger, catalog, base };
 
-    let known =
-        catalog.archs().iter().filter(|info| !info.cards.is_empty()).map(|info| info.name.clone());
-    let listed =
-        entries.iter().flat_map(|entry| &entry.archs).filter(|arch| !arch.is_ptx()).map(Arch::base);
-    let chips: BTreeSet<Arch> = known
-        .chain(listed)
-        .chain(own.iter().map(|filed| filed.arch.clone()))
-        .filter(|arch| !catalog.is_generic(arch))
-        .collect();
-    let mut chips: Vec<Value> = chips.iter().map(|arch| view.chip(arch, &platforms)).collect();
+    let chips = shown_chips(&entries, &own_reports, catalog);
+    let mut chips: Vec<Value> =
+        chips.iter().map(|arch| page_values.chip(arch, &platforms)).collect();
+    // The chips that have a package come first.
     chips.sort_by_key(|chip| chip["covered"] == false);
+    let others: Vec<Value> = others.iter().map(|entry| page_values.package(entry, None)).collect();
 
     let values = json!({
         "product": feed.product,
@@ -68,7 +65,7 @@ pub fn render(
         "date": feed.generated_at.strftime("%F").to_string(),
         "platforms": platforms,
         "chips": chips,
-        "others": others.iter().map(|entry| view.package(entry, None)).collect::<Vec<_>>(),
+        "others": others,
         "style": include_str!("../../templates/support/page.css"),
         "script": include_str!("../../templates/support/search.js"),
     });
@@ -87,45 +84,92 @@ pub fn render(
     })
 }
 
-struct View<'a> {
+/// The chips that the page lists: each that has a known card, a package or a report.
+fn shown_chips(
+    entries: &[PackageEntry],
+    reports: &[&AcceptedReport],
+    catalog: &Catalog,
+) -> BTreeSet<Arch> {
+    let with_cards = catalog.archs().iter().filter(|info| !info.cards.is_empty());
+    let packaged = entries.iter().flat_map(|entry| &entry.archs).filter(|arch| !arch.is_ptx());
+    let mut chips: BTreeSet<Arch> = with_cards.map(|info| info.name.clone()).collect();
+    chips.extend(packaged.map(Arch::base));
+    chips.extend(reports.iter().map(|filed| filed.arch.clone()));
+    chips.retain(|arch| !catalog.is_generic(arch));
+    chips
+}
+
+/// Makes the values that the page's templates show.
+struct PageValues<'a> {
     entries: Vec<&'a PackageEntry>,
     ledger: Ledger<'a>,
     catalog: &'a Catalog,
     base: &'a str,
 }
 
-impl View<'_> {
+impl PageValues<'_> {
     fn chip(&self, arch: &Arch, platforms: &BTreeSet<Platform>) -> Value {
         let info = self.catalog.info(arch);
         let systems: Vec<Value> =
             platforms.iter().map(|platform| self.system(arch, *platform)).collect();
-        let wanted = systems
-            .iter()
-            .filter(|system| system["needs_tester"] == true)
-            .map(|system| &system["platform"]);
+        let untested = systems.iter().filter(|system| system["needs_tester"] == true);
+        let needs_tester: Vec<&Value> = untested.map(|system| &system["platform"]).collect();
+        let is_amd = arch.vendor() == fatship_gpu::Vendor::Amd;
+        let maker = if is_amd { "AMD Radeon Instinct" } else { "NVIDIA GeForce Tesla" };
         json!({
             "arch": arch,
-            "maker": if arch.vendor() == fatship_gpu::Vendor::Amd { "AMD Radeon Instinct" } else { "NVIDIA GeForce Tesla" },
+            "maker": maker,
             "family": info.map(|info| &info.family),
             "cards": info.map(|info| info.card_names()).unwrap_or_default(),
             "series": info.iter().flat_map(|info| info.cards.keys()).collect::<Vec<_>>(),
             "covered": systems.iter().any(|system| system["packages"][0].is_object()),
-            "needs_tester": wanted.collect::<Vec<_>>(),
+            "needs_tester": needs_tester,
             "systems": systems,
         })
     }
 
+    /// One chip on one platform: its packages and its reports.
     fn system(&self, arch: &Arch, platform: Platform) -> Value {
-        let fit = |entry: &PackageEntry| {
-            Some(self.catalog.best(&entry.images, &arch.clone().into()).ok()?.1)
-        };
         let occurs = self.catalog.info(arch).is_none_or(|info| info.occurs_on(platform));
-        let mut serving: Vec<&PackageEntry> = self
-            .entries
+        let serving = if occurs { self.packages_serving(arch, platform) } else { Vec::new() };
+        let has_package = !serving.is_empty();
+        let is_proven = serving.iter().any(|entry| {
+            entry.level_for(Some(arch)) >= Level::Reported && entry.trial_for(arch).is_none()
+        });
+        let packages: Vec<Value> = serving
             .iter()
-            .copied()
-            .filter(|entry| occurs && entry.platform == platform && fit(entry).is_some())
+            .take(MAX_PACKAGES)
+            .map(|entry| self.package(entry, Some(arch)))
             .collect();
+
+        let reports = self.ledger.reports(platform, arch);
+        // Reports on the current code come first, then failures before passes, then the newest.
+        let mut sorted: Vec<_> = reports.iter().rev().collect();
+        sorted
+            .sort_by_key(|(filed, standing)| (*standing != Standing::Current, filed.report.passed));
+        let shown: Vec<Value> = sorted
+            .iter()
+            .take(MAX_REPORTS)
+            .map(|(filed, standing)| report_values(filed, *standing, has_package))
+            .collect();
+        json!({
+            "platform": platform,
+            "occurs": occurs,
+            "packages": packages,
+            "needs_tester": has_package && !is_proven,
+            "reports": shown,
+            "more_reports": reports.len().saturating_sub(MAX_REPORTS),
+        })
+    }
+
+    /// The packages of a platform that have code for a chip, the best first.
+    fn packages_serving(&self, arch: &Arch, platform: Platform) -> Vec<&PackageEntry> {
+        let fit = |entry: &PackageEntry| {
+            let (_image, fit) = self.catalog.best(&entry.images, &arch.clone().into()).ok()?;
+            Some(fit)
+        };
+        let mut serving = self.entries.clone();
+        serving.retain(|entry| entry.platform == platform && fit(entry).is_some());
         serving.sort_by_cached_key(|entry| {
             (
                 entry.trial_for(arch).is_some(),
@@ -135,22 +179,7 @@ impl View<'_> {
                 entry.size,
             )
         });
-        let is_proven = |entry: &&PackageEntry| {
-            entry.level_for(Some(arch)) >= Level::Reported && entry.trial_for(arch).is_none()
-        };
-        let reports = self.ledger.reports(platform, arch);
-        // The newest first, but none that bears on today's code is pushed out by one that does not.
-        let mut shown: Vec<_> = reports.iter().rev().collect();
-        shown
-            .sort_by_key(|(filed, standing)| (*standing != Standing::Current, filed.report.passed));
-        json!({
-            "platform": platform,
-            "occurs": occurs,
-            "packages": serving.iter().take(MAX_PACKAGES).map(|entry| self.package(entry, Some(arch))).collect::<Vec<_>>(),
-            "needs_tester": !serving.is_empty() && !serving.iter().any(is_proven),
-            "reports": shown.iter().take(MAX_REPORTS).map(|(filed, standing)| report(filed, *standing, !serving.is_empty())).collect::<Vec<_>>(),
-            "more_reports": reports.len().saturating_sub(MAX_REPORTS),
-        })
+        serving
     }
 
     fn package(&self, entry: &PackageEntry, arch: Option<&Arch>) -> Value {
@@ -163,14 +192,20 @@ impl View<'_> {
         } else {
             format!("{}{}", self.base, entry.url)
         };
+        let same_code_arch = match arch {
+            Some(arch) if level == Level::SameCode => self.ledger.same_code_arch(entry, arch),
+            _ => None,
+        };
+        // The page names the code that the chip runs, unless that is the chip's own machine code.
+        let code = image.map(|image| &image.arch);
+        let other_code = code.filter(|code| Some(&code.base()) != arch || code.is_ptx());
         json!({
             "name": entry.name,
-            // In Markdown, a space or a bracket would end the address.
-            "url": url.chars().map(|c| if " ()<>|\"`\\".contains(c) || c.is_ascii_control() { format!("%{:02X}", u32::from(c)) } else { c.into() }).collect::<String>(),
+            "url": escape_link(&url),
             "size": term::size(entry.size),
             "level": level,
-            "twin": arch.filter(|_| level == Level::SameCode).and_then(|arch| self.ledger.same_code_arch(entry, arch)),
-            "via": image.map(|image| &image.arch).filter(|code| Some(&code.base()) != arch || code.is_ptx()),
+            "twin": same_code_arch,
+            "via": other_code,
             "driver": image.and_then(|image| image.min_driver.as_ref()),
             "trial": arch.and_then(|arch| entry.trial_for(arch)),
             "gaps": arch.map(|arch| entry.gaps_on(arch)).unwrap_or_default(),
@@ -179,8 +214,21 @@ impl View<'_> {
     }
 }
 
-fn report(filed: &AcceptedReport, standing: Standing, has_package: bool) -> Value {
-    let (report, system) = (&filed.report, &filed.report.system);
+/// Percent-encodes the characters that would end a link in Markdown, such as spaces and brackets.
+fn escape_link(url: &str) -> String {
+    let mut escaped = String::new();
+    for character in url.chars() {
+        if " ()<>|\"`\\".contains(character) || character.is_ascii_control() {
+            escaped += &format!("%{:02X}", u32::from(character));
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
+}
+
+fn report_values(filed: &AcceptedReport, standing: Standing, has_package: bool) -> Value {
+    let report = &filed.report;
     let built_with =
         fatship_gpu::join(report.package.toolchains.iter().map(|toolchain| &toolchain.compiler));
     let standing = match (standing, filed.accepted.origin) {
@@ -192,40 +240,51 @@ fn report(filed: &AcceptedReport, standing: Standing, has_package: bool) -> Valu
         }
         _ => "on a self-build whose code is not the project's".to_owned(),
     };
-    let figure = |figure: &fatship_feed_gen::report::Figure| {
-        let [median, min, max] = [figure.median, figure.min, figure.max].map(rounded);
-        json!({ "name": figure.name, "unit": figure.unit, "median": median, "min": min, "max": max, "count": figure.count })
-    };
-    let facts = [
-        (
-            "",
-            report
-                .gpu
-                .as_ref()
-                .and_then(|gpu| gpu.memory_mib)
-                .map(|mib| format!("{} GiB", mib.div_ceil(1024))),
-        ),
-        ("", system.os.clone()),
-        ("driver ", system.driver.clone()),
-        ("runtime ", system.runtime.clone()),
-        ("version ", Some(report.package.product.version.clone())),
-        ("", Some(report.created_at.strftime("%F").to_string())),
-    ];
+    let figures: Vec<Value> = report.figures.iter().take(MAX_FIGURES).map(figure_values).collect();
     json!({
         "card": report.gpu.as_ref().map(|gpu| &gpu.name),
         "passed": report.passed,
         "standing": standing,
         "summary": report.summary,
-        "facts": facts.into_iter().filter_map(|(label, text)| Some(format!("{label}{}", text?))).collect::<Vec<_>>(),
-        "figures": report.figures.iter().take(MAX_FIGURES).map(figure).collect::<Vec<_>>(),
+        "facts": report_facts(report),
+        "figures": figures,
     })
 }
 
-/// Three digits, or all of a whole number's.
+/// Short phrases on the card, the system and the package that a report was made with.
+fn report_facts(report: &CardReport) -> Vec<String> {
+    let system = &report.system;
+    let memory_mib = report.gpu.as_ref().and_then(|gpu| gpu.memory_mib);
+    let facts = [
+        memory_mib.map(|mib| format!("{} GiB", mib.div_ceil(1024))),
+        system.os.clone(),
+        system.driver.as_ref().map(|driver| format!("driver {driver}")),
+        system.runtime.as_ref().map(|runtime| format!("runtime {runtime}")),
+        Some(format!("version {}", report.package.product.version)),
+        Some(report.created_at.strftime("%F").to_string()),
+    ];
+    facts.into_iter().flatten().collect()
+}
+
+fn figure_values(figure: &Figure) -> Value {
+    json!({
+        "name": figure.name,
+        "unit": figure.unit,
+        "median": rounded(figure.median),
+        "min": rounded(figure.min),
+        "max": rounded(figure.max),
+        "count": figure.count,
+    })
+}
+
+/// A number with three significant digits, or with every digit before the point if there are more.
 fn rounded(number: f64) -> String {
     match number.abs() {
         0.0 => "0".into(),
         size if !(1e-3..1e9).contains(&size) => format!("{number:.2e}"),
-        size => format!("{number:.*}", (2.0 - size.log10().floor()).max(0.0) as usize),
+        size => {
+            let decimals = (2.0 - size.log10().floor()).max(0.0) as usize;
+            format!("{number:.decimals$}")
+        }
     }
 }

@@ -39,7 +39,7 @@ pub fn sign(archives: &[PathBuf], keys: &[SecretKey]) -> Result<PathBuf> {
         archives.iter().all(|archive| archive.with_file_name("") == dir),
         "one SHA256SUMS is for one folder; sign each on its own"
     );
-    // Nothing is signed that is not a whole package.
+    // Opening them first refuses any file that is not a whole package.
     open(archives)?;
     Ok(release::sign_archives(&dir, archives, keys)?)
 }

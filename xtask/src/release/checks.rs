@@ -27,7 +27,7 @@ pub fn complete(plan: &Plan, packages: &[BuiltPackage]) -> Result<()> {
 }
 
 /// The packages that the site's feed does not have.
-pub fn new_ones<'a>(packages: &'a [BuiltPackage], site: &Site) -> Vec<&'a BuiltPackage> {
+pub fn unpublished<'a>(packages: &'a [BuiltPackage], site: &Site) -> Vec<&'a BuiltPackage> {
     let listed: BTreeSet<_> = site
         .newest()
         .iter()
@@ -37,27 +37,24 @@ pub fn new_ones<'a>(packages: &'a [BuiltPackage], site: &Site) -> Vec<&'a BuiltP
     packages.iter().filter(|built| !listed.contains(&built.sha256())).collect()
 }
 
-/// One tag will stand for them all.
+/// Refuses packages that were built from different commits, since one tag names them all.
 pub fn one_commit(packages: &[&BuiltPackage]) -> Result<()> {
-    let mut commits: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    let mut names_by_commit: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for manifest in packages.iter().map(|built| &built.manifest) {
-        commits
-            .entry(manifest.commit.as_deref().unwrap_or("no commit"))
-            .or_default()
-            .push(&manifest.name);
+        let commit = manifest.commit.as_deref().unwrap_or("no commit");
+        names_by_commit.entry(commit).or_default().push(&manifest.name);
     }
-    if commits.len() > 1 {
-        let lines: Vec<String> =
-            commits.iter().map(|(commit, names)| format!("{commit}: {}", join(names))).collect();
-        let problem = Problem::new("these packages were built from different commits")
-            .output(lines.join("\n"));
-        return Err(problem
-            .help("build them from one, or release the later ones with --add")
-            .into());
+    if names_by_commit.len() > 1 {
+        let lines: Vec<String> = names_by_commit
+            .iter()
+            .map(|(commit, names)| format!("{commit}: {}", join(names)))
+            .collect();
+        let message = "these packages were built from different commits";
+        let help = "build them from one, or release the later ones with --add";
+        return Err(Problem::new(message).output(lines.join("\n")).help(help).into());
     }
-    let dirty = join(
-        packages.iter().filter(|built| built.manifest.dirty).map(|built| &built.manifest.name),
-    );
+    let dirty = packages.iter().filter(|built| built.manifest.dirty);
+    let dirty = join(dirty.map(|built| &built.manifest.name));
     if !dirty.is_empty() {
         term::warn(format_args!("uncommitted changes went into {dirty}"));
     }
@@ -65,11 +62,14 @@ pub fn one_commit(packages: &[&BuiltPackage]) -> Result<()> {
 }
 
 /// Audits archives that this run did not build.
-pub fn audited(packages: &[&BuiltPackage], catalog: &Catalog) -> Result<()> {
-    packages.iter().try_for_each(|built| {
-        let _bar = term::busy("Auditing", &built.manifest.name);
-        findings::refuse(&built.manifest.name, &audit(&built.archive, catalog, |_| {})?.findings)
-    })
+pub fn audit_all(packages: &[&BuiltPackage], catalog: &Catalog) -> Result<()> {
+    for built in packages {
+        let name = &built.manifest.name;
+        let _bar = term::busy("Auditing", name);
+        let report = audit(&built.archive, catalog, |_| {})?;
+        findings::refuse(name, &report.findings)?;
+    }
+    Ok(())
 }
 
 /// Refuses if one of these packages lists a chip that has too little evidence and is not experimental.
@@ -80,30 +80,36 @@ pub fn enough_evidence(
     catalog: &Catalog,
 ) -> Result<()> {
     let names: BTreeSet<&String> = packages.iter().map(|built| &built.manifest.name).collect();
-    let released = entries.iter().filter(|entry| names.contains(&entry.name));
-    let short = |entry: &PackageEntry| {
-        let chips = entry.archs.iter().filter(|arch| !arch.is_ptx() && !catalog.is_generic(arch));
-        let short = chips.filter(|arch| entry.level_for(Some(arch)) < minimum);
-        let short = join(short.map(|arch| format!("{arch} ({})", entry.level_for(Some(arch)))));
-        let help = "run `fatship smoke` on such a card, accept an owner's report, or list the arch under `evidence.experimental` and build again";
-        (!short.is_empty()).then(|| {
-            Problem::new(format!("{} is below `{minimum}` for {short}", entry.name)).help(help)
-        })
-    };
-    Problems::check(released.filter_map(short).collect())
+    let mut problems = Vec::new();
+    for entry in entries.iter().filter(|entry| names.contains(&entry.name)) {
+        let mut below_minimum = Vec::new();
+        for chip in entry.archs.iter().filter(|arch| !arch.is_ptx() && !catalog.is_generic(arch)) {
+            let level = entry.level_for(Some(chip));
+            if level < minimum {
+                below_minimum.push(format!("{chip} ({level})"));
+            }
+        }
+        if !below_minimum.is_empty() {
+            let message =
+                format!("{} is below `{minimum}` for {}", entry.name, join(below_minimum));
+            let help = "run `fatship smoke` on such a card, accept an owner's report, or list the arch under `evidence.experimental` and build again";
+            problems.push(Problem::new(message).help(help));
+        }
+    }
+    Problems::check(problems)
 }
 
-/// Says which archs this release promotes, and which it takes from users who have not opted in.
-pub fn announce_trials(site: &Site, entries: &[PackageEntry]) {
+/// Prints which experimental archs this release promotes, and which archs it makes experimental.
+pub fn announce_experimental_changes(site: &Site, entries: &[PackageEntry]) {
     let before = site.newest().map(|live| live.feed.entries()).unwrap_or_default();
     let before: HashMap<&String, &PackageEntry> =
         before.iter().map(|old| (&old.name, old)).collect();
     for entry in entries {
         for (arch, trial) in &entry.experimental {
             let old = before.get(&entry.name).filter(|old| old.code.contains_key(arch));
-            let was_picked = old
+            let was_picked_by_default = old
                 .is_some_and(|old| old.experimental.get(arch).is_none_or(|trial| trial.promoted));
-            match (was_picked, trial.promoted) {
+            match (was_picked_by_default, trial.promoted) {
                 (false, true) => term::step("Promoted", format_args!("{arch} in {}", entry.name)),
                 (true, false) => term::warn(format_args!(
                     "{arch} in {} is now picked only with --experimental",

@@ -9,8 +9,8 @@ use fatship_feed_gen::release::{SecretKey, strata};
 use crate::term::Problem;
 use crate::util::files;
 
-const KEY: &str = "FATSHIP_KEY";
-const PASSWORD: &str = "FATSHIP_KEY_PASSWORD";
+const KEY_VARIABLE: &str = "FATSHIP_KEY";
+const PASSWORD_VARIABLE: &str = "FATSHIP_KEY_PASSWORD";
 
 /// Which sort of key to make.
 #[derive(Clone, Copy)]
@@ -74,12 +74,13 @@ fn keep_from_git(dir: &Path, name: &str) -> io::Result<()> {
     writeln!(file, "{gap}{line}")
 }
 
-fn password(prompt: &str, otherwise: &str) -> io::Result<String> {
-    match std::env::var(PASSWORD).ok().filter(|password| !password.is_empty()) {
+/// Takes the password from the environment, or asks for it. `more_help` ends the error if neither works.
+fn password(prompt: &str, more_help: &str) -> io::Result<String> {
+    match std::env::var(PASSWORD_VARIABLE).ok().filter(|password| !password.is_empty()) {
         Some(password) => Ok(password),
         None if io::stdin().is_terminal() => rpassword::prompt_password(prompt),
         None => Err(io::Error::other(format!(
-            "a key needs a password, and there is no terminal to ask on; set {PASSWORD}{otherwise}"
+            "a key needs a password, and there is no terminal to ask on; set {PASSWORD_VARIABLE}{more_help}"
         ))),
     }
 }
@@ -95,41 +96,41 @@ fn new_password() -> Result<String> {
     Ok(first)
 }
 
-/// A secret's name for messages, and its text.
-fn secret(argument: &Path) -> Result<(String, String)> {
+/// Reads a secret key from a file or from `env:NAME`. Returns its name for messages, and its text.
+fn read_secret(argument: &Path) -> Result<(String, String)> {
     let name = argument.display().to_string();
-    let text = match name
-        .strip_prefix("env:")
-        .filter(|variable| variable.len() < 100 && !variable.contains(['\n', '{']))
+    // The argument may be the key itself by mistake, which no message may then quote.
+    let has_key_characters = name.contains(['\n', '{']);
+    let text = if let Some(variable) = name.strip_prefix("env:")
+        && variable.len() < 100
+        && !has_key_characters
     {
-        Some(variable) => {
-            crate::util::process::withhold(variable);
-            let missing = || {
-                Problem::new(format!("the variable {variable} is not set"))
-                    .help("put a secret key's content in it, or pass --key FILE")
-            };
-            std::env::var(variable)
-                .ok()
-                .filter(|text| !text.trim().is_empty())
-                .ok_or_else(missing)?
-        }
-        // Such an argument may be the key itself, so it is not quoted.
-        None if !argument.exists() && (name.len() > 200 || name.contains(['\n', '{'])) => {
-            return Err(Problem::new("a key is to be given as a file, not as text")
-                .help(format!("in CI, put it in {KEY}"))
-                .into());
-        }
-        None => files::read_text(argument, fatship_feed_gen::MAX_KEY_FILE)?,
+        read_secret_variable(variable)?
+    } else if !argument.exists() && (name.len() > 200 || has_key_characters) {
+        let problem = Problem::new("a key is to be given as a file, not as text");
+        return Err(problem.help(format!("in CI, put it in {KEY_VARIABLE}")).into());
+    } else {
+        files::read_text(argument, fatship_feed_gen::MAX_KEY_FILE)?
     };
     Ok((name, text))
 }
 
+/// Reads a variable that holds a secret key, and hides it from child processes.
+fn read_secret_variable(variable: &str) -> Result<String, Problem> {
+    crate::util::process::withhold(variable);
+    match std::env::var(variable) {
+        Ok(text) if !text.trim().is_empty() => Ok(text),
+        _ => Err(Problem::new(format!("the variable {variable} is not set"))
+            .help("put a secret key's content in it, or pass --key FILE")),
+    }
+}
+
 /// Opens each key, and proves that it signs. With none, it takes the one in `FATSHIP_KEY`.
 pub fn load(arguments: &[PathBuf]) -> Result<Vec<SecretKey>> {
-    let default = [PathBuf::from(format!("env:{KEY}"))];
+    let default = [PathBuf::from(format!("env:{KEY_VARIABLE}"))];
     let mut keys: Vec<SecretKey> = Vec::new();
     for argument in if arguments.is_empty() { &default } else { arguments } {
-        let (name, text) = secret(argument)?;
+        let (name, text) = read_secret(argument)?;
         let key =
             SecretKey::parse(&name, &text, || password(&format!("Password for {name}: "), ""))?;
         if keys.iter().all(|known| known.public() != key.public()) {
@@ -140,6 +141,6 @@ pub fn load(arguments: &[PathBuf]) -> Result<Vec<SecretKey>> {
 }
 
 pub fn load_strata(argument: &Path) -> Result<strata::Key> {
-    let (name, text) = secret(argument)?;
+    let (name, text) = read_secret(argument)?;
     Ok(strata::Key::parse(&name, &text)?)
 }

@@ -21,6 +21,7 @@ const BUILT_IN: &str = include_str!("../../templates/release-notes.tera");
 const MAX_TEMPLATE: u64 = 1 << 20;
 const MAX_CHARACTERS: usize = 125_000;
 
+/// The template for release notes, with the catalog that names the cards in them.
 pub struct Notes {
     template: Template,
     catalog: Catalog,
@@ -44,10 +45,13 @@ impl Notes {
         repository: &str,
         repository_url: &str,
     ) -> Result<String> {
-        let (feed, previous) = (&staged.signed.feed, staged.previous.as_ref());
-        let (mut entries, before) =
-            (feed.entries(), previous.map(Feed::entries).unwrap_or_default());
+        let feed = &staged.signed.feed;
+        let previous = staged.previous.as_ref();
+        let before = previous.map(Feed::entries).unwrap_or_default();
+        let mut entries = feed.entries();
         entries.sort_by(|a, b| a.name.cmp(&b.name));
+        let packages: Vec<Value> =
+            entries.iter().map(|entry| package_values(entry, &self.catalog)).collect();
         let text = self.template.render(&json!({
             "product": feed.product,
             "version": feed.version,
@@ -58,7 +62,7 @@ impl Notes {
             "repository_url": repository_url,
             "keys": feed.keys.trusted,
             "changes": changes(feed, previous, &entries, &before, &self.catalog),
-            "packages": entries.iter().map(|entry| package(entry, &self.catalog)).collect::<Vec<_>>(),
+            "packages": packages,
         }))?;
         if text.chars().count() > MAX_CHARACTERS {
             let problem = Problem::new(format!(
@@ -71,7 +75,10 @@ impl Notes {
 }
 
 /// The chips that a package has code for.
-fn served<'a>(entry: &PackageEntry, catalog: &'a Catalog) -> impl Iterator<Item = &'a ArchInfo> {
+fn served_chips<'a>(
+    entry: &PackageEntry,
+    catalog: &'a Catalog,
+) -> impl Iterator<Item = &'a ArchInfo> {
     let runs = move |info: &&ArchInfo| {
         entry.images.iter().any(|image| catalog.runs(image, &info.name.clone().into()).is_ok())
     };
@@ -82,31 +89,36 @@ fn served<'a>(entry: &PackageEntry, catalog: &'a Catalog) -> impl Iterator<Item 
         .filter(runs)
 }
 
-fn package(entry: &PackageEntry, catalog: &Catalog) -> Value {
-    let series: BTreeSet<&String> =
-        served(entry, catalog).flat_map(|info| info.cards.keys()).collect();
-    // A series stands for its cards only if all of them are served.
-    let cards = series.into_iter().flat_map(|series| {
+/// The cards that a package serves. A series stands for its cards if all of them are served.
+fn served_cards(entry: &PackageEntry, catalog: &Catalog) -> Vec<String> {
+    let chips: Vec<&ArchInfo> = served_chips(entry, catalog).collect();
+    let all_series: BTreeSet<&String> = chips.iter().flat_map(|info| info.cards.keys()).collect();
+    let mut cards = Vec::new();
+    for series in all_series {
         let members = catalog.archs().iter().filter_map(|info| info.cards.get(series)).flatten();
-        let ours: Vec<String> = served(entry, catalog)
-            .filter_map(|info| info.cards.get(series))
-            .flatten()
-            .cloned()
-            .collect();
-        if ours.len() > 1 && ours.len() == members.count() {
-            vec![format!("{series} series")]
+        let served: Vec<&String> =
+            chips.iter().filter_map(|info| info.cards.get(series)).flatten().collect();
+        if served.len() > 1 && served.len() == members.count() {
+            cards.push(format!("{series} series"));
         } else {
-            ours
+            cards.extend(served.into_iter().cloned());
         }
-    });
+    }
+    cards
+}
+
+/// What the template is told of one package.
+fn package_values(entry: &PackageEntry, catalog: &Catalog) -> Value {
+    let unpromoted = entry.experimental.iter().filter(|(_, trial)| !trial.promoted);
+    let experimental: Vec<_> = unpromoted.map(|(arch, _)| arch).collect();
     json!({
         "name": entry.name,
         "platform": entry.platform,
         "backend": entry.backend,
         "revision": entry.revision,
         "archs": entry.archs,
-        "experimental": entry.experimental.iter().filter(|(_, trial)| !trial.promoted).map(|(arch, _)| arch).collect::<Vec<_>>(),
-        "cards": cards.collect::<Vec<_>>(),
+        "experimental": experimental,
+        "cards": served_cards(entry, catalog),
         "driver": entry.images.iter().filter_map(|image| image.min_driver.as_ref()).min(),
         "evidence": entry.evidence,
         "url": entry.url,
@@ -124,53 +136,83 @@ fn changes(
     catalog: &Catalog,
 ) -> Vec<String> {
     let Some(previous) = previous else { return vec!["This is the first release.".into()] };
-    let withdrawn = feed.withdrawn.iter().filter(|bad| !previous.withdrawn.contains(bad));
-    let mut changes: Vec<String> = withdrawn
-        .map(|bad| format!("Version {} is withdrawn: {}", bad.version, bad.reason))
-        .collect();
+    let mut changes = Vec::new();
+    for withdrawn in &feed.withdrawn {
+        if !previous.withdrawn.contains(withdrawn) {
+            changes
+                .push(format!("Version {} is withdrawn: {}", withdrawn.version, withdrawn.reason));
+        }
+    }
     if let (Some(new), Some(old)) = (&feed.version, &previous.version)
         && new != old
     {
         changes.push(format!("Version {new} replaces {old}."));
     }
+    changes.extend(package_changes(entries, before));
+    changes.extend(coverage_changes(entries, before, catalog));
+    if feed.keys != previous.keys {
+        changes.push("The signing keys have changed.".into());
+    }
+    if changes.is_empty() {
+        changes.push("The feed is signed again. No package has changed.".into());
+    }
+    changes
+}
+
+/// A sentence for each package that is new, rebuilt, newly tested or gone.
+fn package_changes(entries: &[PackageEntry], before: &[PackageEntry]) -> Vec<String> {
+    let mut changes = Vec::new();
     for entry in entries {
         let name = &entry.name;
-        changes.extend(match before.iter().find(|old| old.name == *name) {
-            None => Some(format!("{name} is new.")),
-            Some(old) if old.version != entry.version => None,
+        match before.iter().find(|old| old.name == *name) {
+            None => changes.push(format!("{name} is new.")),
+            // One sentence on the new version stands for all its packages.
+            Some(old) if old.version != entry.version => {}
             Some(old) if old.sha256 != entry.sha256 => {
-                Some(format!("{name} is rebuilt, as revision {}.", entry.revision))
+                changes.push(format!("{name} is rebuilt, as revision {}.", entry.revision));
             }
-            Some(old) => {
-                (old.evidence != entry.evidence).then(|| format!("{name} has new test results."))
+            Some(old) if old.evidence != entry.evidence => {
+                changes.push(format!("{name} has new test results."));
             }
-        });
+            Some(_) => {}
+        }
     }
-    let gone = before.iter().filter(|old| entries.iter().all(|entry| entry.name != old.name));
-    changes.extend(gone.map(|old| format!("{} is gone.", old.name)));
+    for old in before {
+        if entries.iter().all(|entry| entry.name != old.name) {
+            changes.push(format!("{} is gone.", old.name));
+        }
+    }
+    changes
+}
 
+/// For each platform, a sentence on the cards that have gained a package, and one on those that lost theirs.
+fn coverage_changes(
+    entries: &[PackageEntry],
+    before: &[PackageEntry],
+    catalog: &Catalog,
+) -> Vec<String> {
+    let mut changes = Vec::new();
     let platforms: BTreeSet<Platform> =
         entries.iter().chain(before).map(|entry| entry.platform).collect();
     for platform in platforms {
-        let cards = |entries: &[PackageEntry]| -> BTreeSet<&str> {
+        let covered_by = |entries: &[PackageEntry]| -> BTreeSet<&str> {
             entries
                 .iter()
                 .filter(|entry| entry.platform == platform)
-                .flat_map(|entry| served(entry, catalog))
+                .flat_map(|entry| served_chips(entry, catalog))
                 .flat_map(ArchInfo::card_names)
                 .collect()
         };
-        let (now, then) = (cards(entries), cards(before));
-        for (verb, cards) in [("Now", &now - &then), ("No longer", &then - &now)] {
-            changes.extend(
-                (!cards.is_empty())
-                    .then(|| format!("{verb} covered on {platform}: {}.", join(cards))),
-            );
+        let covered_now = covered_by(entries);
+        let covered_before = covered_by(before);
+        let gained = &covered_now - &covered_before;
+        if !gained.is_empty() {
+            changes.push(format!("Now covered on {platform}: {}.", join(gained)));
         }
-    }
-    changes.extend((feed.keys != previous.keys).then(|| "The signing keys have changed.".into()));
-    if changes.is_empty() {
-        changes.push("The feed is signed again. No package has changed.".into());
+        let lost = &covered_before - &covered_now;
+        if !lost.is_empty() {
+            changes.push(format!("No longer covered on {platform}: {}.", join(lost)));
+        }
     }
     changes
 }

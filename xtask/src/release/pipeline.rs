@@ -33,19 +33,21 @@ pub enum Packages<'a> {
     Archives(Vec<PathBuf>, Option<&'a Project>),
 }
 
+/// The result of a whole release, as `--json` prints it.
 #[derive(Serialize)]
 pub struct Released {
     #[serde(flatten)]
     staged: Staged,
     #[serde(flatten)]
     pub sent: Sent,
-    /// The units of the build, if there was one.
+    /// How many units the build compiled, if there was a build.
     compiled: Option<usize>,
+    /// How many units it took from the cache.
     cached: Option<usize>,
 }
 
 impl<'a> Request<'a> {
-    /// A wrong key, token or file is found here, and not after an hour of compiling.
+    /// Opens the keys and connects first, so that a wrong key, token or file fails before a long build.
     fn open(&self) -> Result<Stager<'a>> {
         Stager::new(self.changes, self.destination, self.project_dir, self.matrix)
     }
@@ -74,10 +76,14 @@ pub fn run(
     let was_built = built.is_some();
     let packages = archives::open(&archives)?;
     // A build may skip what this machine cannot make, which `--add` can bring later.
-    if let Some(project) = project.filter(|_| !was_built || request.destination.is_tagged()) {
+    let must_be_complete = !was_built || request.destination.is_tagged();
+    if must_be_complete && let Some(project) = project {
         checks::complete(&project.plan()?, &packages)?;
     }
-    if let Some(first) = archives.first().filter(|_| was_built && !dry_run) {
+    if was_built
+        && !dry_run
+        && let Some(first) = archives.first()
+    {
         release::sign_archives(&first.with_file_name(""), &archives, &stager.keys)?;
     }
 

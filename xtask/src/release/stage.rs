@@ -1,4 +1,4 @@
-//! Turns packages and changes into a signed release in an outbox.
+//! Turns packages and changes into a signed release in an outbox: a folder that is then published.
 
 use std::path::Path;
 use std::time::Duration;
@@ -20,9 +20,13 @@ use crate::matrix::Matrix;
 use crate::term;
 use crate::term::{Problem, Problems};
 
+const DEFAULT_LIFETIME_DAYS: u32 = 90;
+const SECONDS_PER_DAY: u64 = 86_400;
+
+/// The feed that clients get once the release is published.
 #[derive(Serialize)]
 pub struct Staged {
-    /// False if the published feed already says it all.
+    /// False if the published feed needs no change, in which case nothing was staged.
     pub changed: bool,
     pub sequence: u64,
     version: Option<String>,
@@ -32,7 +36,20 @@ pub struct Staged {
     pub feed: Feed,
 }
 
-/// The keys, opened and checked against the published feed.
+impl Staged {
+    fn new(feed: &Feed, changed: bool) -> Self {
+        Self {
+            changed,
+            sequence: feed.sequence,
+            version: feed.version.clone(),
+            expires_at: feed.expires_at,
+            packages: feed.entries(),
+            feed: feed.clone(),
+        }
+    }
+}
+
+/// Drafts, checks and signs a release. It holds the open keys and a connection to the destination.
 pub struct Stager<'a> {
     changes: &'a Changes,
     pub keys: Vec<SecretKey>,
@@ -45,6 +62,8 @@ pub struct Stager<'a> {
 }
 
 impl<'a> Stager<'a> {
+    /// Opens the keys, connects, and checks the changes against the published feed.
+    ///
     /// `project` is the matrix's folder, which may be known although the matrix is not needed.
     pub fn new(
         changes: &'a Changes,
@@ -99,8 +118,11 @@ impl<'a> Stager<'a> {
         Ok(())
     }
 
+    /// Drafts the next feed with the changes that need no package: keys, sequence and withdrawal.
     fn draft<'s>(&self, site: &'s Site) -> Result<Draft<'s>> {
-        if let Some(live) = site.newest().filter(|_| !self.changes.forget_reports) {
+        if !self.changes.forget_reports
+            && let Some(live) = site.newest()
+        {
             reports::check_none_is_lost(&live.feed, &self.reports)?;
         }
         let mut draft = Draft::new(site, self.changes.channel.as_deref(), &self.keys)?;
@@ -109,9 +131,7 @@ impl<'a> Stager<'a> {
             draft.add_key(&PublicKey::load(key)?)?;
         }
         for key in &self.changes.retire_keys {
-            let id =
-                key.to_str().filter(|_| !key.exists()).and_then(|text| text.parse::<KeyId>().ok());
-            draft.retire_key(id.map_or_else(|| PublicKey::load(key).map(|key| key.id()), Ok)?)?;
+            draft.retire_key(key_id(key)?)?;
         }
         if let Some(withdrawal) = &self.changes.withdraw {
             draft.withdraw(&withdrawal.version, &withdrawal.reason)?;
@@ -121,35 +141,40 @@ impl<'a> Stager<'a> {
 
     /// Refuses what can be known to fail before the packages of these names are built.
     pub fn check_ahead(&self, product: &Product, names: &[String]) -> Result<()> {
-        self.strata.iter().try_for_each(|_| strata::check_version(&product.version))?;
+        if self.strata.is_some() {
+            strata::check_version(&product.version)?;
+        }
         let site = self.site()?;
         let draft = self.draft(&site)?;
         draft.check_version(&product.name, &product.version, self.changes.add)?;
         Ok(draft.check_names(&product.version, names, self.changes.add)?)
     }
 
-    /// The next feed, if it passes every check.
-    fn decide<'s>(
+    /// Drafts the next feed with its packages and evidence, and runs every check on it.
+    fn checked_draft<'s>(
         &self,
         site: &'s Site,
         packages: &'s [BuiltPackage],
-        audited: bool,
+        is_audited: bool,
     ) -> Result<Draft<'s>> {
-        let (changes, catalog) = (self.changes, self.catalog());
+        let changes = self.changes;
+        let catalog = self.catalog();
         let mut draft = self.draft(site)?;
         if !packages.is_empty() {
             draft.release(packages, changes.add)?;
         }
         draft.update_evidence(&self.reports, catalog)?;
-        let in_matrix = self.matrix.and_then(|matrix| matrix.evidence.minimum);
-        if let Some(minimum) = changes.min_evidence.or(in_matrix) {
+        let matrix_minimum = self.matrix.and_then(|matrix| matrix.evidence.minimum);
+        if let Some(minimum) = changes.min_evidence.or(matrix_minimum) {
             checks::enough_evidence(&draft.entries(), packages, minimum, catalog)?;
         }
-        checks::announce_trials(site, &draft.entries());
+        checks::announce_experimental_changes(site, &draft.entries());
         if self.destination.is_tagged() {
-            let new = checks::new_ones(packages, site);
-            checks::one_commit(&new)?;
-            checks::audited(if audited { &[] } else { &new }, catalog)?;
+            let unpublished = checks::unpublished(packages, site);
+            checks::one_commit(&unpublished)?;
+            if !is_audited {
+                checks::audit_all(&unpublished, catalog)?;
+            }
         }
         for file in &changes.attach {
             if !draft.attach(file)? {
@@ -167,70 +192,65 @@ impl<'a> Stager<'a> {
             };
             Problems::check(drops.iter().map(problem).collect())?;
         }
-        drops.iter().for_each(|lost| term::warn(format_args!("the feed no longer covers {lost}")));
+        for lost in &drops {
+            term::warn(format_args!("the feed no longer covers {lost}"));
+        }
         Ok(draft)
     }
 
-    /// `audited` says that this run has built the packages.
-    pub fn stage(&self, packages: &[BuiltPackage], audited: bool, outbox: &Path) -> Result<Staged> {
-        let (site, changes) = (self.site()?, self.changes);
-        let draft = self.decide(&site, packages, audited)?;
+    /// Writes the signed release into `outbox`, unless the published feed needs no change.
+    ///
+    /// `is_audited` says that this run has built the packages, and so has audited them already.
+    pub fn stage(
+        &self,
+        packages: &[BuiltPackage],
+        is_audited: bool,
+        outbox: &Path,
+    ) -> Result<Staged> {
+        let site = self.site()?;
+        let draft = self.checked_draft(&site, packages, is_audited)?;
         let outbox = Outbox::create(outbox)?;
-        let staged = |feed: &Feed, changed| Staged {
-            changed,
-            sequence: feed.sequence,
-            version: feed.version.clone(),
-            expires_at: feed.expires_at,
-            packages: feed.entries(),
-            feed: feed.clone(),
-        };
         let now = Timestamp::now();
-        let asked = changes.renew
-            || changes.lifetime_days.is_some()
-            || changes.strata_sequence.is_some()
-            || (self.strata.is_some() && !strata::is_published(&site));
-        if let Some(live) =
-            site.newest().filter(|live| !draft.is_changed() && !asked && live.feed.expires_at > now)
+        let needs_new_feed = self.is_new_feed_requested(&site) || draft.is_changed();
+        if !needs_new_feed
+            && let Some(live) = site.newest()
+            && live.feed.expires_at > now
         {
             term::step(
                 "Unchanged",
                 format_args!("feed {} already has all this", live.feed.sequence),
             );
-            return Ok(staged(&live.feed, false));
+            return Ok(Staged::new(&live.feed, false));
         }
-        let lifetime = Duration::from_secs(u64::from(changes.lifetime_days.unwrap_or(90)) * 86_400);
+        let days = self.changes.lifetime_days.unwrap_or(DEFAULT_LIFETIME_DAYS);
+        let lifetime = Duration::from_secs(u64::from(days) * SECONDS_PER_DAY);
         let feed = draft.finish(&outbox, &self.keys, now, lifetime.try_into()?)?;
         if let Some(key) = &self.strata {
-            for name in strata::write(
-                &feed,
-                &site,
-                &outbox,
-                key,
-                changes.strata_sequence.unwrap_or(0),
-                changes.allows_drop(!packages.is_empty()),
-            )? {
+            let lowest_sequence = self.changes.strata_sequence.unwrap_or(0);
+            let allows_drop = self.changes.allows_drop(!packages.is_empty());
+            let left_out = strata::write(&feed, &site, &outbox, key, lowest_sequence, allows_drop)?;
+            for name in left_out {
                 term::warn(format_args!("Strata's format cannot hold {name}"));
             }
         }
         self.write_support(&feed, &site, &outbox)?;
         outbox.close(&feed)?;
-        let version = feed.version.as_deref().unwrap_or("no version");
-        term::step(
-            "Signed",
-            format_args!(
-                "feed {}: {} {version}, {}, until {:.0}",
-                feed.sequence,
-                feed.product,
-                term::count(feed.package_count(), "package"),
-                feed.expires_at
-            ),
-        );
-        Ok(staged(&feed, true))
+        announce_signed(&feed);
+        Ok(Staged::new(&feed, true))
+    }
+
+    /// Whether the user has asked for something that takes a new feed even if no package has changed.
+    fn is_new_feed_requested(&self, site: &Site) -> bool {
+        self.changes.renew
+            || self.changes.lifetime_days.is_some()
+            || self.changes.strata_sequence.is_some()
+            || (self.strata.is_some() && !strata::is_published(site))
     }
 
     fn write_support(&self, feed: &Feed, site: &Site, outbox: &Outbox) -> Result<()> {
         let page = support::render(feed, &self.reports, "", self.catalog())?;
-        // Under tags each feed has a place of its own. In a folder, no published file may change.
+        // A tagged release has a place of its own. In a folder no published file may change, so
+        // each feed's page has the feed's number in its name.
         let stem = if self.destination.is_tagged() {
             "support".into()
         } else {
@@ -243,4 +263,25 @@ impl<'a> Stager<'a> {
         }
         Ok(())
     }
+}
+
+/// The id that an argument gives, either as such or as a public key.
+fn key_id(argument: &Path) -> Result<KeyId> {
+    if !argument.exists()
+        && let Some(text) = argument.to_str()
+        && let Ok(id) = text.parse()
+    {
+        return Ok(id);
+    }
+    Ok(PublicKey::load(argument)?.id())
+}
+
+fn announce_signed(feed: &Feed) {
+    let Feed { sequence, product, expires_at, .. } = feed;
+    let version = feed.version.as_deref().unwrap_or("no version");
+    let packages = term::count(feed.package_count(), "package");
+    term::step(
+        "Signed",
+        format_args!("feed {sequence}: {product} {version}, {packages}, until {expires_at:.0}"),
+    );
 }

@@ -9,8 +9,8 @@ use fatship_packaging::{Digest, Package};
 use crate::term;
 use crate::util::files;
 
-/// From this many days before its end, a feed is warned about.
-const EXPIRY_WARNING: i64 = 14;
+/// A feed that expires in fewer days than this gets a warning.
+const EXPIRY_WARNING_DAYS: i64 = 14;
 
 /// Checks a feed's folder, a folder with a `SHA256SUMS`, or one signed file. Returns what it checked.
 pub fn run(path: &Path, keys: &[PathBuf]) -> Result<Vec<String>> {
@@ -19,21 +19,22 @@ pub fn run(path: &Path, keys: &[PathBuf]) -> Result<Vec<String>> {
         trust.add_keys([PublicKey::load(key)?]);
     }
     if path.join(Pointer::FILE).exists() {
-        feed(path, &mut trust)
+        verify_feed(path, &mut trust)
     } else if path.is_dir() {
-        file(&path.join("SHA256SUMS"), &trust)
+        verify_file(&path.join("SHA256SUMS"), &trust)
     } else {
-        file(path, &trust)
+        verify_file(path, &trust)
     }
 }
 
-/// The newest feed as a client sees it, and every package in it.
-fn feed(dir: &Path, trust: &mut Trust) -> Result<Vec<String>> {
-    let (folder, now) = (Folder(dir.to_owned()), Timestamp::now());
+/// Verifies the newest feed as a client would, and then every package in it.
+fn verify_feed(dir: &Path, trust: &mut Trust) -> Result<Vec<String>> {
+    let folder = Folder(dir.to_owned());
+    let now = Timestamp::now();
     let channel = trust.clone().newest_of_any_age(&folder, None)?.feed.channel;
     let feed = trust.newest(&folder, &channel, now)?.feed;
     let days = (feed.expires_at.as_second() - now.as_second()) / 86_400;
-    if days < EXPIRY_WARNING {
+    if days < EXPIRY_WARNING_DAYS {
         term::warn(format_args!(
             "the feed expires at {:.0}, in under {} days; renew it with `fatship release --renew`",
             feed.expires_at,
@@ -44,7 +45,7 @@ fn feed(dir: &Path, trust: &mut Trust) -> Result<Vec<String>> {
     let bar = term::bar("Verifying", feed.package_count() as u64, "{pos}/{len}");
     for entry in bar.wrap_iter(feed.entries().into_iter()) {
         let path = dir.join(&entry.url);
-        has_hash(&path, entry.sha256)?;
+        check_hash(&path, entry.sha256)?;
         ensure!(
             Package::open(&path)?.manifest_sha256() == entry.manifest_sha256,
             "{} has another manifest than the feed gives",
@@ -55,9 +56,10 @@ fn feed(dir: &Path, trust: &mut Trust) -> Result<Vec<String>> {
     Ok(verified)
 }
 
-/// A signed file; for a list of hashes, also the files in it.
-fn file(path: &Path, trust: &Trust) -> Result<Vec<String>> {
-    let (dir, name) = (path.with_file_name(""), files::name_of(path));
+/// Verifies a file's signature. If it is a list of hashes, this also verifies the listed files.
+fn verify_file(path: &Path, trust: &Trust) -> Result<Vec<String>> {
+    let dir = path.with_file_name("");
+    let name = files::name_of(path);
     trust.check_signature(&Folder(dir.clone()), &name, fs_err::File::open(path)?)?;
     let sums = if name.starts_with("SHA256SUMS") {
         files::read_text(path, 16 << 20)?
@@ -67,13 +69,13 @@ fn file(path: &Path, trust: &Trust) -> Result<Vec<String>> {
     let mut verified = vec![name];
     for (hash, listed) in sums.lines().filter_map(|line| line.split_once(' ')) {
         let listed = listed.trim_start_matches([' ', '*']);
-        has_hash(&dir.join(listed), hash.parse().map_err(anyhow::Error::msg)?)?;
+        check_hash(&dir.join(listed), hash.parse().map_err(anyhow::Error::msg)?)?;
         verified.push(listed.to_owned());
     }
     Ok(verified)
 }
 
-fn has_hash(path: &Path, hash: Digest) -> Result<()> {
+fn check_hash(path: &Path, hash: Digest) -> Result<()> {
     ensure!(
         Digest::of_file(path)? == hash,
         "{} does not have the hash that was signed; do not use it",

@@ -16,11 +16,11 @@ use crate::release::notes::Notes;
 #[cfg_attr(not(feature = "github"), expect(dead_code, reason = "only GitHub is a server"))]
 pub struct RetryPolicy {
     pub retries: u32,
-    /// How long a request may move no byte.
+    /// How long a request may go without sending or receiving a byte.
     pub stall_timeout: Duration,
 }
 
-/// A place to publish to, of which nothing has been asked yet.
+/// A place to publish to. Only [`Self::connect`] makes a request.
 pub trait Destination {
     /// Refuses files that it would not take: `archives`, which fatship names, and `others`.
     fn check_files(&self, _archives: &[PathBuf], _others: &[PathBuf]) -> Result<()> {
@@ -41,12 +41,12 @@ pub trait Destination {
     fn connect(&self, with_history: bool) -> Result<Box<dyn Connection>>;
 }
 
-/// A destination, with what it had when it was read.
+/// A connected destination, with what was published there when it was read.
 pub trait Connection {
     /// What is published, checked against these keys.
     fn site(&self, keys: &[SecretKey], trusted: &[PublicKey]) -> Result<Site>;
 
-    /// Keeps this machine's other publishers away, where the destination does not do that itself.
+    /// Locks out other publishers on the same machine, where the destination does not do that itself.
     fn lock(&self) -> Result<Option<File>> {
         Ok(None)
     }
@@ -63,6 +63,7 @@ pub trait Connection {
     }
 }
 
+/// What publishing did, or what a dry run would have done.
 #[derive(Default, Serialize)]
 pub struct Sent {
     /// The files that were sent.

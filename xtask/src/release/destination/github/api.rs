@@ -28,24 +28,29 @@ use crate::release::destination::interface::RetryPolicy;
 use crate::term;
 use crate::term::Problem;
 
-const TOKENS: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
-const MAX_ANSWER: u64 = 128 << 20;
+const TOKEN_VARIABLES: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
+const MAX_ANSWER_BYTES: u64 = 128 << 20;
 /// GitHub lists no more than 1,000 releases, and a release has no more assets.
 const MAX_PAGES: usize = 10;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
+/// The longest wait for a rate limit.
 const MAX_WAIT: Duration = Duration::from_secs(15 * 60);
+/// How many times one request may wait for a rate limit.
 const MAX_WAITS: u32 = 5;
 
+/// What a request sends.
 pub enum Body<'a> {
     None,
-    /// None, and the answer is to be a file's bytes.
+    /// No body, and the request asks for an asset's bytes instead of JSON.
     Download,
     Json(&'a Value),
     File(&'a Path, &'a indicatif::ProgressBar),
 }
 
+/// A blocking client for GitHub's API.
 pub struct Api {
-    /// octocrab would put its path before an upload's too, which breaks an Enterprise server.
+    /// The API's address. octocrab is not given it, because it would also put the address's path
+    /// before that of an upload, which breaks an Enterprise server.
     base: String,
     client: Octocrab,
     runtime: tokio::runtime::Runtime,
@@ -54,29 +59,11 @@ pub struct Api {
 
 impl Api {
     pub fn connect(policy: RetryPolicy) -> Result<Self> {
-        let variable = |name: &str| {
-            std::env::var(name)
-                .ok()
-                .map(|text| text.trim().to_owned())
-                .filter(|text| !text.is_empty())
-        };
-        TOKENS.into_iter().for_each(crate::util::process::withhold);
-        let token = TOKENS
-            .into_iter()
-            .find_map(variable)
-            .and_then(|token| HeaderValue::try_from(format!("Bearer {token}")).ok());
-        let token = token.ok_or_else(|| {
-            Problem::new("GITHUB_TOKEN does not hold a token")
-                .help("set it to one that may write the repository's contents, such as `gh auth token` prints")
-        })?;
-        let base = variable("GITHUB_API_URL").unwrap_or("https://api.github.com".into());
-        let wrong =
-            || Problem::new("GITHUB_API_URL is not an address such as https://api.github.com");
-        let base: http::Uri =
-            base.parse().ok().filter(|uri: &http::Uri| uri.scheme().is_some()).ok_or_else(wrong)?;
+        let token = authorization()?;
+        let base = api_address()?;
 
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let _inside = runtime.enter();
+        let _runtime_guard = runtime.enter();
         let _ = crate::util::http::tls_provider().install_default();
         let uploads = base.to_string().replacen("://api.", "://uploads.", 1).parse()?;
         let headers = vec![(USER_AGENT, HeaderValue::from_static(crate::util::http::USER_AGENT))];
@@ -95,18 +82,12 @@ impl Api {
         })
     }
 
-    /// Repeats a step while it fails in a way that may pass. A step must look before it acts.
+    /// Repeats a step while it fails with a transient error. The step must be safe to repeat.
     pub fn retry<T>(&self, mut step: impl FnMut() -> Result<T>) -> Result<T> {
         let mut failures = 0;
         loop {
             let error = match step() {
-                Err(error)
-                    if error
-                        .downcast_ref::<Failure>()
-                        .is_some_and(|failure| failure.is_transient) =>
-                {
-                    error
-                }
+                Err(error) if is_transient(&error) => error,
                 result => return result,
             };
             if failures == self.policy.retries {
@@ -131,6 +112,7 @@ impl Api {
         }
     }
 
+    /// Reads every page of a list.
     pub fn list<T: DeserializeOwned>(&self, route: &str) -> Result<Vec<T>> {
         let mut all = Vec::new();
         for page in 1..=MAX_PAGES {
@@ -145,7 +127,8 @@ impl Api {
     }
 
     pub fn delete(&self, route: &str) -> Result<()> {
-        match self.send(Method::DELETE, route, &Body::None, &mut std::io::sink(), MAX_ANSWER) {
+        match self.send(Method::DELETE, route, &Body::None, &mut std::io::sink(), MAX_ANSWER_BYTES)
+        {
             Err(error) if Failure::status_of(&error) != Some(404) => Err(error),
             _ => Ok(()),
         }
@@ -158,7 +141,7 @@ impl Api {
         body: &Body,
     ) -> Result<(T, HeaderMap)> {
         let mut bytes = Vec::new();
-        let headers = self.send(method, route, body, &mut bytes, MAX_ANSWER)?;
+        let headers = self.send(method, route, body, &mut bytes, MAX_ANSWER_BYTES)?;
         let unreadable = |error| {
             Failure::transient(format!("GitHub's answer to {route} cannot be read: {error}"))
         };
@@ -177,13 +160,13 @@ impl Api {
         let mut waits = 0;
         loop {
             let mut refusal = Vec::new();
-            let head = self.exchange(&method, route, body, [out, &mut refusal], limit)?;
+            let head = self.exchange(&method, route, body, out, &mut refusal, limit)?;
             if head.status.is_success() {
                 return Ok(head.headers);
             }
             let status = head.status;
             let Refusal { reason, details } = Refusal::parse(&refusal);
-            let Some(wait) = rate_limit(status, &head.headers, reason, waits) else {
+            let Some(wait) = rate_limit_wait(status, &head.headers, reason, waits) else {
                 let text = format!("GitHub answers {status} to {method} {route}{details}");
                 let is_transient =
                     status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT;
@@ -204,66 +187,113 @@ impl Api {
         }
     }
 
-    /// One request. Its answer goes to the first writer if it succeeds, and else to the second.
+    /// Makes one request. The answer goes to `out` if it succeeds, and else to `refusal`.
     fn exchange(
         &self,
         method: &Method,
         route: &str,
         body: &Body,
-        out: [&mut dyn Write; 2],
+        out: &mut dyn Write,
+        refusal: &mut dyn Write,
         limit: u64,
     ) -> Result<http::response::Parts> {
-        let moved = Arc::new(AtomicU64::new(0));
+        let chunks_moved = Arc::new(AtomicU64::new(0));
         let broken = |error: octocrab::Error| {
             let cause = anyhow::Error::new(error).root_cause().to_string();
             Failure::transient(format!(
                 "{method} {route} did not reach GitHub, or broke off: {cause}"
             ))
         };
-        let work = async {
+        let transfer = async {
             let address =
                 if route.starts_with('/') { format!("{}{route}", self.base) } else { route.into() };
-            let response =
-                self.client.execute(request(method, &address, body, moved.clone())?).await;
-            let (head, mut answer) = response.map_err(broken)?.into_parts();
-            let [good, bad] = out;
-            let (out, mut room) =
-                if head.status.is_success() { (good, limit) } else { (bad, MAX_ANSWER) };
+            let request = request(method, &address, body, chunks_moved.clone())?;
+            let response = self.client.execute(request).await.map_err(broken)?;
+            let (head, mut answer) = response.into_parts();
+            let succeeded = head.status.is_success();
+            let writer: &mut dyn Write = if succeeded { &mut *out } else { &mut *refusal };
+            let mut bytes_left = if succeeded { limit } else { MAX_ANSWER_BYTES };
             while let Some(frame) = answer.frame().await {
                 let data = frame.map_err(broken)?.into_data().unwrap_or_default();
-                moved.fetch_add(1, Ordering::Relaxed);
-                room = room
+                chunks_moved.fetch_add(1, Ordering::Relaxed);
+                bytes_left = bytes_left
                     .checked_sub(data.len() as u64)
                     .with_context(|| format!("GitHub's answer to {route} is too large"))?;
-                out.write_all(&data)?;
+                writer.write_all(&data)?;
             }
             Ok(head)
         };
-        // A limit on the whole request would cut a slow upload short.
-        self.runtime.block_on(async {
-            let (mut work, mut last) = (std::pin::pin!(work), (0, Instant::now()));
-            loop {
-                if let Ok(result) =
-                    tokio::time::timeout(Duration::from_millis(250), &mut work).await
-                {
-                    return result;
-                }
-                let now = moved.load(Ordering::Relaxed);
-                if now != last.0 {
-                    last = (now, Instant::now());
-                } else if last.1.elapsed() > self.policy.stall_timeout {
-                    return Err(Failure::transient(format!("{method} {route} has stalled")).into());
-                }
-            }
-        })
+        let watched = unless_stalled(transfer, &chunks_moved, self.policy.stall_timeout);
+        match self.runtime.block_on(watched) {
+            Some(result) => result,
+            None => Err(Failure::transient(format!("{method} {route} has stalled")).into()),
+        }
     }
 }
 
+/// Runs a transfer, and gives up with `None` once `chunks_moved` has stood still for `timeout`.
+///
+/// A time limit on the whole request would cut a slow upload short.
+async fn unless_stalled<T>(
+    transfer: impl Future<Output = T>,
+    chunks_moved: &AtomicU64,
+    timeout: Duration,
+) -> Option<T> {
+    const CHECK_INTERVAL: Duration = Duration::from_millis(250);
+    let mut transfer = std::pin::pin!(transfer);
+    let mut last_count = 0;
+    let mut last_moved_at = Instant::now();
+    loop {
+        if let Ok(result) = tokio::time::timeout(CHECK_INTERVAL, &mut transfer).await {
+            return Some(result);
+        }
+        let count = chunks_moved.load(Ordering::Relaxed);
+        if count != last_count {
+            last_count = count;
+            last_moved_at = Instant::now();
+        } else if last_moved_at.elapsed() > timeout {
+            return None;
+        }
+    }
+}
+
+/// An environment variable's trimmed value, unless it is unset or empty.
+fn variable(name: &str) -> Option<String> {
+    let text = std::env::var(name).ok()?.trim().to_owned();
+    if text.is_empty() { None } else { Some(text) }
+}
+
+/// The header that carries the token. The token's variables are hidden from child processes.
+fn authorization() -> Result<HeaderValue, Problem> {
+    for name in TOKEN_VARIABLES {
+        crate::util::process::withhold(name);
+    }
+    let token = TOKEN_VARIABLES.into_iter().find_map(variable);
+    let header = token.and_then(|token| HeaderValue::try_from(format!("Bearer {token}")).ok());
+    header.ok_or_else(|| {
+        let help = "set it to one that may write the repository's contents, such as `gh auth token` prints";
+        Problem::new("GITHUB_TOKEN does not hold a token").help(help)
+    })
+}
+
+fn api_address() -> Result<http::Uri, Problem> {
+    let text = variable("GITHUB_API_URL").unwrap_or("https://api.github.com".into());
+    match text.parse::<http::Uri>() {
+        Ok(address) if address.scheme().is_some() => Ok(address),
+        _ => Err(Problem::new("GITHUB_API_URL is not an address such as https://api.github.com")),
+    }
+}
+
+fn is_transient(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<Failure>().is_some_and(|failure| failure.is_transient)
+}
+
+/// Builds a request. A file is streamed, and each chunk of it is counted in `chunks_moved`.
 fn request(
     method: &Method,
     route: &str,
     body: &Body,
-    moved: Arc<AtomicU64>,
+    chunks_moved: Arc<AtomicU64>,
 ) -> Result<Request<OctoBody>> {
     const BYTES: &str = "application/octet-stream";
     let accept = if matches!(body, Body::Download) { BYTES } else { "application/vnd.github+json" };
@@ -274,7 +304,8 @@ fn request(
             request.header(CONTENT_TYPE, "application/json").body(value.to_string().into())
         }
         Body::File(path, bar) => {
-            let (file, bar) = (fs_err::File::open(path)?, (*bar).clone());
+            let file = fs_err::File::open(path)?;
+            let bar = (*bar).clone();
             let request =
                 request.header(CONTENT_TYPE, BYTES).header(CONTENT_LENGTH, file.metadata()?.len());
             bar.set_position(0);
@@ -282,11 +313,12 @@ fn request(
                 tokio::fs::File::from_std(file.into()),
                 256 << 10,
             );
-            request.body(OctoBody::new(StreamBody::new(chunks.map_ok(move |chunk| {
-                moved.fetch_add(1, Ordering::Relaxed);
+            let frames = chunks.map_ok(move |chunk| {
+                chunks_moved.fetch_add(1, Ordering::Relaxed);
                 bar.inc(chunk.len() as u64);
                 http_body::Frame::data(chunk)
-            }))))
+            });
+            request.body(OctoBody::new(StreamBody::new(frames)))
         }
     }?)
 }
@@ -296,18 +328,28 @@ fn header<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
 }
 
 /// How long to wait, if this refusal is a rate limit's.
-fn rate_limit(
+fn rate_limit_wait(
     status: StatusCode,
     headers: &HeaderMap,
     reason: Reason,
     waits: u32,
 ) -> Option<Duration> {
+    if !matches!(status.as_u16(), 403 | 429) {
+        return None;
+    }
     let number = |name| header(headers, name).parse::<u64>().ok();
-    let now = Timestamp::now().as_second().unsigned_abs();
-    let reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0));
-    let unstated = status == StatusCode::TOO_MANY_REQUESTS || reason == Reason::RateLimit;
-    let seconds = number("retry-after")
-        .or(reset.map(|reset| reset.saturating_sub(now).saturating_add(1)))
-        .or(unstated.then_some(60 << waits));
-    seconds.filter(|_| matches!(status.as_u16(), 403 | 429)).map(Duration::from_secs)
+    let seconds = if let Some(seconds) = number("retry-after") {
+        seconds
+    } else if number("x-ratelimit-remaining") == Some(0)
+        && let Some(reset) = number("x-ratelimit-reset")
+    {
+        let now = Timestamp::now().as_second().unsigned_abs();
+        reset.saturating_sub(now).saturating_add(1)
+    } else if status == StatusCode::TOO_MANY_REQUESTS || reason == Reason::RateLimit {
+        // GitHub gives no time, so this waits a minute, and twice as long each time after.
+        60 << waits
+    } else {
+        return None;
+    };
+    Some(Duration::from_secs(seconds))
 }

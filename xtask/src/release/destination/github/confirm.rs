@@ -1,4 +1,4 @@
-//! After a release: deleting dead drafts, and reading the feed back.
+//! After a release: deleting stale drafts, and reading the feed back.
 
 use std::collections::BTreeSet;
 
@@ -12,16 +12,16 @@ use super::repository::{Repository, sequence_of};
 use crate::term;
 
 /// Deletes those of fatship's drafts that can no longer be published.
-pub fn delete_dead_drafts(repository: &Repository) -> Result<()> {
+pub fn delete_stale_drafts(repository: &Repository) -> Result<()> {
     repository.api.retry(|| {
         let releases = repository.releases()?;
         let published = releases.iter().filter(|release| !release.draft);
-        let taken: BTreeSet<&str> = published.map(|release| &*release.tag_name).collect();
-        let newest = taken.iter().filter_map(|tag| sequence_of(tag)).max();
+        let published_tags: BTreeSet<&str> = published.map(|release| &*release.tag_name).collect();
+        let newest = published_tags.iter().filter_map(|tag| sequence_of(tag)).max();
         for draft in releases.iter().filter(|release| is_our_draft(release)) {
             let tag = draft.tag_name.as_str();
             let is_overtaken = sequence_of(tag).is_some_and(|sequence| Some(sequence) < newest);
-            if taken.contains(tag) || is_overtaken {
+            if published_tags.contains(tag) || is_overtaken {
                 repository.delete(draft)?;
             }
         }

@@ -1,10 +1,11 @@
-//! A request to GitHub that did not do its job.
+//! Failed requests to GitHub, and the reasons that fatship tells apart.
 
 use std::fmt;
 
 use http::StatusCode;
 use serde_json::Value;
 
+/// The error of one request. `status` is `None` unless GitHub answered with an error status.
 #[derive(Debug)]
 pub struct Failure {
     pub status: Option<StatusCode>,
@@ -30,12 +31,13 @@ pub enum Reason {
 /// What the body of a refusal says.
 pub struct Refusal {
     pub reason: Reason,
-    /// Its words, each after a colon. A gateway's page of HTML has none.
+    /// Its messages and codes, each after a colon. It is empty if the body is not JSON.
     pub details: String,
 }
 
 impl Refusal {
-    /// GitHub has an error code for only one of these, and tells the others in its messages.
+    /// Reads the body. GitHub has an error code only for [`Reason::AlreadyExists`], so the other
+    /// reasons have to be recognised by the wording of its messages.
     pub fn parse(body: &[u8]) -> Self {
         let body: Value = serde_json::from_slice(body).unwrap_or_default();
         let mut values = vec![&body["message"]];

@@ -10,11 +10,12 @@ use crate::term::{Problem, Problems};
 use crate::util::files;
 
 pub const MAX_SIZE: u64 = (2 << 30) - 1;
-pub const MAX_ASSETS: usize = 1000;
+const MAX_ASSETS: usize = 1000;
 const MAX_NAME: usize = 200;
 const BIGGEST_SHOWN: usize = 5;
 
-pub fn is_plain(c: char) -> bool {
+/// Whether GitHub keeps this character in an asset's name.
+pub fn is_allowed_in_name(c: char) -> bool {
     c.is_ascii_alphanumeric() || "._-".contains(c)
 }
 
@@ -32,7 +33,7 @@ pub fn check(archives: &[impl AsRef<Path>], others: &[impl AsRef<Path>]) -> Resu
         }
     }
     for name in others.iter().map(|file| files::name_of(file.as_ref())) {
-        if !name.chars().all(is_plain)
+        if !name.chars().all(is_allowed_in_name)
             || name.starts_with('.')
             || name.ends_with('.')
             || name.len() > MAX_NAME
@@ -42,6 +43,16 @@ pub fn check(archives: &[impl AsRef<Path>], others: &[impl AsRef<Path>]) -> Resu
         }
     }
     Problems::check(problems)
+}
+
+/// Checks that the release with this tag would not have too many files.
+pub fn check_asset_count(tag: &str, count: usize) -> Result<()> {
+    if count > MAX_ASSETS {
+        let message = format!("{tag} would have {count} files, and GitHub takes {MAX_ASSETS}");
+        let help = "release some of the packages, and then the rest with --add";
+        return Err(Problem::new(message).help(help).into());
+    }
+    Ok(())
 }
 
 fn too_large(file: &Path, size: u64) -> Problem {

@@ -12,20 +12,21 @@ use super::repository::{Repository, sequence_of, stated_digest};
 use crate::cache::scratch;
 use crate::term::Problem;
 
+/// What a repository had published when it was read: its releases, and copies of its feeds.
 pub struct Mirror {
     dir: tempfile::TempDir,
     pub tags: ReleaseTags,
     /// The newest feed's number.
-    pub head: Option<u64>,
+    pub newest_sequence: Option<u64>,
     pub(super) releases: Vec<Release>,
 }
 
 impl Mirror {
-    /// Copies the newest feed and those that its release carries; with `history`, every feed.
-    pub fn of(repository: &Repository, history: bool) -> Result<Self> {
+    /// Copies the newest feed and those that its release carries; with `with_history`, every feed.
+    pub fn of(repository: &Repository, with_history: bool) -> Result<Self> {
         let api = &repository.api;
         let mut releases = api.retry(|| repository.releases())?;
-        // In a busy repository, it may be too far down for the list.
+        // The list has only the newest releases, so in a busy repository it may lack the latest.
         let latest = api.retry(|| repository.release("latest"))?;
         releases.retain(|release| latest.as_ref().is_none_or(|latest| latest.id != release.id));
         releases.extend(latest.clone());
@@ -37,33 +38,35 @@ impl Mirror {
         let mut feeds = Vec::new();
         for release in releases.iter().filter(|release| !release.draft) {
             tags.add(&release.tag_name, release.assets.iter().filter_map(stated_digest));
-            feeds
-                .extend(sequence_of(&release.tag_name).map(|sequence| (sequence, release.clone())));
+            if let Some(sequence) = sequence_of(&release.tag_name) {
+                feeds.push((sequence, release.clone()));
+            }
         }
-        // As in a folder, the highest counts, whatever is marked as the latest.
+        // As in a folder, the feed with the highest number is the newest, whichever release GitHub
+        // marks as the latest.
         feeds.sort_by_key(|(sequence, _)| std::cmp::Reverse(*sequence));
-        let mirror =
-            Self { dir: scratch()?, tags, head: feeds.first().map(|feed| feed.0), releases };
-        let Some((head, newest)) = feeds.first() else { return Ok(mirror) };
+        let newest_sequence = feeds.first().map(|(sequence, _)| *sequence);
+        let mirror = Self { dir: scratch()?, tags, newest_sequence, releases };
+        let Some((sequence, newest)) = feeds.first() else { return Ok(mirror) };
 
         let is_live = latest.is_some_and(|latest| latest.id == newest.id);
         mirror.copy(repository, newest, |name| {
             name.starts_with("feed-") || (is_live && name == Pointer::FILE)
         })?;
-        let file = Feed::file(*head);
-        if !mirror.path().join(&file).exists()
-            || !mirror.path().join(format!("{file}.minisig")).exists()
-        {
-            let problem = Problem::new(format!(
+        let file = Feed::file(*sequence);
+        let signature = format!("{file}.minisig");
+        if !mirror.path().join(&file).exists() || !mirror.path().join(signature).exists() {
+            let message = format!(
                 "the release {} of {} has no signed {file}",
                 newest.tag_name, repository.name
-            ));
-            return Err(problem
-                .help("restore its files, or delete it if it is not fatship's")
-                .into());
+            );
+            let help = "restore its files, or delete it if it is not fatship's";
+            return Err(Problem::new(message).help(help).into());
         }
-        for (sequence, release) in feeds.iter().filter(|_| history) {
-            mirror.copy(repository, release, |name| name == Feed::file(*sequence))?;
+        if with_history {
+            for (sequence, release) in &feeds {
+                mirror.copy(repository, release, |name| name == Feed::file(*sequence))?;
+            }
         }
         Ok(mirror)
     }
@@ -72,17 +75,17 @@ impl Mirror {
         self.dir.path()
     }
 
+    /// Downloads the release's assets whose names are `wanted`, unless they are there already.
     fn copy(
         &self,
         repository: &Repository,
         release: &Release,
         wanted: impl Fn(&str) -> bool,
     ) -> Result<()> {
-        for asset in release
-            .assets
-            .iter()
-            .filter(|asset| asset.name.chars().all(limits::is_plain) && wanted(&asset.name))
-        {
+        for asset in &release.assets {
+            if !asset.name.chars().all(limits::is_allowed_in_name) || !wanted(&asset.name) {
+                continue;
+            }
             let path = self.path().join(&asset.name);
             if !path.exists() {
                 repository.api.retry(|| {

@@ -49,16 +49,16 @@ impl Destination for GitHub {
     fn connect(&self, with_history: bool) -> Result<Box<dyn Connection>> {
         let repository = Repository::open(&self.name, self.retry)?;
         let mirror = Mirror::of(&repository, with_history)?;
-        Ok(Box::new(Releases { repository, mirror }))
+        Ok(Box::new(GitHubConnection { repository, mirror }))
     }
 }
 
-struct Releases {
+struct GitHubConnection {
     repository: Repository,
     mirror: Mirror,
 }
 
-impl Connection for Releases {
+impl Connection for GitHubConnection {
     fn site(&self, keys: &[SecretKey], trusted: &[PublicKey]) -> Result<Site> {
         Ok(Site::open_releases(self.mirror.path(), self.mirror.tags.clone(), keys, trusted)?)
     }
@@ -73,13 +73,13 @@ impl Connection for Releases {
         let publication = Publication::prepare(&self.repository, &self.mirror, outbox, notes)?;
         let published = publication.run()?;
         let staged = &publication.staged;
-        confirm::delete_dead_drafts(&self.repository)?;
+        confirm::delete_stale_drafts(&self.repository)?;
         confirm::read_back(&self.repository, &staged.signed.feed, staged.previous.as_ref())?;
         Ok(Sent { published, ..Sent::default() })
     }
 
     fn confirm(&self, feed: &Feed) -> Result<()> {
-        confirm::delete_dead_drafts(&self.repository)?;
+        confirm::delete_stale_drafts(&self.repository)?;
         confirm::read_back(&self.repository, feed, None)
     }
 }

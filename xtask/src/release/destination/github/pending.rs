@@ -1,4 +1,6 @@
-//! One GitHub release, from its draft to its publication. Each step looks before it acts.
+//! One GitHub release, from its draft to its publication.
+//!
+//! Each step first reads what GitHub has, so that it can be repeated after a failure.
 
 use std::path::PathBuf;
 
@@ -14,41 +16,46 @@ use crate::term::Problem;
 use crate::util::files;
 
 /// How the text of fatship's drafts starts.
-const MARK: &str = "<!-- fatship draft ";
+const MARKER_START: &str = "<!-- fatship draft ";
 
-pub struct File {
+/// A file that is to become an asset of a release.
+pub struct LocalFile {
     pub name: String,
     pub path: PathBuf,
     pub size: u64,
     pub sha256: Digest,
-    /// For a signature that another by the same key can stand in for, the line that names the key.
+    /// If any signature by the same key will do in place of this file, the line that names the key.
     signer: Option<String>,
 }
 
-impl File {
+impl LocalFile {
     pub fn read(path: PathBuf) -> Result<Self> {
-        let (size, sha256) = (fs_err::metadata(&path)?.len(), Digest::of_file(&path)?);
+        let size = fs_err::metadata(&path)?.len();
+        let sha256 = Digest::of_file(&path)?;
         Ok(Self { name: files::name_of(&path), path, size, sha256, signer: None })
     }
 
+    /// If this is a signature, accepts an asset with another hash in its place.
+    ///
     /// Signatures are salted, so the one that an earlier run sent differs and is as good.
-    pub fn or_any_signature(self) -> Result<Self> {
-        let text = self
-            .name
-            .ends_with(".minisig")
-            .then(|| fs_err::read_to_string(&self.path))
-            .transpose()?;
-        Ok(Self { signer: text.and_then(|text| Some(text.lines().next()?.to_owned())), ..self })
+    pub fn or_any_signature(mut self) -> Result<Self> {
+        if self.name.ends_with(".minisig") {
+            let text = fs_err::read_to_string(&self.path)?;
+            self.signer = text.lines().next().map(str::to_owned);
+        }
+        Ok(self)
     }
 
-    fn is(&self, asset: &Asset, repository: &Repository) -> Result<bool> {
-        let whole = asset.name == self.name
+    /// Whether the asset is a complete upload of this file.
+    fn matches(&self, asset: &Asset, repository: &Repository) -> Result<bool> {
+        let is_complete = asset.name == self.name
             && asset.state == "uploaded"
             && u64::try_from(asset.size) == Ok(self.size);
-        Ok(whole && (self.signer.is_some() || repository.digest(asset)? == self.sha256))
+        Ok(is_complete && (self.signer.is_some() || repository.digest(asset)? == self.sha256))
     }
 }
 
+/// A GitHub release that is still to be published.
 pub struct PendingRelease {
     pub tag: String,
     pub title: String,
@@ -57,49 +64,53 @@ pub struct PendingRelease {
     pub commit: Option<String>,
     pub prerelease: bool,
     pub latest: bool,
-    pub files: Vec<File>,
+    pub files: Vec<LocalFile>,
 }
 
 pub fn is_our_draft(release: &Release) -> bool {
-    release.draft && release.body.as_ref().is_some_and(|body| body.starts_with(MARK))
+    release.draft && release.body.as_ref().is_some_and(|body| body.starts_with(MARKER_START))
 }
 
 impl PendingRelease {
-    /// Names its content. Only a run with the same files continues a draft, so publishers never mix theirs.
-    fn mark(&self) -> String {
-        let line = |file: &File| {
-            format!("{} {}\n", file.name, file.signer.clone().unwrap_or(file.sha256.to_string()))
-        };
-        format!(
-            "{MARK}{} -->",
-            Digest::of(self.files.iter().map(line).collect::<String>().as_bytes())
-        )
+    /// The first line of its draft's text, which holds a hash of its files.
+    ///
+    /// Only a run with the same files continues a draft, so two publishers never mix their files.
+    fn marker(&self) -> String {
+        let mut listing = String::new();
+        for file in &self.files {
+            let content = file.signer.clone().unwrap_or_else(|| file.sha256.to_string());
+            listing += &format!("{} {content}\n", file.name);
+        }
+        format!("{MARKER_START}{} -->", Digest::of(listing.as_bytes()))
     }
 
+    /// The oldest draft among these releases that has its tag and its marker.
     pub fn draft_in(&self, releases: &[Release]) -> Option<Release> {
-        let mark = self.mark();
+        let marker = self.marker();
         let is_ours = |release: &&Release| {
             release.draft
                 && release.tag_name == self.tag
-                && release.body.as_ref().is_some_and(|body| body.starts_with(&mark))
+                && release.body.as_ref().is_some_and(|body| body.starts_with(&marker))
         };
         releases.iter().filter(is_ours).min_by_key(|release| release.id.0).cloned()
     }
 
-    /// Its files that the release does not have whole.
+    /// Its files of which `release` has no complete copy.
     pub fn missing(
         &self,
         repository: &Repository,
         release: Option<&Release>,
-    ) -> Result<Vec<&File>> {
+    ) -> Result<Vec<&LocalFile>> {
         repository.api.retry(|| {
-            let assets =
-                release.map(|release| repository.assets(release)).transpose()?.unwrap_or_default();
+            let assets = match release {
+                Some(release) => repository.assets(release)?,
+                None => Vec::new(),
+            };
             let mut missing = Vec::new();
             for file in &self.files {
-                let asset = assets.iter().find(|asset| asset.name == file.name);
-                if !asset.map_or(Ok(false), |asset| file.is(asset, repository))? {
-                    missing.push(file);
+                match assets.iter().find(|asset| asset.name == file.name) {
+                    Some(asset) if file.matches(asset, repository)? => {}
+                    _ => missing.push(file),
                 }
             }
             Ok(missing)
@@ -110,53 +121,66 @@ impl PendingRelease {
     pub fn draft(&self, repository: &Repository) -> Result<Release> {
         let body = format!(
             "{}\nfatship has not finished this release. Run it again, and do not publish this by hand.",
-            self.mark()
+            self.marker()
         );
-        let mut fields = json!({ "tag_name": self.tag, "name": self.title, "body": body, "draft": true, "prerelease": self.prerelease });
+        let mut fields = json!({
+            "tag_name": self.tag,
+            "name": self.title,
+            "body": body,
+            "draft": true,
+            "prerelease": self.prerelease,
+        });
         if let Some(commit) = &self.commit {
             fields["target_commitish"] = json!(commit);
         }
-        let find_or_make = || {
-            self.draft_in(&repository.releases()?).map_or_else(|| repository.create(&fields), Ok)
+        let find_or_make = || match self.draft_in(&repository.releases()?) {
+            Some(draft) => Ok(draft),
+            None => repository.create(&fields),
         };
         repository.api.retry(find_or_make).map_err(|error| self.explain(error))
     }
 
-    /// Uploads what the draft lacks, and compares all of it. Gives the files that it sent.
+    /// Uploads what the draft lacks, and then checks every file again. Returns the files that it sent.
     pub fn fill(&self, repository: &Repository, draft: &Release) -> Result<Vec<String>> {
-        let send_missing = || {
-            let missing = self.missing(repository, Some(draft))?;
-            for file in &missing {
-                term::step(
-                    "Uploading",
-                    format_args!("{}/{} ({})", self.tag, file.name, term::size(file.size)),
-                );
-                let mut look = draft.assets.iter().any(|asset| asset.name == file.name);
-                repository
-                    .api
-                    .retry(|| send(repository, draft, file, std::mem::replace(&mut look, true)))?;
-            }
-            if let Some(file) = self.missing(repository, Some(draft))?.first() {
-                let problem = Problem::new(format!(
-                    "{} has changed in the draft {} since it was sent",
-                    file.name, self.tag
-                ));
-                return Err(problem.help("run the same command again").into());
-            }
-            Ok(missing.iter().map(|file| format!("{}/{}", self.tag, file.name)).collect())
-        };
-        send_missing().map_err(|error| self.explain(error))
+        self.upload_missing(repository, draft).map_err(|error| self.explain(error))
+    }
+
+    fn upload_missing(&self, repository: &Repository, draft: &Release) -> Result<Vec<String>> {
+        let mut sent = Vec::new();
+        for file in self.missing(repository, Some(draft))? {
+            let name = format!("{}/{}", self.tag, file.name);
+            term::step("Uploading", format_args!("{name} ({})", term::size(file.size)));
+            let mut may_exist = draft.assets.iter().any(|asset| asset.name == file.name);
+            repository.api.retry(|| {
+                let result = upload(repository, draft, file, may_exist);
+                // Even an attempt that failed may have left an asset.
+                may_exist = true;
+                result
+            })?;
+            sent.push(name);
+        }
+        if let Some(file) = self.missing(repository, Some(draft))?.first() {
+            let message =
+                format!("{} has changed in the draft {} since it was sent", file.name, self.tag);
+            return Err(Problem::new(message).help("run the same command again").into());
+        }
+        Ok(sent)
     }
 
     /// Makes the draft public, which also makes its tag.
     pub fn publish(&self, repository: &Repository, draft: &Release) -> Result<Release> {
-        let fields: Value = json!({ "tag_name": self.tag, "draft": false, "body": self.notes, "make_latest": self.latest.to_string() });
-        // Publishing twice could take the mark of the latest back from a later feed.
-        let once = || match repository.release(draft.id)? {
+        let fields: Value = json!({
+            "tag_name": self.tag,
+            "draft": false,
+            "body": self.notes,
+            "make_latest": self.latest.to_string(),
+        });
+        // Publishing it twice could make it the latest release again, in place of a later feed's.
+        let publish_once = || match repository.release(draft.id)? {
             Some(release) if !release.draft => Ok(release),
             _ => repository.update(draft, &fields),
         };
-        repository.api.retry(once).map_err(|error| self.explain(error))
+        repository.api.retry(publish_once).map_err(|error| self.explain(error))
     }
 
     /// Says what a refusal in the middle of a release means.
@@ -175,7 +199,7 @@ impl PendingRelease {
                 .help(help)
             }
             (Some(422), Reason::AlreadyExists | Reason::Immutable) => overtaken(&self.tag),
-            // The winner deletes the drafts that can no longer be published.
+            // Whoever published first has deleted the drafts that can no longer be published.
             (Some(404), _) => overtaken(&self.tag),
             _ => return error,
         };
@@ -183,16 +207,24 @@ impl PendingRelease {
     }
 }
 
+/// The error for a tag that another publisher has taken during this run.
 pub fn overtaken(tag: &str) -> Problem {
     Problem::new(format!("someone else has published {tag} meanwhile, or has deleted its draft"))
         .help("run `release` or `feed` again, which keeps what they published and sends only what is missing")
 }
 
-/// One attempt at a file. With `look`, an earlier attempt may have left it there, whole or not.
-fn send(repository: &Repository, draft: &Release, file: &File, look: bool) -> Result<()> {
-    let assets = if look { repository.assets(draft)? } else { Vec::new() };
+/// Makes one attempt to upload a file.
+///
+/// With `may_exist`, it first looks for an asset of that name, and keeps that if it is complete.
+fn upload(
+    repository: &Repository,
+    draft: &Release,
+    file: &LocalFile,
+    may_exist: bool,
+) -> Result<()> {
+    let assets = if may_exist { repository.assets(draft)? } else { Vec::new() };
     if let Some(asset) = assets.iter().find(|asset| asset.name == file.name) {
-        if file.is(asset, repository)? {
+        if file.matches(asset, repository)? {
             return Ok(());
         }
         repository.delete_asset(asset)?;
@@ -205,11 +237,8 @@ fn send(repository: &Repository, draft: &Release, file: &File, look: bool) -> Re
     };
     if asset.name != file.name || repository.digest(&asset)? != file.sha256 {
         repository.delete_asset(&asset)?;
-        return Err(Failure::transient(format!(
-            "{} reached GitHub with another name or hash",
-            file.name
-        ))
-        .into());
+        let text = format!("{} reached GitHub with another name or hash", file.name);
+        return Err(Failure::transient(text).into());
     }
     Ok(())
 }

@@ -1,16 +1,17 @@
-//! From an outbox to GitHub: check, draft, upload, compare, publish, and read back.
+//! Publishes an outbox on GitHub: checks it, drafts its releases, uploads their files, and publishes.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fatship_feed_gen::Feed;
 use fatship_feed_gen::release::StagedRelease;
 use fatship_packaging::Package;
+use octocrab::models::repos::Release;
 
 use super::limits;
 use super::mirror::Mirror;
-use super::pending::{File, PendingRelease, overtaken};
+use super::pending::{LocalFile, PendingRelease, overtaken};
 use super::repository::{Repository, sequence_of};
 use crate::evidence::history::feed_tag;
 use crate::release::notes::Notes;
@@ -23,11 +24,12 @@ pub struct Publication<'a> {
     repository: &'a Repository,
     mirror: &'a Mirror,
     pub staged: StagedRelease,
-    /// Those that are not published yet. The feed's is last.
+    /// The GitHub releases that are not published yet. The one with the feed is last.
     releases_to_make: Vec<PendingRelease>,
 }
 
 impl<'a> Publication<'a> {
+    /// Checks the outbox against what is published, and works out the releases. It changes nothing.
     pub fn prepare(
         repository: &'a Repository,
         mirror: &'a Mirror,
@@ -36,27 +38,16 @@ impl<'a> Publication<'a> {
     ) -> Result<Self> {
         let staged = StagedRelease::open(outbox, mirror.path())?;
         let mut publication = Self { repository, mirror, staged, releases_to_make: Vec::new() };
-        if mirror.head != Some(publication.feed().sequence) {
+        if mirror.newest_sequence != Some(publication.feed().sequence) {
             let text =
                 notes.render(&publication.staged, &repository.name.to_string(), &repository.url)?;
-            let archives = publication.archives(outbox, &text)?;
-            publication.releases_to_make =
-                archives.into_iter().chain([publication.feed_release(outbox, text)?]).collect();
+            let archives_release = publication.archives_release(outbox, &text)?;
+            let feed_release = publication.feed_release(outbox, text)?;
+            publication.releases_to_make.extend(archives_release);
+            publication.releases_to_make.push(feed_release);
         }
-        if let Some(pending) = publication
-            .releases_to_make
-            .iter()
-            .find(|pending| pending.files.len() > limits::MAX_ASSETS)
-        {
-            let problem = format!(
-                "{} would have {} files, and GitHub takes {}",
-                pending.tag,
-                pending.files.len(),
-                limits::MAX_ASSETS
-            );
-            return Err(Problem::new(problem)
-                .help("release some of the packages, and then the rest with --add")
-                .into());
+        for pending in &publication.releases_to_make {
+            limits::check_asset_count(&pending.tag, pending.files.len())?;
         }
         Ok(publication)
     }
@@ -66,87 +57,29 @@ impl<'a> Publication<'a> {
     }
 
     /// The release of the new archives, unless there are none or an earlier run has published it.
-    fn archives(&self, outbox: &Path, notes: &str) -> Result<Option<PendingRelease>> {
-        let (repository, archives) = (self.repository, self.staged.archives());
-        let restage = |problem: String| {
-            Problem::new(problem)
-                .help(format!("stage it again with --to {}", repository.name.feed_address()))
-        };
-        let known: BTreeSet<String> =
-            self.staged.previous.iter().flat_map(Feed::entries).map(|entry| entry.url).collect();
-        let version = self.feed().version.as_deref().unwrap_or_default();
-        // A withdrawal brings back packages that the feed before did not list.
-        let same_withdrawals = self
-            .staged
-            .previous
-            .as_ref()
-            .is_none_or(|feed| feed.withdrawn == self.feed().withdrawn);
-        let brought: BTreeSet<&str> =
-            archives.iter().map(|(entry, _)| entry.url.as_str()).collect();
-        for entry in self.feed().entries().iter().filter(|entry| !known.contains(&entry.url)) {
-            if self.mirror.tags.path(&entry.url).is_none()
-                && (same_withdrawals || brought.contains(&*entry.url))
-            {
-                return Err(restage(format!(
-                    "this release was staged for another place: it has {}",
-                    entry.url
-                ))
-                .into());
-            }
-            if same_withdrawals && !brought.contains(&*entry.url) {
-                return Err(restage(format!(
-                    "the archive of {} is missing from {}",
-                    entry.name,
-                    outbox.display()
-                ))
-                .into());
-            }
-        }
+    fn archives_release(&self, outbox: &Path, notes: &str) -> Result<Option<PendingRelease>> {
+        let repository = self.repository;
+        self.check_new_entries(outbox)?;
+        let archives = self.staged.archives();
         let Some((_, first)) = archives.first() else { return Ok(None) };
         let tag = first.split('/').next().unwrap_or_default();
-        let paths = self.staged.files.iter().filter(|file| file.starts_with(&format!("{tag}/")));
-        let files = paths
-            .map(|file| File::read(outbox.join(file))?.or_any_signature())
-            .collect::<Result<Vec<_>>>()?;
-        for (entry, path) in &archives {
-            if !files.iter().any(|file| file.sha256 == entry.sha256 && path.ends_with(&file.name)) {
-                return Err(restage(format!("{path} is damaged")).into());
-            }
-        }
+        let files = self.read_files_under(tag, outbox)?;
 
-        let is_first = tag.starts_with('v');
+        let version = self.feed().version.as_deref().unwrap_or_default();
+        let is_first_of_version = tag.starts_with('v');
+        let suffix = if is_first_of_version { "" } else { ", more packages" };
         let mut pending = PendingRelease {
             tag: tag.to_owned(),
-            title: format!(
-                "{} {version}{}",
-                self.feed().product,
-                if is_first { "" } else { ", more packages" }
-            ),
+            title: format!("{} {version}{suffix}", self.feed().product),
             notes: notes.to_owned(),
             commit: Package::open(&outbox.join(first))?.manifest().commit.clone(),
             prerelease: version.split('+').next().is_some_and(|number| number.contains('-')),
             latest: false,
             files,
         };
-        if let Some(published) =
-            repository.api.retry(|| repository.release(format_args!("tags/{tag}")))?
-        {
-            let missing = pending.missing(repository, Some(&published))?;
-            let is_listed =
-                |file: &&&File| archives.iter().any(|(entry, _)| entry.sha256 == file.sha256);
-            if let Some(file) = missing.iter().find(is_listed) {
-                return Err(restage(format!(
-                    "the release {tag} is published, and has no such {}",
-                    file.name
-                ))
-                .into());
-            }
-            missing.iter().for_each(|file| {
-                term::warn(format_args!(
-                    "{tag} is published without this {}, and stays so",
-                    file.name
-                ))
-            });
+        let published = repository.api.retry(|| repository.release(format_args!("tags/{tag}")))?;
+        if let Some(published) = published {
+            self.check_published(&pending, &published)?;
             return Ok(None);
         }
         if let Some(commit) = &pending.commit
@@ -161,66 +94,121 @@ impl<'a> Publication<'a> {
         Ok(Some(pending))
     }
 
+    /// Checks that each package that is new in the feed was staged for this repository, with its archive.
+    fn check_new_entries(&self, outbox: &Path) -> Result<()> {
+        let previous = self.staged.previous.as_ref();
+        let previous_urls: BTreeSet<String> =
+            previous.into_iter().flat_map(Feed::entries).map(|entry| entry.url).collect();
+        // A withdrawal brings back packages that the previous feed did not list. Those are
+        // published already, so the outbox need not have them.
+        let same_withdrawals = previous.is_none_or(|feed| feed.withdrawn == self.feed().withdrawn);
+        let archives = self.staged.archives();
+        for entry in self.feed().entries() {
+            if previous_urls.contains(&entry.url) {
+                continue;
+            }
+            let is_in_outbox = archives.iter().any(|(staged, _)| staged.url == entry.url);
+            let is_for_elsewhere = self.mirror.tags.path(&entry.url).is_none();
+            if is_for_elsewhere && (same_withdrawals || is_in_outbox) {
+                let message =
+                    format!("this release was staged for another place: it has {}", entry.url);
+                return Err(self.stage_again(message));
+            }
+            if same_withdrawals && !is_in_outbox {
+                let message =
+                    format!("the archive of {} is missing from {}", entry.name, outbox.display());
+                return Err(self.stage_again(message));
+            }
+        }
+        Ok(())
+    }
+
+    /// Hashes the files in the outbox's folder for `tag`, and checks the archives against the feed.
+    fn read_files_under(&self, tag: &str, outbox: &Path) -> Result<Vec<LocalFile>> {
+        let folder = format!("{tag}/");
+        let mut files = Vec::new();
+        for path in self.staged.files.iter().filter(|path| path.starts_with(&folder)) {
+            files.push(LocalFile::read(outbox.join(path))?.or_any_signature()?);
+        }
+        for (entry, path) in &self.staged.archives() {
+            if !files.iter().any(|file| file.sha256 == entry.sha256 && path.ends_with(&file.name)) {
+                return Err(self.stage_again(format!("{path} is damaged")));
+            }
+        }
+        Ok(files)
+    }
+
+    /// Checks that a release from an earlier run has every archive. Other files only get a warning.
+    fn check_published(&self, pending: &PendingRelease, published: &Release) -> Result<()> {
+        let tag = &pending.tag;
+        let archives = self.staged.archives();
+        let missing = pending.missing(self.repository, Some(published))?;
+        for file in &missing {
+            if archives.iter().any(|(entry, _)| entry.sha256 == file.sha256) {
+                let message =
+                    format!("the release {tag} is published, and has no such {}", file.name);
+                return Err(self.stage_again(message));
+            }
+        }
+        for file in &missing {
+            term::warn(format_args!("{tag} is published without this {}, and stays so", file.name));
+        }
+        Ok(())
+    }
+
+    /// The error for an outbox that cannot be published as it is.
+    fn stage_again(&self, message: String) -> anyhow::Error {
+        let help = format!("stage it again with --to {}", self.repository.name.feed_address());
+        Problem::new(message).help(help).into()
+    }
+
+    /// The release that holds the feed, and becomes the repository's latest.
     fn feed_release(&self, outbox: &Path, notes: String) -> Result<PendingRelease> {
         let feed = self.feed();
-        // Clients see only the latest release. One may have read the pointer just before, and one
-        // may have missed changes of keys.
-        let earlier = feed
-            .previous
-            .iter()
-            .map(|link| link.sequence)
-            .chain(feed.keys.changed_in.iter().copied());
-        let earlier: Vec<String> = earlier.map(Feed::file).collect();
-        let is_carried = |path: &std::path::PathBuf| {
-            earlier.iter().any(|file| files::name_of(path).starts_with(file))
-        };
-        let carried = files::children(self.mirror.path()).into_iter().filter(is_carried);
-        let own = self
-            .staged
-            .files
-            .iter()
-            .filter(|file| !file.contains('/'))
-            .map(|file| outbox.join(file));
+        let top_level = self.staged.files.iter().filter(|file| !file.contains('/'));
+        let paths = top_level.map(|file| outbox.join(file)).chain(self.earlier_feed_files());
+        let version = feed.version.as_deref().unwrap_or("withdrawn");
         Ok(PendingRelease {
             tag: feed_tag(feed.sequence),
-            title: format!(
-                "{} {} (feed {})",
-                feed.product,
-                feed.version.as_deref().unwrap_or("withdrawn"),
-                feed.sequence
-            ),
+            title: format!("{} {version} (feed {})", feed.product, feed.sequence),
             notes,
             commit: None,
             prerelease: false,
             latest: true,
-            files: own.chain(carried).map(File::read).collect::<Result<_>>()?,
+            files: paths.map(LocalFile::read).collect::<Result<_>>()?,
         })
+    }
+
+    /// The earlier feeds that the feed's release must hold too, with their signatures.
+    ///
+    /// Clients see only the latest release. A client may have read the pointer to the previous
+    /// feed a moment ago, or may need the feeds in which the keys changed.
+    fn earlier_feed_files(&self) -> Vec<PathBuf> {
+        let feed = self.feed();
+        let previous = feed.previous.iter().map(|link| link.sequence);
+        let key_changes = feed.keys.changed_in.iter().copied();
+        let names: Vec<String> = previous.chain(key_changes).map(Feed::file).collect();
+        let mut paths = files::children(self.mirror.path());
+        paths.retain(|path| names.iter().any(|name| files::name_of(path).starts_with(name)));
+        paths
     }
 
     /// What [`Self::run`] would do, a line for each action.
     pub fn actions(&self) -> Result<Vec<String>> {
         let mut actions = Vec::new();
         for pending in &self.releases_to_make {
-            let (tag, draft) = (&pending.tag, pending.draft_in(&self.mirror.releases));
-            actions.push(format!(
-                "{} the draft {tag}",
-                if draft.is_some() { "continue" } else { "create" }
-            ));
-            let missing = pending.missing(self.repository, draft.as_ref())?;
-            actions.extend(
-                missing
-                    .iter()
-                    .map(|file| format!("upload {tag}/{} ({})", file.name, term::size(file.size))),
-            );
+            let tag = &pending.tag;
+            let draft = pending.draft_in(&self.mirror.releases);
+            let verb = if draft.is_some() { "continue" } else { "create" };
+            actions.push(format!("{verb} the draft {tag}"));
+            for file in pending.missing(self.repository, draft.as_ref())? {
+                actions.push(format!("upload {tag}/{} ({})", file.name, term::size(file.size)));
+            }
         }
-        let publish = |pending: &PendingRelease| {
-            format!(
-                "publish {}{}",
-                pending.tag,
-                if pending.latest { " as the latest release" } else { "" }
-            )
-        };
-        actions.extend(self.releases_to_make.iter().map(publish));
+        for pending in &self.releases_to_make {
+            let suffix = if pending.latest { " as the latest release" } else { "" };
+            actions.push(format!("publish {}{suffix}", pending.tag));
+        }
         Ok(actions)
     }
 
@@ -228,26 +216,18 @@ impl<'a> Publication<'a> {
         Some(&self.releases_to_make.last()?.notes)
     }
 
-    /// Gives the files that it sent.
+    /// Fills every draft, and only then publishes them in order. Returns the files that it sent.
     pub fn run(&self) -> Result<Vec<String>> {
-        let (repository, mut drafts, mut sent) = (self.repository, Vec::new(), Vec::new());
+        let repository = self.repository;
+        let mut drafts = Vec::new();
+        let mut sent = Vec::new();
         for pending in &self.releases_to_make {
             let draft = pending.draft(repository)?;
             sent.extend(pending.fill(repository, &draft)?);
             drafts.push(draft);
         }
-        // GitHub keeps two publishers from one number. This stops one who has skipped some.
         if !drafts.is_empty() {
-            let releases = repository.api.retry(|| repository.releases())?;
-            let published = releases
-                .iter()
-                .filter(|release| !release.draft && drafts.iter().all(|own| own.id != release.id));
-            if let Some(newer) = published
-                .filter_map(|release| sequence_of(&release.tag_name))
-                .find(|n| Some(*n) > self.mirror.head)
-            {
-                return Err(overtaken(&feed_tag(newer)).into());
-            }
+            self.check_no_newer_feed(&drafts)?;
         }
         for (pending, draft) in self.releases_to_make.iter().zip(&drafts) {
             let release = pending.publish(repository, draft)?;
@@ -259,5 +239,22 @@ impl<'a> Publication<'a> {
             term::step("Published", &release.html_url);
         }
         Ok(sent)
+    }
+
+    /// Refuses if someone else has published a feed since the mirror was made.
+    ///
+    /// GitHub refuses a second release with the same tag, but not one whose number differs.
+    fn check_no_newer_feed(&self, own_drafts: &[Release]) -> Result<()> {
+        for release in self.repository.api.retry(|| self.repository.releases())? {
+            if release.draft || own_drafts.iter().any(|own| own.id == release.id) {
+                continue;
+            }
+            if let Some(sequence) = sequence_of(&release.tag_name)
+                && Some(sequence) > self.mirror.newest_sequence
+            {
+                return Err(overtaken(&feed_tag(sequence)).into());
+            }
+        }
+        Ok(())
     }
 }

@@ -19,8 +19,9 @@ use crate::release::destination::interface::RetryPolicy;
 use crate::term;
 use crate::term::Problem;
 
+/// The part of GitHub's description of a repository that fatship checks.
 #[derive(Deserialize)]
-struct About {
+struct RepositoryInfo {
     full_name: String,
     html_url: String,
     #[serde(default)]
@@ -31,11 +32,12 @@ struct About {
     permissions: Value,
 }
 
+/// A repository on GitHub that fatship has a token for.
 pub struct Repository {
     pub(super) api: Api,
     /// As GitHub spells it, after any renaming.
     pub name: Name,
-    /// Its page.
+    /// The address of its web page.
     pub url: String,
 }
 
@@ -44,8 +46,8 @@ impl Repository {
     pub fn open(name: &Name, retry: RetryPolicy) -> Result<Self> {
         let api = Api::connect(retry)?;
         let refuse = |problem: String, help: &str| Err(Problem::new(problem).help(help).into());
-        let about: About = match api.retry(|| api.find(&format!("/repos/{name}"))) {
-            Ok(Some(about)) => about,
+        let info: RepositoryInfo = match api.retry(|| api.find(&format!("/repos/{name}"))) {
+            Ok(Some(info)) => info,
             Ok(None) => {
                 return refuse(
                     format!("GitHub shows no repository {name} to this token"),
@@ -61,11 +63,11 @@ impl Repository {
             Err(error) => return Err(error),
         };
         // For a workflow's token every permission reads false, and only a write can tell.
-        if about.permissions["pull"] == true && about.permissions["push"] == false {
+        if info.permissions["pull"] == true && info.permissions["push"] == false {
             return refuse(format!("this token may not write to {name}"), NEEDS_WRITE);
         }
-        if about.private || about.archived {
-            let state = if about.private {
+        if info.private || info.archived {
+            let state = if info.private {
                 "private, so no client could download from it"
             } else {
                 "archived"
@@ -76,7 +78,7 @@ impl Repository {
             );
         }
         let commits = api
-            .retry(|| api.find::<Value>(&format!("/repos/{}/commits?per_page=1", about.full_name)));
+            .retry(|| api.find::<Value>(&format!("/repos/{}/commits?per_page=1", info.full_name)));
         if commits.as_ref().is_err_and(|error| Failure::status_of(error) == Some(409)) {
             return refuse(
                 format!("{name} is empty, and a release needs a commit to tag"),
@@ -84,15 +86,15 @@ impl Repository {
             );
         }
         commits?;
-        let name = Name::named(&about.full_name).unwrap_or_else(|| name.clone());
-        Ok(Self { api, name, url: about.html_url })
+        let name = Name::named(&info.full_name).unwrap_or_else(|| name.clone());
+        Ok(Self { api, name, url: info.html_url })
     }
 
     fn route(&self, rest: &str) -> String {
         format!("/repos/{}/{rest}", self.name)
     }
 
-    /// The newest 1,000, drafts too.
+    /// The newest 1,000 releases, including drafts.
     pub(super) fn releases(&self) -> Result<Vec<Release>> {
         self.api.list(&self.route("releases"))
     }
@@ -107,7 +109,7 @@ impl Repository {
     }
 
     pub(super) fn has_commit(&self, commit: &str) -> Result<bool> {
-        if !commit.bytes().all(|b| b.is_ascii_hexdigit()) {
+        if !commit.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return Ok(false);
         }
         match self.api.find::<Value>(&self.route(&format!("git/commits/{commit}"))) {
@@ -116,17 +118,22 @@ impl Repository {
         }
     }
 
+    /// Creates a release. If GitHub forbids that, the error says what the token needs.
     pub(super) fn create(&self, fields: &Value) -> Result<Release> {
-        self.api.json(Method::POST, &self.route("releases"), Body::Json(fields)).map_err(|error| {
-            let help = match fields["target_commitish"].is_null() {
-                true => NEEDS_WRITE.to_owned(),
-                false => format!("{NEEDS_WRITE}; if it has that, push the tag {} first: a token cannot tag a commit whose workflows differ from the default branch's", fields["tag_name"]),
-            };
-            match Failure::status_of(&error) {
-                Some(403 | 404) => Problem::new(error.to_string()).help(help).into(),
-                _ => error,
+        match self.api.json(Method::POST, &self.route("releases"), Body::Json(fields)) {
+            Err(error) if matches!(Failure::status_of(&error), Some(403 | 404)) => {
+                let help = if fields["target_commitish"].is_null() {
+                    NEEDS_WRITE.to_owned()
+                } else {
+                    format!(
+                        "{NEEDS_WRITE}; if it has that, push the tag {} first: a token cannot tag a commit whose workflows differ from the default branch's",
+                        fields["tag_name"]
+                    )
+                };
+                Err(Problem::new(error.to_string()).help(help).into())
             }
-        })
+            result => result,
+        }
     }
 
     pub(super) fn update(&self, release: &Release, fields: &Value) -> Result<Release> {
@@ -176,6 +183,7 @@ impl Repository {
 
 const NEEDS_WRITE: &str = "give the token `contents: write`";
 
+/// The hash that GitHub lists for an asset, if it lists one.
 pub(super) fn stated_digest(asset: &Asset) -> Option<Digest> {
     asset.digest.as_ref()?.strip_prefix("sha256:")?.parse().ok()
 }
