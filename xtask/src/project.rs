@@ -1,4 +1,4 @@
-//! A matrix with a typed selection: all that the planner needs.
+//! A loaded matrix together with the packages that the user has selected: the planner's input.
 
 use std::path::{Path, PathBuf};
 
@@ -23,6 +23,7 @@ pub struct Selectors {
     pub toolchains: Vec<PathBuf>,
 }
 
+/// A matrix, and which of its packages are wanted.
 pub struct Project {
     pub matrix: Matrix,
     pub selection: Selection,
@@ -37,14 +38,15 @@ impl Project {
         Self::new(matrix, problems, selectors)
     }
 
+    /// Resolves the selectors against a matrix. `problems` are those found in reading the matrix.
     pub fn new(matrix: Matrix, problems: Vec<Problem>, selectors: &Selectors) -> Result<Self> {
-        let lower =
+        let lowercased =
             |names: &[String]| names.iter().map(|name| name.trim().to_lowercase()).collect();
         let selection = Selection {
-            variants: lower(&selectors.variants),
+            variants: lowercased(&selectors.variants),
             platforms: selectors.platforms.clone(),
             host: Platform::host(),
-            require: lower(&selectors.require),
+            require: lowercased(&selectors.require),
             ..Selection::default()
         };
         let mut project = Self { matrix, selection, problems };
@@ -53,27 +55,29 @@ impl Project {
                 .choose_toolchain(choice)
                 .with_context(|| format!("--toolchain {}", choice.display()))?;
         }
-        let mut wrong = Vec::new();
+        let mut arch_problems = Vec::new();
         for list in &selectors.archs {
-            let archs = project.archs(list, &mut wrong);
+            let archs = project.parse_archs(list, &mut arch_problems);
             project.selection.archs.extend(archs);
         }
-        if !wrong.is_empty() {
-            return Err(project.matrix.error(wrong.into_iter().chain(project.problems)));
+        if !arch_problems.is_empty() {
+            return Err(project.matrix.error(arch_problems.into_iter().chain(project.problems)));
         }
         Ok(project)
     }
 
+    /// Plans the selected packages, or fails with every problem in the matrix and in the plan.
     pub fn plan(&self) -> Result<Plan<'_>> {
         let (plan, mut problems) = plan::plan(&self.matrix, &self.selection);
-        // What could not be read is missing from the plan, which is no second mistake.
+        // Whatever could not be read is missing from the plan. A problem of the plan that has no
+        // place in the matrix may only follow from that, so it is not reported as well.
         problems.retain(|problem| self.problems.is_empty() || problem.span.is_some());
         self.matrix.check([self.problems.clone(), problems].concat())?;
         Ok(plan)
     }
 
     /// Reads one list of `--arch`.
-    fn archs(&self, list: &str, problems: &mut Vec<Problem>) -> Vec<Arch> {
+    fn parse_archs(&self, list: &str, problems: &mut Vec<Problem>) -> Vec<Arch> {
         let (entries, errors) = self.matrix.catalog.parse_list(list);
         if entries.is_empty() && errors.is_empty() {
             let help = "name an arch (gfx1032), a card (\"RX 6600\") or `native`";
@@ -98,7 +102,7 @@ impl Project {
     }
 
     fn all_cuda_archs(&self, majors_only: bool) -> Result<Vec<Arch>, Problem> {
-        let Some(toolkit) = self.toolkit() else {
+        let Some(toolkit) = self.cuda_version() else {
             let message = "--arch all means every arch of a CUDA toolkit, and the matrix has none";
             return Err(Problem::new(message).help("for every package, pass --all"));
         };
@@ -106,14 +110,15 @@ impl Project {
     }
 
     /// The CUDA version that `all` refers to.
-    fn toolkit(&self) -> Option<&Version> {
+    fn cuda_version(&self) -> Option<&Version> {
         let wanted = &self.selection.variants;
-        let variants =
-            self.matrix.variants.iter().filter(|v| wanted.is_empty() || wanted.contains(&v.name));
-        let names =
-            self.selection.toolchains.iter().chain(variants.filter_map(|v| v.toolchain.as_ref()));
+        let is_selected = |name: &String| wanted.is_empty() || wanted.contains(name);
+        let variants = self.matrix.variants.iter().filter(|variant| is_selected(&variant.name));
+        let of_variants = variants.filter_map(|variant| variant.toolchain.as_ref());
+        let names = self.selection.toolchains.iter().chain(of_variants);
         let mut toolchains = names.filter_map(|name| self.matrix.toolchain(name));
-        toolchains.find(|toolchain| toolchain.kind == ToolchainKind::Cuda)?.version.as_ref()
+        let cuda = toolchains.find(|toolchain| toolchain.kind == ToolchainKind::Cuda)?;
+        cuda.version.as_ref()
     }
 
     /// The archs of this PC's visible cards, or of its integrated GPUs if it has no card.
@@ -161,9 +166,9 @@ impl Project {
             return Ok(());
         }
         let compiler = self.probe(choice, text)?;
-        let alike = self.matrix.toolchains.iter().find(|other| other.kind == compiler.kind);
+        let same_kind = self.matrix.toolchains.iter().find(|other| other.kind == compiler.kind);
         // No name in a matrix has a space, so this one is free.
-        let toolchain = toolchain_of(&compiler, compiler.to_string(), alike);
+        let toolchain = toolchain_of(&compiler, compiler.to_string(), same_kind);
         self.selection.toolchains.push(toolchain.name.clone());
         self.matrix.toolchains.push(toolchain);
         Ok(())

@@ -1,11 +1,11 @@
 //! `fatship audit`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use fatship_gpu::{Arch, Catalog, Meaning, Version, join};
-use fatship_packaging::build::{Claims, audit};
+use fatship_packaging::build::{Audit, Claims, audit};
 use fatship_packaging::{Cpu, Floors, HipRuntime};
 
 use super::options::Global;
@@ -41,85 +41,91 @@ pub struct Args {
 }
 
 pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
-    // The package may be anyone's, so a matrix that happens to be here has no say.
+    // The package may be another project's, so a matrix is used only if it is named.
     let matrix =
         if global.matrix().is_some() { matrix::load_if_any(global.matrix())? } else { None };
     let catalog = Matrix::catalog_or_builtin(matrix.as_ref());
-    let archs = archs(&args.arch, catalog)?;
+    let archs = parse_archs(&args.arch, catalog)?;
     let bar = term::busy("Auditing", args.path.display());
-    let mut report = audit(&args.path, catalog, |claims| adjust(claims, args, archs))?;
+    let mut report = audit(&args.path, catalog, |claims| apply_flags(claims, args, archs))?;
     drop(bar);
     for finding in report.findings.iter_mut().filter(|finding| finding.needs_hip_runtime_choice) {
         finding.fix += "; for `audit`, pass --hip-runtime";
     }
-    let is_archive = |path: &PathBuf| {
-        [".zip", ".tar.gz", ".tgz"].iter().any(|end| files::name_of(path).ends_with(end))
-    };
-    if report.binaries == 0
-        && report.images.is_empty()
-        && let Some(archive) = files::children(&args.path).into_iter().find(is_archive)
-    {
-        let problem = Problem::new(format!(
-            "{} holds archives, and is no package itself",
-            args.path.display()
-        ));
-        return Err(problem
-            .help(format!("audit each on its own, such as {}", archive.display()))
-            .into());
+    if report.binaries == 0 && report.images.is_empty() {
+        refuse_folder_of_archives(&args.path)?;
     }
     if global.json {
         term::json(&report)?;
     }
-    report.notes.iter().for_each(|note| term::step("Note", note.escape_debug()));
+    for note in &report.notes {
+        term::step("Note", note.escape_debug());
+    }
     let name = files::name_of(&std::path::absolute(&args.path)?);
     if let Err(error) = findings::refuse(&name, &report.findings) {
         term::err(Problems::of(&error).render());
         return Ok(ExitCode::FAILURE);
     }
     if !global.json {
-        let Floors { glibc, glibcxx, cpu } = &report.floors;
-        let needs = [
-            glibc.as_ref().map(|v| format!("glibc {v}")),
-            glibcxx.as_ref().map(|v| format!("GLIBCXX {v}")),
-            cpu.map(|cpu| cpu.to_string()),
-        ];
-        let facts = [
-            ("platform", join(report.platform)),
-            ("archs", join(&report.archs)),
-            ("needs", join(needs.into_iter().flatten())),
-            (
-                "checked",
-                format!(
-                    "{}, of which {} are programs or libraries",
-                    term::count(report.files, "file"),
-                    report.binaries
-                ),
-            ),
-        ];
-        let rows: Vec<_> = facts
-            .into_iter()
-            .filter(|(_, text)| !text.is_empty())
-            .map(|(key, text)| vec![format!("{key}:"), text])
-            .collect();
-        term::out(format_args!("{name} passes\n{}", term::table("  ", &rows)));
+        term::out(format_args!("{name} passes\n{}", facts_table(&report)));
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn adjust(claims: &mut Claims, args: &Args, archs: Vec<Arch>) {
+/// Refuses a folder that holds archives, such as `dist`, which would pass for lack of any code.
+fn refuse_folder_of_archives(path: &Path) -> Result<(), Problem> {
+    let is_archive = |file: &PathBuf| {
+        [".zip", ".tar.gz", ".tgz"].iter().any(|end| files::name_of(file).ends_with(end))
+    };
+    let Some(archive) = files::children(path).into_iter().find(is_archive) else { return Ok(()) };
+    let message = format!("{} holds archives, and is no package itself", path.display());
+    let help = format!("audit each on its own, such as {}", archive.display());
+    Err(Problem::new(message).help(help))
+}
+
+/// What the audit found in a package that passes.
+fn facts_table(report: &Audit) -> String {
+    let Floors { glibc, glibcxx, cpu } = &report.floors;
+    let needs = [
+        glibc.as_ref().map(|version| format!("glibc {version}")),
+        glibcxx.as_ref().map(|version| format!("GLIBCXX {version}")),
+        cpu.map(|cpu| cpu.to_string()),
+    ];
+    let files = term::count(report.files, "file");
+    let facts = [
+        ("platform", join(report.platform)),
+        ("archs", join(&report.archs)),
+        ("needs", join(needs.into_iter().flatten())),
+        ("checked", format!("{files}, of which {} are programs or libraries", report.binaries)),
+    ];
+    let rows: Vec<_> = facts
+        .into_iter()
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(key, text)| vec![format!("{key}:"), text])
+        .collect();
+    term::table("  ", &rows)
+}
+
+/// Replaces or extends what the package claims with what the flags say.
+fn apply_flags(claims: &mut Claims, args: &Args, archs: Vec<Arch>) {
     if !archs.is_empty() {
-        (claims.archs, claims.are_cards) = (archs, true);
+        claims.archs = archs;
+        claims.are_cards = true;
     }
     let policy = &mut claims.policy;
-    policy.floors.glibc =
-        args.glibc.clone().or(policy.floors.glibc.take()).or_else(|| Some(Floors::default_glibc()));
-    policy.floors.glibcxx = args.glibcxx.clone().or(policy.floors.glibcxx.take());
+    if let Some(glibc) = &args.glibc {
+        policy.floors.glibc = Some(glibc.clone());
+    }
+    policy.floors.glibc.get_or_insert_with(Floors::default_glibc);
+    if let Some(glibcxx) = &args.glibcxx {
+        policy.floors.glibcxx = Some(glibcxx.clone());
+    }
     policy.floors.cpu = args.cpu.or(policy.floors.cpu);
     policy.hip_runtime = args.hip_runtime.or(policy.hip_runtime);
     policy.system.extend_from_slice(&args.system);
 }
 
-fn archs(lists: &[String], catalog: &Catalog) -> Result<Vec<Arch>> {
+fn parse_archs(lists: &[String], catalog: &Catalog) -> Result<Vec<Arch>> {
     let (entries, errors) = catalog.parse_list(&lists.join(","));
     let mut problems: Vec<Problem> = errors
         .into_iter()
@@ -137,5 +143,6 @@ fn archs(lists: &[String], catalog: &Catalog) -> Result<Vec<Arch>> {
     }
     archs.sort();
     archs.dedup();
-    Problems::check(problems).map(|()| archs)
+    Problems::check(problems)?;
+    Ok(archs)
 }

@@ -12,7 +12,7 @@ pub fn run(global: &Global, args: &BuildArgs) -> Result<ExitCode> {
     let selectors = &args.selectors;
     let mut options = args.options();
     let is_everything = selectors.arch.is_empty() && selectors.variant.is_empty();
-    // Whoever names a compiler, or asks for the locked ones, must not get less without a failure.
+    // If the user names a compiler or asks for the locked ones, a missing compiler is an error.
     let is_exact = args.network.locked || !selectors.toolchain.is_empty();
     if options.skippable == Skippable::CrossBuilds && is_everything && !is_exact {
         options.skippable = Skippable::All;

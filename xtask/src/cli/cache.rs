@@ -61,9 +61,9 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     if let Some(removed) = removed {
         term::step("Pruned", term::size(removed));
     }
-    let limited =
+    let limited_rows =
         Kind::ALL.map(|kind| vec![kind.description().to_owned(), term::size(bytes_of(kind))]);
-    let unlimited = [
+    let unlimited_rows = [
         vec!["toolchains".into(), term::size(toolchain_bytes), toolchains.display().to_string()],
         vec![
             "Wine's prefix".into(),
@@ -73,8 +73,8 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     ];
     let usage = format!("{} of at most {}", term::size(total), term::size(limit.as_u64()));
     term::out(format_args!("{}: {usage} ({})", cache.root.display(), gc::VARIABLE));
-    term::out(term::table("  ", &limited));
+    term::out(term::table("  ", &limited_rows));
     term::out("\nNot limited, and safe to delete while no build runs:");
-    term::out(term::table("  ", &unlimited));
+    term::out(term::table("  ", &unlimited_rows));
     Ok(ExitCode::SUCCESS)
 }

@@ -80,7 +80,8 @@ fn matrix(global: &Global, args: &MatrixArgs) -> Result<()> {
     let selectors = Selectors {
         archs: args.arch.clone(),
         variants: args.variant.clone(),
-        // The planner refuses a platform without packages, which here is an empty list.
+        // Without --arch the platforms are filtered below instead. The planner would refuse a
+        // platform that has no packages, which here only means no jobs.
         platforms: if by_arch { args.platform.clone() } else { Vec::new() },
         ..Selectors::default()
     };
@@ -112,17 +113,19 @@ fn matrix(global: &Global, args: &MatrixArgs) -> Result<()> {
 }
 
 fn check_tag(matrix: &Matrix, tag: &str) -> Result<(), Problem> {
-    let (file, version) = (&matrix.file.name, &matrix.product.version);
+    let file = &matrix.file.name;
+    let version = &matrix.product.version;
     if tag.strip_prefix('v') == Some(version) {
         return Ok(());
     }
-    Err(Problem::new(format!("the tag is {tag}, but {file} has version {version}")).help(format!(
-        "tag this commit v{version}, or change `product.version` and tag that commit"
-    )))
+    let help =
+        format!("tag this commit v{version}, or change `product.version` and tag that commit");
+    Err(Problem::new(format!("the tag is {tag}, but {file} has version {version}")).help(help))
 }
 
 fn check_counts(jobs: &Jobs, args: &MatrixArgs) -> Result<(), Problem> {
-    let (builds, tests) = (jobs.jobs.len(), jobs.smoke.len());
+    let builds = jobs.jobs.len();
+    let tests = jobs.smoke.len();
     if builds == 0 && args.release {
         Err(Problem::new("there is nothing to release")
             .help("select a package that a job can build"))
@@ -138,7 +141,8 @@ fn check_counts(jobs: &Jobs, args: &MatrixArgs) -> Result<(), Problem> {
 }
 
 fn write_outputs(path: &Path, jobs: &Jobs, add: bool) -> Result<()> {
-    let (builds, smoke) = (json!(jobs.jobs), json!(jobs.smoke));
+    let builds = json!(jobs.jobs);
+    let smoke = json!(jobs.smoke);
     let text = format!("jobs={builds}\nsmoke={smoke}\nargs={}\nadd={add}\n", jobs.args);
     let mut file = fs_err::OpenOptions::new().append(true).create(true).open(path)?;
     Ok(file.write_all(text.as_bytes())?)

@@ -22,6 +22,7 @@ pub struct Args {
     network: NetworkArgs,
 }
 
+/// All that `doctor` prints.
 #[derive(Serialize)]
 struct Diagnosis {
     #[serde(flatten)]
@@ -29,11 +30,12 @@ struct Diagnosis {
     limits: Limits,
     cache: PathBuf,
     toolchains_dir: PathBuf,
-    toolchains: Vec<Toolchain>,
+    toolchains: Vec<ToolchainCandidates>,
 }
 
+/// A toolchain of the matrix, with each compiler that was considered for it.
 #[derive(Serialize)]
-struct Toolchain {
+struct ToolchainCandidates {
     name: String,
     #[serde(skip)]
     title: String,
@@ -41,7 +43,7 @@ struct Toolchain {
 }
 
 pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
-    let mut report = Diagnosis {
+    let mut diagnosis = Diagnosis {
         examination: Examination::new(None),
         limits: Limits::detect(None),
         cache: Layout::find()?.root,
@@ -50,29 +52,31 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     };
     if matrix::find(global.matrix())?.is_some() {
         match toolchains(global, args) {
-            Ok(toolchains) => report.toolchains = toolchains,
+            Ok(toolchains) => diagnosis.toolchains = toolchains,
             Err(error) => {
                 // What this PC has is worth knowing whatever is wrong in the matrix.
                 if !global.json {
-                    term::out(render(&report));
+                    term::out(render(&diagnosis));
                 }
                 return Err(error);
             }
         }
     }
-    global.print(&report, || render(&report))?;
-    let has_compiler =
-        |toolchain: &Toolchain| toolchain.candidates.iter().any(|candidate| candidate.taken);
-    Ok(exit_code(report.toolchains.iter().all(has_compiler)))
+    global.print(&diagnosis, || render(&diagnosis))?;
+    let has_compiler = |toolchain: &ToolchainCandidates| {
+        toolchain.candidates.iter().any(|candidate| candidate.taken)
+    };
+    Ok(exit_code(diagnosis.toolchains.iter().all(has_compiler)))
 }
 
-fn toolchains(global: &Global, args: &Args) -> Result<Vec<Toolchain>> {
+fn toolchains(global: &Global, args: &Args) -> Result<Vec<ToolchainCandidates>> {
     let project = args.selectors.open_project(global)?;
-    let (matrix, mut plan) = (&project.matrix, project.plan()?);
-    // This PC is not at fault for having no Xcode, if that package takes a Mac anyway.
+    let matrix = &project.matrix;
+    let mut plan = project.plan()?;
+    // A compiler such as Xcode is not missing if its package needs another host anyway.
     plan.packages.retain(|package| !package.engine_takes_toolchain || package.builds_here());
     let environments = Environments::open(&matrix.dir, args.network.into())?;
-    let examine = |need: toolchain::Need| Toolchain {
+    let examine = |need: toolchain::Need| ToolchainCandidates {
         name: need.toolchain.name.clone(),
         title: need.toolchain.to_string(),
         candidates: toolchain::candidates(matrix, &need, &environments, Purpose::Diagnose),
@@ -80,27 +84,19 @@ fn toolchains(global: &Global, args: &Args) -> Result<Vec<Toolchain>> {
     Ok(toolchain::needs(&plan.packages).into_iter().map(examine).collect())
 }
 
-fn render(report: &Diagnosis) -> String {
+fn render(diagnosis: &Diagnosis) -> String {
     let row = |label: &str, text: String| vec![label.to_owned(), text];
     let mut rows: Vec<_> =
-        report.examination.rows().into_iter().map(|(label, text)| row(label, text)).collect();
-    let Limits { cores, memory_mib } = report.limits;
+        diagnosis.examination.rows().into_iter().map(|(label, text)| row(label, text)).collect();
+    let Limits { cores, memory_mib } = diagnosis.limits;
     rows.push(row("limits", format!("{}, {memory_mib} MiB of memory", term::count(cores, "core"))));
-    rows.push(row("cache", report.cache.display().to_string()));
-    rows.push(row("toolchains", report.toolchains_dir.display().to_string()));
+    rows.push(row("cache", diagnosis.cache.display().to_string()));
+    rows.push(row("toolchains", diagnosis.toolchains_dir.display().to_string()));
 
     let mut blocks = vec![format!("This PC\n{}", term::table("  ", &rows))];
-    for toolchain in &report.toolchains {
-        let candidate = |c: &Candidate| {
-            let path = c
-                .path
-                .as_ref()
-                .map_or("the locked build".into(), |path| path.display().to_string());
-            let name = c.compiler.as_ref().map(|name| format!("{name} at ")).unwrap_or_default();
-            row(if c.taken { "taken" } else { "not taken" }, format!("{name}{path}: {}", c.reason))
-        };
-        let mut rows: Vec<Vec<String>> = toolchain.candidates.iter().map(candidate).collect();
-        if !toolchain.candidates.iter().any(|c| c.taken) {
+    for toolchain in &diagnosis.toolchains {
+        let mut rows: Vec<Vec<String>> = toolchain.candidates.iter().map(candidate_row).collect();
+        if !toolchain.candidates.iter().any(|candidate| candidate.taken) {
             rows.push(row(
                 "problem",
                 "no compiler fits; install one and name it with --toolchain PATH".into(),
@@ -109,4 +105,14 @@ fn render(report: &Diagnosis) -> String {
         blocks.push(format!("Toolchain {}\n{}", toolchain.title, term::table("  ", &rows)));
     }
     blocks.join("\n\n")
+}
+
+fn candidate_row(candidate: &Candidate) -> Vec<String> {
+    let label = if candidate.taken { "taken" } else { "not taken" };
+    let name = candidate.compiler.as_ref().map(|name| format!("{name} at ")).unwrap_or_default();
+    let path = match &candidate.path {
+        Some(path) => path.display().to_string(),
+        None => "the locked build".into(),
+    };
+    vec![label.to_owned(), format!("{name}{path}: {}", candidate.reason)]
 }

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use fatship_packaging::atomic;
+use serde_json::json;
 
 use super::options::Global;
 use crate::init;
@@ -23,23 +24,13 @@ pub struct Args {
 }
 
 pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
-    let beside = |name: &str| args.dir.as_deref().unwrap_or(Path::new("")).join(name);
-    let matrix = global.matrix().map(PathBuf::from).unwrap_or_else(|| beside("matrix.yaml"));
-    let taken = [matrix.clone(), beside("matrix.yml")]
-        .into_iter()
-        .take(1 + usize::from(global.matrix().is_none()));
-    if let Some(old) = taken.into_iter().find(|path| path.exists()) {
-        let problem = Problem::new(format!("{} exists already", old.display()));
-        return Err(problem.help("edit it, or move it away to start afresh").into());
-    }
+    let matrix = new_matrix_path(global, args)?;
     let dir = std::path::absolute(&matrix)?.with_file_name("");
     fs_err::create_dir_all(&dir)?;
     let dir = dunce::canonicalize(dir)?;
-    let mut draft = init::draft(
-        &dir,
-        args.name.as_deref().unwrap_or(&files::name_of(&dir)),
-        args.name.is_some(),
-    )?;
+    let folder_name = files::name_of(&dir);
+    let name = args.name.as_deref().unwrap_or(&folder_name);
+    let mut draft = init::draft(&dir, name, args.name.is_some())?;
 
     // The matrix comes last, so that a rerun after a kill is not refused.
     let others = draft.files.iter().map(|(name, text)| (matrix.with_file_name(name), *text));
@@ -50,27 +41,15 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
             written.push(path);
         }
     }
-    let ignored = files::read_text(&dir.join(".gitignore"), 1 << 20).unwrap_or_default();
-    if !ignored.contains("dist") {
-        draft.notes.push("packages go into dist/, which .gitignore does not list".into());
+    draft.notes.extend(notes_on_folder(&dir));
+    for note in &draft.notes {
+        term::step("Note", note);
     }
-    if let Some(above) = dir.ancestors().skip(1).find(|dir| dir.join("CMakeLists.txt").is_file()) {
-        draft.notes.push(format!(
-            "{} has a CMake project; to ship that one, run `fatship init` there",
-            above.display()
-        ));
-    }
-    if let Some(below) = cmake_project_below(&dir) {
-        draft.notes.push(format!(
-            "{below}/ has a CMake project; to ship that one, run `fatship init` there"
-        ));
-    }
-    draft.notes.iter().for_each(|note| term::step("Note", note));
     if global.json {
         let written: Vec<_> = written.iter().map(|path| path.to_string_lossy()).collect();
-        term::json(
-            &serde_json::json!({ "matrix": matrix.to_string_lossy(), "written": written, "notes": draft.notes }),
-        )?;
+        let document =
+            json!({ "matrix": matrix.to_string_lossy(), "written": written, "notes": draft.notes });
+        term::json(&document)?;
     } else {
         let place = match (&args.dir, global.matrix()) {
             (Some(dir), _) => format!(", in {}", dir.display()),
@@ -82,11 +61,52 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Where the new matrix goes. It refuses if the project has a matrix already.
+fn new_matrix_path(global: &Global, args: &Args) -> Result<PathBuf> {
+    let dir = args.dir.as_deref().unwrap_or(Path::new(""));
+    let mut paths = match global.matrix() {
+        Some(named) => vec![named.to_owned()],
+        None => vec![dir.join("matrix.yaml"), dir.join("matrix.yml")],
+    };
+    if let Some(old) = paths.iter().find(|path| path.exists()) {
+        let problem = Problem::new(format!("{} exists already", old.display()));
+        return Err(problem.help("edit it, or move it away to start afresh").into());
+    }
+    Ok(paths.remove(0))
+}
+
+/// Hints on the project's folder: that git would not ignore the packages, or that a CMake project is near.
+fn notes_on_folder(dir: &Path) -> Vec<String> {
+    let mut notes = Vec::new();
+    let ignored = files::read_text(&dir.join(".gitignore"), 1 << 20).unwrap_or_default();
+    if !ignored.contains("dist") {
+        notes.push("packages go into dist/, which .gitignore does not list".into());
+    }
+    if let Some(above) = dir.ancestors().skip(1).find(|dir| has_cmake_project(dir)) {
+        let above = above.display();
+        notes.push(format!(
+            "{above} has a CMake project; to ship that one, run `fatship init` there"
+        ));
+    }
+    if let Some(below) = cmake_project_below(dir) {
+        notes.push(format!(
+            "{below}/ has a CMake project; to ship that one, run `fatship init` there"
+        ));
+    }
+    notes
+}
+
+fn has_cmake_project(dir: &Path) -> bool {
+    dir.join("CMakeLists.txt").is_file()
+}
+
 /// The first folder within `dir` that has a CMake project, if `dir` itself has none.
 fn cmake_project_below(dir: &Path) -> Option<String> {
-    let has_project = |dir: &Path| dir.join("CMakeLists.txt").is_file();
-    if has_project(dir) {
+    if has_cmake_project(dir) {
         return None;
     }
-    files::children(dir).iter().find(|child| has_project(child)).map(|child| files::name_of(child))
+    files::children(dir)
+        .iter()
+        .find(|child| has_cmake_project(child))
+        .map(|child| files::name_of(child))
 }

@@ -31,7 +31,10 @@ pub struct Args {
 
 pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     let catalog = Catalog::builtin();
-    if let Some(problem) = args.gpu.as_ref().and_then(|gpu| gpu.refuse(args.driver.as_ref()?)) {
+    if let Some(gpu) = &args.gpu
+        && let Some(driver) = &args.driver
+        && let Some(problem) = gpu.refuse(driver)
+    {
         term::err(Problems::of(&problem.into()).render());
         return Ok(ExitCode::from(2));
     }

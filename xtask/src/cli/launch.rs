@@ -27,9 +27,8 @@ pub struct Args {
 
 pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     if let [compiler, rest @ ..] = args.command.as_slice() {
-        let verify = args.verify
-            || std::env::var_os("FATSHIP_LAUNCH_VERIFY")
-                .is_some_and(|value| !["", "0"].map(OsString::from).contains(&value));
+        let variable = std::env::var_os("FATSHIP_LAUNCH_VERIFY").unwrap_or_default();
+        let verify = args.verify || (!variable.is_empty() && variable != "0");
         return crate::launch::run(compiler.as_ref(), rest, verify);
     }
     let path = counts::path()?;
@@ -37,7 +36,9 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     if global.json {
         term::json(&counts)?;
     } else if args.stats {
-        counts.lines().iter().for_each(term::out);
+        for line in counts.lines() {
+            term::out(line);
+        }
     }
     if args.zero && path.exists() {
         fs_err::remove_file(path)?;

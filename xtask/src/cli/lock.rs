@@ -35,9 +35,10 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     let plan = project.plan()?;
     let packages: Vec<&Package> =
         plan.packages.iter().filter(|package| package.builds_here()).collect();
-    let of_engine = engine::of(matrix).requests(&packages)?;
+    let engine_requests = engine::of(matrix).requests(&packages)?;
     let environments = Environments::open(&matrix.dir, Network::default())?;
-    let pinned = toolchain::pin_all(matrix, &packages, of_engine, &environments, args.update)?;
+    let pinned =
+        toolchain::pin_all(matrix, &packages, engine_requests, &environments, args.update)?;
     global.print(&json!({ "environments": pinned }), || table(&pinned))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -36,7 +36,7 @@ pub fn run() -> ExitCode {
     let matches = Cli::definition().get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     match dispatch(&cli) {
-        // A build launches thousands of compilers, and its own summary speaks for them.
+        // A build runs `launch` thousands of times, so only the build itself writes a summary.
         Ok(code) if matches!(cli.command, Command::Launch(_)) => code,
         Ok(code) => {
             annotations::finish(&title(&matches), code == ExitCode::SUCCESS, None);
@@ -91,7 +91,7 @@ fn dispatch(cli: &Cli) -> Result<ExitCode> {
     }
 }
 
-/// The command without its arguments, where a secret may stand by mistake.
+/// The command's name, such as `fatship ci matrix`. Its arguments are left out, as they may hold a secret.
 fn title(matches: &ArgMatches) -> String {
     let mut title = "fatship".to_owned();
     let mut level = matches;

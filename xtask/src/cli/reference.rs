@@ -1,4 +1,4 @@
-//! Keeps the manual true to the code. It exists only in tests.
+//! Tests that the manual agrees with the command line's definition.
 
 use std::fmt::Write;
 
@@ -12,23 +12,26 @@ use crate::util::generated::{self, root};
 fn commands() -> Vec<clap::Command> {
     fn add(command: &clap::Command, all: &mut Vec<clap::Command>) {
         all.push(command.clone());
-        command
-            .get_subcommands()
-            .filter(|sub| sub.get_name() != "help")
-            .for_each(|sub| add(sub, all));
+        for subcommand in command.get_subcommands() {
+            if subcommand.get_name() != "help" {
+                add(subcommand, all);
+            }
+        }
     }
-    let (mut top, mut all) = (Cli::definition(), Vec::new());
+    let mut top = Cli::definition();
     top.build();
+    let mut all = Vec::new();
     add(&top, &mut all);
     all
 }
 
-/// Checks the line if it runs fatship, and says whether it does.
-fn check(line: &str, place: &str) -> bool {
+/// Returns whether a line runs fatship. If it does and its arguments do not parse, this panics.
+fn check_if_command(line: &str, place: &str) -> bool {
     let line = line.trim().replace("cargo xtask ", "fatship ");
-    let Some(words) = shlex::split(&line).filter(|_| line.starts_with("fatship ")) else {
+    if !line.starts_with("fatship ") {
         return false;
-    };
+    }
+    let Some(words) = shlex::split(&line) else { return false };
     let words = words.iter().take_while(|word| ![">", "|", "&&", "<"].contains(&word.as_str()));
     if let Some(error) = Cli::try_parse_from(words).err().filter(clap::Error::use_stderr) {
         panic!("{place}: `{line}`: {error}");
@@ -42,8 +45,8 @@ fn the_reference_of_flags_is_current() {
         [Commands](commands.md) has those, the JSON\nand the variables.\n";
     let mut page = HEAD.to_owned();
     for mut command in commands().into_iter().skip(1) {
-        let (name, help) =
-            (command.get_bin_name().unwrap().to_owned(), command.render_help().to_string());
+        let name = command.get_bin_name().unwrap().to_owned();
+        let help = command.render_help().to_string();
         let is_own = |line: &&str| {
             !["--json ", "--matrix ", "-h, --help "]
                 .iter()
@@ -63,7 +66,7 @@ fn every_help_has_an_example_that_parses_and_every_command_is_in_the_table() {
         let name = command.get_bin_name().unwrap_or("fatship");
         let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
         assert!(
-            examples.lines().filter(|line| check(line, name)).count() > 0,
+            examples.lines().filter(|line| check_if_command(line, name)).count() > 0,
             "{name} has no example"
         );
         if let Some(name) = name.strip_prefix("fatship ") {
@@ -77,10 +80,14 @@ fn every_command_in_the_manual_parses_and_every_link_leads_somewhere() {
     let patterns = ["README.md", "docs/*.md", "examples/*/README.md"];
     let mut checked = 0;
     for page in patterns.iter().flat_map(|pattern| files::matching(&root(), pattern).unwrap()) {
-        let (text, place) = (files::read_text(&page, 1 << 20).unwrap(), page.display().to_string());
+        let text = files::read_text(&page, 1 << 20).unwrap();
+        let place = page.display().to_string();
         for block in text.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next()) {
-            checked +=
-                block.replace("\\\n", " ").lines().filter(|line| check(line, &place)).count();
+            checked += block
+                .replace("\\\n", " ")
+                .lines()
+                .filter(|line| check_if_command(line, &place))
+                .count();
         }
         for link in text.split("](").skip(1).filter_map(|rest| rest.split(')').next()) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));

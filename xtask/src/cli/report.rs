@@ -112,7 +112,7 @@ fn build_and_report(global: &Global, args: &Args) -> Result<ExitCode> {
     if pc.machine.gpus.iter().filter(|gpu| gpu.visible && !gpu.integrated).count() > 1 {
         term::warn("a report is about one card; for another, run this again with --arch and --out");
     }
-    let repository = remote(&project.matrix.dir);
+    let repository = source_repository(&project.matrix.dir);
     let result = args.report.run_built(&pc, archive, repository, &mut progress_lines(term::err));
     updater::show(global, &result)
 }
@@ -124,9 +124,10 @@ fn covers_a_card(archive: &Path, pc: &Pc) -> bool {
 }
 
 /// The GitHub repository that the source came from. In a fork, that is `upstream`.
-fn remote(dir: &Path) -> Option<Repository> {
+fn source_repository(dir: &Path) -> Option<Repository> {
     ["upstream", "origin"].into_iter().find_map(|name| {
-        Repository::at(&Tool::new("git").dir(dir).args(["remote", "get-url", name]).read().ok()?)
+        let url = Tool::new("git").dir(dir).args(["remote", "get-url", name]).read().ok()?;
+        Repository::at(&url)
     })
 }
 

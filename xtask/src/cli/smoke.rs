@@ -30,8 +30,8 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     }
     let tester = Tester::new(&args.options.options())?;
     let manifest = Package::open(&args.archive)?.manifest().clone();
-    let trial = match tester.check_emulator(&manifest).and_then(|()| tester.trial(&manifest, None))
-    {
+    let trial = tester.check_emulator(&manifest).and_then(|()| tester.trial(&manifest, None));
+    let trial = match trial {
         Ok(trial) => trial,
         Err(error) => return refuse(global, &Problems::of(&error)),
     };
@@ -39,8 +39,8 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     let bar = term::busy("Testing", args.archive.display());
     let record = trial.run(&args.archive)?;
     drop(bar);
-    let is_saved = Record::beside(&args.archive).is_none_or(|old| trial.replaces(&old, &record));
-    if is_saved && let Err(error) = smoke::save(&args.archive, &record) {
+    let should_save = Record::beside(&args.archive).is_none_or(|old| trial.replaces(&old, &record));
+    if should_save && let Err(error) = smoke::save(&args.archive, &record) {
         term::warn(format_args!("the result is not saved: {error:#}"));
     }
 

@@ -27,8 +27,8 @@ pub struct Args {
 pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     let matrix = matrix::load_if_any(global.matrix())?;
     let catalog = Matrix::catalog_or_builtin(matrix.as_ref());
-    let Some(published) = args.published.address().or_else(|| FeedAddress::of(matrix.as_ref()?))
-    else {
+    let published = args.published.address().or_else(|| FeedAddress::of(matrix.as_ref()?));
+    let Some(published) = published else {
         let help = "pass --feed and --key, or set `evidence.feed` and `evidence.key` in the matrix";
         return Err(Problem::new("no feed is named").help(help).into());
     };
@@ -44,8 +44,8 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     files::write(&markdown, page.markdown.as_bytes())?;
     let html = html.to_string_lossy();
     let markdown = markdown.to_string_lossy();
-    global
-        .print(&json!({ "html": html, "markdown": markdown }), || format!("{html}\n{markdown}"))?;
+    let document = json!({ "html": html, "markdown": markdown });
+    global.print(&document, || format!("{html}\n{markdown}"))?;
     Ok(ExitCode::SUCCESS)
 }
 

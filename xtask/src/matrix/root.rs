@@ -81,14 +81,15 @@ impl Matrix {
     ///
     /// It is an error only if nothing can be read.
     pub fn parse(file: SourceFile, dir: PathBuf) -> Result<(Self, Vec<Problem>), Problems> {
-        let pasted = yaml::pasted(&file.text).map(|cause| Problems::new(&file, vec![cause]));
+        let paste_problem =
+            yaml::paste_problem(&file.text).map(|cause| Problems::new(&file, vec![cause]));
         let read = match yaml::parse(&file.text) {
             Ok(root) => Self::read(file, dir, &root),
             Err(problem) => Err(Problems::new(&file, vec![problem])),
         };
-        // What pasting left behind is the cause of the other problems, if there are any.
+        // If the text has problems and also a trace of pasting, that trace is the likely cause of them all.
         let is_clean = read.as_ref().is_ok_and(|(_, problems)| problems.is_empty());
-        match pasted {
+        match paste_problem {
             Some(cause) if !is_clean => Err(cause),
             _ => read,
         }
@@ -100,8 +101,8 @@ impl Matrix {
         let Some(root) = MATRIX.check(root, &no_owner, &mut problems) else {
             return Err(Problems::new(&file, problems));
         };
-        // Under another schema the other problems may be no problems.
-        if let Some(problem) = other_schema(&root) {
+        // What looks wrong here may be right in another schema, so only the schema is reported.
+        if let Some(problem) = unsupported_schema(&root) {
             return Err(Problems::new(&file, vec![problem]));
         }
         let mut catalog = Catalog::builtin().clone();
@@ -183,7 +184,7 @@ impl Matrix {
     }
 }
 
-fn other_schema(root: &Node) -> Option<Problem> {
+fn unsupported_schema(root: &Node) -> Option<Problem> {
     let schema = root.get("schema")?;
     if parsed(root, "schema") == Some(SCHEMA) {
         return None;

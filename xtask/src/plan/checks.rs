@@ -13,26 +13,31 @@ use crate::term::Problem;
 pub fn conflict(a: &Arch, b: &Arch) -> bool {
     match (a, b) {
         (Arch::Amd(a), Arch::Amd(b)) => {
-            a.processor == b.processor && !a.settings().map(|s| s.0).eq(b.settings().map(|s| s.0))
+            let features_of_a = a.settings().map(|(feature, _)| feature);
+            let features_of_b = b.settings().map(|(feature, _)| feature);
+            a.processor == b.processor && !features_of_a.eq(features_of_b)
         }
         (Arch::Nvidia(a), Arch::Nvidia(b)) => {
-            (a.sm, a.ptx, a.suffix, b.suffix) == (b.sm, b.ptx, Suffix::None, Suffix::Family)
+            a.sm == b.sm && a.ptx == b.ptx && a.suffix == Suffix::None && b.suffix == Suffix::Family
         }
         _ => false,
     }
 }
 
+/// A problem for each pair of these sorted archs that cannot be in one package.
 pub fn conflicts(archs: &[At<Arch>]) -> Vec<Problem> {
-    let pairs =
-        archs.iter().enumerate().flat_map(|(i, a)| archs[i + 1..].iter().map(move |b| (a, b)));
-    pairs
-        .filter(|(a, b)| conflict(&a.value, &b.value))
-        .map(|(a, b)| {
-            Problem::new(format!("{} and {} cannot be in one package", a.value, b.value))
-                .help("both would match the same device: keep one")
-                .at(b.span.clone())
-        })
-        .collect()
+    let mut problems = Vec::new();
+    for (index, first) in archs.iter().enumerate() {
+        for second in &archs[index + 1..] {
+            if conflict(&first.value, &second.value) {
+                let message =
+                    format!("{} and {} cannot be in one package", first.value, second.value);
+                let help = "both would match the same device: keep one";
+                problems.push(Problem::new(message).help(help).at(second.span.clone()));
+            }
+        }
+    }
+    problems
 }
 
 const ALLOW_GENERIC: &str = "if the engine's generic code is right on each chip of the family, set `engine.generic_code: true`";
@@ -43,7 +48,9 @@ pub fn coverage(matrix: &Matrix, choice: &Choice) -> Vec<Problem> {
     let all = choice.archs.iter().map(|arch| Image::from(arch.value.clone()));
     let (images, uncounted): (Vec<Image>, Vec<Image>) =
         all.partition(|image| matrix.generic_code_counts() || !catalog.is_generic(&image.arch));
-    if let Some(first) = choice.archs.first().filter(|_| images.is_empty()) {
+    if images.is_empty()
+        && let Some(first) = choice.archs.first()
+    {
         let message = format!(
             "variant `{}` has only generic code, which covers no card for this engine",
             choice.name
@@ -51,12 +58,16 @@ pub fn coverage(matrix: &Matrix, choice: &Choice) -> Vec<Problem> {
         let help = format!("list the chips' own archs; or {ALLOW_GENERIC}");
         return vec![Problem::new(message).help(help).at(first.span.clone())];
     }
-    let check = |claim: &At<String>| {
+    let mut problems = Vec::new();
+    for claim in choice.advertises {
         let mut gaps: BTreeMap<&Arch, Vec<&str>> = BTreeMap::new();
         for card in catalog.cards_named(&claim.value) {
             if catalog.best(&images, &card.arch.clone().into()).is_err() {
                 gaps.entry(card.arch).or_default().push(card.name);
             }
+        }
+        if gaps.is_empty() {
+            continue;
         }
         let missing: Vec<String> =
             gaps.iter().map(|(arch, cards)| format!("{arch} ({})", join(cards))).collect();
@@ -64,63 +75,70 @@ pub fn coverage(matrix: &Matrix, choice: &Choice) -> Vec<Problem> {
         if gaps.keys().any(|&arch| catalog.best(&uncounted, &arch.clone().into()).is_ok()) {
             help += &format!("; or {ALLOW_GENERIC}");
         }
-        (!gaps.is_empty()).then(|| {
-            let (name, claimed) = (&choice.name, &claim.value);
-            Problem::new(format!(
-                "variant `{name}` advertises {claimed}, and has no code for {}",
-                missing.join(" or ")
-            ))
-            .help(help)
-            .at(claim.span.clone())
-        })
-    };
-    choice.advertises.iter().filter_map(check).collect()
+        let message = format!(
+            "variant `{}` advertises {}, and has no code for {}",
+            choice.name,
+            claim.value,
+            missing.join(" or ")
+        );
+        problems.push(Problem::new(message).help(help).at(claim.span.clone()));
+    }
+    problems
 }
 
 /// Whether the toolchain may be able to compile for an arch, going by its version alone.
 pub fn can_compile(catalog: &Catalog, toolchain: &Toolchain, arch: &Arch) -> bool {
-    toolchain.kind.backend() == arch.vendor().backend()
-        && toolchain.version.as_ref().is_none_or(|version| match toolchain.kind {
-            ToolchainKind::Rocm => {
-                (catalog.llvm_of_rocm(version).zip(catalog.toolchain_range(arch)))
-                    .is_none_or(|(llvm, (since, _))| llvm >= since)
-            }
-            _ => catalog.compiles(version, arch),
-        })
+    if toolchain.kind.backend() != arch.vendor().backend() {
+        return false;
+    }
+    let Some(version) = &toolchain.version else { return true };
+    if toolchain.kind != ToolchainKind::Rocm {
+        return catalog.compiles(version, arch);
+    }
+    // The catalog gives an AMD arch's range in versions of LLVM, not of ROCm.
+    match (catalog.llvm_of_rocm(version), catalog.toolchain_range(arch)) {
+        (Some(llvm), Some((since, _))) => llvm >= since,
+        _ => true,
+    }
 }
 
 /// Archs that the toolchain of a component, or of the variant, cannot compile for.
 pub fn toolchain_range(matrix: &Matrix, choice: &Choice, components: &[Decision]) -> Vec<Problem> {
     let mut problems = Vec::new();
+    let uses_variants_toolchain =
+        matrix.components.is_empty() || matrix.engine_traits().takes_toolchain;
+    let of_variant = if uses_variants_toolchain { choice.toolchain } else { None };
     for arch in &choice.archs {
-        let users = components.iter().filter(|c| c.archs.contains(&arch.value));
-        let own = (matrix.components.is_empty() || matrix.engine_traits().takes_toolchain)
-            .then_some(choice.toolchain);
-        for toolchain in users.map(|component| component.toolchain).chain(own).flatten() {
+        let users = components.iter().filter(|decision| decision.archs.contains(&arch.value));
+        for toolchain in users.filter_map(|decision| decision.toolchain).chain(of_variant) {
             if !can_compile(&matrix.catalog, toolchain, &arch.value) {
                 let message = format!("toolchain {toolchain} cannot compile for {}", arch.value);
                 problems.push(
-                    Problem::new(message).help(who_can(matrix, &arch.value)).at(arch.span.clone()),
+                    Problem::new(message)
+                        .help(toolchain_help(matrix, &arch.value))
+                        .at(arch.span.clone()),
                 );
             }
         }
     }
-    if let Some(orphan) = components.iter().find(|c| !c.sources.is_empty() && c.toolchain.is_none())
-    {
+    let lacks_toolchain =
+        |decision: &&Decision| !decision.sources.is_empty() && decision.toolchain.is_none();
+    if let Some(component) = components.iter().find(lacks_toolchain) {
         let example = match choice.variant.backend.vendor() {
             Some(Vendor::Nvidia) => "cuda12: { kind: cuda, version: \"12.9\" }",
             _ => "llvm: { kind: llvm, version: \"22\" }",
         };
         let message = format!(
             "variant `{}` has no toolchain to compile `{}` with",
-            choice.variant.name, orphan.name
+            choice.variant.name, component.name
         );
         problems.push(Problem::new(message).help(format!("add `{example}` under `toolchains`")));
     }
     problems
 }
 
-fn who_can(matrix: &Matrix, arch: &Arch) -> String {
+/// Says which compiler versions know an arch, and which toolchain of the matrix is one of them.
+fn toolchain_help(matrix: &Matrix, arch: &Arch) -> String {
     let (family, kind) = match arch.vendor() {
         Vendor::Amd => ("LLVM", ToolchainKind::Llvm),
         Vendor::Nvidia => ("CUDA", ToolchainKind::Cuda),
@@ -129,8 +147,10 @@ fn who_can(matrix: &Matrix, arch: &Arch) -> String {
         return "no known compiler can".to_owned();
     };
     let range = until.map_or("or newer".to_owned(), |until| format!("to {until}"));
-    let able = |t: &&Toolchain| t.version.is_some() && can_compile(&matrix.catalog, t, arch);
-    let fix = match matrix.toolchains.iter().find(able) {
+    let is_able = |toolchain: &&Toolchain| {
+        toolchain.version.is_some() && can_compile(&matrix.catalog, toolchain, arch)
+    };
+    let fix = match matrix.toolchains.iter().find(is_able) {
         Some(able) => format!(
             "toolchain {able} can: name it in the variant, or pass --toolchain {}",
             able.name

@@ -6,7 +6,7 @@ use fatship_gpu::{Arch, Backend, Os, Vendor};
 
 use super::cmake_plan::CmakePlan;
 use super::package::Package;
-use crate::matrix::cmake::{CUDA_ARCHS, CmakeEngine, HIP_ARCHS};
+use crate::matrix::cmake::{CUDA_ARCHS, CmakeEngine, HIP_ARCHS, Settings};
 use crate::matrix::{Component, Matrix, Variant};
 use crate::term::Problem;
 
@@ -27,6 +27,7 @@ pub fn arch_list(archs: &[Arch]) -> String {
     archs.iter().map(spell).collect::<Vec<_>>().join(";")
 }
 
+/// Plans a package's CMake build from the matrix's settings and the components' decisions.
 pub fn plan<'a>(
     matrix: &'a Matrix,
     engine: &'a CmakeEngine,
@@ -34,18 +35,12 @@ pub fn plan<'a>(
     package: &Package<'a>,
     problems: &mut Vec<Problem>,
 ) -> CmakePlan<'a> {
-    let of_backend = engine.backends.iter().filter(|(backend, _)| *backend == package.backend);
-    let of_platform = engine.platforms.iter().filter(|(platform, _)| *platform == package.platform);
-    let layers: Vec<_> = [&engine.settings]
-        .into_iter()
-        .chain(of_backend.map(|(_, settings)| settings))
-        .chain(of_platform.map(|(_, settings)| settings))
-        .chain([&variant.cmake])
-        .collect();
-    let on = || package.components.iter().filter(|c| c.enabled).map(|c| &c.component.cmake);
+    let layers = settings_layers(engine, variant, package);
+    let enabled = package.components.iter().filter(|decision| decision.enabled);
+    let components: Vec<_> = enabled.map(|decision| &decision.component.cmake).collect();
 
     let archs = arch_list(&package.archs);
-    let decided = decided(matrix, package);
+    let decided = decided_variables(matrix, package);
     let mut defines = BTreeMap::from([("CMAKE_BUILD_TYPE".to_owned(), "Release".to_owned())]);
     for (name, value) in layers.iter().flat_map(|layer| &layer.defines) {
         if decided.contains_key(&name.value) {
@@ -58,29 +53,15 @@ pub fn plan<'a>(
     }
     defines.extend(decided);
 
-    let example = match package.backend {
-        Backend::Hip => Some("rocm: { kind: rocm }"),
-        Backend::Cuda => Some("cuda12: { kind: cuda, version: \"12.9\" }"),
-        Backend::Sycl => Some("oneapi: { kind: oneapi, version: \"2025.3\" }"),
-        Backend::Metal => Some("xcode: { kind: xcode }"),
-        Backend::Vulkan | Backend::Cpu => None,
-    };
-    if package.backend == Backend::Metal && package.platform.os() != Os::Macos {
-        let problem = Problem::new(format!("there is no Metal on {}", package.platform));
-        problems.push(problem.help("write `platforms: macos-arm64`").at(variant.span.clone()));
-    }
-    if let Some(example) = example.filter(|_| package.toolchain.is_none()) {
-        let problem = Problem::new(format!("variant `{}` has no toolchain", variant.name));
-        let help = format!("add `{example}` under `toolchains`");
-        problems.push(problem.help(help).at(engine.span.clone()));
-    }
+    problems.extend(backend_problems(engine, variant, package));
 
     let mut targets: Vec<_> = layers.iter().flat_map(|layer| &layer.targets).collect();
     // Naming a component's targets must not stop the default ones from being built.
     if !targets.is_empty() {
-        targets.extend(on().flat_map(|component| &component.targets));
+        targets.extend(components.iter().flat_map(|component| &component.targets));
     }
-    let inputs = layers.iter().flat_map(|layer| &layer.inputs).chain(on().flat_map(|c| &c.inputs));
+    let component_inputs = components.iter().flat_map(|component| &component.inputs);
+    let inputs = layers.iter().flat_map(|layer| &layer.inputs).chain(component_inputs);
     CmakePlan {
         defines,
         targets: targets.into_iter().map(|target| package.fill(target)).collect(),
@@ -90,11 +71,50 @@ pub fn plan<'a>(
     }
 }
 
+/// The settings that apply to a package, from the most general to the most specific.
+fn settings_layers<'a>(
+    engine: &'a CmakeEngine,
+    variant: &'a Variant,
+    package: &Package,
+) -> Vec<&'a Settings> {
+    let of_backend = engine.backends.iter().filter(|(backend, _)| *backend == package.backend);
+    let of_platform = engine.platforms.iter().filter(|(platform, _)| *platform == package.platform);
+    let mut layers = vec![&engine.settings];
+    layers.extend(of_backend.map(|(_, settings)| settings));
+    layers.extend(of_platform.map(|(_, settings)| settings));
+    layers.push(&variant.cmake);
+    layers
+}
+
+/// Checks that the package's backend exists on its platform, and has a toolchain if it needs one.
+fn backend_problems(engine: &CmakeEngine, variant: &Variant, package: &Package) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    if package.backend == Backend::Metal && package.platform.os() != Os::Macos {
+        let problem = Problem::new(format!("there is no Metal on {}", package.platform));
+        problems.push(problem.help("write `platforms: macos-arm64`").at(variant.span.clone()));
+    }
+    let example_toolchain = match package.backend {
+        Backend::Hip => Some("rocm: { kind: rocm }"),
+        Backend::Cuda => Some("cuda12: { kind: cuda, version: \"12.9\" }"),
+        Backend::Sycl => Some("oneapi: { kind: oneapi, version: \"2025.3\" }"),
+        Backend::Metal => Some("xcode: { kind: xcode }"),
+        Backend::Vulkan | Backend::Cpu => None,
+    };
+    if package.toolchain.is_none()
+        && let Some(example) = example_toolchain
+    {
+        let problem = Problem::new(format!("variant `{}` has no toolchain", variant.name));
+        let help = format!("add `{example}` under `toolchains`");
+        problems.push(problem.help(help).at(engine.span.clone()));
+    }
+    problems
+}
+
 /// The package's arch list, and each component's switches together with its own list.
 ///
 /// A component that is off, or is for another backend, is set to OFF and not left to the project's
 /// default, which may be ON.
-fn decided(matrix: &Matrix, package: &Package) -> BTreeMap<String, String> {
+fn decided_variables(matrix: &Matrix, package: &Package) -> BTreeMap<String, String> {
     let names: &[&str] = match package.backend.vendor() {
         Some(Vendor::Amd) => &HIP_ARCHS,
         Some(Vendor::Nvidia) => &CUDA_ARCHS,
@@ -103,7 +123,7 @@ fn decided(matrix: &Matrix, package: &Package) -> BTreeMap<String, String> {
     let mut defines: BTreeMap<String, String> =
         names.iter().map(|name| ((*name).to_owned(), arch_list(&package.archs))).collect();
     for component in &matrix.components {
-        let decision = package.components.iter().find(|c| c.name == component.name);
+        let decision = package.components.iter().find(|decision| decision.name == component.name);
         let archs = decision.map_or(&[][..], |decision| &decision.archs);
         let prefix = prefix(component);
         let lists = [format!("{prefix}_ARCHS")].into_iter().chain(component.cmake.archs.clone());

@@ -1,4 +1,4 @@
-//! What a package's CMake build is told, as far as that needs no compiler to say.
+//! The settings of a package's CMake build that are known before any compiler is found.
 
 use std::collections::BTreeMap;
 
@@ -37,13 +37,13 @@ impl CmakePlan<'_> {
         named.any(|compiler| compiler != "{compiler}")
     }
 
-    /// Whether the matrix names this variable, and it is not one that every project is offered.
+    /// Whether the user's matrix sets this variable, as opposed to fatship setting it for every project.
     pub fn is_users(&self, name: &str) -> bool {
-        let is_offered = ["CMAKE_", "FATSHIP_", "CUDA_TOOLKIT_ROOT_DIR"]
+        let is_standard = ["CMAKE_", "FATSHIP_", "CUDA_TOOLKIT_ROOT_DIR"]
             .iter()
             .any(|start| name.starts_with(start))
             || HIP_ARCHS.contains(&name);
-        self.defines.contains_key(name) && !is_offered
+        self.defines.contains_key(name) && !is_standard
     }
 }
 

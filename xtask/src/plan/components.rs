@@ -14,7 +14,8 @@ use crate::term::Problem;
 
 /// A package's decisions. As a slice, they are those of the components that its variant has.
 ///
-/// The others are made only to be shown, or planning would take packages times components.
+/// The decisions for the other components are made only when they are shown. Otherwise the cost of
+/// planning would grow with the number of packages times the number of components.
 #[derive(Clone)]
 pub struct Decisions<'a> {
     listed: Vec<Decision<'a>>,
@@ -41,9 +42,10 @@ impl Serialize for Decisions<'_> {
 impl<'a> Decisions<'a> {
     /// Only a package with archs has components.
     fn components(&self) -> &'a [Component] {
-        self.variant.backend.vendor().map_or(&[], |_| &self.matrix.components)
+        if self.variant.backend.vendor().is_some() { &self.matrix.components } else { &[] }
     }
 
+    /// How many components of the matrix its variant does not have.
     pub fn unlisted(&self) -> usize {
         self.components().len() - self.listed.len()
     }
@@ -53,9 +55,10 @@ impl<'a> Decisions<'a> {
         let reason = format!("not among the components of variant {}", self.variant.name);
         let mut listed = self.listed.iter().peekable();
         self.components().iter().map(move |component| {
-            let unlisted =
-                || Cow::Owned(self.decide(component, false, |_, _| Some(reason.clone())));
-            listed.next_if(|own| own.name == component.name).map_or_else(unlisted, Cow::Borrowed)
+            match listed.next_if(|decision| decision.name == component.name) {
+                Some(decision) => Cow::Borrowed(decision),
+                None => Cow::Owned(self.decide(component, false, |_, _| Some(reason.clone()))),
+            }
         })
     }
 
@@ -63,13 +66,14 @@ impl<'a> Decisions<'a> {
         &self,
         component: &'a Component,
         required: bool,
-        mut why_not: impl FnMut(Option<&Toolchain>, &Arch) -> Option<String>,
+        mut drop_reason: impl FnMut(Option<&Toolchain>, &Arch) -> Option<String>,
     ) -> Decision<'a> {
         let own = component.toolchain.as_ref().and_then(|own| self.matrix.toolchain(own));
         let toolchain = own.or(self.toolchain);
-        let (mut archs, mut dropped) = (Vec::new(), Vec::new());
+        let mut archs = Vec::new();
+        let mut dropped = Vec::new();
         for arch in self.archs.iter().cloned() {
-            match why_not(toolchain, &arch) {
+            match drop_reason(toolchain, &arch) {
                 Some(reason) => dropped.push(Dropped { arch, reason }),
                 None => archs.push(arch),
             }
@@ -93,39 +97,44 @@ impl<'a> Decisions<'a> {
     }
 }
 
+/// Decides for each component of a variant which of the variant's archs it is built for.
 pub fn decide<'a>(
     matrix: &'a Matrix,
     choice: &Choice<'a>,
     selection: &Selection,
     problems: &mut Vec<Problem>,
 ) -> Decisions<'a> {
-    let (variant, toolchain) = (choice.variant, choice.toolchain);
+    let variant = choice.variant;
+    let toolchain = choice.toolchain;
     let archs = choice.archs.iter().map(|arch| arch.value.clone()).collect();
     let mut all = Decisions { listed: Vec::new(), matrix, variant, toolchain, archs };
     for component in all.components() {
         let name = &component.name;
-        let asked = variant.requires.contains(name) || selection.require.contains(name);
-        if asked || variant.components.as_ref().is_none_or(|only| only.contains(name)) {
-            all.listed.push(all.decide(
-                component,
-                asked || component.required,
-                |toolchain, arch| why_not(&matrix.catalog, component, toolchain, arch, problems),
-            ));
+        let is_requested = variant.requires.contains(name) || selection.require.contains(name);
+        let is_in_variant = variant.components.as_ref().is_none_or(|only| only.contains(name));
+        if is_requested || is_in_variant {
+            let required = is_requested || component.required;
+            let decision = all.decide(component, required, |toolchain, arch| {
+                drop_reason(&matrix.catalog, component, toolchain, arch, problems)
+            });
+            all.listed.push(decision);
         }
     }
-    problems.extend(all.iter().filter_map(|decision| unmet(decision, &all, choice)));
+    problems.extend(all.iter().filter_map(|decision| unmet_requirement(decision, &all, choice)));
     all
 }
 
 /// Why the component is not built for an arch, if it is not.
-fn why_not(
+fn drop_reason(
     catalog: &Catalog,
     component: &Component,
     toolchain: Option<&Toolchain>,
     arch: &Arch,
     problems: &mut Vec<Problem>,
 ) -> Option<String> {
-    if let Some(toolchain) = toolchain.filter(|t| t.kind.backend() != arch.vendor().backend()) {
+    if let Some(toolchain) = toolchain
+        && toolchain.kind.backend() != arch.vendor().backend()
+    {
         return Some(format!("its toolchain {toolchain} is for {}", toolchain.kind.backend()));
     }
     if let Some((_, reason)) = component.exclude.iter().find(|(named, _)| named.stands_for(arch)) {
@@ -138,8 +147,8 @@ fn why_not(
     // Generic code would be loaded on the very arch that was excluded.
     let reaches =
         |named: &Arch| catalog.runs(&arch.clone().into(), &Target::from(named.clone())).is_ok();
-    if let Some((named, reason)) =
-        component.exclude.iter().find(|(n, _)| info.is_generic() && reaches(n))
+    if info.is_generic()
+        && let Some((named, reason)) = component.exclude.iter().find(|(named, _)| reaches(named))
     {
         return Some(format!("it would also run on {named}: {reason}"));
     }
@@ -165,19 +174,25 @@ fn why_not(
 }
 
 /// A required component must be on, and its fallbacks must serve each arch that it drops.
-fn unmet(decision: &Decision, all: &Decisions, choice: &Choice) -> Option<Problem> {
+fn unmet_requirement(decision: &Decision, all: &Decisions, choice: &Choice) -> Option<Problem> {
     if !decision.required {
         return None;
     }
-    let next = |c: &&Component| {
-        all.components().iter().find(|other| Some(&other.name) == c.fallback.as_ref())
+    let fallback_of = |component: &&Component| {
+        all.components().iter().find(|other| Some(&other.name) == component.fallback.as_ref())
     };
-    let served = |arch| {
-        let mut chain = std::iter::successors(Some(decision.component), next);
-        chain.any(|c| all.iter().any(|d| d.name == c.name && d.archs.contains(arch)))
+    let is_built_for = |component: &Component, arch: &Arch| {
+        all.iter().any(|other| other.name == component.name && other.archs.contains(arch))
     };
-    let gaps: Vec<&Dropped> =
-        decision.dropped.iter().filter(|d| !decision.enabled || !served(&d.arch)).collect();
+    let is_served = |arch: &Arch| {
+        let mut chain = std::iter::successors(Some(decision.component), fallback_of);
+        chain.any(|component| is_built_for(component, arch))
+    };
+    let gaps: Vec<&Dropped> = decision
+        .dropped
+        .iter()
+        .filter(|dropped| !decision.enabled || !is_served(&dropped.arch))
+        .collect();
     if gaps.is_empty() {
         return None;
     }

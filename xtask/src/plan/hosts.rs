@@ -1,4 +1,4 @@
-//! The one answer to "can this be built here?".
+//! Which hosts can build a package.
 
 use fatship_gpu::{Backend, Platform};
 use serde::Serialize;

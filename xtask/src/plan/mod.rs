@@ -63,8 +63,8 @@ fn package<'a>(
         variant: choice.name.clone(),
         toolchain: choice.toolchain,
         archs: choice.archs.iter().map(|arch| arch.value.clone()).collect(),
-        defines: each_once(components.iter().flat_map(|decision| decision.defines)),
-        libraries: each_once(components.iter().flat_map(|decision| decision.libraries)),
+        defines: without_repeats(components.iter().flat_map(|decision| decision.defines)),
+        libraries: without_repeats(components.iter().flat_map(|decision| decision.libraries)),
         components: components.clone(),
         policy: policy::policy(matrix, variant, platform, &rules, components),
         hosts: Vec::new(),
@@ -82,7 +82,7 @@ fn package<'a>(
 }
 
 /// The items in their order, without repeats.
-fn each_once<'a>(items: impl Iterator<Item = &'a String>) -> Vec<String> {
+fn without_repeats<'a>(items: impl Iterator<Item = &'a String>) -> Vec<String> {
     let mut seen = HashSet::new();
     items.filter(|item| seen.insert(*item)).cloned().collect()
 }

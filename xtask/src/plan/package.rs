@@ -38,6 +38,7 @@ pub struct Package<'a> {
     pub engine_takes_toolchain: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cmake: Option<CmakePlan<'a>>,
+    /// The `bundle` rules that apply to it.
     #[serde(skip)]
     pub rules: Vec<&'a BundleRule>,
     /// The variant whose settings it has, which differs from `variant` under `--arch`.
@@ -77,7 +78,9 @@ impl<'a> Package<'a> {
 
     /// The components that have device code to compile.
     pub fn compiled(&self) -> impl Iterator<Item = &Decision<'a>> {
-        self.components.iter().filter(|c| !c.sources.is_empty() && !c.archs.is_empty())
+        self.components
+            .iter()
+            .filter(|decision| !decision.sources.is_empty() && !decision.archs.is_empty())
     }
 
     /// The components that need a compiler: for their own sources, or within the engine's own build.
@@ -93,7 +96,9 @@ impl<'a> Package<'a> {
 
     /// Every toolchain that building it takes.
     pub fn toolchains(&self) -> impl Iterator<Item = &'a Toolchain> {
-        self.with_compiler().filter_map(|c| c.toolchain).chain(self.engine_toolchain())
+        self.with_compiler()
+            .filter_map(|decision| decision.toolchain)
+            .chain(self.engine_toolchain())
     }
 
     /// The toolchain in whose SDK the bundler looks first.
@@ -101,7 +106,8 @@ impl<'a> Package<'a> {
         self.toolchains().find(|toolchain| toolchain.kind != ToolchainKind::Llvm)
     }
 
-    /// Whether this host, not being Windows, needs ROCm's Windows wheels for it.
+    /// Whether it is cross-built for Windows and needs ROCm's Windows wheels for that.
+    ///
     /// It does not if the matrix says where the Windows files are.
     pub fn takes_windows_wheels(&self) -> bool {
         let is_cross = self.platform == Platform::WindowsX86_64 && !cfg!(windows);

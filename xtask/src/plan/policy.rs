@@ -1,7 +1,7 @@
 //! Which `bundle` rules apply to a package, and what they and `floors` come to.
 
 use fatship_gpu::{Backend, Os, Platform};
-use fatship_packaging::{Cpu, Floors, OptionalLibrary, Policy};
+use fatship_packaging::{Cpu, Dropped, Floors, OptionalLibrary, Policy};
 
 use super::decision::Decision;
 use crate::matrix::{BundleRule, Matrix, Variant};
@@ -20,7 +20,7 @@ pub fn rules<'a>(
         .collect()
 }
 
-/// Lists add up. For a single value, the last that is given counts.
+/// What the audit holds a package to. Lists add up, and of single values the last one counts.
 pub fn policy(
     matrix: &Matrix,
     variant: &Variant,
@@ -28,10 +28,11 @@ pub fn policy(
     rules: &[&BundleRule],
     components: &[Decision],
 ) -> Policy {
-    let (own, general) = (variant.floors.clone(), matrix.floors.clone());
+    let own = variant.floors.clone();
+    let general = matrix.floors.clone();
     let mut policy = Policy::default();
     if platform.os() == Os::Linux {
-        // Such a build links against the builder's glibc, unless a floor is declared.
+        // An engine with its own build links against the builder's glibc, unless a floor is declared.
         let has_own_build = matrix.engine_traits().takes_toolchain;
         let default = if has_own_build { None } else { Some(Floors::default_glibc()) };
         policy.floors.glibc = own.glibc.or(general.glibc).or(default);
@@ -39,7 +40,8 @@ pub fn policy(
     }
     if matches!(platform, Platform::LinuxX86_64 | Platform::WindowsX86_64) {
         policy.floors.cpu = own.cpu.or(general.cpu).or(Some(Cpu::V1));
-        policy.cpu_dispatch = matrix.engine.iter().flat_map(|e| e.cpu_dispatch.clone()).collect();
+        policy.cpu_dispatch =
+            matrix.engine.iter().flat_map(|engine| engine.cpu_dispatch.clone()).collect();
     }
     if variant.backend == Backend::Hip {
         policy.hip_runtime = rules.iter().rev().find_map(|rule| rule.hip_runtime);
@@ -51,33 +53,50 @@ pub fn policy(
         .filter(|optional| Some(optional.arch.vendor()) == variant.backend.vendor())
         .cloned()
         .collect();
-    // A library that only components need is not needed where all of them drop the arch.
-    for component in components {
-        let alone = |library: &&String| {
-            rules.iter().flat_map(|rule| &rule.libraries).all(|named| named.value != **library)
-        };
-        for library in component.libraries.iter().filter(alone) {
-            let users = || components.iter().filter(|other| other.libraries.contains(library));
-            let unneeded = component
-                .dropped
-                .iter()
-                .filter(|dropped| users().all(|user| !user.archs.contains(&dropped.arch)));
-            policy.optional.extend(unneeded.map(|dropped| OptionalLibrary {
-                library: library.clone(),
-                arch: dropped.arch.clone(),
-                reason: dropped.reason.clone(),
-            }));
-        }
-    }
-    // Nor is a library that CMake builds for a component.
-    for component in components.iter().filter(|component| component.enabled) {
-        for target in &component.component.cmake.targets {
-            policy.optional.extend(component.dropped.iter().map(|dropped| OptionalLibrary {
-                library: target.value.clone(),
-                arch: dropped.arch.clone(),
-                reason: dropped.reason.clone(),
-            }));
-        }
-    }
+    policy.optional.extend(unneeded_libraries(rules, components));
+    policy.optional.extend(unneeded_cmake_targets(components));
     policy
+}
+
+/// A library that only components need is optional for an arch that all of them drop.
+fn unneeded_libraries(rules: &[&BundleRule], components: &[Decision]) -> Vec<OptionalLibrary> {
+    let mut unneeded = Vec::new();
+    for component in components {
+        for library in component.libraries {
+            let mut named_by_rules = rules.iter().flat_map(|rule| &rule.libraries);
+            if named_by_rules.any(|named| named.value == *library) {
+                continue;
+            }
+            for dropped in &component.dropped {
+                let is_needed = components.iter().any(|other| {
+                    other.libraries.contains(library) && other.archs.contains(&dropped.arch)
+                });
+                if !is_needed {
+                    unneeded.push(optional_library(library, dropped));
+                }
+            }
+        }
+    }
+    unneeded
+}
+
+/// A library that CMake builds for a component is optional for each arch that the component drops.
+fn unneeded_cmake_targets(components: &[Decision]) -> Vec<OptionalLibrary> {
+    let mut unneeded = Vec::new();
+    for decision in components.iter().filter(|decision| decision.enabled) {
+        for target in &decision.component.cmake.targets {
+            for dropped in &decision.dropped {
+                unneeded.push(optional_library(&target.value, dropped));
+            }
+        }
+    }
+    unneeded
+}
+
+fn optional_library(library: &str, dropped: &Dropped) -> OptionalLibrary {
+    OptionalLibrary {
+        library: library.to_owned(),
+        arch: dropped.arch.clone(),
+        reason: dropped.reason.clone(),
+    }
 }

@@ -13,31 +13,40 @@ use crate::term::Problem;
 /// Past this, a name made of archs is shortened, to keep paths within Windows' limit.
 const MAX_NAME: usize = 48;
 
+/// The variants to build: those that are selected, or under `--arch`, one for each vendor.
 pub fn choose<'a>(
     matrix: &'a Matrix,
     selection: &Selection,
     problems: &mut Vec<Problem>,
 ) -> Vec<Choice<'a>> {
-    let before = problems.len();
-    let mut known = |what, wanted: &[String], names: Vec<&str>| {
+    let problems_before = problems.len();
+    let mut check_names = |what, wanted: &[String], names: Vec<&str>| {
         let unknown = wanted.iter().filter(|name| !names.contains(&name.as_str()));
         problems.extend(unknown.map(|name| Problem::unknown(what, name, names.iter().copied())));
     };
-    known("variant", &selection.variants, matrix.variants.iter().map(|v| &*v.name).collect());
-    known("component", &selection.require, matrix.components.iter().map(|c| &*c.name).collect());
-    if problems.len() > before {
+    let variants = matrix.variants.iter().map(|variant| &*variant.name).collect();
+    check_names("variant", &selection.variants, variants);
+    let components = matrix.components.iter().map(|component| &*component.name).collect();
+    check_names("component", &selection.require, components);
+    if problems.len() > problems_before {
         return Vec::new();
     }
 
     let selector = Selector { matrix, selection };
-    let mut choices = if selection.archs.is_empty() {
-        selector.variants().map(|variant| selector.whole(variant)).collect()
+    let mut choices = Vec::new();
+    if selection.archs.is_empty() {
+        choices.extend(selector.variants().map(|variant| selector.whole(variant)));
     } else {
-        let by_vendor = Vendor::ALL.iter().filter_map(|&vendor| selector.by_arch(vendor));
-        by_vendor.filter_map(|choice| choice.map_err(|p| problems.push(p)).ok()).collect::<Vec<_>>()
-    };
+        for &vendor in Vendor::ALL {
+            match selector.by_arch(vendor) {
+                Some(Ok(choice)) => choices.push(choice),
+                Some(Err(problem)) => problems.push(problem),
+                None => {}
+            }
+        }
+    }
     choices.retain(|choice| !choice.platforms.is_empty());
-    if choices.is_empty() && problems.len() == before {
+    if choices.is_empty() && problems.len() == problems_before {
         problems.push(match selection.platforms.as_slice() {
             [] => Problem::new("the matrix has no variants").help("add one under `variants`"),
             platforms => Problem::new(format!("no selected variant is for {}", join(platforms)))
@@ -59,19 +68,26 @@ struct Selector<'a, 's> {
 impl<'a> Selector<'a, '_> {
     fn variants(&self) -> impl Iterator<Item = &'a Variant> {
         let wanted = &self.selection.variants;
-        self.matrix.variants.iter().filter(|v| wanted.is_empty() || wanted.contains(&v.name))
+        self.matrix
+            .variants
+            .iter()
+            .filter(|variant| wanted.is_empty() || wanted.contains(&variant.name))
     }
 
+    /// The first toolchain for the variant's backend: of those that the user chose, or else its own.
     fn toolchain(&self, variant: &Variant) -> Option<&'a Toolchain> {
         let names = self.selection.toolchains.iter().chain(&variant.toolchain);
         let mut toolchains = names.filter_map(|name| self.matrix.toolchain(name));
         toolchains.find(|toolchain| toolchain.kind.backend() == variant.backend)
     }
 
+    /// A variant with all its archs, for those of its platforms that are selected.
     fn whole(&self, variant: &'a Variant) -> Choice<'a> {
         let wanted = &self.selection.platforms;
-        let platforms =
-            variant.platforms.iter().filter(|p| wanted.is_empty() || wanted.contains(p));
+        let platforms = variant
+            .platforms
+            .iter()
+            .filter(|platform| wanted.is_empty() || wanted.contains(platform));
         Choice {
             name: variant.name.clone(),
             variant,
@@ -85,7 +101,7 @@ impl<'a> Selector<'a, '_> {
     /// One package of just the vendor's selected archs, if there are any.
     fn by_arch(&self, vendor: Vendor) -> Option<Result<Choice<'a>, Problem>> {
         let mut archs: Vec<&Arch> =
-            self.selection.archs.iter().filter(|a| a.vendor() == vendor).collect();
+            self.selection.archs.iter().filter(|arch| arch.vendor() == vendor).collect();
         archs.sort();
         archs.dedup();
         let first = archs.first()?;
@@ -103,7 +119,7 @@ impl<'a> Selector<'a, '_> {
             platforms.push(self.selection.host.unwrap_or(variant.platforms[0]));
         }
         Some(Ok(Choice {
-            name: name(&archs),
+            name: name_for_archs(&archs),
             variant,
             toolchain: self.toolchain(variant),
             archs: archs.into_iter().map(|arch| arch.clone().into()).collect(),
@@ -112,29 +128,36 @@ impl<'a> Selector<'a, '_> {
         }))
     }
 
-    /// The variant that lists the archs, else their families, else the backend's first.
-    /// One whose toolchain compiles them all comes before all that.
+    /// The variant whose settings suit these archs best. Of equally good ones, it is the first.
+    ///
+    /// What counts most is that its toolchain compiles them all, then how many of them it lists,
+    /// and then how many of their families.
     fn closest(&self, backend: Backend, archs: &[&Arch]) -> Option<&'a Variant> {
         let catalog = &self.matrix.catalog;
         let family = |arch: &Arch| catalog.info(arch).map(|info| &info.family);
         self.variants().filter(|variant| variant.backend == backend).min_by_key(|variant| {
-            let count = |alike: &dyn Fn(&Arch, &Arch) -> bool| {
-                archs
-                    .iter()
-                    .filter(|arch| variant.archs.iter().any(|v| alike(arch, &v.value)))
-                    .count()
-            };
-            let compiles = |t| archs.iter().all(|arch| can_compile(catalog, t, arch));
-            Reverse((
-                self.toolchain(variant).is_none_or(compiles),
-                count(&|a, b| a.base() == b.base()),
-                count(&|a, b| family(a) == family(b)),
-            ))
+            let compiles_all = self.toolchain(variant).is_none_or(|toolchain| {
+                archs.iter().all(|arch| can_compile(catalog, toolchain, arch))
+            });
+            let same_chips = count_listed(variant, archs, |a, b| a.base() == b.base());
+            let same_families = count_listed(variant, archs, |a, b| family(a) == family(b));
+            Reverse((compiles_all, same_chips, same_families))
         })
     }
 }
 
-fn name(archs: &[&Arch]) -> String {
+/// How many of `archs` are like one that the variant lists.
+fn count_listed(
+    variant: &Variant,
+    archs: &[&Arch],
+    are_alike: impl Fn(&Arch, &Arch) -> bool,
+) -> usize {
+    let is_listed = |arch: &Arch| variant.archs.iter().any(|listed| are_alike(arch, &listed.value));
+    archs.iter().filter(|arch| is_listed(arch)).count()
+}
+
+/// The name of a package of just these archs.
+fn name_for_archs(archs: &[&Arch]) -> String {
     let slugs: Vec<String> = archs.iter().map(|arch| arch.slug()).collect();
     let name = slugs.join("-");
     if name.len() <= MAX_NAME || slugs.len() == 1 {

@@ -6,41 +6,41 @@ use super::decision::{Decision, by_reason};
 use super::package::{Package, Plan};
 use crate::term;
 
+/// If a variant lacks more components than this, they share one row so as not to bury its own.
 const MAX_UNLISTED: usize = 10;
 
 pub fn render(plan: &Plan) -> String {
     // A variant's packages differ in little but platform, so they share one table.
     let variants =
         plan.packages.chunk_by(|a, b| (a.backend, &a.variant) == (b.backend, &b.variant));
-    let mut blocks: Vec<String> = variants.map(variant).collect();
+    let mut blocks: Vec<String> = variants.map(variant_table).collect();
     blocks.push(term::count(plan.packages.len(), "package"));
     blocks.join("\n\n")
 }
 
-fn variant(packages: &[Package]) -> String {
+fn variant_table(packages: &[Package]) -> String {
     let package = &packages[0];
-    let facts = [
+    let mut facts = vec![
         ("archs", join(&package.archs)),
         ("toolchain", join(package.toolchain).replace('`', "")),
         ("defines", join(&package.defines)),
         ("libraries", join(&package.libraries)),
     ];
-    let facts = facts.into_iter().chain(by_platform(packages, "cmake", variables));
-    let facts = facts.chain(by_platform(packages, "targets", targets));
-    let facts = facts.chain(by_platform(packages, "hosts", hosts));
-    let facts = facts.filter(|(_, value)| !value.is_empty());
+    facts.extend(by_platform(packages, "cmake", variables));
+    facts.extend(by_platform(packages, "targets", targets));
+    facts.extend(by_platform(packages, "hosts", hosts));
+    facts.retain(|(_, value)| !value.is_empty());
     let mut rows: Vec<Vec<String>> =
-        facts.map(|(name, value)| vec![format!("{name}:"), value]).collect();
-    // A variant that picks a few of very many components would be buried under the rest.
+        facts.into_iter().map(|(name, value)| vec![format!("{name}:"), value]).collect();
     let unlisted = package.components.unlisted();
     if unlisted <= MAX_UNLISTED {
-        rows.extend(
-            package.components.all().flat_map(|decision| component_rows(package, &decision)),
-        );
+        for decision in package.components.all() {
+            rows.extend(component_rows(package, &decision));
+        }
     } else {
-        rows.extend(
-            package.components.iter().flat_map(|decision| component_rows(package, decision)),
-        );
+        for decision in package.components.iter() {
+            rows.extend(component_rows(package, decision));
+        }
         rows.push(vec![
             format!("{unlisted} others"),
             "off".into(),
@@ -61,7 +61,8 @@ fn by_platform(
     if packages.iter().all(|package| value(package) == first) {
         return vec![(name, first)];
     }
-    packages.iter().map(|p| (name, format!("for {}: {}", p.platform, value(p)))).collect()
+    let row = |package: &Package| (name, format!("for {}: {}", package.platform, value(package)));
+    packages.iter().map(row).collect()
 }
 
 fn variables(package: &Package) -> String {
@@ -84,11 +85,14 @@ fn hosts(package: &Package) -> String {
 fn component_rows(package: &Package, decision: &Decision) -> Vec<Vec<String>> {
     let fallback =
         decision.fallback.map(|name| format!(" (falls back to {name})")).unwrap_or_default();
-    let own = decision.toolchain.filter(|own| package.toolchain.is_none_or(|t| t.name != own.name));
-    let own = own.map(|toolchain| format!(" (toolchain {})", toolchain.name)).unwrap_or_default();
+    let package_toolchain = package.toolchain.map(|toolchain| &toolchain.name);
+    let own_toolchain = match decision.toolchain {
+        Some(own) if Some(&own.name) != package_toolchain => format!(" (toolchain {})", own.name),
+        _ => String::new(),
+    };
     let mut lines = Vec::new();
     if decision.enabled {
-        lines.push(vec!["on".to_owned(), format!("{}{own}", join(&decision.archs))]);
+        lines.push(vec!["on".to_owned(), format!("{}{own_toolchain}", join(&decision.archs))]);
     }
     let state = if decision.enabled { "drops" } else { "off" };
     for (reason, archs) in by_reason(&decision.dropped) {

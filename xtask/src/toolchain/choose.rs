@@ -61,7 +61,7 @@ pub fn resolve(matrix: &Matrix, need: &Need, environments: &Environments) -> Res
     let Some(Candidate { found: Some(compiler), origin, .. }) = taken else {
         return Err(matrix.error([refusal(need, &candidates, environments)]));
     };
-    // A user would not guess these, since the compiler itself is fine.
+    // These compilers are fine in themselves, so a user would wonder why they were not taken.
     for passed in candidates.iter().filter(|candidate| candidate.sdk_lacks.is_some()) {
         term::step("Passing", format_args!("over {}", passed.line()));
     }
@@ -82,8 +82,10 @@ pub fn resolve(matrix: &Matrix, need: &Need, environments: &Environments) -> Res
 /// The error for a toolchain of which no candidate is taken.
 fn refusal(need: &Need, candidates: &[Candidate], environments: &Environments) -> Problem {
     let toolchain = need.toolchain;
-    let incomplete =
-        candidates.iter().rev().find_map(|c| c.sdk_lacks.as_ref().zip(c.found.as_ref()));
+    let incomplete = candidates
+        .iter()
+        .rev()
+        .find_map(|candidate| candidate.sdk_lacks.as_ref().zip(candidate.found.as_ref()));
     let message = match incomplete {
         Some((lacks, compiler)) => {
             format!("toolchain {toolchain} has {compiler}, whose SDK {lacks}")
@@ -93,8 +95,9 @@ fn refusal(need: &Need, candidates: &[Candidate], environments: &Environments) -
         }
         None => format!("found no compiler for toolchain {toolchain}"),
     };
-    let is_locked_installed =
-        candidates.iter().any(|c| c.origin == Origin::Locked && c.path.is_some());
+    let is_locked_installed = candidates
+        .iter()
+        .any(|candidate| candidate.origin == Origin::Locked && candidate.path.is_some());
     let help = match &toolchain.path {
         Some(_) if !environments.locked => {
             "name a fitting install, or remove `path` to let fatship find one".into()
@@ -126,7 +129,7 @@ pub fn candidates(
     let search = Search { matrix, need, environments, purpose };
     let toolchain = need.toolchain;
     if toolchain.path.is_none() && toolchain.is_rocm_without_wheels() && !environments.locked {
-        let mut list = search.of_machine(&[], false);
+        let mut list = search.on_machine(&[], false);
         if !list.iter().any(|candidate| candidate.taken) {
             list.extend(search.locked());
         }
@@ -138,11 +141,12 @@ pub fn candidates(
     };
     let is_settled = toolchain.path.is_some() || list.iter().any(|candidate| candidate.taken);
     if purpose == Purpose::Diagnose || !(is_settled || environments.locked) {
-        list.extend(search.of_machine(&list, is_settled));
+        list.extend(search.on_machine(&list, is_settled));
     }
     list
 }
 
+/// The search for one toolchain's compiler.
 struct Search<'a> {
     matrix: &'a Matrix,
     need: &'a Need<'a>,
@@ -151,6 +155,8 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    /// Probes the install at `path`, and checks whether it fits.
+    ///
     /// `windows` is the folder of the Windows wheels that were installed with it.
     fn examine(&self, origin: Origin, path: PathBuf, windows: Option<PathBuf>) -> Candidate {
         let mut compiler = match discover::probe(&path, Some(self.need.toolchain.kind)) {
@@ -180,7 +186,7 @@ impl Search<'_> {
         }
     }
 
-    /// A named ROCm that fits is also given the Windows wheels of its version, if they are needed.
+    /// Checks the compiler and its SDK. A named ROCm also gets the Windows wheels that it needs.
     fn check(&self, compiler: &mut Compiler, origin: Origin) -> Result<(), Unfit> {
         fit::compiler(self.matrix, self.need, compiler, origin)?;
         if self.environments.locked && origin != Origin::Locked {
@@ -192,7 +198,7 @@ impl Search<'_> {
                 return Err(Unfit::Sdk("has no libraries for Windows".into()));
             }
             (Origin::Named, Some(sdk)) => {
-                let installed = sdk.and_then(|sdk| self.wheels(&sdk)).map_err(|error| {
+                let installed = sdk.and_then(|sdk| self.install_wheels(&sdk)).map_err(|error| {
                     Unfit::Sdk(format!("has no libraries for Windows: {}", Problems::of(&error)))
                 })?;
                 let dir = installed.and_then(|mut dirs| dirs.remove(&Platform::WindowsX86_64));
@@ -204,7 +210,7 @@ impl Search<'_> {
     }
 
     /// The wheels' folders. A diagnosis leaves them uninstalled.
-    fn wheels(&self, sdk: &Sdk) -> Result<Option<Installed>> {
+    fn install_wheels(&self, sdk: &Sdk) -> Result<Option<Installed>> {
         match sdk.installed() {
             None if self.purpose == Purpose::Diagnose => sdk.may_install().map(|()| None),
             None => sdk.install().map(Some),
@@ -227,42 +233,47 @@ impl Search<'_> {
     }
 
     fn locked_wheels(&self, sdk: &Sdk) -> Result<Candidate> {
-        let mut dirs = self.wheels(sdk)?.unwrap_or_default();
+        let mut dirs = self.install_wheels(sdk)?.unwrap_or_default();
         Ok(match Platform::host().and_then(|host| dirs.remove(&host)) {
             Some(dir) => self.examine(Origin::Locked, dir, dirs.remove(&Platform::WindowsX86_64)),
-            None => promised(format!("the first build installs it from {}", sdk.source()?)),
+            None => {
+                not_yet_installed(format!("the first build installs it from {}", sdk.source()?))
+            }
         })
     }
 
     fn locked_environment(&self, request: &Request) -> Result<Candidate> {
         if self.purpose == Purpose::Diagnose && self.environments.installed(request).is_none() {
             self.environments.may_install(request)?;
-            return Ok(promised("the first build installs it".into()));
+            return Ok(not_yet_installed("the first build installs it".into()));
         }
         Ok(self.examine(Origin::Locked, self.environments.install(request)?, None))
     }
 
-    /// The machine's compilers that are not among `earlier`. Unless it `is_settled`, the best is taken.
-    fn of_machine(&self, earlier: &[Candidate], is_settled: bool) -> Vec<Candidate> {
+    /// The machine's compilers that are not among `earlier`, the best first.
+    ///
+    /// The best that fits is taken, unless `is_settled` says that the choice has been made.
+    fn on_machine(&self, earlier: &[Candidate], is_settled: bool) -> Vec<Candidate> {
         let toolchain = self.need.toolchain;
         // Another project's wheels must not stand in for those of this project's lock.
-        let own = ToolchainsLayout::find().ok().filter(|_| toolchain.is_rocm_without_wheels());
+        let excluded = ToolchainsLayout::find().ok().filter(|_| toolchain.is_rocm_without_wheels());
         let mut list: Vec<Candidate> = discover::installs(toolchain.kind)
             .into_iter()
-            .filter(|path| own.as_ref().is_none_or(|own| !path.starts_with(&own.root)))
+            .filter(|path| excluded.as_ref().is_none_or(|cache| !path.starts_with(&cache.root)))
             .map(|path| self.examine(Origin::Machine, path, None))
             .filter(|other| earlier.iter().all(|first| first.path != other.path))
             .collect();
         // Those that fit come first; among them the version that was asked for, then the newest.
         list.sort_by_key(|other| {
             let version = other.found.as_ref().map(|compiler| compiler.version.clone());
-            let asked = version
-                .as_ref()
-                .zip(toolchain.version.as_ref())
-                .is_some_and(|(has, wants)| has.is_in(wants));
-            std::cmp::Reverse((other.taken, asked, version))
+            let is_wanted_version = match (&version, &toolchain.version) {
+                (Some(found), Some(wanted)) => found.is_in(wanted),
+                _ => false,
+            };
+            std::cmp::Reverse((other.taken, is_wanted_version, version))
         });
-        for other in list.iter_mut().filter(|other| other.taken).skip(usize::from(!is_settled)) {
+        let to_take = if is_settled { 0 } else { 1 };
+        for other in list.iter_mut().filter(|other| other.taken).skip(to_take) {
             other.taken = false;
             other.reason = "it fits, but another comes first".into();
         }
@@ -271,7 +282,7 @@ impl Search<'_> {
 }
 
 /// A locked build that is not installed yet.
-fn promised(reason: String) -> Candidate {
+fn not_yet_installed(reason: String) -> Candidate {
     Candidate { taken: true, ..Candidate::without_compiler(Origin::Locked, None, reason) }
 }
 

@@ -18,6 +18,7 @@ pub enum Origin {
     Machine,
 }
 
+/// Why a candidate cannot be used.
 pub enum Unfit {
     /// Why the compiler will not do.
     Compiler(String),
@@ -25,6 +26,7 @@ pub enum Unfit {
     Sdk(String),
 }
 
+/// Checks the compiler's kind and version, and that it knows every arch that is needed.
 pub fn compiler(
     matrix: &Matrix,
     need: &Need,
@@ -51,10 +53,11 @@ pub fn compiler(
     Ok(())
 }
 
+/// Checks that the compiler's SDK suits the glibc floor, and has the libraries that are needed.
 pub fn sdk(matrix: &Matrix, need: &Need, compiler: &Compiler, origin: Origin) -> Result<(), Unfit> {
     let toolchain = need.toolchain;
     let is_distribution =
-        root(toolchain, Some(compiler)).is_some_and(|r| host::is_distribution(&r));
+        root(toolchain, Some(compiler)).is_some_and(|dir| host::is_distribution(&dir));
     if toolchain.kind == ToolchainKind::Rocm
         && origin == Origin::Machine
         && is_distribution

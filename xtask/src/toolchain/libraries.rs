@@ -24,20 +24,24 @@ pub fn lacking(
         return Some(format!("has no {absent}"));
     }
     // Another platform's libraries, and those under `search`, are not this SDK's.
-    let is_served = |package: &&&Package| {
+    let is_served = |package: &Package| {
         package.platform == platform && package.rules.iter().all(|rule| rule.search.is_empty())
     };
-    packages.iter().filter(is_served).find_map(|package| {
-        let named = package.rules.iter().flat_map(|rule| &rule.libraries).map(|name| &name.value);
-        let names = toolchain.libraries.iter().chain(&package.libraries).chain(named);
-        // hipBLAS is a thin layer, and has no data of its own.
-        let mut names = names.map(|name| if name == "hipblas" { "rocblas" } else { name });
-        names.find_map(|name| {
-            let library =
-                find_library(roots, platform, name).filter(|_| !has_own_data(package, name))?;
-            without_data(package, name, &library, catalog)
-        })
-    })
+    for package in packages.iter().filter(|package| is_served(package)) {
+        let of_rules =
+            package.rules.iter().flat_map(|rule| &rule.libraries).map(|name| &name.value);
+        for name in toolchain.libraries.iter().chain(&package.libraries).chain(of_rules) {
+            // hipBLAS is a thin layer over rocBLAS, and has no data of its own.
+            let name = if name == "hipblas" { "rocblas" } else { name };
+            if let Some(library) = find_library(roots, platform, name)
+                && !has_own_data(package, name)
+                && let Some(reason) = missing_data(package, name, &library, catalog)
+            {
+                return Some(reason);
+            }
+        }
+    }
+    None
 }
 
 /// Whether the matrix brings data for the library from somewhere else.
@@ -46,13 +50,15 @@ fn has_own_data(package: &Package, library: &str) -> bool {
     data.any(|data| data.to.contains(library) || data.from.value.contains(library))
 }
 
-fn without_data(package: &Package, name: &str, file: &Path, catalog: &Catalog) -> Option<String> {
+/// Says for which of the package's archs the library in `file` has no data, if there are any.
+fn missing_data(package: &Package, name: &str, file: &Path, catalog: &Catalog) -> Option<String> {
     let archs = lacks_data(file, &package.archs, &package.policy, catalog);
-    (!archs.is_empty()).then(|| {
-        let archs = join(archs);
-        format!(
-            "has no {name} data for {archs}, which {} needs unless `optional` excuses it",
-            package.name
-        )
-    })
+    if archs.is_empty() {
+        return None;
+    }
+    let archs = join(archs);
+    Some(format!(
+        "has no {name} data for {archs}, which {} needs unless `optional` excuses it",
+        package.name
+    ))
 }

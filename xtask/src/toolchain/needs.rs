@@ -12,6 +12,7 @@ use super::kinds;
 use crate::matrix::{Matrix, Toolchain, ToolchainKind};
 use crate::plan::Package;
 
+/// What the planned packages need of one toolchain.
 pub struct Need<'a> {
     pub toolchain: &'a Toolchain,
     pub(super) archs: BTreeSet<&'a Arch>,
@@ -33,8 +34,10 @@ impl<'a> Need<'a> {
         environments: &'a Environments,
     ) -> Option<Result<Sdk<'a>>> {
         let toolchain = self.toolchain;
-        let is_rocm = toolchain.kind == ToolchainKind::Rocm && toolchain.path.is_none();
-        let host = Platform::host().filter(|_| is_rocm)?;
+        if toolchain.kind != ToolchainKind::Rocm || toolchain.path.is_some() {
+            return None;
+        }
+        let host = Platform::host()?;
         let mut chips = self.windows_chips(matrix);
         chips.insert(host, self.chips(matrix, |package| package.platform == host));
         let (version, index) = match &toolchain.wheels {
@@ -51,7 +54,10 @@ impl<'a> Need<'a> {
         matrix: &Matrix,
         environments: &'a Environments,
     ) -> Option<Result<Sdk<'a>>> {
-        let chips = Some(self.windows_chips(matrix)).filter(|chips| !chips.is_empty())?;
+        let chips = self.windows_chips(matrix);
+        if chips.is_empty() {
+            return None;
+        }
         let series = format!("{}.{}", version.major(), version.minor());
         let index = self.toolchain.wheels.as_ref().and_then(|wheels| wheels.index.as_deref());
         Some(Sdk::new(Some(&series), index, chips, environments))
@@ -65,8 +71,8 @@ impl<'a> Need<'a> {
     }
 
     /// The chips of some of its packages. A generic target stands for all its members.
-    fn chips(&self, matrix: &Matrix, is_meant: impl Fn(&Package<'a>) -> bool) -> BTreeSet<Arch> {
-        let packages = self.packages.iter().filter(|package| is_meant(package));
+    fn chips(&self, matrix: &Matrix, is_included: impl Fn(&Package<'a>) -> bool) -> BTreeSet<Arch> {
+        let packages = self.packages.iter().filter(|package| is_included(package));
         let archs = packages.flat_map(|package| {
             devices(&package.policy.counted(&package.archs, &matrix.catalog), &matrix.catalog)
         });
@@ -88,10 +94,11 @@ pub fn needs<'a>(packages: impl IntoIterator<Item = &'a Package<'a>>) -> Vec<Nee
             let Some(toolchain) = decision.toolchain else { continue };
             let need = needs.entry(&toolchain.name).or_insert(Need::new(toolchain));
             need.archs.extend(&decision.archs);
-            let floors = decision.component.min_toolchain.iter();
-            let met = floors
-                .filter(|floor| decision.archs.iter().any(|arch| floor.applies(toolchain, arch)));
-            need.at_least = need.at_least.max(met.map(|floor| &floor.version.value).max());
+            for floor in &decision.component.min_toolchain {
+                if decision.archs.iter().any(|arch| floor.applies(toolchain, arch)) {
+                    need.at_least = need.at_least.max(Some(&floor.version.value));
+                }
+            }
         }
         if let Some(toolchain) = package.engine_toolchain() {
             let need = needs.entry(&toolchain.name).or_insert(Need::new(toolchain));

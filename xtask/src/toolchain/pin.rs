@@ -18,11 +18,11 @@ use crate::term::{self, Problems};
 pub fn pin_all(
     matrix: &Matrix,
     packages: &[&Package],
-    of_engine: Vec<Request>,
+    engine_requests: Vec<Request>,
     environments: &Environments,
     update: bool,
 ) -> Result<Vec<Environment>> {
-    let mut requests = of_engine;
+    let mut requests = engine_requests;
     for toolchain in matrix.toolchains.iter().filter(|toolchain| toolchain.path.is_none()) {
         requests.extend(kinds::of(toolchain.kind).request(toolchain));
     }

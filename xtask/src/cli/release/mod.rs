@@ -73,13 +73,13 @@ pub fn run(global: &Global, args: &ReleaseArgs) -> Result<ExitCode> {
     let has_selectors = *all || !arch.is_empty() || !variant.is_empty() || !platform.is_empty();
     let builds = archives.is_empty() && (has_selectors || !changes.needs_no_packages());
     let mut project = None;
-    let mut lone_matrix = None;
+    let mut matrix_alone = None;
     if builds || has_selectors {
         project = Some(args.build.selectors.open_project(global)?);
     } else {
-        lone_matrix = optional_matrix(global)?;
+        matrix_alone = optional_matrix(global)?;
     }
-    let matrix = project.as_ref().map(|project| &project.matrix).or(lone_matrix.as_ref());
+    let matrix = project.as_ref().map(|project| &project.matrix).or(matrix_alone.as_ref());
 
     let project_dir = project_dir(global)?;
     let notes = args.sending.notes(&project_dir, matrix)?;
@@ -196,7 +196,9 @@ fn outbox(global: &Global, named: Option<&Path>) -> Result<PathBuf> {
     }
 }
 
-/// Built archives can be released with no matrix, or with a broken one that has no say on evidence.
+/// The matrix, for a release of archives that are built already and so needs none.
+///
+/// A broken matrix is ignored with a warning, unless it may set rules for evidence.
 fn optional_matrix(global: &Global) -> Result<Option<Matrix>> {
     let error = match matrix::load_if_any(global.matrix()) {
         Ok(matrix) => return Ok(matrix),

@@ -71,10 +71,12 @@ pub struct BundleRule {
     pub hook: Vec<At<String>>,
 }
 
+/// Files to add to a package: one item of a rule's `data`.
 #[derive(Debug)]
 pub struct Data {
     pub from: At<String>,
     pub to: String,
+    /// Whether files whose path names another AMD arch are left out.
     pub trim: bool,
 }
 

@@ -3,7 +3,7 @@
 use fatship_gpu::{Arch, Catalog};
 
 use crate::matrix::syntax::Shape::{self, List, Map, Number, Record, Text};
-use crate::matrix::syntax::{Node, optional, required};
+use crate::matrix::syntax::{Node, optional, parsed, required};
 use crate::term::Problem;
 
 pub const ARCH: Shape = Record(&[
@@ -24,35 +24,34 @@ pub const ARCH: Shape = Record(&[
 
 /// Adds the arch that one entry of `catalog:` declares.
 pub fn declare(catalog: &mut Catalog, key: &Node, entry: &Node) -> Result<(), Problem> {
-    let arch = |node: &Node| {
-        let parsed = node.text().parse::<Arch>();
-        parsed
-            .map(|arch| arch.base())
-            .map_err(|e| Problem::new(e.to_string()).at(node.span.clone()))
-    };
-    let name = arch(key)?;
+    let name = base_arch(key)?;
     let Some(like) = entry.get("like") else { return Ok(()) };
-    let known = catalog.info(&arch(like)?).filter(|info| info.name.vendor() == name.vendor());
+    let known = catalog.info(&base_arch(like)?).filter(|info| info.name.vendor() == name.vendor());
     let mut info = known.cloned().ok_or_else(|| {
         Problem::new(format!("`{}` is not a known arch of the same vendor", like.text()))
             .help("name the closest arch that fatship knows")
             .at(like.span.clone())
     })?;
-    // Once fatship learns the arch, what identifies it comes from the catalog.
-    let own = catalog.info(&name).cloned();
-    info.mach = own.as_ref().and_then(|own| own.mach);
-    (info.therock, info.pci, info.cards) =
-        own.map(|own| (own.therock, own.pci, own.cards)).unwrap_or_default();
-    (info.name, info.until, info.generic) = (name, None, None);
-    info.since = entry.get("since").and_then(|v| v.text().parse().ok()).unwrap_or(info.since);
-    info.lds = entry.get("lds").and_then(|lds| lds.text().parse().ok()).unwrap_or(info.lds);
+    // If the catalog knows the arch too, what identifies its devices still comes from there.
+    let built_in = catalog.info(&name).cloned();
+    info.mach = built_in.as_ref().and_then(|built_in| built_in.mach);
+    (info.therock, info.pci, info.cards) = match built_in {
+        Some(built_in) => (built_in.therock, built_in.pci, built_in.cards),
+        None => Default::default(),
+    };
+    info.name = name;
+    info.until = None;
+    info.generic = None;
+    info.since = parsed(entry, "since").unwrap_or(info.since);
+    info.lds = parsed(entry, "lds").unwrap_or(info.lds);
     if let Some(node) = entry.get("generic") {
-        let generic = Some(arch(node)?).filter(|generic| catalog.is_generic(generic));
-        info.generic = Some(generic.ok_or_else(|| {
-            Problem::new(format!("`{}` is not a generic target", node.text()))
-                .help("write one such as gfx12-generic")
-                .at(node.span.clone())
-        })?);
+        let generic = base_arch(node)?;
+        if !catalog.is_generic(&generic) {
+            let problem = Problem::new(format!("`{}` is not a generic target", node.text()));
+            return Err(problem.help("write one such as gfx12-generic").at(node.span.clone()));
+        }
+
+        info.generic = Some(generic);
     }
     for (series, cards) in entry.map("cards") {
         let cards = cards.items().iter().map(|card| card.text().to_owned());
@@ -60,4 +59,12 @@ pub fn declare(catalog: &mut Catalog, key: &Node, entry: &Node) -> Result<(), Pr
     }
     catalog.declare(info);
     Ok(())
+}
+
+/// The arch that a scalar names, without any feature or suffix.
+fn base_arch(node: &Node) -> Result<Arch, Problem> {
+    match node.text().parse::<Arch>() {
+        Ok(arch) => Ok(arch.base()),
+        Err(error) => Err(Problem::new(error.to_string()).at(node.span.clone())),
+    }
 }

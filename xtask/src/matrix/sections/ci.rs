@@ -72,7 +72,7 @@ const PROGRAM: Shape = Record(&[
     optional("platforms", List(&PLATFORM), "What it is compiled for. Default: linux-x86_64."),
 ]);
 
-/// No text in it holds `${{` or a control character, so a workflow can quote any of it.
+/// The `ci` section. No text in it holds `${{` or a control character, so a workflow can quote it.
 #[derive(Debug)]
 pub struct Ci {
     pub fatship: At<FatshipSource>,
@@ -84,7 +84,9 @@ pub struct Ci {
     pub rust: Option<String>,
     pub test: Vec<String>,
     pub setup: Vec<(Platform, String)>,
+    /// The files under `attach`.
     pub files: Vec<At<String>>,
+    /// The programs under `attach`, one for each platform.
     pub programs: Vec<At<Program>>,
     pub repository: Option<String>,
     pub attest: bool,
@@ -166,7 +168,7 @@ pub fn is_quotable(text: &str) -> bool {
     !text.contains("${{") && !text.chars().any(|c| unprintable(c) && c != '\n' && c != '\t')
 }
 
-/// Whether it is letters, digits, `-`, `_`, `.` and any of `more`, and starts like no flag.
+/// Whether it starts with a letter or digit, and has only those, `-`, `_`, `.` and any of `more`.
 fn is_word(text: &str, more: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphanumeric())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c) || more.contains(c))
@@ -180,20 +182,27 @@ impl Reader<'_> {
         let gpu_label = word("gpu_label", " :/", "write a label such as `gpu` or `ci: gpu`");
         let branch = word("branch", "/", "write a branch's name, such as `main`");
         let rust = word("rust", "", "write a toolchain that rustup knows, such as \"1.89.0\"");
-        let (mut runners, mut setup) = (Vec::new(), Vec::new());
+        let mut runners = Vec::new();
         for (key, labels) in node.map("runners") {
-            runners.extend(key.text().parse().ok().zip(self.labels(key, labels)));
+            let platform = key.text().parse().ok();
+            let labels = self.labels(key, labels);
+            runners.extend(platform.zip(labels));
         }
+        let mut setup = Vec::new();
         for (key, commands) in node.map("setup") {
+            let platform: Option<Platform> = key.text().parse().ok();
             for command in commands.items() {
-                setup.extend(key.text().parse().ok().zip(self.quotable(command)));
+                let command = self.quotable(command);
+                setup.extend(platform.zip(command));
             }
         }
         let (files, programs) = self.attachments(node);
+        let fatship = match node.get("fatship") {
+            Some(source) => self.fatship_source(source),
+            None => FatshipSource::Installed.into(),
+        };
         Ci {
-            fatship: node
-                .get("fatship")
-                .map_or(FatshipSource::Installed.into(), |n| self.fatship_source(n)),
+            fatship,
             runners,
             native: parsed_list(node, "native"),
             gpus: self.gpus(node),
@@ -277,7 +286,8 @@ impl Reader<'_> {
     }
 
     fn download(&mut self, key: &Node, entry: &Node) -> Option<Download> {
-        let (url, hash) = (entry.get("url")?, entry.get("sha256")?);
+        let url = entry.get("url")?;
+        let hash = entry.get("sha256")?;
         let sha256 = hash.text().to_ascii_lowercase().parse().ok();
         if sha256.is_none() {
             self.refuse(hash, "this is not a SHA-256", "write the 64 digits that sha256sum prints");
@@ -296,64 +306,82 @@ impl Reader<'_> {
     }
 
     fn gpus(&mut self, node: &Node) -> Vec<GpuRunner> {
-        let mut all: Vec<GpuRunner> = Vec::new();
+        let mut runners = Vec::new();
         for entry in node.list("gpus") {
-            let (Some(name), Some(runner)) = (entry.get("arch"), entry.get("runner")) else {
-                continue;
-            };
-            let platform = parsed(entry, "platform").unwrap_or(Platform::LinuxX86_64);
-            let (archs, labels) = (self.archs(name, None), self.labels(entry, runner));
-            // `8.6` stands for machine code and its PTX, and is still one card.
-            let is_chip =
-                |arch: &&At<Arch>| !arch.value.is_ptx() && !self.catalog.is_generic(&arch.value);
-            let chips: Vec<&At<Arch>> = archs.iter().filter(is_chip).collect();
-            match chips[..] {
-                [arch]
-                    if all.iter().any(|gpu| {
-                        gpu.platform == platform && gpu.arch.value.base() == arch.value.base()
-                    }) =>
-                {
-                    let message = format!("{} has two runners for {platform}", arch.value);
-                    self.refuse(name, message, "give both machines one label, and list it once");
-                }
-                [arch] => all.extend(labels.map(|labels| GpuRunner {
-                    arch: arch.clone(),
-                    platform,
-                    labels,
-                })),
-                [] if archs.is_empty() && !name.text().trim().is_empty() => {}
-                _ => self.refuse(
-                    name,
-                    format!("`{}` is not the arch of one card", name.text()),
-                    "name the runner's card or its arch, as in `RX 6600` or `gfx1032`",
-                ),
+            if let Some(runner) = self.gpu_runner(entry, &runners) {
+                runners.push(runner);
             }
         }
-        all
+        runners
     }
 
+    /// Reads one item of `gpus`, which must not have the chip and platform of an `earlier` one.
+    fn gpu_runner(&mut self, entry: &Node, earlier: &[GpuRunner]) -> Option<GpuRunner> {
+        let name = entry.get("arch")?;
+        let runner = entry.get("runner")?;
+        let platform = parsed(entry, "platform").unwrap_or(Platform::LinuxX86_64);
+        let archs = self.archs(name, None);
+        let labels = self.labels(entry, runner);
+        if archs.is_empty() && !name.text().trim().is_empty() {
+            // Reading the archs has reported what is wrong with the name.
+            return None;
+        }
+        // `8.6` stands for machine code and its PTX, and is still one card.
+        let is_chip =
+            |arch: &&At<Arch>| !arch.value.is_ptx() && !self.catalog.is_generic(&arch.value);
+        let chips: Vec<&At<Arch>> = archs.iter().filter(is_chip).collect();
+        let [arch] = chips[..] else {
+            let message = format!("`{}` is not the arch of one card", name.text());
+            let help = "name the runner's card or its arch, as in `RX 6600` or `gfx1032`";
+            self.refuse(name, message, help);
+            return None;
+        };
+        let chip = arch.value.base();
+        if earlier.iter().any(|gpu| gpu.platform == platform && gpu.arch.value.base() == chip) {
+            let message = format!("{} has two runners for {platform}", arch.value);
+            self.refuse(name, message, "give both machines one label, and list it once");
+            return None;
+        }
+        Some(GpuRunner { arch: arch.clone(), platform, labels: labels? })
+    }
+
+    /// Reads `attach` into its plain files and its programs.
     fn attachments(&mut self, node: &Node) -> (Vec<At<String>>, Vec<At<Program>>) {
-        let (mut files, mut programs, mut names) = (Vec::new(), Vec::new(), Vec::new());
+        let mut files = Vec::new();
+        let mut programs = Vec::new();
+        let mut asset_names = Vec::new();
         for entry in node.list("attach") {
             if let Some(package) = entry.get("cargo") {
-                let Some(package) = self.cargo_name(package) else { continue };
-                let bin = entry.get("bin").and_then(|bin| self.cargo_name(bin));
-                let bin = bin.unwrap_or_else(|| package.clone());
-                let mut platforms: Vec<Platform> = parsed_list(entry, "platforms");
-                if platforms.is_empty() {
-                    platforms.push(Platform::LinuxX86_64);
-                }
-                for platform in platforms {
-                    let value = Program { package: package.clone(), bin: bin.clone(), platform };
-                    names.push((value.asset(), entry));
-                    programs.push(At { value, span: Some(entry.span.clone()) });
+                for program in self.attached_programs(entry, package) {
+                    asset_names.push((program.asset(), entry));
+                    programs.push(At { value: program, span: Some(entry.span.clone()) });
                 }
             } else if entry.pairs().is_empty() && self.quotable(entry).is_some() {
                 let path = placed_path(entry);
-                names.push((path.value.rsplit('/').next().unwrap_or_default().to_owned(), entry));
+                let name = path.value.rsplit('/').next().unwrap_or_default();
+                asset_names.push((name.to_owned(), entry));
                 files.push(path);
             }
         }
+        self.check_asset_names(&asset_names);
+        (files, programs)
+    }
+
+    /// The program that an item of `attach` names, once for each of its platforms.
+    fn attached_programs(&mut self, entry: &Node, package: &Node) -> Vec<Program> {
+        let Some(package) = self.cargo_name(package) else { return Vec::new() };
+        let bin = entry.get("bin").and_then(|bin| self.cargo_name(bin));
+        let bin = bin.unwrap_or_else(|| package.clone());
+        let mut platforms: Vec<Platform> = parsed_list(entry, "platforms");
+        if platforms.is_empty() {
+            platforms.push(Platform::LinuxX86_64);
+        }
+        let program = |platform| Program { package: package.clone(), bin: bin.clone(), platform };
+        platforms.into_iter().map(program).collect()
+    }
+
+    /// Refuses names that GitHub would change, and names that differ only in case or not at all.
+    fn check_asset_names(&mut self, names: &[(String, &Node)]) {
         for (index, (name, entry)) in names.iter().enumerate() {
             if !is_word(name, "") || name.ends_with('.') {
                 let message = format!("GitHub would rename the file `{name}`");
@@ -362,6 +390,5 @@ impl Reader<'_> {
                 self.refuse(entry, format!("`{name}` is attached twice"), "remove or rename one");
             }
         }
-        (files, programs)
     }
 }

@@ -63,7 +63,7 @@ const TARGETS: Key =
 
 const FILES: Key = optional(
     "files",
-    List(&Either(&Text, &BUILT)),
+    List(&Either(&Text, &BUILT_FILES)),
     "What to ship from the build tree: a pattern, or these keys. Default: what the project installs.",
 );
 
@@ -73,7 +73,7 @@ const INPUTS: Key = optional(
     "Further sources, by the CMake variable that gets each one's folder.",
 );
 
-const BUILT: Shape = Record(&[
+const BUILT_FILES: Shape = Record(&[
     required("from", Text, "A pattern."),
     optional(
         "to",
@@ -138,6 +138,7 @@ pub struct Settings {
     pub folder: Option<At<String>>,
 }
 
+/// Files to ship from the build tree.
 #[derive(Debug)]
 pub struct Files {
     pub from: At<String>,
@@ -147,6 +148,7 @@ pub struct Files {
     pub optional: bool,
 }
 
+/// What a component is in the CMake project.
 #[derive(Debug, Default)]
 pub struct Component {
     /// The variable for its arch list, beside fatship's own.
@@ -157,10 +159,10 @@ pub struct Component {
 
 impl Reader<'_> {
     pub fn cmake_engine(&mut self, key: &Node, node: &Node) -> Option<CmakeEngine> {
-        let beside = At { value: String::new(), span: Some(key.span.clone()) };
+        let matrix_folder = At { value: String::new(), span: Some(key.span.clone()) };
         let source = match node.get("source") {
             Some(source) => self.source(source),
-            None => Some(Source { archive: None, path: beside }),
+            None => Some(Source { archive: None, path: matrix_folder }),
         };
         let backends = self.settings_by_name(node, "backends");
         let platforms = self.settings_by_name(node, "platforms");
@@ -180,10 +182,13 @@ impl Reader<'_> {
 
     /// The map at `key`, from backends or platforms to their settings.
     fn settings_by_name<T: FromStr>(&mut self, engine: &Node, key: &str) -> Vec<(T, Settings)> {
-        let entries = engine.map(key).iter();
-        entries
-            .filter_map(|(name, node)| Some((name.text().parse().ok()?, self.settings(node))))
-            .collect()
+        let mut settings = Vec::new();
+        for (name, node) in engine.map(key) {
+            if let Ok(name) = name.text().parse() {
+                settings.push((name, self.settings(node)));
+            }
+        }
+        settings
     }
 
     pub fn cmake_variant(&mut self, variant: &Node) -> Settings {
@@ -193,13 +198,13 @@ impl Reader<'_> {
     pub fn cmake_component(&mut self, component: &Node) -> Component {
         let Some(node) = self.cmake_key(component) else { return Component::default() };
         Component {
-            archs: node.get("archs").and_then(|name| self.variable(name)),
+            archs: node.get("archs").and_then(|name| self.variable_name(name)),
             targets: self.targets(node),
             inputs: self.inputs(node),
         }
     }
 
-    /// The `cmake` of a variant or component, which would do nothing for another sort of engine.
+    /// The `cmake` key of a variant or a component. It is refused unless the engine uses CMake.
     fn cmake_key<'n>(&mut self, owner: &'n Node) -> Option<&'n Node> {
         let (key, node) = owner.entry("cmake")?;
         if self.root.get("engine").and_then(|engine| engine.get("cmake")).is_none() {
@@ -214,7 +219,7 @@ impl Reader<'_> {
         for (name, value) in node.map("defines") {
             if let Some(flag) = value.text().split([' ', ';']).find(|word| is_native_flag(word)) {
                 self.refuse_native_flag(value, flag);
-            } else if self.variable(name).is_some() {
+            } else if self.variable_name(name).is_some() {
                 self.check_placeholders(value, placeholders::OF_DEFINE);
                 defines.push((placed(name), value.text().to_owned()));
             }
@@ -229,7 +234,7 @@ impl Reader<'_> {
         Settings { defines, files, folder, targets: self.targets(node), inputs: self.inputs(node) }
     }
 
-    fn variable(&mut self, node: &Node) -> Option<String> {
+    fn variable_name(&mut self, node: &Node) -> Option<String> {
         let name = node.text();
         let allowed = |c: char| c.is_ascii_alphanumeric() || "_.+-".contains(c);
         if name.is_empty() || name.starts_with('-') || !name.chars().all(allowed) {
@@ -275,7 +280,13 @@ impl Reader<'_> {
     }
 
     fn inputs(&mut self, node: &Node) -> Vec<(String, Source)> {
-        let inputs = node.map("inputs").iter();
-        inputs.filter_map(|(name, node)| self.variable(name).zip(self.source(node))).collect()
+        let mut inputs = Vec::new();
+        for (name, source) in node.map("inputs") {
+            // Both are read even if the first is wrong, so that each mistake is reported.
+            let name = self.variable_name(name);
+            let source = self.source(source);
+            inputs.extend(name.zip(source));
+        }
+        inputs
     }
 }

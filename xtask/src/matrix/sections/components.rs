@@ -88,6 +88,7 @@ impl Component {
     }
 }
 
+/// The oldest toolchain version with which a component is built for an arch.
 #[derive(Debug)]
 pub struct MinToolchain {
     pub arch: Arch,
@@ -98,20 +99,24 @@ pub struct MinToolchain {
 
 impl MinToolchain {
     pub fn applies(&self, toolchain: &Toolchain, arch: &Arch) -> bool {
-        let is_it = |name: &String| *name == toolchain.name || name == toolchain.kind.name();
-        self.arch.stands_for(arch) && self.toolchain.as_ref().is_none_or(is_it)
+        let names_toolchain =
+            |name: &String| *name == toolchain.name || name == toolchain.kind.name();
+        self.arch.stands_for(arch) && self.toolchain.as_ref().is_none_or(names_toolchain)
     }
+}
+
+/// Whether it is `NAME` or `NAME=value`, with nothing that would split it in a CMake list.
+fn is_macro_definition(text: &str) -> bool {
+    let name = text.split('=').next().unwrap_or_default();
+    name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && name.starts_with(|c: char| !c.is_ascii_digit())
+        && !text.contains([';', '\n'])
 }
 
 impl Reader<'_> {
     pub fn component(&mut self, key: &Node, node: &Node) -> Option<Component> {
         for define in node.list("define") {
-            let name = define.text().split('=').next().unwrap_or_default();
-            let word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-            if !word
-                || !name.starts_with(|c: char| !c.is_ascii_digit())
-                || define.text().contains([';', '\n'])
-            {
+            if !is_macro_definition(define.text()) {
                 let message = format!("`{}` is not a macro definition", define.text());
                 self.refuse(
                     define,
@@ -162,13 +167,14 @@ impl Reader<'_> {
 
     fn min_toolchain(&mut self, node: &Node) -> Vec<MinToolchain> {
         let mut all = Vec::new();
-        for (archs, floors) in node.map("min_toolchain") {
+        for (archs, versions) in node.map("min_toolchain") {
             let archs = self.archs(archs, None);
-            let named = floors.pairs().iter().map(|(name, version)| (Some(name), version));
-            for (name, version) in named.chain([(None, floors)]) {
+            // `versions` is either a map by toolchain or one version for all. The other form reads as empty.
+            let by_toolchain = versions.pairs().iter().map(|(name, version)| (Some(name), version));
+            for (name, version) in by_toolchain.chain([(None, versions)]) {
                 let Ok(value) = version.text().parse::<Version>() else { continue };
-                if let Some(name) =
-                    name.filter(|name| name.text().parse::<ToolchainKind>().is_err())
+                if let Some(name) = name
+                    && name.text().parse::<ToolchainKind>().is_err()
                 {
                     self.reference("toolchain", name);
                 }

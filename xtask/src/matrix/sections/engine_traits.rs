@@ -2,7 +2,7 @@
 
 use fatship_gpu::{Backend, Platform};
 
-/// Each kind of engine states these once, so that no other code asks which kind it is.
+/// The properties of a kind of engine. Other code reads these instead of asking which kind it is.
 pub struct EngineTraits {
     /// Whether it may have device code beside the components' that fatship compiles.
     pub has_own_device_code: bool,

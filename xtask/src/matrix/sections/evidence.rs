@@ -35,6 +35,14 @@ pub struct Evidence {
 impl Reader<'_> {
     pub fn evidence(&mut self, root: &Node) -> Evidence {
         let Some(node) = root.get("evidence") else { return Evidence::default() };
+        Evidence {
+            experimental: self.experimental_archs(node),
+            minimum: parsed(node, "minimum"),
+            feed: self.feed_and_key(node),
+        }
+    }
+
+    fn experimental_archs(&mut self, node: &Node) -> Vec<(Arch, u32)> {
         let mut experimental = Vec::new();
         for (archs, count) in node.map("experimental") {
             let needed = count.text().parse().unwrap_or(u32::MAX);
@@ -56,15 +64,22 @@ impl Reader<'_> {
                 experimental.push((arch.base(), needed));
             }
         }
-        let feed = match (node.get("feed"), node.get("key")) {
+        experimental
+    }
+
+    /// The feed's address, and its key. The key is a file beside the matrix if there is one, and else its text.
+    fn feed_and_key(&mut self, node: &Node) -> Option<(String, PathBuf)> {
+        match (node.get("feed"), node.get("key")) {
             (Some(feed), Some(key)) => {
-                let near = |node: &Node| self.dir.join(placed_path(node).value);
+                let beside_matrix = |node: &Node| self.dir.join(placed_path(node).value);
                 let address = if feed.text().contains(':') {
                     feed.text().into()
                 } else {
-                    near(feed).display().to_string()
+                    beside_matrix(feed).display().to_string()
                 };
-                Some((address, if near(key).exists() { near(key) } else { key.text().into() }))
+                let key_file = beside_matrix(key);
+                let key = if key_file.exists() { key_file } else { key.text().into() };
+                Some((address, key))
             }
             (Some(alone), None) | (None, Some(alone)) => {
                 self.refuse(
@@ -75,7 +90,6 @@ impl Reader<'_> {
                 None
             }
             (None, None) => None,
-        };
-        Evidence { experimental, minimum: parsed(node, "minimum"), feed }
+        }
     }
 }

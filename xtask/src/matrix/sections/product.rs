@@ -16,14 +16,19 @@ pub const PRODUCT: Shape = Record(&[
     ),
 ]);
 
+fn fits_in_file_name(version: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.+".contains(c);
+    (1..=48).contains(&version.len()) && version.chars().all(is_allowed)
+}
+
 impl Reader<'_> {
     pub fn product(&mut self) -> Product {
         let field = |key| self.root.get("product").and_then(|product| product.get(key));
-        let (name, version) = (field("name"), field("version"));
-        let allowed = |c: char| c.is_ascii_alphanumeric() || "-_.+".contains(c);
-        let unfit =
-            |v: &&Node| !(1..=48).contains(&v.text().len()) || !v.text().chars().all(allowed);
-        if let Some(version) = version.filter(unfit) {
+        let name = field("name");
+        let version = field("version");
+        if let Some(version) = version
+            && !fits_in_file_name(version.text())
+        {
             let message = format!("`{}` cannot be part of a file name", version.text());
             self.refuse(version, message, "use up to 48 letters, digits, `-`, `_`, `.` and `+`");
         }

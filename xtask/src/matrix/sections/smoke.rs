@@ -93,19 +93,19 @@ impl Reader<'_> {
             self.refuse(figures, "this bench has no figures", "list one, or remove `bench`");
         }
         for figure in node.list("figures") {
-            let mut reading = FigureRule::default();
-            reading.name = parsed(figure, "name").unwrap_or_default();
-            reading.unit = parsed(figure, "unit").unwrap_or_default();
-            reading.samples = parsed(figure, "samples");
-            reading.line = parsed(figure, "line");
-            if let Some(problem) = reading.problem() {
+            let mut rule = FigureRule::default();
+            rule.name = parsed(figure, "name").unwrap_or_default();
+            rule.unit = parsed(figure, "unit").unwrap_or_default();
+            rule.samples = parsed(figure, "samples");
+            rule.line = parsed(figure, "line");
+            if let Some(problem) = rule.problem() {
                 self.refuse(
                     figure.get("line").unwrap_or(figure),
                     problem,
                     "write `samples: MEMBER` for JSON, or for text `line: 'speed: (?<value>[0-9.]+)'`",
                 );
             }
-            bench.figures.push(reading);
+            bench.figures.push(rule);
         }
         bench
     }

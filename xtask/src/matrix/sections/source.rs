@@ -47,7 +47,7 @@ impl Reader<'_> {
         }
         let (named, origin) = match (node.get("url"), node.get("pip")) {
             (Some(url), None) => (url, Origin::Url(url.text().to_owned())),
-            (None, Some(pin)) => (pin, Origin::Pip(self.pin(pin)?)),
+            (None, Some(pin)) => (pin, Origin::Pip(self.pip_requirement(pin)?)),
             _ => {
                 let help = "give one, with its `sha256`; for a folder, write just its path";
                 self.refuse(node, "a source to fetch needs one of `url` and `pip`", help);
@@ -73,7 +73,7 @@ impl Reader<'_> {
         Some(Source { archive: Some(Archive { origin, sha256, span }), path })
     }
 
-    fn pin(&mut self, node: &Node) -> Option<String> {
+    fn pip_requirement(&mut self, node: &Node) -> Option<String> {
         let is_word = |part: &str| {
             part.starts_with(|c: char| c.is_ascii_alphanumeric())
                 && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.+!".contains(c))

@@ -87,7 +87,7 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    /// A ROCm that is the machine's own, if the machine has one that fits.
+    /// Whether it is a ROCm with no `wheels` key, for which a fitting install on the machine comes first.
     pub fn is_rocm_without_wheels(&self) -> bool {
         self.kind == ToolchainKind::Rocm && self.wheels.is_none()
     }
@@ -114,15 +114,16 @@ pub struct Wheels {
 
 impl Reader<'_> {
     pub fn toolchain(&mut self, key: &Node, node: &Node) -> Option<Toolchain> {
-        let (path, flags) = (node.get("path").map(placed_path), self.flags(node));
+        let path = node.get("path").map(placed_path);
+        let flags = self.flags(node);
         let kind = parsed(node, "kind")?;
         let wheels = self.wheels(node, kind);
-        let of_wheels = wheels.as_ref().and_then(|wheels| Version::leading(&wheels.version));
+        let wheels_version = wheels.as_ref().and_then(|wheels| Version::leading(&wheels.version));
         Some(Toolchain {
             name: key.text().to_owned(),
             flags,
             kind,
-            version: of_wheels.or(parsed(node, "version")),
+            version: wheels_version.or(parsed(node, "version")),
             path: path.map(|path| At { value: self.dir.join(path.value), span: path.span }),
             libraries: self.sdk_libraries(node, kind),
             wheels,

@@ -65,10 +65,10 @@ impl Reader<'_> {
         let requires = self.component_names(node, "requires");
         let backend = backend?;
         self.remove_foreign_archs(&mut archs, backend);
-        let are_archs_whole = self.problems.len() == problems_before;
+        let are_archs_valid = self.problems.len() == problems_before;
 
         let lacks_archs = archs.is_empty() && backend.vendor().is_some();
-        if lacks_archs && are_archs_whole {
+        if lacks_archs && are_archs_valid {
             let message = format!("variant `{}` has no archs", key.text());
             let help = "list them, as in `archs: [gfx1030, gfx1032]` or `archs: [sm_86]`";
             self.refuse(node.get("archs").unwrap_or(key), message, help);
@@ -95,7 +95,7 @@ impl Reader<'_> {
             platforms: platforms(node),
             archs,
             // With an arch mistyped, a gap in coverage would be the same error again.
-            advertises: if are_archs_whole { advertises } else { Vec::new() },
+            advertises: if are_archs_valid { advertises } else { Vec::new() },
             components,
             requires,
             bundle: self.bundle(node),

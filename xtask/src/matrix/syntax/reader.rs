@@ -65,7 +65,7 @@ impl Reader<'_> {
         self.root.map(section).iter().filter_map(|(key, node)| read(self, key, node)).collect()
     }
 
-    /// The name, if the matrix has such a toolchain or component.
+    /// The name in `node`, if the matrix defines it. `what` is `toolchain` or `component`.
     pub fn reference(&mut self, what: &str, node: &Node) -> Option<String> {
         let names = || self.root.map(&format!("{what}s")).iter().map(|(key, _)| key.text());
         let known = names().any(|name| name == node.text());
@@ -145,9 +145,9 @@ impl Reader<'_> {
             if reason.is_empty() {
                 self.refuse(archs, "this has no reason", "say why, for whoever reads the plan");
             }
-            all.extend(
-                self.archs(archs, None).into_iter().map(|arch| (arch.value, reason.to_owned())),
-            );
+            for arch in self.archs(archs, None) {
+                all.push((arch.value, reason.to_owned()));
+            }
         }
         all
     }

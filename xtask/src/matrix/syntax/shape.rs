@@ -7,6 +7,7 @@ use fatship_gpu::{Backend, Platform, Version, nearest};
 use super::yaml::{Node, Value};
 use crate::term::Problem;
 
+/// What a value in the matrix must look like.
 pub enum Shape {
     Text,
     Flag,
@@ -20,11 +21,13 @@ pub enum Shape {
     List(&'static Shape),
     /// A map whose keys the user chooses.
     Map(&'static Shape, &'static Shape),
+    /// A map with these keys and no others.
     Record(&'static [Key]),
     /// The first shape for a scalar, the second for anything else.
     Either(&'static Shape, &'static Shape),
 }
 
+/// One key of a record. `doc` goes into the JSON Schema and the reference.
 pub struct Key {
     pub name: &'static str,
     pub shape: Shape,
@@ -48,7 +51,7 @@ const MAX_NAME: usize = 48;
 impl Shape {
     /// The node in normal form, less the parts that are wrong, each of which adds a problem.
     ///
-    /// `owner` is the key whose value it is: it names the value, and marks one that is missing.
+    /// `owner` is the key that has this value. Messages name it, and point at it if the value is missing.
     pub fn check(&self, node: &Node, owner: &Node, problems: &mut Vec<Problem>) -> Option<Node> {
         let value = match (self, &node.value) {
             (Self::Either(scalar, _), Value::Text(_)) => {
@@ -59,19 +62,21 @@ impl Shape {
             (Self::List(shape), value) => {
                 let one = std::slice::from_ref(node);
                 let items = if let Value::List(items) = value { items } else { one };
-                Value::List(items.iter().filter_map(|i| shape.check(i, owner, problems)).collect())
+                Value::List(
+                    items.iter().filter_map(|item| shape.check(item, owner, problems)).collect(),
+                )
             }
             (Self::Map(key_shape, shape), Value::Map(_) | Value::Null) => {
                 let mut seen = HashSet::new();
                 let pairs = node.pairs().iter().filter_map(|(key, value)| {
                     let key = key_shape.check(key, owner, problems)?;
                     let value = shape.check(value, &key, problems)?;
-                    is_first(&key, &mut seen, problems).then_some((key, value))
+                    check_not_repeated(&key, &mut seen, problems).then_some((key, value))
                 });
                 Value::Map(pairs.collect())
             }
             (Self::Record(keys), Value::Map(_) | Value::Null) => {
-                record(keys, node, owner, problems)
+                check_record(keys, node, owner, problems)
             }
             (Self::Map(..) | Self::Record(_), _)
             | (_, Value::Null | Value::List(_) | Value::Map(_)) => {
@@ -146,21 +151,22 @@ impl Shape {
     }
 }
 
-fn record(keys: &[Key], node: &Node, owner: &Node, problems: &mut Vec<Problem>) -> Value {
+fn check_record(keys: &[Key], node: &Node, owner: &Node, problems: &mut Vec<Problem>) -> Value {
     let names = || keys.iter().map(|key| key.name);
-    let exact = |written: &Node| names().find(|name| same_word(name, written.text()));
-    let spelled: HashSet<&str> = node.pairs().iter().filter_map(|(key, _)| exact(key)).collect();
+    let matching_name = |written: &Node| names().find(|name| same_word(name, written.text()));
+    let spelled_right: HashSet<&str> =
+        node.pairs().iter().filter_map(|(key, _)| matching_name(key)).collect();
     let (mut pairs, mut seen) = (Vec::new(), HashSet::new());
     for (written, value) in node.pairs() {
         // A mistyped key is read as the one that was meant, so that one slip gives one error.
-        let name = exact(written).or_else(|| {
+        let name = matching_name(written).or_else(|| {
             problems
                 .push(Problem::unknown("key", written.text(), names()).at(written.span.clone()));
-            nearest(written.text(), names()).filter(|name| !spelled.contains(name))
+            nearest(written.text(), names()).filter(|name| !spelled_right.contains(name))
         });
         let Some(key) = keys.iter().find(|key| Some(key.name) == name) else { continue };
         let written = Node { span: written.span.clone(), value: Value::Text(key.name.into()) };
-        if is_first(&written, &mut seen, problems)
+        if check_not_repeated(&written, &mut seen, problems)
             && let Some(value) = key.shape.check(value, &written, problems)
         {
             pairs.push((written, value));
@@ -174,7 +180,8 @@ fn record(keys: &[Key], node: &Node, owner: &Node, problems: &mut Vec<Problem>) 
     Value::Map(pairs)
 }
 
-fn is_first(key: &Node, seen: &mut HashSet<String>, problems: &mut Vec<Problem>) -> bool {
+/// Adds a key to those `seen`. If it is there already, this adds a problem and returns false.
+fn check_not_repeated(key: &Node, seen: &mut HashSet<String>, problems: &mut Vec<Problem>) -> bool {
     let first = seen.insert(key.text().to_owned());
     if !first {
         let problem = Problem::new(format!("`{}` is given twice", key.text()));
@@ -187,6 +194,7 @@ fn title(owner: &Node) -> String {
     if owner.text().is_empty() { "the matrix".into() } else { format!("`{}`", owner.text()) }
 }
 
+/// Compares without regard to case, or to `_` in place of `-`.
 fn same_word(known: &str, written: &str) -> bool {
     let fold = |c: u8| if c == b'_' { b'-' } else { c.to_ascii_lowercase() };
     known.bytes().map(fold).eq(written.trim().bytes().map(fold))

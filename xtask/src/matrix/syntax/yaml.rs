@@ -59,8 +59,10 @@ impl Node {
     }
 }
 
-/// What copying from a web page or a chat has left in the text. It causes errors that name other things.
-pub fn pasted(text: &str) -> Option<Problem> {
+/// Finds what copying from a web page or a chat has left in the text: a fence or a no-break space.
+///
+/// The parser's own errors for these would point at something else.
+pub fn paste_problem(text: &str) -> Option<Problem> {
     const NO_BREAK: char = '\u{a0}';
     if text.starts_with("```") {
         let problem = Problem::new("this is a Markdown fence, not YAML");
@@ -80,15 +82,16 @@ pub fn pasted(text: &str) -> Option<Problem> {
 pub fn parse(text: &str) -> Result<Node, Problem> {
     let offsets = text.char_indices().map(|(offset, _)| offset).collect();
     let parser = Parser::new_from_str(text);
-    let mut tree = Tree { text, offsets, parser, anchors: HashMap::new(), nodes: 0, bytes: 0 };
+    let mut builder =
+        TreeBuilder { text, offsets, parser, anchors: HashMap::new(), nodes: 0, bytes: 0 };
     let mut root: Option<Node> = None;
     loop {
-        match tree.next()? {
+        match builder.next()? {
             (Event::StreamEnd, _) => {
                 return Ok(root.unwrap_or(Node { span: 0..0, value: Value::Null }));
             }
             (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd, _) => {}
-            (event, span) => match tree.node(event, span.clone(), 0)? {
+            (event, span) => match builder.node(event, span.clone(), 0)? {
                 Node { value: Value::Null, .. } => {}
                 node if root.is_none() => root = Some(node),
                 _ => {
@@ -100,7 +103,8 @@ pub fn parse(text: &str) -> Result<Node, Problem> {
     }
 }
 
-struct Tree<'a> {
+/// Builds nodes from the parser's events, and counts their number and size against the limits.
+struct TreeBuilder<'a> {
     text: &'a str,
     /// The parser counts characters; this is the byte at which each starts.
     offsets: Vec<usize>,
@@ -110,7 +114,7 @@ struct Tree<'a> {
     bytes: usize,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> TreeBuilder<'a> {
     fn offset(&self, character: usize) -> usize {
         self.offsets.get(character).copied().unwrap_or(self.text.len())
     }
@@ -148,22 +152,22 @@ impl<'a> Tree<'a> {
             Event::Alias(anchor) => {
                 let problem = Problem::new("this alias is inside its own anchor").at(span.clone());
                 let node = self.anchors.get(&anchor).cloned().ok_or(problem)?;
-                self.charge(&node, &span, depth)?;
+                self.count_tree(&node, &span, depth)?;
                 return Ok(node);
             }
             _ => return Err(Problem::new("the YAML ends too early").at(span)),
         };
         let node = Node { span: span.clone(), value };
-        self.charge_one(&node, &span, depth)?;
+        self.count_node(&node, &span, depth)?;
         if anchor != 0 {
-            self.charge(&node, &span, depth)?;
+            self.count_tree(&node, &span, depth)?;
             self.anchors.insert(anchor, node.clone());
         }
         Ok(node)
     }
 
     fn children(&mut self, parent: &Span, depth: usize) -> Result<Vec<Node>, Problem> {
-        within_depth(depth, parent)?;
+        check_depth(depth, parent)?;
         let mut children = Vec::new();
         loop {
             match self.next()? {
@@ -174,13 +178,16 @@ impl<'a> Tree<'a> {
     }
 
     /// Counts a copy of `node` against the limits.
-    fn charge(&mut self, node: &Node, at: &Span, depth: usize) -> Result<(), Problem> {
-        self.charge_one(node, at, depth)?;
+    fn count_tree(&mut self, node: &Node, at: &Span, depth: usize) -> Result<(), Problem> {
+        self.count_node(node, at, depth)?;
         let pairs = node.pairs().iter().flat_map(|(key, value)| [key, value]);
-        node.items().iter().chain(pairs).try_for_each(|child| self.charge(child, at, depth + 1))
+        for child in node.items().iter().chain(pairs) {
+            self.count_tree(child, at, depth + 1)?;
+        }
+        Ok(())
     }
 
-    fn charge_one(&mut self, node: &Node, at: &Span, depth: usize) -> Result<(), Problem> {
+    fn count_node(&mut self, node: &Node, at: &Span, depth: usize) -> Result<(), Problem> {
         self.nodes += 1;
         self.bytes += node.text().len();
         if self.nodes > MAX_NODES || self.bytes > MAX_TEXT {
@@ -188,11 +195,11 @@ impl<'a> Tree<'a> {
             let problem = Problem::new(format!("the matrix expands to more than {limits}"));
             return Err(problem.help("use fewer aliases").at(at.clone()));
         }
-        within_depth(depth, at)
+        check_depth(depth, at)
     }
 }
 
-fn within_depth(depth: usize, at: &Span) -> Result<(), Problem> {
+fn check_depth(depth: usize, at: &Span) -> Result<(), Problem> {
     if depth > MAX_DEPTH {
         let problem = Problem::new(format!("this is nested more than {MAX_DEPTH} deep"));
         return Err(problem.help("check the brackets and the indentation").at(at.clone()));

@@ -22,7 +22,7 @@ const GCC_FOR_CUDA: [([u32; 2], u32); 4] =
 const GCC_FOR_OLDER_CUDA: u32 = 9;
 const OLDEST_GLIBC: [u32; 2] = [2, 17];
 
-/// Its own libraries. A PC may have them too, but often in an older version than its code needs.
+/// GCC's run-time libraries. A PC may have them too, but often older than the built code needs.
 pub const LINUX_RUNTIME: [&str; 5] =
     ["libstdc++.so.6", "libgcc_s.so.1", "libgomp.so.1", "libatomic.so.1", "libquadmath.so.0"];
 const WINDOWS_RUNTIME: [&str; 5] = [
@@ -37,7 +37,7 @@ pub fn mingw() -> Request {
     Request::new("mingw", &Version::new(&[MINGW]), &["gxx_impl_win-64"])
 }
 
-/// `found` is the version of the package's GPU compiler, where that is known by now.
+/// The GCC and C library to install for a package. `found` is its GPU compiler's version, if known.
 pub fn request(package: &Package, found: Option<&Version>) -> Request {
     let subdir = match package.platform {
         Platform::WindowsX86_64 => return mingw(),
@@ -57,7 +57,7 @@ pub fn request(package: &Package, found: Option<&Version>) -> Request {
     }
 }
 
-/// `cuda` may be a series, which stands for its newest version.
+/// The newest GCC that this CUDA's nvcc accepts. A series stands for its newest version.
 fn newest_for_cuda(cuda: &Version) -> u32 {
     let reached = GCC_FOR_CUDA.iter().find(|(since, _)| {
         let since = Version::new(since);
@@ -72,6 +72,7 @@ pub enum Language {
     Cxx,
 }
 
+/// An installed GCC from conda-forge, for one platform.
 pub struct Gcc {
     pub platform: Platform,
     prefix: PathBuf,
@@ -113,7 +114,7 @@ impl Gcc {
         Platform::host() == Some(self.platform)
     }
 
-    /// conda-forge's libraries come with debug information, which is nine tenths of their size.
+    /// Makes stripped copies of the run-time libraries, since debug information is nine tenths of their size.
     fn prepare_runtime(&self) -> Result<()> {
         let _guard = files::lock(&self.runtime.with_extension("lock"), "GCC's libraries")?;
         if self.runtime.is_dir() {
@@ -176,8 +177,8 @@ impl Gcc {
         let text = format!(
             "#!/bin/sh\nexec {} {mode} {} \"$@\" {}\n",
             quoted(clang.as_os_str())?,
-            unwarned(&first)?,
-            unwarned(&["--rtlib=libgcc".into()])?,
+            without_unused_warnings(&first)?,
+            without_unused_warnings(&["--rtlib=libgcc".into()])?,
         );
         ToolchainsLayout::find()?.write_script(name, &text)
     }
@@ -205,8 +206,8 @@ impl Gcc {
     }
 }
 
-/// Flags for a shell, of which clang is not to warn where a step has no use for them.
-fn unwarned(flags: &[OsString]) -> Result<String> {
+/// Quotes flags for a shell, and tells clang not to warn where a step has no use for them.
+fn without_unused_warnings(flags: &[OsString]) -> Result<String> {
     let words = flags.iter().map(|flag| quoted(flag)).collect::<Result<Vec<_>>>()?;
     Ok(format!("--start-no-unused-arguments {} --end-no-unused-arguments", words.join(" ")))
 }

@@ -37,7 +37,7 @@ fn glibc() -> Option<&'static Version> {
     GLIBC.as_ref()
 }
 
-/// Whether it needs the locked GCC on this very machine, whose glibc may be old enough.
+/// Whether a package needs the locked GCC on the current host, whose own glibc may be old enough.
 pub fn needs_gcc(package: &Package) -> bool {
     let is_old_enough = || glibc().is_some() && glibc() <= package.policy.floors.glibc.as_ref();
     may_need_gcc(package) && (Platform::host() != Some(package.platform) || !is_old_enough())
@@ -45,8 +45,14 @@ pub fn needs_gcc(package: &Package) -> bool {
 
 /// All that a package's CMake engine may install for C and C++.
 pub fn requests(package: &Package) -> Vec<Request> {
-    let gcc = may_need_gcc(package).then(|| gcc::request(package, None));
-    gcc.into_iter().chain(needs_windows_runtime(package).then(windows_runtime)).collect()
+    let mut requests = Vec::new();
+    if may_need_gcc(package) {
+        requests.push(gcc::request(package, None));
+    }
+    if needs_windows_runtime(package) {
+        requests.push(windows_runtime());
+    }
+    requests
 }
 
 fn needs_windows_runtime(package: &Package) -> bool {

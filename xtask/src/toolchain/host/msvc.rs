@@ -69,10 +69,10 @@ pub fn variables(cl: &find_msvc_tools::Tool) -> Vec<(OsString, OsString)> {
 /// Returns `None` on other systems, and where there is no Visual Studio.
 pub fn find(limit: Option<Version>) -> Result<Option<find_msvc_tools::Tool>> {
     let arch = std::env::consts::ARCH;
-    let Some(default) = cfg!(windows).then(|| find_msvc_tools::find_tool(arch, "cl.exe")).flatten()
-    else {
+    if !cfg!(windows) {
         return Ok(None);
-    };
+    }
+    let Some(default) = find_msvc_tools::find_tool(arch, "cl.exe") else { return Ok(None) };
     let version = toolset_of(default.path()).and_then(|dir| files::name_of(dir).parse().ok());
     let Some(limit) = limit.filter(|limit| version.as_ref() >= Some(limit)) else {
         return Ok(Some(default));

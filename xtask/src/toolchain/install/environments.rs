@@ -62,11 +62,12 @@ impl Environments {
         prefix.join(COMPLETE).exists().then_some(prefix)
     }
 
+    /// Fails if `--offline` or `--locked` forbids installing this request.
     pub fn may_install(&self, request: &Request) -> Result<()> {
         self.allows(self.entry(&request.name).is_some(), &request.name)
     }
 
-    /// Whether the command line lets `name` be installed, given whether the lock has it.
+    /// Fails if the command line forbids installing `name`. `in_lock` says whether the lock has it.
     pub fn allows(&self, in_lock: bool, name: &str) -> Result<()> {
         if self.locked && !in_lock {
             bail!("{} has no {name} for this kind of host", lock::NAME);
@@ -79,7 +80,7 @@ impl Environments {
 
     /// Locks a request if it is not locked, or with `update`, afresh.
     pub fn pin(&self, request: &Request, update: bool) -> Result<Environment> {
-        if let Some(entry) = self.entry(&request.name).filter(|_| !update) {
+        if !update && let Some(entry) = self.entry(&request.name) {
             return Ok(entry);
         }
         term::step("Locking", format_args!("{} in {}", request.name, lock::NAME));
@@ -105,7 +106,8 @@ impl Environments {
             // Packages have their folder written into them, so they cannot be installed aside and moved.
             files::remove_folder(&prefix)?;
             let size = term::size(entry.packages.iter().map(|package| package.size).sum());
-            let (name, place) = (&request.name, prefix.display());
+            let name = &request.name;
+            let place = prefix.display();
             term::step("Installing", format_args!("{name} from conda-forge ({size}) into {place}"));
             conda::install(&entry.packages, &prefix)
                 .with_context(|| format!("cannot install {}", request.name))?;
@@ -114,7 +116,7 @@ impl Environments {
         Ok(prefix)
     }
 
-    /// The locked install; or, unless `--locked`, nothing and a warning that says what is used instead.
+    /// Installs the locked build. Unless `--locked`, a failure only warns that `instead` is used.
     pub fn install_or_warn(&self, request: &Request, instead: &str) -> Result<Option<PathBuf>> {
         match self.install(request) {
             Err(error) if !self.locked => {

@@ -78,7 +78,7 @@ pub trait Kind {
 /// When a kind is tried on an install whose kind is not known.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Precedence {
-    /// Its program is known by name, and must not be asked for `--version`.
+    /// The kind's program is recognised by its name, and must not be run with `--version`.
     First,
     Usual,
     /// The installs of other kinds contain its compiler.

@@ -99,7 +99,7 @@ fn hipcc_or_sdk_clang(probed: &Probed) -> Result<Option<Compiler>> {
     let banner = probed.banner()?;
     if let Some(version) = probed.version_after("HIP version: ")? {
         let mut hipcc =
-            Compiler::new(ToolchainKind::Rocm, Program::Hipcc, program, version, banner);
+            Compiler::new(ToolchainKind::Rocm, RocmDriver::Hipcc, program, version, banner);
         // ROCm's hipcc is a stub in front of one of these.
         let helpers =
             ["hipcc.pl", "hipcc.bin", "hipvars.pm"].map(|name| program.with_file_name(name));
@@ -113,7 +113,7 @@ fn hipcc_or_sdk_clang(probed: &Probed) -> Result<Option<Compiler>> {
     }
     let Some((root, bitcode)) = rocm_layout::sdk_of(program) else { return Ok(None) };
     let version = rocm_layout::version(&root).context("its ROCm has no version file")?;
-    let driver = Program::Clang { root, bitcode };
+    let driver = RocmDriver::Clang { root, bitcode };
     Ok(Some(Compiler::new(ToolchainKind::Rocm, driver, program, version, banner)))
 }
 
@@ -122,7 +122,8 @@ fn first_unusable_msvc(rocm: &Version) -> Option<Version> {
     (*rocm < Version::new(&[7, 3])).then(|| Version::new(&[14, 51]))
 }
 
-enum Program {
+/// Which of ROCm's two compiler programs is called.
+enum RocmDriver {
     /// The SDK's clang, with the SDK's root and its folder of device libraries.
     Clang {
         root: PathBuf,
@@ -131,7 +132,7 @@ enum Program {
     Hipcc,
 }
 
-impl Driver for Program {
+impl Driver for RocmDriver {
     fn name(&self) -> &'static str {
         match self {
             Self::Clang { .. } => "clang of ROCm",

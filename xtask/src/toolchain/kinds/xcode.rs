@@ -23,7 +23,7 @@ impl Kind for Xcode {
 
     fn usual_roots(&self) -> Vec<PathBuf> {
         let mut roots = folders_in_variables(&["DEVELOPER_DIR"]);
-        roots.extend(selected());
+        roots.extend(selected_developer_dir());
         roots.extend(folders_matching(&["/Applications/Xcode*.app"]));
         roots
     }
@@ -54,7 +54,7 @@ impl Kind for Xcode {
 }
 
 /// The developer folder that `xcode-select` has chosen.
-fn selected() -> Option<PathBuf> {
+fn selected_developer_dir() -> Option<PathBuf> {
     let chosen = Tool::new(which::which("xcode-select").ok()?).arg("--print-path").read().ok()?;
     Some(chosen.trim().into())
 }
@@ -64,7 +64,9 @@ fn examine(program: &Path) -> Result<Compiler> {
     // /usr/bin has a stub that leads to the selected Xcode.
     let developer = match program.ancestors().nth(3) {
         Some(root) if root != Path::new("/") => root.to_owned(),
-        _ => selected().context("no Xcode is selected; run `xcode-select --switch`")?,
+        _ => {
+            selected_developer_dir().context("no Xcode is selected; run `xcode-select --switch`")?
+        }
     };
     let tool = |program: &Path| Tool::new(program).env("DEVELOPER_DIR", &developer);
     let banner = tool(program).arg("-version").read()?;

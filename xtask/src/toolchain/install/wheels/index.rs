@@ -62,7 +62,7 @@ impl WheelName {
 
 /// The address of an index that is given as a URL or as a folder.
 pub fn address(text: &str) -> Result<Url> {
-    // What has a scheme may have a password too.
+    // A URL may hold a password, so it is not quoted.
     let shown = if text.contains("://") { "that was named" } else { text };
     http::folder_address(text)
         .with_context(|| format!("the index {shown} is neither a URL nor a folder"))
@@ -139,11 +139,13 @@ fn last_part(url: &Url) -> Option<String> {
     Some(percent_decode_str(part).decode_utf8_lossy().into_owned())
 }
 
-/// A server's page may not lead to the files of this machine.
+/// The links on a page. Those to local files are dropped, unless the page itself is local.
 fn hrefs(page: &str, base: &Url) -> Vec<Url> {
-    let targets = page.split("href=").skip(1).filter_map(|rest| {
-        let quote = rest.chars().next().filter(|quote| ['"', '\''].contains(quote))?;
-        base.join(&rest[1..].split(quote).next()?.replace("&amp;", "&")).ok()
-    });
+    let link_at = |attribute: &str| {
+        let quote = attribute.chars().next().filter(|quote| ['"', '\''].contains(quote))?;
+        let target = attribute[1..].split(quote).next()?;
+        base.join(&target.replace("&amp;", "&")).ok()
+    };
+    let targets = page.split("href=").skip(1).filter_map(link_at);
     targets.filter(|url| url.scheme() != "file" || base.scheme() == "file").collect()
 }

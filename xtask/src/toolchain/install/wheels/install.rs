@@ -30,7 +30,8 @@ impl Sdk<'_> {
         let installed = |&platform: &Platform| {
             let (sdk, devices) = self.locked(platform)?;
             let dir = folder(&sdk, platform).ok()?;
-            let is_whole = dir.join(COMPLETE).exists() && devices.iter().all(|d| has(&dir, d));
+            let is_whole = dir.join(COMPLETE).exists()
+                && devices.iter().all(|device| is_device_installed(&dir, device));
             is_whole.then_some((platform, dir))
         };
         self.chips.keys().map(installed).collect()
@@ -51,11 +52,14 @@ impl Sdk<'_> {
             self.may_install()?;
         }
         self.pin(false).with_context(|| format!("cannot get {}", self.name))?;
-        let install = |&platform: &Platform| {
-            let dir = self.install_for(platform);
-            Ok((platform, dir.with_context(|| format!("cannot install {}", self.name))?))
-        };
-        self.chips.keys().map(install).collect()
+        let mut installed = Installed::new();
+        for &platform in self.chips.keys() {
+            let dir = self
+                .install_for(platform)
+                .with_context(|| format!("cannot install {}", self.name))?;
+            installed.insert(platform, dir);
+        }
+        Ok(installed)
     }
 
     fn install_for(&self, platform: Platform) -> Result<PathBuf> {
@@ -64,10 +68,13 @@ impl Sdk<'_> {
         let _guard = files::lock(&dir.with_extension("lock"), &sdk.name)?;
         let is_fresh = !dir.join(COMPLETE).exists();
         let devices: Vec<_> =
-            devices.iter().filter(|entry| is_fresh || !has(&dir, entry)).collect();
-        let entries = is_fresh.then_some(&sdk).into_iter().chain(devices.iter().copied());
-        let wheels: Vec<&Package> = entries.flat_map(wheels_of).collect();
-        let absent: Vec<&Package> = wheels.iter().copied().filter(|w| !store::has(w)).collect();
+            devices.iter().filter(|entry| is_fresh || !is_device_installed(&dir, entry)).collect();
+        let mut wheels = if is_fresh { wheels_of(&sdk) } else { Vec::new() };
+        for device in &devices {
+            wheels.extend(wheels_of(device));
+        }
+        let absent: Vec<&Package> =
+            wheels.iter().copied().filter(|wheel| !store::has(wheel)).collect();
         if !absent.is_empty() {
             self.may_install()?;
         }
@@ -92,7 +99,9 @@ impl Sdk<'_> {
             files::write(&marker(&dir, device), b"")?;
         }
         files::write(&dir.join(COMPLETE), b"")?;
-        wheels.into_iter().for_each(store::remove);
+        for wheel in wheels {
+            store::remove(wheel);
+        }
         Ok(dir)
     }
 
@@ -148,8 +157,8 @@ fn unpack_all(wheels: &[&Package], dir: &Path, platform: Platform) -> Result<()>
 }
 
 fn warn_of_long_paths(dir: &Path) {
-    let lengths = walkdir::WalkDir::new(dir).into_iter().flatten();
-    let longest = lengths.map(|entry| entry.path().to_string_lossy().chars().count()).max();
+    let entries = walkdir::WalkDir::new(dir).into_iter().flatten();
+    let longest = entries.map(|entry| entry.path().to_string_lossy().chars().count()).max();
     if let Some(longest) = longest.filter(|longest| *longest > MAX_WINDOWS_PATH) {
         term::warn(format_args!(
             "a path under {} has {longest} characters, and Windows' limit is {MAX_WINDOWS_PATH}; set FATSHIP_TOOLCHAINS to a short folder, such as C:\\fatship",
@@ -162,19 +171,19 @@ fn folder(sdk: &Environment, platform: Platform) -> Result<PathBuf> {
     Ok(ToolchainsLayout::find()?.root.join(folder_name(sdk, platform)))
 }
 
-/// It changes with any wheel. It is short, since hipBLASLt's own paths are close to Windows' limit.
+/// A name that changes with any wheel. It is short, since hipBLASLt's own paths are close to Windows' limit.
 fn folder_name(sdk: &Environment, platform: Platform) -> String {
     let hashes = join(wheels_of(sdk).into_iter().map(|wheel| wheel.sha256));
     format!("rocm-{}", Digest::of(format!("{platform} {hashes}").as_bytes()).short())
 }
 
-/// Written after a device wheel is installed.
+/// The file that is written once a chip's device wheel is installed.
 fn marker(dir: &Path, device: &Environment) -> PathBuf {
     let hashes = join(device.packages.iter().map(|wheel| wheel.sha256));
     dir.join(format!(".fatship-{}", Digest::of(hashes.as_bytes()).short()))
 }
 
-fn has(dir: &Path, device: &Environment) -> bool {
+fn is_device_installed(dir: &Path, device: &Environment) -> bool {
     marker(dir, device).exists()
 }
 

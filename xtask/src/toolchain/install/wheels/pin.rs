@@ -21,13 +21,13 @@ const DEVEL: &str = "rocm-sdk-devel";
 impl Sdk<'_> {
     /// Locks what is not locked, or with `update`, all of it afresh, and gives its entries.
     pub fn pin(&self, update: bool) -> Result<Vec<Environment>> {
-        let known = |name: &str| self.environments.entry(name).filter(|_| !update);
-        if let Some(entries) = self.names().map(|name| known(&name)).collect() {
+        let locked_entry = |name: &str| if update { None } else { self.environments.entry(name) };
+        if let Some(entries) = self.names().map(|name| locked_entry(&name)).collect() {
             return Ok(entries);
         }
         term::step("Locking", format_args!("{} in {}", self.describe(), lock::NAME));
-        // Wheels are of use only with the very version that they were made with.
-        let locked = self.locked_version().filter(|_| !update);
+        // Wheels work only with others of exactly their version, so new ones follow what is locked.
+        let locked = if update { None } else { self.locked_version() };
         let is_fresh = locked.is_none();
         let wanted = locked.map_or_else(|| self.wanted.clone(), Wanted::Exact);
         let (index, version) = self.find_release(&wanted)?;
@@ -35,12 +35,12 @@ impl Sdk<'_> {
         let mut entries = Vec::new();
         let mut found = Vec::new();
         for (name, platform, chip) in self.parts() {
-            match known(&name).filter(|_| !is_fresh) {
+            match locked_entry(&name).filter(|_| !is_fresh) {
                 Some(entry) => entries.push(entry),
-                None => found.push((name, wheels(&index, &version, platform, chip)?)),
+                None => found.push((name, find_wheels(&index, &version, platform, chip)?)),
             }
         }
-        let mut packages = packages(&index, found.iter().flat_map(|(_, links)| links))?;
+        let mut packages = lock_packages(&index, found.iter().flat_map(|(_, links)| links))?;
         let host = conda::host()?.to_string();
         for (name, links) in found {
             let packages = packages.drain(..links.len()).collect();
@@ -64,7 +64,7 @@ impl Sdk<'_> {
             let index = Index::new(url);
             let cores = index.wheels(CORE)?;
             let is_complete = |version: &Version| {
-                let has = |platform| cores.iter().any(|core| is_it(core, version, platform));
+                let has = |platform| cores.iter().any(|core| is_build_for(core, version, platform));
                 self.chips.keys().copied().all(has)
             };
             let versions = cores.iter().map(|core| core.name.version.clone());
@@ -82,12 +82,12 @@ impl Sdk<'_> {
     }
 }
 
-fn is_it(link: &Link, version: &Version, platform: Platform) -> bool {
+fn is_build_for(link: &Link, version: &Version, platform: Platform) -> bool {
     link.name.version == *version && link.name.is_for(platform)
 }
 
 /// The wheels of the SDK itself, or of one chip.
-fn wheels(
+fn find_wheels(
     index: &Index,
     version: &Version,
     platform: Platform,
@@ -95,7 +95,7 @@ fn wheels(
 ) -> Result<Vec<Link>> {
     let find = |project: &str| {
         let links = index.wheels(project)?;
-        anyhow::Ok(links.into_iter().find(|link| is_it(link, version, platform)))
+        anyhow::Ok(links.into_iter().find(|link| is_build_for(link, version, platform)))
     };
     if let Some(chip) = chip {
         let device = find(&format!("rocm-sdk-device-{chip}"))?;
@@ -123,7 +123,7 @@ fn wheels(
 }
 
 /// What the lock says of each wheel. One whose hash the index does not give is downloaded for it.
-fn packages<'a>(index: &Index, links: impl Iterator<Item = &'a Link>) -> Result<Vec<Package>> {
+fn lock_packages<'a>(index: &Index, links: impl Iterator<Item = &'a Link>) -> Result<Vec<Package>> {
     let sized = links.map(|link| Ok((link, index.size(link)?))).collect::<Result<Vec<_>>>()?;
     let unhashed: Vec<_> = sized.iter().filter(|(link, _)| link.sha256.is_none()).collect();
     let bytes = unhashed.iter().map(|(_, size)| size).sum();

@@ -12,8 +12,10 @@ const FIRST_ON_CURRENT_INDEXES: u64 = 10;
 const OLDER_RELEASES: &str = "https://repo.amd.com/rocm/whl-multi-arch/";
 const OLDER_NIGHTLIES: &str = "https://rocm.nightlies.amd.com/whl-multi-arch/";
 
+/// The versions of ROCm that a toolchain accepts.
 #[derive(Clone)]
 pub enum Wanted {
+    /// Any version on AMD's index of releases.
     Current,
     /// The versions that start with these numbers.
     Series(Version),

@@ -28,7 +28,7 @@ pub fn has(package: &Package) -> bool {
 
 /// Downloads a wheel, and gives its name, size and hash as they turned out to be.
 pub fn download(index: &Index, link: &Link, bar: &ProgressBar) -> Result<Package> {
-    // Under the lock this name is ours alone, so a rerun overwrites what a killed run left.
+    // The file lock keeps others from `download.part`, and a rerun overwrites what a killed run left.
     let dir = ToolchainsLayout::find()?.wheels();
     let _guard = files::lock(&dir.join("download.lock"), "the download of ROCm")?;
     let part = tempfile::TempPath::try_from_path(dir.join("download.part"))?;
@@ -44,7 +44,7 @@ pub fn download(index: &Index, link: &Link, bar: &ProgressBar) -> Result<Package
     Ok(package)
 }
 
-/// Wheels are gigabytes, and of no use once they are unpacked.
+/// Deletes a downloaded wheel, which is large and of no use once it is unpacked.
 pub fn remove(package: &Package) {
     if let Ok(file) = path(package) {
         let _ = std::fs::remove_file(&file);

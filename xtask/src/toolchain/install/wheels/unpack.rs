@@ -26,15 +26,15 @@ pub fn wheel(file: &Path, dir: &Path) -> Result<()> {
     let mut zip = zip::ZipArchive::new(BufReader::new(fs_err::File::open(file)?))?;
     if let Some(index) = zip.index_for_name(DEVEL_TAR_XZ) {
         let packed = BufReader::new(zip.by_index(index)?);
-        devel(lzma_rust2::XzReader::new(packed, true), dir)
+        unpack_devel(lzma_rust2::XzReader::new(packed, true), dir)
     } else if let Some(index) = zip.index_for_name(DEVEL_TAR) {
-        devel(zip.by_index(index)?, dir)
+        unpack_devel(zip.by_index(index)?, dir)
     } else {
         Ok(zip.extract(dir)?)
     }
 }
 
-fn devel(tar: impl Read, dir: &Path) -> Result<()> {
+fn unpack_devel(tar: impl Read, dir: &Path) -> Result<()> {
     let mut links = Vec::new();
     for entry in tar::Archive::new(tar).entries()? {
         let mut entry = entry?;
@@ -53,20 +53,21 @@ fn devel(tar: impl Read, dir: &Path) -> Result<()> {
 /// Links the files of every device wheel into `devel`, as each one's own list says.
 pub fn link_devices(dir: &Path) -> Result<()> {
     #[derive(Deserialize)]
-    struct List {
-        links: Vec<Entry>,
+    struct LinkList {
+        links: Vec<ListedLink>,
     }
     #[derive(Deserialize)]
-    struct Entry {
+    struct ListedLink {
         relpath: PathBuf,
         target: PathBuf,
     }
     let Some(devel) = files::matching(dir, &format!("{WHEEL}devel*"))?.pop() else { return Ok(()) };
     let devel = PathBuf::from(files::name_of(&devel));
     for list in files::matching(dir, &format!("{WHEEL}libraries*/.devel_links/*.json"))? {
-        let entries: List = serde_json::from_slice(&fs_err::read(&list)?)
+        let entries: LinkList = serde_json::from_slice(&fs_err::read(&list)?)
             .with_context(|| format!("cannot read {}", list.display()))?;
-        let link = |entry: Entry| Link { path: devel.join(entry.relpath), target: entry.target };
+        let link =
+            |entry: ListedLink| Link { path: devel.join(entry.relpath), target: entry.target };
         make_links(entries.links.into_iter().map(link).collect(), dir)?;
     }
     Ok(())
@@ -90,22 +91,27 @@ fn make_links(mut links: Vec<Link>, dir: &Path) -> Result<()> {
     }
 }
 
-/// False if its target is not there.
+/// Makes one link. Returns false if its target does not exist yet.
 fn make_link(link: &Link, dir: &Path) -> Result<bool> {
-    let leaves = || format!("its link {} leads out of the SDK", link.path.display());
-    ensure!(link.path.components().all(|part| matches!(part, Component::Normal(_))), leaves());
+    let escape_message = || format!("its link {} leads out of the SDK", link.path.display());
+    ensure!(
+        link.path.components().all(|part| matches!(part, Component::Normal(_))),
+        escape_message()
+    );
     let path = dir.join(&link.path);
     let folder = path.with_file_name("");
     fs_err::create_dir_all(&folder)?;
     let Ok(target) = dunce::canonicalize(folder.join(&link.target)) else { return Ok(false) };
-    ensure!(target.starts_with(dir), leaves());
+    ensure!(target.starts_with(dir), escape_message());
     if path.exists() {
         return Ok(true);
     }
     // A program finds the SDK from its own real path, so a file gets a hard link. `amdclang` and
     // its like look for their siblings instead.
     let is_alias = folder.ends_with("bin") && files::name_of(&path).starts_with("amd");
-    if target.is_file() && !(is_alias && cfg!(unix) && link.path.iter().count() == 3) {
+    let is_in_wheels_own_bin = link.path.iter().count() == 3;
+    let keeps_symlink = cfg!(unix) && is_alias && is_in_wheels_own_bin;
+    if target.is_file() && !keeps_symlink {
         fs_err::hard_link(&target, &path)?;
     } else {
         // Windows lets only an administrator make these, and AMD's tools there need none.
