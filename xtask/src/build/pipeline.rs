@@ -53,7 +53,7 @@ impl Options {
 
 /// What a build has made.
 #[derive(Serialize)]
-pub struct Outcome {
+pub struct BuildOutcome {
     pub packages: Vec<PackageOutcome>,
     skipped: Vec<Skipped>,
     /// Units of device code.
@@ -86,7 +86,7 @@ struct FinishedPackage {
 }
 
 /// Builds, tests and archives every package of the plan that this machine can build.
-pub fn run(project: &Project, options: &Options) -> Result<Outcome> {
+pub fn run(project: &Project, options: &Options) -> Result<BuildOutcome> {
     let matrix = &project.matrix;
     let tester = Tester::new(&options.smoke)?;
     let engine = engine::of(matrix);
@@ -137,7 +137,7 @@ pub fn run(project: &Project, options: &Options) -> Result<Outcome> {
         gc::prune_if_due(&Layout::find()?, cache_limit);
     }
     let packages = finished.into_iter().map(|done| done.package).collect();
-    let outcome = Outcome { packages, skipped, compiled, cached };
+    let outcome = BuildOutcome { packages, skipped, compiled, cached };
     summarise(&outcome);
     Ok(outcome)
 }
@@ -201,7 +201,7 @@ fn finish(
     Ok(FinishedPackage { package, compiled, cached, has_written_to_cache })
 }
 
-fn summarise(outcome: &Outcome) {
+fn summarise(outcome: &BuildOutcome) {
     for Skipped { name, reason } in &outcome.skipped {
         term::warn(format_args!("{name} is not built here: {reason}"));
     }

@@ -22,14 +22,14 @@ const ABANDONED: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// What the limit covers. Nothing else in the cache's folder is ever removed.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum ItemKind {
     Compiled,
     Tree,
     Source,
     Failed,
 }
 
-impl Kind {
+impl ItemKind {
     pub const ALL: [Self; 4] = [Self::Compiled, Self::Tree, Self::Source, Self::Failed];
 
     pub fn json_name(self) -> &'static str {
@@ -53,7 +53,7 @@ impl Kind {
 
 /// A file or folder that stays or goes as a whole.
 pub struct Item {
-    pub kind: Kind,
+    pub kind: ItemKind,
     pub bytes: u64,
     path: PathBuf,
     used: SystemTime,
@@ -96,15 +96,15 @@ pub fn bytes_in(path: &Path) -> u64 {
 pub fn items(cache: &Layout) -> Vec<Item> {
     let mut items = Vec::new();
     for store in cache.all_stores() {
-        items.extend(each_file(Kind::Compiled, &store));
+        items.extend(each_file(ItemKind::Compiled, &store));
     }
-    items.extend(each_folder(Kind::Tree, &cache.trees()));
-    items.extend(each_folder(Kind::Source, &cache.sources()));
-    items.extend(each_file(Kind::Failed, &cache.failed()));
+    items.extend(each_folder(ItemKind::Tree, &cache.trees()));
+    items.extend(each_folder(ItemKind::Source, &cache.sources()));
+    items.extend(each_file(ItemKind::Failed, &cache.failed()));
     items
 }
 
-fn each_file(kind: Kind, dir: &Path) -> impl Iterator<Item = Item> {
+fn each_file(kind: ItemKind, dir: &Path) -> impl Iterator<Item = Item> {
     files_in(dir).map(move |(path, metadata)| Item {
         kind,
         bytes: metadata.len(),
@@ -113,7 +113,7 @@ fn each_file(kind: Kind, dir: &Path) -> impl Iterator<Item = Item> {
     })
 }
 
-fn each_folder(kind: Kind, dir: &Path) -> impl Iterator<Item = Item> {
+fn each_folder(kind: ItemKind, dir: &Path) -> impl Iterator<Item = Item> {
     let folders = files::children(dir).into_iter().filter(|path| path.is_dir());
     folders.filter_map(move |path| {
         let lock = std::fs::metadata(lock_of(kind, &path)?).ok()?;
@@ -125,11 +125,11 @@ fn modified(metadata: &Metadata) -> SystemTime {
     metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH)
 }
 
-fn lock_of(kind: Kind, path: &Path) -> Option<PathBuf> {
+fn lock_of(kind: ItemKind, path: &Path) -> Option<PathBuf> {
     match kind {
-        Kind::Tree => Some(path.join(IN_USE)),
-        Kind::Source => Some(path.with_extension(IN_USE)),
-        Kind::Compiled | Kind::Failed => None,
+        ItemKind::Tree => Some(path.join(IN_USE)),
+        ItemKind::Source => Some(path.with_extension(IN_USE)),
+        ItemKind::Compiled | ItemKind::Failed => None,
     }
 }
 
@@ -149,7 +149,7 @@ impl Item {
         };
         let lock = self.path.join(IN_USE);
         let parts = match self.kind {
-            Kind::Tree => files::children(&self.path),
+            ItemKind::Tree => files::children(&self.path),
             _ => vec![self.path.clone()],
         };
         // Each part is moved out in one step, so that a kill never leaves half a folder in use.

@@ -7,7 +7,7 @@ use bytesize::ByteSize;
 use serde_json::{Map, json};
 
 use super::options::Global;
-use crate::cache::gc::{self, Kind};
+use crate::cache::gc::{self, ItemKind};
 use crate::cache::{Layout, ToolchainsLayout};
 use crate::term;
 
@@ -46,7 +46,7 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     let toolchain_bytes = gc::bytes_in(&toolchains);
 
     if global.json {
-        let parts = Kind::ALL.map(|kind| (kind.json_name().to_owned(), json!(bytes_of(kind))));
+        let parts = ItemKind::ALL.map(|kind| (kind.json_name().to_owned(), json!(bytes_of(kind))));
         term::json(&json!({
             "path": cache.root.to_string_lossy(),
             "bytes": total,
@@ -62,7 +62,7 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
         term::step("Pruned", term::size(removed));
     }
     let limited_rows =
-        Kind::ALL.map(|kind| vec![kind.description().to_owned(), term::size(bytes_of(kind))]);
+        ItemKind::ALL.map(|kind| vec![kind.description().to_owned(), term::size(bytes_of(kind))]);
     let unlimited_rows = [
         vec!["toolchains".into(), term::size(toolchain_bytes), toolchains.display().to_string()],
         vec![

@@ -8,7 +8,8 @@ use fatship_fatbin::Detail;
 use fatship_gpu::{Catalog, Version};
 
 use super::options::{Global, exit_code};
-use crate::inspect::{Damage, Gpu, Parts, Survey, Verdict, json, printable, text};
+use crate::inspect::{CodeCoverage, Gpu, Inspection, ReadError, Verdict, json, text};
+use crate::term::printable::printable;
 use crate::term::{self, Problem, Problems};
 
 #[derive(clap::Args)]
@@ -33,26 +34,26 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     let catalog = Catalog::builtin();
     if let Some(gpu) = &args.gpu
         && let Some(driver) = &args.driver
-        && let Some(problem) = gpu.refuse(driver)
+        && let Some(problem) = gpu.driver_problem(driver)
     {
         term::err(Problems::of(&problem.into()).render());
         return Ok(ExitCode::from(2));
     }
     let detail = if args.kernels { Detail::Kernels } else { Detail::Images };
     let bar = term::busy("Reading", args.path.display());
-    let survey = Survey::read(&args.path, catalog, detail)?;
+    let inspection = Inspection::read(&args.path, catalog, detail)?;
     drop(bar);
-    let parts = Parts::of(&survey, catalog)?;
+    let code = CodeCoverage::of(&inspection, catalog)?;
     let verdict =
-        args.gpu.as_ref().map(|gpu| Verdict::new(gpu, args.driver.as_ref(), &survey, &parts));
+        args.gpu.as_ref().map(|gpu| Verdict::new(gpu, args.driver.as_ref(), &inspection, &code));
 
-    let problems: Vec<Problem> = survey.damage.iter().map(Damage::problem).collect();
+    let problems: Vec<Problem> = inspection.damage.iter().map(ReadError::problem).collect();
     if global.json {
-        term::json_text(json::render(&survey, &parts, verdict.as_ref(), args.kernels)?);
-    } else if problems.is_empty() || !survey.files.is_empty() {
-        term::out(text::render(&survey, &parts, verdict.as_ref(), args.kernels));
+        term::json_text(json::render(&inspection, &code, verdict.as_ref(), args.kernels)?);
+    } else if problems.is_empty() || !inspection.files.is_empty() {
+        term::out(text::render(&inspection, &code, verdict.as_ref(), args.kernels));
     }
-    for warning in &survey.warnings {
+    for warning in &inspection.warnings {
         term::warn(printable(warning));
     }
     let passed = problems.is_empty() && verdict.is_none_or(|verdict| verdict.runs);

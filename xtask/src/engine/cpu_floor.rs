@@ -40,7 +40,7 @@ fn settle(
         return Ok(None);
     };
     // The policy's floor will not do here, since it has the default where nothing is declared.
-    let variant = matrix.variants.iter().find(|variant| variant.name == package.settings);
+    let variant = matrix.variants.iter().find(|variant| variant.name == package.settings_variant);
     match variant.and_then(|variant| variant.floors.cpu).or(matrix.floors.cpu) {
         Some(declared) => findings::refuse(&package.name, need.above(declared, name).as_slice())?,
         None => term::step(

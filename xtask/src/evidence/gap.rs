@@ -38,7 +38,7 @@ fn closest_variant<'a>(matrix: &'a Matrix, arch: &Arch, platform: Platform) -> O
     let selection =
         Selection { archs: vec![arch.clone()], platforms: vec![platform], ..Selection::default() };
     let (plan, _problems) = plan::plan(matrix, &selection);
-    let name = plan.packages.first()?.settings;
+    let name = plan.packages.first()?.settings_variant;
     matrix.variants.iter().find(|variant| variant.name == name)
 }
 

@@ -1,6 +1,7 @@
 //! What the user should check after `init`.
 
 use super::dry_run::UNKNOWN;
+use crate::term::printable::is_unsafe;
 
 /// The notes in the order in which they were added, each once.
 #[derive(Default)]
@@ -29,7 +30,5 @@ pub fn excerpt(text: &str) -> String {
 
 /// Text without what would end a line, or change how a terminal shows the rest of it.
 pub fn one_line(text: &str) -> String {
-    let is_unsafe =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.replace(is_unsafe, " ")
 }

@@ -7,11 +7,11 @@ use fatship_fatbin::{Codec, Format, FoundImage, Role, UnitKind};
 use fatship_gpu::{Arch, Catalog, Version};
 use serde::Serialize;
 
-use super::parts::Parts;
-use super::printable::is_unsafe;
+use super::coverage::CodeCoverage;
+use super::inspection::Inspection;
 use super::scanned;
-use super::survey::Survey;
 use super::verdict::Verdict;
+use crate::term::printable::is_unsafe;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -26,7 +26,7 @@ struct Document<'a> {
     images: Vec<Image<'a>>,
     foreign: Vec<Foreign<'a>>,
     warnings: &'a [String],
-    errors: Vec<Damage<'a>>,
+    errors: Vec<ReadError<'a>>,
 }
 
 #[derive(Serialize)]
@@ -90,14 +90,14 @@ struct Foreign<'a> {
 }
 
 #[derive(Serialize)]
-struct Damage<'a> {
+struct ReadError<'a> {
     message: String,
     help: &'a str,
     file: &'a str,
 }
 
 impl<'a> File<'a> {
-    fn new(file: &'a scanned::File, survey: &'a Survey) -> Self {
+    fn new(file: &'a scanned::File, inspection: &'a Inspection) -> Self {
         let units = file.scan.units.iter().map(|unit| Unit {
             kind: unit.kind,
             role: unit.role,
@@ -109,7 +109,7 @@ impl<'a> File<'a> {
             path: &file.path,
             archs: file.scan.archs(),
             units: units.collect(),
-            optional: survey.optional.get(&file.path),
+            optional: inspection.optional.get(&file.path),
             kpack: marker
                 .map(|marker| Kpack { name: &marker.name, search_paths: &marker.search_paths }),
         }
@@ -144,17 +144,17 @@ impl<'a> Image<'a> {
 }
 
 pub fn render(
-    survey: &Survey,
-    parts: &Parts,
+    inspection: &Inspection,
+    code: &CodeCoverage,
     gpu: Option<&Verdict>,
     kernels: bool,
 ) -> serde_json::Result<String> {
     let mut images = Vec::new();
     let mut foreign = Vec::new();
-    for (file_index, file) in survey.files.iter().enumerate() {
+    for (file_index, file) in inspection.files.iter().enumerate() {
         for (unit_index, unit) in file.scan.units.iter().enumerate() {
             for image in &unit.images {
-                images.push(Image::new(image, file_index, unit_index, parts.catalog, kernels));
+                images.push(Image::new(image, file_index, unit_index, code.catalog, kernels));
             }
             for image in &unit.foreign {
                 foreign.push(Foreign {
@@ -168,27 +168,27 @@ pub fn render(
         }
     }
     let mut cards = Vec::new();
-    for (info, coverage) in parts.chips() {
-        if parts.suffices(&info.name, &coverage) {
+    for (info, coverage) in code.chips() {
+        if code.suffices(&info.name, &coverage) {
             cards.extend(info.card_names());
         }
     }
-    let errors = survey.damage.iter().map(|damage| Damage {
+    let errors = inspection.damage.iter().map(|damage| ReadError {
         message: damage.message(),
         help: damage.error.help(),
         file: &damage.path,
     });
     let text = serde_json::to_string_pretty(&Document {
         schema: 1,
-        path: &survey.name,
-        archs: &parts.archs,
-        partial: &parts.partial,
+        path: &inspection.name,
+        archs: &code.archs,
+        partial: &code.partial,
         cards,
         gpu,
-        files: survey.files.iter().map(|file| File::new(file, survey)).collect(),
+        files: inspection.files.iter().map(|file| File::new(file, inspection)).collect(),
         images,
         foreign,
-        warnings: &survey.warnings,
+        warnings: &inspection.warnings,
         errors: errors.collect(),
     })?;
     Ok(escape(text))

@@ -3,17 +3,15 @@
 //! An image is device code for one arch, and a unit holds the images of one source file. A split
 //! binary keeps its images in kpack archives beside it.
 
+mod coverage;
+mod inspection;
 pub mod json;
 mod kpack;
-mod parts;
-mod printable;
 mod scanned;
 mod sources;
-mod survey;
 pub mod text;
 mod verdict;
 
-pub use parts::Parts;
-pub use printable::printable;
-pub use survey::{Damage, Survey};
+pub use coverage::CodeCoverage;
+pub use inspection::{Inspection, ReadError};
 pub use verdict::{Gpu, Verdict};

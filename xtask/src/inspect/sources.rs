@@ -9,9 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use fatship_fatbin::Unit;
 use fatship_gpu::Vendor;
 
+use super::inspection::Inspection;
 use super::kpack;
 use super::scanned::File;
-use super::survey::Survey;
 use crate::term::Problem;
 
 /// One file, or a set of files that are each for one arch.
@@ -39,20 +39,20 @@ impl<'a> Source<'a> {
 
 /// The plain files and split binaries, then the sets of files for one arch each, and then the code
 /// in kpack archives whose binaries were not read.
-pub fn group(survey: &Survey) -> Result<Vec<Source<'_>>, Problem> {
-    let joined_scans = kpack::join(&survey.files)?;
-    let markers = survey.files.iter().filter_map(|file| file.scan.kpack.as_ref());
+pub fn group(inspection: &Inspection) -> Result<Vec<Source<'_>>, Problem> {
+    let joined_scans = kpack::join(&inspection.files)?;
+    let markers = inspection.files.iter().filter_map(|file| file.scan.kpack.as_ref());
     let split_binaries: BTreeSet<&str> = markers.map(|marker| marker.name.as_str()).collect();
 
     let mut sources = Vec::new();
     let mut sets = PerArchSets::default();
     let mut orphans = OrphanedCode::default();
-    for (file, joined_scan) in survey.files.iter().zip(joined_scans) {
+    for (file, joined_scan) in inspection.files.iter().zip(joined_scans) {
         if let Some(scan) = joined_scan {
             sources.push(Source::of_units(file.path.clone(), 1, scan.units));
         } else if kpack::is_archive(file) {
             orphans.add(file, &split_binaries);
-        } else if !survey.optional.contains_key(&file.path)
+        } else if !inspection.optional.contains_key(&file.path)
             && let Some(label) = per_arch_label(file)
         {
             sets.add(label, file);

@@ -6,10 +6,10 @@ use fatship_fatbin::code_object::Kernel;
 use fatship_fatbin::{Format, Role};
 use fatship_gpu::{Arch, Fit, Vendor, join};
 
-use super::parts::Parts;
-use super::printable::printable;
-use super::survey::Survey;
+use super::coverage::CodeCoverage;
+use super::inspection::Inspection;
 use super::verdict::Verdict;
+use crate::term::printable::printable;
 use crate::term::{self, count};
 
 /// The most rows shown of a list that grows with the input. The JSON has them all.
@@ -18,20 +18,25 @@ const MAX_ROWS: usize = 40;
 const MAX_PADDED_CELL_CHARS: usize = 200;
 const CARDS_WIDTH: usize = 72;
 
-pub fn render(survey: &Survey, parts: &Parts, gpu: Option<&Verdict>, kernels: bool) -> String {
-    let mut blocks = vec![printable(&headline(survey))];
-    if !survey.files.is_empty() {
+pub fn render(
+    inspection: &Inspection,
+    code: &CodeCoverage,
+    gpu: Option<&Verdict>,
+    kernels: bool,
+) -> String {
+    let mut blocks = vec![printable(&headline(inspection))];
+    if !inspection.files.is_empty() {
         blocks.extend([
-            arch_table(survey, parts),
-            foreign_table(survey),
-            file_table(survey, parts),
-            split_binary_table(survey),
+            arch_table(inspection, code),
+            foreign_table(inspection),
+            file_table(inspection, code),
+            split_binary_table(inspection),
         ]);
         if gpu.is_none() {
-            blocks.push(covered_cards(parts));
+            blocks.push(covered_cards(code));
         }
         if kernels {
-            blocks.push(kernel_tables(survey, gpu));
+            blocks.push(kernel_tables(inspection, gpu));
         }
     }
     blocks.extend(gpu.map(verdict));
@@ -76,25 +81,25 @@ fn shortened(rows: impl IntoIterator<Item = Vec<String>>) -> Vec<Vec<String>> {
     shown
 }
 
-fn headline(survey: &Survey) -> String {
-    let name = &survey.name;
-    let images = survey.units().map(|unit| unit.images.len() + unit.foreign.len()).sum();
+fn headline(inspection: &Inspection) -> String {
+    let name = &inspection.name;
+    let images = inspection.units().map(|unit| unit.images.len() + unit.foreign.len()).sum();
     let total = count(images, "image");
-    match (survey.files.len(), survey.is_single_file) {
+    match (inspection.files.len(), inspection.is_single_file) {
         (0, true) => format!("{name}: no device code"),
-        (0, false) => format!("{name}: no device code in {}", count(survey.files_read, "file")),
-        (1, true) => format!("{name}: {total} in {}", count(survey.units().count(), "unit")),
+        (0, false) => format!("{name}: no device code in {}", count(inspection.files_read, "file")),
+        (1, true) => format!("{name}: {total} in {}", count(inspection.units().count(), "unit")),
         (files, true) => format!("{name}: {total} in {}", count(files - 1, "kpack archive")),
         (files, false) => {
-            format!("{name}: {total} in {files} of {}", count(survey.files_read, "file"))
+            format!("{name}: {total} in {files} of {}", count(inspection.files_read, "file"))
         }
     }
 }
 
 /// The number and the size of the images, for each arch and format.
-fn arch_table(survey: &Survey, parts: &Parts) -> String {
+fn arch_table(inspection: &Inspection, code: &CodeCoverage) -> String {
     let mut totals = BTreeMap::<(&Arch, Format), (usize, u64)>::new();
-    for image in survey.files.iter().flat_map(|file| file.scan.images()) {
+    for image in inspection.files.iter().flat_map(|file| file.scan.images()) {
         let (images, size) = totals.entry((&image.arch, image.format)).or_default();
         *images += 1;
         *size = size.saturating_add(image.size);
@@ -102,7 +107,7 @@ fn arch_table(survey: &Survey, parts: &Parts) -> String {
     if totals.is_empty() {
         return String::new();
     }
-    let unit_counts = UnitCounts::of(parts);
+    let unit_counts = UnitCounts::of(code);
     let mut rows = vec![["arch", "format", "images", "       size"].map(String::from).to_vec()];
     for ((arch, format), (images, size)) in totals {
         rows.push(vec![
@@ -110,7 +115,7 @@ fn arch_table(survey: &Survey, parts: &Parts) -> String {
             format.to_string(),
             format!("{images:>6}"),
             format!("{:>11}", term::size(size)),
-            unit_counts.remark(arch, &parts.partial),
+            unit_counts.remark(arch, &code.partial),
         ]);
     }
     block("", &rows)
@@ -126,9 +131,9 @@ struct UnitCounts<'a> {
 }
 
 impl<'a> UnitCounts<'a> {
-    fn of(parts: &'a Parts) -> Self {
+    fn of(code: &'a CodeCoverage) -> Self {
         let mut counts = Self::default();
-        for unit in parts.units() {
+        for unit in code.units() {
             let images = unit.images.iter().chain(&unit.relink);
             let archs: BTreeSet<&Arch> = images.map(|image| &image.arch).collect();
             if unit.counts() {
@@ -158,9 +163,9 @@ impl<'a> UnitCounts<'a> {
     }
 }
 
-fn foreign_table(survey: &Survey) -> String {
+fn foreign_table(inspection: &Inspection) -> String {
     let mut totals = BTreeMap::<(Format, &str), usize>::new();
-    for image in survey.units().flat_map(|unit| &unit.foreign) {
+    for image in inspection.units().flat_map(|unit| &unit.foreign) {
         *totals.entry((image.format, &image.target)).or_default() += 1;
     }
     let rows = totals.into_iter().map(|((format, target), images)| {
@@ -169,20 +174,20 @@ fn foreign_table(survey: &Survey) -> String {
     block("Device code that names no arch, and counts for no card", &shortened(rows))
 }
 
-fn file_table(survey: &Survey, parts: &Parts) -> String {
-    if survey.is_single_file {
+fn file_table(inspection: &Inspection, code: &CodeCoverage) -> String {
+    if inspection.is_single_file {
         return String::new();
     }
-    let rows = parts.sources.iter().map(|source| {
+    let rows = code.sources.iter().map(|source| {
         let mut amount = match source.file_count {
             1 => count(source.units.len(), "unit"),
             files => format!("{files} files, each for one arch"),
         };
-        if survey.optional.contains_key(&source.label) {
+        if inspection.optional.contains_key(&source.label) {
             amount += ", optional";
         }
         let archs = fatship_fatbin::archs(source.units());
-        vec![source.label.clone(), amount, arch_summary(&archs, &parts.archs)]
+        vec![source.label.clone(), amount, arch_summary(&archs, &code.archs)]
     });
     block("Files", &shortened(rows))
 }
@@ -199,19 +204,19 @@ fn arch_summary(archs: &[Arch], all_found: &[Arch]) -> String {
     }
 }
 
-fn split_binary_table(survey: &Survey) -> String {
-    let rows = survey.files.iter().filter_map(|file| {
+fn split_binary_table(inspection: &Inspection) -> String {
+    let rows = inspection.files.iter().filter_map(|file| {
         let marker = file.scan.kpack.as_ref()?;
         Some(vec![file.path.clone(), join(&marker.search_paths)])
     });
     block("Split binaries, and where each looks for its kpack archives", &shortened(rows))
 }
 
-fn covered_cards(parts: &Parts) -> String {
+fn covered_cards(code: &CodeCoverage) -> String {
     let mut rows = Vec::new();
     let mut partly_covered = Vec::new();
-    for (info, coverage) in parts.chips() {
-        if !parts.suffices(&info.name, &coverage) {
+    for (info, coverage) in code.chips() {
+        if !code.suffices(&info.name, &coverage) {
             partly_covered.push(&info.name);
             continue;
         }
@@ -255,9 +260,9 @@ fn wrapped(names: &[&str]) -> Vec<String> {
 }
 
 /// A table for each file and arch; with `--gpu`, for the archs that the card would load.
-fn kernel_tables(survey: &Survey, gpu: Option<&Verdict>) -> String {
+fn kernel_tables(inspection: &Inspection, gpu: Option<&Verdict>) -> String {
     let mut tables = Vec::new();
-    for file in &survey.files {
+    for file in &inspection.files {
         let mut by_arch = BTreeMap::<&Arch, Vec<&Kernel>>::new();
         for image in file.scan.images() {
             let is_wanted = gpu.is_none_or(|gpu| gpu.via.contains(&image.arch));

@@ -6,8 +6,8 @@ use fatship_fatbin::{Coverage, Extent, Format, Role, Unit};
 use fatship_gpu::{Arch, Catalog, Fit, Mismatch, Os, Target, Version, join};
 use serde::Serialize;
 
-use super::parts::Parts;
-use super::survey::Survey;
+use super::coverage::CodeCoverage;
+use super::inspection::Inspection;
 use crate::term;
 use crate::term::Problem;
 
@@ -31,7 +31,7 @@ impl Gpu {
     }
 
     /// Why `driver` cannot be this device's, if it cannot.
-    pub fn refuse(&self, driver: &Version) -> Option<Problem> {
+    pub fn driver_problem(&self, driver: &Version) -> Option<Problem> {
         let is_amd_driver = matches!(self.arch, Arch::Amd(_)) && driver.major() >= FIRST_AMD_DRIVER;
         is_amd_driver.then(|| {
             Problem::new(format!("--driver {driver} is not the version of a HIP runtime"))
@@ -71,21 +71,26 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    pub fn new(gpu: &Gpu, driver: Option<&Version>, survey: &Survey, parts: &Parts) -> Self {
+    pub fn new(
+        gpu: &Gpu,
+        driver: Option<&Version>,
+        inspection: &Inspection,
+        code: &CodeCoverage,
+    ) -> Self {
         let arch = &gpu.arch;
-        let os = survey.os.unwrap_or(if cfg!(windows) { Os::Windows } else { Os::Linux });
+        let os = inspection.os.unwrap_or(if cfg!(windows) { Os::Windows } else { Os::Linux });
         let api = driver.map(|driver| match driver.major() {
-            FIRST_NVIDIA_DRIVER.. => parts.catalog.cuda_of_driver(driver, os),
+            FIRST_NVIDIA_DRIVER.. => code.catalog.cuda_of_driver(driver, os),
             _ => driver.clone(),
         });
-        let coverage = parts.coverage(&Target { arch: arch.clone(), api: api.clone() });
-        let suffices = parts.suffices(arch, &coverage);
-        let check = DeviceCheck { gpu, survey, parts, os, api, coverage, suffices };
+        let coverage = code.coverage(&Target { arch: arch.clone(), api: api.clone() });
+        let suffices = code.suffices(arch, &coverage);
+        let check = DeviceCheck { gpu, inspection, code, os, api, coverage, suffices };
         Self {
             arch: arch.clone(),
             card: gpu.card,
             api: check.api.clone(),
-            runs: suffices && survey.damage.is_empty(),
+            runs: suffices && inspection.damage.is_empty(),
             coverage: check.coverage.extent(),
             via: check.loaded_archs(),
             min_api: check.min_api(),
@@ -124,8 +129,8 @@ impl Verdict {
 /// One device's coverage, from which each part of the verdict is worked out.
 struct DeviceCheck<'a> {
     gpu: &'a Gpu,
-    survey: &'a Survey,
-    parts: &'a Parts<'a>,
+    inspection: &'a Inspection,
+    code: &'a CodeCoverage<'a>,
     os: Os,
     api: Option<Version>,
     coverage: Coverage,
@@ -137,7 +142,7 @@ impl DeviceCheck<'_> {
     /// The units that a card of the device's vendor needs code from.
     fn units(&self) -> impl Iterator<Item = &Unit> {
         let vendor = Some(self.gpu.arch.vendor());
-        self.parts.units().filter(move |unit| unit.counts() && unit.vendor == vendor)
+        self.code.units().filter(move |unit| unit.counts() && unit.vendor == vendor)
     }
 
     fn loaded_archs(&self) -> Vec<Arch> {
@@ -149,7 +154,7 @@ impl DeviceCheck<'_> {
     fn min_api(&self) -> Option<Version> {
         let mut needed = None;
         for (_, image) in &self.coverage.via {
-            let of_image = image.min_api.clone().max(self.parts.catalog.hip_floor(&image.arch));
+            let of_image = image.min_api.clone().max(self.code.catalog.hip_floor(&image.arch));
             needed = needed.max(of_image);
         }
         needed
@@ -157,8 +162,9 @@ impl DeviceCheck<'_> {
 
     fn lacking_files(&self) -> Vec<LackingFile> {
         let mut files = Vec::new();
-        for (source, units) in self.parts.lacking(&self.coverage) {
-            let optional = self.survey.optional_part(&source.label, &self.gpu.arch).map(Into::into);
+        for (source, units) in self.code.lacking(&self.coverage) {
+            let optional =
+                self.inspection.optional_part(&source.label, &self.gpu.arch).map(Into::into);
             files.push(LackingFile { file: source.label.clone(), units, optional });
         }
         files
@@ -167,7 +173,7 @@ impl DeviceCheck<'_> {
     fn summary(&self) -> String {
         let Gpu { arch, card } = self.gpu;
         let device = card.map_or(arch.to_string(), |card| format!("{card} ({arch})"));
-        if self.suffices && !self.survey.damage.is_empty() {
+        if self.suffices && !self.inspection.damage.is_empty() {
             format!("May not run on {device}: there is code for it, but not all could be read")
         } else if self.suffices {
             let needs_linking = self.units().any(|unit| unit.role == Role::LinkerInput);
@@ -179,10 +185,10 @@ impl DeviceCheck<'_> {
             let missing = self.coverage.missing.len();
             let total = self.coverage.covered + missing;
             format!("Will not fully run on {device}: no code for it in {missing} of {total} units")
-        } else if self.parts.archs.is_empty() {
+        } else if self.code.archs.is_empty() {
             format!("Will not run on {device}: there is no code for any arch")
         } else {
-            format!("Will not run on {device}: there is code only for {}", join(&self.parts.archs))
+            format!("Will not run on {device}: there is code only for {}", join(&self.code.archs))
         }
     }
 
@@ -206,7 +212,7 @@ impl DeviceCheck<'_> {
             notes.push("its SPIR-V is not counted, though a new HIP runtime may compile it".into());
         }
         let arch = &self.gpu.arch;
-        if self.parts.catalog.info(arch).is_none() {
+        if self.code.catalog.info(arch).is_none() {
             notes.push(format!("{arch} is not in fatship's catalog; check the spelling"));
         }
         notes
@@ -241,7 +247,7 @@ impl DeviceCheck<'_> {
             _ if lacks_kpack_archive => {
                 format!("put the kpack archive for {} where the binary looks for it", arch.base())
             }
-            _ if self.survey.is_package => {
+            _ if self.inspection.is_package => {
                 format!("take another package, or make one with `fatship build --arch {arch}`")
             }
             (_, Arch::Amd(_)) => {
@@ -253,7 +259,7 @@ impl DeviceCheck<'_> {
 
     /// What to install for code that needs `version`.
     fn software_for(&self, version: &Version) -> String {
-        let catalog = self.parts.catalog;
+        let catalog = self.code.catalog;
         let arch = &self.gpu.arch;
         if let Arch::Amd(_) = arch {
             return format!("HIP runtime {version} or newer");

@@ -11,7 +11,7 @@ use crate::matrix::{Component, Matrix, Variant};
 use crate::term::Problem;
 
 /// The start of a component's variables: `FATSHIP_CK_GEMM`.
-pub fn prefix(component: &Component) -> String {
+pub fn variable_prefix(component: &Component) -> String {
     format!("FATSHIP_{}", component.variable())
 }
 
@@ -125,7 +125,7 @@ fn decided_variables(matrix: &Matrix, package: &Package) -> BTreeMap<String, Str
     for component in &matrix.components {
         let decision = package.components.iter().find(|decision| decision.name == component.name);
         let archs = decision.map_or(&[][..], |decision| &decision.archs);
-        let prefix = prefix(component);
+        let prefix = variable_prefix(component);
         let lists = [format!("{prefix}_ARCHS")].into_iter().chain(component.cmake.archs.clone());
         defines.extend(lists.map(|name| (name, arch_list(archs))));
         for switch in component.defines.iter().chain([&prefix]) {

@@ -38,7 +38,7 @@ impl CmakePlan<'_> {
     }
 
     /// Whether the user's matrix sets this variable, as opposed to fatship setting it for every project.
-    pub fn is_users(&self, name: &str) -> bool {
+    pub fn is_set_by_matrix(&self, name: &str) -> bool {
         let is_standard = ["CMAKE_", "FATSHIP_", "CUDA_TOOLKIT_ROOT_DIR"]
             .iter()
             .any(|start| name.starts_with(start))

@@ -72,7 +72,7 @@ fn package<'a>(
         engine_takes_toolchain: matrix.engine_traits().takes_toolchain,
         cmake: None,
         rules,
-        settings: &variant.name,
+        settings_variant: &variant.name,
     };
     if let Some(engine) = matrix.cmake_engine() {
         package.cmake = Some(cmake::plan(matrix, engine, variant, &package, problems));

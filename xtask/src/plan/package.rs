@@ -43,7 +43,7 @@ pub struct Package<'a> {
     pub rules: Vec<&'a BundleRule>,
     /// The variant whose settings it has, which differs from `variant` under `--arch`.
     #[serde(skip)]
-    pub settings: &'a str,
+    pub settings_variant: &'a str,
 }
 
 impl<'a> Package<'a> {
@@ -54,19 +54,19 @@ impl<'a> Package<'a> {
 
     /// Fills in the package's placeholders, and `more` of them.
     pub fn fill_with(&self, text: &str, more: &[(&str, &str)]) -> String {
-        let name = self.name_of_settings();
+        let name = self.placeholder_name();
         let own = [
             ("package", name.as_str()),
             ("platform", self.platform.name()),
             ("backend", self.backend.name()),
-            ("variant", self.settings),
+            ("variant", self.settings_variant),
         ];
         placeholders::fill(text, &[&own, more].concat())
     }
 
     /// What `{package}` stands for, which differs from its name under `--arch`.
-    pub fn name_of_settings(&self) -> String {
-        Manifest::package_name(self.platform, self.backend, self.settings)
+    pub fn placeholder_name(&self) -> String {
+        Manifest::package_name(self.platform, self.backend, self.settings_variant)
     }
 
     /// Whether a device of this arch runs any of its code.

@@ -5,6 +5,7 @@ mod causes;
 pub mod findings;
 mod format;
 mod output;
+pub mod printable;
 mod problem;
 mod progress;
 

@@ -13,7 +13,7 @@ use crate::cache::Layout;
 use crate::cache::hashes::Hashes;
 use crate::compile::{Context, recipe};
 use crate::matrix::{Toolchain, placeholders};
-use crate::plan::cmake::prefix;
+use crate::plan::cmake::variable_prefix;
 use crate::plan::{CmakePlan, Package};
 use crate::term;
 use crate::toolchain::host::gcc::Gcc;
@@ -127,7 +127,7 @@ impl Invocation {
             let mut command = vec![slashed(&setup.program)];
             command.extend(setup.flags);
             command.extend(decision.component.flags.iter().map(OsString::from));
-            let name = format!("{}_COMPILER", prefix(decision.component));
+            let name = format!("{}_COMPILER", variable_prefix(decision.component));
             self.define(name, command.join(OsStr::new(";")));
         }
         if let Some(setup) = &own {

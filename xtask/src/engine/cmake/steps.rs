@@ -69,7 +69,8 @@ impl Steps<'_> {
         let command = self.cmake(tree).args(["-G", "Ninja", "-S"]);
         let command = command.arg(&self.top).arg("-B").arg(&tree.build).args(args);
         let printed = log.run(&command)?.map_err(|failed| self.configure_error(tree, &failed))?;
-        let unused = join(log::unused_variables(&printed).filter(|name| self.plan.is_users(name)));
+        let unused =
+            join(log::unused_variables(&printed).filter(|name| self.plan.is_set_by_matrix(name)));
         if !unused.is_empty() {
             term::warn(format_args!(
                 "the project does not read {unused} for {name}; check the spelling under `defines`"

@@ -3,35 +3,35 @@
 use fatship_fatbin::{Coverage, CoverageIndex, Unit};
 use fatship_gpu::{Arch, ArchInfo, Catalog, Target};
 
+use super::inspection::Inspection;
 use super::sources::{self, Source};
-use super::survey::Survey;
 use crate::term::Problem;
 
 /// The units that a card needs code from, across all files, with an index of their coverage.
-pub struct Parts<'a> {
+pub struct CodeCoverage<'a> {
     pub catalog: &'a Catalog,
     pub sources: Vec<Source<'a>>,
     /// Every arch that some file has code for.
     pub archs: Vec<Arch>,
     /// Those of `archs` that some unit lacks, in order.
     pub partial: Vec<Arch>,
-    survey: &'a Survey,
+    inspection: &'a Inspection,
     index: CoverageIndex<'a>,
     /// For each unit in `index`, the position of its source in `sources`.
     source_of_unit: Vec<usize>,
 }
 
-impl<'a> Parts<'a> {
-    pub fn of(survey: &'a Survey, catalog: &'a Catalog) -> Result<Self, Problem> {
-        let sources = sources::group(survey)?;
-        let archs = fatship_fatbin::archs(survey.units());
+impl<'a> CodeCoverage<'a> {
+    pub fn of(inspection: &'a Inspection, catalog: &'a Catalog) -> Result<Self, Problem> {
+        let sources = sources::group(inspection)?;
+        let archs = fatship_fatbin::archs(inspection.units());
         let partial = partial_archs(&archs, &sources);
         let index = CoverageIndex::new(sources.iter().flat_map(Source::units), catalog);
         let mut source_of_unit = Vec::new();
         for (position, source) in sources.iter().enumerate() {
             source_of_unit.extend(std::iter::repeat_n(position, source.units.len()));
         }
-        Ok(Self { catalog, sources, archs, partial, survey, index, source_of_unit })
+        Ok(Self { catalog, sources, archs, partial, inspection, index, source_of_unit })
     }
 
     pub fn units(&self) -> impl Iterator<Item = &Unit> {
@@ -53,7 +53,7 @@ impl<'a> Parts<'a> {
     /// Whether there is code for a device of `arch` in everything that is not optional for it.
     pub fn suffices(&self, arch: &Arch, coverage: &Coverage) -> bool {
         let is_optional =
-            |source: &Source| self.survey.optional_part(&source.label, arch).is_some();
+            |source: &Source| self.inspection.optional_part(&source.label, arch).is_some();
         coverage.covered > 0 && self.lacking(coverage).iter().all(|(source, _)| is_optional(source))
     }
 

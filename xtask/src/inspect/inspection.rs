@@ -9,9 +9,9 @@ use fatship_packaging::build::is_part_of;
 use fatship_packaging::{Manifest, OptionalLibrary};
 
 use super::kpack;
-use super::printable::printable;
 use super::scanned::File;
 use crate::term::Problem;
+use crate::term::printable::printable;
 
 const MAX_MANIFEST_BYTES: u64 = 32 << 20;
 /// Further fatbins of optional components count as required.
@@ -23,12 +23,12 @@ const MAX_OPTIONAL_LIBRARIES: usize = 1000;
 const MAX_DIAGNOSTICS: usize = 1000;
 
 /// A file that could not be read, in whole or in part.
-pub struct Damage {
+pub struct ReadError {
     pub path: String,
     pub error: Error,
 }
 
-impl Damage {
+impl ReadError {
     pub fn message(&self) -> String {
         format!("{}: {}", self.path, self.error)
     }
@@ -40,7 +40,7 @@ impl Damage {
 
 /// All that was read under the path that `inspect` was given.
 #[derive(Default)]
-pub struct Survey {
+pub struct Inspection {
     /// The path as it was given.
     pub name: String,
     /// Whether that is one file, and not a folder or archive.
@@ -48,7 +48,7 @@ pub struct Survey {
     /// How many files were read, with or without device code.
     pub files_read: usize,
     pub files: Vec<File>,
-    pub damage: Vec<Damage>,
+    pub damage: Vec<ReadError>,
     pub warnings: Vec<String>,
     /// The system that the binaries are for, where one of them or a manifest shows it.
     pub os: Option<Os>,
@@ -69,27 +69,29 @@ struct UnopenedArchives {
     more: usize,
 }
 
-impl Survey {
+impl Inspection {
     pub fn read(path: &Path, catalog: &Catalog, detail: Detail) -> Result<Self, Problem> {
         let name = path.display().to_string();
-        let mut survey = Self { name: name.clone(), ..Self::default() };
-        let walked = walk(path, |member| survey.add(member, catalog, detail));
-        survey.is_single_file = matches!(walked, Ok(Container::File));
+        let mut inspection = Self { name: name.clone(), ..Self::default() };
+        let walked = walk(path, |member| inspection.add(member, catalog, detail));
+        inspection.is_single_file = matches!(walked, Ok(Container::File));
         match walked {
             Ok(container @ (Container::File | Container::Folder)) => {
-                for (archive, relative) in kpack::archives_outside(&survey.files, path, container) {
-                    survey.add_kpack_archive(&archive, relative, catalog, detail);
+                for (archive, relative) in
+                    kpack::archives_outside(&inspection.files, path, container)
+                {
+                    inspection.add_kpack_archive(&archive, relative, catalog, detail);
                 }
             }
             Ok(_) => {}
-            Err(error) if survey.files_read == 0 => {
-                return Err(Damage { path: name, error }.problem());
+            Err(error) if inspection.files_read == 0 => {
+                return Err(ReadError { path: name, error }.problem());
             }
-            Err(error) if survey.is_last_damage(&error) => {}
-            Err(error) => survey.damage.push(Damage { path: name, error }),
+            Err(error) if inspection.is_last_damage(&error) => {}
+            Err(error) => inspection.damage.push(ReadError { path: name, error }),
         }
-        survey.report_unopened()?;
-        Ok(survey)
+        inspection.report_unopened()?;
+        Ok(inspection)
     }
 
     /// The units of all files.
@@ -140,7 +142,7 @@ impl Survey {
             }
         });
         if let Err(error) = walked {
-            self.damage.push(Damage { path: relative, error });
+            self.damage.push(ReadError { path: relative, error });
         }
     }
 
@@ -158,7 +160,7 @@ impl Survey {
             errors.extend(member.verify().err());
         }
         let room = MAX_DIAGNOSTICS.saturating_sub(self.damage.len());
-        let damage = errors.into_iter().map(|error| Damage { path: path.clone(), error });
+        let damage = errors.into_iter().map(|error| ReadError { path: path.clone(), error });
         self.damage.extend(damage.take(room));
         let room = MAX_DIAGNOSTICS.saturating_sub(self.warnings.len());
         let warnings = scan.warnings.drain(..).map(|text| format!("{path}: {text}"));
