@@ -35,11 +35,8 @@ fn submit(project: &Maintainer, body: &str, results: &str) -> String {
         ("MARK".into(), tools.join("pwned").into()),
     ];
     let context = json!({ "github": { "event": { "issue": { "number": 12, "state": "open", "body": body } } } });
-    let runner = Runner {
-        project,
-        context,
-        machines: BTreeMap::from([("ubuntu-24.04", variables)]),
-    };
+    let runner =
+        Runner { project, context, machines: BTreeMap::from([("ubuntu-24.04", variables)]) };
     let outcome = runner.run(&crate::ci::workflow(project, "report")).is(results);
     assert!(
         !tools.join("pwned").exists() && !outcome.log.contains("\n::error::forged"),
