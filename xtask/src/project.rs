@@ -8,6 +8,7 @@ use fatship_gpu::{Arch, Meaning, Platform, Version, probe};
 use crate::matrix::{self, Matrix, Toolchain, ToolchainKind};
 use crate::plan::{self, Plan, Selection};
 use crate::term::Problem;
+use crate::toolchain::Answers;
 use crate::toolchain::{self, Compiler};
 
 /// Which packages are wanted, as a user writes it. Each empty list means all.
@@ -185,7 +186,7 @@ impl Project {
     fn probe(&self, path: &Path, choice: &str) -> Result<Compiler> {
         let found = if path.exists() { Some(path.to_owned()) } else { which::which(path).ok() };
         if let Some(path) = found {
-            return toolchain::probe(&std::path::absolute(path)?, None);
+            return toolchain::probe(&std::path::absolute(path)?, None, Answers::default());
         }
         if choice.contains(['/', '\\']) {
             bail!("there is no such file or folder");

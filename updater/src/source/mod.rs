@@ -16,6 +16,9 @@ use ureq::tls::{RootCerts, TlsConfig};
 
 use stall::StallDetector;
 
+/// The room for one request, which has no body. Each connection takes the time to clear it.
+const REQUEST_BUFFER: usize = 16 << 10;
+
 /// The timeout, retries and proxy for downloads.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -156,6 +159,7 @@ fn http_agent(network: &Network) -> io::Result<ureq::Agent> {
     let mut config = ureq::Agent::config_builder()
         .tls_config(tls.build())
         .http_status_as_error(false)
+        .output_buffer_size(REQUEST_BUFFER)
         .user_agent(concat!("fatship-update/", env!("CARGO_PKG_VERSION")))
         .timeout_resolve(timeout)
         .timeout_connect(timeout)

@@ -6,6 +6,7 @@ use anyhow::Result;
 use fatship_gpu::Platform;
 use serde::Serialize;
 
+use super::answers::Answers;
 use super::compiler::Compiler;
 use super::fit::{self, Origin, Unfit};
 use super::install::wheels::{Installed, Sdk};
@@ -159,7 +160,11 @@ impl Search<'_> {
     ///
     /// `windows` is the folder of the Windows wheels that were installed with it.
     fn examine(&self, origin: Origin, path: PathBuf, windows: Option<PathBuf>) -> Candidate {
-        let mut compiler = match discover::probe(&path, Some(self.need.toolchain.kind)) {
+        let answers = match origin {
+            Origin::Locked => Answers::kept_in(&path),
+            Origin::Named | Origin::Machine => Answers::default(),
+        };
+        let mut compiler = match discover::probe(&path, Some(self.need.toolchain.kind), answers) {
             Ok(compiler) => compiler,
             Err(error) => {
                 let reason = Problems::of(&error).to_string();

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use fatship_packaging::smoke::CpuDevice;
 
+use super::answers::Answers;
 use super::compiler::Compiler;
 use super::install;
 use super::kinds::{self, Kind, Probed, oneapi};
@@ -26,7 +27,7 @@ pub fn installs(kind: ToolchainKind) -> Vec<PathBuf> {
 }
 
 /// Examines a compiler, or the install in a folder. `expected` says which is meant where there are several.
-pub fn probe(path: &Path, expected: Option<ToolchainKind>) -> Result<Compiler> {
+pub fn probe(path: &Path, expected: Option<ToolchainKind>, answers: Answers) -> Result<Compiler> {
     if !path.exists() {
         bail!("there is no such file or folder");
     }
@@ -38,7 +39,7 @@ pub fn probe(path: &Path, expected: Option<ToolchainKind>) -> Result<Compiler> {
             found.context(Probed::NO_COMPILER)?
         }
     };
-    let probed = Probed::new(&program, expected);
+    let probed = Probed::new(&program, expected, answers);
     for kind in kinds::all() {
         if let Some(compiler) = kind.recognise(&probed)? {
             return Ok(compiler);

@@ -1,5 +1,6 @@
 //! GPU compilers: finds or installs the one that a toolchain of the matrix stands for.
 
+mod answers;
 mod choose;
 mod cmake_setup;
 mod compiler;
@@ -15,6 +16,7 @@ mod programs;
 mod rocm_layout;
 mod roots;
 
+pub use answers::Answers;
 pub use choose::{Candidate, Purpose, candidates, resolve};
 pub use cmake_setup::{CmakeSetup, CmakeTarget};
 pub use compiler::{Compiler, Compilers};

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use fatship_gpu::Arch;
 
+use crate::toolchain::answers::Answers;
 use crate::toolchain::compiler::Compiler;
 use crate::util::files::{self, name_of};
 use crate::util::process::{self, Tool};
@@ -55,7 +56,7 @@ pub fn dry_run_commands(text: &str) -> Vec<Vec<String>> {
 }
 
 /// Finds the programs behind a clang or hipcc by a dry run, and asks which processors they know.
-pub(super) fn examine(mut compiler: Compiler) -> Result<Compiler> {
+pub(super) fn examine(mut compiler: Compiler, answers: &Answers) -> Result<Compiler> {
     let text = dry_run(&compiler)?;
     let commands = dry_run_commands(&text);
     let programs: Vec<&Path> =
@@ -64,8 +65,7 @@ pub(super) fn examine(mut compiler: Compiler) -> Result<Compiler> {
         let reason = text.lines().find(|line| line.contains("error"));
         bail!("it cannot compile HIP: {}", reason.unwrap_or("no reason given"));
     };
-    let question = ["--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"];
-    let listing = process::text(&Tool::new(clang).args(question).output()?);
+    let listing = answers.get("processors", || list_processors(clang))?;
     compiler.processors = listing.lines().filter_map(|line| line.parse().ok()).collect();
 
     for program in programs {
@@ -76,6 +76,17 @@ pub(super) fn examine(mut compiler: Compiler) -> Result<Compiler> {
     compiler.parts.sort();
     compiler.parts.dedup();
     Ok(compiler)
+}
+
+/// What a clang prints when asked for its AMD processors, one to a line.
+fn list_processors(clang: &Path) -> Result<String> {
+    let question = ["--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"];
+    let output = Tool::new(clang).args(question).output()?;
+    // A clang without the AMD target fails too, but one that was killed has given no answer.
+    if output.status.code().is_none() {
+        bail!("it was stopped while it listed its processors");
+    }
+    Ok(process::text(&output))
 }
 
 /// One of LLVM's programs, and the libraries that hold most of it.

@@ -7,6 +7,7 @@ use anyhow::Result;
 use fatship_gpu::Version;
 
 use crate::matrix::{Toolchain, ToolchainKind};
+use crate::toolchain::answers::Answers;
 use crate::toolchain::compiler::Compiler;
 use crate::toolchain::install::Request;
 use crate::util::process::Tool;
@@ -90,14 +91,15 @@ pub struct Probed<'a> {
     pub program: &'a Path,
     /// The kind that the matrix expects, if there is one.
     pub expected: Option<ToolchainKind>,
+    pub answers: Answers,
     banner: OnceCell<String>,
 }
 
 impl<'a> Probed<'a> {
     pub const NO_COMPILER: &'static str = "there is no clang, hipcc or nvcc of this kind in it";
 
-    pub fn new(program: &'a Path, expected: Option<ToolchainKind>) -> Self {
-        Self { program, expected, banner: OnceCell::new() }
+    pub fn new(program: &'a Path, expected: Option<ToolchainKind>, answers: Answers) -> Self {
+        Self { program, expected, answers, banner: OnceCell::new() }
     }
 
     /// What it prints for `--version`.
@@ -105,7 +107,8 @@ impl<'a> Probed<'a> {
         if let Some(banner) = self.banner.get() {
             return Ok(banner);
         }
-        let banner = Tool::new(self.program).arg("--version").read()?;
+        let ask = || Tool::new(self.program).arg("--version").read();
+        let banner = self.answers.get("version", ask)?;
         Ok(self.banner.get_or_init(|| banner))
     }
 

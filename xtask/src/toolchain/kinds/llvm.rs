@@ -50,7 +50,7 @@ impl Kind for Llvm {
         let Some(version) = probed.version_after(clang::BANNER)? else { return Ok(None) };
         let compiler =
             Compiler::new(ToolchainKind::Llvm, Clang, probed.program, version, probed.banner()?);
-        clang::examine(compiler).map(Some)
+        clang::examine(compiler, &probed.answers).map(Some)
     }
 
     fn precedence(&self) -> Precedence {

@@ -53,7 +53,7 @@ impl Kind for Rocm {
     fn recognise(&self, probed: &Probed) -> Result<Option<Compiler>> {
         let Some(mut compiler) = hipcc_or_sdk_clang(probed)? else { return Ok(None) };
         compiler.msvc = msvc::find(first_unusable_msvc(&compiler.version))?;
-        clang::examine(compiler).map(Some)
+        clang::examine(compiler, &probed.answers).map(Some)
     }
 
     /// hipcc's third number is a build number, and not ROCm's.

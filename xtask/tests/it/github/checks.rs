@@ -110,7 +110,13 @@ fn an_asset_of_2_gib_is_refused_before_any_request() {
         "fewer archs",
     ]);
     assert_eq!(publisher.github.requests(), [""; 0]);
+}
 
+#[test]
+#[ignore = "slow: hashes and signs 2 GiB"]
+fn an_asset_of_one_byte_less_is_taken() {
+    let publisher = Publisher::new();
+    let small = publisher.cpu("1.0.0", "cpu");
     File::create(publisher.dir.join("largest.bin")).unwrap().set_len(2_147_483_647).unwrap();
     let shown = publisher.release(&[&small, "--attach", "largest.bin", "--dry-run"]).ok().stdout;
     assert!(shown.contains("would upload v1.0.0/largest.bin (2.1 GB)"), "{shown}");

@@ -72,18 +72,29 @@ fn an_expired_feed_or_no_network_never_stops_the_engine() {
     shop.run(&["verify", "--key", "a/fatship.pub", "site"]).ok().says(&["the feed expires at"]);
 }
 
-#[test]
-fn a_small_change_in_a_large_package_is_a_small_download() {
+/// Changes one part in a hundred of a package of this size.
+fn assert_small_change_is_small_download(total: usize) {
+    let own = total / 100;
     let shop = Shop::new();
     let server = Server::start(shop.dir.join("site"));
-    shop.release_cpu("1.0.0", 198_000_000, 2_000_000).install(&server.url).ok();
-    let updated =
-        shop.release_cpu("2.0.0", 198_000_000, 2_000_000).install(&server.url).ok().json();
+    shop.release_cpu("1.0.0", total - own, own).install(&server.url).ok();
+    let updated = shop.release_cpu("2.0.0", total - own, own).install(&server.url).ok().json();
     let (downloaded, size) =
         (updated["downloaded_bytes"].as_u64().unwrap(), shop.published().metadata().unwrap().len());
     println!("downloaded {downloaded} of {size} bytes");
-    assert!(size > 200_000_000 && (2_000_000..size / 20).contains(&downloaded), "{downloaded}");
+    assert!(size > total as u64 && (own as u64..size / 20).contains(&downloaded), "{downloaded}");
     assert_eq!(shop.running(), "2.0.0");
+}
+
+#[test]
+fn a_small_change_is_a_small_download() {
+    assert_small_change_is_small_download(10_000_000);
+}
+
+#[test]
+#[ignore = "slow: packs 200 MB twice"]
+fn a_small_change_in_a_large_package_is_a_small_download() {
+    assert_small_change_is_small_download(200_000_000);
 }
 
 #[test]
