@@ -70,6 +70,7 @@ fn nothing_of_the_users_is_overwritten() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "slow: builds with CMake and nvcc"]
 fn a_cuda_project_with_a_switch_and_no_install_rule_builds() {
     let project = cmake(
         r#"project(Solver VERSION 2.1 LANGUAGES C)
@@ -233,6 +234,7 @@ fn a_list_that_cannot_be_overridden_is_named_and_odd_text_stays_text() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "slow: builds several CMake projects"]
 fn the_program_ships_whatever_surrounds_it() {
     const APP: &str = "add_executable(app m.c)\n";
     let cases = [

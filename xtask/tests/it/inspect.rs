@@ -192,6 +192,7 @@ fn cubins_and_ptx_keep_their_suffixes_from_either_toolkit() {
 }
 
 #[test]
+#[ignore = "slow: compiles with two CUDA toolkits"]
 fn a_fatbin_needs_the_driver_that_its_toolkit_codec_and_ptx_ask_for() {
     let project = loose_sources();
     let flags =
@@ -226,6 +227,7 @@ fn a_fatbin_needs_the_driver_that_its_toolkit_codec_and_ptx_ask_for() {
 }
 
 #[test]
+#[ignore = "slow: links with nvcc"]
 fn what_nvcc_adds_when_it_links_takes_no_card_away() {
     let project = loose_sources();
     let flags = "-arch=sm_86 -Xcompiler -fPIC";

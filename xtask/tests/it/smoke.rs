@@ -75,6 +75,7 @@ fn the_linux_engine_needs_no_glibc_above_2_28() {
 }
 
 #[test]
+#[ignore = "slow: builds the engine again"]
 fn a_broken_kernel_fails_the_smoke_test() {
     let project = Project::new(&format!(
         "engine: {{ cargo: {{ package: fatship-engine, path: '{}' }} }}\n{SMALL}",

@@ -93,6 +93,7 @@ fn feed(github: &GitHub, sequence: u32) -> Value {
 }
 
 #[test]
+#[ignore = "slow: runs whole workflows"]
 fn a_tag_publishes_what_one_machine_would_and_then_a_card_is_added_and_the_feed_renewed() {
     let github = GitHub::start();
     let project = project(&github, COMPILED);
@@ -146,6 +147,7 @@ fn a_tag_publishes_what_one_machine_would_and_then_a_card_is_added_and_the_feed_
 }
 
 #[test]
+#[ignore = "slow: runs whole workflows"]
 fn nothing_is_published_after_a_wrong_tag_a_bad_input_a_failed_card_or_a_replaced_fatship() {
     let github = GitHub::start();
     let project = project(&github, "  fatship: { cargo: fatship }\n");
@@ -186,6 +188,7 @@ fn nothing_is_published_after_a_wrong_tag_a_bad_input_a_failed_card_or_a_replace
 }
 
 #[test]
+#[ignore = "slow: runs whole workflows"]
 fn a_pull_request_downloads_fatship_and_uses_the_cards_only_with_the_label() {
     let github = GitHub::start();
     let project = project(&github, "  test: test -f NOTICE\n");

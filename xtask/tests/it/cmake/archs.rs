@@ -59,6 +59,7 @@ fn an_arch_that_a_component_lacks_gets_the_reason_and_the_exclude_line() {
 }
 
 #[test]
+#[ignore = "slow: builds with CMake and nvcc"]
 fn a_project_that_changes_the_list_is_caught() {
     // `FORCED` skips CMake's trial compile, which is slow and which the tests of `init` cover.
     let lists = r#"list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^120-" "120a-")

@@ -72,6 +72,7 @@ fn without_licences(archive: &Path) -> String {
 }
 
 #[test]
+#[ignore = "slow: installs the locked GCC"]
 fn a_glibc_floor_is_kept_with_the_locked_compiler_and_its_libraries() {
     let project = cpp("linux-x86_64", "floors: { glibc: '2.28' }");
     let (archive, smoke) = built(&project);

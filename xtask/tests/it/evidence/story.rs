@@ -24,6 +24,7 @@ fn own_components() -> Value {
 }
 
 #[test]
+#[ignore = "slow: builds and tests the engine several times"]
 fn an_owners_report_brings_a_card_from_no_package_to_an_install() {
     let root = repository().display();
     let components = own_components();

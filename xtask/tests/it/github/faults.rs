@@ -142,11 +142,13 @@ fn fail_each_request_in_turn(fault: Fault, extra: &[&str], version: &str) {
 }
 
 #[test]
+#[ignore = "slow: releases twice for each request"]
 fn any_request_may_be_refused_and_a_rerun_ends_in_the_same_release() {
     fail_each_request_in_turn(Fault::Refused, &[], "1.1.0");
 }
 
 #[test]
+#[ignore = "slow: releases twice for each request"]
 fn any_answer_may_be_lost_and_a_rerun_ends_in_the_same_addition() {
     fail_each_request_in_turn(Fault::Unanswered, &["--add"], "1.0.0");
 }

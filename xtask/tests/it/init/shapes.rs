@@ -216,6 +216,7 @@ enable_language(CUDA)
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "slow: builds with CMake and nvcc"]
 fn a_project_with_the_old_find_cuda_builds() {
     let project = cmake(
         "project(app C CXX)

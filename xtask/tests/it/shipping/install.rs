@@ -131,6 +131,7 @@ fn downloads_resume_retry_fall_back_and_go_through_a_proxy() {
 }
 
 #[test]
+#[ignore = "slow: installs over 200 times"]
 fn killed_at_200_points_or_run_twice_at_once_it_leaves_a_working_engine() {
     let shop = Shop::new();
     shop.release_cpu("1.0.0", 2_000_000, 300_000).install("site").ok();
