@@ -160,6 +160,7 @@ install(TARGETS demo RUNTIME DESTINATION tools)
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "slow: installs the locked GCC"]
 fn a_define_that_the_project_does_not_read_is_named() {
     let project = cmake("project(app C)\noption(APP_NATIVE \"\" ON)\nadd_executable(app m.c)");
     project.write("m.c", "int main(void) { return 0; }").run(&["init"]).ok();

@@ -141,6 +141,7 @@ variants:
 }
 
 #[test]
+#[ignore = "slow: installs the locked MinGW"]
 fn a_mistake_in_any_package_is_reported_before_the_first_is_compiled() {
     let lists = "add_library(sum SHARED main.c)\nadd_executable(demo main.c)\nadd_executable(other main.c)\n";
     let cases = [

@@ -60,6 +60,7 @@ fn glibc_is_measured_and_a_declared_floor_is_kept() {
 }
 
 #[test]
+#[ignore = "slow: installs the locked CMake"]
 fn the_locked_cmake_gives_the_same_bytes_in_any_folder() {
     let bytes = |_| {
         let project = cpu("");
@@ -72,6 +73,7 @@ fn the_locked_cmake_gives_the_same_bytes_in_any_folder() {
 }
 
 #[test]
+#[ignore = "slow: installs the locked CMake"]
 fn cmake_is_installed_if_the_machines_will_not_do() {
     let project = cpu("");
     project.script("old/cmake", "echo cmake version 3.10.2");

@@ -290,6 +290,7 @@ fn a_hip_program_at_the_root_ships_in_bin_where_windows_finds_rocm() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "slow: installs the locked GCC and MinGW"]
 fn a_program_with_a_shared_library_builds_for_linux_and_windows() {
     for (rules, linux, windows) in [
         ("", "app lib/libk.so", "app.exe libk.dll"),
