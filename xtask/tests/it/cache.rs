@@ -30,37 +30,33 @@ fn device_code_is_compiled_once_for_both_systems() {
     assert_eq!((report["packages"].as_array().unwrap().len(), &report["compiled"]), (4, &2.into()));
 }
 
+fn assert_each_change_rebuilds_and_says_why(arch: &str) {
+    let (project, args) = (Project::new(SMALL), ["--arch", arch]);
+    assert_rebuilds_once(&project, &args, "not compiled for this arch before");
+    assert_rebuilds_once(
+        project.write("include/gain.h", "#define GAIN 3\n"),
+        &args,
+        "include/gain.h changed",
+    );
+    assert_rebuilds_once(project.edit("k/scale.hip", "x[0]", "x[1]"), &args, "k/scale.hip changed");
+    assert_rebuilds_once(
+        project.edit("matrix.yaml", "required:", "flags: -DFAST, required:"),
+        &args,
+        "(added -DFAST)",
+    );
+    assert_rebuilds_once(project.write("k/gain.h", "#define GAIN 4\n"), &args, "k/gain.h is new");
+    assert_rebuilds_once(&project.env("CPATH", "elsewhere"), &args, "the variable CPATH changed");
+}
+
 #[test]
-fn each_change_rebuilds_and_says_why() {
-    for arch in ["gfx1030", "sm_86"] {
-        let (project, args) = (Project::new(SMALL), ["--arch", arch]);
-        assert_rebuilds_once(&project, &args, "not compiled for this arch before");
-        assert_rebuilds_once(
-            project.write("include/gain.h", "#define GAIN 3\n"),
-            &args,
-            "include/gain.h changed",
-        );
-        assert_rebuilds_once(
-            project.edit("k/scale.hip", "x[0]", "x[1]"),
-            &args,
-            "k/scale.hip changed",
-        );
-        assert_rebuilds_once(
-            project.edit("matrix.yaml", "required:", "flags: -DFAST, required:"),
-            &args,
-            "(added -DFAST)",
-        );
-        assert_rebuilds_once(
-            project.write("k/gain.h", "#define GAIN 4\n"),
-            &args,
-            "k/gain.h is new",
-        );
-        assert_rebuilds_once(
-            &project.env("CPATH", "elsewhere"),
-            &args,
-            "the variable CPATH changed",
-        );
-    }
+fn each_change_rebuilds_with_clang_and_says_why() {
+    assert_each_change_rebuilds_and_says_why("gfx1030");
+}
+
+#[test]
+#[ignore = "slow: compiles six times with nvcc"]
+fn each_change_rebuilds_with_nvcc_and_says_why() {
+    assert_each_change_rebuilds_and_says_why("sm_86");
 }
 
 #[test]

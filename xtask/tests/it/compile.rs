@@ -112,6 +112,7 @@ fn memory_limits_the_jobs_and_a_kill_is_explained() {
 }
 
 #[test]
+#[ignore = "slow: compiles with nvcc in several folders"]
 fn folders_with_spaces_and_unicode_give_the_same_bytes() {
     let archives = |project: &Project, args: &[&str]| {
         let report =

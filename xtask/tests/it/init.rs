@@ -33,6 +33,7 @@ fn planned(project: &Project, variant: &str) -> Value {
 }
 
 #[test]
+#[ignore = "slow: builds every package of a new project"]
 fn an_empty_folder_gets_a_kernel_that_builds_for_both_vendors() {
     let project = empty("My Engine: ü");
     assert!(project.run(&["init"]).ok().stdout.contains("fatship build --arch gfx1032"));

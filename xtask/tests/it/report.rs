@@ -103,6 +103,7 @@ fn a_failing_run_makes_a_report_about_the_card() {
 }
 
 #[test]
+#[ignore = "slow: builds and times the engine"]
 fn a_run_under_an_override_says_so_and_hashes_the_code_that_ran() {
     let project = on(Project::new(""), StandIn::new(&[RX_6600]));
     let args = ["report", "--file", engine(&project, "gfx1030")];

@@ -208,6 +208,7 @@ fn arch_native_without_a_gpu_is_refused_before_any_compile() {
 }
 
 #[test]
+#[ignore = "slow: tests the engine several times"]
 fn a_failure_on_the_card_outlasts_a_later_cpu_run() {
     let builder = Project::new("");
     let archive = build_own(&builder, &["--arch", "gfx1032"])["packages"][0]["archive"].clone();

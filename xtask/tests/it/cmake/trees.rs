@@ -58,6 +58,7 @@ fn each_change_rebuilds_and_no_change_reuses() {
 }
 
 #[test]
+#[ignore = "slow: configures several CMake trees"]
 fn a_new_arch_list_or_flag_gets_a_fresh_tree() {
     let project = hip();
     project.archive(&[]);

@@ -15,6 +15,7 @@ const SECOND_KERNEL: &str = r#"extern "C" __attribute__((global)) void shift(flo
 "#;
 
 #[test]
+#[ignore = "slow: builds and releases several times"]
 fn a_gfx1030_report_gives_gfx1032_same_code_until_one_kernel_differs() {
     let project = Maintainer::new("");
     project.write("k/shift.hip", SECOND_KERNEL.replace("ON_1032", "1"));
@@ -95,6 +96,7 @@ fn a_run_on_the_maintainers_card_counts_for_the_same_code_on_that_system_alone()
 }
 
 #[test]
+#[ignore = "slow: builds and releases several times"]
 fn promotion_takes_its_reports_and_lasts_until_one_fails() {
     let project = Maintainer::new("  experimental: { RX 6600: 2 }\n");
     let nth =

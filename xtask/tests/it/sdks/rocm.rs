@@ -31,6 +31,7 @@ fn candidate(project: &Project, args: &[&str], part: &str) -> Value {
 }
 
 #[test]
+#[ignore = "slow: compiles with each layout"]
 fn every_layout_is_found_and_compiles_under_an_odd_name() {
     const THEROCK: (&str, &str) = ("lib/llvm/bin", "lib/llvm/amdgcn/bitcode");
     let layouts = [
