@@ -47,13 +47,17 @@ pub trait Builder: Sync {
     }
 
     /// Prepares one package's build, and refuses every mistake that shows before a compile.
+    ///
+    /// By default there is nothing to build.
     fn configure<'a>(
         &'a self,
-        context: &'a Context<'a>,
-        package: &'a Package<'a>,
-        host: &Host,
-        contents: &Contents,
-    ) -> Result<Box<dyn PackageBuild + 'a>>;
+        _context: &'a Context<'a>,
+        _package: &'a Package<'a>,
+        _host: &Host,
+        _contents: &Contents,
+    ) -> Result<Box<dyn PackageBuild + 'a>> {
+        Ok(Box::new(NothingToBuild))
+    }
 
     /// Whether [`PackageBuild::finish`] takes all the cores, so that packages must be made one at a time.
     fn uses_all_cores(&self) -> bool {
@@ -70,6 +74,14 @@ pub trait PackageBuild: Send {
 
     /// Does the rest, and adds the engine's files and the libraries that they import.
     fn finish(&mut self, contents: &mut Contents) -> Result<Built>;
+}
+
+struct NothingToBuild;
+
+impl PackageBuild for NothingToBuild {
+    fn finish(&mut self, _: &mut Contents) -> Result<Built> {
+        Ok(Built::default())
+    }
 }
 
 /// What a build has to tell, beside its files.

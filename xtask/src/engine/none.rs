@@ -2,11 +2,7 @@
 
 use anyhow::Result;
 
-use super::contents::Contents;
-use super::interface::{Builder, Built, Engine, PackageBuild};
-use crate::compile::Context;
-use crate::plan::Package;
-use crate::toolchain::host::Host;
+use super::interface::{Builder, Engine};
 use crate::toolchain::install::Environments;
 
 pub struct NoEngine;
@@ -17,22 +13,4 @@ impl Engine for NoEngine {
     }
 }
 
-impl Builder for NoEngine {
-    fn configure<'a>(
-        &'a self,
-        _: &'a Context<'a>,
-        _: &'a Package<'a>,
-        _: &Host,
-        _: &Contents,
-    ) -> Result<Box<dyn PackageBuild + 'a>> {
-        Ok(Box::new(NothingToBuild))
-    }
-}
-
-pub struct NothingToBuild;
-
-impl PackageBuild for NothingToBuild {
-    fn finish(&mut self, _: &mut Contents) -> Result<Built> {
-        Ok(Built::default())
-    }
-}
+impl Builder for NoEngine {}

@@ -8,13 +8,10 @@ use fatship_packaging::build::COMPILE_COMMANDS;
 
 use super::contents::Contents;
 use super::cpu_floor;
-use super::interface::{Builder, Engine, PackageBuild};
-use super::none::NothingToBuild;
-use crate::compile::Context;
+use super::interface::{Builder, Engine};
 use crate::matrix::{Matrix, PrebuiltEngine};
 use crate::plan::Package;
 use crate::term::{self, Problem};
-use crate::toolchain::host::Host;
 use crate::toolchain::install::Environments;
 use crate::util::files;
 
@@ -86,15 +83,5 @@ impl Builder for Prebuilt<'_> {
         contents
             .choose_program(self.settings.program.as_ref(), &dir.display().to_string(), unclear)
             .map_err(|problem| self.matrix.error([problem]))
-    }
-
-    fn configure<'a>(
-        &'a self,
-        _: &'a Context<'a>,
-        _: &'a Package<'a>,
-        _: &Host,
-        _: &Contents,
-    ) -> Result<Box<dyn PackageBuild + 'a>> {
-        Ok(Box::new(NothingToBuild))
     }
 }
