@@ -17,9 +17,21 @@ pub fn path() -> Result<&'static Path> {
     Ok(PATH.get_or_init(|| current))
 }
 
-/// Builds fatship with all its features, and returns its path. `part` is what this build lacks.
+/// The path of fatship with all its features, which the first call builds.
+///
+/// `part` is what this build lacks.
 #[cfg(not(all(feature = "github", feature = "solver")))]
-pub fn build_whole(part: &str) -> Result<PathBuf> {
+pub fn whole(part: &str) -> Result<&'static Path> {
+    static WHOLE: OnceLock<PathBuf> = OnceLock::new();
+    if let Some(program) = WHOLE.get() {
+        return Ok(program);
+    }
+    let program = build_whole(part)?;
+    Ok(WHOLE.get_or_init(|| program))
+}
+
+#[cfg(not(all(feature = "github", feature = "solver")))]
+fn build_whole(part: &str) -> Result<PathBuf> {
     use std::process::Stdio;
 
     use anyhow::Context;
@@ -70,7 +82,7 @@ pub fn build_whole(part: &str) -> Result<PathBuf> {
 /// Has the whole program run this very command, and ends with its status. It returns only to fail.
 #[cfg(not(feature = "github"))]
 pub fn hand_over(part: &str) -> Result<std::convert::Infallible> {
-    let mut command = std::process::Command::new(build_whole(part)?);
+    let mut command = std::process::Command::new(whole(part)?);
     command.args(std::env::args_os().skip(1));
     #[cfg(unix)]
     return Err(std::os::unix::process::CommandExt::exec(&mut command).into());

@@ -12,7 +12,7 @@ use crate::util::process::Tool;
 
 /// Has the whole program choose the packages, through `fatship lock --solve`.
 pub fn solve(request: &Request) -> Result<Vec<Package>> {
-    let whole = own_program::build_whole("the conda solver")?;
+    let whole = own_program::whole("the conda solver")?;
     let tool = Tool::new(whole).args(["lock", "--solve"]).arg(serde_json::to_string(request)?);
     // Its warnings are for the user.
     let output = tool.command()?.stderr(Stdio::inherit()).output()?;
