@@ -15,7 +15,7 @@ const SUFFIX_A: u64 = 0x10_0000;
 const SUFFIX_F: u64 = 0x20_0000;
 const MAX_ENTRIES: usize = 4096;
 /// A compressed cubin is expanded to read its toolkit version only if it is at most this large.
-const MAX_OPENED: u64 = 1 << 20;
+const MAX_OPENED: u64 = 64 << 20;
 /// A compressed cubin is expanded for its fingerprint only if it is at most this large. A larger
 /// one is hashed as it is stored.
 const MAX_HASHED: u64 = 256 << 20;

@@ -59,8 +59,10 @@ pub struct FoundImage {
     pub ccob_version: Option<u16>,
     /// For PTX, its ISA version.
     pub ptx_version: Option<Version>,
-    /// For a cubin, the CUDA toolkit that made it, where that is cheap to read.
+    /// For a cubin, the CUDA toolkit that made it, where that can be read.
     pub toolkit: Option<Version>,
+    /// For a cubin whose toolkit cannot be read, the one that the rest of its file shows.
+    pub implied_toolkit: Option<Version>,
     /// A code object's kernels, if [`Detail::Kernels`](crate::Detail) was asked for.
     pub kernels: Vec<Kernel>,
     /// After [`Member::fingerprint`](crate::Member::fingerprint), the SHA-256 of its machine code
@@ -81,6 +83,7 @@ impl FoundImage {
             ccob_version: None,
             ptx_version: None,
             toolkit: None,
+            implied_toolkit: None,
             kernels: Vec::new(),
             fingerprint: None,
         }
@@ -89,18 +92,43 @@ impl FoundImage {
     /// Converts it to an [`Image`], with the oldest driver or runtime that can load it.
     pub fn image(&self, catalog: &Catalog) -> Image {
         let floor = match self.arch {
-            Arch::Amd(_) => catalog.hip_floor(&self.arch).max(self.ccob_version.map(ccob::floor)),
-            Arch::Nvidia(_) => {
-                let of_ptx = self.ptx_version.as_ref().map(|isa| catalog.cuda_of_ptx(isa));
-                let toolkit = of_ptx.or_else(|| self.toolkit.clone());
-                let toolkit = toolkit.unwrap_or_else(|| Version::new(&[0]));
-                let zstd = self.codec == Some(Codec::Zstd);
-                Some(catalog.cuda_floor(&self.arch, &toolkit, zstd)).filter(|v| v.major() > 0)
-            }
+            Arch::Amd(_) => self.hip_floor(catalog),
+            Arch::Nvidia(_) => Some(self.cuda_floor(catalog)),
         };
         let mut image = Image::new(self.arch.clone(), floor);
         image.generic_version = self.generic_version;
         image
+    }
+
+    /// The CUDA toolkit that its own bytes show.
+    pub(crate) fn own_toolkit(&self, catalog: &Catalog) -> Option<Version> {
+        match &self.ptx_version {
+            Some(isa) => Some(catalog.cuda_of_ptx(isa)),
+            None => self.toolkit.clone(),
+        }
+    }
+
+    fn hip_floor(&self, catalog: &Catalog) -> Option<Version> {
+        let of_bundle = self.ccob_version.map(ccob::floor);
+        let of_code_object = self.code_object_version.and_then(floor_of_code_object);
+        catalog.hip_floor(&self.arch).max(of_bundle).max(of_code_object)
+    }
+
+    fn cuda_floor(&self, catalog: &Catalog) -> Version {
+        let known = self.own_toolkit(catalog).or_else(|| self.implied_toolkit.clone());
+        // Too high a floor keeps the code from an old driver, but too low a one breaks a PC.
+        let toolkit = known.unwrap_or_else(|| catalog.newest_toolkit_for(&self.arch));
+        catalog.cuda_floor(&self.arch, &toolkit, self.codec == Some(Codec::Zstd))
+    }
+}
+
+/// The oldest HIP runtime that loads this version of the code object format, from version 6 up.
+fn floor_of_code_object(version: u8) -> Option<Version> {
+    match version {
+        ..=5 => None,
+        6 => Some(Version::new(&[6, 2])),
+        // No runtime up to 7.2 loads a later version.
+        _ => Some(Version::new(&[7, 3])),
     }
 }
 
@@ -114,4 +142,22 @@ pub struct ForeignImage {
     pub format: Format,
     /// Its size when expanded.
     pub size: u64,
+    /// For a Metal library, the oldest macOS that loads it.
+    pub min_macos: Option<Version>,
+}
+
+impl ForeignImage {
+    /// The [`Self::target`] of a compiled Metal library, which holds LLVM bitcode.
+    pub const METAL_LIBRARY: &str = "metallib";
+    /// The [`Self::target`] of Metal source, which a program compiles when it starts.
+    pub const METAL_SOURCE: &str = "metal-source";
+
+    pub(crate) fn new(target: &str, format: Format, size: u64) -> Self {
+        Self { target: target.to_owned(), format, size, min_macos: None }
+    }
+
+    /// Whether it is for Apple's GPUs.
+    pub fn is_metal(&self) -> bool {
+        [Self::METAL_LIBRARY, Self::METAL_SOURCE].contains(&self.target.as_str())
+    }
 }

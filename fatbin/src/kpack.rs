@@ -196,7 +196,7 @@ pub(crate) fn read(region: Region<'_>, depth: Depth, budget: &Budget) -> Result<
         let unit = &mut units[unit];
         unit.offset = blob.start();
         let Ok(arch @ Arch::Amd(_)) = target.parse() else {
-            unit.foreign.push(ForeignImage { target, format: Format::Unknown, size });
+            unit.foreign.push(ForeignImage::new(&target, Format::Unknown, size));
             continue;
         };
         let mut found = FoundImage { codec, ..FoundImage::new(arch, Format::CodeObject, size) };

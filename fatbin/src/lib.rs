@@ -30,6 +30,7 @@ mod found;
 mod host;
 mod kpack;
 pub mod limits;
+mod metal;
 mod msgpack;
 mod offload;
 mod ptx;

@@ -1,6 +1,6 @@
 //! The result of a scan: a list of units. A card needs one image from each unit.
 
-use fatship_gpu::{Arch, Catalog, Target, Vendor, keywords};
+use fatship_gpu::{Arch, Catalog, Target, Vendor, Version, keywords};
 
 use crate::{Coverage, CoverageIndex, ForeignImage, Format, FoundImage, KpackRef};
 
@@ -78,6 +78,16 @@ impl Unit {
         self.vendor.is_some() && matches!(self.role, Role::Loaded | Role::LinkerInput)
     }
 
+    fn imply_toolkit(&mut self, toolkit: &Version) {
+        for found in &mut self.images {
+            let is_nvidia_machine_code =
+                found.arch.vendor() == Vendor::Nvidia && found.format != Format::Ptx;
+            if is_nvidia_machine_code && found.toolkit.is_none() {
+                found.implied_toolkit.get_or_insert_with(|| toolkit.clone());
+            }
+        }
+    }
+
     /// The images that could serve a card.
     pub fn usable(&self) -> impl Iterator<Item = &FoundImage> {
         self.images.iter().chain(&self.relink).filter(|found| {
@@ -117,6 +127,29 @@ impl Scan {
     /// The archs that some unit of their vendor lacks, in order.
     pub fn partial(&self) -> Vec<Arch> {
         crate::partial(&self.units)
+    }
+
+    /// Takes each cubin whose toolkit is still unknown to be from this one.
+    pub fn imply_toolkit(&mut self, toolkit: &Version) {
+        for unit in &mut self.units {
+            unit.imply_toolkit(toolkit);
+        }
+    }
+
+    /// Works out the toolkit of each cubin that does not show its own. It is that of the PTX beside
+    /// the cubin, or else the newest in the file.
+    pub(crate) fn imply_toolkits_from_neighbours(&mut self, catalog: &Catalog) {
+        let mut newest = None;
+        for unit in &mut self.units {
+            let own = unit.images.iter().filter_map(|found| found.own_toolkit(catalog)).max();
+            if let Some(toolkit) = &own {
+                unit.imply_toolkit(toolkit);
+            }
+            newest = newest.max(own);
+        }
+        if let Some(toolkit) = newest {
+            self.imply_toolkit(&toolkit);
+        }
     }
 
     /// Which units have code for `target`. For many targets, make a [`CoverageIndex`] once.

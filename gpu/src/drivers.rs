@@ -37,6 +37,13 @@ impl Catalog {
         if zstd { floor.max(self.zstd_driver.clone()) } else { floor }
     }
 
+    /// The newest known CUDA toolkit that compiles for an arch.
+    pub fn newest_toolkit_for(&self, arch: &Arch) -> Version {
+        let last = self.info(arch).and_then(|info| info.until.as_ref());
+        let newest = self.cuda.last().map(|release| &release.version);
+        last.or(newest).unwrap_or(&self.zstd_driver).clone()
+    }
+
     /// The oldest HIP runtime that loads code for an arch, if such a limit is known.
     pub fn hip_floor(&self, arch: &Arch) -> Option<Version> {
         self.is_generic(arch).then(|| self.generic_runtime.clone())

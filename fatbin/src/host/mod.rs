@@ -6,6 +6,7 @@
 pub mod ar;
 pub mod coff;
 pub mod elf;
+pub mod macho;
 
 use crate::{Region, Result, bundle};
 

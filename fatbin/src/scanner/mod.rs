@@ -10,10 +10,10 @@ use crate::ccob::{self, Ccob};
 use crate::cuda::{self, Fatbin};
 use crate::depth::Depth;
 use crate::host::coff::Coff;
-use crate::host::{ar, elf};
+use crate::host::{ar, elf, macho};
 use crate::limits::Budget;
 use crate::{Error, ForeignImage, Format, FoundImage, Region, Result, Role, Scan, Unit, UnitKind};
-use crate::{bundle, code_object, cubin, kpack, offload, ptx};
+use crate::{bundle, code_object, cubin, kpack, metal, offload, ptx};
 
 const BITCODE: &[u8] = b"BC\xc0\xde";
 const SPIRV: &[u8] = &[0x03, 0x02, 0x23, 0x07];
@@ -44,6 +44,7 @@ pub(crate) fn salvage(
     if let Err(error) = scanner.file(region) {
         scanner.errors.push(error);
     }
+    scanner.scan.imply_toolkits_from_neighbours(catalog);
     (scanner.scan, scanner.errors)
 }
 
@@ -81,6 +82,13 @@ impl Scanner<'_> {
             && !matches!(elf::machine(&head), Some(elf::EM_AMDGPU | elf::EM_CUDA))
         {
             self.elf(file, &head)
+        } else if is(metal::MAGIC) {
+            self.metal(file, metal::read_library(file)?)
+        } else if let Some(sections) = macho::sections(file)? {
+            for section in sections {
+                self.metal(section.data, metal::read_section(&section)?)?;
+            }
+            Ok(())
         } else if let Some(coff) = Coff::read(file)? {
             self.coff(&coff)
         } else {
@@ -187,6 +195,12 @@ impl Scanner<'_> {
         self.push(unit)
     }
 
+    fn metal(&mut self, place: Region, image: Option<ForeignImage>) -> Result<()> {
+        let mut unit = Unit::new(UnitKind::Bare, place.start());
+        unit.foreign.extend(image);
+        self.push(unit)
+    }
+
     /// Adds an image that its container lists as `target`. If the image itself names an arch, that
     /// arch is used.
     fn image(&mut self, unit: &mut Unit, payload: Region, target: &str) -> Result<()> {
@@ -235,11 +249,7 @@ impl Scanner<'_> {
                 // Every ordinary file gets here too, and those must not use up the budget.
                 if format != Format::Unknown || unit.kind != UnitKind::Bare {
                     self.budget.charge_listing::<ForeignImage>(target.len())?;
-                    unit.foreign.push(ForeignImage {
-                        target: target.into(),
-                        format,
-                        size: payload.len(),
-                    });
+                    unit.foreign.push(ForeignImage::new(target, format, payload.len()));
                 }
                 Ok(())
             }

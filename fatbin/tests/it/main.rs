@@ -2,6 +2,7 @@
 //! real compilers' output.
 
 mod bad_input;
+mod floors;
 mod formats;
 mod properties;
 mod walking;
