@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use fatship_gpu::{Arch, Backend, Catalog, Image, Platform, keywords};
+use fatship_gpu::{Arch, Backend, Catalog, Image, Platform, Version, keywords};
 use fatship_packaging::smoke::Evidence;
 use fatship_packaging::{Digest, Floors, HipRuntime, OptionalLibrary, member};
 use serde::{Deserialize, Serialize};
@@ -81,6 +81,9 @@ pub struct PackageEntry {
     /// The oldest system that it runs on.
     #[serde(default)]
     pub floors: Floors,
+    /// The oldest macOS that it runs on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_macos: Option<Version>,
     /// Where its HIP runtime comes from.
     pub hip_runtime: Option<HipRuntime>,
     /// The [`Level`] for each arch, or for `cpu`. It is text, so that an older client can still

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use fatship_gpu::{Arch, Backend, Image, Platform};
+use fatship_gpu::{Arch, Backend, Image, Platform, Version};
 use serde::{Deserialize, Serialize};
 
 use crate::{Digest, Error, Floors, OptionalLibrary, Policy, Result, member};
@@ -31,6 +31,9 @@ pub struct Manifest {
     /// The oldest system that it runs on: glibc and libstdc++ as measured, the CPU as declared.
     #[serde(default)]
     pub floors: Floors,
+    /// The oldest macOS that it runs on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_macos: Option<Version>,
     /// What its maintainer declared. The audit checks the package against this.
     #[serde(default)]
     pub policy: Policy,
@@ -205,6 +208,7 @@ impl Manifest {
             archs: Vec::new(),
             images: Vec::new(),
             floors: Floors::default(),
+            min_macos: None,
             policy: Policy::default(),
             gaps: Vec::new(),
             defines: Vec::new(),

@@ -57,6 +57,9 @@ pub struct OptionalLibrary {
 pub struct Policy {
     /// No file may need more than these.
     pub floors: Floors,
+    /// No file may need a newer macOS than this. `14` allows 14.2, and `14.0` does not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_macos: Option<Version>,
     /// Where the HIP runtime comes from.
     pub hip_runtime: Option<HipRuntime>,
     /// Libraries that users' PCs have, beyond those of the system and the drivers.
@@ -92,10 +95,19 @@ impl Floors {
 
     /// The declared libstdc++ floor, or else the one that distributions with this glibc have.
     pub fn glibcxx_or_implied(&self) -> Option<Version> {
-        // Each pair (a, b) is a distribution with glibc 2.a and GLIBCXX_3.4.b: RHEL 7, RHEL 8,
-        // Ubuntu 20.04, RHEL 9, and Ubuntu 22.04, 23.10, 24.04 and 25.10.
-        const SHIPPED: [(u32, u32); 8] =
-            [(17, 19), (28, 25), (31, 28), (34, 29), (35, 30), (38, 32), (39, 33), (42, 34)];
+        // Each pair (a, b) is a distribution with glibc 2.a and GLIBCXX_3.4.b: RHEL 7, Debian 9,
+        // Ubuntu 18.04 and 20.04, RHEL 9, and Ubuntu 22.04, 23.10, 24.04 and 25.10.
+        const SHIPPED: [(u32, u32); 9] = [
+            (17, 19),
+            (24, 22),
+            (27, 25),
+            (31, 28),
+            (34, 29),
+            (35, 30),
+            (38, 32),
+            (39, 33),
+            (42, 34),
+        ];
         self.glibcxx.clone().or_else(|| {
             let glibc = self.glibc.as_ref()?;
             let (_, patch) = SHIPPED

@@ -1,4 +1,4 @@
-//! Finds this PC's glibc, libstdc++ and CPU level, which are compared with a package's floors.
+//! Finds this PC's glibc, libstdc++, CPU level and macOS, which are compared with a package's floors.
 
 use std::process::Command;
 
@@ -14,6 +14,15 @@ pub fn floors() -> Floors {
         floors.glibcxx = newest_symbol("libstdc++.so.6", "GLIBCXX_");
     }
     floors
+}
+
+/// This Mac's version of macOS. Returns `None` on any other system.
+pub fn macos() -> Option<Version> {
+    if !cfg!(target_os = "macos") {
+        return None;
+    }
+    let output = Command::new("/usr/bin/sw_vers").arg("-productVersion").output().ok()?;
+    Version::leading(std::str::from_utf8(&output.stdout).ok()?)
 }
 
 fn glibc_from_getconf() -> Option<Version> {

@@ -16,6 +16,8 @@ pub struct Pc {
     pub machine: Machine,
     /// Its glibc, libstdc++ and CPU level.
     pub has: Floors,
+    /// Its version of macOS, if it is a Mac.
+    pub macos: Option<Version>,
     /// Whether `machine` was probed, so that an engine can be tested on its GPU.
     pub probed: bool,
 }
@@ -27,6 +29,7 @@ impl Pc {
             platform: Platform::host(),
             machine: probe::system(),
             has: host::floors(),
+            macos: host::macos(),
             probed: true,
         }
     }
@@ -43,6 +46,7 @@ impl Pc {
             platform: Some(platform),
             machine: Machine::described(platform.os(), &Env::of_process(), gpus),
             has,
+            macos: host::macos().filter(|_| Platform::host() == Some(platform)),
             probed: false,
         })
     }

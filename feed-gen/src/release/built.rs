@@ -56,6 +56,7 @@ impl BuiltPackage {
             components: enabled_components(&manifest),
             gaps: manifest.gaps.clone(),
             floors: manifest.floors.clone(),
+            min_macos: manifest.min_macos.clone(),
             hip_runtime: manifest.policy.hip_runtime,
             evidence: evidence(&manifest, records),
             code: code_hashes(archive, &manifest)?,

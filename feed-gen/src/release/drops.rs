@@ -16,6 +16,7 @@ struct Requirements {
     glibc: Option<Version>,
     glibcxx: Option<Version>,
     cpu: Option<Cpu>,
+    macos: Option<Version>,
 }
 
 /// The images of one platform and backend, grouped by their requirements.
@@ -149,6 +150,7 @@ impl Requirements {
             glibcxx: entry.floors.glibcxx.clone(),
             // Every x86-64 CPU has the first level.
             cpu: entry.floors.cpu.filter(|cpu| *cpu > Cpu::V1),
+            macos: entry.min_macos.clone(),
         }
     }
 
@@ -158,6 +160,7 @@ impl Requirements {
             raised_floor("glibc", &self.glibc, &old.glibc),
             raised_floor("libstdc++", &self.glibcxx, &old.glibcxx),
             raised_floor("CPU level", &self.cpu, &old.cpu),
+            raised_floor("macOS", &self.macos, &old.macos),
         ];
         floors.into_iter().flatten().collect()
     }

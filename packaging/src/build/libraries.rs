@@ -1,105 +1,8 @@
-//! Classifies libraries by name: which ones a clean PC has, and which belong to a GPU vendor's SDK.
+//! Knows libraries by their names, which differ between systems and versions.
 
-use fatship_gpu::{Arch, Os};
+use fatship_gpu::Arch;
 
-use crate::{HipRuntime, OptionalLibrary, Policy};
-
-/// The libraries of a clean Linux: glibc's, and the few others that every distribution installs.
-const LINUX: &[&str] = &[
-    "libc.so.6",
-    "libm.so.6",
-    "libmvec.so.1",
-    "libdl.so.2",
-    "libpthread.so.0",
-    "librt.so.1",
-    "libutil.so.1",
-    "libresolv.so.2",
-    "libanl.so.1",
-    "ld-linux-x86-64.so.2",
-    "ld-linux-aarch64.so.1",
-    "libgcc_s.so.1",
-    "libstdc++.so.6",
-    "libz.so.1",
-];
-
-/// The DLLs of a clean Windows 10. The Visual C++ runtime is not among them.
-const WINDOWS: &[&str] = &[
-    "advapi32",
-    "bcrypt",
-    "bcryptprimitives",
-    "cfgmgr32",
-    "combase",
-    "comctl32",
-    "comdlg32",
-    "crypt32",
-    "d3d11",
-    "d3d12",
-    "d3dcompiler_47",
-    "dbghelp",
-    "dnsapi",
-    "dwmapi",
-    "dxcore",
-    "dxgi",
-    "gdi32",
-    "imagehlp",
-    "imm32",
-    "iphlpapi",
-    "kernel32",
-    "kernelbase",
-    "mpr",
-    "msvcrt",
-    "mswsock",
-    "ncrypt",
-    "netapi32",
-    "normaliz",
-    "ntdll",
-    "ole32",
-    "oleaut32",
-    "opengl32",
-    "pdh",
-    "powrprof",
-    "propsys",
-    "psapi",
-    "rpcrt4",
-    "secur32",
-    "setupapi",
-    "shcore",
-    "shell32",
-    "shlwapi",
-    "ucrtbase",
-    "user32",
-    "userenv",
-    "uxtheme",
-    "version",
-    "winhttp",
-    "wininet",
-    "winmm",
-    "wintrust",
-    "wldap32",
-    "ws2_32",
-    "wsock32",
-    "wtsapi32",
-];
-
-/// The libraries that come with a GPU's driver. They must match it, so they are never bundled.
-const DRIVERS: &[&str] = &[
-    "cuda",
-    "nvcuda",
-    "nvidia-ml",
-    "nvml",
-    "nvapi64",
-    "nvcuvid",
-    "nvidia-encode",
-    "nvidia-ptxjitcompiler",
-    "drm",
-    "drm_amdgpu",
-    "vulkan",
-    "vulkan-1",
-    "opencl",
-    "gl",
-    "egl",
-    "ze_loader",
-];
+use crate::OptionalLibrary;
 
 /// The HIP runtime's own library.
 pub const HIP: &str = "amdhip64";
@@ -128,11 +31,6 @@ const WITH_DATA: &[&str] = &["rocblas", "hipblaslt", "hipsparselt"];
 /// In each pair, the first library imports the second, but uses its own kernels on archs that the
 /// second is not built for.
 const DOES_WITHOUT: &[(&str, &str)] = &[("rocblas", "hipblaslt")];
-
-const SDK_PREFIXES: &[&str] = &[
-    "roc", "hip", "amd", "miopen", "rccl", "cublas", "cudnn", "cufft", "curand", "cusolver",
-    "cusparse", "cudart", "nv", "nccl", "npp",
-];
 
 /// The last part of a path in a package.
 pub fn file_name(path: &str) -> &str {
@@ -206,12 +104,6 @@ pub fn importer_that_does_without(path: &str) -> Option<&'static str> {
     DOES_WITHOUT.iter().find(|(_, library)| *library == name).map(|(importer, _)| *importer)
 }
 
-/// Whether it is a vendor's library, whose archs say nothing about those of the engine.
-pub fn is_sdk(path: &str) -> bool {
-    let short = short_name(path);
-    SDK_PREFIXES.iter().any(|prefix| short.starts_with(prefix))
-}
-
 /// The entry of `optional` that declares this library optional on a device, if there is one.
 pub fn declared_optional<'a>(
     optional: &'a [OptionalLibrary],
@@ -219,23 +111,4 @@ pub fn declared_optional<'a>(
     device: &Arch,
 ) -> Option<&'a OptionalLibrary> {
     optional.iter().find(|entry| is_called(path, &entry.library) && entry.arch.stands_for(device))
-}
-
-/// Whether the user's PC is expected to have this import, so that it need not be bundled.
-pub fn is_provided(import: &str, os: Os, policy: &Policy) -> bool {
-    let lower = import.to_lowercase();
-    let system = match os {
-        Os::Linux => LINUX.contains(&import),
-        Os::Windows => {
-            lower.starts_with("api-ms-win-")
-                || lower.starts_with("ext-ms-")
-                || lower.strip_suffix(".dll").is_some_and(|name| WINDOWS.contains(&name))
-        }
-        Os::Macos => import.starts_with("/usr/lib/") || import.starts_with("/System/Library/"),
-    };
-    let bare = !import.contains('/');
-    system
-        || (bare && DRIVERS.contains(&&*short_name(import)))
-        || (bare && policy.hip_runtime == Some(HipRuntime::System) && is_hip_runtime(import))
-        || policy.system.iter().any(|name| is_called(import, name))
 }

@@ -15,11 +15,12 @@ mod paths;
 mod sbom;
 mod sdk;
 mod stage;
-mod unchangeable;
+mod system_libraries;
+mod vendor_libraries;
 
 pub use arch_data::{devices, is_part_of};
 pub use archive::{write_archive, write_zip};
-pub use audit::{Audit, Claims, Finding, FindingKind, audit};
+pub use audit::{Audit, Claims, Declaration, Finding, FindingKind, Repeated, audit};
 pub use bundle::Bundle;
 pub use cpu::{CpuLevels, CpuNeed};
 pub use licenses::licenses_in;

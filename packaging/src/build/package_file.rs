@@ -4,12 +4,15 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use fatship_fatbin::{Link, Member, Region, Scan};
-use fatship_gpu::Catalog;
+use fatship_gpu::{Catalog, Version};
 
 use super::binary::Binary;
-use super::libraries::{COMGR, HIP, is_called};
+use super::libraries::{COMGR, HIP, file_name, is_called};
 use super::paths;
-use super::unchangeable::forbids_changes;
+use super::vendor_libraries::{cuda_major, forbids_changes};
+
+/// A link that has become a text file, or a Git LFS pointer, has at most this many bytes.
+const MAX_SHORT_TEXT: u64 = 1024;
 
 #[derive(Debug, Clone, Default)]
 pub struct PackageFile {
@@ -22,6 +25,8 @@ pub struct PackageFile {
     pub code: Scan,
     /// Whether it is a HIP runtime that opens comgr by name.
     pub opens_comgr: bool,
+    /// Its content, if it is named like a library and is only a short text.
+    pub short_text: Option<String>,
     /// Why it could not be read.
     pub damage: Option<String>,
 }
@@ -61,6 +66,14 @@ impl PackageFile {
             Ok(code) => self.code = code,
             Err(error) => self.damage = Some(error.to_string()),
         }
+        let imports = self.binary.iter().flat_map(|binary| &binary.imports);
+        if let Some(major) = imports.filter_map(|import| cuda_major(import)).max() {
+            self.code.imply_toolkit(&Version::new(&[major, 0]));
+        }
+        if self.is_named_like_library() && content.len() <= MAX_SHORT_TEXT {
+            let bytes = content.head(MAX_SHORT_TEXT).unwrap_or_default();
+            self.short_text = String::from_utf8(bytes).ok();
+        }
         if let Some(binary) = &self.binary
             && is_called(&self.path, HIP)
             && !binary.imports.iter().any(|import| is_called(import, COMGR))
@@ -76,6 +89,12 @@ impl PackageFile {
     /// Whether it is a vendor's library that may be shipped only as it came.
     pub fn is_unchangeable(&self) -> bool {
         self.is_library() && forbids_changes(&self.path)
+    }
+
+    pub fn is_named_like_library(&self) -> bool {
+        let name = file_name(&self.path).to_lowercase();
+        let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        [".so", ".dylib", ".dll", ".pyd"].iter().any(|end| unversioned.ends_with(end))
     }
 
     pub fn is_library(&self) -> bool {
@@ -107,7 +126,7 @@ fn contains_bytes(mut content: impl Read, wanted: &[u8]) -> io::Result<bool> {
     const CHUNK: u64 = 1 << 20;
     let mut buffer = Vec::new();
     while content.by_ref().take(CHUNK).read_to_end(&mut buffer)? > 0 {
-        if buffer.windows(wanted.len()).any(|window| window == wanted) {
+        if memchr::memmem::find(&buffer, wanted).is_some() {
             return Ok(true);
         }
         // A match may begin in this chunk and end in the next.

@@ -47,6 +47,9 @@ pub struct Options {
     /// The version of glibc
     #[arg(long, value_name = "VERSION", help_heading = "Another PC")]
     glibc: Option<Version>,
+    /// The version of macOS
+    #[arg(long, value_name = "VERSION", help_heading = "Another PC")]
+    macos: Option<Version>,
     /// A proxy, in place of the one in HTTPS_PROXY
     #[arg(long, value_name = "URL", help_heading = "Network")]
     proxy: Option<String>,
@@ -79,6 +82,9 @@ impl Options {
         }
         if let Some(glibc) = &self.glibc {
             pc.has.glibc = Some(glibc.clone());
+        }
+        if let Some(macos) = &self.macos {
+            pc.macos = Some(macos.clone());
         }
         Ok(pc)
     }

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use fatship_feed_gen::{PackageEntry, Trial};
 use fatship_gpu::probe::{Choice, Gpu, Machine, Refusal};
 use fatship_gpu::{Backend, Catalog, Os, join};
-use fatship_packaging::{Floors, HipRuntime, Manifest};
+use fatship_packaging::{HipRuntime, Manifest};
 
 use super::{Candidate, Preferences};
 use crate::Pc;
@@ -25,7 +25,7 @@ pub enum Cause {
     OnlyOnRequest,
     /// It would run only on this integrated GPU, and the PC has a discrete card.
     OnlyIntegrated(Box<Gpu>),
-    /// It needs a newer glibc, libstdc++ or CPU than the PC has.
+    /// It needs a newer glibc, libstdc++, CPU or macOS than the PC has.
     BelowFloor(String),
     /// It would run, but its code for this card is still experimental.
     Experimental(Box<Gpu>, Trial),
@@ -107,7 +107,7 @@ fn check_with_archs(
     if !is_primary && preferences.package.is_none() {
         return Err(Cause::OnlyIntegrated(choice.gpu.into()));
     }
-    if let Some(reason) = unmet_floor(&entry.floors, &pc.has) {
+    if let Some(reason) = unmet_floor(entry, pc) {
         return Err(Cause::BelowFloor(reason));
     }
     match entry.trial_for(&choice.target.arch) {
@@ -130,7 +130,7 @@ fn check_without_archs(
         // Every Mac that packages are made for has a GPU that runs Metal.
         Request::Any => entry.backend == Backend::Metal && entry.platform.os() == Os::Macos,
     };
-    match unmet_floor(&entry.floors, &pc.has) {
+    match unmet_floor(entry, pc) {
         None if is_wanted => Ok(()),
         None => Err(Cause::OnlyOnRequest),
         Some(reason) if is_wanted => Err(Cause::BelowFloor(reason)),
@@ -192,10 +192,13 @@ fn as_seen_by_package(
 }
 
 /// Describes the first of a package's floors that the PC is known to be below.
-fn unmet_floor(required: &Floors, actual: &Floors) -> Option<String> {
+fn unmet_floor(entry: &PackageEntry, pc: &Pc) -> Option<String> {
+    let required = &entry.floors;
+    let actual = &pc.has;
     shortfall("glibc", &required.glibc, &actual.glibc)
         .or_else(|| shortfall("libstdc++", &required.glibcxx, &actual.glibcxx))
         .or_else(|| shortfall("CPU level", &required.cpu, &actual.cpu))
+        .or_else(|| shortfall("macOS", &entry.min_macos, &pc.macos))
 }
 
 fn shortfall<T: Ord + Display>(

@@ -63,6 +63,7 @@ pub fn add_audit(manifest: &mut Manifest, audit: &Audit, matrix: &Matrix) {
     manifest.images = claimed_images(manifest, audit, catalog);
     manifest.archs = manifest.images.iter().map(|image| image.arch.clone()).collect();
     manifest.floors = Floors { cpu: manifest.policy.floors.cpu, ..audit.floors.clone() };
+    manifest.min_macos = audit.min_macos.clone();
     manifest.gaps = audit.gaps.clone();
 
     // `inspect` reads no imports, so the manifest tells it what the audit worked out from them.

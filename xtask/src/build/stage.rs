@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use fatship_gpu::join;
 use fatship_packaging::build::{Bundle, Dependency, Role, Stage};
-use fatship_packaging::{Compiler, Component, Fatbin, Floors, Manifest};
+use fatship_packaging::{Compiler, Component, Fatbin, Manifest};
 
 use super::manifest::{self, Revision};
 use crate::compile::{self, Objects, fatbins};
@@ -37,8 +37,7 @@ impl Stager<'_> {
         manifest.policy.floors.cpu = manifest.policy.floors.cpu.max(bundle.cpu_floor());
         manifest.library_path = bundle.library_path();
         // The user was told that the engine has this machine's glibc. The audit then finds its floor.
-        if built.uses_machine_glibc && manifest.policy.floors.glibc == Some(Floors::default_glibc())
-        {
+        if built.uses_machine_glibc && package.declared.system.glibc.is_none() {
             manifest.policy.floors.glibc = None;
         }
 

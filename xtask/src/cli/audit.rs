@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use fatship_gpu::{Arch, Catalog, Meaning, Version, join};
-use fatship_packaging::build::{Audit, Claims, audit};
+use fatship_gpu::{Arch, Backend, Catalog, Meaning, Version, join};
+use fatship_packaging::build::{Audit, Claims, Declaration, audit};
 use fatship_packaging::{Cpu, Floors, HipRuntime};
 
 use super::options::Global;
@@ -18,12 +18,12 @@ use crate::util::files;
 /// Each flag replaces or adds to what the package's manifest says, if it has one.
 #[derive(clap::Args)]
 pub struct Args {
-    /// A zip, a tar.gz or a folder
+    /// A zip, a wheel, a tar.gz or a folder
     path: PathBuf,
     /// The archs or cards that it claims [default: those that its own code has]
     #[arg(long, value_name = "LIST")]
     arch: Vec<String>,
-    /// The oldest glibc that it claims to run on [default: 2.28]
+    /// The oldest glibc that it claims to run on [default: a wheel's tag, or 2.28]
     #[arg(long, value_name = "VERSION")]
     glibc: Option<Version>,
     /// The oldest GLIBCXX [default: that of distributions with that glibc]
@@ -32,6 +32,12 @@ pub struct Args {
     /// The oldest CPU, x86-64 to x86-64-v4 [default: x86-64]
     #[arg(long, value_name = "LEVEL")]
     cpu: Option<Cpu>,
+    /// The oldest macOS [default: a wheel's tag, or whatever its files need]
+    #[arg(long, value_name = "VERSION")]
+    macos: Option<Version>,
+    /// The backend that it is for, so that it may need no other's driver
+    #[arg(long)]
+    backend: Option<Backend>,
     /// Where the HIP runtime is to come from
     #[arg(long, value_name = "system|bundled")]
     hip_runtime: Option<HipRuntime>,
@@ -49,8 +55,10 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     let bar = term::busy("Auditing", args.path.display());
     let mut report = audit(&args.path, catalog, |claims| apply_flags(claims, args, archs))?;
     drop(bar);
-    for finding in report.findings.iter_mut().filter(|finding| finding.needs_hip_runtime_choice) {
-        finding.fix += "; for `audit`, pass --hip-runtime";
+    for finding in &mut report.findings {
+        if let Some(declaration) = &finding.resolved_by {
+            finding.fix += &format!("; for `audit`, pass {}", flag_for(declaration));
+        }
     }
     if report.binaries == 0 && report.images.is_empty() {
         refuse_folder_of_archives(&args.path)?;
@@ -72,10 +80,21 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+fn flag_for(declaration: &Declaration) -> String {
+    match declaration {
+        Declaration::HipRuntime => "--hip-runtime".to_owned(),
+        Declaration::Library(name) => format!("--system {name}"),
+        Declaration::Glibc(version) => format!("--glibc {version}"),
+        Declaration::Glibcxx(version) => format!("--glibcxx {version}"),
+        Declaration::Cpu(level) => format!("--cpu {level}"),
+        Declaration::Macos(version) => format!("--macos {version}"),
+    }
+}
+
 /// Refuses a folder that holds archives, such as `dist`, which would pass for lack of any code.
 fn refuse_folder_of_archives(path: &Path) -> Result<(), Problem> {
     let is_archive = |file: &PathBuf| {
-        [".zip", ".tar.gz", ".tgz"].iter().any(|end| files::name_of(file).ends_with(end))
+        [".zip", ".whl", ".tar.gz", ".tgz"].iter().any(|end| files::name_of(file).ends_with(end))
     };
     let Some(archive) = files::children(path).into_iter().find(is_archive) else { return Ok(()) };
     let message = format!("{} holds archives, and is no package itself", path.display());
@@ -90,6 +109,7 @@ fn facts_table(report: &Audit) -> String {
         glibc.as_ref().map(|version| format!("glibc {version}")),
         glibcxx.as_ref().map(|version| format!("GLIBCXX {version}")),
         cpu.map(|cpu| cpu.to_string()),
+        report.min_macos.as_ref().map(|version| format!("macOS {version}")),
     ];
     let files = term::count(report.files, "file");
     let facts = [
@@ -112,11 +132,18 @@ fn apply_flags(claims: &mut Claims, args: &Args, archs: Vec<Arch>) {
         claims.archs = archs;
         claims.are_cards = true;
     }
+    claims.backend = args.backend.or(claims.backend);
+    let is_wheel = claims.is_wheel();
     let policy = &mut claims.policy;
     if let Some(glibc) = &args.glibc {
         policy.floors.glibc = Some(glibc.clone());
     }
-    policy.floors.glibc.get_or_insert_with(Floors::default_glibc);
+    if !is_wheel {
+        policy.floors.glibc.get_or_insert_with(Floors::default_glibc);
+    }
+    if let Some(macos) = &args.macos {
+        policy.min_macos = Some(macos.clone());
+    }
     if let Some(glibcxx) = &args.glibcxx {
         policy.floors.glibcxx = Some(glibcxx.clone());
     }

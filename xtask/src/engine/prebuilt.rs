@@ -37,10 +37,13 @@ impl Prebuilt<'_> {
                 usual.find(|record| record.is_file())
             }
         };
-        let Some(record) = record else { return Ok(None) };
+        let Some(record) = record else {
+            cpu_floor::note_if_unknown(package);
+            return Ok(None);
+        };
         let name = record.strip_prefix(&self.matrix.dir).unwrap_or(&record).display().to_string();
         let text = files::read_text(&record, MAX_COMPILE_COMMANDS_BYTES)?;
-        cpu_floor::of_record(self.matrix, package, &name, &text)
+        cpu_floor::of_record(package, &name, &text)
     }
 }
 

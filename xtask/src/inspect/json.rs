@@ -85,6 +85,8 @@ struct Foreign<'a> {
     target: &'a str,
     format: Format,
     size: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    min_macos: Option<&'a Version>,
     file: usize,
     unit: usize,
 }
@@ -161,6 +163,7 @@ pub fn render(
                     target: &image.target,
                     format: image.format,
                     size: image.size,
+                    min_macos: image.min_macos.as_ref(),
                     file: file_index,
                     unit: unit_index,
                 });

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fatship_fatbin::code_object::Kernel;
-use fatship_fatbin::{Format, Role};
+use fatship_fatbin::{ForeignImage, Format, Role};
 use fatship_gpu::{Arch, Fit, Vendor, join};
 
 use super::coverage::CodeCoverage;
@@ -28,11 +28,12 @@ pub fn render(
     if !inspection.files.is_empty() {
         blocks.extend([
             arch_table(inspection, code),
+            metal_table(inspection),
             foreign_table(inspection),
             file_table(inspection, code),
             split_binary_table(inspection),
         ]);
-        if gpu.is_none() {
+        if gpu.is_none() && !is_all_metal(inspection) {
             blocks.push(covered_cards(code));
         }
         if kernels {
@@ -42,6 +43,10 @@ pub fn render(
     blocks.extend(gpu.map(verdict));
     blocks.retain(|block| !block.is_empty());
     blocks.join("\n\n")
+}
+
+fn is_all_metal(inspection: &Inspection) -> bool {
+    inspection.units().all(|unit| unit.foreign.iter().any(ForeignImage::is_metal))
 }
 
 /// A table with a title, or nothing if it has no rows.
@@ -163,9 +168,23 @@ impl<'a> UnitCounts<'a> {
     }
 }
 
+fn metal_table(inspection: &Inspection) -> String {
+    let mut rows = Vec::new();
+    for file in &inspection.files {
+        let images = file.scan.units.iter().flat_map(|unit| &unit.foreign);
+        for image in images.filter(|image| image.is_metal()) {
+            let kind = if image.format == Format::Bitcode { "library" } else { "source" };
+            let needs = image.min_macos.as_ref().map(|version| format!("macOS {version}"));
+            rows.push(vec![file.path.clone(), kind.into(), term::size(image.size), join(needs)]);
+        }
+    }
+    block("Metal code, for Apple's GPUs", &shortened(rows))
+}
+
 fn foreign_table(inspection: &Inspection) -> String {
     let mut totals = BTreeMap::<(Format, &str), usize>::new();
-    for image in inspection.units().flat_map(|unit| &unit.foreign) {
+    let images = inspection.units().flat_map(|unit| &unit.foreign);
+    for image in images.filter(|image| !image.is_metal()) {
         *totals.entry((image.format, &image.target)).or_default() += 1;
     }
     let rows = totals.into_iter().map(|((format, target), images)| {
@@ -175,7 +194,7 @@ fn foreign_table(inspection: &Inspection) -> String {
 }
 
 fn file_table(inspection: &Inspection, code: &CodeCoverage) -> String {
-    if inspection.is_single_file {
+    if inspection.is_single_file || is_all_metal(inspection) {
         return String::new();
     }
     let rows = code.sources.iter().map(|source| {

@@ -19,6 +19,7 @@ pub use sections::cargo::CargoEngine;
 pub use sections::components::Component;
 pub use sections::engine::EngineKind;
 pub use sections::engine_traits::Hosts;
+pub use sections::floors::DeclaredFloors;
 pub use sections::prebuilt::PrebuiltEngine;
 pub use sections::toolchains::{Toolchain, ToolchainKind};
 pub use sections::variants::Variant;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use fatship_gpu::Catalog;
-use fatship_packaging::{Floors, Product};
+use fatship_packaging::Product;
 
 use super::sections::bundle::{BUNDLE, BundleRule};
 use super::sections::catalog::{self, ARCH};
@@ -14,7 +14,7 @@ use super::sections::components::{COMPONENT, Component};
 use super::sections::engine::{ENGINE, Engine, EngineKind};
 use super::sections::engine_traits::{EngineTraits, NO_ENGINE};
 use super::sections::evidence::{EVIDENCE, Evidence};
-use super::sections::floors::{self, FLOORS};
+use super::sections::floors::{self, DeclaredFloors, FLOORS};
 use super::sections::product::PRODUCT;
 use super::sections::toolchains::{TOOLCHAIN, Toolchain};
 use super::sections::variants::{VARIANT, Variant};
@@ -66,7 +66,7 @@ pub struct Matrix {
     pub repository: Option<String>,
     pub engine: Option<Engine>,
     pub bundle: Vec<BundleRule>,
-    pub floors: Floors,
+    pub floors: DeclaredFloors,
     /// The built-in catalog, and the archs that the matrix declares.
     pub catalog: Catalog,
     pub toolchains: Vec<Toolchain>,

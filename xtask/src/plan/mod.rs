@@ -73,6 +73,7 @@ fn package<'a>(
         cmake: None,
         rules,
         settings_variant: &variant.name,
+        declared: variant.floors.or(&matrix.floors),
     };
     if let Some(engine) = matrix.cmake_engine() {
         package.cmake = Some(cmake::plan(matrix, engine, variant, &package, problems));

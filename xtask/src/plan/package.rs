@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::cmake_plan::CmakePlan;
 use super::components::Decisions;
 use super::decision::{Decision, by_name};
-use crate::matrix::{At, BundleRule, Toolchain, ToolchainKind, placeholders};
+use crate::matrix::{At, BundleRule, DeclaredFloors, Toolchain, ToolchainKind, placeholders};
 
 #[derive(Serialize)]
 pub struct Plan<'a> {
@@ -28,6 +28,9 @@ pub struct Package<'a> {
     pub libraries: Vec<String>,
     pub components: Decisions<'a>,
     pub policy: Policy,
+    /// The floors in the matrix. The policy has defaults in place of those that are not declared.
+    #[serde(skip)]
+    pub declared: DeclaredFloors,
     /// The hosts that can build it.
     pub hosts: Vec<Platform>,
     /// Why no host can build it, if none can.

@@ -28,18 +28,20 @@ pub fn policy(
     rules: &[&BundleRule],
     components: &[Decision],
 ) -> Policy {
-    let own = variant.floors.clone();
-    let general = matrix.floors.clone();
+    let declared = variant.floors.or(&matrix.floors);
     let mut policy = Policy::default();
     if platform.os() == Os::Linux {
         // An engine with its own build links against the builder's glibc, unless a floor is declared.
         let has_own_build = matrix.engine_traits().takes_toolchain;
         let default = if has_own_build { None } else { Some(Floors::default_glibc()) };
-        policy.floors.glibc = own.glibc.or(general.glibc).or(default);
-        policy.floors.glibcxx = own.glibcxx.or(general.glibcxx);
+        policy.floors.glibc = declared.system.glibc.or(default);
+        policy.floors.glibcxx = declared.system.glibcxx;
+    }
+    if platform.os() == Os::Macos {
+        policy.min_macos = declared.macos;
     }
     if matches!(platform, Platform::LinuxX86_64 | Platform::WindowsX86_64) {
-        policy.floors.cpu = own.cpu.or(general.cpu).or(Some(Cpu::V1));
+        policy.floors.cpu = declared.system.cpu.or(Some(Cpu::V1));
         policy.cpu_dispatch =
             matrix.engine.iter().flat_map(|engine| engine.cpu_dispatch.clone()).collect();
     }

@@ -1,7 +1,7 @@
 //! The audit's findings as errors for people.
 
 use anyhow::Result;
-use fatship_packaging::build::Finding;
+use fatship_packaging::build::{Finding, Repeated};
 
 use super::problem::{Problem, Problems};
 
@@ -10,9 +10,9 @@ pub fn refuse(package: &str, findings: &[Finding]) -> Result<()> {
     if findings.is_empty() {
         return Ok(());
     }
-    let problem = |Finding { file, problem, fix, .. }: &Finding| {
-        Problem::new(format!("{package}: {file} {problem}")).help(fix)
+    let problem = |repeated: &Repeated| {
+        Problem::new(format!("{package}: {repeated}")).help(&repeated.finding.fix)
     };
-    let problems = Problems::list(findings.iter().map(problem).collect());
+    let problems = Problems::list(Repeated::group(findings).iter().map(problem).collect());
     Err(problems.with_member("findings", serde_json::to_value(findings)?).into())
 }

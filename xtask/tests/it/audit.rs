@@ -1,5 +1,12 @@
 //! `audit`, on archives that other tools made.
 
+mod backends;
+mod links;
+mod linux;
+mod macos;
+mod wheels;
+mod windows;
+
 use std::fs;
 use std::io::Write;
 
@@ -25,6 +32,18 @@ fn tar(project: &Project) -> &'static str {
     )
     .ok();
     "a.tar.gz"
+}
+
+/// Audits `out` with no floor on glibc, which depends on the machine that runs the tests.
+fn audit(project: &Project) -> Run {
+    project.run(&["audit", "out", "--glibc", "2.99"])
+}
+
+/// Replaces a file's bytes from an offset on.
+fn patch(project: &Project, path: &str, offset: usize, new: &[u8]) {
+    let mut bytes = fs::read(project.dir.join(path)).unwrap();
+    bytes[offset..][..new.len()].copy_from_slice(new);
+    project.write(path, bytes);
 }
 
 /// The findings, each as its kind and file.

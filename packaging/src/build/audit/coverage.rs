@@ -1,16 +1,21 @@
 //! Checks that each claimed arch has code in the engine, and code and data in each library.
 
+use std::collections::{BTreeSet, HashMap};
+
 use fatship_fatbin::{CoverageIndex, Extent, UnitKind};
 use fatship_gpu::{Arch, Catalog, Image, Vendor, join};
 
-use super::Claims;
+use super::claims::Claims;
 use super::finding::{Finding, FindingKind};
+use super::loader::Load;
+use super::results::Results;
 use crate::OptionalLibrary;
 use crate::build::arch_data::{
     archs_in, archs_with_data, devices, is_arch_data, is_data_of, is_unserved, serves,
 };
-use crate::build::libraries::{declared_optional, has_arch_data, is_sdk, short_name};
+use crate::build::libraries::{declared_optional, has_arch_data, short_name};
 use crate::build::package_file::PackageFile;
+use crate::build::vendor_libraries::is_sdk;
 
 fn has_code_for(item: &PackageFile, vendor: Vendor) -> bool {
     item.code.units.iter().any(|unit| unit.counts() && unit.vendor == Some(vendor))
@@ -70,6 +75,27 @@ pub fn check_claimed_archs(
     }
 }
 
+/// For each file that need not serve all of the package's devices, those that it must serve.
+pub type OwnDevices<'a> = HashMap<&'a str, BTreeSet<Arch>>;
+
+/// For a package that claims no archs, holds each file to those of the own code that is loaded
+/// with it. Builds of one library for several SDKs then do not have to cover each other's archs.
+pub fn devices_by_load<'a>(loads: &[Load<'a>], catalog: &Catalog) -> OwnDevices<'a> {
+    let mut by_file = OwnDevices::new();
+    for load in loads {
+        let own = load.files.iter().filter(|file| !(file.is_library() && is_sdk(&file.path)));
+        let archs: Vec<Arch> = own.flat_map(|file| file.code.archs()).collect();
+        if archs.is_empty() {
+            continue;
+        }
+        let devices = devices(&archs, catalog);
+        for file in &load.files {
+            by_file.entry(&file.path).or_default().extend(devices.iter().cloned());
+        }
+    }
+    by_file
+}
+
 /// Reports the programs and libraries that lack code or data for a device of the claimed archs.
 ///
 /// A gap that the policy declares optional is not a finding. Those gaps are returned.
@@ -77,15 +103,18 @@ pub fn check_gaps(
     items: &[PackageFile],
     claims: &Claims,
     unused: &[OptionalLibrary],
+    own_devices: &OwnDevices,
     catalog: &Catalog,
-    findings: &mut Vec<Finding>,
-    notes: &mut Vec<String>,
+    results: &mut Results,
 ) -> Vec<OptionalLibrary> {
     let devices = devices(&claims.archs, catalog);
-    let mut check = GapCheck { claims, catalog, findings, notes, allowed: Vec::new() };
+    let mut check = GapCheck { claims, catalog, results, allowed: Vec::new() };
     for item in items.iter().filter(|item| item.binary.is_some() || is_standalone_fatbin(item)) {
         let is_used = |device: &&Arch| declared_optional(unused, &item.path, device).is_none();
-        let used_on: Vec<&Arch> = devices.iter().filter(is_used).collect();
+        let mut used_on: Vec<&Arch> = devices.iter().filter(is_used).collect();
+        if let Some(own) = own_devices.get(item.path.as_str()) {
+            used_on.retain(|device| own.contains(device));
+        }
         check.check_code(item, &used_on);
         if item.is_library() && has_arch_data(&short_name(&item.path)) {
             check.check_data(item, &used_on, items);
@@ -109,8 +138,7 @@ fn is_standalone_fatbin(item: &PackageFile) -> bool {
 struct GapCheck<'a> {
     claims: &'a Claims,
     catalog: &'a Catalog,
-    findings: &'a mut Vec<Finding>,
-    notes: &'a mut Vec<String>,
+    results: &'a mut Results,
     /// The gaps that the policy declares optional.
     allowed: Vec<OptionalLibrary>,
 }
@@ -120,7 +148,7 @@ impl GapCheck<'_> {
         let is_reported = |finding: &Finding| {
             finding.kind == FindingKind::ArchMissing && finding.file == item.path
         };
-        if self.findings.iter().any(is_reported) {
+        if self.results.findings.iter().any(is_reported) {
             return;
         }
         let is_sdk_library = item.is_library() && is_sdk(&item.path);
@@ -145,11 +173,11 @@ impl GapCheck<'_> {
                 (_, Some(declared)) => self.allow(item, device, declared),
                 (Extent::None, None) => lacking.push(device),
                 (Extent::Some, None) if partial_is_allowed => {
-                    self.notes.push(format!("{} {partial}", item.path));
+                    self.results.remark(FindingKind::LibraryCode, &item.path, partial);
                 }
                 (Extent::Some, None) => {
                     let fix = "compile every source for it, or give the component that lacks it an `exclude`";
-                    self.findings.push(Finding::new(
+                    self.results.findings.push(Finding::new(
                         FindingKind::LibraryCode,
                         &item.path,
                         partial,
@@ -167,7 +195,12 @@ impl GapCheck<'_> {
         };
         let problem = format!("has no code for {} ({has})", join(&lacking));
         let fix = self.fix(item, &lacking, "take a build that has it");
-        self.findings.push(Finding::new(FindingKind::LibraryCode, &item.path, problem, fix));
+        self.results.findings.push(Finding::new(
+            FindingKind::LibraryCode,
+            &item.path,
+            problem,
+            fix,
+        ));
     }
 
     fn check_data(&mut self, library: &PackageFile, devices: &[&Arch], items: &[PackageFile]) {
@@ -189,7 +222,12 @@ impl GapCheck<'_> {
         let name = short_name(&library.path);
         let problem = format!("has no data for {} in {name}/library", join(&lacking));
         let fix = self.fix(library, &lacking, "take it from an SDK that has that data");
-        self.findings.push(Finding::new(FindingKind::LibraryData, &library.path, problem, fix));
+        self.results.findings.push(Finding::new(
+            FindingKind::LibraryData,
+            &library.path,
+            problem,
+            fix,
+        ));
     }
 
     fn allow(&mut self, item: &PackageFile, device: &Arch, declared: &OptionalLibrary) {

@@ -1,167 +1,273 @@
 //! Simulates each system's loader, to see where it would find an import inside the package.
+//!
+//! It starts each program, and then opens each plug-in, which is a library that nothing imports.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use fatship_gpu::Os;
 
+use super::tree::{Lookup, Tree};
 use crate::build::binary::Binary;
 use crate::build::libraries::file_name;
 use crate::build::package_file::PackageFile;
-use crate::build::paths::{self, parent, search_folder};
+use crate::build::paths::{after_origin, parent};
 
-/// A longer chain of links than this is taken to be a loop.
-const MAX_LINKS: usize = 16;
+/// At most this many folders are searched for one import.
+const MAX_FOLDERS: usize = 256;
 
 pub struct Loader<'a> {
-    by_path: HashMap<&'a str, &'a PackageFile>,
-    by_lower_path: HashMap<String, &'a PackageFile>,
-    programs: Vec<(&'a PackageFile, &'a Binary)>,
+    pub tree: Tree<'a>,
+    /// Each program and plug-in, with the libraries that it loads.
+    pub loads: Vec<Load<'a>>,
     /// The package's folders that are on Windows' `PATH`.
     library_path: &'a [String],
-    /// The libraries that the programs load at their start. A plug-in then finds these by name.
-    loaded: HashMap<&'a str, &'a PackageFile>,
-    /// By file and import, whether each program that loads the file finds the import.
-    at_start: Resolved<'a>,
-    /// By file and import, whether each plug-in that loads the file finds the import.
-    with_plug_in: Resolved<'a>,
+    /// What the programs pass on to a plug-in.
+    host: Host<'a>,
+    /// What each file finds for each import. If one way of loading the file finds nothing, that
+    /// counts.
+    providers: HashMap<(&'a str, &'a str), Lookup<'a>>,
+    loaded: HashSet<&'a str>,
+    loaded_at_start: HashSet<&'a str>,
 }
 
-type Resolved<'a> = HashMap<(&'a str, &'a str), bool>;
+/// A program or plug-in, and the package's libraries that are loaded with it.
+pub struct Load<'a> {
+    pub root: &'a PackageFile,
+    /// The root, and then the libraries.
+    pub files: Vec<&'a PackageFile>,
+}
+
+/// The process that a file is loaded into.
+#[derive(Default)]
+struct Host<'a> {
+    program_folders: Vec<String>,
+    /// The folders that the program tells the loader to search for every library.
+    search: Vec<String>,
+    /// The libraries that are loaded already, which are found by their names alone.
+    libraries: HashMap<&'a str, &'a PackageFile>,
+}
+
+/// A file whose imports are still to be looked for.
+struct Pending<'a> {
+    item: &'a PackageFile,
+    /// What `$ORIGIN` means for it.
+    origin: String,
+    /// The search folders of the files on the way to it.
+    inherited: Vec<String>,
+}
 
 impl<'a> Loader<'a> {
-    pub fn new(items: &'a [PackageFile], library_path: &'a [String]) -> Self {
+    pub fn new(items: &'a [PackageFile], library_path: &'a [String], is_wheel: bool) -> Self {
         let mut loader = Self {
-            by_path: items.iter().map(|item| (&*item.path, item)).collect(),
-            by_lower_path: items.iter().map(|item| (item.path.to_lowercase(), item)).collect(),
-            programs: PackageFile::binaries(items)
-                .filter(|(_, binary)| binary.is_program)
-                .collect(),
+            tree: Tree::new(items, is_wheel),
+            loads: Vec::new(),
             library_path,
-            loaded: HashMap::new(),
-            at_start: HashMap::new(),
-            with_plug_in: HashMap::new(),
+            host: Host::default(),
+            providers: HashMap::new(),
+            loaded: HashSet::new(),
+            loaded_at_start: HashSet::new(),
         };
-        let mut at_start = Resolved::new();
-        let mut with_plug_in = Resolved::new();
-        let linux = || PackageFile::binaries(items).filter(|(_, binary)| binary.os == Os::Linux);
-        for (item, binary) in linux().filter(|(_, binary)| binary.is_program) {
-            let loaded = loader.simulate_start(item, binary, &mut at_start);
-            loader.loaded.extend(loaded);
-        }
-        let imported: HashSet<&str> =
-            linux().flat_map(|(_, binary)| &binary.imports).map(String::as_str).collect();
-        for (item, binary) in linux() {
-            if !binary.is_program && !imported.contains(file_name(&item.path)) {
-                loader.simulate_start(item, binary, &mut with_plug_in);
-            }
-        }
-        Self { at_start, with_plug_in, ..loader }
+        loader.start_programs(items);
+        loader.loaded_at_start = loader.loaded.clone();
+        loader.open_libraries(items);
+        loader
     }
 
-    /// Follows one Linux program or plug-in as its loader does: breadth first, each name once, and
-    /// with the `RPATH` of every file on the way to a library that has no `RUNPATH`.
+    /// What the loader finds for an import.
+    pub fn provider(&self, item: &PackageFile, import: &str) -> Lookup<'a> {
+        self.providers.get(&(item.path.as_str(), import)).copied().unwrap_or(Lookup::Nothing)
+    }
+
+    /// The library of the package that the loader finds for an import.
+    pub fn library(
+        &self,
+        item: &PackageFile,
+        import: &str,
+    ) -> Option<(&'a PackageFile, &'a Binary)> {
+        let Lookup::File(library) = self.provider(item, import) else { return None };
+        Some((library, library.binary.as_ref()?))
+    }
+
+    /// Whether it is a program, or a library that some program cannot start without.
+    pub fn is_loaded_at_start(&self, item: &PackageFile) -> bool {
+        self.loaded_at_start.contains(item.path.as_str())
+    }
+
+    fn start_programs(&mut self, items: &'a [PackageFile]) {
+        let mut all = Host::default();
+        for (item, binary) in PackageFile::binaries(items).filter(|(_, binary)| binary.is_program) {
+            let folder = self.tree.folder(item);
+            self.host = Host { program_folders: vec![folder.clone()], ..Host::default() };
+            all.libraries.extend(self.load(item, Vec::new()));
+            if !binary.runpath {
+                all.search = joined(all.search, &self.own_folders(binary, &folder));
+            }
+            all.program_folders = joined(all.program_folders, &[folder]);
+        }
+        self.host = all;
+    }
+
+    /// Opens the plug-ins, and then each library that is imported but was not found.
+    fn open_libraries(&mut self, items: &'a [PackageFile]) {
+        let imports = PackageFile::binaries(items).flat_map(|(_, binary)| &binary.imports);
+        let imported: HashSet<String> =
+            imports.map(|name| file_name(name).to_lowercase()).collect();
+        let mut libraries: Vec<_> = PackageFile::binaries(items).collect();
+        libraries.sort_by_cached_key(|(item, binary)| {
+            let mut names = [&item.path].into_iter().chain(&binary.soname);
+            names.any(|name| imported.contains(&file_name(name).to_lowercase()))
+        });
+        for (item, binary) in libraries {
+            if self.loaded.contains(item.path.as_str()) {
+                continue;
+            }
+            let mut inherited = self.host.search.clone();
+            // Whoever links to such a library has an rpath to its folder, and passes that on.
+            if binary.soname.as_ref().is_some_and(|name| name.starts_with("@rpath/")) {
+                inherited.push(self.tree.folder(item));
+            }
+            self.load(item, inherited);
+        }
+    }
+
+    /// Follows the imports from one file as a loader does: breadth first, and each name once.
     ///
     /// Returns the libraries that it loads, by name.
-    fn simulate_start(
-        &self,
-        program: &'a PackageFile,
-        binary: &'a Binary,
-        resolved: &mut Resolved<'a>,
+    fn load(
+        &mut self,
+        root: &'a PackageFile,
+        inherited: Vec<String>,
     ) -> HashMap<&'a str, &'a PackageFile> {
-        let mut queue = VecDeque::from([(program, binary, Vec::new())]);
-        let mut loaded: HashMap<&str, &PackageFile> = HashMap::new();
-        while let Some((item, binary, inherited)) = queue.pop_front() {
-            let own: Vec<String> = binary
-                .search
-                .iter()
-                .filter_map(|folder| search_folder(&item.path, folder))
-                .collect();
-            let (search, passed_on) = match binary.runpath {
-                true => (own, inherited),
-                false => ([own.clone(), inherited.clone()].concat(), [own, inherited].concat()),
-            };
-            for import in binary.imports.iter().filter(|import| !import.contains('/')) {
-                let found = search.iter().find_map(|dir| self.file(&paths::join(dir, import)?));
-                if let Some(found) = found
-                    && !loaded.contains_key(import.as_str())
-                {
-                    loaded.insert(import, found);
-                    if let Some(library) = &found.binary {
-                        queue.push_back((found, library, passed_on.clone()));
-                    }
+        let mut queue =
+            VecDeque::from([Pending { item: root, origin: self.tree.folder(root), inherited }]);
+        let mut by_name = HashMap::new();
+        let mut seen = HashSet::from([root.path.as_str()]);
+        let mut files = vec![root];
+        while let Some(Pending { item, origin, inherited }) = queue.pop_front() {
+            let Some(binary) = &item.binary else { continue };
+            self.loaded.insert(&item.path);
+            if let Some(soname) = &binary.soname {
+                by_name.entry(soname.as_str()).or_insert(item);
+            }
+            let (search, passed_on) = self.folders(binary, &origin, inherited);
+            for import in binary.imports.iter().map(String::as_str) {
+                let known = by_name.get(import).or(self.host.libraries.get(import));
+                let (found, place) = match known {
+                    Some(library) => (Lookup::File(library), None),
+                    None => self.find(binary, import, &origin, &search),
+                };
+                self.record(item, import, found);
+                let Lookup::File(library) = found else { continue };
+                if !binary.requires(import) {
+                    continue;
                 }
-                let is_found = loaded.contains_key(import.as_str());
-                let always_found = resolved.entry((&item.path, import)).or_insert(true);
-                *always_found &= is_found;
+                if after_origin(import).is_none() {
+                    by_name.insert(import, library);
+                }
+                if !seen.insert(&library.path) {
+                    continue;
+                }
+                files.push(library);
+                if let Some(place) = place {
+                    let origin = self.origin_of(library, binary.os, &place);
+                    queue.push_back(Pending {
+                        item: library,
+                        origin,
+                        inherited: passed_on.clone(),
+                    });
+                }
             }
         }
-        loaded
+        self.loads.push(Load { root, files });
+        by_name
     }
 
-    /// Whether an import is found, by every program that needs it to start.
-    pub fn loads(&self, item: &PackageFile, binary: &Binary, import: &str) -> bool {
-        let key = (item.path.as_str(), import);
-        if let Some(found) = self.at_start.get(&key) {
-            return *found;
+    fn record(&mut self, item: &'a PackageFile, import: &'a str, found: Lookup<'a>) {
+        let recorded = self.providers.entry((&item.path, import)).or_insert(found);
+        if !matches!(found, Lookup::File(_)) {
+            *recorded = found;
         }
-        self.with_plug_in.get(&key) == Some(&true) || self.find(item, binary, import).is_some()
     }
 
-    /// The file at a path, through any links.
-    pub fn file(&self, path: &str) -> Option<&'a PackageFile> {
-        let mut item = *self.by_path.get(path)?;
-        for _ in 0..MAX_LINKS {
-            let Some(target) = &item.link else { return Some(item) };
-            let target = paths::join(parent(&item.path), target)?;
-            item = self.by_path.get(target.as_str())?;
+    /// The folders in which a file's imports are looked for, and those that its libraries inherit.
+    fn folders(
+        &self,
+        binary: &Binary,
+        origin: &str,
+        inherited: Vec<String>,
+    ) -> (Vec<String>, Vec<String>) {
+        if binary.os == Os::Windows {
+            let near = joined(self.host.program_folders.clone(), &[origin.to_owned()]);
+            return (joined(near, self.library_path), Vec::new());
         }
-        None
+        let own = self.own_folders(binary, origin);
+        if binary.runpath {
+            return (own, inherited);
+        }
+        let all = joined(own, &inherited);
+        (all.clone(), all)
     }
 
-    fn find(&self, item: &PackageFile, binary: &Binary, import: &str) -> Option<&'a PackageFile> {
-        let within = |dir: &str, name: &str| self.file(&paths::join(dir, name)?);
-        let programs = || {
-            self.programs
-                .iter()
-                .filter(|(_, program)| program.os == binary.os && !binary.is_program)
+    /// The file's own search folders that are in the package.
+    fn own_folders(&self, binary: &Binary, origin: &str) -> Vec<String> {
+        let folders = binary.search.iter().flat_map(|folder| self.expand(folder, origin));
+        folders.filter_map(|folder| self.tree.resolve(&folder)).take(MAX_FOLDERS).collect()
+    }
+
+    /// The places that a path from `$ORIGIN` or its like can mean. Any other path means none.
+    fn expand(&self, path: &str, origin: &str) -> Vec<String> {
+        let Some(rest) = after_origin(path) else { return Vec::new() };
+        let programs = &self.host.program_folders;
+        if path.starts_with("@executable_path") && !programs.is_empty() {
+            return programs.iter().map(|folder| format!("{folder}/{rest}")).collect();
+        }
+        vec![format!("{origin}/{rest}")]
+    }
+
+    /// Looks for an import. If it is found, the place at which it was opened is returned too.
+    fn find(
+        &self,
+        binary: &Binary,
+        import: &str,
+        origin: &str,
+        search: &[String],
+    ) -> (Lookup<'a>, Option<String>) {
+        let name = match binary.os {
+            Os::Macos => import.strip_prefix("@rpath/"),
+            _ => Some(import).filter(|import| !import.contains('/')),
         };
-        let folders = |(item, binary): (&PackageFile, &Binary)| -> Vec<String> {
-            binary.search.iter().filter_map(|folder| search_folder(&item.path, folder)).collect()
+        let places = match name {
+            Some(name) => search.iter().map(|folder| format!("{folder}/{name}")).collect(),
+            None => self.expand(import, origin),
         };
-        let searched = |name: &str| {
-            let inherited =
-                programs().filter(|(_, program)| !program.runpath && !binary.runpath).copied();
-            [(item, binary)]
-                .into_iter()
-                .chain(inherited)
-                .flat_map(folders)
-                .find_map(|dir| within(&dir, name))
-        };
-        let mut program_dirs = programs().map(|(program, _)| parent(&program.path));
-        match (binary.os, paths::after_origin(import)) {
-            (Os::Windows, _) => {
-                let on_path = self.library_path.iter().map(String::as_str);
-                program_dirs.chain([parent(&item.path)]).chain(on_path).find_map(|dir| {
-                    self.by_lower_path.get(&paths::join(dir, import)?.to_lowercase()).copied()
-                })
+        let mut closest = Lookup::Nothing;
+        for place in places {
+            let found = match binary.os {
+                Os::Windows => self.tree.lookup_in_any_case(place.trim_start_matches('/')),
+                _ => self.tree.lookup(&place),
+            };
+            match found {
+                Lookup::File(_) => return (found, Some(place)),
+                Lookup::BrokenLink(_) => closest = found,
+                Lookup::Nothing => {}
             }
-            (_, Some(rest)) if import.starts_with("@executable_path") && !binary.is_program => {
-                program_dirs.find_map(|dir| within(dir, rest))
-            }
-            (_, Some(rest)) => within(parent(&item.path), rest),
-            (Os::Macos, None) => searched(import.strip_prefix("@rpath/")?),
-            (Os::Linux, None) if import.contains('/') => None,
-            (Os::Linux, None) if binary.is_program => searched(import),
-            (Os::Linux, None) => searched(import).or_else(|| self.loaded.get(import).copied()),
         }
+        (closest, None)
     }
 
-    /// A file with the import's name, wherever it is.
-    pub fn anywhere(&self, import: &str) -> Option<&'a str> {
-        self.by_path
-            .keys()
-            .copied()
-            .filter(|path| file_name(path).eq_ignore_ascii_case(file_name(import)))
-            .min()
+    /// glibc takes the folder in which it opened a library, even if that holds only a link to it.
+    fn origin_of(&self, library: &PackageFile, os: Os, opened: &str) -> String {
+        let folder = self.tree.resolve(parent(opened)).filter(|_| os == Os::Linux);
+        folder.unwrap_or_else(|| self.tree.folder(library))
     }
+}
+
+/// `first`, and then those of `more` that it lacks.
+fn joined(mut first: Vec<String>, more: &[String]) -> Vec<String> {
+    for folder in more {
+        if first.len() < MAX_FOLDERS && !first.contains(folder) {
+            first.push(folder.clone());
+        }
+    }
+    first
 }

@@ -3,7 +3,7 @@
 
 use fatship_gpu::{Arch, Catalog};
 
-use super::Claims;
+use super::claims::Claims;
 use crate::OptionalLibrary;
 use crate::build::arch_data::devices;
 use crate::build::libraries::{importer_that_does_without, is_called, short_name};

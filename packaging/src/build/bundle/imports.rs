@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use fatship_gpu::{Os, Platform};
 
 use super::{Bundle, BundledFile, Source, search};
-use crate::build::libraries::{
-    COMGR, HIP, file_name, is_called, is_hip_runtime, is_provided, plug_ins,
-};
+use crate::build::libraries::{COMGR, HIP, file_name, is_called, is_hip_runtime, plug_ins};
 use crate::build::package_file::PackageFile;
 use crate::build::paths;
+use crate::build::system_libraries::is_provided;
 use crate::{HipRuntime, Result};
 
 impl Bundle<'_> {

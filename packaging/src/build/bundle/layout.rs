@@ -11,8 +11,9 @@ use fatship_gpu::Os;
 
 use super::{Bundle, BundledFile, Source};
 use crate::build::arch_data::is_data_of;
-use crate::build::libraries::{file_name, is_hip_runtime, is_sdk};
+use crate::build::libraries::{file_name, is_hip_runtime};
 use crate::build::paths::{self, parent};
+use crate::build::vendor_libraries::is_sdk;
 
 /// The folder for ROCm's DLLs. Strata's own packages use the same one.
 const ROCM_FOLDER: &str = "rocm/bin";

@@ -16,8 +16,9 @@ use fatship_gpu::{Arch, Catalog, Platform};
 
 use super::arch_data::{self, archs_in, is_arch_data, serves};
 use super::audit::{self, Claims, Finding};
-use super::libraries::{is_called, is_sdk};
+use super::libraries::is_called;
 use super::package_file::PackageFile;
+use super::vendor_libraries::is_sdk;
 use crate::{Cpu, Error, Result};
 
 /// How a file came into the bundle.
@@ -224,7 +225,8 @@ impl<'a> Bundle<'a> {
     /// Reports the code and data that the libraries added so far lack for the package's archs.
     pub fn check_libraries(&self) -> Vec<Finding> {
         let items = self.entries.values().map(|entry| entry.item.clone()).collect();
-        let claims = Claims { opened: self.opened_by_name.clone(), ..self.claims.clone() };
+        let mut claims = self.claims.clone();
+        claims.opened = self.opened_by_name.clone();
         audit::check_libraries(items, &claims, self.catalog)
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
-use fatship_gpu::Platform;
+use fatship_gpu::{Platform, Version};
 use fatship_packaging::build::Dependency;
 
 use super::crates;
@@ -55,6 +55,7 @@ impl Project<'_> {
         let command = self
             .command(target, &target_dir, context.limits.workers(RUSTC_MEMORY_MIB))
             .env("FATSHIP_DEFINES", package.defines.join(";"))
+            .envs(package.policy.min_macos.as_ref().map(deployment_target))
             .envs(component_variables(context)?);
 
         term::step("Building", format_args!("{bin} for {}", package.platform));
@@ -125,4 +126,8 @@ fn component_variables(context: &Context) -> Result<Vec<(String, OsString)>> {
         variables.push((format!("FATSHIP_INCLUDES_{name}"), includes));
     }
     Ok(variables)
+}
+
+fn deployment_target(macos: &Version) -> (&'static str, String) {
+    ("MACOSX_DEPLOYMENT_TARGET", macos.to_string())
 }

@@ -87,6 +87,9 @@ impl Invocation {
         let own = invocation.add_compilers(&toolchains)?;
         let uses_launcher = context.matrix.cmake_engine().is_some_and(|engine| engine.launcher);
         invocation.add_launchers(uses_launcher);
+        if let Some(macos) = &package.policy.min_macos {
+            invocation.define("CMAKE_OSX_DEPLOYMENT_TARGET", macos.to_string());
+        }
         for (name, dir) in &folders.inputs {
             invocation.define(*name, slashed(dir));
         }

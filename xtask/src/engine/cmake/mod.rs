@@ -165,7 +165,7 @@ impl Builder for CmakeBuilder<'_> {
 
         let commands = steps.commands(&tree)?;
         steps.refuse_native(&commands)?;
-        let cpu = cpu_floor::of_ninja(self.matrix, package, &commands)?;
+        let cpu = cpu_floor::of_ninja(package, &commands)?;
         let forecast = Forecast::read(&steps.ninja(&tree), &steps.targets(), &tree.build)?;
         forecast.check(self.matrix, package, steps.plan)?;
         libraries::check_linked(self.matrix, package, &contents.roots, &forecast.linked)?;

@@ -1,11 +1,10 @@
 //! The `variants` key: the packages to build.
 
 use fatship_gpu::{Arch, Backend, Platform};
-use fatship_packaging::Floors;
 
 use super::bundle::{BUNDLE, BundleRule};
 use super::cmake::{self, CMAKE_SETTINGS};
-use super::floors::{self, FLOORS};
+use super::floors::{self, DeclaredFloors, FLOORS};
 use super::toolchains::{Toolchain, ToolchainKind};
 use crate::matrix::syntax::Shape::{self, List, Name, Record, Text};
 use crate::matrix::syntax::{
@@ -42,7 +41,7 @@ pub struct Variant {
     pub components: Option<Vec<String>>,
     pub requires: Vec<String>,
     pub bundle: Vec<BundleRule>,
-    pub floors: Floors,
+    pub floors: DeclaredFloors,
     pub cmake: cmake::Settings,
 }
 

@@ -1,0 +1,70 @@
+//! Raises the floors of a package's device code to what its libraries and its system need.
+
+use fatship_gpu::{Catalog, Image, Vendor, Version, join};
+
+use super::claims::Claims;
+use crate::HipRuntime;
+use crate::build::arch_data::devices;
+use crate::build::package_file::PackageFile;
+use crate::build::vendor_libraries::cuda_major;
+
+/// Raises the images' floors to the major version of CUDA whose libraries the package uses. Those
+/// need a driver of that version, whichever toolkit compiled the package's own code.
+pub fn raise_for_cuda_libraries(items: &[PackageFile], images: &mut [Image]) {
+    let imports = PackageFile::binaries(items).flat_map(|(_, binary)| &binary.imports);
+    let Some(major) = imports.filter_map(|import| cuda_major(import)).max() else { return };
+    for image in images.iter_mut().filter(|image| image.arch.vendor() == Vendor::Nvidia) {
+        image.min_api = image.min_api.take().max(Some(Version::new(&[major, 0])));
+    }
+}
+
+/// Raises the images' floors to the major version of the HIP runtime that is imported from the PC.
+/// The program needs that version to start, whatever its code needs. Returns a note about it.
+pub fn raise_for_hip_import(
+    items: &[PackageFile],
+    claims: &Claims,
+    images: &mut [Image],
+) -> Option<String> {
+    if claims.policy.hip_runtime != Some(HipRuntime::System) {
+        return None;
+    }
+    let imports = PackageFile::binaries(items).flat_map(|(_, binary)| &binary.imports);
+    let versions = imports.filter_map(|import| {
+        let name = import.to_lowercase();
+        let rest = name.strip_prefix("libamdhip64.so.").or(name.strip_prefix("amdhip64_"))?;
+        Some((Version::leading(rest)?.major(), import))
+    });
+    let (major, import) = versions.max()?;
+    for image in images.iter_mut().filter(|image| image.arch.vendor() == Vendor::Amd) {
+        image.min_api = image.min_api.take().max(Some(Version::new(&[major, 0])));
+    }
+    Some(format!(
+        "it imports {import}, so it starts only on a PC that has HIP {major}; `hip_runtime: bundled` lifts that"
+    ))
+}
+
+/// Raises the images' floors to what the HIP runtime of the package's operating system needs.
+///
+/// Returns a note for each such image that is the only code for some card, because an updater
+/// cannot check a floor against a bundled runtime.
+pub fn raise_for_os(claims: &Claims, images: &mut [Image], catalog: &Catalog) -> Vec<String> {
+    let Some(os) = claims.platform.map(|platform| platform.os()) else { return Vec::new() };
+    let mut notes = Vec::new();
+    for image in images {
+        let floor = catalog.hip_floor_on(&image.arch, os);
+        let Some(floor) = floor.filter(|floor| Some(floor) > image.min_api.as_ref()) else {
+            continue;
+        };
+        let mut chips = devices(std::slice::from_ref(&image.arch), catalog);
+        chips.retain(|chip| claims.archs.iter().all(|claim| claim.base() != *chip));
+        if claims.archs.contains(&image.arch) && !chips.is_empty() {
+            notes.push(format!(
+                "on {os}, its {} code loads only with HIP {floor} or newer, bundled or not; it has no other for {}",
+                image.arch,
+                join(chips)
+            ));
+        }
+        image.min_api = Some(floor);
+    }
+    notes
+}

@@ -1,0 +1,69 @@
+//! Checks links, and the text files that archivers and git leave in place of a library.
+
+use super::claims::Claims;
+use super::finding::{Finding, FindingKind};
+use super::results::Results;
+use super::tree::{Lookup, Tree};
+use crate::build::libraries::file_name;
+use crate::build::package_file::PackageFile;
+use crate::build::paths::{self, parent};
+
+const LFS_POINTER: &str = "version https://git-lfs";
+
+pub fn check(items: &[PackageFile], tree: &Tree, claims: &Claims, results: &mut Results) {
+    for item in items {
+        results.findings.extend(match &item.link {
+            Some(target) => unusable_link(item, target, tree, claims),
+            None => stand_in(item, tree),
+        });
+    }
+}
+
+fn unusable_link(
+    item: &PackageFile,
+    target: &str,
+    tree: &Tree,
+    claims: &Claims,
+) -> Option<Finding> {
+    let finding = |kind, problem: &str, fix| {
+        Some(Finding::new(kind, &item.path, format!("is a link to {target}, {problem}"), fix))
+    };
+    if paths::join(parent(&item.path), target).is_none() {
+        return finding(
+            FindingKind::BuilderPath,
+            "which is outside the package",
+            "ship the file itself",
+        );
+    }
+    if !item.is_named_like_library() {
+        return None;
+    }
+    if !matches!(tree.lookup_beside(item, file_name(&item.path)), Lookup::File(_)) {
+        let fix = "point it at the library, or ship the library under this name";
+        return finding(FindingKind::Damaged, "which leads to no file in the package", fix);
+    }
+    if claims.is_packed_wheel {
+        let fix = "ship the library under the name that is imported";
+        return finding(FindingKind::Damaged, "and pip installs a link as a text file", fix);
+    }
+    None
+}
+
+/// The finding for a short text file that stands where a library should be.
+pub fn stand_in(item: &PackageFile, tree: &Tree) -> Option<Finding> {
+    let text = item.short_text.as_deref()?;
+    let finding =
+        |problem: String, fix| Some(Finding::new(FindingKind::Damaged, &item.path, problem, fix));
+    if text.starts_with(LFS_POINTER) {
+        let fix = "run `git lfs pull` before you pack it";
+        return finding("is a Git LFS pointer, and not the library".into(), fix);
+    }
+    let target = text.trim_end();
+    if target.is_empty() || matches!(tree.lookup_beside(item, target), Lookup::Nothing) {
+        return None;
+    }
+    finding(
+        format!("was a link to {target}, and has become a text file with that name in it"),
+        "pack it with a tool that keeps links, such as tar or `zip -y`, or ship a copy of the library",
+    )
+}
