@@ -4,13 +4,14 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use fatship_gpu::printable;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
 
 /// Writes a line on stderr. A failure is ignored, since a closed log is no reason to stop.
 pub fn log(line: impl Display) {
-    let _ = writeln!(io::stderr(), "{line}");
+    let _ = writeln!(io::stderr(), "{}", printable::lines(&line.to_string()));
 }
 
 /// Stdout, as text or as one JSON document.
@@ -36,7 +37,7 @@ impl Output {
     /// Writes a line of text, unless the output is JSON.
     pub fn line(&mut self, line: impl Display) {
         if !self.json {
-            self.write(line);
+            self.write(printable::lines(&line.to_string()));
         }
     }
 
@@ -54,7 +55,7 @@ impl Output {
         if self.json {
             let error = result.as_ref().err().map(Error::to_string);
             match serde_json::to_string_pretty(&Document { schema: 1, body, error }) {
-                Ok(text) => self.write(text),
+                Ok(text) => self.write(printable::json(&text)),
                 Err(error) => self.failure = Some(error.into()),
             }
         }

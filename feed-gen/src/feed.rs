@@ -169,6 +169,11 @@ fn parse_versioned<T: DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T> {
     struct Header {
         schema: u32,
     }
+    // An editor on Windows may have put a byte order mark before the pointer.
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    if !bytes.trim_ascii_start().starts_with(b"{") {
+        return Err(Error::malformed(file, "it is not a JSON object"));
+    }
     let Header { schema } =
         serde_json::from_slice(bytes).map_err(|error| Error::malformed(file, error))?;
     if schema > Feed::SCHEMA {

@@ -13,10 +13,11 @@ pub mod release;
 pub mod report;
 mod repository;
 mod trust;
+pub mod version;
 
 pub use error::{
     Error, KeyProblem, PublishProblem, ReleaseProblem, ReportLimit, ReportProblem, Result,
-    SiteKind, StrataProblem,
+    SiteKind, StrataProblem, WrongContent,
 };
 pub use feed::{Feed, KeySet, Link, Pointer, ReportsSummary, Withdrawal};
 pub use fetch::{Fetch, Folder, is_web};

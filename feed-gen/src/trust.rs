@@ -1,17 +1,21 @@
 //! Verifies a feed's signatures, sequence and expiry, and follows changes of its keys.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{Cursor, Read, Seek};
+use std::io::{self, Cursor, Read, Seek};
 
-use fatship_packaging::Digest;
+use fatship_packaging::{Digest, FileError};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::keys::Signature;
-use crate::{Error, Feed, Fetch, KeyId, Link, Pointer, PublicKey, Result, signature_name};
+use crate::{
+    Error, Feed, Fetch, KeyId, Link, Pointer, PublicKey, Result, WrongContent, signature_name,
+};
 
 /// The most bytes in a pointer or a signature.
 const MAX_SMALL_FILE: u64 = 16 << 10;
+/// The most bytes that are read to find out what was sent in place of such a file.
+const MAX_WEB_PAGE: u64 = 4 << 20;
 /// The most changes of keys that a client catches up on in one check of the feed.
 const MAX_ROTATIONS: usize = 64;
 /// How often one check follows a pointer that has moved on in the meantime.
@@ -187,7 +191,7 @@ impl Trust {
 
         let mut untrusted_signer = None;
         for name in names {
-            let Some(bytes) = source.fetch(&name, MAX_SMALL_FILE)? else { continue };
+            let Some(bytes) = fetch(source, &name, MAX_SMALL_FILE)? else { continue };
             let signature = Signature::parse(&name, &bytes)?;
             let signer = signature.signer();
             match keys.iter().find(|key| key.id() == signer) {
@@ -243,8 +247,32 @@ fn fetch_pointer(source: &dyn Fetch) -> Result<u64> {
 }
 
 fn fetch_required(source: &dyn Fetch, file: &str, limit: u64) -> Result<Vec<u8>> {
-    match source.fetch(file, limit)? {
+    match fetch(source, file, limit)? {
         Some(bytes) => Ok(bytes),
         None => Err(Error::Missing { source_name: source.name(), file: file.to_owned() }),
     }
+}
+
+/// Fetches a file, and refuses what is plainly something else, such as a sign-in page.
+fn fetch(source: &dyn Fetch, file: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+    let fetched = source.fetch(file, limit);
+    let found = match &fetched {
+        Ok(bytes) => bytes.as_deref().and_then(WrongContent::of),
+        // A web page is often larger than the file that it stands in for.
+        Err(error) if limit < MAX_WEB_PAGE && is_too_large(error) => {
+            let bytes = source.fetch(file, MAX_WEB_PAGE).ok().flatten();
+            bytes.as_deref().and_then(WrongContent::of)
+        }
+        Err(_) => None,
+    };
+    match found {
+        Some(found) => {
+            Err(Error::NotTheFile { source_name: source.name(), file: file.to_owned(), found })
+        }
+        None => Ok(fetched?),
+    }
+}
+
+fn is_too_large(error: &io::Error) -> bool {
+    matches!(FileError::inside(error), Some(FileError::TooLarge { .. }))
 }

@@ -23,6 +23,7 @@ mod drivers;
 mod facts;
 mod one_device;
 mod platform;
+pub mod printable;
 pub mod probe;
 mod spelling;
 mod text;

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use fatship_gpu::printable;
 
 use crate::FileError;
 
@@ -40,6 +41,16 @@ pub fn read(path: &Path, limit: u64) -> io::Result<String> {
         return Err(FileError::NotText { path: path.to_owned() }.into());
     }
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Whether a command may write its own file at `path`: nothing is there, or an empty file, or a
+/// text that `is_own` knows for an earlier one of the command's.
+pub fn is_replaceable(path: &Path, is_own: impl FnOnce(&str) -> bool) -> bool {
+    const LARGEST_OWN_FILE: u64 = 256 << 20;
+    if path.symlink_metadata().is_err() {
+        return true;
+    }
+    path.is_file() && read(path, LARGEST_OWN_FILE).is_ok_and(|old| old.is_empty() || is_own(&old))
 }
 
 fn encoding_of(bytes: &[u8]) -> &'static Encoding {
@@ -89,7 +100,7 @@ pub fn markdown(text: &str) -> String {
                 escaped.push(character);
                 escaped.push_str(EMPTY_COMMENT);
             }
-            _ if character.is_control() => escaped.push(' '),
+            _ if printable::is_unsafe(character) => escaped.push(' '),
             _ => escaped.push(character),
         }
     }

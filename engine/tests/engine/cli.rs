@@ -88,3 +88,10 @@ fn a_full_disk_is_a_failure() {
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write to stdout"));
 }
+
+#[test]
+fn no_control_character_reaches_the_log_and_json_stays_faithful() {
+    let run = Package::bare().run("--selftest --backend a\x1b\u{9b}\u{202e}z");
+    assert!(run.log.contains(r"a\u{1b}\u{9b}\u{202e}z"), "{}", run.log);
+    assert!(run.json["error"].as_str().unwrap().contains("a\x1b\u{9b}\u{202e}z"));
+}

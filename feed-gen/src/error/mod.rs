@@ -1,5 +1,6 @@
 //! The reasons why a feed is not accepted, a release is not made, or a report is not taken.
 
+mod content;
 mod key;
 mod publish;
 mod release;
@@ -12,6 +13,7 @@ use fatship_gpu::{join, with_fix};
 use fatship_packaging::FileError;
 use jiff::Timestamp;
 
+pub use content::WrongContent;
 pub use key::KeyProblem;
 pub use publish::PublishProblem;
 pub use release::{ReleaseProblem, SiteKind};
@@ -41,6 +43,20 @@ pub enum Error {
         file: String,
         /// What is wrong with it.
         problem: String,
+    },
+    /// Something else stands in the place of one of the feed's files.
+    NotTheFile {
+        /// The feed's address.
+        source_name: String,
+        /// The file's name.
+        file: String,
+        /// What was found.
+        found: WrongContent,
+    },
+    /// A feed's address is of a kind that cannot be read.
+    UnsupportedAddress {
+        /// What stands before its `://`.
+        scheme: String,
     },
     /// A file is in a newer format than this program reads.
     NewerSchema {
@@ -129,6 +145,12 @@ impl Error {
         match self {
             Self::Missing { source_name, file } => format!("{source_name} has no {file}"),
             Self::Malformed { file, problem } => format!("{file} cannot be read: {problem}"),
+            Self::NotTheFile { source_name, file, found } => {
+                format!("{file} from {source_name} is {found}")
+            }
+            Self::UnsupportedAddress { scheme } => {
+                format!("a feed cannot be read from this {scheme}:// address")
+            }
             Self::NewerSchema { file, schema } => {
                 format!("{file} has schema {schema}, which is newer than this program")
             }
@@ -171,6 +193,10 @@ impl Error {
         let fix = match self {
             Self::Missing { .. } | Self::Other { .. } => "check the feed's address",
             Self::Malformed { .. } => return None,
+            Self::NotTheFile { found, .. } => found.fix(),
+            Self::UnsupportedAddress { .. } => {
+                "give a folder, github:OWNER/REPO, or an address that starts with https:// or file:///"
+            }
             Self::NewerSchema { .. } => "update it",
             Self::Altered { .. } => "do not use it",
             Self::Untrusted { .. } => "check the key and the address",

@@ -14,6 +14,12 @@ pub enum PublishProblem {
         /// The folder.
         dir: PathBuf,
     },
+    /// The archives' folder has a `SHA256SUMS` of other files, which signing would replace.
+    #[error("{} lists other files than packages, and is left alone", .path.display())]
+    OtherChecksums {
+        /// That file.
+        path: PathBuf,
+    },
     /// Two files of the release have the same place on the site.
     #[error("two files of this release would be published as {file}")]
     DuplicateFile {
@@ -59,6 +65,7 @@ impl PublishProblem {
     pub(super) fn fix(&self) -> &'static str {
         match self {
             Self::NotAnOutbox { .. } => "move them, or name another folder",
+            Self::OtherChecksums { .. } => "move it, or keep the packages in a folder of their own",
             Self::DuplicateFile { .. } => "rename the attached file that has this name",
             Self::NoSignedFeed { .. } => "restore the feeds and their signatures",
             Self::NothingStaged { .. } => "run `fatship feed` first",

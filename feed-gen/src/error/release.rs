@@ -143,7 +143,9 @@ impl ReleaseProblem {
                  so leave --add out to release a new version",
                 published.as_deref().unwrap_or("none")
             ),
-            Self::OlderVersion { published, .. } => format!("to go back, withdraw {published}"),
+            Self::OlderVersion { published, .. } => {
+                format!("raise the version; to go back, withdraw {published} or pass --allow-older")
+            }
             Self::NotOneVersion { .. } => {
                 "name the archives to release, or remove the older ones".into()
             }

@@ -9,6 +9,7 @@ mod draft;
 mod drops;
 mod evidence;
 mod outbox;
+mod outbox_files;
 mod secret_key;
 mod site;
 mod staged;
@@ -25,7 +26,7 @@ pub use evidence::{Ledger, Standing};
 pub use outbox::{Outbox, sign_archives};
 pub use secret_key::SecretKey;
 pub use site::Site;
-pub use staged::{StagedRelease, publish};
+pub use staged::{StagedRelease, finish_publishing, publish};
 pub use tags::ReleaseTags;
 
 /// The former name of [`BuiltPackage`].

@@ -3,14 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use fatship_packaging::{Digest, atomic};
+use fatship_packaging::{Digest, atomic, text};
 use serde::Serialize;
 
-use super::{CHECKSUMS, SecretKey};
+use super::{CHECKSUMS, SecretKey, outbox_files};
 use crate::{Feed, Pointer, PublishProblem, Result, signature_name};
-
-/// The file that marks a folder as an outbox, whose content may be deleted.
-const MARKER: &str = ".fatship-outbox";
 
 /// A folder that holds a release until it is published. It can be carried to another machine.
 pub struct Outbox {
@@ -19,14 +16,10 @@ pub struct Outbox {
 
 impl Outbox {
     /// Makes an outbox in `dir`, and deletes any earlier release from it.
+    ///
+    /// A folder that holds any other file is refused.
     pub fn create(dir: &Path) -> Result<Self> {
-        if dir.join(MARKER).exists() {
-            remove_release(dir)?;
-        } else if has_files(dir) {
-            return Err(PublishProblem::NotAnOutbox { dir: dir.to_owned() }.into());
-        }
-        fs_err::create_dir_all(dir)?;
-        fs_err::write(dir.join(MARKER), "")?;
+        outbox_files::clear(dir)?;
         Ok(Self { dir: dir.to_owned() })
     }
 
@@ -37,6 +30,7 @@ impl Outbox {
 
     /// Adds a file that is to be published with the feed.
     pub fn write(&self, file: &str, bytes: &[u8]) -> Result<()> {
+        outbox_files::record(&self.dir, file)?;
         Ok(atomic::write(&self.path(file), bytes)?)
     }
 
@@ -57,13 +51,14 @@ impl Outbox {
         if path.symlink_metadata().is_ok() {
             return Err(PublishProblem::DuplicateFile { file: file.to_owned() }.into());
         }
+        outbox_files::record(&self.dir, file)?;
         fs_err::create_dir_all(path.with_file_name(""))?;
         Ok(path)
     }
 
     pub(super) fn link_or_copy(&self, file: &str, from: &Path) -> Result<()> {
         let path = self.path_for_new(file)?;
-        if fs_err::hard_link(from, &path).is_err() {
+        if fs_err::hard_link(fs_err::canonicalize(from)?, &path).is_err() {
             fs_err::copy(from, &path)?;
         }
         Ok(())
@@ -74,41 +69,44 @@ impl Outbox {
     /// Syncing every signature to the disk would take most of a large release's time. They are
     /// written without it, and [`super::StagedRelease::open`] checks that each is complete.
     pub(super) fn sign(&self, file: &str, keys: &[SecretKey], comment: &str) -> Result<()> {
+        for (index, key) in keys.iter().enumerate() {
+            outbox_files::record(&self.dir, &signature_file(file, index, key))?;
+        }
         sign_file(&self.path(file), keys, comment, atomic::write_unsynced)
     }
-}
-
-fn has_files(dir: &Path) -> bool {
-    std::fs::read_dir(dir).is_ok_and(|mut entries| entries.next().is_some())
-}
-
-/// Deletes everything in an outbox except its marker.
-fn remove_release(dir: &Path) -> io::Result<()> {
-    // The pointer goes first, so that a half-deleted release is never taken for a complete one.
-    let _ = std::fs::remove_file(dir.join(Pointer::FILE));
-    for entry in fs_err::read_dir(dir)?.flatten() {
-        if entry.file_name() != MARKER {
-            let path = entry.path();
-            fs_err::remove_file(&path).or_else(|_| fs_err::remove_dir_all(&path))?;
-        }
-    }
-    Ok(())
 }
 
 /// Signs archives where they are, and writes a signed `SHA256SUMS` of them into `dir`.
 ///
 /// Returns the path of that file.
 pub fn sign_archives(dir: &Path, archives: &[PathBuf], keys: &[SecretKey]) -> Result<PathBuf> {
+    let path = dir.join(CHECKSUMS);
+    if !text::is_replaceable(&path, lists_only_archives) {
+        return Err(PublishProblem::OtherChecksums { path }.into());
+    }
     let mut checksums = String::new();
     for archive in archives {
         let name = archive.file_name().unwrap_or_default().to_string_lossy();
         sign_file(archive, keys, &name.escape_debug().to_string(), atomic::write)?;
         checksums += &format!("{}  {name}\n", Digest::of_file(archive)?);
     }
-    let path = dir.join(CHECKSUMS);
     atomic::write(&path, checksums.as_bytes())?;
     sign_file(&path, keys, CHECKSUMS, atomic::write)?;
     Ok(path)
+}
+
+/// Whether a list of hashes is one that [`sign_archives`] could have written.
+fn lists_only_archives(checksums: &str) -> bool {
+    checksums.lines().all(|line| {
+        let Some((hash, name)) = line.split_once("  ") else { return false };
+        hash.parse::<Digest>().is_ok() && name.ends_with(".zip")
+    })
+}
+
+/// The name of the signature of `file` by `key`, which is at `index` among the signing keys.
+fn signature_file(file: &str, index: usize, key: &SecretKey) -> String {
+    let later_signer = if index == 0 { None } else { Some(key.public().id()) };
+    signature_name(file, later_signer)
 }
 
 /// Writes each key's signature beside a file, through `write`.
@@ -121,8 +119,7 @@ fn sign_file(
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     for (index, key) in keys.iter().enumerate() {
         let signature = key.sign(fs_err::File::open(path)?, comment)?;
-        let later_signer = if index == 0 { None } else { Some(key.public().id()) };
-        let signature_path = path.with_file_name(signature_name(&name, later_signer));
+        let signature_path = path.with_file_name(signature_file(&name, index, key));
         write(&signature_path, signature.as_bytes())?;
     }
     Ok(())

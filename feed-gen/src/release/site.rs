@@ -66,7 +66,9 @@ impl Site {
             }
             result => result?,
         };
-        check_signing_keys(keys, &newest.feed.keys)?;
+        if !keys.is_empty() {
+            check_signing_keys(keys, &newest.feed.keys)?;
+        }
         site.newest = Some(newest);
         Ok(site)
     }
@@ -79,7 +81,24 @@ impl Site {
     /// Whether the pointer names the newest feed. It may not after a release was killed.
     pub fn is_live(&self) -> bool {
         let newest = self.newest.as_ref().map(|signed| signed.link.sequence);
-        self.pointer_sequence() == newest
+        pointer_sequence(&self.folder.0) == newest
+    }
+
+    /// Whether the newest feed has this version, and its release was killed before clients saw it.
+    pub(super) fn is_unfinished(&self, version: &str) -> bool {
+        let has_version = |signed: &SignedFeed| signed.feed.version.as_deref() == Some(version);
+        let Some(newest) = self.newest.as_ref().filter(|newest| has_version(newest)) else {
+            return false;
+        };
+        let Some(live) = pointer_sequence(&self.folder.0) else { return true };
+        let mut signed = newest.clone();
+        while signed.link.sequence > live {
+            match signed.previous(&self.folder) {
+                Ok(Some(previous)) => signed = previous,
+                _ => return false,
+            }
+        }
+        !has_version(&signed)
     }
 
     /// The path that one of the site's files has, or would have.
@@ -97,12 +116,12 @@ impl Site {
             None => self.folder.name(),
         }
     }
+}
 
-    fn pointer_sequence(&self) -> Option<u64> {
-        let bytes = std::fs::read(self.path(Pointer::FILE)).ok()?;
-        let pointer: Pointer = serde_json::from_slice(&bytes).ok()?;
-        Some(pointer.sequence)
-    }
+/// The number of the feed that clients get from a folder.
+pub(super) fn pointer_sequence(dir: &Path) -> Option<u64> {
+    let bytes = std::fs::read(dir.join(Pointer::FILE)).ok()?;
+    Some(Pointer::parse(&bytes).ok()?.sequence)
 }
 
 /// Refuses keys whose signatures the clients of a feed with the `published` keys would not accept.

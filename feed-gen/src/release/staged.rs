@@ -47,6 +47,20 @@ pub fn publish(outbox: &Path, site: &Path) -> Result<Vec<String>> {
     Ok(missing)
 }
 
+/// Moves a site's pointer to `feed`, in case a release was killed just before it did so.
+///
+/// Nothing happens unless that is the site's newest signed feed. Returns whether the pointer moved.
+pub fn finish_publishing(site: &Path, feed: &Feed) -> Result<bool> {
+    let is_newest = site::newest_sequence(site)? == Some(feed.sequence);
+    if !is_newest || site::pointer_sequence(site) == Some(feed.sequence) {
+        return Ok(false);
+    }
+    let pointer = Pointer { schema: Feed::SCHEMA, sequence: feed.sequence };
+    let json = serde_json::to_string_pretty(&pointer).map_err(io::Error::from)?;
+    atomic::write(&site.join(Pointer::FILE), format!("{json}\n").as_bytes())?;
+    Ok(true)
+}
+
 impl StagedRelease {
     /// Checks that the outbox is undamaged, and that its feed follows the site's newest one.
     pub fn open(outbox: &Path, site: &Path) -> Result<Self> {
@@ -90,10 +104,12 @@ impl StagedRelease {
 
     /// The files that [`publish`] would copy to the site's folder, in order.
     pub fn missing(&self) -> Result<Vec<String>> {
-        for (entry, _) in self.archives() {
+        let mut archives = BTreeSet::new();
+        for (entry, file) in self.archives() {
             if entry.is_elsewhere() {
                 return Err(PublishProblem::StagedForOtherSite { url: entry.url }.into());
             }
+            archives.insert(file);
         }
         let mut missing = Vec::new();
         for file in &self.files {
@@ -101,7 +117,7 @@ impl StagedRelease {
                 missing.push(file.clone());
             }
         }
-        missing.sort_by_key(|file| PublishOrder::of(file));
+        missing.sort_by_key(|file| PublishOrder::of(file, &archives));
         Ok(missing)
     }
 
@@ -135,7 +151,9 @@ impl StagedRelease {
 /// The order in which files are published. It lets a rerun finish a release that was killed.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum PublishOrder {
-    /// Archives and the other files in a version's folder.
+    /// An archive claims its revision, for which its copy in Strata's format is named.
+    Archive,
+    /// The other files in a version's folder.
     VersionFile,
     /// Creating the feed claims its number against other publishers.
     Feed,
@@ -151,7 +169,10 @@ enum PublishOrder {
 }
 
 impl PublishOrder {
-    fn of(file: &str) -> Self {
+    fn of(file: &str, archives: &BTreeSet<&str>) -> Self {
+        if archives.contains(file) {
+            return Self::Archive;
+        }
         if file == Pointer::FILE {
             return Self::Pointer;
         }

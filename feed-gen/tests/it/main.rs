@@ -12,3 +12,4 @@ mod publishing;
 mod reports;
 mod repository;
 mod trust;
+mod versions;

@@ -24,8 +24,8 @@ fn the_feed_follows_its_archives_and_the_pointer_comes_last() {
     let staged = StagedRelease::open(&outbox, &site).unwrap();
     assert!(matches!(&staged.archives()[..], [(entry, ARCHIVE)] if entry.url == ARCHIVE));
     let expected = [
-        "2.0.0/SHA256SUMS",
         ARCHIVE,
+        "2.0.0/SHA256SUMS",
         "feed-2.json",
         "support-2.md",
         "2.0.0/SHA256SUMS.minisig",

@@ -23,7 +23,7 @@ fn a_bad_feed_is_refused_and_teaches_the_client_nothing() {
     type Damage = fn(&Publisher);
     let cases: [(Damage, &str); 16] = [
         (|p| remove(p, "site/latest.json"), "has no latest.json"),
-        (|p| write(p, "site/latest.json", "<html>"), "latest.json cannot be read"),
+        (|p| write(p, "site/latest.json", "<html>"), "is a web page"),
         (|p| write(p, "site/latest.json", r#"{"schema":2}"#), "has schema 2, which is newer"),
         (|p| write(p, "site/latest.json", &" ".repeat(20_000)), "over the limit of 16 KiB"),
         (|p| p.point_at(7), "has no feed-7.json"),

@@ -61,7 +61,11 @@ impl Stage {
         }
         let target = self.dir.join(path);
         fs_err::create_dir_all(target.parent().unwrap_or(&self.dir))?;
-        let copied = io::copy(&mut content, &mut fs_err::File::create(&target)?.into_file());
+        // A hook may have left a link here, and writing to that would change the file behind it.
+        if target.symlink_metadata().is_ok() {
+            fs_err::remove_file(&target)?;
+        }
+        let copied = io::copy(&mut content, &mut fs_err::File::create_new(&target)?.into_file());
         copied.map_err(|error| {
             io::Error::new(error.kind(), format!("cannot write {}: {error}", target.display()))
         })?;

@@ -1,6 +1,7 @@
 //! Packages, made and opened through the public API.
 
 mod archive;
+mod atomic;
 #[cfg(target_os = "linux")]
 mod binaries;
 mod bundle;

@@ -9,7 +9,10 @@ mod output;
 mod pick;
 mod progress;
 
+use std::ffi::OsString;
+
 use clap::Subcommand;
+use fatship_gpu::printable;
 
 pub use doctor::DoctorArgs;
 pub use installed::{InstallArgs, RootArgs};
@@ -70,4 +73,15 @@ pub fn name_examples(program: clap::Command) -> clap::Command {
         let named = format!("\n  {program_name} {name} ");
         command.after_help(examples.replace(&unnamed, &named))
     })
+}
+
+/// A usage error as plain text that is safe to print, if one of the program's arguments is not.
+///
+/// clap quotes arguments as they are, and a shell may have put any file's name among them.
+pub fn escaped_usage_error(error: &clap::Error) -> Option<String> {
+    let is_unsafe = |argument: OsString| argument.to_string_lossy().contains(printable::is_unsafe);
+    if !std::env::args_os().any(is_unsafe) {
+        return None;
+    }
+    Some(printable::lines(error.render().to_string().trim_end()))
 }

@@ -1,5 +1,6 @@
 //! The result of a command, for people and for programs.
 
+use fatship_gpu::printable;
 use fatship_gpu::probe::EnvChange;
 use serde_json::{Map, Value, json};
 
@@ -20,7 +21,7 @@ pub struct CommandOutput {
 
 impl CommandOutput {
     pub(crate) fn new(ok: bool, lines: Vec<String>, mut json: Value) -> Self {
-        let is_unsafe = |c: char| c.is_control() && c != '\n';
+        let is_unsafe = |c: char| printable::is_unsafe(c) && c != '\n';
         let text = lines.join("\n").replace(is_unsafe, "\u{fffd}");
         json["schema"] = json!(SCHEMA);
         Self { ok, text, json }

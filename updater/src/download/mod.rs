@@ -24,6 +24,12 @@ pub struct Download<'a> {
     entry: &'a PackageEntry,
     events: &'a mut dyn FnMut(Event),
     downloaded_bytes: u64,
+    /// Whether a broken download goes on with a request for its rest.
+    uses_ranges: bool,
+    /// Whether the last request was for the rest, and got none of it.
+    was_range_refused: bool,
+    /// Whether a piece has been appended to an earlier one.
+    has_resumed: bool,
 }
 
 impl<'a> Download<'a> {
@@ -32,7 +38,15 @@ impl<'a> Download<'a> {
         entry: &'a PackageEntry,
         events: &'a mut dyn FnMut(Event),
     ) -> Self {
-        Self { source, entry, events, downloaded_bytes: 0 }
+        Self {
+            source,
+            entry,
+            events,
+            downloaded_bytes: 0,
+            uses_ranges: true,
+            was_range_refused: false,
+            has_resumed: false,
+        }
     }
 
     /// How many bytes of the archive have arrived so far.
@@ -95,26 +109,38 @@ impl<'a> Download<'a> {
     /// Downloads the whole archive into `partial`, and checks its hash.
     fn download_archive(&mut self, partial: &Path) -> Result<()> {
         fs_err::create_dir_all(partial.with_file_name(""))?;
-        // What an earlier run left may be damaged, so a resumed download gets a second attempt.
-        let attempts = if partial.exists() { 2 } else { 1 };
-        for _ in 0..attempts {
-            match self.resume_with_retries(partial) {
-                Ok(()) => {}
+        // What an earlier run left may be damaged, and a server may send the wrong range. So a
+        // download that came in pieces gets a second attempt, in one piece.
+        let was_begun = partial.exists();
+        loop {
+            let problem = match self.resume_with_retries(partial) {
+                Ok(()) if Digest::of_file(partial)? == self.entry.sha256 => return Ok(()),
+                Ok(()) => "does not have the hash that the feed gives",
                 Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
-                    fs_err::remove_file(partial)?;
-                    return Err(mismatch(self.entry, "is longer than the feed says"));
+                    "is longer than the feed says"
                 }
                 Err(error) => return Err(error.into()),
-            }
-            if Digest::of_file(partial)? == self.entry.sha256 {
-                return Ok(());
-            }
+            };
             fs_err::remove_file(partial)?;
+            if !self.uses_ranges || !(was_begun || self.has_resumed) {
+                return Err(mismatch(self.entry, problem));
+            }
+            self.uses_ranges = false;
         }
-        Err(mismatch(self.entry, "does not have the hash that the feed gives"))
     }
 
+    /// Completes `partial`. If the server will not give the rest, it starts over without ranges.
     fn resume_with_retries(&mut self, partial: &Path) -> io::Result<()> {
+        match self.download_with_retries(partial) {
+            Err(_) if self.was_range_refused => {
+                self.uses_ranges = false;
+                self.download_with_retries(partial)
+            }
+            result => result,
+        }
+    }
+
+    fn download_with_retries(&mut self, partial: &Path) -> io::Result<()> {
         let source = self.source;
         let mut largest_size = 0;
         source.retry_while_progressing(|made_progress| {
@@ -134,7 +160,11 @@ impl<'a> Download<'a> {
         if existing >= total {
             return Ok(());
         }
-        let stream = self.source.open(&self.entry.url, existing, None)?;
+        let start = if self.uses_ranges { existing } else { 0 };
+        let opened = self.source.open(&self.entry.url, start, None);
+        self.was_range_refused = start > 0 && opened.is_err();
+        let stream = opened?;
+        self.has_resumed |= stream.start > 0;
         // A server that does not support ranges sends the archive from its start.
         let mut done = file.seek(SeekFrom::Start(stream.start))?;
         file.set_len(done)?;

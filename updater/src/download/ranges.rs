@@ -44,14 +44,14 @@ impl<'a, 'b> RangeReader<'a, 'b> {
 
     fn fetch_window(&mut self) -> io::Result<()> {
         let window = self.next_window();
-        let Download { source, entry, events, downloaded_bytes } = &mut *self.download;
+        let Download { source, entry, events, downloaded_bytes, .. } = &mut *self.download;
         if *downloaded_bytes > entry.size + MAX_EXCESS {
             return Err(io::Error::other("the ranges come to more than the archive"));
         }
         let mut buffer = vec![0; (window.end - window.start) as usize];
         source.retry(|| {
             let mut stream = source.open(&entry.url, window.start, Some(window.end))?;
-            if !stream.is_range {
+            if !stream.is_range || stream.start != window.start {
                 return Err(io::ErrorKind::Unsupported.into());
             }
             stream.content.read_exact(&mut buffer)

@@ -23,6 +23,12 @@ pub enum ReportObstacle {
     /// The folder for the report cannot be written to.
     #[error("{0}")]
     UnwritableOutput(std::io::Error),
+    /// A file that is no report has the name of one of the report's.
+    #[error("{} is not a card report, and is left alone", .path.display())]
+    OutputTaken {
+        /// The file.
+        path: PathBuf,
+    },
     /// The PC has no GPU to test on.
     #[error("this PC has no AMD or NVIDIA GPU")]
     NoGpu,
@@ -73,6 +79,7 @@ impl ReportObstacle {
             Self::NoPackage => "name a package with --feed, --root or --file",
             Self::MissingInput { .. } => return None,
             Self::UnwritableOutput(_) => "name a folder that you can write to with --out",
+            Self::OutputTaken { .. } => "name another folder with --out",
             Self::NoGpu => "`doctor` shows what was probed",
             Self::OtherPlatform { .. } => "take a package for this PC's",
             Self::UnsupportedBackend { .. } => "take a hip or cuda one",

@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::{ArgGroup, Args};
 use fatship_feed_gen::Repository;
 use fatship_feed_gen::report::CardReport;
-use fatship_packaging::atomic;
+use fatship_packaging::{atomic, text};
 use serde_json::json;
 
 use super::identity::Identity;
@@ -77,6 +77,7 @@ impl ReportArgs {
         if pc.machine.gpus.is_empty() {
             return Err(ReportObstacle::NoGpu.into());
         }
+        self.files()?;
         fs_err::create_dir_all(&self.out).map_err(ReportObstacle::UnwritableOutput)?;
         atomic::temporary(&self.out).map_err(ReportObstacle::UnwritableOutput)?;
         Ok(())
@@ -171,10 +172,23 @@ impl ReportArgs {
         Ok(truncate::to_fit(report).map_err(io::Error::from)?)
     }
 
-    fn write(&self, report: &CardReport) -> io::Result<ReportFiles> {
+    /// The files to write. Only an earlier report's may be in their place.
+    fn files(&self) -> Result<ReportFiles> {
         let out = std::path::absolute(&self.out)?;
-        let files = ReportFiles { json: out.join("report.json"), markdown: out.join("report.md") };
-        let json = serde_json::to_string_pretty(report)?;
+        let json = out.join("report.json");
+        let markdown = out.join("report.md");
+        if !text::is_replaceable(&json, |old| old.contains("\"made_by\"")) {
+            return Err(ReportObstacle::OutputTaken { path: json }.into());
+        }
+        if !text::is_replaceable(&markdown, |old| old.starts_with(markdown::TITLE)) {
+            return Err(ReportObstacle::OutputTaken { path: markdown }.into());
+        }
+        Ok(ReportFiles { json, markdown })
+    }
+
+    fn write(&self, report: &CardReport) -> Result<ReportFiles> {
+        let files = self.files()?;
+        let json = serde_json::to_string_pretty(report).map_err(io::Error::from)?;
         atomic::write(&files.json, format!("{json}\n").as_bytes())?;
         atomic::write(&files.markdown, markdown::render(report).as_bytes())?;
         Ok(files)

@@ -4,6 +4,9 @@ use fatship_feed_gen::report::{Card, CardReport, Figure, KernelResult};
 use fatship_gpu::join;
 use fatship_packaging::text::markdown as escape;
 
+/// How the page starts.
+pub const TITLE: &str = "# Card report:";
+
 pub fn render(report: &CardReport) -> String {
     let card = escape(report.gpu.as_ref().map_or("no GPU", |card| &card.name));
     let verdict = if report.passed { "Passed" } else { "Failed" };
@@ -14,7 +17,7 @@ pub fn render(report: &CardReport) -> String {
     // The notes go into a table too, since in a cell no line of a log can start a list or heading.
     let notes = report.notes.iter().flat_map(|note| note.lines()).map(|line| [line.to_owned()]);
 
-    let mut page = format!("# Card report: {card}\n\n**{verdict}:** {summary}\n");
+    let mut page = format!("{TITLE} {card}\n\n**{verdict}:** {summary}\n");
     page += &table("Setup", ["Item", "Value"], setup_rows(report));
     page += &table("Device code", ["Component", "Hash"], code);
     page += &table("Kernels", ["Kernel", "Component", "Result"], kernels);

@@ -141,7 +141,8 @@ impl Scrubber {
 
     fn scrub(&self, text: &str) -> String {
         let uncoloured = self.colour_codes.replace_all(text, "");
-        let mut text = uncoloured.replace(|c: char| c.is_control() && c != '\n', " ");
+        let mut text =
+            uncoloured.replace(|c: char| fatship_gpu::printable::is_unsafe(c) && c != '\n', " ");
         for (folder, placeholder) in &self.folders {
             let replacement = |found: &Captures| format!("{placeholder}{}", &found[1]);
             text = folder.replace_all(&text, replacement).into();

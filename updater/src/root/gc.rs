@@ -1,50 +1,107 @@
 //! Deletes old engines, and what killed runs have left in the install folder.
+//!
+//! Whatever the user or an engine has put there stays.
 
-use std::fs::{self, DirEntry};
-use std::path::Path;
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use fatship_packaging::atomic;
+use fatship_packaging::folder::children;
+use fatship_packaging::{Manifest, atomic};
 
+use super::in_use::is_in_use;
 use super::{DOWNLOADS, ENGINES, Root, State};
 
 /// The number of digits in the shortened hash that names an engine's folder or a download.
 const HASH_DIGITS: usize = 12;
 
 impl Root {
-    /// Deletes the updater's files that the state does not name, except for `keep`.
+    /// Deletes the updater's files that the state does not name, except for the download `keep`.
     ///
-    /// A file that cannot be deleted, such as a running engine's, is left for a later run.
+    /// An engine that is running, and any file that cannot be deleted, is left for a later run.
     pub(crate) fn remove_unused(&self, state: &State, keep: Option<&Path>) {
-        let mut unused = Vec::new();
-        for entry in entries(&self.dir.join(ENGINES)) {
-            if !state.slots().any(|slot| entry.file_name() == slot.folder.as_str()) {
-                unused.push(entry.path());
+        for path in children(&self.dir.join(ENGINES)) {
+            let name = name_of(&path);
+            let is_named_by_state = state.slots().any(|slot| slot.folder == name);
+            if atomic::is_temporary(&path) {
+                let _ = fs::remove_dir_all(&path);
+            } else if is_hash(name.trim_end_matches('+')) && is_folder(&path) && !is_named_by_state
+            {
+                self.remove_engine(&path, state);
             }
         }
-        for entry in entries(&self.dir) {
-            if entry.file_name().to_string_lossy().starts_with(atomic::PREFIX) {
-                unused.push(entry.path());
+        for path in children(&self.dir.join(DOWNLOADS)) {
+            let is_download = name_of(&path).strip_suffix(".part").is_some_and(is_hash);
+            if is_download && Some(path.as_path()) != keep {
+                let _ = fs::remove_file(&path);
             }
         }
-        unused.extend(entries(&self.dir.join(DOWNLOADS)).map(|entry| entry.path()));
+        atomic::remove_abandoned(&self.dir);
+    }
 
-        for path in unused {
-            if Some(path.as_path()) != keep && is_named_by_updater(&path) {
-                let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
+    /// Deletes the files that came with an engine, and the folders that this leaves empty.
+    fn remove_engine(&self, dir: &Path, state: &State) {
+        let mut files = Vec::new();
+        let mut folders = Vec::new();
+        list(dir, &mut files, &mut folders);
+        if is_in_use(dir, &files) {
+            return;
+        }
+        let own = self.files_of_engine(dir, state);
+        let mut is_all_removed = true;
+        for file in files.iter().filter(|file| own.contains(*file)) {
+            is_all_removed &= fs::remove_file(file).is_ok();
+        }
+        // The manifest goes last, so that a later run still knows what is left to delete.
+        if is_all_removed {
+            let _ = fs::remove_file(dir.join(Manifest::PATH));
+        }
+        for folder in folders {
+            let _ = fs::remove_dir(folder);
+        }
+    }
+
+    /// The files that an engine's manifest lists.
+    ///
+    /// For a damaged manifest, those of the installed engines stand in. For a missing one, only that
+    /// of the same package does, which a repair has installed.
+    fn files_of_engine(&self, dir: &Path, state: &State) -> HashSet<PathBuf> {
+        let bytes = fs::read(dir.join(Manifest::PATH)).ok();
+        let mut manifests: Vec<Manifest> = Vec::new();
+        manifests.extend(bytes.as_ref().and_then(|bytes| serde_json::from_slice(bytes).ok()));
+        if manifests.is_empty() {
+            for slot in state.slots() {
+                let is_same_package = name_of(dir).starts_with(&slot.manifest_sha256.short());
+                if bytes.is_some() || is_same_package {
+                    manifests.extend(self.open(slot).map(|engine| engine.manifest));
+                }
             }
         }
+        let files = manifests.iter().flat_map(|manifest| &manifest.files);
+        files.map(|file| dir.join(&file.path)).collect()
     }
 }
 
-/// The entries of a folder that can be read. A missing folder has none.
-fn entries(dir: &Path) -> impl Iterator<Item = DirEntry> + use<> {
-    fs::read_dir(dir).into_iter().flatten().flatten()
+/// Collects the plain files under `dir`, and each folder after those within it. Links are left out.
+fn list(dir: &Path, files: &mut Vec<PathBuf>, folders: &mut Vec<PathBuf>) {
+    for path in children(dir) {
+        if is_folder(&path) {
+            list(&path, files, folders);
+        } else if path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
+            files.push(path);
+        }
+    }
+    folders.push(dir.to_owned());
 }
 
-/// Whether a file or folder has a name that the updater gives. The user's own are never deleted.
-fn is_named_by_updater(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let stem = name.trim_end_matches(".part").trim_end_matches('+');
-    let is_hash = stem.len() == HASH_DIGITS && stem.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_hash || name.starts_with(atomic::PREFIX)
+fn is_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn is_hash(text: &str) -> bool {
+    text.len() == HASH_DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

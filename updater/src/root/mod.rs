@@ -2,9 +2,10 @@
 //!
 //! Each engine is in a folder of its own under `engines/`, which never changes. Partial archives
 //! are under `downloads/`. `state.json` names the current engine, so replacing that one file
-//! switches engines. Anything that it does not name was left by a killed run, and is deleted.
+//! switches engines. An engine that it does not name is deleted once nothing runs from it.
 
 mod gc;
+mod in_use;
 mod installed;
 mod state;
 

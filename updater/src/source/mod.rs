@@ -9,9 +9,10 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use fatship_feed_gen::{Fetch, PackageEntry, Pointer, Repository, is_web};
+use fatship_feed_gen::{Error as FeedError, Fetch, PackageEntry, Pointer, Repository, is_web};
 use fatship_packaging::text;
-use ureq::http::StatusCode;
+use percent_encoding::percent_decode_str;
+use ureq::http::{HeaderMap, StatusCode, header};
 use ureq::tls::{RootCerts, TlsConfig};
 
 use stall::StallDetector;
@@ -55,15 +56,17 @@ pub struct Source {
 
 /// An opened file, or a part of one.
 pub(crate) struct Stream {
-    /// The offset at which `content` starts. It is 0 if the server does not support ranges.
+    /// The offset at which `content` starts. It may be before the one that was asked for, and is
+    /// 0 if the server does not support ranges.
     pub start: u64,
-    /// Whether `content` is the range that was asked for, and not the whole file.
+    /// Whether `content` is a range, and not the whole file.
     pub is_range: bool,
     pub content: Box<dyn Read>,
 }
 
 impl Source {
-    /// Makes a source for a folder or an `http` or `https` address, with or without `latest.json`.
+    /// Makes a source for a folder or an `http`, `https` or `file` address, with or without
+    /// `latest.json`.
     ///
     /// `github:OWNER/REPO` is that repository's latest release. If `GITHUB_SERVER_URL` is set, it
     /// names the server.
@@ -81,6 +84,16 @@ impl Source {
     pub fn save(&self, file: &str, path: &Path) -> io::Result<()> {
         self.retry(|| {
             let mut content = self.open(file, 0, None)?.content;
+            io::copy(&mut content, &mut fs_err::File::create(path)?)?;
+            Ok(())
+        })
+    }
+
+    /// Copies a package's archive to `path`, up to a byte past its size. The caller must check it.
+    pub fn save_archive(&self, entry: &PackageEntry, path: &Path) -> io::Result<()> {
+        self.retry(|| {
+            let content = self.open(&entry.url, 0, None)?.content;
+            let mut content = content.take(entry.size.saturating_add(1));
             io::copy(&mut content, &mut fs_err::File::create(path)?)?;
             Ok(())
         })
@@ -123,9 +136,14 @@ impl Source {
             return Err(self.download_error(error_kind(status), file, cause));
         }
         let is_range = status == StatusCode::PARTIAL_CONTENT;
+        let sent_start = if is_range { range_start(response.headers(), start) } else { Some(0) };
+        let Some(start) = sent_start.filter(|sent_start| *sent_start <= start) else {
+            let cause = "the server sends another part of it than was asked for";
+            return Err(self.download_error(io::ErrorKind::Unsupported, file, cause));
+        };
         let body = response.into_body().into_reader();
         let content = Box::new(StallDetector::new(body, file, self.network.timeout));
-        Ok(Stream { start: if is_range { start } else { 0 }, is_range, content })
+        Ok(Stream { start, is_range, content })
     }
 
     fn download_error(&self, kind: io::ErrorKind, file: &str, cause: impl Display) -> io::Error {
@@ -180,6 +198,11 @@ fn http_agent(network: &Network) -> io::Result<ureq::Agent> {
 /// The folder or web address that holds the feed's files.
 fn base_address(address: &str) -> io::Result<String> {
     let address = address.strip_suffix(Pointer::FILE).unwrap_or(address);
+    if let Some((scheme, rest)) = address.split_once("://")
+        && !is_web(address)
+    {
+        return local_folder(scheme, rest);
+    }
     let Some(repository) = Repository::from_feed_address(address) else {
         return Ok(address.to_owned());
     };
@@ -188,6 +211,23 @@ fn base_address(address: &str) -> io::Result<String> {
     let server = std::env::var("GITHUB_SERVER_URL").ok().filter(|url| !url.is_empty());
     let server = server.as_deref().unwrap_or("https://github.com").trim_end_matches('/');
     Ok(format!("{server}/{repository}/releases/latest/download"))
+}
+
+/// The folder that an address such as `file:///srv/site` names. Any other scheme is refused.
+fn local_folder(scheme: &str, rest: &str) -> io::Result<String> {
+    let decoded = percent_decode_str(rest).decode_utf8_lossy();
+    let path = decoded.strip_prefix("localhost").unwrap_or(&decoded);
+    let is_file = scheme.eq_ignore_ascii_case("file");
+    match path.as_bytes() {
+        [b'/', _drive, b':', ..] if is_file && cfg!(windows) => Ok(path[1..].to_owned()),
+        [b'/', ..] if is_file => Ok(path.to_owned()),
+        // `file://server/share` is how Windows writes a shared folder.
+        _ if is_file && cfg!(windows) => Ok(format!("//{path}")),
+        _ => {
+            let error = FeedError::UnsupportedAddress { scheme: scheme.to_owned() };
+            Err(io::Error::new(io::ErrorKind::InvalidInput, error))
+        }
+    }
 }
 
 /// The `Range` header for the bytes from `start` up to `end`. A whole file needs none.
@@ -199,11 +239,19 @@ fn range_header(start: u64, end: Option<u64>) -> Option<String> {
     }
 }
 
+/// Where a partial answer starts. Without a `Content-Range`, that is taken to be `requested`.
+fn range_start(headers: &HeaderMap, requested: u64) -> Option<u64> {
+    let Some(value) = headers.get(header::CONTENT_RANGE) else { return Some(requested) };
+    let (start, _) = value.to_str().ok()?.strip_prefix("bytes ")?.split_once('-')?;
+    start.trim().parse().ok()
+}
+
 /// The kind of error for an HTTP status. Of these kinds, only `Other` is retried.
 fn error_kind(status: StatusCode) -> io::ErrorKind {
     match status.as_u16() {
         // Some hosts answer 403 for a file that they do not have.
         403 | 404 | 410 => io::ErrorKind::NotFound,
+        501 => io::ErrorKind::Unsupported,
         408 | 429 | 500.. => io::ErrorKind::Other,
         _ => io::ErrorKind::Unsupported,
     }

@@ -5,7 +5,9 @@
 
 mod doctor;
 mod embedding;
+mod in_use;
 mod installing;
+mod output;
 mod picking;
 mod program;
 mod shop;

@@ -5,15 +5,18 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use fatship_packaging::build::write_archive;
 use fatship_packaging::smoke::Record;
-use fatship_packaging::{Manifest, Package};
+use fatship_packaging::{Manifest, Package, Product, atomic};
 
 use super::smoke::{Trial, failure, save};
 use crate::cache::{self, Layout};
 use crate::term::Problem;
+use crate::util::files;
 
 /// The output folder, which is `dist` unless `--out` names another.
 pub struct Dist {
     dir: PathBuf,
+    /// The folder that the user knows, for which `dir` may stand in.
+    named: PathBuf,
 }
 
 /// An archive in the output folder, with the record of its smoke test.
@@ -27,15 +30,36 @@ pub struct Archived {
 impl Dist {
     pub fn open(dir: &Path) -> Result<Self> {
         fs_err::create_dir_all(dir)?;
-        Ok(Self { dir: dunce::canonicalize(dir)? })
+        let dir = dunce::canonicalize(dir)?;
+        Ok(Self { named: dir.clone(), dir })
+    }
+
+    /// Stands in for the output folder `dir`, in the empty folder `scratch`.
+    ///
+    /// It starts with this version's archives and smoke records, which decide a build's evidence.
+    pub fn copy_of(dir: &Path, product: &Product, scratch: &Path) -> Result<Self> {
+        let start = format!("{}-{}-", product.name, product.version);
+        for file in files::children(dir) {
+            let name = files::name_of(&file);
+            let is_needed = name.starts_with(&start) || name.ends_with(".smoke.json");
+            if !is_needed || !file.is_file() {
+                continue;
+            }
+            // A link is safe, since files here are replaced and never written to.
+            let copy = scratch.join(name);
+            if std::fs::hard_link(dunce::canonicalize(&file)?, &copy).is_err() {
+                fs_err::copy(&file, &copy)?;
+            }
+        }
+        Ok(Self { named: dir.to_owned(), ..Self::open(scratch)? })
     }
 
     /// Refuses to be within a folder that is packaged, or each build would hold the last.
     pub fn check_outside(&self, packaged: &Path) -> Result<()> {
-        if self.dir.starts_with(dunce::canonicalize(packaged)?) {
+        if files::is_within(&self.named, &dunce::canonicalize(packaged)?) {
             let problem = Problem::new(format!(
                 "{} is inside the prebuilt engine's folder",
-                self.dir.display()
+                self.named.display()
             ));
             return Err(problem.help("name another with --out").into());
         }
@@ -46,6 +70,13 @@ impl Dist {
     pub fn add(&self, manifest: &Manifest, staged: &Path, trial: &Trial) -> Result<Archived> {
         let archive = self.dir.join(manifest.archive_name());
         let _guard = cache::lock_for(&archive)?;
+        if is_users_file(&archive) {
+            let path = self.named.join(manifest.archive_name());
+            let message = format!("{} is not a package, and is left alone", path.display());
+            return Err(Problem::new(message)
+                .help("move it, or name another folder with --out")
+                .into());
+        }
         let is_same = Package::open(&archive).is_ok_and(|old| old.manifest() == manifest);
         let earlier = if is_same { Record::beside(&archive) } else { None };
         if let Some(record) = earlier.as_ref().filter(|record| trial.cannot_clear(record)) {
@@ -59,6 +90,10 @@ impl Dist {
         let unchanged = earlier.is_some();
         // Under the lock this name is ours alone, so a rerun also clears what a killed build left.
         let pending = self.dir.join(format!(".{}.part", manifest.archive_name()));
+        // It is not written to, since a copy of the folder may share it through a link.
+        if pending.is_file() {
+            fs_err::remove_file(&pending)?;
+        }
         let pending = tempfile::TempPath::try_from_path(pending)?;
         if !unchanged {
             let mut file = fs_err::File::create(&*pending)?;
@@ -89,6 +124,12 @@ impl Dist {
     }
 }
 
+/// Whether no build made the file at an archive's place. A damaged archive still has its record.
+fn is_users_file(archive: &Path) -> bool {
+    let has_content = archive.metadata().is_ok_and(|metadata| metadata.len() > 0);
+    has_content && !Record::path(archive).exists() && Package::open(archive).is_err()
+}
+
 /// The error for an archive that has failed a test which this PC cannot repeat.
 fn earlier_failure(archive: &Path, record: &Record) -> Problem {
     let place = if record.arch.is_some() { "on a card" } else { "without an emulator" };
@@ -102,7 +143,6 @@ fn earlier_failure(archive: &Path, record: &Record) -> Problem {
 /// Copies an archive that failed its test into the cache, and returns the copy's path.
 fn keep_failed_archive(archive: &Path, manifest: &Manifest) -> Result<PathBuf> {
     let kept = Layout::find()?.failed().join(manifest.archive_name());
-    fs_err::create_dir_all(kept.with_file_name(""))?;
-    fs_err::copy(archive, &kept)?;
+    atomic::write_from(&kept, fs_err::File::open(archive)?)?;
     Ok(kept)
 }

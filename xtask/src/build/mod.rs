@@ -9,4 +9,4 @@ pub mod smoke;
 mod stage;
 
 pub use compilers::Skippable;
-pub use pipeline::{Options, names, run};
+pub use pipeline::{Options, dry_run, names, run};

@@ -23,7 +23,7 @@ use crate::plan::{Package, Skipped};
 use crate::project::Project;
 use crate::term::{self, Problem};
 use crate::toolchain;
-use crate::toolchain::install::{Environments, Network};
+use crate::toolchain::install::{Environments, Network, leftovers};
 use crate::util::jobs::{self, Limits};
 
 /// Each package under way takes twice its unpacked size on the disk.
@@ -87,18 +87,34 @@ struct FinishedPackage {
 
 /// Builds, tests and archives every package of the plan that this machine can build.
 pub fn run(project: &Project, options: &Options) -> Result<BuildOutcome> {
+    build(project, options, None)
+}
+
+/// Does what [`run`] does, but puts the archives into `scratch`, and leaves the lock file as it is.
+pub fn dry_run(project: &Project, options: &Options, scratch: &Path) -> Result<BuildOutcome> {
+    build(project, options, Some(scratch))
+}
+
+fn build(project: &Project, options: &Options, dry_run_in: Option<&Path>) -> Result<BuildOutcome> {
     let matrix = &project.matrix;
     let tester = Tester::new(&options.smoke)?;
     let engine = engine::of(matrix);
     let (packages, mut skipped) = buildable(project, &*engine, options.skippable)?;
     let cache_limit = gc::limit()?;
     let sources = Sources::find(matrix, &packages)?;
-    let dist = Dist::open(&options.out.clone().unwrap_or_else(|| matrix.dir.join("dist")))?;
+    let out = options.out.clone().unwrap_or_else(|| matrix.dir.join("dist"));
+    let dist = match dry_run_in {
+        Some(scratch) => Dist::copy_of(&out, &matrix.product, scratch)?,
+        None => Dist::open(&out)?,
+    };
     for folder in packages.iter().filter_map(|package| engine.packaged_folder(package)) {
         dist.check_outside(&folder)?;
     }
 
-    let environments = Environments::open(&matrix.dir, options.network)?;
+    let mut environments = Environments::open(&matrix.dir, options.network)?;
+    if let Some(scratch) = dry_run_in {
+        environments.record_in(scratch)?;
+    }
     let builder = engine.open(&environments)?;
     let Provided { packages, hosts, compilers, skipped: without_compiler } =
         provide(matrix, packages, &environments, options.skippable)?;
@@ -136,6 +152,7 @@ pub fn run(project: &Project, options: &Options) -> Result<BuildOutcome> {
     } else {
         gc::prune_if_due(&Layout::find()?, cache_limit);
     }
+    leftovers::remove();
     let packages = finished.into_iter().map(|done| done.package).collect();
     let outcome = BuildOutcome { packages, skipped, compiled, cached };
     summarise(&outcome);

@@ -6,9 +6,11 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 use bytesize::ByteSize;
+use fatship_packaging::atomic;
 use walkdir::WalkDir;
 
 use super::layout::Layout;
+use super::names;
 use super::usage::{IN_USE, age};
 use crate::term::{self, Problem};
 use crate::util::files;
@@ -95,30 +97,50 @@ pub fn bytes_in(path: &Path) -> u64 {
 /// Everything that the limit covers.
 pub fn items(cache: &Layout) -> Vec<Item> {
     let mut items = Vec::new();
-    for store in cache.all_stores() {
-        items.extend(each_file(ItemKind::Compiled, &store));
+    for folder in cache.all_stores().iter().flat_map(|store| files::children(store)) {
+        items.extend(each_file(ItemKind::Compiled, &folder, names::is_stored_file));
     }
-    items.extend(each_folder(ItemKind::Tree, &cache.trees()));
-    items.extend(each_folder(ItemKind::Source, &cache.sources()));
-    items.extend(each_file(ItemKind::Failed, &cache.failed()));
+    items.extend(each_folder(ItemKind::Tree, &cache.trees(), names::is_tree));
+    items.extend(each_folder(ItemKind::Source, &cache.sources(), names::is_source));
+    items.extend(each_file(ItemKind::Failed, &cache.failed(), names::is_built_archive));
     items
 }
 
-fn each_file(kind: ItemKind, dir: &Path) -> impl Iterator<Item = Item> {
-    files_in(dir).map(move |(path, metadata)| Item {
-        kind,
-        bytes: metadata.len(),
-        path,
-        used: modified(&metadata),
-    })
+fn each_file(kind: ItemKind, dir: &Path, is_own: fn(&Path) -> bool) -> Vec<Item> {
+    let mut items = Vec::new();
+    for entry in std::fs::read_dir(dir).into_iter().flatten().flatten() {
+        let path = entry.path();
+        if let Ok(metadata) = entry.metadata()
+            && metadata.is_file()
+            && is_own(&path)
+        {
+            items.push(Item { kind, bytes: metadata.len(), path, used: modified(&metadata) });
+        }
+    }
+    items
 }
 
-fn each_folder(kind: ItemKind, dir: &Path) -> impl Iterator<Item = Item> {
-    let folders = files::children(dir).into_iter().filter(|path| path.is_dir());
-    folders.filter_map(move |path| {
-        let lock = std::fs::metadata(lock_of(kind, &path)?).ok()?;
-        Some(Item { kind, bytes: bytes_in(&path), path, used: modified(&lock) })
-    })
+fn each_folder(kind: ItemKind, dir: &Path, is_own: fn(&Path) -> bool) -> Vec<Item> {
+    let mut items = Vec::new();
+    for path in files::children(dir) {
+        if path.is_symlink() || !path.is_dir() || !is_own(&path) {
+            continue;
+        }
+        if let Some(lock) = lock_of(kind, &path).and_then(|lock| lock.metadata().ok()) {
+            let bytes = parts_of(kind, &path).iter().map(|part| bytes_in(part)).sum();
+            items.push(Item { kind, bytes, path, used: modified(&lock) });
+        }
+    }
+    items
+}
+
+/// The files and folders that go when the item at `path` is removed.
+fn parts_of(kind: ItemKind, path: &Path) -> Vec<PathBuf> {
+    if kind != ItemKind::Tree {
+        return vec![path.to_owned()];
+    }
+    let parts = names::TREE_PARTS.iter().map(|name| path.join(name));
+    parts.filter(|part| part.exists()).collect()
 }
 
 fn modified(metadata: &Metadata) -> SystemTime {
@@ -147,27 +169,24 @@ impl Item {
         let Some(_guard) = self.lock()? else {
             return Ok(std::fs::remove_file(&self.path)?);
         };
-        let lock = self.path.join(IN_USE);
-        let parts = match self.kind {
-            ItemKind::Tree => files::children(&self.path),
-            _ => vec![self.path.clone()],
-        };
         // Each part is moved out in one step, so that a kill never leaves half a folder in use.
-        let trash = tempfile::tempdir_in(trash)?;
-        for (index, part) in parts.iter().filter(|part| **part != lock).enumerate() {
+        let trash = atomic::temporary_folder(trash)?;
+        for (index, part) in parts_of(self.kind, &self.path).iter().enumerate() {
             std::fs::rename(part, trash.path().join(index.to_string()))?;
         }
         Ok(())
     }
 }
 
-/// Removes what killed builds left in the scratch folder.
+/// Removes the temporary files and folders that killed builds have left.
 pub fn remove_abandoned(cache: &Layout) {
     for old in files::children(&cache.scratch()) {
-        if age(old.metadata()).is_some_and(|age| age > ABANDONED) {
+        let is_old = age(old.symlink_metadata()).is_some_and(|age| age > ABANDONED);
+        if is_old && atomic::is_temporary(&old) {
             let _ = std::fs::remove_dir_all(&old).or_else(|_| std::fs::remove_file(&old));
         }
     }
+    atomic::remove_abandoned(&cache.failed());
 }
 
 /// If the cache holds more than `limit`, brings it a tenth below that. Returns the bytes removed.
@@ -187,7 +206,6 @@ pub fn prune(cache: &Layout, limit: ByteSize) -> Result<u64> {
         return Ok(0);
     }
     let trash = cache.scratch();
-    fs_err::create_dir_all(&trash)?;
     items.sort_by_key(|item| item.used);
     let mut removed = 0;
     for item in &items {
@@ -211,7 +229,10 @@ pub fn prune_if_due(cache: &Layout, limit: ByteSize) {
 
 /// Prunes the cache, and says so if anything went. No build fails because of it.
 pub fn prune_after_work(cache: &Layout, limit: ByteSize) {
-    if files::write_unsynced(&cache.pruned_stamp(), b"").is_err() {
+    let stamp = cache.pruned_stamp();
+    // A stamp is empty, so anything else of that name is the user's.
+    let is_users = stamp.symlink_metadata().is_ok_and(|old| !old.is_file() || old.len() > 0);
+    if !is_users && files::write_unsynced(&stamp, b"").is_err() {
         return;
     }
     if let Ok(removed @ 1..) = prune(cache, limit) {

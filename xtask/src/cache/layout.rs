@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fatship_packaging::Digest;
+use fatship_packaging::{Digest, atomic};
 
 use crate::term::Problem;
 use crate::util::files;
@@ -118,9 +118,7 @@ impl ToolchainsLayout {
 
 /// Makes a folder for work in progress, which is removed when it is dropped.
 pub fn scratch() -> Result<tempfile::TempDir> {
-    let dir = Layout::find()?.scratch();
-    fs_err::create_dir_all(&dir)?;
-    Ok(tempfile::tempdir_in(dir)?)
+    Ok(atomic::temporary_folder(&Layout::find()?.scratch())?)
 }
 
 /// Locks a file or folder of the user's, without leaving a lock file beside it.

@@ -5,6 +5,7 @@ pub mod gc;
 pub mod hashes;
 pub mod inputs;
 pub mod layout;
+pub mod names;
 pub mod store;
 pub mod usage;
 

@@ -89,7 +89,7 @@ pub fn run(project: &Project, check_only: bool) -> Result<Generated> {
     matrix.check(problems)?;
 
     for (name, text) in &stale {
-        files::write(&root.join(name), text.as_bytes())?;
+        files::update(&root.join(name), text.as_bytes())?;
         term::step("Wrote", name);
     }
     if stale.is_empty() {

@@ -10,6 +10,7 @@ use super::options::Global;
 use crate::cache::gc::{self, ItemKind};
 use crate::cache::{Layout, ToolchainsLayout};
 use crate::term;
+use crate::toolchain::install::leftovers;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,7 +36,10 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     let toolchains = ToolchainsLayout::find()?.root;
     let limit = gc::limit()?;
     let removed = match args.action {
-        Some(Action::Prune { to }) => Some(gc::prune(&cache, to.unwrap_or(limit))?),
+        Some(Action::Prune { to }) => {
+            leftovers::remove();
+            Some(gc::prune(&cache, to.unwrap_or(limit))?)
+        }
         None => None,
     };
     let items = gc::items(&cache);

@@ -79,7 +79,7 @@ fn new_matrix_path(global: &Global, args: &Args) -> Result<PathBuf> {
 fn notes_on_folder(dir: &Path) -> Vec<String> {
     let mut notes = Vec::new();
     let ignored = files::read_text(&dir.join(".gitignore"), 1 << 20).unwrap_or_default();
-    if !ignored.contains("dist") {
+    if !ignores_dist(&ignored) {
         notes.push("packages go into dist/, which .gitignore does not list".into());
     }
     if let Some(above) = dir.ancestors().skip(1).find(|dir| has_cmake_project(dir)) {
@@ -94,6 +94,20 @@ fn notes_on_folder(dir: &Path) -> Vec<String> {
         ));
     }
     notes
+}
+
+/// Whether the text of a `.gitignore` keeps what is in `dist/` out of git.
+fn ignores_dist(gitignore: &str) -> bool {
+    let mut is_ignored = false;
+    for line in gitignore.lines().map(str::trim_end) {
+        let pattern = line.strip_prefix('!').unwrap_or(line);
+        let pattern = pattern.trim_start_matches('/').trim_start_matches("**/");
+        let pattern = pattern.trim_end_matches("/**").trim_end_matches("/*").trim_end_matches('/');
+        if glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches("dist")) {
+            is_ignored = !line.starts_with('!');
+        }
+    }
+    is_ignored
 }
 
 fn has_cmake_project(dir: &Path) -> bool {

@@ -31,11 +31,20 @@ use crate::matrix;
 use crate::term::{self, Problems, annotations};
 use definition::{Cli, Command};
 
+/// The exit status for a command line that cannot be read.
+const BAD_USAGE: u8 = 2;
+
 /// Runs the command that the program's arguments name, and reports its error if it has one.
 pub fn run() -> ExitCode {
-    let matches = Cli::definition().get_matches();
-    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    match dispatch(&cli) {
+    let matches = match Cli::definition().try_get_matches() {
+        Ok(matches) => matches,
+        Err(answer) => return print_usage(&answer),
+    };
+    let cli = match Cli::from_arg_matches(&matches) {
+        Ok(cli) => cli,
+        Err(answer) => return print_usage(&answer),
+    };
+    match dispatch(&cli).and_then(|code| term::check_written().map(|()| code)) {
         // A build runs `launch` thousands of times, so only the build itself writes a summary.
         Ok(code) if matches!(cli.command, Command::Launch(_)) => code,
         Ok(code) => {
@@ -52,6 +61,23 @@ pub fn run() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// Prints clap's answer, which is the help, the version or a usage error.
+fn print_usage(answer: &clap::Error) -> ExitCode {
+    if answer.use_stderr() {
+        match fatship_updater::cli::escaped_usage_error(answer) {
+            Some(text) => term::err(text),
+            None => drop(answer.print()),
+        }
+        return ExitCode::from(BAD_USAGE);
+    }
+    term::note_write(answer.print());
+    if let Err(error) = term::check_written() {
+        term::err(Problems::of(&error).render());
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
 }
 
 fn dispatch(cli: &Cli) -> Result<ExitCode> {

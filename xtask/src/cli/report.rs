@@ -21,7 +21,7 @@ use crate::build::{self, Skippable};
 use crate::cache;
 use crate::evidence::accept::{self, Accepted};
 use crate::project::{Project, Selectors};
-use crate::term::{self, Problems};
+use crate::term::{self, Problem, Problems};
 use crate::util::files;
 use crate::util::process::Tool;
 
@@ -132,6 +132,10 @@ fn source_repository(dir: &Path) -> Option<Repository> {
 }
 
 fn add(global: &Global, args: &AddArgs) -> Result<ExitCode> {
+    if args.summary.as_ref().is_some_and(|summary| files::is_within(summary, &args.file)) {
+        let message = format!("--summary would overwrite the report {}", args.file.display());
+        return Err(Problem::new(message).help("name another file").into());
+    }
     let options = accept::Options {
         matrix_file: global.matrix(),
         reports: args.reports.reports.as_deref(),

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use fatship_feed_gen::Pointer;
+use fatship_packaging::text;
 use serde_json::json;
 
 use super::options::{FeedArgs, Global, ReportsArgs};
@@ -40,8 +41,14 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
 
     let html = args.out.join("support.html");
     let markdown = args.out.join("support.md");
-    files::write(&html, page.html.as_bytes())?;
-    files::write(&markdown, page.markdown.as_bytes())?;
+    for path in [&html, &markdown] {
+        if !text::is_replaceable(path, support::is_page) {
+            let message = format!("{} is not a support page, and is left alone", path.display());
+            return Err(Problem::new(message).help("name another folder with --out").into());
+        }
+    }
+    files::update(&html, page.html.as_bytes())?;
+    files::update(&markdown, page.markdown.as_bytes())?;
     let html = html.to_string_lossy();
     let markdown = markdown.to_string_lossy();
     let document = json!({ "html": html, "markdown": markdown });

@@ -11,7 +11,7 @@ use crate::release::verify;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A feed's folder, a folder with a SHA256SUMS, or one signed file
+    /// A feed's folder or web address, github:OWNER/REPO, a folder with a SHA256SUMS, or one signed file
     path: PathBuf,
     /// A trusted public key: its file, or its line of text. May be repeated
     #[arg(long, value_name = "PUB", required = true)]

@@ -3,6 +3,7 @@
 use std::mem::discriminant;
 use std::process::ExitStatus;
 
+use anstream::adapter::strip_str;
 use fatship_gpu::{Arch, join};
 
 use super::recipe::Unit;
@@ -17,8 +18,8 @@ const MAX_LINES: usize = 60;
 pub enum Failure {
     /// It reported an error.
     Refused(String),
-    /// The system killed it or one of its programs.
-    Killed,
+    /// The system killed it or one of its programs, after it had printed this.
+    Killed(String),
     /// It reported success, but its output is wrong. The text says what it made.
     WrongOutput(String),
 }
@@ -31,17 +32,45 @@ impl Failure {
         #[cfg(not(unix))]
         let signal = None;
         // A driver, or the shell that it uses, reports its child's death in words or in its status.
-        let reported = ["command: Killed", "signal 9", "out of memory"]
-            .iter()
-            .any(|words| output.contains(words));
+        let reported = output.lines().any(reports_kill);
         if signal == Some(SIGKILL) || status.code() == Some(128 + SIGKILL) || reported {
-            Self::Killed
+            Self::Killed(output)
         } else if output.trim().is_empty() {
             Self::Refused(format!("the compiler printed nothing ({status})"))
         } else {
             Self::Refused(output)
         }
     }
+}
+
+/// Whether a line is a program's own report of a kill, or of having no more memory.
+///
+/// The same words in a diagnostic, or in the source that it quotes, are the user's.
+fn reports_kill(line: &str) -> bool {
+    const REPORTS: [&str; 4] = [
+        "error: unable to execute command: Killed",
+        "fatal error: Killed signal",
+        "internal compiler error: Killed",
+        "out of memory",
+    ];
+    let Some((speaker, report)) = line.split_once(": ") else { return line == "Killed" };
+    match speaker.trim_end() {
+        "nvcc error" => report.contains("died due to signal 9"),
+        "LLVM ERROR" | "Catastrophic error" => report.starts_with("out of memory"),
+        program => is_program(program) && REPORTS.iter().any(|start| report.starts_with(start)),
+    }
+}
+
+/// Whether a text is a program's name or path, and not a place such as `a.hip:3:1` or `a.cu(3)`.
+fn is_program(text: &str) -> bool {
+    text.chars().all(|c| c.is_alphanumeric() || "+-_./".contains(c))
+}
+
+/// Whether a compiler could not write for lack of space. A line of source that it quotes is indented.
+pub fn reports_full_disk(output: &str) -> bool {
+    output
+        .lines()
+        .any(|line| line.contains("No space left on device") && !line.starts_with([' ', '\t']))
 }
 
 /// Whether a compiler missed one of ROCm's headers, or failed in a copy that the system has.
@@ -74,7 +103,7 @@ fn without_traceback(output: &str) -> String {
 
 /// The start of a compiler's output, without the lines that only count each arch's messages.
 fn excerpt(output: &str) -> String {
-    let output = without_traceback(output);
+    let output = without_traceback(&strip_str(output).to_string());
     let lines = output.lines().filter(|line| !line.contains(" generated when compiling for "));
     let mut lines: Vec<&str> = lines.take(MAX_LINES + 1).collect();
     if let Some(last) = lines.get_mut(MAX_LINES) {
@@ -125,12 +154,13 @@ pub fn problems(
         let archs: Vec<&Arch> = alike.map(|(unit, _)| unit.arch).collect();
         let what = format!("{} of component `{}`", unit.source, unit.component.name);
         problems.push(match failure {
-            Failure::Killed => {
+            Failure::Killed(output) => {
                 let archs = join(&archs);
                 let mib = unit.component.memory_mib;
                 let message = format!("the compiler was killed on {what} for {archs}, probably because memory ran out");
                 let help = format!("{workers} ran at once, at an assumed {mib} MiB each: raise the component's `memory`, or lower --jobs");
-                Problem::new(message).help(help)
+                let output = Some(excerpt(output)).filter(|text| !text.is_empty());
+                Problem { output, ..Problem::new(message).help(help) }
             }
             Failure::WrongOutput(made) => {
                 let message = format!("{} reported success on {what} for {}, but made {made}", unit.compiler, unit.arch);
@@ -155,7 +185,7 @@ fn help_for_error(
 ) -> Option<String> {
     if unit.compiler.kind == ToolchainKind::Llvm && names_hip_header(output) {
         Some(switch_to_rocm(unit.toolchain))
-    } else if output.contains("No space left") {
+    } else if reports_full_disk(output) {
         Some(term::DISK_FULL.into())
     } else if compiles_elsewhere {
         let entries = join(archs.iter().map(|arch| format!("{arch}: <reason>")));
@@ -164,5 +194,43 @@ fn help_for_error(
         ))
     } else {
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_programs_own_words_report_a_kill() {
+        for line in [
+            "clang++: error: unable to execute command: Killed",
+            "x86_64-conda-linux-gnu-g++: fatal error: Killed signal terminated program cc1plus",
+            "cc1plus: out of memory allocating 65536 bytes after a total of 3161886720 bytes",
+            "nvcc error   : 'cicc' died due to signal 9 (Kill signal)",
+            "LLVM ERROR: out of memory",
+            "Killed",
+        ] {
+            assert!(reports_kill(line), "{line}");
+        }
+        for line in [
+            r#"    3 |   puts("out of memory")"#,
+            r#"    3 | // clang: error: unable to execute command: Killed"#,
+            r#"  puts("g++: fatal error: Killed signal");"#,
+            "k/a.hip:3:2: error: out of memory",
+            "k/a.cu(3): error: died due to signal 9",
+            "k/a.hip:3:1: warning: signal 9 cannot be caught",
+            "  Killed",
+        ] {
+            assert!(!reports_kill(line), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_quoted_line_of_source_does_not_report_a_full_disk() {
+        assert!(reports_full_disk("error: IO failure on output stream: No space left on device"));
+        assert!(!reports_full_disk(
+            "a.hip:3:1: error: no\n    3 | puts(\"No space left on device\")"
+        ));
     }
 }

@@ -21,6 +21,10 @@ pub struct Changes {
     pub add: bool,
     /// Whether a card may lose its package.
     pub allow_drop: bool,
+    /// Whether the version may be older than the published one.
+    pub allow_older: bool,
+    /// Whether an archive that fails the audit may be released.
+    pub allow_findings: bool,
     pub withdraw: Option<Withdrawal>,
 
     pub channel: Option<String>,

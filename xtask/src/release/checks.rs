@@ -1,10 +1,11 @@
 //! What must hold for the packages of a release, before any is sent.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
 use fatship_feed_gen::release::{BuiltPackage, Site};
-use fatship_feed_gen::{Level, PackageEntry};
+use fatship_feed_gen::{Level, PackageEntry, version};
 use fatship_gpu::{Catalog, join};
 use fatship_packaging::build::audit;
 
@@ -37,8 +38,8 @@ pub fn unpublished<'a>(packages: &'a [BuiltPackage], site: &Site) -> Vec<&'a Bui
     packages.iter().filter(|built| !listed.contains(&built.sha256())).collect()
 }
 
-/// Refuses packages that were built from different commits, since one tag names them all.
-pub fn one_commit(packages: &[&BuiltPackage]) -> Result<()> {
+/// Warns of packages that were built from different commits, or refuses if one tag is to name them all.
+pub fn one_commit(packages: &[&BuiltPackage], is_tagged: bool) -> Result<()> {
     let mut names_by_commit: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for manifest in packages.iter().map(|built| &built.manifest) {
         let commit = manifest.commit.as_deref().unwrap_or("no commit");
@@ -51,7 +52,10 @@ pub fn one_commit(packages: &[&BuiltPackage]) -> Result<()> {
             .collect();
         let message = "these packages were built from different commits";
         let help = "build them from one, or release the later ones with --add";
-        return Err(Problem::new(message).output(lines.join("\n")).help(help).into());
+        if is_tagged {
+            return Err(Problem::new(message).output(lines.join("\n")).help(help).into());
+        }
+        term::warn(format_args!("{message}:\n{}", lines.join("\n")));
     }
     let dirty = packages.iter().filter(|built| built.manifest.dirty);
     let dirty = join(dirty.map(|built| &built.manifest.name));
@@ -61,15 +65,38 @@ pub fn one_commit(packages: &[&BuiltPackage]) -> Result<()> {
     Ok(())
 }
 
-/// Audits archives that this run did not build.
-pub fn audit_all(packages: &[&BuiltPackage], catalog: &Catalog) -> Result<()> {
-    for built in packages {
+/// Audits archives that this run did not build. With `allow_findings`, each finding only warns.
+pub fn audit_all(
+    packages: &[&BuiltPackage],
+    catalog: &Catalog,
+    allow_findings: bool,
+) -> Result<()> {
+    let bar = term::bar("Auditing", packages.len() as u64, "{pos}/{len}");
+    for built in bar.wrap_iter(packages.iter()) {
         let name = &built.manifest.name;
-        let _bar = term::busy("Auditing", name);
+        bar.set_message(name);
         let report = audit(&built.archive, catalog, |_| {})?;
-        findings::refuse(name, &report.findings)?;
+        if !allow_findings {
+            findings::refuse(name, &report.findings)?;
+        }
+        for finding in &report.findings {
+            term::warn(format_args!("{name}: {} {}", finding.file, finding.problem));
+        }
     }
     Ok(())
+}
+
+/// Warns if the version that replaces the published one is not known to be newer.
+pub fn announce_order(new: &str, published: &str) {
+    match version::compare(new, published) {
+        Some(Ordering::Less) => term::warn(format_args!(
+            "version {new} replaces the newer {published}, and clients will go back to it"
+        )),
+        None => term::warn(format_args!(
+            "version {new} replaces {published}, and their names do not tell which is newer"
+        )),
+        Some(_) => {}
+    }
 }
 
 /// Refuses if one of these packages lists a chip that has too little evidence and is not experimental.

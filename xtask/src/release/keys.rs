@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use fatship_feed_gen::release::{SecretKey, strata};
+use fatship_packaging::atomic;
 
-use crate::term::Problem;
+use crate::term::{self, Problem};
 use crate::util::files;
 
 const KEY_VARIABLE: &str = "FATSHIP_KEY";
@@ -27,31 +28,56 @@ pub struct KeyFiles {
 }
 
 /// Makes a new key in a folder, and keeps its secret half out of git.
+///
+/// If a run was killed between the two files, this writes the public half of that run's key.
 pub fn generate(dir: &Path, kind: KeyKind) -> Result<KeyFiles> {
     let (secret_name, public_name) = match kind {
         KeyKind::Strata => ("strata-key.json", "strata-trusted-keys.json"),
         _ => ("fatship.key", "fatship.pub"),
     };
     let paths = KeyFiles { secret: dir.join(secret_name), public: dir.join(public_name) };
-    if let Some(path) = [&paths.secret, &paths.public].into_iter().find(|path| path.exists()) {
-        let message = format!("{} exists, and a key is never overwritten", path.display());
-        return Err(Problem::new(message).help("choose another folder").into());
+    let has_secret = paths.secret.symlink_metadata().is_ok();
+    if paths.public.symlink_metadata().is_ok() {
+        return Err(never_overwritten(if has_secret { &paths.secret } else { &paths.public }));
     }
-    let (secret, public) = match kind {
-        KeyKind::Strata => strata::Key::generate()?,
-        KeyKind::WithPassword => minisign_pair(Some(new_password()?))?,
-        KeyKind::WithoutPassword => minisign_pair(None)?,
+    let public = if has_secret {
+        let public = public_half(&paths.secret, kind)?;
+        keep_from_git(dir, secret_name)?;
+        term::warn(format_args!(
+            "{} exists without its public half, so that is written and no new key is made",
+            paths.secret.display()
+        ));
+        public
+    } else {
+        let (secret, public) = match kind {
+            KeyKind::Strata => strata::Key::generate()?,
+            KeyKind::WithPassword => minisign_pair(Some(new_password()?))?,
+            KeyKind::WithoutPassword => minisign_pair(None)?,
+        };
+        keep_from_git(dir, secret_name)?;
+        if !atomic::create_secret(&paths.secret, secret.as_bytes())? {
+            return Err(never_overwritten(&paths.secret));
+        }
+        public
     };
-    fs_err::create_dir_all(dir)?;
-    keep_from_git(dir, secret_name)?;
-    // A temporary file is for its owner alone, from its first byte on.
-    let mut file = tempfile::NamedTempFile::new_in(dir)?;
-    file.write_all(secret.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist_noclobber(&paths.secret)
-        .with_context(|| format!("cannot write {}", paths.secret.display()))?;
-    files::write(&paths.public, public.as_bytes())?;
+    if !atomic::create(&paths.public, public.as_bytes())? {
+        return Err(never_overwritten(&paths.public));
+    }
     Ok(paths)
+}
+
+fn never_overwritten(path: &Path) -> anyhow::Error {
+    let message = format!("{} exists, and a key is never overwritten", path.display());
+    Problem::new(message).help("choose another folder").into()
+}
+
+/// The text of the public file for the secret key at `path`.
+fn public_half(path: &Path, kind: KeyKind) -> Result<String> {
+    let public = match kind {
+        KeyKind::Strata => load_strata(path).map(|key| key.trusted_keys_file()),
+        _ => load_one(path).map(|key| key.public().to_file()),
+    };
+    public.with_context(|| format!("{} exists, and a key is never overwritten", path.display()))
 }
 
 /// The texts of a new secret key's file and of its public one.
@@ -60,18 +86,31 @@ fn minisign_pair(password: Option<String>) -> Result<(String, String)> {
     Ok((secret, public.to_file()))
 }
 
-/// Adds a file's name to its folder's `.gitignore`, after whatever that holds.
-fn keep_from_git(dir: &Path, name: &str) -> io::Result<()> {
-    let mut options = fs_err::OpenOptions::new();
-    let mut file = options.read(true).append(true).create(true).open(dir.join(".gitignore"))?;
+/// Adds a file's name, and those of its temporary copies, to the end of its folder's `.gitignore`.
+fn keep_from_git(dir: &Path, name: &str) -> Result<()> {
+    let path = dir.join(".gitignore");
+    if path.is_symlink() {
+        let message = format!("{} is a link, which git does not follow", path.display());
+        let help =
+            "make it a file, so that git can be told to ignore the key, or choose another folder";
+        return Err(Problem::new(message).help(help).into());
+    }
+    fs_err::create_dir_all(dir)?;
+    let mut file = fs_err::OpenOptions::new().read(true).append(true).create(true).open(path)?;
     let mut old = Vec::new();
     file.read_to_end(&mut old)?;
-    let line = format!("/{name}");
-    if String::from_utf8_lossy(&old).lines().any(|known| known == line) {
-        return Ok(());
+    let old = String::from_utf8_lossy(&old);
+    let mut added = String::new();
+    for line in [format!("/{name}"), format!("/{}*", atomic::PREFIX)] {
+        if !old.lines().any(|known| known == line) {
+            added += &format!("{line}\n");
+        }
     }
-    let gap = if old.last().is_some_and(|last| *last != b'\n') { "\n" } else { "" };
-    writeln!(file, "{gap}{line}")
+    if !added.is_empty() && !old.is_empty() && !old.ends_with('\n') {
+        added.insert(0, '\n');
+    }
+    file.write_all(added.as_bytes())?;
+    Ok(file.sync_all()?)
 }
 
 /// Takes the password from the environment, or asks for it. `more_help` ends the error if neither works.
@@ -130,14 +169,17 @@ pub fn load(arguments: &[PathBuf]) -> Result<Vec<SecretKey>> {
     let default = [PathBuf::from(format!("env:{KEY_VARIABLE}"))];
     let mut keys: Vec<SecretKey> = Vec::new();
     for argument in if arguments.is_empty() { &default } else { arguments } {
-        let (name, text) = read_secret(argument)?;
-        let key =
-            SecretKey::parse(&name, &text, || password(&format!("Password for {name}: "), ""))?;
+        let key = load_one(argument)?;
         if keys.iter().all(|known| known.public() != key.public()) {
             keys.push(key);
         }
     }
     Ok(keys)
+}
+
+fn load_one(argument: &Path) -> Result<SecretKey> {
+    let (name, text) = read_secret(argument)?;
+    Ok(SecretKey::parse(&name, &text, || password(&format!("Password for {name}: "), ""))?)
 }
 
 pub fn load_strata(argument: &Path) -> Result<strata::Key> {

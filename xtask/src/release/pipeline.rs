@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fatship_feed_gen::release;
+use fatship_feed_gen::release::{self, SecretKey};
+use fatship_feed_gen::{Error as FeedError, PublishProblem};
 use serde::Serialize;
 
 use super::changes::Changes;
@@ -13,6 +14,7 @@ use super::stage::{Staged, Stager};
 use super::{archives, checks};
 use crate::matrix::Matrix;
 use crate::project::Project;
+use crate::term::{self, Problem};
 use crate::util::files;
 use crate::{build, cache};
 
@@ -61,11 +63,16 @@ pub fn run(
     dry_run: bool,
 ) -> Result<Released> {
     let mut stager = request.open()?;
+    let dry_run_dist = cache::scratch()?;
     let (archives, project, built) = match packages {
         Packages::Archives(archives, project) => (archives, project, None),
         Packages::Build(project, options) => {
             stager.check_ahead(&project.matrix.product, &build::names(project, options)?)?;
-            let built = build::run(project, options)?;
+            let built = if dry_run {
+                build::dry_run(project, options, dry_run_dist.path())?
+            } else {
+                build::run(project, options)?
+            };
             let archives: Vec<PathBuf> =
                 built.packages.iter().map(|package| package.archive.clone()).collect();
             request.destination.check_files(&archives, &[])?;
@@ -80,16 +87,13 @@ pub fn run(
     if must_be_complete && let Some(project) = project {
         checks::complete(&project.plan()?, &packages)?;
     }
-    if was_built
-        && !dry_run
-        && let Some(first) = archives.first()
-    {
-        release::sign_archives(&first.with_file_name(""), &archives, &stager.keys)?;
+    if was_built && !dry_run && !stager.keys.is_empty() {
+        sign_in_place(&archives, &stager.keys)?;
     }
 
     let outbox = cache::scratch()?;
     let connection = &*stager.connection;
-    let _guard = connection.lock()?;
+    let _guard = if dry_run { None } else { connection.lock()? };
     let staged = stager.stage(&packages, was_built, outbox.path())?;
     let mut sent = Sent::default();
     if staged.changed {
@@ -102,8 +106,32 @@ pub fn run(
     Ok(Released { staged, sent, compiled, cached })
 }
 
+/// Signs new archives in the output folder too. The release has signatures of its own, and so
+/// goes on if a file of the user's is in the way.
+fn sign_in_place(archives: &[PathBuf], keys: &[SecretKey]) -> Result<()> {
+    let Some(first) = archives.first() else { return Ok(()) };
+    match release::sign_archives(&first.with_file_name(""), archives, keys) {
+        Err(error @ FeedError::Publish(PublishProblem::OtherChecksums { .. })) => {
+            term::warn(format_args!("the archives are signed only in the release: {error}"));
+        }
+        result => drop(result?),
+    }
+    Ok(())
+}
+
+/// Refuses an outbox that holds the destination or an input, since staging empties it.
+fn check_outbox(request: &Request, archives: &[PathBuf], outbox: &Path) -> Result<()> {
+    let inputs = archives.iter().chain(&request.changes.attach).map(PathBuf::as_path);
+    let mut paths = inputs.chain(request.destination.folder());
+    let Some(path) = paths.find(|path| files::is_within(path, outbox)) else { return Ok(()) };
+    let message =
+        format!("staging empties {}, and {} would be lost", outbox.display(), path.display());
+    Err(Problem::new(message).help("name another folder with --outbox").into())
+}
+
 /// Signs the next feed for these archives into an outbox.
 pub fn stage(request: &Request, archives: &[PathBuf], outbox: &Path) -> Result<Staged> {
+    check_outbox(request, archives, outbox)?;
     request.open()?.stage(&archives::open(archives)?, false, outbox)
 }
 
@@ -118,7 +146,7 @@ pub fn publish(
     let staged: Vec<PathBuf> = folders.iter().flat_map(|dir| files::children(dir)).collect();
     destination.check_files(&[], &staged)?;
     let connection = destination.connect(false)?;
-    let _guard = connection.lock()?;
+    let _guard = if dry_run { None } else { connection.lock()? };
     send(&*connection, outbox, notes, dry_run)
 }
 

@@ -6,7 +6,9 @@ use std::time::Duration;
 use anyhow::Result;
 use fatship_feed_gen::release::{BuiltPackage, Draft, Outbox, SecretKey, Site, strata};
 use fatship_feed_gen::report::AcceptedReport;
-use fatship_feed_gen::{Feed, KeyId, PackageEntry, PublicKey, Timestamp};
+use fatship_feed_gen::{
+    Error as FeedError, Feed, KeyId, KeyProblem, PackageEntry, PublicKey, Timestamp,
+};
 use fatship_gpu::Catalog;
 use fatship_packaging::Product;
 use serde::Serialize;
@@ -92,7 +94,7 @@ impl<'a> Stager<'a> {
             matrix,
             reports: Vec::new(),
         };
-        let site = stager.site()?;
+        let site = stager.site_without_retired_keys()?;
         stager.reports = reports::read(changes.reports.as_deref(), project, stager.catalog())?;
         // Drafting shows whether the keys and the changes suit the published feed.
         stager.draft(&site)?;
@@ -112,6 +114,30 @@ impl<'a> Stager<'a> {
         self.connection.site(&self.keys, &self.trusted)
     }
 
+    /// Reads the site, and sets aside each signing key that this very command has retired already.
+    ///
+    /// That is so when a rotation is run again after a kill.
+    fn site_without_retired_keys(&mut self) -> Result<Site> {
+        let retiring: Vec<KeyId> =
+            self.changes.retire_keys.iter().map(|key| key_id(key)).collect::<Result<_>>()?;
+        loop {
+            let error = match self.site() {
+                Ok(site) => return Ok(site),
+                Err(error) => error,
+            };
+            let retired = match error.downcast_ref() {
+                Some(FeedError::Key(KeyProblem::SigningWithRetired { key })) => *key,
+                _ => return Err(error),
+            };
+            if !retiring.contains(&retired) {
+                return Err(error);
+            }
+            for key in self.keys.extract_if(.., |key| key.public().id() == retired) {
+                self.trusted.push(key.public().clone());
+            }
+        }
+    }
+
     /// Reads again what is published, after a build that may have taken hours.
     pub fn reconnect(&mut self) -> Result<()> {
         self.connection = self.destination.connect(self.changes.withdraw.is_some())?;
@@ -127,6 +153,9 @@ impl<'a> Stager<'a> {
         }
         let mut draft = Draft::new(site, self.changes.channel.as_deref(), &self.keys)?;
         draft.continue_from(self.changes.lowest_sequence.unwrap_or(0));
+        if self.changes.allow_older {
+            draft.allow_older_version();
+        }
         for key in &self.changes.add_keys {
             draft.add_key(&PublicKey::load(key)?)?;
         }
@@ -160,8 +189,12 @@ impl<'a> Stager<'a> {
         let changes = self.changes;
         let catalog = self.catalog();
         let mut draft = self.draft(site)?;
-        if !packages.is_empty() {
+        if let Some(first) = packages.first() {
+            let published = draft.version().map(str::to_owned);
             draft.release(packages, changes.add)?;
+            if let Some(published) = published {
+                checks::announce_order(&first.manifest.product.version, &published);
+            }
         }
         draft.update_evidence(&self.reports, catalog)?;
         let matrix_minimum = self.matrix.and_then(|matrix| matrix.evidence.minimum);
@@ -169,12 +202,11 @@ impl<'a> Stager<'a> {
             checks::enough_evidence(&draft.entries(), packages, minimum, catalog)?;
         }
         checks::announce_experimental_changes(site, &draft.entries());
-        if self.destination.is_tagged() {
-            let unpublished = checks::unpublished(packages, site);
-            checks::one_commit(&unpublished)?;
-            if !is_audited {
-                checks::audit_all(&unpublished, catalog)?;
-            }
+        // What is published already has passed the checks of its day, which may have been fewer.
+        let unpublished = checks::unpublished(packages, site);
+        checks::one_commit(&unpublished, self.destination.is_tagged())?;
+        if !is_audited {
+            checks::audit_all(&unpublished, catalog, changes.allow_findings)?;
         }
         for file in &changes.attach {
             if !draft.attach(file)? {
@@ -211,7 +243,12 @@ impl<'a> Stager<'a> {
         let draft = self.checked_draft(&site, packages, is_audited)?;
         let outbox = Outbox::create(outbox)?;
         let now = Timestamp::now();
-        let needs_new_feed = self.is_new_feed_requested(&site) || draft.is_changed();
+        // Without a key, all that can be done is to make the feed of a killed rotation live.
+        let needs_new_feed = if self.keys.is_empty() {
+            draft.differs_from_newest()
+        } else {
+            self.is_new_feed_requested(&site) || draft.is_changed()
+        };
         if !needs_new_feed
             && let Some(live) = site.newest()
             && live.feed.expires_at > now
@@ -221,6 +258,10 @@ impl<'a> Stager<'a> {
                 format_args!("feed {} already has all this", live.feed.sequence),
             );
             return Ok(Staged::new(&live.feed, false));
+        }
+        if self.keys.is_empty() {
+            let problem = Problem::new("every key that was given has been retired");
+            return Err(problem.help("sign with a key that the feed trusts").into());
         }
         let days = self.changes.lifetime_days.unwrap_or(DEFAULT_LIFETIME_DAYS);
         let lifetime = Duration::from_secs(u64::from(days) * SECONDS_PER_DAY);

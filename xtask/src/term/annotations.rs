@@ -4,6 +4,7 @@ use std::io::Write;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use anstream::adapter::strip_str;
+use fatship_gpu::printable::lines;
 use fatship_packaging::text::markdown;
 
 use super::problem::{Place, Problem, Problems};
@@ -107,7 +108,7 @@ pub fn finish(title: &str, succeeded: bool, problems: Option<&Problems>) {
 fn annotate_error(problem: &Problem, place: Option<Place>) {
     let mut text = problem.message.trim_end().to_owned();
     if let Some(output) = &problem.output {
-        text += &format!("\n{}", output.trim_end());
+        text += &format!("\n{}", strip_str(output.trim_end()));
     }
     if let Some(help) = &problem.help {
         text += &format!("\nhelp: {}", help.trim_end());
@@ -115,7 +116,7 @@ fn annotate_error(problem: &Problem, place: Option<Place>) {
     let mut properties = String::new();
     if let Some(Place { file, line, column }) = place {
         let file = in_workspace(file).unwrap_or_else(|| file.to_owned());
-        let file = escape(&file).replace(':', "%3A").replace(',', "%2C");
+        let file = escape(&lines(&file)).replace(':', "%3A").replace(',', "%2C");
         properties = format!(" file={file},line={line},col={column}");
     }
     annotate("error", &properties, &text);
@@ -131,7 +132,7 @@ fn in_workspace(file: &str) -> Option<String> {
 
 /// The runner reads commands on stderr too, so stdout stays one document under `--json`.
 fn annotate(level: &str, properties: &str, message: &str) {
-    let message = escape(truncated(&strip_str(message).to_string()));
+    let message = escape(truncated(&lines(message)));
     let _ = writeln!(std::io::stderr(), "::{level}{properties}::{message}");
 }
 

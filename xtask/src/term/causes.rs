@@ -43,7 +43,11 @@ fn library_error(cause: &(dyn Error + 'static)) -> Option<Explanation> {
     if let Some(error) = cause.downcast_ref::<fatship_updater::Error>() {
         return Some(Explanation { message: error.problem(), fix: error.fix() });
     }
-    let error = FileError::inside(cause.downcast_ref()?)?;
+    let error: &io::Error = cause.downcast_ref()?;
+    if let Some(error) = error.get_ref()?.downcast_ref::<fatship_feed_gen::Error>() {
+        return Some(Explanation { message: error.problem(), fix: error.fix() });
+    }
+    let error = FileError::inside(error)?;
     Some(Explanation { message: error.problem(), fix: error.fix() })
 }
 

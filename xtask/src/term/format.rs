@@ -1,6 +1,7 @@
 //! Numbers and tables as text for people.
 
 use bytesize::ByteSize;
+use fatship_gpu::printable;
 
 /// A number with its noun: `1 unit`, `2 units`.
 pub fn count(number: usize, noun: &str) -> String {
@@ -15,9 +16,12 @@ pub fn size(bytes: u64) -> String {
 
 /// Lays rows out in aligned columns. The last cell of a row does not widen its column.
 pub fn table(indent: &str, rows: &[Vec<String>]) -> String {
+    // Cells are escaped first, since that changes their width.
+    let escaped = |row: &Vec<String>| row.iter().map(|cell| printable::lines(cell)).collect();
+    let rows: Vec<Vec<String>> = rows.iter().map(escaped).collect();
     let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
     let mut widths = vec![0; columns];
-    for row in rows {
+    for row in &rows {
         let padded = &row[..row.len().saturating_sub(1)];
         for (cell, width) in padded.iter().zip(&mut widths) {
             *width = cell.chars().count().max(*width);

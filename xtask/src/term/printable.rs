@@ -1,16 +1,41 @@
-//! Makes text from an untrusted file safe to print.
+//! Makes text from an untrusted file safe to print, and keeps fatship's own colours apart from it.
 
-/// Whether a character controls a terminal, or reorders or breaks the line around it.
-pub fn is_unsafe(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+use std::fmt::Display;
+use std::ops::Deref;
+
+use fatship_gpu::printable::lines;
+pub use fatship_gpu::printable::{is_unsafe, line as printable};
+
+const BOLD: &str = "\x1b[1m";
+const RESET: &str = "\x1b[0m";
+
+/// Text whose only escape codes are fatship's own. Nothing else can be printed.
+///
+/// Any other text becomes this by having its unsafe characters escaped.
+pub struct Styled(pub(super) String);
+
+impl Styled {
+    /// Keeps the style of each line that is bold as a whole, and of nothing else.
+    pub fn with_bold_lines(text: &str) -> Self {
+        let safe_line =
+            |line: &str| match line.strip_prefix(BOLD).and_then(|rest| rest.strip_suffix(RESET)) {
+                Some(title) => format!("{BOLD}{}{RESET}", lines(title)),
+                None => lines(line),
+            };
+        Self(text.lines().map(safe_line).collect::<Vec<_>>().join("\n"))
+    }
 }
 
-/// The text with each unsafe character written as an escape.
-pub fn printable(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for c in text.chars() {
-        if is_unsafe(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
+impl<T: Display> From<T> for Styled {
+    fn from(text: T) -> Self {
+        Self(lines(&text.to_string()))
     }
-    safe
+}
+
+impl Deref for Styled {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
 }

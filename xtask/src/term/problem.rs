@@ -4,9 +4,12 @@ use std::fmt;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use anstream::adapter::strip_str;
+use fatship_gpu::printable;
 use serde_json::{Value, json};
 
 use super::causes;
+use super::printable::Styled;
 
 /// A range of bytes in the matrix's text.
 pub type Span = Range<usize>;
@@ -147,21 +150,26 @@ impl Problems {
     }
 
     /// The text for a terminal, with colours that the output stream may strip.
-    pub fn render(&self) -> String {
+    pub fn render(&self) -> Styled {
+        let source = masked(&self.file.text);
+        let path = printable::line(&self.file.name);
         let renderer = Renderer::styled().term_width(160);
         let mut text = String::new();
         for problem in self.shown() {
-            let mut group = Group::with_title(Level::ERROR.primary_title(&problem.message));
+            let message = printable::lines(&problem.message);
+            let mut group = Group::with_title(Level::ERROR.primary_title(message));
             if let Some(span) = &problem.span {
-                let snippet = Snippet::source(&self.file.text).path(&self.file.name);
+                let snippet = Snippet::source(&source).path(&path);
                 group =
                     group.element(snippet.annotation(AnnotationKind::Primary.span(span.clone())));
             }
             if let Some(output) = &problem.output {
-                group = group.element(Level::NOTE.no_name().message(output.trim_end()));
+                // The program's own colours would only be noise as escapes.
+                let output = printable::lines(&strip_str(output.trim_end()).to_string());
+                group = group.element(Level::NOTE.no_name().message(output));
             }
             if let Some(help) = &problem.help {
-                group = group.element(Level::HELP.message(help));
+                group = group.element(Level::HELP.message(printable::lines(help)));
             }
             text += &renderer.render(&[group]);
             text += "\n\n";
@@ -171,7 +179,7 @@ impl Problems {
             n if n > MAX_SHOWN => text += &format!("{n} errors, of which {MAX_SHOWN} are shown"),
             n => text += &format!("{n} errors"),
         }
-        text.trim_end().to_owned()
+        Styled(text.trim_end().to_owned())
     }
 
     /// Their messages, output and help as one line.
@@ -210,6 +218,19 @@ impl Problems {
         }
         document
     }
+}
+
+/// A file's text with a `?` for each byte of an unsafe character, so that spans still fit it.
+fn masked(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if printable::is_unsafe(c) && c != '\n' && c != '\t' {
+            safe += &"?".repeat(c.len_utf8());
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
 }
 
 impl fmt::Display for Problems {

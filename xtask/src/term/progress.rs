@@ -1,8 +1,10 @@
 //! Progress bars. A log that is not a terminal gets a plain line now and then.
 
 use std::fmt::Display;
+use std::ops::Deref;
 use std::time::Duration;
 
+use fatship_gpu::printable;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle, WeakProgressBar};
 
 use super::output::{BARS, err};
@@ -11,22 +13,40 @@ use super::output::{BARS, err};
 const FIRST_LINE: Duration = Duration::from_secs(10);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
-/// A bar that disappears when it is dropped. `counts` is an indicatif template.
-pub fn bar(verb: &'static str, total: u64, counts: &str) -> ProgressBar {
+/// A bar that disappears when it is dropped. Its message is made safe to print.
+pub struct Bar(ProgressBar);
+
+impl Bar {
+    pub fn set_message(&self, message: impl Display) {
+        self.0.set_message(printable::line(&message.to_string()));
+    }
+}
+
+impl Deref for Bar {
+    type Target = ProgressBar;
+
+    fn deref(&self) -> &ProgressBar {
+        &self.0
+    }
+}
+
+/// A bar for work of known length. `counts` is an indicatif template.
+pub fn bar(verb: &'static str, total: u64, counts: &str) -> Bar {
     show(ProgressBar::new(total), verb, &format!("[{{bar:28}}] {counts} {{wide_msg}}"))
 }
 
 /// A bar that counts the bytes of a download.
-pub fn download_bar(bytes: u64) -> ProgressBar {
+pub fn download_bar(bytes: u64) -> Bar {
     bar("Downloading", bytes, "{decimal_bytes}/{decimal_total_bytes}")
 }
 
 /// A timer for work of unknown length.
-pub fn busy(verb: &'static str, what: impl Display) -> ProgressBar {
-    show(ProgressBar::no_length().with_message(what.to_string()), verb, "{elapsed} {wide_msg}")
+pub fn busy(verb: &'static str, what: impl Display) -> Bar {
+    let message = printable::line(&what.to_string());
+    show(ProgressBar::no_length().with_message(message), verb, "{elapsed} {wide_msg}")
 }
 
-fn show(bar: ProgressBar, verb: &'static str, template: &str) -> ProgressBar {
+fn show(bar: ProgressBar, verb: &'static str, template: &str) -> Bar {
     let style = ProgressStyle::with_template(&format!("{{prefix:>12.cyan.bold}} {template}"));
     let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
     let bar = bar.with_style(style).with_prefix(verb).with_finish(ProgressFinish::AndClear);
@@ -37,7 +57,7 @@ fn show(bar: ProgressBar, verb: &'static str, template: &str) -> ProgressBar {
     } else {
         bar.enable_steady_tick(Duration::from_millis(500));
     }
-    bar
+    Bar(bar)
 }
 
 fn log_until_finished(verb: &str, bar: &WeakProgressBar) {

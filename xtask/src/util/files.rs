@@ -32,6 +32,34 @@ pub fn lock(path: &Path, what: &str) -> Result<File> {
     Ok(file)
 }
 
+/// Replaces a file that fatship has written before. If `path` is a link to it, the link stays.
+pub fn update(path: &Path, content: &[u8]) -> Result<()> {
+    let target = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    if target.is_symlink() {
+        let problem = Problem::new(format!("{} is a broken link", path.display()));
+        return Err(problem.help("restore the file that it leads to, or delete it").into());
+    }
+    Ok(write(&target, content)?)
+}
+
+/// Whether `path` is `other` or lies within it, once links are followed. Neither need exist.
+pub fn is_within(path: &Path, other: &Path) -> bool {
+    resolved(path).starts_with(resolved(other))
+}
+
+/// The absolute path, with the links followed in as much of it as exists.
+fn resolved(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    for start in path.ancestors() {
+        if let Ok(real) = dunce::canonicalize(start)
+            && let Ok(rest) = path.strip_prefix(start)
+        {
+            return real.join(rest);
+        }
+    }
+    path
+}
+
 /// Writes a shell script, unless it is there already.
 pub fn write_script(path: &Path, text: &str) -> Result<()> {
     if std::fs::read(path).ok().as_deref() != Some(text.as_bytes()) {

@@ -1,8 +1,10 @@
 //! Tera templates. In Markdown and HTML, every value is escaped unless it is marked `safe`.
 
 use anyhow::Result;
+use fatship_gpu::printable;
 use fatship_packaging::text::markdown;
 use serde::Serialize;
+use serde_json::Value;
 use tera::{Context, Delimiters, Tera};
 
 use super::yaml;
@@ -46,12 +48,32 @@ impl Template {
     }
 
     pub fn render(&self, values: &impl Serialize) -> Result<String> {
-        let rendered = self.tera.render(&self.name, &Context::from_serialize(values)?);
+        let mut values = serde_json::to_value(values)?;
+        if !matches!(self.language, Language::Yaml) {
+            blank_unsafe_characters(&mut values);
+        }
+        let rendered = self.tera.render(&self.name, &Context::from_serialize(&values)?);
         let text = rendered.map_err(|error| mistake(&self.name, &error))?;
         if let Language::Yaml = self.language {
             yaml::check(&self.name, &text)?;
         }
         Ok(text)
+    }
+}
+
+/// Replaces what would control a terminal or reorder a page, even in a value that is marked `safe`.
+fn blank_unsafe_characters(value: &mut Value) {
+    let blanked = |text: &str| text.replace(|c| printable::is_unsafe(c) && c != '\n', " ");
+    match value {
+        Value::String(text) => *text = blanked(text),
+        Value::Array(items) => items.iter_mut().for_each(blank_unsafe_characters),
+        Value::Object(members) => {
+            for (name, mut member) in std::mem::take(members) {
+                blank_unsafe_characters(&mut member);
+                members.insert(blanked(&name), member);
+            }
+        }
+        _ => {}
     }
 }
 

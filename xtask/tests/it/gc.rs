@@ -43,34 +43,49 @@ fn pruning_spares_what_is_in_use_and_what_fatship_did_not_write() {
     let put = |path: &str, text: &str| {
         project.write(project.cache().join(path).to_str().unwrap(), text);
     };
+    let object = format!("compile-1/objects/{}", "a".repeat(64));
     for path in [
-        "compile-1/objects/a",
-        "cmake/idle/build/a",
-        "cmake/busy/build/a",
-        "sources/idle/a",
-        "sources/busy/a",
-        "failed/a.zip",
+        &object,
+        "cmake/idle-00000000000a/build/a",
+        "cmake/busy-00000000000b/build/a",
+        "sources/00000000000a/a",
+        "sources/00000000000b/a",
+        "sources/00000000000c.part/a",
         "compile-notes/a",
         "cmake/mine/a",
     ] {
         put(path, "12345");
     }
-    ["cmake/idle/lock", "cmake/busy/lock", "sources/idle.lock", "sources/busy.lock"]
-        .iter()
-        .for_each(|path| put(path, ""));
-    let locks = ["cmake/busy/lock", "sources/busy.lock"]
+    [
+        "cmake/idle-00000000000a/lock",
+        "cmake/busy-00000000000b/lock",
+        "sources/00000000000a.lock",
+        "sources/00000000000b.lock",
+        "sources/00000000000c.lock",
+    ]
+    .iter()
+    .for_each(|path| put(path, ""));
+    let locks = ["cmake/busy-00000000000b/lock", "sources/00000000000b.lock"]
         .map(|path| File::open(project.cache().join(path)).unwrap());
     locks.iter().for_each(|lock| lock.lock_shared().unwrap());
     assert_eq!(project.json(&["cache", "prune"])["removed"], 0);
     // The 10 bytes in use cost the others nothing.
     assert_eq!(project.json(&["cache", "prune", "--to", "25 B"])["removed"], 0);
-    put("scratch/killed/a", "12345");
-    run("touch", &["-d", "2 days ago", project.cache().join("scratch/killed").to_str().unwrap()]);
+    put("scratch/.fatship-tmpKilled/a", "12345");
+    run(
+        "touch",
+        &["-d", "2 days ago", project.cache().join("scratch/.fatship-tmpKilled").to_str().unwrap()],
+    );
 
     let pruned = project.json(&["cache", "prune", "--to", "0"]);
     assert_eq!([&pruned["removed"], &pruned["bytes"]], [20, 10]);
-    assert!(!project.cache().join("scratch/killed").exists());
-    for kept in ["cmake/busy/build/a", "sources/busy/a", "compile-notes/a", "cmake/mine/a"] {
+    assert!(!project.cache().join("scratch/.fatship-tmpKilled").exists());
+    for kept in [
+        "cmake/busy-00000000000b/build/a",
+        "sources/00000000000b/a",
+        "compile-notes/a",
+        "cmake/mine/a",
+    ] {
         assert!(project.cache().join(kept).exists(), "{kept}");
     }
 }

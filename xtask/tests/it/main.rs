@@ -42,6 +42,8 @@ mod released;
 #[cfg(target_os = "linux")]
 mod report;
 #[cfg(target_os = "linux")]
+mod safety;
+#[cfg(target_os = "linux")]
 mod sdk;
 #[cfg(target_os = "linux")]
 mod sdks;

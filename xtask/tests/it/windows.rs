@@ -1,7 +1,9 @@
 //! fatship's own programs, built for Windows by `.ci/windows`, under Wine.
 
 use std::fs;
+use std::net::TcpListener;
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use fatship_packaging::smoke::Wine;
 
@@ -14,12 +16,16 @@ fn program(name: &str) -> PathBuf {
     Path::new(&std::env::var_os("FATSHIP_TEST_WINDOWS_BIN").expect("see .ci/run")).join(name)
 }
 
-fn under_wine(project: &Project, name: &str, args: &[&str]) -> Run {
+fn wine_command(project: &Project, program: &Path) -> Command {
     let wine = Wine {
         program: "wine".into(),
         prefix: Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache/wine"),
     };
-    let mut command = wine.command(&program(name), &project.dir).unwrap();
+    wine.command(program, &project.dir).unwrap()
+}
+
+fn under_wine(project: &Project, name: &str, args: &[&str]) -> Run {
+    let mut command = wine_command(project, &program(name));
     command.env("FATSHIP_CACHE", "../windows cache").args(args).output().unwrap().into()
 }
 
@@ -70,10 +76,25 @@ fn fatship_releases_a_prebuilt_engine_under_wine() {
     );
 }
 
+fn release_for_windows(shop: &Shop, version: &str) {
+    let exe = fs::read(program("fatship-update.exe")).unwrap();
+    // Any Windows program will do as the engine.
+    let archive = shop.package(version, "windows-x86_64-cpu-cpu", "", |manifest, stage| {
+        fs::write(stage.dir().join("engine.exe"), &exe).unwrap();
+        fs::write(stage.dir().join("data"), "").unwrap();
+        let start = fatship_packaging::Run {
+            args: vec!["--version".into()],
+            expect: vec!["fatship-update".into()],
+        };
+        manifest.engine.as_mut().unwrap().smoke =
+            fatship_packaging::Smoke::Command { start, gpu: None };
+    });
+    shop.release(&[&archive]).ok();
+}
+
 #[test]
 #[ignore = "needs Wine, and the programs that .ci/windows builds"]
 fn the_updater_installs_and_rolls_back_under_wine() {
-    let exe = fs::read(program("fatship-update.exe")).unwrap();
     let shop = Shop::new();
     let server = Server::start(shop.dir.join("site"));
     let update = |args: &[&str]| {
@@ -81,17 +102,7 @@ fn the_updater_installs_and_rolls_back_under_wine() {
         under_wine(&shop, "fatship-update.exe", &args).ok().json()
     };
     for version in ["1.0.0", "2.0.0"] {
-        // Any Windows program will do as the engine.
-        let archive = shop.package(version, "windows-x86_64-cpu-cpu", "", |manifest, stage| {
-            fs::write(stage.dir().join("engine.exe"), &exe).unwrap();
-            let start = fatship_packaging::Run {
-                args: vec!["--version".into()],
-                expect: vec!["fatship-update".into()],
-            };
-            manifest.engine.as_mut().unwrap().smoke =
-                fatship_packaging::Smoke::Command { start, gpu: None };
-        });
-        shop.release(&[&archive]).ok();
+        release_for_windows(&shop, version);
         let installed = update(&[
             "install",
             "--feed",
@@ -109,4 +120,37 @@ fn the_updater_installs_and_rolls_back_under_wine() {
     }
     assert_eq!(update(&["rollback"])["version"], "1.0.0");
     assert_eq!(update(&["status"])["previous"]["version"], "2.0.0");
+}
+
+#[test]
+#[ignore = "needs Wine, and the programs that .ci/windows builds"]
+fn a_running_engine_keeps_all_its_files_under_wine() {
+    let shop = Shop::new();
+    let feed = format!("file:///Z:{}/site", shop.dir.display());
+    let install = || {
+        let args = ["install", "--root", "root", "--feed", &feed, "--key", "a/fatship.pub"];
+        under_wine(&shop, "fatship-update.exe", &[&args[..], &["--backend", "cpu"]].concat()).ok();
+    };
+    release_for_windows(&shop, "1.0.0");
+    install();
+    let dir = fs::read_dir(shop.dir.join("root/engines")).unwrap().next().unwrap().unwrap().path();
+
+    // The engine runs for as long as this server keeps it waiting.
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = format!("http://{}", server.local_addr().unwrap());
+    let mut command = wine_command(&shop, &dir.join("engine.exe"));
+    command.args(["pick", "--feed", &address, "--key", "a/fatship.pub"]);
+    command.args(["--retries", "0", "--timeout", "600"]).stderr(Stdio::null());
+    let mut engine = command.spawn().unwrap();
+    let connection = server.accept().unwrap();
+    for version in ["2.0.0", "3.0.0"] {
+        release_for_windows(&shop, version);
+        install();
+    }
+    assert!(dir.join("engine.exe").exists() && dir.join("data").exists());
+
+    drop((connection, server));
+    engine.wait().unwrap();
+    install();
+    assert!(!dir.exists());
 }

@@ -88,13 +88,18 @@ impl Draft<'_> {
 
     /// The place for the checksums. A published file never changes, so a later list is numbered.
     fn checksums_file(&self, checksums: &str) -> String {
-        let file = format!("{}/{CHECKSUMS}", self.folder);
-        match std::fs::read(self.site.path(&file)) {
-            Ok(published) if published != checksums.as_bytes() => {
-                format!("{file}-{}", self.feed.sequence)
-            }
-            _ => file,
+        let first = format!("{}/{CHECKSUMS}", self.folder);
+        let is_taken = |file: &str| {
+            std::fs::read(self.site.path(file)).is_ok_and(|old| old != checksums.as_bytes())
+        };
+        let mut file = first.clone();
+        // A killed release may have left a list under this feed's number too.
+        let mut number = self.feed.sequence;
+        while is_taken(&file) {
+            file = format!("{first}-{number}");
+            number += 1;
         }
+        file
     }
 
     fn sign(&self, outbox: &Outbox, file: &str, keys: &[SecretKey]) -> Result<()> {

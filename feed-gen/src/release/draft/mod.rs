@@ -25,6 +25,7 @@ pub struct Draft<'a> {
     folder: String,
     /// Other files to publish beside the new archives, by name.
     attached: BTreeMap<String, PathBuf>,
+    allows_older_version: bool,
 }
 
 impl<'a> Draft<'a> {
@@ -50,6 +51,7 @@ impl<'a> Draft<'a> {
             archives: BTreeMap::new(),
             folder: String::new(),
             attached: BTreeMap::new(),
+            allows_older_version: false,
         };
         for key in keys {
             draft.add_key(key.public())?;
@@ -64,6 +66,16 @@ impl<'a> Draft<'a> {
         // `finish` adds one.
         let before = u64::from(sequence).saturating_sub(1);
         self.feed.sequence = self.feed.sequence.max(before);
+    }
+
+    /// Lets [`Self::release`] take a version that is older than the published one.
+    pub fn allow_older_version(&mut self) {
+        self.allows_older_version = true;
+    }
+
+    /// The version of the draft's packages as they are now.
+    pub fn version(&self) -> Option<&str> {
+        self.feed.version.as_deref()
     }
 
     /// Recomputes every package's evidence and trials from these reports.
@@ -109,7 +121,12 @@ impl<'a> Draft<'a> {
 
     /// Whether there is anything to publish.
     pub fn is_changed(&self) -> bool {
-        if !self.archives.is_empty() || !self.site.is_live() {
+        !self.site.is_live() || self.differs_from_newest()
+    }
+
+    /// Whether it has anything that the site's newest feed lacks, live or not.
+    pub fn differs_from_newest(&self) -> bool {
+        if !self.archives.is_empty() {
             return true;
         }
         let Some(published) = self.site.newest() else { return true };

@@ -1,16 +1,17 @@
 //! Puts packages into a draft, as a new version or as additions to the published one.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
-use fatship_gpu::Version;
 use fatship_packaging::smoke::Evidence;
 use fatship_packaging::{Digest, Product, member};
 
 use super::Draft;
 use crate::keys::SIGNATURE_SUFFIX;
 use crate::release::{BuiltPackage, CHECKSUMS, revision_suffix};
+use crate::version::compare;
 use crate::{PackageEntry, ReleaseProblem, Result};
 
 impl Draft<'_> {
@@ -36,7 +37,8 @@ impl Draft<'_> {
             return Err(ReleaseProblem::AddingToOtherVersion { version, published }.into());
         }
         if let Some(published) = published
-            && is_older(&version, &published)
+            && !self.allows_older_version
+            && compare(&version, &published) == Some(Ordering::Less)
         {
             return Err(ReleaseProblem::OlderVersion { version, published }.into());
         }
@@ -47,7 +49,7 @@ impl Draft<'_> {
     ///
     /// [`Self::release`] would refuse it too, but this needs only names and so can precede a build.
     pub fn check_names(&self, version: &str, names: &[String], add: bool) -> Result<()> {
-        if add || self.feed.version.as_deref() != Some(version) {
+        if self.may_change(version, add) || self.feed.version.as_deref() != Some(version) {
             return Ok(());
         }
         let published = self.positions_by_name();
@@ -66,6 +68,7 @@ impl Draft<'_> {
         let Product { name: product, version } = common_product(packages)?;
         self.check_version(&product, &version, add)?;
         let is_published = self.feed.version.as_ref() == Some(&version);
+        let add = self.may_change(&version, add);
         if !is_published {
             self.feed.packages.clear();
         }
@@ -115,6 +118,13 @@ impl Draft<'_> {
         }
         self.attached.insert(name, file.to_owned());
         Ok(true)
+    }
+
+    /// Whether a version that the newest feed has may get other packages.
+    ///
+    /// The rerun of a killed release may bring other bytes, as when a hook adds a timestamp.
+    fn may_change(&self, version: &str, add: bool) -> bool {
+        add || self.site.is_unfinished(version)
     }
 
     /// The index of each package in the feed, including those that this program cannot read.
@@ -189,21 +199,6 @@ fn common_product(packages: &[BuiltPackage]) -> Result<Product> {
         [product] => Ok(product.clone()),
         _ => Err(ReleaseProblem::NotOneVersion { products }.into()),
     }
-}
-
-/// Whether `version` comes before `other`. A version that starts with no number has no order.
-fn is_older(version: &str, other: &str) -> bool {
-    match (sort_key(version), sort_key(other)) {
-        (Some(version), Some(other)) => version < other,
-        _ => false,
-    }
-}
-
-/// Orders versions by their numbers, and a pre-release such as `1.0.0-rc1` before its release.
-fn sort_key(version: &str) -> Option<(Version, bool)> {
-    let numbers = Version::leading(version.trim_start_matches('v'))?;
-    let is_final = !version.contains('-');
-    Some((numbers, is_final))
 }
 
 /// The refusal of a package that would change the published version, when that was not asked for.

@@ -40,7 +40,8 @@ impl Draft<'_> {
         }
         if !published.contains(version) {
             let version = version.to_owned();
-            let published = published.into_iter().collect();
+            let mut published = Vec::from_iter(published);
+            crate::version::sort(&mut published);
             return Err(ReleaseProblem::NeverPublished { version, published }.into());
         }
         Ok(last_good)

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use fatship_gpu::{Arch, Backend, Catalog, Os, Suffix};
 use fatship_packaging::build::{Stage, write_zip};
-use fatship_packaging::{Digest, File, Manifest, Package};
+use fatship_packaging::{Digest, File, Manifest, Package, atomic};
 use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
@@ -42,7 +42,7 @@ fn arch_name(arch: &Arch) -> Option<String> {
 
 /// Repacks the archive `from` as the Strata archive `to`. Returns its feed entry, without `url`.
 pub fn repack(from: &Path, to: &Path, key: &Key) -> Result<Value> {
-    let scratch = tempfile::tempdir_in(to.with_file_name(""))?;
+    let scratch = atomic::temporary_folder(&to.with_file_name(""))?;
     let dir = scratch.path();
     let mut package = Package::open(from)?;
     package.unpack(dir)?;

@@ -44,11 +44,15 @@ impl Key {
     pub fn generate() -> Result<(String, String)> {
         let mut seed = [0; 32];
         getrandom::fill(&mut seed).map_err(|error| io::Error::other(error.to_string()))?;
-        let public = Self(SigningKey::from_bytes(&seed)).public_json();
-        let mut secret = public.clone();
+        let key = Self(SigningKey::from_bytes(&seed));
+        let mut secret = key.public_json();
         secret["seed"] = json!(BASE64.encode(seed));
-        let trusted_keys = json!({ "keys": [public] });
-        Ok((format!("{secret:#}\n"), format!("{trusted_keys:#}\n")))
+        Ok((format!("{secret:#}\n"), key.trusted_keys_file()))
+    }
+
+    /// The content of a trusted-keys file that lists this key.
+    pub fn trusted_keys_file(&self) -> String {
+        format!("{:#}\n", json!({ "keys": [self.public_json()] }))
     }
 
     /// The key's id: the first 16 hexadecimal digits of the hash of its public half.

@@ -2,14 +2,17 @@
 
 mod progress;
 
-use std::io::{ErrorKind, Write, stderr, stdout};
+use std::io::{self, ErrorKind, Write, stderr, stdout};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use fatship_gpu::printable;
 use fatship_updater::cli::{self, DoctorArgs};
 use fatship_updater::report::ReportArgs;
 
 const NAME: &str = "fatship-update";
+/// The exit status for a command line that cannot be read.
+const BAD_USAGE: u8 = 2;
 
 /// Installs the GPU engine that fits this PC, from a signed feed.
 #[derive(Parser)]
@@ -46,8 +49,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let matches = cli::name_examples(Cli::command()).get_matches();
-    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let matches = cli::name_examples(Cli::command()).try_get_matches();
+    let cli = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(cli) => cli,
+        Err(answer) => return print_usage(&answer),
+    };
     let output = match &cli.command {
         Command::Shared(command) => progress::show_during(|events| command.run(events)),
         Command::Doctor(args) => progress::show_during(|_| args.run()),
@@ -58,13 +64,25 @@ fn main() -> ExitCode {
         log(output.text.clone());
     }
     let result = if cli.json {
-        format!("{:#}\n", output.json)
+        printable::json(&format!("{:#}\n", output.json))
     } else if output.ok {
         format!("{}\n", output.text)
     } else {
         String::new()
     };
     print_result(output.ok, &result)
+}
+
+/// Prints clap's answer, which is the help, the version or a usage error.
+fn print_usage(answer: &clap::Error) -> ExitCode {
+    if !answer.use_stderr() {
+        return exit_code(true, answer.print());
+    }
+    match cli::escaped_usage_error(answer) {
+        Some(text) => log(text),
+        None => drop(answer.print()),
+    }
+    ExitCode::from(BAD_USAGE)
 }
 
 fn completions(shell: clap_complete::Shell) -> String {
@@ -78,12 +96,17 @@ fn completions(shell: clap_complete::Shell) -> String {
 
 /// Prints a line on stderr. Errors are ignored, since a closed pipe must not stop an install.
 fn log(line: String) {
-    let _ = writeln!(stderr(), "{line}");
+    let _ = writeln!(stderr(), "{}", printable::lines(&line));
 }
 
-/// Prints the result, and returns the exit code. A closed pipe is no failure, but a full disk is.
+/// Prints the result, and returns the exit code.
 fn print_result(ok: bool, result: &str) -> ExitCode {
-    match stdout().write_all(result.as_bytes()).and_then(|()| stdout().flush()) {
+    exit_code(ok, stdout().write_all(result.as_bytes()))
+}
+
+/// The exit code after a write to stdout. A closed pipe is no failure, but a full disk is.
+fn exit_code(ok: bool, written: io::Result<()>) -> ExitCode {
+    match written.and_then(|()| stdout().flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             log(format!("error: cannot write the result: {error}"));
             ExitCode::FAILURE

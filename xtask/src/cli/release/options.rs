@@ -71,6 +71,12 @@ pub struct ChangeArgs {
     /// Go on although some card that the feed covers would lose its package
     #[arg(long)]
     allow_drop: bool,
+    /// Go on although the version is older than the published one, so that clients go back to it
+    #[arg(long)]
+    allow_older: bool,
+    /// Go on although the audit finds fault with an archive that was built before
+    #[arg(long)]
+    allow_findings: bool,
     /// The channel of a new feed [default: stable]
     #[arg(long)]
     channel: Option<String>,
@@ -125,6 +131,8 @@ impl ChangeArgs {
             attach: self.attach.clone(),
             add: self.add,
             allow_drop: self.allow_drop,
+            allow_older: self.allow_older,
+            allow_findings: self.allow_findings,
             withdraw: withdrawal.map(|(version, reason)| Withdrawal { version, reason }),
             channel: self.channel.clone(),
             renew: self.renew,

@@ -5,7 +5,7 @@ use std::path::Path;
 use fatship_gpu::{Arch, join};
 
 use super::log::{FailedStep, progress};
-use crate::compile::failure::{Failure, names_hip_header, switch_to_rocm};
+use crate::compile::failure::{Failure, names_hip_header, reports_full_disk, switch_to_rocm};
 use crate::matrix::ToolchainKind;
 use crate::plan::{Decision, Package};
 use crate::term::{DISK_FULL, Problem};
@@ -77,10 +77,9 @@ impl<'a> FailedCommand<'a> {
         &lines[start..]
     }
 
-    /// Whether Ninja, a shell or a compiler's driver reports that the command was killed.
+    /// Whether Ninja reports that the command was killed.
     fn reports_kill(&self) -> bool {
-        let is_kill = |line: &&str| line.trim() == "Killed" || line.contains("Killed signal");
-        self.outputs.contains("[code=137]") || self.diagnostics.iter().any(is_kill)
+        self.outputs.contains("[code=137]")
     }
 }
 
@@ -98,14 +97,14 @@ pub fn of_build(
     let llvm = package.toolchains().find(|toolchain| toolchain.kind == ToolchainKind::Llvm);
 
     let problem = if command.reports_kill()
-        || Failure::of(failed.status, text.clone()) == Failure::Killed
+        || matches!(Failure::of(failed.status, text.clone()), Failure::Killed(_))
     {
         let message = format!("a compiler was killed in {name}, probably because memory ran out");
         let help = format!(
             "{jobs} ran at once, at an assumed {memory_mib} MiB each: raise the engine's `memory`, or lower --jobs"
         );
         Problem::new(message).help(help)
-    } else if text.contains("No space left") {
+    } else if reports_full_disk(&text) {
         does_not_build(package).help(DISK_FULL)
     } else if let Some(llvm) = llvm
         && package.sdk().is_none()

@@ -57,13 +57,13 @@ fn unpacked(matrix: &Matrix, archive: &Archive, offline: bool) -> Result<PathBuf
     in_use.lock_shared()?;
     usage::touch(&in_use);
     IN_USE.lock().unwrap_or_else(PoisonError::into_inner).push(in_use);
+    // Under the lock this is ours alone, so what a killed run left is simply cleared.
+    let work = dir.with_extension("part");
+    files::remove_folder(&work)?;
     if dir.is_dir() && std::fs::read_to_string(&marker).is_ok_and(|known| known == hash) {
         return Ok(dir);
     }
 
-    // Under the lock this is ours alone, so what a killed run left is simply cleared.
-    let work = dir.with_extension("part");
-    files::remove_folder(&work)?;
     fs_err::create_dir_all(&work)?;
     let file = match &archive.origin {
         Origin::Url(path) if !path.contains("://") => matrix.dir.join(path),

@@ -34,6 +34,8 @@ struct TreeRecord {
 }
 
 /// One package's folders in the cache, locked for this build.
+///
+/// Pruning removes only what `cache::names::TREE_PARTS` lists, so a new file goes there too.
 pub struct Tree {
     root: PathBuf,
     pub build: PathBuf,

@@ -4,8 +4,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fatship_feed_gen::PublicKey;
 use fatship_feed_gen::release::{self, SecretKey, Site, StagedRelease};
+use fatship_feed_gen::{Feed, PublicKey};
 
 use super::interface::{Connection, Destination, Sent};
 use crate::release::notes::Notes;
@@ -26,6 +26,10 @@ impl Folder {
 impl Destination for Folder {
     fn is_tagged(&self) -> bool {
         false
+    }
+
+    fn folder(&self) -> Option<&Path> {
+        Some(&self.dir)
     }
 
     fn connect(&self, _with_history: bool) -> Result<Box<dyn Connection>> {
@@ -53,5 +57,13 @@ impl Connection for Folder {
         let count = term::count(published.len(), "file");
         term::step("Published", format_args!("{count} to {}", self.dir.display()));
         Ok(Sent { published, ..Sent::default() })
+    }
+
+    fn confirm(&self, feed: &Feed) -> Result<()> {
+        if release::finish_publishing(&self.dir, feed)? {
+            let place = self.dir.display();
+            term::step("Published", format_args!("feed {} in {place}", feed.sequence));
+        }
+        Ok(())
     }
 }

@@ -34,8 +34,13 @@ pub trait Destination {
 
     /// Whether each release gets a tag that can never be used again.
     ///
-    /// Such a release must be complete, audited, and built from one commit.
+    /// Such a release must be complete, and built from one commit.
     fn is_tagged(&self) -> bool;
+
+    /// Its folder, if it is on this machine.
+    fn folder(&self) -> Option<&Path> {
+        None
+    }
 
     /// Reads what is published. Only a withdrawal needs the earlier feeds too.
     fn connect(&self, with_history: bool) -> Result<Box<dyn Connection>>;

@@ -39,6 +39,16 @@ impl Environments {
         Ok(Self { lock: Lock::read(&path)?.into(), path, offline, locked })
     }
 
+    /// Writes new entries into a copy of the lock file in `dir`, and no longer into the project's.
+    pub fn record_in(&mut self, dir: &Path) -> Result<()> {
+        let copy = dir.join(lock::NAME);
+        if self.path.exists() {
+            files::write(&copy, &fs_err::read(&self.path)?)?;
+        }
+        self.path = copy;
+        Ok(())
+    }
+
     /// What is locked under a name for this kind of host.
     pub fn entry(&self, name: &str) -> Option<Environment> {
         let lock = self.lock.lock().unwrap_or_else(PoisonError::into_inner);

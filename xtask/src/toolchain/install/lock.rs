@@ -93,7 +93,7 @@ impl Lock {
         lock.environments.retain(|old| !entries.iter().any(|new| replaces(new, old)));
         lock.environments.extend_from_slice(entries);
         lock.environments.sort_by(|a, b| (&a.name, &a.host).cmp(&(&b.name, &b.host)));
-        files::write(path, format!("{HEADER}{}", toml::to_string(&lock)?).as_bytes())?;
+        files::update(path, format!("{HEADER}{}", toml::to_string(&lock)?).as_bytes())?;
         Ok(lock)
     }
 }

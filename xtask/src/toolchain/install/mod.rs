@@ -2,6 +2,7 @@
 
 pub mod conda;
 mod environments;
+pub mod leftovers;
 pub mod lock;
 pub mod pip;
 mod request;

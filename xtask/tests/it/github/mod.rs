@@ -4,6 +4,7 @@ mod checks;
 mod faults;
 mod http;
 mod releases;
+mod reruns;
 pub mod standin;
 
 use std::collections::BTreeMap;

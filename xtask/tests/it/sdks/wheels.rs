@@ -109,6 +109,16 @@ fn forget_installs(project: &Project) {
 }
 
 #[test]
+fn a_dry_run_of_a_release_writes_no_lock_file() {
+    let project = project(WHEELS);
+    publish(&project, "9.9.0", LINUX);
+    project.run(&["keygen", "--no-password", "--out", "keys"]).ok();
+    let release = ["release", "--to", "site", "--key", "keys/fatship.key", "--arch", "gfx1032"];
+    project.run(&[&release[..], &["--dry-run"]].concat()).ok().says(&["Locking"]);
+    assert!(!project.dir.join("fatship.lock").exists());
+}
+
+#[test]
 fn wheels_are_locked_and_installed_and_the_lock_grows_with_the_archs() {
     let project = project(WHEELS);
     publish(&project, "9.9.0", LINUX);

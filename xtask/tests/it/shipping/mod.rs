@@ -3,12 +3,15 @@
 //! These tests start the program. Rules that need only a library are tested in `feed-gen` and the
 //! updater.
 
+mod addresses;
 mod attacks;
+mod checks;
 mod feed;
 mod gaps;
 mod install;
 mod keys;
 mod pick;
+mod ranges;
 pub mod server;
 mod snapshot;
 mod strata;
@@ -95,9 +98,11 @@ impl Shop {
     }
 
     /// Runs `release` with key `a`, unless the arguments give keys.
+    ///
+    /// The audit only warns, since [`Self::package`] lists archs without having their code.
     pub fn release(&self, args: &[&str]) -> Run {
         let key: &[&str] = if args.contains(&"--key") { &[] } else { &["--key", "a/fatship.key"] };
-        self.run(&[&["release", "--to", "site"], key, args].concat())
+        self.run(&[&["release", "--to", "site", "--allow-findings"], key, args].concat())
     }
 
     /// Releases these packages, each a name and its archs.

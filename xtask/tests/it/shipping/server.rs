@@ -11,6 +11,14 @@ pub enum Fault {
     None,
     /// It ignores `Range`.
     NoRanges,
+    /// It answers `Range` with this status.
+    RefusesRanges(u16),
+    /// It hangs up on `Range`.
+    DropsRanges,
+    /// It starts a range this many bytes away from where it was asked to, and says so.
+    ShiftsRanges(i64),
+    /// It calls the whole file a partial answer, and does not say where that starts.
+    MislabelsRanges,
     /// It sends zeros for as long as they are taken, up to a gigabyte.
     Endless,
     /// It sends the headers and falls silent.
@@ -100,18 +108,33 @@ fn serve(mut stream: &TcpStream, dir: &Path, shared: &Mutex<Shared>) -> io::Resu
         return respond("404 Not Found", "Content-Length: 0\r\n".into());
     };
     let size = file.metadata()?.len();
+    match fault {
+        Fault::RefusesRanges(status) if range.is_some() => {
+            return respond(&format!("{status} No"), "Content-Length: 0\r\n".into());
+        }
+        Fault::DropsRanges if range.is_some() => return Ok(()),
+        _ => {}
+    }
     let range = range.filter(|_| fault != Fault::NoRanges).map(|range| {
         let (start, last) = range.split_once('-').unwrap();
         (start.parse::<u64>().unwrap(), last.parse().map_or(size, |last: u64| size.min(last + 1)))
     });
-    let (start, end) = range.unwrap_or((0, size));
+    let (start, end) = match (range, fault) {
+        (Some((start, end)), Fault::ShiftsRanges(by)) => (start.saturating_add_signed(by), end),
+        (None, _) | (_, Fault::MislabelsRanges) => (0, size),
+        (Some(range), _) => range,
+    };
     let status = if range.is_some() { "206 Partial Content" } else { "200 OK" };
+    let mut headers = format!("Content-Length: {}\r\n", end.saturating_sub(start));
+    if range.is_some() && fault != Fault::MislabelsRanges {
+        headers += &format!("Content-Range: bytes {start}-{}/{size}\r\n", end.saturating_sub(1));
+    }
     match fault {
         Fault::BusyOnce => {
             return respond("503 Service Unavailable", "Content-Length: 0\r\n".into());
         }
         Fault::Endless => respond(status, String::new())?,
-        _ => respond(status, format!("Content-Length: {}\r\n", end.saturating_sub(start)))?,
+        _ => respond(status, headers)?,
     }
     file.seek(SeekFrom::Start(start))?;
     let mut body = file.take(end.saturating_sub(start));

@@ -11,6 +11,7 @@ mod mirror;
 mod pending;
 mod publish;
 mod repository;
+mod signature;
 
 use std::path::{Path, PathBuf};
 

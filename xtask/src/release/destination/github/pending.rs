@@ -5,14 +5,17 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use fatship_feed_gen::PublicKey;
 use fatship_packaging::Digest;
 use octocrab::models::repos::{Asset, Release};
 use serde_json::{Value, json};
 
 use super::failure::{Failure, Reason};
-use super::repository::Repository;
+use super::repository::{Repository, stated_digest};
+use super::signature::SignatureOf;
 use crate::term;
 use crate::term::Problem;
+use crate::term::printable::printable;
 use crate::util::files;
 
 /// How the text of fatship's drafts starts.
@@ -24,24 +27,23 @@ pub struct LocalFile {
     pub path: PathBuf,
     pub size: u64,
     pub sha256: Digest,
-    /// If any signature by the same key will do in place of this file, the line that names the key.
-    signer: Option<String>,
+    /// Set if any valid signature by the same key will do in place of this file.
+    signature: Option<SignatureOf>,
 }
 
 impl LocalFile {
     pub fn read(path: PathBuf) -> Result<Self> {
         let size = fs_err::metadata(&path)?.len();
         let sha256 = Digest::of_file(&path)?;
-        Ok(Self { name: files::name_of(&path), path, size, sha256, signer: None })
+        Ok(Self { name: files::name_of(&path), path, size, sha256, signature: None })
     }
 
-    /// If this is a signature, accepts an asset with another hash in its place.
+    /// If this is a signature, accepts in its place any other that is valid under `keys`.
     ///
     /// Signatures are salted, so the one that an earlier run sent differs and is as good.
-    pub fn or_any_signature(mut self) -> Result<Self> {
+    pub fn or_any_signature(mut self, keys: &[PublicKey]) -> Result<Self> {
         if self.name.ends_with(".minisig") {
-            let text = fs_err::read_to_string(&self.path)?;
-            self.signer = text.lines().next().map(str::to_owned);
+            self.signature = Some(SignatureOf::read(&self.path, keys)?);
         }
         Ok(self)
     }
@@ -51,7 +53,17 @@ impl LocalFile {
         let is_complete = asset.name == self.name
             && asset.state == "uploaded"
             && u64::try_from(asset.size) == Ok(self.size);
-        Ok(is_complete && (self.signer.is_some() || repository.digest(asset)? == self.sha256))
+        if !is_complete {
+            return Ok(false);
+        }
+        match &self.signature {
+            Some(signature) if stated_digest(asset) != Some(self.sha256) => {
+                let mut bytes = Vec::new();
+                repository.download(asset, &mut bytes, self.size)?;
+                Ok(Digest::of(&bytes) == self.sha256 || signature.is_replaced_by(bytes)?)
+            }
+            _ => Ok(repository.digest(asset)? == self.sha256),
+        }
     }
 }
 
@@ -78,7 +90,10 @@ impl PendingRelease {
     fn marker(&self) -> String {
         let mut listing = String::new();
         for file in &self.files {
-            let content = file.signer.clone().unwrap_or_else(|| file.sha256.to_string());
+            let content = match &file.signature {
+                Some(signature) => signature.signer.clone(),
+                None => file.sha256.to_string(),
+            };
             listing += &format!("{} {content}\n", file.name);
         }
         format!("{MARKER_START}{} -->", Digest::of(listing.as_bytes()))
@@ -125,7 +140,7 @@ impl PendingRelease {
         );
         let mut fields = json!({
             "tag_name": self.tag,
-            "name": self.title,
+            "name": printable(&self.title),
             "body": body,
             "draft": true,
             "prerelease": self.prerelease,

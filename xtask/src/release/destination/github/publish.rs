@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use fatship_feed_gen::Feed;
 use fatship_feed_gen::release::StagedRelease;
+use fatship_feed_gen::version::is_prerelease;
 use fatship_packaging::Package;
 use octocrab::models::repos::Release;
 
@@ -73,7 +74,7 @@ impl<'a> Publication<'a> {
             title: format!("{} {version}{suffix}", self.feed().product),
             notes: notes.to_owned(),
             commit: Package::open(&outbox.join(first))?.manifest().commit.clone(),
-            prerelease: version.split('+').next().is_some_and(|number| number.contains('-')),
+            prerelease: is_prerelease(version),
             latest: false,
             files,
         };
@@ -126,9 +127,12 @@ impl<'a> Publication<'a> {
     /// Hashes the files in the outbox's folder for `tag`, and checks the archives against the feed.
     fn read_files_under(&self, tag: &str, outbox: &Path) -> Result<Vec<LocalFile>> {
         let folder = format!("{tag}/");
+        // The previous feed's keys count too, since a feed may retire the key that signs it.
+        let feeds = self.staged.previous.iter().chain([self.feed()]);
+        let keys: Vec<_> = feeds.flat_map(|feed| feed.keys.trusted.clone()).collect();
         let mut files = Vec::new();
         for path in self.staged.files.iter().filter(|path| path.starts_with(&folder)) {
-            files.push(LocalFile::read(outbox.join(path))?.or_any_signature()?);
+            files.push(LocalFile::read(outbox.join(path))?.or_any_signature(&keys)?);
         }
         for (entry, path) in &self.staged.archives() {
             if !files.iter().any(|file| file.sha256 == entry.sha256 && path.ends_with(&file.name)) {
