@@ -2,7 +2,10 @@
 
 use std::fs;
 
-use crate::harness::{Project, SMALL, build_own, clang, repository, run};
+use fatship_gpu::Version;
+use fatship_packaging::Floors;
+
+use crate::harness::{Project, SMALL, build_own, clang, manifest, repository, run};
 
 #[test]
 #[ignore = "needs Wine"]
@@ -56,6 +59,27 @@ fn a_small_rust_engine_has_the_same_bytes_in_any_folder() {
 
     let again = second.json(&[&["build"], &build[..]].concat());
     assert_eq!(again["packages"][0]["unchanged"], true);
+}
+
+#[test]
+fn without_the_locked_glibc_a_default_floor_rises_and_a_declared_one_holds() {
+    let project = small_engine("one");
+    let dir = project.dir.clone();
+    let project = project
+        .env("FATSHIP_TOOLCHAINS", dir.join("toolchains"))
+        .env("FATSHIP_CONDA_MIRROR", dir.join("no-mirror"));
+    let matrix = "engine: { cargo: { package: demo }, smoke: { expect: generated.rs } }
+variants: { v: { backend: cpu } }\n";
+    project.matrix(matrix).run(&["build"]).ok().says(&["this machine's glibc"]);
+    let needed = manifest(&project.archive(&[]))["floors"]["glibc"].clone();
+    let needed: Version = needed.as_str().unwrap().parse().unwrap();
+
+    let declared = project.matrix(&format!("{matrix}floors: {{ glibc: '2.28' }}")).run(&["build"]);
+    if needed > Floors::default_glibc() {
+        declared.fails(&["above the floor of 2.28"]);
+    } else {
+        declared.ok();
+    }
 }
 
 #[test]

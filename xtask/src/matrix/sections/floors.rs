@@ -25,7 +25,7 @@ pub const FLOORS: Shape = Record(&[
     optional(
         "macos",
         Shape::Version,
-        "Default: whatever its files need. One that is declared is the engine's deployment target.",
+        "Default: whatever its files need. One that is declared is the engine's deployment target, in place of 13.3 for Metal.",
     ),
 ]);
 

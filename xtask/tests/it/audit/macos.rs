@@ -65,11 +65,10 @@ fn inspect_lists_metal_code_in_a_file_of_its_own_and_in_a_program() {
     let source = r#"__asm__(".section __TEXT,metal\n.incbin \"out/default.metallib\"\n"
         ".section __DATA,__ggml_metallib\n.incbin \"source.metal\"\n.text");"#;
     link(&project, "out/libk.dylib", "14.0", source, &[]);
-    project.run(&["inspect", "out"]).ok().says(&[
-        "3 images in 2 of 2 files",
-        "Metal code",
-        "macOS 14.0",
-    ]);
+    let listing = project.run(&["inspect", "out"]).ok().stdout;
+    for text in ["3 images in 2 of 2 files", "Metal code", "macOS 14.0"] {
+        assert!(listing.contains(text), "{listing}");
+    }
     let foreign = project.json(&["inspect", "out"])["foreign"].as_array().unwrap().clone();
     let targets: Vec<_> = foreign.iter().map(|image| image["target"].as_str().unwrap()).collect();
     assert_eq!(targets, ["metallib", "metallib", "metal-source"]);
