@@ -175,10 +175,13 @@ fn fill_list(list: &mut DeviceList, options: &Options) -> Result<()> {
     let catalog = Catalog::builtin();
     let machine = package.probe(backends.clone());
     for (index, gpu) in backends.into_iter().flat_map(|backend| machine.gpus_for(backend)) {
-        let fit = package.manifest.as_ref().map(|m| machine.choose_gpu(catalog, index, &m.images));
+        let fit = package.manifest.as_ref().map(|manifest| {
+            let choice = machine.choose_gpu(catalog, index, &manifest.images);
+            choice.map_err(|refusal| refusal_message(&manifest.product.name, &refusal))
+        });
         let (image, refusal) = match fit {
             Some(Ok(choice)) => (Some(choice.image.arch), None),
-            Some(Err(refusal)) => (None, Some(refusal_message(&refusal))),
+            Some(Err(message)) => (None, Some(message)),
             None => (None, None),
         };
         let diagnosis = machine.diagnose(catalog, gpu);

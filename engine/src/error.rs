@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use fatship_gpu::probe::Refusal;
-use fatship_gpu::{Backend, device};
+use fatship_gpu::{Backend, Catalog, device};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -37,8 +37,8 @@ pub enum Error {
     UnknownBackend(Backend),
     #[error("there is no {backend} device {index}; `--list-devices` shows the numbers")]
     NoSuchDevice { backend: Backend, index: usize },
-    #[error("{}", refusal_message(.0))]
-    Refused(#[from] Refusal),
+    #[error("{}", refusal_message(.product, .refusal))]
+    Refused { product: String, refusal: Refusal },
     #[error(transparent)]
     Device(#[from] device::Error),
     #[error("cannot start the engine again on its device alone: {0}")]
@@ -59,16 +59,17 @@ pub enum Error {
 }
 
 /// A refusal's message, with a fix that names the engine's and fatship's own options.
-pub fn refusal_message(refusal: &Refusal) -> String {
+pub fn refusal_message(product: &str, refusal: &Refusal) -> String {
     let fix = match refusal {
         Refusal::NoGpu { .. } => {
             "take the package for its GPU, or pass `--backend cpu` to check the kernels' logic"
                 .to_owned()
         }
-        Refusal::Uncovered { arch, .. } => format!(
-            "`fatship build --arch {0}`, or `cargo xtask build --arch {0}`, builds one that it can",
-            arch.base()
-        ),
+        Refusal::Uncovered { gpu, arch, .. } if !gpu.is_too_old(Catalog::builtin()) => {
+            // Only fatship's own repository, whose product has this crate's name, has the alias.
+            let fatship = if product == env!("CARGO_PKG_NAME") { "cargo xtask" } else { "fatship" };
+            format!("`{fatship} build --arch {}` builds one that it can", arch.base())
+        }
         _ => return refusal.to_string(),
     };
     format!("{}; {fix}", refusal.problem())

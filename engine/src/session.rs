@@ -154,10 +154,11 @@ impl Session {
 pub fn choose(machine: &Machine, manifest: &Manifest, device: Option<usize>) -> Result<Choice> {
     let catalog = Catalog::builtin();
     let backend = manifest.backend;
+    let refused = |refusal| Error::Refused { product: manifest.product.name.clone(), refusal };
     Ok(match device {
-        None => machine.choose(catalog, backend, &manifest.images)?,
+        None => machine.choose(catalog, backend, &manifest.images).map_err(refused)?,
         Some(index) if machine.gpus_for(backend).any(|(known, _)| known == index) => {
-            machine.choose_gpu(catalog, index, &manifest.images)?
+            machine.choose_gpu(catalog, index, &manifest.images).map_err(refused)?
         }
         Some(index) => return Err(Error::NoSuchDevice { backend, index }),
     })

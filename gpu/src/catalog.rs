@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::drivers::{CudaRelease, RocmRelease};
-use crate::{Arch, ArchInfo, Kind, Suffix, Vendor, Version};
+use crate::{Arch, ArchInfo, Kind, PciRange, Suffix, Vendor, Version};
 
 /// Every known arch, card and driver.
 #[derive(Debug, Clone, Deserialize)]
@@ -14,6 +14,9 @@ use crate::{Arch, ArchInfo, Kind, Suffix, Vendor, Version};
 pub struct Catalog {
     pub(crate) generic_runtime: Version,
     pub(crate) zstd_driver: Version,
+    pub(crate) installable_cuda: Version,
+    intel_card_pci: Vec<PciRange>,
+    older_pci: BTreeMap<Vendor, Vec<PciRange>>,
     pub(crate) cuda: Vec<CudaRelease>,
     pub(crate) rocm: Vec<RocmRelease>,
     pub(crate) therock_kinds: BTreeMap<String, Kind>,
@@ -66,9 +69,30 @@ impl Catalog {
     /// The arch of the device with these PCI ids.
     pub fn by_pci(&self, vendor: Vendor, device: u16) -> Option<&ArchInfo> {
         self.archs.iter().find(|info| {
-            info.name.vendor() == vendor
-                && info.pci.iter().any(|ids| (ids.first..=ids.last).contains(&device))
+            info.name.vendor() == vendor && has_id(&info.pci, device)
         })
+    }
+
+    /// Whether the device with these PCI ids is older than every arch of the catalog.
+    pub fn is_older_device(&self, vendor: Vendor, device: u16) -> bool {
+        self.older_pci.get(&vendor).is_some_and(|ranges| has_id(ranges, device))
+    }
+
+    /// Whether an arch is older than all of its vendor's that the catalog has.
+    pub fn is_older_arch(&self, arch: &Arch) -> bool {
+        let base = arch.base();
+        let mut of_vendor = self.archs.iter().filter(|info| info.name.vendor() == arch.vendor());
+        of_vendor.all(|info| base < info.name)
+    }
+
+    /// Whether its vendor's current runtime and drivers have dropped an arch.
+    pub fn is_legacy(&self, arch: &Arch) -> bool {
+        self.info(arch).is_some_and(|info| info.legacy)
+    }
+
+    /// Whether this PCI device id of Intel's is that of a discrete card.
+    pub(crate) fn is_intel_card(&self, device: u16) -> bool {
+        has_id(&self.intel_card_pci, device)
     }
 
     /// The first and the last version of LLVM or CUDA that compiles for an arch. An arch with a
@@ -91,4 +115,8 @@ impl Catalog {
             toolchain.reaches(since) && until.is_none_or(|last| toolchain.is_within(last))
         })
     }
+}
+
+fn has_id(ranges: &[PciRange], device: u16) -> bool {
+    ranges.iter().any(|ids| (ids.first..=ids.last).contains(&device))
 }

@@ -139,6 +139,9 @@ pub struct ArchInfo {
     /// Whether it is a Tegra part, which shares machine code with no other arch.
     #[serde(default)]
     pub tegra: bool,
+    /// Whether its vendor's current runtime and drivers have dropped it, although compilers have not.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub legacy: bool,
     /// The low byte of an AMD code object's `e_flags`.
     pub mach: Option<u8>,
     /// The number of lanes in a wave that compilers use by default.

@@ -1,6 +1,7 @@
 //! Describes GPUs, and decides which device code runs on which of them.
 //!
-//! Every fact about a GPU is stored once, in `catalog.toml`. [`Catalog::runs`] is the one place
+//! Every fact about a GPU is stored once, in `catalog.toml` or `names.toml`.
+//! [`Catalog::runs`] is the one place
 //! that decides whether an image (device code compiled for one arch) runs on a device. [`probe`]
 //! finds the GPUs of this PC, and [`device`] runs kernels on one of them.
 //!
@@ -29,7 +30,7 @@ mod text;
 mod version;
 
 pub use arch::{AmdArch, Arch, ArchError, NvidiaArch, Suffix, Vendor};
-pub use cards::Card;
+pub use cards::{AmbiguousName, Card};
 pub use catalog::Catalog;
 pub use compat::{Fit, Image, Mismatch, Target};
 pub use facts::{ArchInfo, Capability, Feature, Fp8, Kind, PciRange};

@@ -66,6 +66,7 @@ impl Catalog {
         match archs.as_slice() {
             [] => Err(NotOneDevice::NoArch { text: text.to_owned() }),
             [arch] if self.is_generic(arch) => Err(NotOneDevice::Generic { text: text.to_owned() }),
+            [arch] if text.parse::<Arch>().is_ok() => Ok((arch.clone(), None)),
             [arch] => Ok((arch.clone(), self.card(text).map(|card| card.name))),
             _ => Err(NotOneDevice::Several { text: text.to_owned(), archs }),
         }
@@ -75,9 +76,10 @@ impl Catalog {
     fn listed_archs(&self, text: &str) -> Result<Vec<Arch>, SpellingError> {
         let (items, errors) = self.parse_list(text);
         if let Some(error) = errors.into_iter().next() {
-            return match text.parse::<Arch>() {
-                // A package may have code for a card that is newer than this catalog.
-                Ok(arch) if self.info(&arch).is_none() => Ok(vec![arch]),
+            let named = text.parse::<Arch>().ok().or_else(|| Some(self.card(text)?.arch.clone()));
+            return match named {
+                // A package may have code for a card that is newer or older than this catalog.
+                Some(arch) if self.info(&arch).is_none() => Ok(vec![arch]),
                 _ => Err(error),
             };
         }

@@ -1,13 +1,15 @@
 //! Reads arch lists in the spellings of CMake, PyTorch, nvcc, clang and TheRock, and card names.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
-use crate::{Arch, Catalog, NvidiaArch, Suffix, join, nearest};
+use crate::cards::{AmbiguousName, Names, Reading};
+use crate::{Arch, Catalog, NvidiaArch, Suffix, nearest};
 
 /// The most words in one list.
 const MAX_WORDS: usize = 1024;
 /// The most words in a card's name, brand included.
-const LONGEST_CARD: usize = 7;
+const LONGEST_CARD: usize = 12;
 
 /// One item of an arch list.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -62,29 +64,77 @@ struct BadItem {
     help: String,
 }
 
-/// A word of the list. A comma or another separator starts a new `group`, and only words of one
-/// group can form a card's name.
+/// What an item means, if anything, and how many words it has.
+type Item = (usize, Result<Option<Meaning>, BadItem>);
+
+/// A word of the list.
 struct Word<'a> {
     text: &'a str,
     span: Range<usize>,
+    /// Any separator but a space starts a new group.
     group: usize,
+    /// Like `group`, but brackets do not start one, and a new line does. What a system prints for
+    /// one card is one field.
+    field: usize,
+    starts_field: bool,
 }
 
 fn words(list: &str) -> Vec<Word<'_>> {
-    let mut words = Vec::new();
+    let mut words: Vec<Word> = Vec::new();
     let mut start = 0;
     let mut group = 0;
-    for (at, c) in list.char_indices().chain([(list.len(), ',')]) {
-        let is_separator = ",;[]\"'".contains(c);
+    let mut field = 0;
+    let mut in_parentheses = false;
+    for (at, c) in list.char_indices().chain([(list.len(), ';')]) {
+        if "()".contains(c) {
+            in_parentheses = c == '(';
+        }
+        // Mesa lists its versions in parentheses, and lspci has "Advanced Micro Devices, Inc."
+        let is_in_name = c == ',' && (in_parentheses || list[at..].starts_with(", Inc."));
+        let is_separator = ",;[]\"'".contains(c) && !is_in_name;
         if is_separator || c.is_whitespace() {
             if start < at {
-                words.push(Word { text: &list[start..at], span: start..at, group });
+                let starts_field = words.last().is_none_or(|last| last.field != field);
+                let text = &list[start..at];
+                words.push(Word { text, span: start..at, group, field, starts_field });
             }
             start = at + c.len_utf8();
             group += usize::from(is_separator);
+            field += usize::from(c == '\n' || (is_separator && !"[]".contains(c)));
         }
     }
     words
+}
+
+/// The place of some words in the list, with the bracket that closes one of theirs.
+fn span_of(list: &str, words: &[Word]) -> Range<usize> {
+    let span = words[0].span.start..words[words.len() - 1].span.end;
+    let text = &list[span.clone()];
+    let is_open = text.rfind('[') > text.rfind(']');
+    let closes = is_open && list[span.end..].starts_with(']');
+    span.start..span.end + usize::from(closes)
+}
+
+fn is_arch(word: &Word) -> bool {
+    word.text.parse::<Arch>().is_ok()
+}
+
+/// The words at the start that are of one group, as far as a card's name can reach.
+fn in_group<'w, 'a>(words: &'w [Word<'a>]) -> &'w [Word<'a>] {
+    let same = words.iter().take(LONGEST_CARD).take_while(|word| word.group == words[0].group);
+    &words[..same.count()]
+}
+
+/// The longest name that `words` start with, so that `RX 6600 XT` is not read as `RX 6600`.
+fn longest_name<'a>(names: &Names<'a>, list: &str, words: &[Word]) -> Option<(usize, Reading<'a>)> {
+    let words = in_group(words);
+    (1..=words.len()).rev().find_map(|length| {
+        // In `RTX 3090 Quadro RTX 4000`, the brand belongs to the second card.
+        if length < words.len() && length > 1 && names.is_brand(words[length - 1].text) {
+            return None;
+        }
+        Some((length, names.plain(&list[span_of(list, &words[..length])])?))
+    })
 }
 
 impl Catalog {
@@ -99,10 +149,15 @@ impl Catalog {
             let help = "list each arch once".to_owned();
             return (entries, vec![SpellingError { span: word.span.clone(), problem, help }]);
         }
+        // A list of archs alone never reads the table of names.
+        let names = LazyCell::new(|| Names::of(self));
         let mut rest = &words[..];
         while !rest.is_empty() {
-            let (used, result) = self.item(list, rest);
-            let span = rest[0].span.start..rest[used - 1].span.end;
+            let (used, result) = match self.arch_item(rest) {
+                Some(item) => item,
+                None => self.name_item(&names, list, rest),
+            };
+            let span = span_of(list, &rest[..used]);
             match result {
                 Ok(None) => {}
                 Ok(Some(meaning)) => entries.push(ArchListItem { span, meaning }),
@@ -117,6 +172,8 @@ impl Catalog {
 
     /// What `all` and `all-major` mean for a toolkit: its archs, and PTX for the newest major.
     pub fn all_cuda(&self, toolkit: &crate::Version, majors_only: bool) -> Vec<Arch> {
+        let installable = &self.installable_cuda;
+        let toolkit = if installable.is_in(toolkit) { installable } else { toolkit };
         let known = self.archs().iter().filter(|info| self.compiles(toolkit, &info.name));
         let mut real: Vec<NvidiaArch> = known
             .filter_map(|info| match info.name {
@@ -132,41 +189,75 @@ impl Catalog {
         machine_code.into_iter().chain(ptx).map(Arch::Nvidia).collect()
     }
 
-    /// Reads the item that `words` start with. Also returns how many words the item has.
-    fn item(&self, list: &str, words: &[Word]) -> (usize, Result<Option<Meaning>, BadItem>) {
+    /// Reads the item that `words` start with, unless it may be a card's name.
+    fn arch_item(&self, words: &[Word]) -> Option<Item> {
         if let Some(item) = self.compiler_flag(words) {
-            return item;
+            return Some(item);
         }
-        let first = self.word(words[0].text);
-        if let Ok(Meaning::Native | Meaning::All { .. }) = first {
-            return (1, first.map(Some));
+        let meaning = self.word(words[0].text);
+        (meaning.is_ok() || is_arch(&words[0])).then(|| (1, meaning.map(Some)))
+    }
+
+    /// Reads the name of a card or a series that `words` start with.
+    fn name_item(&self, names: &Names, list: &str, words: &[Word]) -> Item {
+        let text = |length: usize| &list[span_of(list, &words[..length])];
+        if words[0].starts_field {
+            let length = words.iter().take_while(|word| word.field == words[0].field).count();
+            if let Some(reading) = names.printed(text(length)) {
+                return (length, self.meaning_of(text(length), reading));
+            }
+            // The product in lspci's brackets may share its name with a card of another chip.
+            if text(length).contains('[') {
+                return (length, Err(self.unknown(text(length))));
+            }
         }
 
-        let is_arch = |word: &Word| word.text.parse::<Arch>().is_ok();
-        let phrase = |length: usize| &list[words[0].span.start..words[length - 1].span.end];
-        let in_group = words.iter().take_while(|word| word.group == words[0].group);
-        let longest = in_group.take(LONGEST_CARD).count();
-        if !is_arch(&words[0]) {
-            // The longest name wins, so that `RX 6600 XT` is not read as `RX 6600`.
-            for length in (1..=longest).rev() {
-                let cards = self.cards_named(phrase(length));
-                if !cards.is_empty() {
-                    let archs = cards.iter().map(|card| card.arch.clone()).collect();
-                    return (length, Ok(Some(Meaning::Archs(archs))));
-                }
-            }
+        let group = in_group(words);
+        let name = longest_name(names, list, words);
+        if let Some((length, reading)) = &name
+            && (*length == group.len() || self.may_follow(names, reading, list, &words[*length..]))
+        {
+            return (*length, self.meaning_of(text(*length), reading.clone()));
         }
         // A word of only letters, such as `RX`, starts a card's name, so the error quotes the whole
         // name.
-        if first.is_err() && longest > 1 && words[0].text.chars().all(char::is_alphabetic) {
-            let length = words[..longest].iter().take_while(|word| !is_arch(word)).count();
-            return (length, Err(self.unknown(phrase(length))));
+        let starts_name = name.is_some() || words[0].text.chars().all(char::is_alphabetic);
+        if starts_name && group.len() > 1 {
+            let length = group.iter().take_while(|word| !is_arch(word)).count();
+            return (length, Err(self.unknown(text(length))));
         }
-        (1, first.map(Some))
+        (1, self.word(words[0].text).map(Some))
     }
 
-    /// Like [`Self::item`], if `words` start with one of nvcc's or clang's options for archs.
-    fn compiler_flag(&self, words: &[Word]) -> Option<(usize, Result<Option<Meaning>, BadItem>)> {
+    /// Whether `rest` starts a new item, and is not the end of a name that starts like a known one.
+    fn may_follow(&self, names: &Names, before: &Reading, list: &str, rest: &[Word]) -> bool {
+        // `H100 Blackwell` is a list. `RTX A6000 Ada` is a wrong name for either of two cards.
+        if let Reading::Card(card) = before
+            && names.is_family(rest[0].text)
+        {
+            return self.cards().any(|listed| listed == *card);
+        }
+        self.arch_item(rest).is_some() || longest_name(names, list, rest).is_some()
+    }
+
+    fn meaning_of(&self, text: &str, reading: Reading) -> Result<Option<Meaning>, BadItem> {
+        let archs: Vec<Arch> = match reading {
+            Reading::Card(card) => vec![card.arch.clone()],
+            Reading::Arch(arch) => vec![arch.clone()],
+            Reading::Series(cards) => cards.iter().map(|card| card.arch.clone()).collect(),
+            Reading::Ambiguous(cards) => {
+                let name = AmbiguousName::new(text, &cards);
+                return Err(BadItem { problem: name.problem(), help: name.help() });
+            }
+        };
+        for arch in &archs {
+            self.check(text, arch)?;
+        }
+        Ok(Some(Meaning::Archs(archs)))
+    }
+
+    /// Reads one of nvcc's or clang's options for archs, if `words` start with one.
+    fn compiler_flag(&self, words: &[Word]) -> Option<Item> {
         let lowercase = |index: usize| words.get(index).map(|word| word.text.to_lowercase());
         let first = lowercase(0)?;
         let next = lowercase(1);
@@ -245,7 +336,9 @@ impl Catalog {
 
     /// Refuses an arch that the catalog lacks, or a feature or suffix that it does not take.
     fn check(&self, word: &str, arch: &Arch) -> Result<(), BadItem> {
-        let info = self.info(arch).ok_or_else(|| self.unknown(word))?;
+        let Some(info) = self.info(arch) else {
+            return Err(if self.is_older_arch(arch) { too_old(word, arch) } else { self.unknown(word) });
+        };
         let refuse = |lacking: String| BadItem {
             problem: format!("`{word}`: {} has no {lacking}", info.name),
             help: format!("write {}", info.name),
@@ -281,16 +374,21 @@ impl Catalog {
         });
         let names: Vec<String> = archs.chain(self.aliases.keys().cloned()).collect();
         let prefixed = names.iter().find(|name| **name == format!("gfx{word}"));
-        let guesses = match prefixed.or_else(|| nearest(word, &names)) {
-            Some(name) => vec![name.as_str()],
-            None => self.similar_cards(word),
-        };
-        let help = match guesses.as_slice() {
-            [] => "write an arch (gfx1032, sm_86, 8.6+PTX) or a card (RX 6600)".to_owned(),
-            [guess] => format!("did you mean `{guess}`?"),
-            several => format!("did you mean one of {}?", join(several)),
+        let help = match prefixed.or_else(|| nearest(word, &names)) {
+            Some(name) => format!("did you mean `{name}`?"),
+            None => Names::of(self).suggestion(word).unwrap_or_else(|| {
+                "write an arch (gfx1032, sm_86, 8.6+PTX) or a card (RX 6600)".to_owned()
+            }),
         };
         BadItem { problem: format!("unknown arch or card `{word}`"), help }
+    }
+}
+
+fn too_old(word: &str, arch: &Arch) -> BadItem {
+    let arch = arch.base();
+    BadItem {
+        problem: format!("`{word}` is too old: fatship knows no arch as old as {arch}"),
+        help: format!("leave it out, or declare {arch} under `catalog` if your compiler has it"),
     }
 }
 

@@ -42,6 +42,9 @@ impl Examination {
         if rows.is_empty() {
             rows.push(("GPU", "none from AMD or NVIDIA".into()));
         }
+        for card in &self.machine.intel_cards {
+            rows.push(("GPU", format!("{card}: discrete, for SYCL and Vulkan packages")));
+        }
         for runtime in &self.machine.runtimes {
             let count = runtime.devices.len();
             let devices = if count == 1 { "device" } else { "devices" };

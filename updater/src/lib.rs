@@ -23,6 +23,7 @@ mod root;
 mod source;
 mod update;
 
+pub use advice::fatship_command;
 pub use error::{Error, FolderProblem, ReportObstacle, Result};
 pub use event::Event;
 pub use fatship_feed_gen::{PublicKey, Timestamp};

@@ -7,6 +7,7 @@ use fatship_gpu::Catalog;
 
 use crate::download::Download;
 use crate::install::NewEngine;
+use crate::pick::pick_for_product;
 use crate::root::State;
 use crate::{
     Error, Event, Installed, Network, Outcome, Pc, Pick, Preferences, Result, Root, Source, pick,
@@ -137,7 +138,7 @@ impl Updater {
 
     fn pick_from(&self, feed: &Feed, pc: &Pc) -> Pick {
         let entries = feed.entries();
-        let mut pick = pick(&entries, pc, &self.wish);
+        let mut pick = pick_for_product(&feed.product, &entries, pc, &self.wish);
         let unreadable = feed.package_count() - entries.len();
         if feed.version.is_none() {
             pick.advice =

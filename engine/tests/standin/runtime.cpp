@@ -64,7 +64,7 @@ State start() {
     for (const Card& card : state.cards) blind |= card.integrated && state.fault == "BlindBesideIntegrated";
     for (const char* name : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}) {
         const char* list = getenv(name);
-        if (!list || !*list) continue;
+        if (!list) continue;
         mask(state.cards, list);
         break;
     }

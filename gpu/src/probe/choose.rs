@@ -6,8 +6,10 @@ use std::process::Command;
 
 use serde::Serialize;
 
-use super::environment::{self, CUDA_ORDER, CUDA_VISIBLE, HIP_VISIBLE, ROCR_VISIBLE};
+use super::diagnose::TOO_OLD_FIX;
+use super::environment::{self, CUDA_ORDER};
 use super::machine::vendor_name;
+use super::masks::{CUDA_VISIBLE, HIP_VISIBLE, ROCR_VISIBLE};
 use super::{Gpu, Machine};
 use crate::{Arch, Backend, Catalog, Fit, Image, Mismatch, Target, Vendor, join};
 
@@ -123,6 +125,9 @@ impl Refusal {
             Self::Mismatch { gpu, mismatch } => {
                 format!("{gpu} cannot run this package: {mismatch}")
             }
+            Self::UnknownArch { gpu } if gpu.is_too_old(Catalog::builtin()) => {
+                format!("{} is older than every arch that fatship knows", gpu.name)
+            }
             Self::UnknownArch { gpu } => format!(
                 "cannot tell the arch of {}: no runtime lists it and its PCI id is new",
                 gpu.name
@@ -135,6 +140,11 @@ impl Refusal {
         let fix = match self {
             Self::NoGpu { .. } => return None,
             Self::Hidden { .. } => "unset that variable, or add the card to it",
+            Self::Uncovered { gpu, .. } | Self::UnknownArch { gpu }
+                if gpu.is_too_old(Catalog::builtin()) =>
+            {
+                TOO_OLD_FIX
+            }
             Self::Uncovered { arch, .. } => &format!("build a package for {}", arch.base()),
             Self::Mismatch { mismatch, .. } => match **mismatch {
                 Mismatch::Driver { .. } => "update it, or take a package built for an older one",
@@ -241,8 +251,8 @@ impl Machine {
             // The runtime numbers the GPUs in the order of its mask, so the mask's entry at this
             // GPU's ordinal identifies it.
             let entry = environment::runtime_mask(self, gpu.vendor)
-                .and_then(|(_, list)| list.split(',').nth(ordinal))
-                .map_or(ordinal.to_string(), |entry| entry.trim().to_owned());
+                .and_then(|mask| mask.entries().into_iter().nth(ordinal))
+                .unwrap_or_else(|| ordinal.to_string());
             let (mask, numbering) = match gpu.vendor {
                 Vendor::Amd => (HIP_VISIBLE, ROCR_VISIBLE),
                 Vendor::Nvidia => (CUDA_VISIBLE, CUDA_ORDER),

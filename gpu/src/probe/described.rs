@@ -31,7 +31,7 @@ impl Machine {
         // `environment::apply` has already applied the masks to the GPUs in the KFD topology.
         let is_masked = gpus.iter().any(|gpu| gpu.kfd.is_some());
         let order = match environment::runtime_mask(self, vendor) {
-            Some((_, list)) if !is_masked => environment::select(&gpus, list),
+            Some(mask) if !is_masked => environment::select(&gpus, &mask),
             _ => (0..gpus.len()).collect(),
         };
         for (index, gpu) in self.gpus.iter_mut().filter(|gpu| is_numbered(gpu)).enumerate() {

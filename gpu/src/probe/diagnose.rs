@@ -4,9 +4,13 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::environment::{self, HIP_VISIBLE, ROCR_VISIBLE};
+use super::environment;
+use super::masks::{HIP_VISIBLE, ROCR_VISIBLE};
 use super::{Gpu, HIP_RUNTIME_VARIABLE, Machine, Runtime};
 use crate::{Backend, Catalog, Os, Vendor, keywords};
+
+pub(super) const TOO_OLD_FIX: &str =
+    "no newer driver supports it, so use a package for Vulkan or the CPU";
 
 keywords! {
     /// The likeliest reason why a runtime does not see a GPU.
@@ -25,7 +29,7 @@ keywords! {
         IntegratedGpu = "integrated-gpu",
         /// The runtime that loaded does not match the driver.
         WrongRuntime = "wrong-runtime",
-        /// The driver is missing or not running.
+        /// The driver is missing or not running, or has dropped the card.
         Driver = "driver",
     }
 }
@@ -66,6 +70,10 @@ impl Machine {
             None => String::new(),
         };
         let (cause, why, fix) = match (&gpu.hidden_by, gpu.vendor) {
+            (None, _) if gpu.is_too_old(catalog) => {
+                let why = format!("the card is too old for today's {api}");
+                (Cause::Driver, why, TOO_OLD_FIX.to_owned())
+            }
             (Some(variable), _) => {
                 let value = self.variables.get(variable).map_or("", String::as_str);
                 let fix = "unset that variable, or add the card to it";
@@ -93,6 +101,12 @@ impl Machine {
         let Some(runtime) = runtime else {
             return (Cause::NoRuntime, "no HIP runtime could be loaded".to_owned(), install);
         };
+        let mut hip_runtimes = self.runtimes.iter().filter(|other| other.backend == Backend::Hip);
+        if let Some(other) = hip_runtimes.find(|other| *other != runtime && other.lists(gpu)) {
+            let why = format!("the {runtime} is in use, and only the {other} lists this card");
+            let fix = format!("set {HIP_RUNTIME_VARIABLE}={}", other.path.display());
+            return (Cause::WrongRuntime, why, fix);
+        }
         let names_no_arch = |value: &str| {
             environment::parse_override(value).is_none_or(|arch| catalog.info(&arch).is_none())
         };

@@ -1,17 +1,13 @@
 //! Reads the environment variables that hide GPUs or override their arch, as the runtimes do.
-//!
-//! A "mask" here is a variable that lists the visible devices, such as `HIP_VISIBLE_DEVICES`.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use super::masks::{CUDA_VISIBLE, HIP_VISIBLE, Mask, ROCR_VISIBLE};
 use super::{Gpu, Machine};
 use crate::{Arch, Os, Vendor};
 
-pub(super) const ROCR_VISIBLE: &str = "ROCR_VISIBLE_DEVICES";
-pub(super) const HIP_VISIBLE: &str = "HIP_VISIBLE_DEVICES";
-pub(super) const CUDA_VISIBLE: &str = "CUDA_VISIBLE_DEVICES";
 pub(super) const CUDA_ORDER: &str = "CUDA_DEVICE_ORDER";
 const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
 
@@ -85,15 +81,15 @@ pub fn override_for(arch: &Arch) -> Option<String> {
     Some(format!("{major}.{}.{}", rest >> 4, rest & 0xf))
 }
 
-/// The name and value of the mask that a vendor's runtime applies, if one is set.
-pub(super) fn runtime_mask(machine: &Machine, vendor: Vendor) -> Option<(&'static str, &str)> {
-    let get = |name| Some((name, machine.variables.get(name)?.as_str()));
-    match vendor {
-        Vendor::Nvidia => get(CUDA_VISIBLE),
-        Vendor::Amd => {
-            [HIP_VISIBLE, CUDA_VISIBLE].into_iter().filter_map(get).find(|(_, v)| !v.is_empty())
-        }
-    }
+/// The mask that a vendor's runtime applies, if one is set.
+pub(super) fn runtime_mask(machine: &Machine, vendor: Vendor) -> Option<Mask<'_>> {
+    Mask::of_runtime(&machine.variables, machine.os, vendor)
+}
+
+/// Whether a variable chooses among the GPUs or disguises one. [`Choice::env`](super::Choice::env)
+/// says how an engine gets those.
+pub fn selects_gpu(name: &str) -> bool {
+    [ROCR_VISIBLE, HIP_VISIBLE, CUDA_VISIBLE, CUDA_ORDER].contains(&name) || is_override(name)
 }
 
 /// Marks each GPU as overridden or hidden, without asking a runtime. Also sorts the GPUs of the KFD
@@ -125,15 +121,14 @@ fn apply_masks(machine: &mut Machine) {
     let gpus = std::mem::take(&mut machine.gpus);
     let (mut visible, outside_kfd): (Vec<Gpu>, Vec<Gpu>) =
         gpus.into_iter().partition(|gpu| gpu.kfd.is_some());
-    let rocr_mask = machine.variables.get(ROCR_VISIBLE).map(|list| (ROCR_VISIBLE, list.as_str()));
-    let hip_mask = runtime_mask(machine, Vendor::Amd);
+    let masks = [Mask::of_rocr(&machine.variables), runtime_mask(machine, Vendor::Amd)];
     let mut hidden = Vec::new();
-    for (variable, list) in [rocr_mask, hip_mask].into_iter().flatten() {
-        let kept = select(&visible, list);
+    for mask in masks.into_iter().flatten() {
+        let kept = select(&visible, &mask);
         for (index, gpu) in visible.iter().enumerate() {
             if !kept.contains(&index) {
                 let mut gpu = gpu.clone();
-                gpu.hide(variable);
+                gpu.hide(mask.variable);
                 hidden.push(gpu);
             }
         }
@@ -142,40 +137,16 @@ fn apply_masks(machine: &mut Machine) {
     machine.gpus = [visible, hidden, outside_kfd].concat();
 }
 
-/// The indexes of the GPUs that a mask lists. Like the runtimes, it stops at the first entry that
-/// is invalid or repeated.
-pub(super) fn select(gpus: &[Gpu], list: &str) -> Vec<usize> {
-    let mut kept = Vec::new();
-    for entry in list.split(',') {
-        match find_gpu(gpus, entry) {
-            Some(index) if !kept.contains(&index) => kept.push(index),
-            _ => break,
-        }
-    }
-    kept
-}
-
-/// The GPU that one entry of a mask names: by its index, or by `GPU-` and the start of its UUID.
-fn find_gpu(gpus: &[Gpu], entry: &str) -> Option<usize> {
-    let entry = entry.trim().to_ascii_lowercase();
-    let Some(prefix) = entry.strip_prefix("gpu-").filter(|prefix| !prefix.is_empty()) else {
-        return entry.parse().ok().filter(|&index| index < gpus.len());
-    };
-    let has_prefix = |index: &usize| {
-        let id = gpus[*index].kfd.map_or(0, |kfd| kfd.unique_id);
-        id != 0 && format!("{id:016x}").starts_with(prefix)
-    };
-    let matches: Vec<usize> = (0..gpus.len()).filter(has_prefix).collect();
-    match matches[..] {
-        [only] => Some(only),
-        _ => None,
-    }
+/// The indexes of the GPUs that a mask leaves, in their new order.
+pub(super) fn select(gpus: &[Gpu], mask: &Mask) -> Vec<usize> {
+    let unique_ids: Vec<u64> = gpus.iter().map(|gpu| gpu.kfd.map_or(0, |kfd| kfd.unique_id)).collect();
+    mask.select(&unique_ids)
 }
 
 /// Marks the GPUs that the runtime does not list as hidden by the mask, if a mask is set. This is
 /// an assumption: outside the KFD topology, only the runtime knows how it numbers the GPUs.
 pub(super) fn hide_unlisted_gpus(machine: &mut Machine, vendor: Vendor) {
-    let Some((variable, _)) = runtime_mask(machine, vendor) else { return };
+    let Some(Mask { variable, .. }) = runtime_mask(machine, vendor) else { return };
     for gpu in &mut machine.gpus {
         if gpu.vendor == vendor && gpu.kfd.is_none() && gpu.ordinal.is_none() {
             gpu.hide(variable);

@@ -1,5 +1,6 @@
 //! The result of a probe. It merges what the system and the runtime each report about a GPU.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -23,6 +24,12 @@ pub struct Machine {
     pub variables: BTreeMap<String, String>,
     /// Why `/dev/kfd` does not open, on a PC with an AMD GPU.
     pub kfd_error: Option<String>,
+    /// Under WSL, why no GPU is found and what to do. It is among the notes too.
+    #[serde(skip)]
+    pub wsl_problem: Option<String>,
+    /// The names of Intel's discrete cards, which only SYCL and Vulkan packages can use.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub intel_cards: Vec<String>,
     /// What could not be read or loaded.
     pub notes: Vec<String>,
 }
@@ -177,6 +184,16 @@ impl Gpu {
         self.override_arch.as_ref().or(self.arch.as_ref())
     }
 
+    /// Whether its runtime does not see it, and its vendor's current runtime has dropped such cards.
+    pub fn is_too_old(&self, catalog: &Catalog) -> bool {
+        let is_old = match (&self.arch, self.pci_id) {
+            (Some(arch), _) => catalog.is_legacy(arch),
+            (None, Some(id)) => catalog.is_older_device(self.vendor, id),
+            (None, None) => false,
+        };
+        is_old && self.ordinal.is_none()
+    }
+
     pub(super) fn hide(&mut self, variable: &str) {
         self.visible = false;
         self.hidden_by = Some(variable.to_owned());
@@ -214,6 +231,23 @@ impl fmt::Display for Gpu {
     }
 }
 
+impl Runtime {
+    /// How many discrete cards it sees, and how many devices in all.
+    pub(super) fn reach(&self) -> (usize, usize) {
+        let is_card = |device: &&RuntimeDevice| {
+            let info = device.arch.as_ref().and_then(|arch| Catalog::builtin().info(arch));
+            !device.integrated && !info.is_some_and(ArchInfo::is_integrated)
+        };
+        (self.devices.iter().filter(is_card).count(), self.devices.len())
+    }
+
+    /// Whether one of its devices has this GPU's arch.
+    pub(super) fn lists(&self, gpu: &Gpu) -> bool {
+        let Some(arch) = gpu.effective_arch().map(Arch::base) else { return false };
+        self.devices.iter().filter_map(|device| device.arch.as_ref()).any(|own| own.base() == arch)
+    }
+}
+
 /// Displays as `HIP runtime 6.3.42134 at /opt/rocm/lib/libamdhip64.so.6`.
 impl fmt::Display for Runtime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -233,14 +267,32 @@ impl Machine {
             runtimes: Vec::new(),
             variables,
             kfd_error: None,
+            wsl_problem: None,
+            intel_cards: Vec::new(),
             notes: Vec::new(),
         }
     }
 
-    /// The runtime to use: the first that sees a device, or else the first that loaded.
+    /// The runtime to use: the one that sees the most discrete cards, and then the most devices.
+    /// Among equals it is the first that loaded.
     pub fn runtime(&self, backend: Backend) -> Option<&Runtime> {
         let loaded = self.runtimes.iter().filter(|runtime| runtime.backend == backend);
-        loaded.min_by_key(|runtime| runtime.devices.is_empty())
+        loaded.min_by_key(|runtime| Reverse(runtime.reach()))
+    }
+
+    /// The [reach](Runtime::reach) of a runtime that sees all it could of a vendor's GPUs.
+    pub(super) fn full_reach(&self, catalog: &Catalog, vendor: Vendor) -> (usize, usize) {
+        let needs_kfd = self.os == Os::Linux && vendor == Vendor::Amd;
+        let could_be_seen = |gpu: &&Gpu| {
+            gpu.vendor == vendor
+                && gpu.visible
+                && !gpu.is_too_old(catalog)
+                && (gpu.kfd.is_some() || !needs_kfd)
+        };
+        let gpus = self.gpus.iter().filter(could_be_seen);
+        let cards = gpus.clone().filter(|gpu| !gpu.integrated).count();
+        let most = environment::runtime_mask(self, vendor).map_or(usize::MAX, |mask| mask.entries().len());
+        (cards.min(most), gpus.count().min(most))
     }
 
     /// The GPUs that a backend is for, each with its index in [`Self::gpus`].

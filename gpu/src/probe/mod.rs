@@ -21,7 +21,10 @@ mod details;
 mod device_ids;
 mod diagnose;
 mod environment;
+mod folders;
+mod loaded;
 mod machine;
+mod masks;
 mod nvml;
 mod restart;
 mod runtime;
@@ -30,13 +33,16 @@ mod sysfs;
 mod tests;
 #[cfg(windows)]
 mod windows;
+mod wsl;
 
 use std::path::PathBuf;
 
 pub use choose::{Choice, EnvChange, Refusal};
 pub use details::Details;
 pub use diagnose::{Cause, Diagnosis};
-pub use environment::{Env, override_for};
+pub use environment::{Env, override_for, selects_gpu};
+pub use folders::is_system_folder;
+pub use loaded::loaded_libraries;
 pub use machine::{Gpu, KfdNode, Machine, PciAddress, Runtime, RuntimeDevice};
 pub use restart::restarted;
 
@@ -51,6 +57,9 @@ pub const CUDA_DRIVER_VARIABLE: &str = "FATSHIP_CUDA_DRIVER";
 
 /// The PCI classes of display controllers and of accelerators.
 const GPU_CLASSES: [u32; 2] = [0x03, 0x12];
+
+/// Intel's PCI vendor id.
+const INTEL: u16 = 0x8086;
 
 /// Probes this PC. Its HIP runtime and CUDA driver stay loaded until the process ends.
 pub fn system() -> Machine {
@@ -107,9 +116,28 @@ impl Probe {
         }
         environment::apply(&mut machine);
         for &vendor in Vendor::ALL.iter().filter(|v| self.backends.contains(&v.backend())) {
-            let runtimes = runtime::search(self, vendor, &mut machine.notes);
+            let full_reach = machine.full_reach(catalog, vendor);
+            let runtimes =
+                loaded::record(|| runtime::search(self, vendor, full_reach, &mut machine.notes));
             machine.add_runtimes(catalog, vendor, runtimes);
         }
+        machine.wsl_problem = wsl::problem(self, &machine);
+        machine.notes.extend(machine.wsl_problem.clone());
         machine
+    }
+
+    /// The folders that the user has told the loader to search: `LD_LIBRARY_PATH`, or on Windows
+    /// `PATH`.
+    pub fn library_path(&self) -> Vec<PathBuf> {
+        let variable = if self.os == Os::Windows { "PATH" } else { "LD_LIBRARY_PATH" };
+        let listed = self.env.path(variable).unwrap_or_default();
+        std::env::split_paths(&listed).filter(|folder| folder.is_absolute()).collect()
+    }
+
+    /// The first file of a vendor's runtime that [`Self::run`] would try by its full path. Nothing
+    /// is loaded to find it.
+    pub fn first_runtime_file(&self, vendor: Vendor) -> Option<PathBuf> {
+        let mut files = runtime::candidates(self, vendor).into_iter().map(|found| found.file);
+        files.find(|file| file.is_absolute() && file.is_file())
     }
 }

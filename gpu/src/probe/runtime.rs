@@ -29,9 +29,15 @@ pub(super) struct Candidate {
     pub bundled: bool,
 }
 
-/// Loads one candidate after another until one sees a device. Neither a bundled runtime nor the
-/// system's is always the one that matches the driver.
-pub(super) fn search(probe: &Probe, vendor: Vendor, notes: &mut Vec<String>) -> Vec<Runtime> {
+/// Loads one candidate after another until one sees a device, and as many cards and devices as
+/// `full_reach` has. Neither a bundled runtime nor the system's always matches the driver, and a
+/// newer one may have dropped a card.
+pub(super) fn search(
+    probe: &Probe,
+    vendor: Vendor,
+    full_reach: (usize, usize),
+    notes: &mut Vec<String>,
+) -> Vec<Runtime> {
     let canonical = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let mut runtimes: Vec<Runtime> = Vec::new();
     for Candidate { file, bundled } in candidates(probe, vendor) {
@@ -54,9 +60,10 @@ pub(super) fn search(probe: &Probe, vendor: Vendor, notes: &mut Vec<String>) -> 
             Err(error) => (Vec::new(), Some(error.to_string())),
         };
         let backend = vendor.backend();
-        let found = !devices.is_empty();
-        runtimes.push(Runtime { backend, path, version: version(&api), bundled, devices, error });
-        if found {
+        let runtime = Runtime { backend, path, version: version(&api), bundled, devices, error };
+        let (cards, all) = runtime.reach();
+        runtimes.push(runtime);
+        if all > 0 && cards >= full_reach.0 && all >= full_reach.1 {
             break;
         }
     }
@@ -106,17 +113,14 @@ pub(super) fn candidates(probe: &Probe, vendor: Vendor) -> Vec<Candidate> {
     candidates
 }
 
-fn hip_folders(probe: &Probe) -> Vec<PathBuf> {
+/// The folders in which HIP's runtime may be installed, in the order of the search.
+pub(super) fn hip_folders(probe: &Probe) -> Vec<PathBuf> {
     let under = |variable, folder| probe.env.path(variable).map(|root| root.join(folder));
+    let mut folders = probe.library_path();
     if probe.os == Os::Windows {
-        return [under("SYSTEMROOT", "System32"), under("HIP_PATH", "bin")]
-            .into_iter()
-            .flatten()
-            .collect();
+        let first = [under("SYSTEMROOT", "System32"), under("HIP_PATH", "bin"), under("ROCM_PATH", "bin")];
+        return first.into_iter().flatten().chain(folders).collect();
     }
-    let listed = probe.env.path("LD_LIBRARY_PATH").unwrap_or_default();
-    let mut folders: Vec<PathBuf> =
-        env::split_paths(&listed).filter(|dir| dir.is_absolute()).collect();
     folders.extend([under("ROCM_PATH", "lib"), under("HIP_PATH", "lib")].into_iter().flatten());
     let multiarch = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
     let usual = ["/opt/rocm/lib", "/opt/rocm/core/lib", &multiarch, "/usr/lib64", "/usr/lib"];

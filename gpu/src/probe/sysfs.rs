@@ -14,7 +14,15 @@ const TOPOLOGY: &str = "devices/virtual/kfd/kfd/topology/nodes";
 pub(super) fn read(catalog: &Catalog, probe: &Probe, machine: &mut Machine) {
     read_topology(catalog, &probe.sysfs.join(TOPOLOGY), machine);
     for (name, folder) in entries(&probe.sysfs.join("bus/pci/devices")) {
-        let Some(gpu) = pci_gpu(catalog, &name, &folder) else { continue };
+        let Some((vendor_id, device)) = gpu_ids(&folder) else { continue };
+        if vendor_id == super::INTEL && catalog.is_intel_card(device) {
+            machine.intel_cards.push(format!("Intel GPU {vendor_id:04X}:{device:04X}"));
+        }
+        let Some(vendor) = Vendor::ALL.iter().find(|vendor| vendor.pci_id() == vendor_id) else {
+            continue;
+        };
+        let mut gpu = Gpu::new(catalog, *vendor, None, Some(device));
+        gpu.pci_address = PciAddress::parse(&name);
         let known = |other: &Gpu| match other.pci_address {
             Some(address) => Some(address) == gpu.pci_address,
             None => other.pci_id == gpu.pci_id,
@@ -85,18 +93,15 @@ fn read_topology(catalog: &Catalog, nodes: &Path, machine: &mut Machine) {
     }
 }
 
-fn pci_gpu(catalog: &Catalog, address: &str, folder: &Path) -> Option<Gpu> {
+/// The vendor id and the device id of a PCI device that is a GPU.
+fn gpu_ids(folder: &Path) -> Option<(u16, u16)> {
     let hex = |file| {
         let text = fs::read_to_string(folder.join(file)).ok()?;
         u32::from_str_radix(text.trim().trim_start_matches("0x"), 16).ok()
     };
-    let vendor_id = hex("vendor")?;
-    let vendor = Vendor::ALL.iter().find(|vendor| u32::from(vendor.pci_id()) == vendor_id)?;
     // A card's audio and USB functions have its vendor id too.
     if !super::GPU_CLASSES.contains(&(hex("class")? >> 16)) {
         return None;
     }
-    let mut gpu = Gpu::new(catalog, *vendor, None, Some(hex("device")?.try_into().ok()?));
-    gpu.pci_address = PciAddress::parse(address);
-    Some(gpu)
+    Some((hex("vendor")?.try_into().ok()?, hex("device")?.try_into().ok()?))
 }

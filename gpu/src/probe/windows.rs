@@ -10,7 +10,7 @@ use windows_sys::Win32::Devices::DeviceAndDriverInstallation::{
     CM_Locate_DevNodeW, CR_SUCCESS,
 };
 
-use super::device_ids::gpu_of_ids;
+use super::device_ids::{gpu_of_ids, intel_card_of_ids};
 use super::{Machine, PciAddress};
 use crate::Catalog;
 
@@ -34,9 +34,9 @@ pub(super) fn read(catalog: &Catalog, machine: &mut Machine) {
         let number = |which| <[u16; 2]>::try_from(property(node, which)).ok();
         let ids = text(CM_DRP_HARDWAREID) + &text(CM_DRP_COMPATIBLEIDS);
         let name = text(CM_DRP_DEVICEDESC);
-        let Some(mut gpu) = gpu_of_ids(catalog, &ids, name.trim_end_matches('\0')) else {
-            continue;
-        };
+        let name = name.trim_end_matches('\0');
+        machine.intel_cards.extend(intel_card_of_ids(catalog, &ids, name));
+        let Some(mut gpu) = gpu_of_ids(catalog, &ids, name) else { continue };
         // The address has the function in its low half and the device in its high half.
         if let (Some([bus, _]), Some([_, device])) =
             (number(CM_DRP_BUSNUMBER), number(CM_DRP_ADDRESS))

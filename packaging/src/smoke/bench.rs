@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Figure, FigureRule, TestDevice, process};
+use super::{Figure, FigureRule, TestDevice, driver, process};
 use crate::{Manifest, Smoke, library_path};
 
 const INPUT: &str = "{input}";
@@ -73,7 +73,7 @@ fn try_time(
     limit: Duration,
     home: &Path,
 ) -> Result<Timing, String> {
-    let (Some(engine), TestDevice::Gpu { env, .. }) = (&manifest.engine, test_device) else {
+    let (Some(engine), TestDevice::Gpu { .. }) = (&manifest.engine, test_device) else {
         return Err("it needs an engine and a GPU".into());
     };
     let mut command;
@@ -94,7 +94,8 @@ fn try_time(
         None => return Err("the package names no bench command".into()),
     }
     library_path::prepend(&mut command, manifest, dir);
-    let run = process::run(command.envs(env.iter().cloned()), limit)
+    let run = driver::provide_to(&mut command, manifest, test_device, home)
+        .and_then(|()| process::run(&mut command, limit))
         .map_err(|error| format!("it does not start: {error}"))?;
     let mut timing = match &engine.bench {
         Some(bench) => {

@@ -2,6 +2,9 @@
 
 mod bench;
 mod cpu_device;
+mod driver;
+mod driver_names;
+mod driver_settings;
 mod emulator;
 mod figures;
 mod group;

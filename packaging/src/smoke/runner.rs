@@ -9,7 +9,7 @@ use fatship_gpu::{Arch, Backend, Catalog, join};
 
 use super::process::{self, Finished};
 use super::selftest::{self, Expected, SelftestReport};
-use super::{CpuDevice, Emulation, Evidence, Record, SmokeResult, TestDevice};
+use super::{CpuDevice, Emulation, Evidence, Record, SmokeResult, TestDevice, driver};
 use crate::{Digest, Engine, Manifest, Result, Run, Smoke, library_path};
 
 /// One smoke test of an unpacked package.
@@ -155,11 +155,9 @@ impl SmokeTest<'_> {
             Some(run) => command.args(&run.args).current_dir(self.dir),
             None => command.args(["--selftest", "--json", "--backend", expected.backend.name()]),
         };
-        if let TestDevice::Gpu { env, .. } = self.test_device {
-            command.envs(env.iter().cloned());
-        }
-        if let Some(device) = self.sycl_cpu_device() {
-            device.provide_to(&mut command, self.home)?;
+        match self.sycl_cpu_device() {
+            Some(device) => device.provide_to(&mut command, self.home)?,
+            None => driver::provide_to(&mut command, self.manifest, self.test_device, self.home)?,
         }
         Ok(command)
     }

@@ -9,7 +9,7 @@ use super::{how_to_get_package, nvidia_driver_for};
 use crate::Pc;
 
 /// Returns a line for each warning about a package on the GPU that was chosen for it.
-pub fn caveats(entry: &PackageEntry, choice: Option<&Choice>, pc: &Pc) -> Vec<String> {
+pub fn caveats(product: &str, entry: &PackageEntry, choice: Option<&Choice>, pc: &Pc) -> Vec<String> {
     let mut lines = Vec::new();
     let Some(choice) = choice else { return lines };
     let uses_system_runtime = entry.hip_runtime != Some(HipRuntime::Bundled);
@@ -23,7 +23,7 @@ pub fn caveats(entry: &PackageEntry, choice: Option<&Choice>, pc: &Pc) -> Vec<St
     if choice.overridden
         && let Some(real_arch) = &choice.gpu.arch
     {
-        let fix = how_to_get_package(real_arch);
+        let fix = how_to_get_package(product, real_arch);
         lines.push(format!("This rests on HSA_OVERRIDE_GFX_VERSION, a workaround. {fix}"));
     }
     // If the PC's driver or runtime is unknown, the pick could not check it, so the user must.

@@ -4,6 +4,7 @@
 
 mod caveats;
 mod reason;
+mod tool;
 
 use std::collections::BTreeSet;
 
@@ -12,29 +13,29 @@ use fatship_gpu::probe::{Gpu, Refusal};
 use fatship_gpu::{Arch, Backend, Catalog, Version};
 
 pub use caveats::caveats;
+pub use tool::fatship_command;
 
 use crate::pick::{Cause, Ineligible};
 use crate::{Pc, Preferences};
 
 /// Returns the reason why no package fits, and then a line for each thing that the user can do.
 pub fn when_nothing_fits(
+    product: &str,
     packages: &[Ineligible],
     pc: &Pc,
     preferences: &Preferences,
 ) -> Vec<String> {
-    let mut offers = Vec::new();
-    if let Some((entry, gpu)) = package_for_integrated_gpu(packages) {
-        offers.push(format!("use the integrated {gpu}: add --package {}", entry.name));
-    }
-    for backend in backends_on_request(packages, pc) {
-        offers.push(match backend {
-            Backend::Cpu => "run on the CPU, which is much slower: add --backend cpu".to_owned(),
-            other => format!("try the {other} package: add --backend {other}"),
-        });
-    }
-
-    let mut lines = reason::explain(packages, pc, preferences);
-    for offer in offers {
+    let mut lines = reason::explain(product, packages, pc, preferences);
+    for offer in offers(packages, pc) {
+        let offer = match offer {
+            Offer::IntegratedGpu(entry, gpu) => {
+                format!("use the integrated {gpu}: add --package {}", entry.name)
+            }
+            Offer::Backend(Backend::Cpu) => {
+                "run on the CPU, which is much slower: add --backend cpu".to_owned()
+            }
+            Offer::Backend(other) => format!("try the {other} package: add --backend {other}"),
+        };
         // The first line is the reason. "Or" needs an earlier suggestion to follow.
         let opening = if lines.len() == 1 { "You can" } else { "Or" };
         lines.push(format!("{opening} {offer}"));
@@ -52,13 +53,38 @@ pub fn alternatives(
     if packages.iter().any(|package| matches!(package.cause, Cause::Experimental(..))) {
         alternatives.push(Preferences { experimental: true, ..preferences.clone() });
     }
-    if let Some((entry, _)) = package_for_integrated_gpu(packages) {
-        alternatives.push(Preferences { package: Some(entry.name.clone()), ..preferences.clone() });
-    }
-    for backend in backends_on_request(packages, pc) {
-        alternatives.push(Preferences { backend: Some(backend), ..Preferences::default() });
+    for offer in offers(packages, pc) {
+        alternatives.push(match offer {
+            Offer::IntegratedGpu(entry, _) => {
+                Preferences { package: Some(entry.name.clone()), ..preferences.clone() }
+            }
+            Offer::Backend(backend) => Preferences { backend: Some(backend), ..Preferences::default() },
+        });
     }
     alternatives
+}
+
+/// Something that the user can have by asking for it.
+enum Offer<'a> {
+    IntegratedGpu(&'a PackageEntry, &'a Gpu),
+    Backend(Backend),
+}
+
+/// What the user can ask for, the best first.
+fn offers<'a>(packages: &'a [Ineligible], pc: &Pc) -> Vec<Offer<'a>> {
+    let mut offers = Vec::new();
+    if let Some((entry, gpu)) = package_for_integrated_gpu(packages) {
+        offers.push(Offer::IntegratedGpu(entry, gpu));
+    }
+    offers.extend(backends_on_request(packages, pc).into_iter().map(Offer::Backend));
+    if !pc.machine.intel_cards.is_empty() {
+        offers.sort_by_key(|offer| match offer {
+            Offer::Backend(Backend::Sycl) => 0,
+            Offer::Backend(Backend::Vulkan) => 1,
+            _ => 2,
+        });
+    }
+    offers
 }
 
 fn package_for_integrated_gpu<'a>(
@@ -77,37 +103,48 @@ fn backends_on_request(packages: &[Ineligible], pc: &Pc) -> BTreeSet<Backend> {
         .filter(|package| matches!(package.cause, Cause::OnlyOnRequest))
         .map(|package| package.entry.backend)
         .collect();
-    // SYCL is for Intel's cards, which are not probed. A PC with a probed GPU has another maker's.
-    if !pc.machine.gpus.is_empty() {
+    // SYCL is for Intel's GPUs. The probe finds only the discrete ones, so a PC with no known GPU may
+    // have one too.
+    if !pc.machine.gpus.is_empty() && pc.machine.intel_cards.is_empty() {
         backends.remove(&Backend::Sycl);
     }
     backends
 }
 
 /// Says why a package has no GPU to run on, and gives the command if the fix is to build one.
-pub fn explain_refusal(refusal: &Refusal) -> String {
-    let Refusal::Uncovered { arch, .. } = refusal else { return refusal.to_string() };
-    let command = format!("build --arch {}", arch.base());
-    let problem = refusal.problem();
-    format!("{problem}; `fatship {command}`, or `cargo xtask {command}`, builds one that it can")
+pub fn explain_refusal(product: &str, refusal: &Refusal) -> String {
+    match refusal {
+        Refusal::Uncovered { gpu, arch, .. } if !gpu.is_too_old(Catalog::builtin()) => {
+            let command = format!("{} build --arch {}", fatship_command(product), arch.base());
+            format!("{}; `{command}` builds one that it can", refusal.problem())
+        }
+        _ => refusal.to_string(),
+    }
 }
 
 /// Says where and how to run one of fatship's commands, for a reader who may have only the updater.
-pub fn how_to_run(command: &str) -> String {
-    format!(
-        "in the project's source folder, run `fatship {command}` \
-         (in fatship's own, `cargo xtask {command}`)"
-    )
+pub fn how_to_run(product: &str, command: &str) -> String {
+    format!("in the project's source folder, run `{} {command}`", fatship_command(product))
 }
 
 /// Says how to get a package that has code for this arch.
-fn how_to_get_package(arch: &Arch) -> String {
-    let how = how_to_run(&format!("build --arch {}", arch.base()));
+fn how_to_get_package(product: &str, arch: &Arch) -> String {
+    let how = how_to_run(product, &format!("build --arch {}", arch.base()));
+    if Catalog::builtin().is_legacy(arch) {
+        return format!(
+            "AMD's current HIP runtime has dropped {}, and no newer driver supports it. \
+             With a runtime that still does, you can build a package: {how}.",
+            arch.base()
+        );
+    }
+    if Catalog::builtin().is_older_arch(arch) {
+        return format!("{arch} is older than every arch that fatship knows.");
+    }
     if Catalog::builtin().info(arch).is_some() {
         return format!("Ask the maintainer for a package for your card, or build one: {how}.");
     }
     format!(
-        "{arch} is too old or too new for this fatship. If it is new, ask the maintainer for a \
+        "{arch} is too new for this fatship. Ask the maintainer for a \
          package, or declare it under `catalog` in matrix.yaml and, {how}."
     )
 }

@@ -11,13 +11,13 @@ use crate::pick::{Cause, Ineligible, primary_gpus};
 use crate::{Pc, Preferences};
 
 /// Returns the reason as the first line, followed by the fixes that belong to it.
-pub fn explain(packages: &[Ineligible], pc: &Pc, preferences: &Preferences) -> Vec<String> {
+pub fn explain(product: &str, packages: &[Ineligible], pc: &Pc, preferences: &Preferences) -> Vec<String> {
     let Some(platform) = pc.platform else {
         return vec![format!("No packages are made for {OS} on {ARCH}.")];
     };
     // A GPU whose arch is known makes for better advice than one whose arch is not.
     let gpu = primary_gpus(&pc.machine).map(|(_, gpu)| gpu).min_by_key(|gpu| gpu.arch.is_none());
-    let situation = Situation { packages, pc, preferences, platform, gpu };
+    let situation = Situation { product, packages, pc, preferences, platform, gpu };
     // The causes are tried from the easiest to fix to the hardest.
     situation
         .experimental_code()
@@ -26,11 +26,13 @@ pub fn explain(packages: &[Ineligible], pc: &Pc, preferences: &Preferences) -> V
         .or_else(|| situation.old_system())
         .or_else(|| situation.absent_package())
         .or_else(|| situation.absent_backend())
+        .or_else(|| situation.intel_card())
         .unwrap_or_else(|| situation.no_code())
 }
 
 /// A PC that no package fits. Each method explains one cause, or returns `None` if it is not that.
 struct Situation<'a> {
+    product: &'a str,
     packages: &'a [Ineligible<'a>],
     pc: &'a Pc,
     preferences: &'a Preferences,
@@ -116,10 +118,24 @@ impl Situation<'_> {
         Some(self.with_build_advice(vec![line]))
     }
 
+    /// The PC's only discrete card is Intel's, and a package for it can be asked for.
+    fn intel_card(&self) -> Option<Vec<String>> {
+        let card = self.pc.machine.intel_cards.first()?;
+        let is_best_gpu = self.gpu.is_some_and(|gpu| gpu.integrated);
+        if !is_best_gpu || !self.packages.iter().any(Ineligible::suits_intel) {
+            return None;
+        }
+        Some(vec![format!("This PC's card is an {card}, whose packages are only taken on request.")])
+    }
+
     /// The cause that is left when no other applies: there is no GPU, or no code for it.
     fn no_code(&self) -> Vec<String> {
-        let Some(gpu) = self.gpu else { return vec![self.no_visible_gpu()] };
+        let Some(gpu) = self.gpu else { return self.no_visible_gpu() };
         let Some(arch) = &gpu.arch else {
+            if gpu.is_too_old(Catalog::builtin()) {
+                let name = &gpu.name;
+                return vec![format!("{name} is too old for any package; no newer driver supports it.")];
+            }
             return vec![
                 format!("The arch of {} cannot be told.", gpu.name),
                 "Install or update its driver.".into(),
@@ -133,23 +149,26 @@ impl Situation<'_> {
         }
         let problem = format!("No {} package has code for {gpu}", self.platform);
         let Some((closest, sibling)) = self.closest_package(arch) else {
-            return vec![format!("{problem}."), how_to_get_package(arch)];
+            return vec![format!("{problem}."), how_to_get_package(self.product, arch)];
         };
         let mut lines = vec![
             format!("{problem}; the closest, {}, has {}.", closest.name, join(&closest.archs)),
-            how_to_get_package(arch),
+            how_to_get_package(self.product, arch),
         ];
         lines.extend(self.override_workaround(gpu, sibling));
         lines
     }
 
-    fn no_visible_gpu(&self) -> String {
+    fn no_visible_gpu(&self) -> Vec<String> {
         for gpu in &self.pc.machine.gpus {
             if let Some(variable) = &gpu.hidden_by {
-                return format!("{variable} hides {gpu}; unset that variable.");
+                return vec![format!("{variable} hides {gpu}; unset that variable.")];
             }
         }
-        "This PC has no AMD or NVIDIA GPU.".to_owned()
+        match &self.pc.machine.wsl_problem {
+            Some(problem) => vec![format!("No AMD or NVIDIA GPU was found: {problem}.")],
+            None => vec!["This PC has no AMD or NVIDIA GPU.".to_owned()],
+        }
     }
 
     /// The option with which the user has ruled packages out, if any.
@@ -193,7 +212,7 @@ impl Situation<'_> {
     /// Adds how to get a package of one's own, if the GPU's arch is known.
     fn with_build_advice(&self, mut lines: Vec<String>) -> Vec<String> {
         if let Some(arch) = self.gpu.and_then(|gpu| gpu.arch.as_ref()) {
-            lines.push(how_to_get_package(arch));
+            lines.push(how_to_get_package(self.product, arch));
         }
         lines
     }

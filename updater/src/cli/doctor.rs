@@ -71,7 +71,7 @@ fn check_engine(machine: &Machine, manifest: &Manifest) -> (bool, String) {
             let verdict = format!("has code for {}; start it with {}", choice.gpu, choice.env);
             (choice.gpu.ordinal.is_some(), verdict)
         }
-        Err(refusal) => (false, advice::explain_refusal(&refusal)),
+        Err(refusal) => (false, advice::explain_refusal(&manifest.product.name, &refusal)),
     }
 }
 

@@ -55,6 +55,8 @@ pub enum ReportObstacle {
     /// The package has no code for this PC's card.
     #[error("this PC has {gpu}, and {package} has code for {} only", join(.archs))]
     NoCodeForCard {
+        /// The product's name.
+        product: String,
         /// The package's name.
         package: String,
         /// The card's name and arch.
@@ -78,8 +80,8 @@ impl ReportObstacle {
             Self::UnsupportedBackend { .. } => "take a hip or cuda one",
             Self::NoProgram { .. } => "its matrix needs `engine`",
             Self::NoGpuTest { .. } => "its matrix needs `engine.smoke.gpu`",
-            Self::NoCodeForCard { .. } => {
-                &format!("to build for this card and test that, {}", advice::how_to_run("report"))
+            Self::NoCodeForCard { product, .. } => {
+                &format!("to build for this card and test that, {}", advice::how_to_run(product, "report"))
             }
             Self::GpuRefused(refusal) => return refusal.fix(),
         };

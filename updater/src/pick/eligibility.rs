@@ -34,6 +34,12 @@ pub enum Cause {
 }
 
 impl Ineligible<'_> {
+    /// Whether it would run on an Intel card if the user asked for it.
+    pub fn suits_intel(&self) -> bool {
+        matches!(self.cause, Cause::OnlyOnRequest)
+            && matches!(self.entry.backend, Backend::Sycl | Backend::Vulkan)
+    }
+
     /// The cause, in words for the list of packages that were not picked.
     pub fn reason(&self) -> String {
         match &self.cause {
@@ -135,6 +141,29 @@ fn check_without_archs(
         None => Err(Cause::OnlyOnRequest),
         Some(reason) if is_wanted => Err(Cause::BelowFloor(reason)),
         Some(reason) => Err(Cause::Unwanted(reason)),
+    }
+}
+
+/// Rules out the packages for an integrated GPU, if a package can be had for an Intel card beside it.
+///
+/// Without such a package, or if the user has said what to take, the integrated GPU is used.
+pub(super) fn give_way_to_intel_card<'a>(
+    results: &mut [Result<Candidate<'a>, Ineligible<'a>>],
+    pc: &Pc,
+    preferences: &Preferences,
+) {
+    let has_request = preferences.package.is_some() || preferences.backend.is_some();
+    let mut ineligible = results.iter().filter_map(|result| result.as_ref().err());
+    if has_request || pc.machine.intel_cards.is_empty() || !ineligible.any(Ineligible::suits_intel) {
+        return;
+    }
+    for result in results {
+        if let Ok(Candidate { entry, choice: Some(choice) }) = result
+            && choice.gpu.integrated
+        {
+            let cause = Cause::OnlyIntegrated(choice.gpu.clone().into());
+            *result = Err(Ineligible { entry, cause });
+        }
     }
 }
 

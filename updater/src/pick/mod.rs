@@ -1,6 +1,7 @@
 //! Chooses the package for a PC. This is a pure function of the feed's entries and the PC.
 
 mod eligibility;
+mod launch;
 mod rank;
 
 use std::borrow::Cow;
@@ -12,6 +13,7 @@ use fatship_packaging::OptionalLibrary;
 use serde::Serialize;
 
 pub(crate) use eligibility::{Cause, Ineligible, choose_gpu, primary_gpus};
+pub(crate) use launch::launch_env;
 
 use crate::{Pc, advice};
 
@@ -88,10 +90,21 @@ struct Candidate<'a> {
 
 /// Picks the best of a feed's entries for a PC.
 pub fn pick(entries: &[PackageEntry], pc: &Pc, preferences: &Preferences) -> Pick {
+    pick_for_product("", entries, pc, preferences)
+}
+
+/// Like [`pick`], with advice that names the commands for this product.
+pub(crate) fn pick_for_product(
+    product: &str,
+    entries: &[PackageEntry],
+    pc: &Pc,
+    preferences: &Preferences,
+) -> Pick {
     let entries: Vec<Cow<PackageEntry>> = entries.iter().map(with_all_images).collect();
-    let results: Vec<Result<Candidate, Ineligible>> =
+    let mut results: Vec<Result<Candidate, Ineligible>> =
         entries.iter().map(|entry| eligibility::check(entry, pc, preferences)).collect();
-    let best = results.iter().flatten().min_by_key(|candidate| rank::of(candidate));
+    eligibility::give_way_to_intel_card(&mut results, pc, preferences);
+    let best = results.iter().flatten().min_by_key(|candidate| rank::of(candidate, pc));
 
     let mut rejected = Vec::new();
     for result in &results {
@@ -107,7 +120,7 @@ pub fn pick(entries: &[PackageEntry], pc: &Pc, preferences: &Preferences) -> Pic
         return Pick {
             entry: Some((*entry).clone()),
             choice: choice.clone(),
-            advice: advice::caveats(entry, choice.as_ref(), pc),
+            advice: advice::caveats(product, entry, choice.as_ref(), pc),
             alternatives: Vec::new(),
             rejected,
         };
@@ -116,7 +129,7 @@ pub fn pick(entries: &[PackageEntry], pc: &Pc, preferences: &Preferences) -> Pic
     Pick {
         entry: None,
         choice: None,
-        advice: advice::when_nothing_fits(&ineligible, pc, preferences),
+        advice: advice::when_nothing_fits(product, &ineligible, pc, preferences),
         alternatives: advice::alternatives(&ineligible, pc, preferences),
         rejected,
     }

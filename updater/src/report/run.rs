@@ -42,7 +42,7 @@ pub fn run(
     system::describe(&mut report, &pc.machine, &choice);
     report.code = Code::read(dir, manifest, catalog)?.for_card(&choice.target.arch, catalog);
     if choice.overridden {
-        report.notes.push(override_note(&choice));
+        report.notes.push(override_note(manifest, &choice));
     }
 
     match TestDevice::on_card(manifest, &pc.machine, choice.clone()) {
@@ -94,21 +94,22 @@ fn choose_card(manifest: &Manifest, pc: &Pc) -> std::result::Result<Choice, Repo
         None => return Err(ReportObstacle::NoProgram { package }),
     }
     pick::choose_gpu(&pc.machine, manifest).map_err(|refusal| match refusal {
-        Refusal::Uncovered { gpu, has, .. } => {
-            ReportObstacle::NoCodeForCard { package, gpu: gpu.to_string(), archs: has }
+        Refusal::Uncovered { gpu, has, .. } if !gpu.is_too_old(Catalog::builtin()) => {
+            let product = manifest.product.name.clone();
+            ReportObstacle::NoCodeForCard { product, package, gpu: gpu.to_string(), archs: has }
         }
         other => ReportObstacle::GpuRefused(other),
     })
 }
 
-fn override_note(choice: &Choice) -> String {
+fn override_note(manifest: &Manifest, choice: &Choice) -> String {
     let own = choice.gpu.arch.as_ref().map_or("this card".into(), |arch| arch.base().to_string());
     format!(
         "The package has no code for {own}, so HSA_OVERRIDE_GFX_VERSION made it run the code \
          for {}. Such a report counts for no arch. For one that does, unset that variable and, \
          {}, which builds for {own}.",
         choice.image.arch,
-        advice::how_to_run("report")
+        advice::how_to_run(&manifest.product.name, "report")
     )
 }
 

@@ -60,8 +60,8 @@ impl Installed {
             return Ok(EnvChange::default());
         }
         match pick::choose_gpu(&pc.machine, &self.manifest) {
-            Ok(choice) => Ok(choice.env),
-            Err(refusal) => Err(Error::NothingFits(vec![advice::explain_refusal(&refusal)])),
+            Ok(choice) => Ok(pick::launch_env(choice, &pc.machine, &self.manifest)),
+            Err(refusal) => Err(Error::NothingFits(vec![advice::explain_refusal(&self.manifest.product.name, &refusal)])),
         }
     }
 
@@ -74,7 +74,7 @@ impl Installed {
         let mut entries: Vec<String> =
             folders.iter().map(|folder| library_path::entry(folder)).collect();
         if cfg!(windows)
-            && let Some(path) = std::env::var_os("PATH")
+            && let Some(path) = env.set.get("PATH").map(Into::into).or(std::env::var_os("PATH"))
         {
             entries.push(path.to_string_lossy().into_owned());
         }

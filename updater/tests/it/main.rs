@@ -4,9 +4,11 @@
 #![cfg(all(target_os = "linux", feature = "cli"))]
 
 mod doctor;
+mod driver;
 mod embedding;
 mod installing;
 mod picking;
+mod products;
 mod program;
 mod shop;
 #[path = "../../../engine/tests/standin/mod.rs"]

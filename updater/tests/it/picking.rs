@@ -8,8 +8,7 @@ use fatship_updater::{Pc, Pick, Preferences, pick};
 use serde_json::json;
 
 const BUILD_GFX1032: &str = "Ask the maintainer for a package for your card, or build one: \
-    in the project's source folder, run `fatship build --arch gfx1032` \
-    (in fatship's own, `cargo xtask build --arch gfx1032`).";
+    in the project's source folder, run `fatship build --arch gfx1032`.";
 
 /// A feed's entry. For CUDA, `archs` starts with the toolkit's version: `12.9 sm_80 compute_80`.
 fn entry(name: &str, archs: &str) -> PackageEntry {
@@ -383,4 +382,64 @@ fn experimental_code_is_only_taken_on_request_and_keeps_no_other_card_from_its_p
 
     entries[0].failing.insert("gfx1032".into(), 1);
     assert!(user(&["gfx1032"]).is_told(&entries).contains("an owner has reported it failing"));
+}
+
+#[test]
+fn the_highest_cpu_level_that_the_pc_is_known_to_have_wins() {
+    let level = |cpu| Floors { cpu, ..Floors::default() };
+    for (backend, archs) in [(Backend::Cpu, ""), (Backend::Hip, "gfx1030")] {
+        let mut entries = ["plain", "avx2", "avx512"].map(|name| linux(&format!("{backend}-{name}"), archs));
+        entries[1].floors = level(Some(Cpu::V3));
+        entries[2].floors = level(Some(Cpu::V4));
+        entries[0].size -= 1;
+        for (has, expected) in [
+            (Some(Cpu::V2), "plain "),
+            (Some(Cpu::V3), "avx2 "),
+            (Some(Cpu::V4), "avx512 "),
+            (None, "plain "),
+        ] {
+            let picked = user(&["gfx1030"]).has(level(has)).wants_backend(backend).gets(&entries);
+            assert!(picked.starts_with(expected), "{has:?} got {picked}");
+        }
+    }
+}
+
+#[test]
+fn code_for_the_nearest_compute_capability_wins() {
+    let cubins = [linux("cuda-a", "12.9 sm_80"), linux("cuda-b", "12.9 sm_86")];
+    assert_eq!(user(&["sm_89"]).gets(&cubins), "b compatible");
+    let ptx = [linux("cuda-a", "12.9 compute_60"), linux("cuda-b", "12.9 compute_90")];
+    assert_eq!(user(&["sm_120"]).gets(&ptx), "b ptx");
+}
+
+#[test]
+fn an_intel_card_does_not_lose_to_an_integrated_gpu() {
+    let with_arc = |gpu| {
+        let mut user = user(&[gpu]);
+        user.pc.machine.intel_cards.push("Intel Arc B580".into());
+        user
+    };
+    let entries = [linux("hip-a", "gfx1036 gfx1100"), linux("sycl-arc", "")];
+    let expected = [
+        "This PC's card is an Intel Arc B580, whose packages are only taken on request.",
+        "You can try the sycl package: add --backend sycl",
+        "Or use the integrated Raphael-class GPU (gfx1036): add --package linux-x86_64-hip-a",
+    ];
+    assert_eq!(with_arc("gfx1036").is_told(&entries), expected.join("\n"));
+    assert_eq!(with_arc("gfx1036").wants_backend(Backend::Hip).gets(&entries), "a exact");
+    assert_eq!(with_arc("gfx1036").gets(&entries[..1]), "a exact");
+    assert_eq!(with_arc("gfx1100").gets(&entries), "a exact");
+    assert!(with_arc("gfx1032").is_told(&entries).ends_with("add --backend sycl"));
+}
+
+#[test]
+fn the_owner_of_an_old_card_is_told_so_and_offered_what_runs() {
+    let entries = [linux("hip-a", "gfx1100"), linux("vulkan-a", "")];
+    for (card, reason) in [
+        ("RX 580", "has dropped gfx803, and no newer driver supports it"),
+        ("Tesla K80", "sm_37 is older than every arch"),
+    ] {
+        let advice = user(&[card]).is_told(&entries);
+        assert!(advice.contains(reason) && advice.ends_with("add --backend vulkan"), "{advice}");
+    }
 }

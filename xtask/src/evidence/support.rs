@@ -60,6 +60,7 @@ pub fn render(
 
     let values = json!({
         "product": feed.product,
+        "fatship": fatship_updater::fatship_command(&feed.product),
         "version": feed.version,
         "sequence": feed.sequence,
         "date": feed.generated_at.strftime("%F").to_string(),

@@ -3,7 +3,9 @@
 mod choosing;
 mod diagnosing;
 mod headers;
+mod masks;
 mod reading;
+mod unusual;
 
 use std::fs;
 use std::path::Path;

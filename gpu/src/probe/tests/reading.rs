@@ -89,8 +89,6 @@ fn visibility_variables_apply_as_hip_applies_them() {
         (&[(rocr, "GPU-ab")], ""),
         (&[(rocr, "2,1"), (hip, "1")], "gfx1100"),
         (&[(hip, "0"), (cuda, "1")], "gfx1032"),
-        (&[(hip, ""), (cuda, "1")], "gfx1100"),
-        (&[(hip, "")], "gfx1032, gfx1100, gfx1036"),
         (&[(hip, "-1")], ""),
     ];
     for (variables, visible) in cases {

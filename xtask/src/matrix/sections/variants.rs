@@ -140,10 +140,13 @@ impl Reader<'_> {
             .iter()
             .partition(|name| !self.catalog.cards_named(name.text()).is_empty());
         for name in unknown {
-            let help = match self.catalog.similar_cards(name.text()).as_slice() {
-                [] => "write a card, such as RX 6600, or a series, such as RX 6000".to_owned(),
-                similar => format!("did you mean `{}`?", similar.join("` or `")),
-            };
+            if let Some(ambiguous) = self.catalog.ambiguity(name.text()) {
+                self.refuse(name, ambiguous.problem(), ambiguous.help());
+                continue;
+            }
+            let help = self.catalog.suggest_card(name.text()).unwrap_or_else(|| {
+                "write a card, such as RX 6600, or a series, such as RX 6000".to_owned()
+            });
             self.refuse(name, format!("unknown card or series `{}`", name.text()), help);
         }
         known.into_iter().map(placed).collect()

@@ -4,6 +4,7 @@
 //! updater.
 
 mod attacks;
+mod commands;
 mod feed;
 mod gaps;
 mod install;

@@ -45,7 +45,7 @@ fn an_uncovered_card_gets_a_reason_and_then_an_added_package() {
         assert_eq!(
             refused.fails(&[]).stderr,
             "No windows-x86_64 package has code for RX 6600 (gfx1032); the closest, windows-x86_64-hip-rdna2, has gfx1030, gfx1031.\n\
-             Ask the maintainer for a package for your card, or build one: in the project's source folder, run `fatship build --arch gfx1032` (in fatship's own, `cargo xtask build --arch gfx1032`).\n"
+             Ask the maintainer for a package for your card, or build one: in the project's source folder, run `fatship build --arch gfx1032`.\n"
         );
         assert_eq!(
             shop.pick(&[&RX_6600[..], &["--verbose"]].concat()).stderr.matches("\n  not ").count(),
