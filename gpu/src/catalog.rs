@@ -68,9 +68,7 @@ impl Catalog {
 
     /// The arch of the device with these PCI ids.
     pub fn by_pci(&self, vendor: Vendor, device: u16) -> Option<&ArchInfo> {
-        self.archs.iter().find(|info| {
-            info.name.vendor() == vendor && has_id(&info.pci, device)
-        })
+        self.archs.iter().find(|info| info.name.vendor() == vendor && has_id(&info.pci, device))
     }
 
     /// Whether the device with these PCI ids is older than every arch of the catalog.

@@ -337,7 +337,11 @@ impl Catalog {
     /// Refuses an arch that the catalog lacks, or a feature or suffix that it does not take.
     fn check(&self, word: &str, arch: &Arch) -> Result<(), BadItem> {
         let Some(info) = self.info(arch) else {
-            return Err(if self.is_older_arch(arch) { too_old(word, arch) } else { self.unknown(word) });
+            return Err(if self.is_older_arch(arch) {
+                too_old(word, arch)
+            } else {
+                self.unknown(word)
+            });
         };
         let refuse = |lacking: String| BadItem {
             problem: format!("`{word}`: {} has no {lacking}", info.name),
@@ -374,9 +378,12 @@ impl Catalog {
         });
         let names: Vec<String> = archs.chain(self.aliases.keys().cloned()).collect();
         let prefixed = names.iter().find(|name| **name == format!("gfx{word}"));
-        let help = match prefixed.or_else(|| nearest(word, &names)) {
+        let cards = Names::of(self);
+        // `GTX 2060` is only three letters from `gfx1030`.
+        let near = if cards.looks_like_card(word) { None } else { nearest(word, &names) };
+        let help = match prefixed.or(near) {
             Some(name) => format!("did you mean `{name}`?"),
-            None => Names::of(self).suggestion(word).unwrap_or_else(|| {
+            None => cards.suggestion(word).unwrap_or_else(|| {
                 "write an arch (gfx1032, sm_86, 8.6+PTX) or a card (RX 6600)".to_owned()
             }),
         };

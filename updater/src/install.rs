@@ -146,8 +146,9 @@ impl NewEngine {
 
     /// Refuses an engine that covers no GPU here, or whose GPU the system's runtime does not see.
     fn check_gpu_is_usable(&self, pc: &Pc) -> Result<()> {
-        let choice = pick::choose_gpu(&pc.machine, &self.manifest)
-            .map_err(|refusal| self.refusal(advice::explain_refusal(&self.manifest.product.name, &refusal)))?;
+        let choice = pick::choose_gpu(&pc.machine, &self.manifest).map_err(|refusal| {
+            self.refusal(advice::explain_refusal(&self.manifest.product.name, &refusal))
+        })?;
         match pc.machine.diagnose(Catalog::builtin(), &choice.gpu) {
             Some(diagnosis) if !self.bundles_runtime() => Err(self.refusal(diagnosis.to_string())),
             _ => Ok(()),

@@ -90,7 +90,11 @@ fn a_bad_result_fails_and_names_the_kernel() {
 #[test]
 fn a_sibling_arch_is_refused_in_one_line() {
     let run = core(&["gfx1030", "gfx1031"], &[RX_6600]).run("--selftest");
-    run.fails_with(&["RX 6600 (gfx1032)", "gfx1030, gfx1031", "; `fatship build --arch gfx1032` builds"]);
+    run.fails_with(&[
+        "RX 6600 (gfx1032)",
+        "gfx1030, gfx1031",
+        "; `fatship build --arch gfx1032` builds",
+    ]);
 }
 
 #[test]

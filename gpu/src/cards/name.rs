@@ -61,15 +61,18 @@ fn is_number_with(word: &str, units: &[&str]) -> bool {
 fn is_qualifier(word: &String) -> bool {
     let known = &TABLE.words;
     // `144G` is a memory size, but `2400G` is a Ryzen.
-    let is_memory = is_number_with(word, &["gb"]) || (word.len() <= 4 && is_number_with(word, &["g"]));
-    is_memory || [&known.lines, &known.qualifiers, &known.families].iter().any(|list| list.contains(word))
+    let is_memory =
+        is_number_with(word, &["gb"]) || (word.len() <= 4 && is_number_with(word, &["g"]));
+    is_memory
+        || [&known.lines, &known.qualifiers, &known.families].iter().any(|list| list.contains(word))
 }
 
 /// A text's words in lower case. A memory size is one word, however it is spaced.
 fn split(text: &str) -> Vec<String> {
     let lower = text.to_lowercase();
     let mut words: Vec<String> = Vec::new();
-    let parts = without_vgpu_profile(lower.trim()).split(|c: char| !c.is_alphanumeric());
+    let chunks = lower.split([' ', '/']).map(without_vgpu_profile);
+    let parts = chunks.flat_map(|chunk| chunk.split(|c: char| !c.is_alphanumeric()));
     for word in parts.filter(|word| !word.is_empty()) {
         let before_unit = word.strip_suffix("gb").unwrap_or_default();
         let before_size = before_unit.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -87,14 +90,16 @@ fn split(text: &str) -> Vec<String> {
 
 /// Removes the share of a card that a virtual machine has, as in `A10-24Q` and `A100D-7-80C`.
 fn without_vgpu_profile(text: &str) -> &str {
-    match text.rsplit_once('-') {
-        Some((card, profile)) if is_number_with(profile, &["a", "b", "b4", "c", "q"]) => {
-            match card.rsplit_once('-') {
-                Some((card, slices)) if slices.len() == 1 && is_number(slices) => card,
-                _ => card,
-            }
-        }
-        _ => text,
+    let Some((card, profile)) = text.rsplit_once('-') else { return text };
+    // The number in `RX-Vega-56` is the model's, and that in `A40-12` is a share of the memory.
+    let has_model = card.contains(|c: char| c.is_ascii_digit());
+    let is_size = has_model && profile.len() <= 2 && is_number(profile);
+    if !is_size && !is_number_with(profile, &["a", "b", "b4", "c", "cme", "q"]) {
+        return text;
+    }
+    match card.rsplit_once('-') {
+        Some((card, slices)) if slices.len() == 1 && is_number(slices) => card,
+        _ => card,
     }
 }
 

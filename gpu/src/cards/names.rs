@@ -1,5 +1,6 @@
 //! Finds the card, series or chip that has a plain name, such as `GeForce RTX 3060 12GB`.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use super::card::{Card, Reading};
@@ -8,20 +9,34 @@ use super::table::{ArchNames, TABLE};
 use crate::Catalog;
 
 /// A known name.
+#[derive(Clone)]
 pub struct Entry<'a> {
     pub card: Card<'a>,
     pub name: Name,
+    /// The [`series_key`] of a card that the catalog lists.
+    pub series_key: Option<String>,
 }
 
+static BUILT_IN: LazyLock<Vec<Entry>> = LazyLock::new(|| listed_in(Catalog::builtin()));
 static OTHER_CARDS: LazyLock<Vec<Entry>> = LazyLock::new(|| entries(|names| &names.cards));
 static CHIPS: LazyLock<Vec<Entry>> = LazyLock::new(|| entries(|names| &names.chips));
+
+fn listed_in(catalog: &Catalog) -> Vec<Entry<'_>> {
+    let mut entries = Vec::new();
+    for card in catalog.cards() {
+        let series_key = Some(series_key(card.series));
+        entries.push(Entry { card, name: Name::parse(card.name), series_key });
+    }
+    entries
+}
 
 fn entries(list: fn(&ArchNames) -> &Vec<String>) -> Vec<Entry<'static>> {
     let mut entries = Vec::new();
     for (arch, names) in &TABLE.arch {
         let series = Catalog::builtin().info(arch).map_or("", |info| &info.family);
         for name in list(names) {
-            entries.push(Entry { card: Card { name, series, arch }, name: Name::parse(name) });
+            let card = Card { name, series, arch };
+            entries.push(Entry { card, name: Name::parse(name), series_key: None });
         }
     }
     entries
@@ -30,13 +45,17 @@ fn entries(list: fn(&ArchNames) -> &Vec<String>) -> Vec<Entry<'static>> {
 /// The names of a catalog's cards, and those of `names.toml`.
 pub struct Names<'a> {
     pub(super) catalog: &'a Catalog,
-    pub(super) listed: Vec<Entry<'a>>,
+    pub(super) listed: Cow<'a, [Entry<'a>]>,
 }
 
 impl<'a> Names<'a> {
     pub fn of(catalog: &'a Catalog) -> Self {
-        let entry = |card: Card<'a>| Entry { card, name: Name::parse(card.name) };
-        Self { catalog, listed: catalog.cards().map(entry).collect() }
+        let listed = if std::ptr::eq(catalog, Catalog::builtin()) {
+            Cow::Borrowed(BUILT_IN.as_slice())
+        } else {
+            Cow::Owned(listed_in(catalog))
+        };
+        Self { catalog, listed }
     }
 
     /// Whether a word stands before a model, as `AMD` and `Quadro` do.
@@ -114,15 +133,12 @@ impl<'a> Names<'a> {
     }
 
     fn series(&self, text: &str, name: &Name) -> Vec<Card<'a>> {
-        let wanted = series_key(text);
-        let mut cards = Vec::new();
-        for series in self.listed.chunk_by(|a, b| a.card.series == b.card.series) {
-            if series_key(series[0].card.series) == wanted {
-                cards.extend(series.iter().map(|entry| entry.card));
-            }
-        }
-        cards.retain(|card| name.fits_vendor(card.arch.vendor()));
-        cards
+        let wanted = Some(series_key(text));
+        let members = self.listed.iter().filter(|entry| entry.series_key == wanted);
+        members
+            .map(|entry| entry.card)
+            .filter(|card| name.fits_vendor(card.arch.vendor()))
+            .collect()
     }
 
     /// The chips that have this code name, with or without a suffix such as `GL`.
@@ -149,7 +165,7 @@ fn is_chip_suffix(text: &str) -> bool {
 }
 
 /// A series' name without brand and spacing. One that is only a brand, such as `Jetson`, keeps it.
-pub(super) fn series_key(text: &str) -> String {
+fn series_key(text: &str) -> String {
     let name = Name::parse(text);
     if name.model.is_empty() {
         return text.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();

@@ -80,11 +80,16 @@ impl<'a> Names<'a> {
     }
 
     fn named(&self, line: &Line) -> Option<Reading<'a>> {
-        let is_product = |text: &&String| {
-            !Name::parse(text).model.is_empty() && colon_ids(text).is_none()
-        };
+        let is_product =
+            |text: &&String| !Name::parse(text).model.is_empty() && colon_ids(text).is_none();
         if let Some(product) = line.bracketed.iter().find(is_product) {
             return self.chip_and_product(&line.outside, product);
+        }
+
+        // rocminfo has `Name: gfx1100` and `Name: amdgcn-amd-amdhsa--gfx1100`.
+        let target = line.outside.trim().trim_start_matches("amdgcn-amd-amdhsa--");
+        if let Some(info) = target.parse().ok().and_then(|arch| self.catalog.info(&arch)) {
+            return Some(Reading::Arch(&info.name));
         }
 
         let mut outside = without_cpu(&line.outside).to_owned();
@@ -93,7 +98,11 @@ impl<'a> Names<'a> {
             outside += &format!(" {remark}");
         }
         let reading = self.product_or_chip(&outside);
-        let chip = line.parenthesized.iter().find_map(|remark| self.chip_in(remark));
+        // `Strix` is a chip of AMD's, and also a brand of other makers' cards.
+        let vendors = Name::parse(&line.outside).vendors;
+        let is_credible = |chip: &Card| reading.is_some() || vendors.contains(&chip.arch.vendor());
+        let mut chips = line.parenthesized.iter().filter_map(|remark| self.chip_in(remark));
+        let chip = chips.find(is_credible);
         match (reading, chip) {
             (None, None) => {
                 // A driver on top of another names the card: `Microsoft Direct3D12 (AMD Radeon …)`.

@@ -4,7 +4,7 @@
 //! 2060. So a suggestion keeps the number, and says what arch it leads to.
 
 use super::name::Name;
-use super::names::{Names, series_key};
+use super::names::{Entry, Names};
 use crate::{Arch, join};
 
 const MAX_SUGGESTIONS: usize = 4;
@@ -20,23 +20,38 @@ pub struct Similar<'a> {
 impl<'a> Names<'a> {
     pub fn similar(&self, text: &str) -> Vec<Similar<'a>> {
         let name = Name::parse(text);
+        // A very short text is part of too many names to suggest anything.
+        if name.model.len() < 4 {
+            return Vec::new();
+        }
+        let overlapping = self.matching(&name, overlaps);
+        if overlapping.is_empty() { self.matching(&name, is_typo) } else { overlapping }
+    }
+
+    fn matching(&self, name: &Name, is_similar: fn(&str, &str) -> bool) -> Vec<Similar<'a>> {
         let mut found = Vec::new();
         for entry in self.products().filter(|entry| name.fits_vendor(entry.card.arch.vendor())) {
+            let card = entry.card;
             if is_similar(&name.model, &entry.name.model) {
-                found.push(Similar { name: entry.card.name, arch: Some(entry.card.arch) });
+                found.push(Similar { name: card.name, arch: Some(card.arch) });
             }
-        }
-        for card in self.listed.iter().map(|entry| entry.card) {
-            let is_new = found.iter().all(|similar| similar.name != card.series);
-            if is_new
-                && name.fits_vendor(card.arch.vendor())
-                && is_similar(&name.model, &series_key(card.series))
+            if entry.series_key.as_ref().is_some_and(|key| is_similar(&name.model, key))
+                && found.iter().all(|similar| similar.name != card.series)
             {
                 found.push(Similar { name: card.series, arch: None });
             }
         }
         found.truncate(MAX_SUGGESTIONS);
         found
+    }
+
+    /// Whether a text is meant as a card's name: it has several words, or starts as `RTX4` does.
+    pub fn looks_like_card(&self, text: &str) -> bool {
+        let lower = text.to_lowercase();
+        let letters = before_number(&lower).filter(|letters| !letters.is_empty());
+        let starts_alike = |entry: &Entry| before_number(&entry.name.model) == letters;
+        text.contains(char::is_whitespace)
+            || (letters.is_some() && self.products().any(starts_alike))
     }
 
     /// A question such as "did you mean `RTX 4090` (sm_89)?".
@@ -53,19 +68,23 @@ impl<'a> Names<'a> {
     }
 }
 
+fn before_number(model: &str) -> Option<&str> {
+    model.split_once(|c: char| c.is_ascii_digit()).map(|(letters, _)| letters)
+}
+
 fn first_number(model: &str) -> &str {
     model.split(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty()).unwrap_or_default()
 }
 
-fn is_similar(typed: &str, known: &str) -> bool {
-    // A very short text is part of too many names to suggest anything.
-    if typed.len() < 4 || known.len() < 3 {
-        return false;
-    }
-    let is_typo = || typed.len().abs_diff(known.len()) <= 1 && strsim::osa_distance(typed, known) <= 1;
+/// Whether a model was typed with a part missing, or with something after it.
+fn overlaps(typed: &str, known: &str) -> bool {
+    let has_more = known.len() >= 3 && typed.starts_with(known);
+    first_number(typed) == first_number(known) && (known.contains(typed) || has_more)
+}
+
+fn is_typo(typed: &str, known: &str) -> bool {
     let number = first_number(typed);
-    if number.len() > LONGEST_NUMBER {
-        return is_typo();
-    }
-    number == first_number(known) && (known.contains(typed) || typed.starts_with(known) || is_typo())
+    (number == first_number(known) || number.len() > LONGEST_NUMBER)
+        && typed.len().abs_diff(known.len()) <= 1
+        && strsim::osa_distance(typed, known) <= 1
 }

@@ -44,5 +44,9 @@ pub(super) fn intel_card_of_ids(catalog: &Catalog, ids: &str, name: &str) -> Opt
     if vendor_id != super::INTEL || !catalog.is_intel_card(device) {
         return None;
     }
-    Some(if is_own_name(name) { name.to_owned() } else { format!("Intel GPU {vendor_id:04X}:{device:04X}") })
+    Some(if is_own_name(name) {
+        name.to_owned()
+    } else {
+        format!("Intel GPU {vendor_id:04X}:{device:04X}")
+    })
 }

@@ -139,7 +139,8 @@ fn apply_masks(machine: &mut Machine) {
 
 /// The indexes of the GPUs that a mask leaves, in their new order.
 pub(super) fn select(gpus: &[Gpu], mask: &Mask) -> Vec<usize> {
-    let unique_ids: Vec<u64> = gpus.iter().map(|gpu| gpu.kfd.map_or(0, |kfd| kfd.unique_id)).collect();
+    let unique_ids: Vec<u64> =
+        gpus.iter().map(|gpu| gpu.kfd.map_or(0, |kfd| kfd.unique_id)).collect();
     mask.select(&unique_ids)
 }
 

@@ -291,7 +291,8 @@ impl Machine {
         };
         let gpus = self.gpus.iter().filter(could_be_seen);
         let cards = gpus.clone().filter(|gpu| !gpu.integrated).count();
-        let most = environment::runtime_mask(self, vendor).map_or(usize::MAX, |mask| mask.entries().len());
+        let most =
+            environment::runtime_mask(self, vendor).map_or(usize::MAX, |mask| mask.entries().len());
         (cards.min(most), gpus.count().min(most))
     }
 

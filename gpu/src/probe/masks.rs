@@ -39,7 +39,11 @@ impl<'a> Mask<'a> {
     }
 
     /// The mask that a vendor's runtime applies.
-    pub fn of_runtime(variables: &'a BTreeMap<String, String>, os: Os, vendor: Vendor) -> Option<Self> {
+    pub fn of_runtime(
+        variables: &'a BTreeMap<String, String>,
+        os: Os,
+        vendor: Vendor,
+    ) -> Option<Self> {
         if vendor == Vendor::Nvidia {
             let list = variables.get(CUDA_VISIBLE)?;
             return Some(Self { variable: CUDA_VISIBLE, list, reader: Reader::Cuda });
@@ -47,7 +51,8 @@ impl<'a> Mask<'a> {
         let reader = if os == Os::Windows { Reader::HipOnWindows } else { Reader::HipOnLinux };
         [HIP_VISIBLE, CUDA_VISIBLE].into_iter().find_map(|variable| {
             let value = variables.get(variable)?;
-            let quoted = value.trim_matches(' ').strip_prefix('"').and_then(|v| v.strip_suffix('"'));
+            let quoted =
+                value.trim_matches(' ').strip_prefix('"').and_then(|v| v.strip_suffix('"'));
             // HIP takes an empty value for a list of nothing. Only a pair of quotes counts as unset.
             (quoted != Some("")).then(|| Self { variable, list: quoted.unwrap_or(value), reader })
         })
@@ -108,7 +113,9 @@ impl<'a> Mask<'a> {
                 None if unsigned.starts_with('0') => usize::from_str_radix(unsigned, 8).ok(),
                 None => unsigned.parse().ok(),
             },
-            Reader::HipOnLinux => entry.parse().ok().filter(|index: &usize| index.to_string() == entry),
+            Reader::HipOnLinux => {
+                entry.parse().ok().filter(|index: &usize| index.to_string() == entry)
+            }
             Reader::HipOnWindows => entry.parse().ok().filter(|_| !entry.starts_with('+')),
             // It ignores what follows the digits.
             Reader::Cuda => unsigned.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok(),

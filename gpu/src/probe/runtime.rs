@@ -118,7 +118,8 @@ pub(super) fn hip_folders(probe: &Probe) -> Vec<PathBuf> {
     let under = |variable, folder| probe.env.path(variable).map(|root| root.join(folder));
     let mut folders = probe.library_path();
     if probe.os == Os::Windows {
-        let first = [under("SYSTEMROOT", "System32"), under("HIP_PATH", "bin"), under("ROCM_PATH", "bin")];
+        let first =
+            [under("SYSTEMROOT", "System32"), under("HIP_PATH", "bin"), under("ROCM_PATH", "bin")];
         return first.into_iter().flatten().chain(folders).collect();
     }
     folders.extend([under("ROCM_PATH", "lib"), under("HIP_PATH", "lib")].into_iter().flatten());

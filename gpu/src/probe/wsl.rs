@@ -45,5 +45,8 @@ pub(super) fn problem(probe: &Probe, machine: &Machine) -> Option<String> {
             BRIDGE[0]
         ));
     }
-    Some(format!("under WSL, the {runtime} sees no card; for an AMD card, {}", fixes.join(", and ")))
+    Some(format!(
+        "under WSL, the {runtime} sees no card; for an AMD card, {}",
+        fixes.join(", and ")
+    ))
 }

@@ -40,8 +40,7 @@ fn compiled_by(toolchain: &Version, vendor: Vendor) -> BTreeSet<Arch> {
 fn compile(arch: &Arch, body: &str) -> Option<Vec<u8>> {
     let source = format!(
         "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n\
-         #define V(type, n) type __attribute__((ext_vector_type(n)))\n\
-         kernel void k(global V(float, 8)* c, global V(half, 8)* h8, global V(half, 16)* h16) {{ {body} }}"
+         kernel void k(global float8* c, global half8* h8, global half16* h16) {{ {body} }}"
     );
     let mut clang = Command::new(path_in("FATSHIP_TEST_CLANG_23"))
         .args(["-x", "cl", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-c", "-", "-o", "-"])
@@ -73,7 +72,11 @@ fn the_amd_archs_are_those_of_the_newest_clang() {
             (Capability::WmmaGfx12, "w32_gfx12(*h8, *h8, *c)"),
         ] {
             let body = format!("*c = __builtin_amdgcn_wmma_f32_16x16x16_f16_{call};");
-            assert_eq!(compile(&arch, &body).is_some(), info.has(capability), "{arch} {capability}");
+            assert_eq!(
+                compile(&arch, &body).is_some(),
+                info.has(capability),
+                "{arch} {capability}"
+            );
         }
     }
 }
@@ -129,10 +132,16 @@ impl Sweep {
     /// Fails on any wrong arch, and if less than this share of the supported cards' names is known.
     fn check(&self, what: &str, least_percent: usize) {
         let Self { understood, ambiguous, unknown, wrong } = self;
-        println!("{what}: {understood} understood, {ambiguous} ambiguous, {} unknown: {unknown:?}", unknown.len());
+        println!(
+            "{what}: {understood} understood, {ambiguous} ambiguous, {} unknown: {unknown:?}",
+            unknown.len()
+        );
         assert!(wrong.is_empty(), "{wrong:#?}");
         let known = understood + ambiguous;
-        assert!(known > 0 && known * 100 >= (known + unknown.len()) * least_percent, "{unknown:#?}");
+        assert!(
+            known > 0 && known * 100 >= (known + unknown.len()) * least_percent,
+            "{unknown:#?}"
+        );
     }
 }
 
@@ -158,14 +167,23 @@ fn no_name_in_pci_ids_gives_another_arch_than_its_id() {
     let mut products = Sweep::default();
     for &vendor in Vendor::ALL {
         let (vendor_name, mut devices) = devices_of(&list, vendor);
-        // A card's other functions have its chip's name, and four samples of GM107 have another's.
-        let is_left_out = |name: &str| ["Audio", "USB", "[GM107 "].iter().any(|word| name.contains(word));
+        // Other devices have a GPU's code name too, and four samples of GM107 have another's.
+        let is_left_out = |name: &str| {
+            ["Audio", "USB", "NVSwitch", " RP ", "[GM107 "].iter().any(|word| name.contains(word))
+        };
         devices.retain(|(_, name)| !is_left_out(name));
         for (device, name) in devices {
             lines.read(vendor, device, &format!("{vendor_name} {name} (rev a1)"));
-            if let Some((_, product)) = name.split_once('[') {
+            // Forged cards have an older chip than their names say.
+            if let Some((_, product)) = name.split_once('[')
+                && !["GK106 [GeForce GTX 750 Ti]", "GK107 [GeForce GT 1030]"].contains(&name)
+            {
                 let brand = if vendor == Vendor::Amd { "AMD" } else { "NVIDIA" };
-                products.read(vendor, device, &format!("{brand} {}", product.trim_end_matches(']')));
+                products.read(
+                    vendor,
+                    device,
+                    &format!("{brand} {}", product.trim_end_matches(']')),
+                );
             }
         }
     }

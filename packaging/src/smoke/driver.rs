@@ -68,9 +68,8 @@ impl<'a> Driver<'a> {
         let Some(vendor) = manifest.backend.vendor() else {
             return Self { manifest, runtime: None, loaded: BTreeSet::new() };
         };
-        let names_runtime = |name: &str| {
-            [probe::HIP_RUNTIME_VARIABLE, probe::CUDA_DRIVER_VARIABLE].contains(&name)
-        };
+        let names_runtime =
+            |name: &str| [probe::HIP_RUNTIME_VARIABLE, probe::CUDA_DRIVER_VARIABLE].contains(&name);
         let runtime = match selection.into_iter().flatten().find(|(name, _)| names_runtime(name)) {
             Some((_, file)) => Some(PathBuf::from(file)),
             None => Probe::host().first_runtime_file(vendor),
@@ -169,7 +168,8 @@ impl<'a> Driver<'a> {
     /// Whether a library would not take the place of one that the package has or promises.
     fn may_use(&self, name: &str) -> bool {
         let bundles_runtime = self.manifest.policy.hip_runtime == Some(HipRuntime::Bundled);
-        let is_carried = self.manifest.files.iter().any(|file| Path::new(&file.path).ends_with(name));
+        let is_carried =
+            self.manifest.files.iter().any(|file| Path::new(&file.path).ends_with(name));
         !(is_carried || (bundles_runtime && is_hip_runtime(name)))
     }
 }

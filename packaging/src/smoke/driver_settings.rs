@@ -42,8 +42,19 @@ const SDK_FOLDERS: &[&str] = &[
 
 /// Services use the vendors' prefixes too, as in `NVIDIA_API_KEY`. These are in such names.
 const SECRET_PARTS: &[&str] = &[
-    "AUTH", "BEARER", "CERT", "COOKIE", "CRED", "KEY", "LICENSE", "LOGIN", "PASSPHRASE", "PASSW",
-    "SECRET", "SESSION", "TOKEN",
+    "AUTH",
+    "BEARER",
+    "CERT",
+    "COOKIE",
+    "CRED",
+    "KEY",
+    "LICENSE",
+    "LOGIN",
+    "PASSPHRASE",
+    "PASSW",
+    "SECRET",
+    "SESSION",
+    "TOKEN",
 ];
 
 /// The same, for words that are also parts of harmless ones, such as `BYPASS` and `PATH`.

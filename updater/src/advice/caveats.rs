@@ -9,7 +9,12 @@ use super::{how_to_get_package, nvidia_driver_for};
 use crate::Pc;
 
 /// Returns a line for each warning about a package on the GPU that was chosen for it.
-pub fn caveats(product: &str, entry: &PackageEntry, choice: Option<&Choice>, pc: &Pc) -> Vec<String> {
+pub fn caveats(
+    product: &str,
+    entry: &PackageEntry,
+    choice: Option<&Choice>,
+    pc: &Pc,
+) -> Vec<String> {
     let mut lines = Vec::new();
     let Some(choice) = choice else { return lines };
     let uses_system_runtime = entry.hip_runtime != Some(HipRuntime::Bundled);

@@ -58,7 +58,9 @@ pub fn alternatives(
             Offer::IntegratedGpu(entry, _) => {
                 Preferences { package: Some(entry.name.clone()), ..preferences.clone() }
             }
-            Offer::Backend(backend) => Preferences { backend: Some(backend), ..Preferences::default() },
+            Offer::Backend(backend) => {
+                Preferences { backend: Some(backend), ..Preferences::default() }
+            }
         });
     }
     alternatives

@@ -11,7 +11,12 @@ use crate::pick::{Cause, Ineligible, primary_gpus};
 use crate::{Pc, Preferences};
 
 /// Returns the reason as the first line, followed by the fixes that belong to it.
-pub fn explain(product: &str, packages: &[Ineligible], pc: &Pc, preferences: &Preferences) -> Vec<String> {
+pub fn explain(
+    product: &str,
+    packages: &[Ineligible],
+    pc: &Pc,
+    preferences: &Preferences,
+) -> Vec<String> {
     let Some(platform) = pc.platform else {
         return vec![format!("No packages are made for {OS} on {ARCH}.")];
     };
@@ -125,7 +130,9 @@ impl Situation<'_> {
         if !is_best_gpu || !self.packages.iter().any(Ineligible::suits_intel) {
             return None;
         }
-        Some(vec![format!("This PC's card is an {card}, whose packages are only taken on request.")])
+        Some(vec![format!(
+            "This PC's card is an {card}, whose packages are only taken on request."
+        )])
     }
 
     /// The cause that is left when no other applies: there is no GPU, or no code for it.
@@ -134,7 +141,9 @@ impl Situation<'_> {
         let Some(arch) = &gpu.arch else {
             if gpu.is_too_old(Catalog::builtin()) {
                 let name = &gpu.name;
-                return vec![format!("{name} is too old for any package; no newer driver supports it.")];
+                return vec![format!(
+                    "{name} is too old for any package; no newer driver supports it."
+                )];
             }
             return vec![
                 format!("The arch of {} cannot be told.", gpu.name),

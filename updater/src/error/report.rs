@@ -80,9 +80,10 @@ impl ReportObstacle {
             Self::UnsupportedBackend { .. } => "take a hip or cuda one",
             Self::NoProgram { .. } => "its matrix needs `engine`",
             Self::NoGpuTest { .. } => "its matrix needs `engine.smoke.gpu`",
-            Self::NoCodeForCard { product, .. } => {
-                &format!("to build for this card and test that, {}", advice::how_to_run(product, "report"))
-            }
+            Self::NoCodeForCard { product, .. } => &format!(
+                "to build for this card and test that, {}",
+                advice::how_to_run(product, "report")
+            ),
             Self::GpuRefused(refusal) => return refusal.fix(),
         };
         Some(fix.to_owned())

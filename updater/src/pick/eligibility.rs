@@ -154,7 +154,8 @@ pub(super) fn give_way_to_intel_card<'a>(
 ) {
     let has_request = preferences.package.is_some() || preferences.backend.is_some();
     let mut ineligible = results.iter().filter_map(|result| result.as_ref().err());
-    if has_request || pc.machine.intel_cards.is_empty() || !ineligible.any(Ineligible::suits_intel) {
+    if has_request || pc.machine.intel_cards.is_empty() || !ineligible.any(Ineligible::suits_intel)
+    {
         return;
     }
     for result in results {

@@ -61,7 +61,10 @@ impl Installed {
         }
         match pick::choose_gpu(&pc.machine, &self.manifest) {
             Ok(choice) => Ok(pick::launch_env(choice, &pc.machine, &self.manifest)),
-            Err(refusal) => Err(Error::NothingFits(vec![advice::explain_refusal(&self.manifest.product.name, &refusal)])),
+            Err(refusal) => Err(Error::NothingFits(vec![advice::explain_refusal(
+                &self.manifest.product.name,
+                &refusal,
+            )])),
         }
     }
 

@@ -34,7 +34,8 @@ impl Pc {
     /// Writes `engine.zip`. Its engine records its variables and the libraries on its search path.
     fn package(&self, change: impl FnOnce(&mut Manifest)) {
         let seen = self.path("seen");
-        let script = format!("#!/bin/sh\n{{ env; ls -L ${{LD_LIBRARY_PATH:-.}}; }} >{seen}\necho ok\n");
+        let script =
+            format!("#!/bin/sh\n{{ env; ls -L ${{LD_LIBRARY_PATH:-.}}; }} >{seen}\necho ok\n");
         let dir = tempfile::tempdir().unwrap();
         let mut stage = Stage::new(dir.path());
         stage.add("engine", Role::Program, script.as_bytes()).unwrap();
@@ -47,7 +48,8 @@ impl Pc {
         manifest.engine = Some(Engine::new("engine".into(), smoke));
         manifest.files = stage.files().unwrap();
         change(&mut manifest);
-        write_archive(&manifest, dir.path(), File::create(self.path("engine.zip")).unwrap()).unwrap();
+        write_archive(&manifest, dir.path(), File::create(self.path("engine.zip")).unwrap())
+            .unwrap();
     }
 
     fn command(&self, args: &str, variables: &[(&str, &str)]) -> Command {
@@ -124,12 +126,14 @@ fn the_drivers_settings_reach_the_engine_and_secrets_and_sdks_do_not() {
 fn the_drivers_libraries_reach_the_engine_and_the_sdks_others_do_not() {
     let pc = Pc::new();
     pc.package(|manifest| manifest.policy.system = vec!["gomp".into()]);
-    let drivers = ["librocdxg.so", "libdxcore.so", "libcuda.so.1", "libhsa-runtime64.so.1", "libgomp.so.1"];
+    let drivers =
+        ["librocdxg.so", "libdxcore.so", "libcuda.so.1", "libhsa-runtime64.so.1", "libgomp.so.1"];
     let others = ["librocblas.so.4", "libcudart.so.12", "libhiprtc.so.6"];
     for name in drivers.iter().chain(&others) {
         pc.write(&format!("wsl/{name}"), "");
     }
-    let seen = pc.install(&[("LD_LIBRARY_PATH", &format!("{}:{}", pc.path("wsl"), pc.path("rocm/lib")))]);
+    let seen =
+        pc.install(&[("LD_LIBRARY_PATH", &format!("{}:{}", pc.path("wsl"), pc.path("rocm/lib")))]);
     assert!(drivers.iter().chain(&["libamdhip64.so.6"]).all(|name| has(&seen, name)), "{seen:?}");
     assert!(!others.iter().any(|name| has(&seen, name)), "{seen:?}");
 }
@@ -140,7 +144,8 @@ fn a_library_that_the_runtime_loads_reaches_the_engine_whatever_its_name() {
     pc.package(|_| {});
     // This runtime is an empty library that needs the stand-in, under a name that no list has.
     fs::rename(pc.path("rocm/lib/libamdhip64.so.6"), pc.path("rocm/lib/libpart.so")).unwrap();
-    let link = "-shared -x c /dev/null -o rocm/lib/libamdhip64.so.6 -Wl,--no-as-needed -Lrocm/lib -lpart";
+    let link =
+        "-shared -x c /dev/null -o rocm/lib/libamdhip64.so.6 -Wl,--no-as-needed -Lrocm/lib -lpart";
     assert!(pc.0.command("cc").args(link.split(' ')).status().unwrap().success());
     let seen = pc.install(&[("LD_LIBRARY_PATH", &pc.path("rocm/lib"))]);
     assert!(has(&seen, "libpart.so") && has(&seen, "ROCR_VISIBLE_DEVICES=0"), "{seen:?}");
@@ -167,7 +172,8 @@ fn a_vulkan_package_gets_its_driver_and_a_cpu_package_gets_none() {
             manifest.images.clear();
         });
         pc.write("nix/libvulkan.so.1", "");
-        let seen = pc.install(&[("LD_LIBRARY_PATH", &pc.path("nix")), ("VK_DRIVER_FILES", "a.json")]);
+        let seen =
+            pc.install(&[("LD_LIBRARY_PATH", &pc.path("nix")), ("VK_DRIVER_FILES", "a.json")]);
         assert_eq!([has(&seen, "libvulkan"), has(&seen, "VK_DRIVER_FILES")], [gets_driver; 2]);
     }
 }
@@ -176,12 +182,13 @@ fn a_vulkan_package_gets_its_driver_and_a_cpu_package_gets_none() {
 fn an_engine_is_started_with_the_runtime_that_its_test_had() {
     let pc = Pc::new();
     pc.package(|_| {});
-    // No system has a HIP 7 in its loader's cache and the stand-in's card.
+    // The loader's cache must not have this name, and Debian 12's HIP is version 5.
     fs::rename(pc.path("rocm/lib/libamdhip64.so.6"), pc.path("rocm/lib/libamdhip64.so.7")).unwrap();
     let rocm = pc.path("rocm");
-    assert!(has(&pc.install(&[("ROCM_PATH", &rocm)]), "libamdhip64.so.7"));
-    let current = pc.run("current --root root", &[("ROCM_PATH", &rocm), ("LD_LIBRARY_PATH", "/own")]);
-    assert!(current.contains(&format!("LD_LIBRARY_PATH=/own:{rocm}/lib")), "{current}");
+    let variables = [("ROCM_PATH", rocm.as_str()), ("LD_LIBRARY_PATH", "/own")];
+    let text = pc.run("install --root root --file engine.zip", &variables);
+    assert!(has(&pc.seen(), "libamdhip64.so.7"));
+    assert!(text.contains(&format!("LD_LIBRARY_PATH=/own:{rocm}/lib")), "{text}");
 }
 
 #[test]
@@ -193,7 +200,10 @@ fn the_probe_goes_on_past_a_runtime_that_lacks_the_discrete_card() {
     StandIn { version: (7, 1), ..StandIn::new(&[RYZEN_IGPU]) }.write_runtime(&pc.0.path("newer"));
     let folders = format!("{}:{}", pc.path("newer"), pc.path("rocm/lib"));
     let text = pc.run("doctor", &[("LD_LIBRARY_PATH", &folders)]);
-    assert!(text.contains("so.7 sees 1 device\n") && text.contains("so.6 sees 2 devices"), "{text}");
+    assert!(
+        text.contains("so.7 sees 1 device\n") && text.contains("so.6 sees 2 devices"),
+        "{text}"
+    );
     assert!(!text.contains("problem"), "{text}");
 }
 

@@ -388,7 +388,8 @@ fn experimental_code_is_only_taken_on_request_and_keeps_no_other_card_from_its_p
 fn the_highest_cpu_level_that_the_pc_is_known_to_have_wins() {
     let level = |cpu| Floors { cpu, ..Floors::default() };
     for (backend, archs) in [(Backend::Cpu, ""), (Backend::Hip, "gfx1030")] {
-        let mut entries = ["plain", "avx2", "avx512"].map(|name| linux(&format!("{backend}-{name}"), archs));
+        let mut entries =
+            ["plain", "avx2", "avx512"].map(|name| linux(&format!("{backend}-{name}"), archs));
         entries[1].floors = level(Some(Cpu::V3));
         entries[2].floors = level(Some(Cpu::V4));
         entries[0].size -= 1;

@@ -5,7 +5,8 @@ use super::*;
 /// A Windows PC with an RX 6600, which HIP 7 does not list, and a card with these ids and arch.
 fn with_hip_7_and_6(other_ids: &str, other: &str, hip_6_sees_other: bool) -> Machine {
     let seen_by = |version, devices: &[(&str, u8)]| {
-        let mut runtime = windows(&[], &[]).seeing(Vendor::Amd, version, devices).runtimes.remove(0);
+        let mut runtime =
+            windows(&[], &[]).seeing(Vendor::Amd, version, devices).runtimes.remove(0);
         runtime.path = format!("hip-{version}").into();
         runtime
     };
@@ -35,7 +36,9 @@ fn a_card_that_only_another_runtime_lists_is_diagnosed_with_that_runtime() {
 
 #[test]
 fn the_search_does_not_wait_for_cards_that_no_runtime_would_list() {
-    let reach = |devices, variables| windows(devices, variables).full_reach(Catalog::builtin(), Vendor::Amd);
+    let reach = |devices, variables| {
+        windows(devices, variables).full_reach(Catalog::builtin(), Vendor::Amd)
+    };
     let with_igpu = ["VEN_1002&DEV_73FF", "VEN_1002&DEV_15BF"];
     assert_eq!(reach(&with_igpu, &[]), (1, 2));
     assert_eq!(reach(&with_igpu, &[("HIP_VISIBLE_DEVICES", "0")]), (1, 1));
@@ -83,7 +86,10 @@ fn under_wsl_a_runtime_that_sees_nothing_is_told_what_it_lacks() {
     write(&root.path().join("class/misc/dxg/dev"), "");
     let detection = "HSA_ENABLE_DXG_DETECTION";
     let both = problem("7.2", &[]).unwrap();
-    assert!(both.contains("set HSA_ENABLE_DXG_DETECTION=1, and install AMD's librocdxg.so"), "{both}");
+    assert!(
+        both.contains("set HSA_ENABLE_DXG_DETECTION=1, and install AMD's librocdxg.so"),
+        "{both}"
+    );
     assert!(!problem("7.2", &[(detection, "1")]).unwrap().contains(detection));
     assert!(!problem("7.13", &[]).unwrap().contains(detection));
     assert!(problem("7.13", &[(detection, "0")]).unwrap().contains(detection));
