@@ -64,11 +64,13 @@ pub fn is_data_of(path: &str, library: &str) -> bool {
         && path.strip_prefix(&folder).is_some_and(|rest| rest.starts_with('/'))
 }
 
-/// The chips that these archs stand for. A generic target stands for all its members.
+/// The chips that these archs stand for. A generic target stands for all its members that are
+/// known as devices: no library has data yet for one that only compilers know.
 pub fn devices(archs: &[Arch], catalog: &Catalog) -> Vec<Arch> {
     let mut devices = Vec::new();
     for arch in archs {
-        let members = catalog.archs().iter().filter(|info| info.generic == Some(arch.base()));
+        let known_devices = catalog.archs().iter().filter(|info| info.kind.is_some());
+        let members = known_devices.filter(|info| info.generic == Some(arch.base()));
         match arch {
             _ if catalog.is_generic(arch) => devices.extend(members.map(|info| info.name.clone())),
             Arch::Amd(_) => devices.push(arch.clone()),
@@ -114,4 +116,16 @@ pub fn is_arch_data(path: &str) -> bool {
 /// Whether a path in a package is the library that the matrix calls `library`, or its data.
 pub fn is_part_of(path: &str, library: &str) -> bool {
     is_called(path, library) || owner(path) == Some(&short_name(library))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn generic_code_needs_no_data_for_a_chip_that_only_compilers_know() {
+        let devices = devices(&[Arch::amd("gfx11-generic")], Catalog::builtin());
+        assert!(devices.contains(&Arch::amd("gfx1153")));
+        assert!(!devices.contains(&Arch::amd("gfx1154")));
+    }
 }
