@@ -4,11 +4,13 @@
 #![cfg(all(target_os = "linux", feature = "cli"))]
 
 mod doctor;
+mod driver;
 mod embedding;
 mod in_use;
 mod installing;
 mod output;
 mod picking;
+mod products;
 mod program;
 mod shop;
 #[path = "../../../engine/tests/standin/mod.rs"]

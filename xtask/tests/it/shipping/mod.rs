@@ -6,6 +6,7 @@
 mod addresses;
 mod attacks;
 mod checks;
+mod commands;
 mod feed;
 mod gaps;
 mod install;
