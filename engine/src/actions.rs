@@ -176,7 +176,7 @@ fn fill_list(list: &mut DeviceList, options: &Options) -> Result<()> {
     let machine = package.probe(backends.clone());
     for (index, gpu) in backends.into_iter().flat_map(|backend| machine.gpus_for(backend)) {
         let fit = package.manifest.as_ref().map(|manifest| {
-            let choice = machine.choose_gpu(catalog, index, &manifest.images);
+            let choice = machine.choose_gpu(&manifest.catalog(), index, &manifest.images);
             choice.map_err(|refusal| refusal_message(&manifest.product.name, &refusal))
         });
         let (image, refusal) = match fit {

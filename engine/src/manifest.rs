@@ -1,9 +1,10 @@
 //! The part of a package's `manifest.json` that the engine needs.
 
+use std::borrow::Cow;
 use std::path::{self, Path, PathBuf};
 use std::{fs, io};
 
-use fatship_gpu::{Arch, Backend, Image};
+use fatship_gpu::{Arch, Backend, Catalog, DeclaredArch, Image};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -21,6 +22,8 @@ pub struct Manifest {
     /// The images that every required fatbin has.
     #[serde(default)]
     pub images: Vec<Image>,
+    #[serde(default)]
+    declared_archs: Vec<DeclaredArch>,
     #[serde(default)]
     pub components: Vec<Component>,
 }
@@ -51,6 +54,11 @@ pub struct Fatbin {
 }
 
 impl Manifest {
+    /// The built-in catalog, with the archs that the package declares.
+    pub fn catalog(&self) -> Cow<'static, Catalog> {
+        Catalog::builtin().with_declared(&self.declared_archs)
+    }
+
     /// The manifest in a folder, if it has one.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
         #[derive(Deserialize)]

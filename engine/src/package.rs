@@ -58,8 +58,12 @@ impl Package {
 
 /// The image of a component that runs on `target`. A component is used only if all its fatbins have
 /// one.
-pub fn image_for<'a>(component: &'a Component, target: &Target) -> Option<&'a Image> {
-    let best = |images| Some(Catalog::builtin().best(images, target).ok()?.0);
+pub fn image_for<'a>(
+    component: &'a Component,
+    target: &Target,
+    catalog: &Catalog,
+) -> Option<&'a Image> {
+    let best = |images| Some(catalog.best(images, target).ok()?.0);
     let images: Option<Vec<&Image>> =
         component.fatbins.iter().map(|fatbin| best(&fatbin.images)).collect();
     images?.first().copied()

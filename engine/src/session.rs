@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use fatship_gpu::probe::{self, Choice, Machine, Runtime};
-use fatship_gpu::{Arch, Backend, Catalog, Target, device};
+use fatship_gpu::{Arch, Backend, Target, device};
 use serde::Serialize;
 
 use crate::backend::{Device, cpu, gpu};
@@ -130,7 +130,8 @@ impl Session {
         let mut fatbins = Vec::new();
         for component in &manifest.components {
             let name = &component.name;
-            let image = image_for(component, target).map(|image| image.arch.clone());
+            let image =
+                image_for(component, target, &manifest.catalog()).map(|image| image.arch.clone());
             let mut fallback = None;
             if image.is_some() {
                 for fatbin in &component.fatbins {
@@ -152,7 +153,7 @@ impl Session {
 
 /// The device with this number in `--list-devices`, or else the best one.
 pub fn choose(machine: &Machine, manifest: &Manifest, device: Option<usize>) -> Result<Choice> {
-    let catalog = Catalog::builtin();
+    let catalog = &manifest.catalog();
     let backend = manifest.backend;
     let refused = |refusal| Error::Refused { product: manifest.product.name.clone(), refusal };
     Ok(match device {

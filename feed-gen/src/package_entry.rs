@@ -1,8 +1,9 @@
 //! A package's entry in a feed, with the evidence for each of its archs.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use fatship_gpu::{Arch, Backend, Catalog, Image, Platform, Version, keywords};
+use fatship_gpu::{Arch, Backend, Catalog, DeclaredArch, Image, Platform, Version, keywords};
 use fatship_packaging::smoke::Evidence;
 use fatship_packaging::{Digest, Floors, HipRuntime, OptionalLibrary, member};
 use serde::{Deserialize, Serialize};
@@ -72,6 +73,9 @@ pub struct PackageEntry {
     pub archs: Vec<Arch>,
     /// Its device code, each with the driver or runtime that it needs.
     pub images: Vec<Image>,
+    /// The archs that its matrix declares, because the built-in catalog lacks them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub declared_archs: Vec<DeclaredArch>,
     /// The components that are enabled.
     #[serde(default)]
     pub components: Vec<Component>,
@@ -126,6 +130,11 @@ pub struct Component {
 }
 
 impl PackageEntry {
+    /// The built-in catalog, with the archs that the package declares.
+    pub fn catalog(&self) -> Cow<'static, Catalog> {
+        Catalog::builtin().with_declared(&self.declared_archs)
+    }
+
     /// What the project's own smoke test has shown on a device. `None` stands for the CPU.
     pub fn evidence_for(&self, device: Option<&Arch>) -> Evidence {
         if self.level_for(device) == Level::Verified { Evidence::Verified } else { Evidence::Built }

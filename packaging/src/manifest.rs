@@ -1,9 +1,10 @@
 //! A package's `manifest.json`, which describes it and has the hash of every other file in it.
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use fatship_gpu::{Arch, Backend, Image, Platform, Version};
+use fatship_gpu::{Arch, Backend, Catalog, DeclaredArch, Image, Platform, Version};
 use serde::{Deserialize, Serialize};
 
 use crate::{Digest, Error, Floors, OptionalLibrary, Policy, Result, member};
@@ -28,6 +29,9 @@ pub struct Manifest {
     pub archs: Vec<Arch>,
     /// The device code that was read back from its files, with the highest floor of each arch.
     pub images: Vec<Image>,
+    /// The archs that its matrix declares, because the built-in catalog lacks them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub declared_archs: Vec<DeclaredArch>,
     /// The oldest system that it runs on: glibc and libstdc++ as measured, the CPU as declared.
     #[serde(default)]
     pub floors: Floors,
@@ -207,6 +211,7 @@ impl Manifest {
             variant: variant.to_owned(),
             archs: Vec::new(),
             images: Vec::new(),
+            declared_archs: Vec::new(),
             floors: Floors::default(),
             min_macos: None,
             policy: Policy::default(),
@@ -236,6 +241,11 @@ impl Manifest {
         let fatbins = manifest.components.iter().flat_map(|component| &component.fatbins);
         member::check_all(fatbins.map(|fatbin| fatbin.path.as_str()))?;
         Ok(manifest)
+    }
+
+    /// The built-in catalog, with the archs that the package declares.
+    pub fn catalog(&self) -> Cow<'static, Catalog> {
+        Catalog::builtin().with_declared(&self.declared_archs)
     }
 
     /// The fatbin of a component's source, by the source's name without its extension.

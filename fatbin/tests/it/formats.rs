@@ -73,7 +73,7 @@ fn every_version_and_method_of_ccob_ends_where_the_next_bundle_starts() {
             found.units[0].images[0].codec,
             Some(if zstd { Codec::Zstd } else { Codec::Zlib })
         );
-        assert_eq!(extent(&found, "gfx1030", Some("6.1")).0, Extent::Some);
+        assert_eq!(extent(&found, "gfx1030", Some("6.1")).0, Extent::None);
         assert_eq!(extent(&found, "gfx1030", Some("6.3")).0 == Extent::Every, version == 2);
     }
 }

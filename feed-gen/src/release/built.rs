@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use fatship_gpu::{Backend, Catalog};
+use fatship_gpu::Backend;
 use fatship_packaging::smoke::{Evidence, Record};
 use fatship_packaging::{Code, Digest, Manifest, Package, member};
 
@@ -53,6 +53,7 @@ impl BuiltPackage {
             backend: manifest.backend,
             archs: manifest.archs.clone(),
             images: manifest.images.clone(),
+            declared_archs: manifest.declared_archs.clone(),
             components: enabled_components(&manifest),
             gaps: manifest.gaps.clone(),
             floors: manifest.floors.clone(),
@@ -120,7 +121,7 @@ fn code_hashes(archive: &Path, manifest: &Manifest) -> Result<BTreeMap<String, D
     if manifest.images.is_empty() {
         return Ok(hashes);
     }
-    let catalog = Catalog::builtin();
+    let catalog = &manifest.catalog();
     let code = Code::read(archive, manifest, catalog)?;
     for chip in super::chips(catalog, &manifest.archs) {
         let is_covered = catalog.best(&manifest.images, &chip.clone().into()).is_ok();

@@ -17,9 +17,10 @@ const HIP_RUNTIME: &[&str] = &[HIP, "hsa-runtime64", COMGR, "rocm_kpack"];
 const JOINED_VERSION: &[&str] = &[COMGR, "hiprtc", "hiprtc-builtins"];
 
 /// Libraries, each with the plug-ins that it opens by name. SYCL's runtime starts without its
-/// adapters, but then finds no device.
+/// adapters, but then finds no device, and so does AMD's under WSL without rocdxg.
 const PLUG_INS: &[(&str, &[&str])] = &[
     ("hiprtc", &["hiprtc-builtins"]),
+    ("hsa-runtime64", &["librocdxg.so", "librocdxg.so.1"]),
     ("nvrtc", &["nvrtc-builtins"]),
     ("ur_win_proxy_loader", &["ur_loader"]),
     ("ur_loader", &["ur_adapter_level_zero", "ur_adapter_level_zero_v2", "ur_adapter_opencl"]),

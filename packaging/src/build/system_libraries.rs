@@ -134,7 +134,7 @@ const NVIDIA_DRIVER: &[&str] = &[
 ];
 const AMD_DRIVER: &[&str] = &["drm_amdgpu"];
 const INTEL_DRIVER: &[&str] = &["ze_loader"];
-const ANY_DRIVER: &[&str] = &["drm", "vulkan", "vulkan-1", "opencl", "gl", "egl"];
+const ANY_DRIVER: &[&str] = &["drm", "dxcore", "vulkan", "vulkan-1", "opencl", "gl", "egl"];
 
 /// Whether the user's PC is expected to have this import, so that it need not be bundled.
 pub fn is_provided(import: &str, os: Os, policy: &Policy) -> bool {

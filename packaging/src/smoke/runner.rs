@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use fatship_gpu::{Arch, Backend, Catalog, join};
+use fatship_gpu::{Arch, Backend, join};
 
 use super::process::{self, Finished};
 use super::selftest::{self, Expected, SelftestReport};
@@ -257,7 +257,8 @@ fn expected<'a>(
             components: Vec::new(),
         };
     };
-    let fits = |fatbin: &crate::Fatbin| Catalog::builtin().best(&fatbin.images, target).is_ok();
+    let catalog = manifest.catalog();
+    let fits = |fatbin: &crate::Fatbin| catalog.best(&fatbin.images, target).is_ok();
     let components =
         manifest.components.iter().filter(|component| component.fatbins.iter().any(fits));
     Expected {

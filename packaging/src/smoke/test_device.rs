@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use fatship_gpu::probe::{self, Choice, Machine, Refusal};
-use fatship_gpu::{Backend, Catalog, Os, Platform, Target};
+use fatship_gpu::{Backend, Os, Platform, Target};
 
 use super::{Record, Wine};
 use crate::{HipRuntime, Manifest, Smoke};
@@ -74,7 +74,7 @@ impl TestDevice {
             return Err(format!("fatship does not look for {backend} devices"));
         }
         let choice =
-            machine.choose(Catalog::builtin(), backend, &manifest.images).map_err(|refusal| {
+            machine.choose(&manifest.catalog(), backend, &manifest.images).map_err(|refusal| {
                 match refusal {
                     Refusal::Uncovered { gpu, has, .. } => {
                         format!(

@@ -191,7 +191,7 @@ impl Situation<'_> {
 
     fn has_code_for(&self, arch: &Arch) -> bool {
         let target = arch.clone().into();
-        self.for_platform().any(|entry| Catalog::builtin().best(&entry.images, &target).is_ok())
+        self.for_platform().any(|entry| entry.catalog().best(&entry.images, &target).is_ok())
     }
 
     /// Finds a package with code for another chip of the same instruction set, and that chip.

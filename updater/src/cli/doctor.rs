@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use fatship_gpu::Catalog;
 use fatship_gpu::probe::Machine;
 use fatship_packaging::Manifest;
 use serde_json::json;
@@ -66,7 +65,7 @@ fn runtime_folder(engine: &Installed) -> PathBuf {
 /// Returns whether the engine has code for a GPU that its runtime sees, and that in words.
 fn check_engine(machine: &Machine, manifest: &Manifest) -> (bool, String) {
     // The runtime that was probed is the one that the engine would load, bundled or not.
-    match machine.choose(Catalog::builtin(), manifest.backend, &manifest.images) {
+    match machine.choose(&manifest.catalog(), manifest.backend, &manifest.images) {
         Ok(choice) => {
             let verdict = format!("has code for {}; start it with {}", choice.gpu, choice.env);
             (choice.gpu.ordinal.is_some(), verdict)

@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use fatship_feed_gen::{PackageEntry, Trial};
 use fatship_gpu::probe::{Choice, Gpu, Machine, Refusal};
-use fatship_gpu::{Backend, Catalog, Os, join};
+use fatship_gpu::{Backend, Os, join};
 use fatship_packaging::{HipRuntime, Manifest};
 
 use super::{Candidate, Preferences};
@@ -180,7 +180,7 @@ pub fn primary_gpus(machine: &Machine) -> impl Iterator<Item = (usize, &Gpu)> {
 /// Chooses the GPU that an unpacked package would run on.
 pub fn choose_gpu(machine: &Machine, manifest: &Manifest) -> Result<Choice, Refusal> {
     let machine = as_seen_by_package(machine, manifest.backend, manifest.policy.hip_runtime);
-    machine.choose(Catalog::builtin(), manifest.backend, &manifest.images)
+    machine.choose(&manifest.catalog(), manifest.backend, &manifest.images)
 }
 
 /// Chooses a GPU for a package, and avoids one whose arch is experimental unless that is allowed.
@@ -192,7 +192,7 @@ fn choose_allowed_gpu(
     pc: &Pc,
     preferences: &Preferences,
 ) -> Result<Choice, Refusal> {
-    let catalog = Catalog::builtin();
+    let catalog = &entry.catalog();
     let machine = as_seen_by_package(&pc.machine, entry.backend, entry.hip_runtime);
     let is_allowed = |choice: &Choice| {
         preferences.experimental || entry.trial_for(&choice.target.arch).is_none()

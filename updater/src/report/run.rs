@@ -35,7 +35,7 @@ pub fn run(
     events: &mut dyn FnMut(Event),
 ) -> Result<CardReport> {
     let UnpackedPackage { dir, manifest, self_built } = package;
-    let catalog = Catalog::builtin();
+    let catalog = &manifest.catalog();
     let choice = choose_card(manifest, pc)?;
     let made_by = concat!("fatship ", env!("CARGO_PKG_VERSION"));
     let mut report = CardReport::new(made_by.into(), manifest, *self_built);

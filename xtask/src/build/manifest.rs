@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use fatship_gpu::{Arch, Catalog, Image, Vendor, join};
+use fatship_gpu::{Arch, Catalog, DeclaredArch, Image, Vendor, join};
 use fatship_packaging::build::Audit;
 use fatship_packaging::{Engine, Floors, Manifest};
 
@@ -38,6 +38,10 @@ pub fn planned(matrix: &Matrix, package: &Package, revision: &Revision) -> Manif
     manifest.dirty = revision.dirty;
     manifest.repository = matrix.repository.clone();
     manifest.archs = package.policy.counted(&package.archs, &matrix.catalog);
+    let is_for_backend =
+        |arch: &&DeclaredArch| Some(arch.name.vendor()) == package.backend.vendor();
+    manifest.declared_archs =
+        matrix.declared_archs.iter().filter(is_for_backend).cloned().collect();
     manifest.defines = package.defines.clone();
     manifest.policy = package.policy.clone();
     manifest

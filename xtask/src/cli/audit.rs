@@ -9,7 +9,7 @@ use fatship_packaging::build::{Audit, Claims, Declaration, audit};
 use fatship_packaging::{Cpu, Floors, HipRuntime};
 
 use super::options::Global;
-use crate::matrix::{self, Matrix};
+use crate::matrix::Matrix;
 use crate::term;
 use crate::term::findings;
 use crate::term::{Problem, Problems};
@@ -47,9 +47,7 @@ pub struct Args {
 }
 
 pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
-    // The package may be another project's, so a matrix is used only if it is named.
-    let matrix =
-        if global.matrix().is_some() { matrix::load_if_any(global.matrix())? } else { None };
+    let matrix = global.named_matrix()?;
     let catalog = Matrix::catalog_or_builtin(matrix.as_ref());
     let archs = parse_archs(&args.arch, catalog)?;
     let bar = term::busy("Auditing", args.path.display());

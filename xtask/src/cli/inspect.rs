@@ -9,6 +9,7 @@ use fatship_gpu::{Catalog, Version};
 
 use super::options::{Global, exit_code};
 use crate::inspect::{CodeCoverage, Gpu, Inspection, ReadError, Verdict, json, text};
+use crate::matrix::Matrix;
 use crate::term::printable::printable;
 use crate::term::{self, Problem, Problems};
 
@@ -20,8 +21,8 @@ pub struct Args {
     /// A program, library, object, fatbin, folder, zip, wheel or tar.gz
     path: PathBuf,
     /// Say whether it runs on this arch or card, and fail if it does not
-    #[arg(long, value_name = "ARCH|CARD", value_parser = Gpu::parse)]
-    gpu: Option<Gpu>,
+    #[arg(long, value_name = "ARCH|CARD")]
+    gpu: Option<String>,
     /// That card's NVIDIA driver (570.26), CUDA version (12.8) or HIP runtime (6.4)
     #[arg(long, value_name = "VERSION", requires = "gpu")]
     driver: Option<Version>,
@@ -31,21 +32,22 @@ pub struct Args {
 }
 
 pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
-    let catalog = Catalog::builtin();
-    if let Some(gpu) = &args.gpu
-        && let Some(driver) = &args.driver
-        && let Some(problem) = gpu.driver_problem(driver)
-    {
-        term::err(Problems::of(&problem.into()).render());
-        return Ok(ExitCode::from(2));
-    }
+    let matrix = global.named_matrix()?;
+    let catalog = Matrix::catalog_or_builtin(matrix.as_ref());
     let detail = if args.kernels { Detail::Kernels } else { Detail::Images };
     let bar = term::busy("Reading", args.path.display());
     let inspection = Inspection::read(&args.path, catalog, detail)?;
     drop(bar);
+    let catalog = &catalog.with_declared(&inspection.declared_archs);
+    let gpu = match named_gpu(args, catalog) {
+        Ok(gpu) => gpu,
+        Err(problem) => {
+            term::err(Problems::of(&problem.into()).render());
+            return Ok(ExitCode::from(2));
+        }
+    };
     let code = CodeCoverage::of(&inspection, catalog)?;
-    let verdict =
-        args.gpu.as_ref().map(|gpu| Verdict::new(gpu, args.driver.as_ref(), &inspection, &code));
+    let verdict = gpu.map(|gpu| Verdict::new(&gpu, args.driver.as_ref(), &inspection, &code));
 
     let problems: Vec<Problem> = inspection.damage.iter().map(ReadError::problem).collect();
     if global.json {
@@ -61,4 +63,14 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
         term::err(Problems::list(problems).render());
     }
     Ok(exit_code(passed))
+}
+
+/// The device of `--gpu`. It is looked up late, since a package may declare the card itself.
+fn named_gpu(args: &Args, catalog: &Catalog) -> Result<Option<Gpu>, Problem> {
+    let Some(name) = &args.gpu else { return Ok(None) };
+    let gpu = Gpu::parse(name, catalog)?;
+    match args.driver.as_ref().and_then(|driver| gpu.driver_problem(driver)) {
+        Some(problem) => Err(problem),
+        None => Ok(Some(gpu)),
+    }
 }

@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use crate::build::{self, Skippable, smoke};
 use crate::evidence::FeedAddress;
+use crate::matrix::{self, Matrix};
 use crate::project::{Project, Selectors};
 use crate::term;
 use crate::toolchain::install::Network;
@@ -30,6 +31,14 @@ pub struct Global {
 impl Global {
     pub fn matrix(&self) -> Option<&Path> {
         self.matrix.as_deref()
+    }
+
+    /// The matrix, only if `--matrix` names it. This is for commands that read anyone's files.
+    pub fn named_matrix(&self) -> Result<Option<Matrix>> {
+        match self.matrix() {
+            Some(path) => matrix::load_if_any(Some(path)),
+            None => Ok(None),
+        }
     }
 
     /// Prints a command's result: the document under `--json`, and else the text.

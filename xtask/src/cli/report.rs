@@ -7,7 +7,6 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::Subcommand;
 use fatship_feed_gen::Repository;
-use fatship_gpu::Catalog;
 use fatship_packaging::Package;
 use fatship_packaging::text::markdown;
 use fatship_updater::Pc;
@@ -120,7 +119,7 @@ fn build_and_report(global: &Global, args: &Args) -> Result<ExitCode> {
 fn covers_a_card(archive: &Path, pc: &Pc) -> bool {
     let Ok(package) = Package::open(archive) else { return false };
     let manifest = package.manifest();
-    pc.machine.choose(Catalog::builtin(), manifest.backend, &manifest.images).is_ok()
+    pc.machine.choose(&manifest.catalog(), manifest.backend, &manifest.images).is_ok()
 }
 
 /// The GitHub repository that the source came from. In a fork, that is `upstream`.

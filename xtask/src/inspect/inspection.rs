@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use fatship_fatbin::{Container, Detail, Error, Member, Region, Unit, archive_kind, walk};
-use fatship_gpu::{Arch, Catalog, Os};
+use fatship_gpu::{Arch, Catalog, DeclaredArch, Os};
 use fatship_packaging::build::is_part_of;
 use fatship_packaging::{Manifest, OptionalLibrary};
 
@@ -54,6 +54,8 @@ pub struct Inspection {
     pub os: Option<Os>,
     /// Whether it has the manifest of a fatship package.
     pub is_package: bool,
+    /// The archs that such a package declares.
+    pub declared_archs: Vec<DeclaredArch>,
     /// The fatbins that such a package can do without, each with its component.
     pub optional: BTreeMap<String, String>,
     /// The libraries that the package can do without, each on one arch.
@@ -216,6 +218,7 @@ impl Inspection {
         }
         self.is_package = true;
         self.os = Some(manifest.platform.os());
+        self.declared_archs = manifest.declared_archs;
         self.optional_libraries =
             manifest.policy.optional.into_iter().take(MAX_OPTIONAL_LIBRARIES).collect();
         let optional = manifest.components.iter().filter(|component| !component.required);

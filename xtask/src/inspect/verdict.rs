@@ -20,14 +20,16 @@ const FIRST_AMD_DRIVER: u32 = 17;
 #[derive(Clone)]
 pub struct Gpu {
     arch: Arch,
-    card: Option<&'static str>,
+    card: Option<String>,
 }
 
 impl Gpu {
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let (arch, card) =
-            Catalog::builtin().one_device(text).map_err(|error| error.to_string())?;
-        Ok(Self { arch, card })
+    pub fn parse(text: &str, catalog: &Catalog) -> Result<Self, Problem> {
+        let (arch, card) = catalog.one_device(text).map_err(|error| Problem {
+            help: error.fix(),
+            ..Problem::new(format!("--gpu: {}", error.problem()))
+        })?;
+        Ok(Self { arch, card: card.map(str::to_owned) })
     }
 
     /// Why `driver` cannot be this device's, if it cannot.
@@ -53,7 +55,7 @@ pub struct LackingFile {
 #[derive(Serialize)]
 pub struct Verdict {
     pub arch: Arch,
-    pub card: Option<&'static str>,
+    pub card: Option<String>,
     /// The CUDA version that the driver offers, or the HIP runtime's version.
     pub api: Option<Version>,
     pub runs: bool,
@@ -88,7 +90,7 @@ impl Verdict {
         let check = DeviceCheck { gpu, inspection, code, os, api, coverage, suffices };
         Self {
             arch: arch.clone(),
-            card: gpu.card,
+            card: gpu.card.clone(),
             api: check.api.clone(),
             runs: suffices && inspection.damage.is_empty(),
             coverage: check.coverage.extent(),
@@ -172,7 +174,7 @@ impl DeviceCheck<'_> {
 
     fn summary(&self) -> String {
         let Gpu { arch, card } = self.gpu;
-        let device = card.map_or(arch.to_string(), |card| format!("{card} ({arch})"));
+        let device = card.as_ref().map_or(arch.to_string(), |card| format!("{card} ({arch})"));
         if self.suffices && !self.inspection.damage.is_empty() {
             format!("May not run on {device}: there is code for it, but not all could be read")
         } else if self.suffices {

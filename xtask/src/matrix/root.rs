@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use fatship_gpu::Catalog;
+use fatship_gpu::{Catalog, DeclaredArch};
 use fatship_packaging::Product;
 
 use super::sections::bundle::{BUNDLE, BundleRule};
@@ -69,6 +69,8 @@ pub struct Matrix {
     pub floors: DeclaredFloors,
     /// The built-in catalog, and the archs that the matrix declares.
     pub catalog: Catalog,
+    /// The archs that `catalog` has beyond the built-in one.
+    pub declared_archs: Vec<DeclaredArch>,
     pub toolchains: Vec<Toolchain>,
     pub components: Vec<Component>,
     pub variants: Vec<Variant>,
@@ -106,9 +108,11 @@ impl Matrix {
             return Err(Problems::new(&file, vec![problem]));
         }
         let mut catalog = Catalog::builtin().clone();
+        let mut declared_archs = Vec::new();
         for (key, entry) in root.map("catalog") {
-            if let Err(problem) = catalog::declare(&mut catalog, key, entry) {
-                problems.push(problem);
+            match catalog::declare(&mut catalog, key, entry) {
+                Ok(arch) => declared_archs.extend(arch),
+                Err(problem) => problems.push(problem),
             }
         }
 
@@ -134,6 +138,7 @@ impl Matrix {
             bundle,
             floors: floors::read(&root),
             catalog,
+            declared_archs,
             toolchains,
             components,
             variants,

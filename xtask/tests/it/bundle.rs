@@ -2,6 +2,7 @@
 
 mod therock;
 mod unchanged;
+mod wsl;
 
 use std::fs;
 use std::path::PathBuf;

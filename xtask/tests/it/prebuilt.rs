@@ -1,6 +1,7 @@
 //! Engines that other scripts have built.
 
 mod cpu_floor;
+mod declared;
 mod generic;
 
 use std::fs;

@@ -127,7 +127,10 @@ impl fmt::Display for Repeated<'_> {
         match self.other_files.len() {
             0 => Ok(()),
             1..=MAX_NAMED => write!(f, "; the same holds for {}", join(&self.other_files)),
-            count => write!(f, "; the same holds for {count} more files"),
+            count => {
+                let first = self.other_files[0];
+                write!(f, "; the same holds for {first} and {} more files", count - 1)
+            }
         }
     }
 }

@@ -83,7 +83,10 @@ impl Audit {
 pub fn audit(path: &Path, catalog: &Catalog, adjust: impl FnOnce(&mut Claims)) -> Result<Audit> {
     let (contents, container) = Contents::read(path, catalog)?;
     let Contents { items, hashes, manifest, wheel, compile_commands, mut findings } = contents;
-    let mut claims = match manifest.transpose()? {
+    let manifest = manifest.transpose()?;
+    let declared = manifest.as_ref().map_or(&[][..], |manifest| &manifest.declared_archs);
+    let catalog = &catalog.with_declared(declared);
+    let mut claims = match manifest {
         Some(manifest) => {
             files::check_against_manifest(&manifest, hashes, &mut findings);
             Claims::from(&manifest)

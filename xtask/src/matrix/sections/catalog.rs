@@ -1,6 +1,6 @@
 //! The `catalog` key: archs that the built-in catalog lacks.
 
-use fatship_gpu::{Arch, Catalog};
+use fatship_gpu::{Arch, Catalog, DeclaredArch};
 
 use crate::matrix::syntax::Shape::{self, List, Map, Number, Record, Text};
 use crate::matrix::syntax::{Node, optional, parsed, required};
@@ -22,43 +22,36 @@ pub const ARCH: Shape = Record(&[
     optional("cards", Map(&Text, &List(&Text)), "Its cards, by series."),
 ]);
 
-/// Adds the arch that one entry of `catalog:` declares.
-pub fn declare(catalog: &mut Catalog, key: &Node, entry: &Node) -> Result<(), Problem> {
+/// Adds the arch that one entry of `catalog:` declares, and returns it.
+pub fn declare(
+    catalog: &mut Catalog,
+    key: &Node,
+    entry: &Node,
+) -> Result<Option<DeclaredArch>, Problem> {
     let name = base_arch(key)?;
-    let Some(like) = entry.get("like") else { return Ok(()) };
-    let known = catalog.info(&base_arch(like)?).filter(|info| info.name.vendor() == name.vendor());
-    let mut info = known.cloned().ok_or_else(|| {
-        Problem::new(format!("`{}` is not a known arch of the same vendor", like.text()))
-            .help("name the closest arch that fatship knows")
-            .at(like.span.clone())
-    })?;
-    // If the catalog knows the arch too, what identifies its devices still comes from there.
-    let built_in = catalog.info(&name).cloned();
-    info.mach = built_in.as_ref().and_then(|built_in| built_in.mach);
-    (info.therock, info.pci, info.cards) = match built_in {
-        Some(built_in) => (built_in.therock, built_in.pci, built_in.cards),
-        None => Default::default(),
-    };
-    info.name = name;
-    info.until = None;
-    info.generic = None;
-    info.since = parsed(entry, "since").unwrap_or(info.since);
-    info.lds = parsed(entry, "lds").unwrap_or(info.lds);
+    let Some(like) = entry.get("like") else { return Ok(None) };
+    let mut declared = DeclaredArch::new(name, base_arch(like)?);
     if let Some(node) = entry.get("generic") {
         let generic = base_arch(node)?;
         if !catalog.is_generic(&generic) {
             let problem = Problem::new(format!("`{}` is not a generic target", node.text()));
             return Err(problem.help("write one such as gfx12-generic").at(node.span.clone()));
         }
-
-        info.generic = Some(generic);
+        declared.generic = Some(generic);
     }
     for (series, cards) in entry.map("cards") {
         let cards = cards.items().iter().map(|card| card.text().to_owned());
-        info.cards.insert(series.text().to_owned(), cards.collect());
+        declared.cards.insert(series.text().to_owned(), cards.collect());
     }
+    let mut info = declared.info(catalog).ok_or_else(|| {
+        Problem::new(format!("`{}` is not a known arch of the same vendor", like.text()))
+            .help("name the closest arch that fatship knows")
+            .at(like.span.clone())
+    })?;
+    info.since = parsed(entry, "since").unwrap_or(info.since);
+    info.lds = parsed(entry, "lds").unwrap_or(info.lds);
     catalog.declare(info);
-    Ok(())
+    Ok(Some(declared))
 }
 
 /// The arch that a scalar names, without any feature or suffix.

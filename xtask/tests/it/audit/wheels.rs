@@ -128,8 +128,7 @@ fn a_fault_that_many_files_share_is_shown_once_and_listed_for_each() {
         project.write(&format!("out/demo/m{number}.so"), module);
     }
     let name = wheel(&project, LINUX, &[]);
-    let run =
-        project.run(&["audit", &name]).fails(&["the same holds for 60 more files", "2 errors"]);
+    let run = project.run(&["audit", &name]).fails(&["and 59 more files", "2 errors"]);
     assert_eq!(run.stderr.matches("/opt/toolset").count(), 2);
     assert_eq!(findings(&project, &[&name]).len(), 122);
 }

@@ -148,7 +148,7 @@ fn a_prebuilt_folder_in_stratas_layout_is_taken_as_it_is() {
     let project = with_blas("strata.exe", "");
     fs::rename(project.dir.join("sdk"), project.dir.join("out/rocm")).unwrap();
     fs::create_dir(project.dir.join("sdk")).unwrap();
-    project.run(&["build"]).fails(&["rocm/bin/amdhip64_7.dll is not beside strata.exe"]);
+    project.run(&["build"]).fails(&["is not beside strata.exe", "rocm/bin/amdhip64_7.dll"]);
     for dll in ["amd_comgr0702.dll", "amdhip64_7.dll", "rocm_kpack.dll"] {
         let out = project.dir.join("out");
         fs::rename(out.join("rocm/bin").join(dll), out.join(dll)).unwrap();

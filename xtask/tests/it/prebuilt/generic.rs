@@ -9,19 +9,19 @@ use crate::standin::{RX_6600, StandIn};
 
 const ARCHS: &str = "gfx1030,gfx10-3-generic";
 
-fn allow_generic(project: &Project) -> &Project {
+pub fn allow_generic(project: &Project) -> &Project {
     project.edit("matrix.yaml", "engine: {", "engine: { generic_code: true,")
 }
 
 /// Releases the project into a new folder, and gives its feed entry.
-fn release(project: &Project, site: &str) -> Value {
+pub fn release(project: &Project, site: &str) -> Value {
     let keys = format!("{site}-keys");
     project.run(&["keygen", "--no-password", "--out", &keys]).ok();
     let key = format!("{keys}/fatship.key");
     project.json(&["release", "--to", site, "--key", &key])["packages"][0].clone()
 }
 
-fn pick(project: &Project, site: &str, args: &[&str]) -> Value {
+pub fn pick(project: &Project, site: &str, args: &[&str]) -> Value {
     let key = format!("{site}-keys/fatship.pub");
     project.run(&[&["pick", "--json", "--feed", site, "--key", &key], args].concat()).json()
 }
