@@ -160,7 +160,8 @@ impl Requirements {
             raised_floor("glibc", &self.glibc, &old.glibc),
             raised_floor("libstdc++", &self.glibcxx, &old.glibcxx),
             raised_floor("CPU level", &self.cpu, &old.cpu),
-            raised_floor("macOS", &self.macos, &old.macos),
+            // An entry that an older fatship wrote has no such floor, and so nothing to compare.
+            raised_floor("macOS", &self.macos, &old.macos).filter(|_| old.macos.is_some()),
         ];
         floors.into_iter().flatten().collect()
     }

@@ -44,5 +44,5 @@ fn the_smoke_test_runs_on_it_and_the_feed_hashes_and_offers_its_code() {
     assert_eq!(entry["evidence"]["gfx1039"], "verified");
     assert_eq!(entry["code"]["gfx1039"], entry["code"]["gfx1032"]);
     assert!(entry["code"]["gfx1039"].is_string());
-    assert_eq!(pick(&project, "site", &[])["package"]["name"], entry["name"]);
+    assert_eq!(pick(&project, "site", &[])["package"], entry["name"]);
 }
