@@ -15,6 +15,7 @@ pub struct Name {
     pub model: String,
     /// The product line, family and memory size, which tell cards of one model apart.
     pub qualifiers: BTreeSet<String>,
+    pub is_for_laptops: bool,
 }
 
 impl Name {
@@ -33,6 +34,8 @@ impl Name {
                 name.vendors.insert(Vendor::Amd);
             } else if known.nvidia.contains(word) {
                 name.vendors.insert(Vendor::Nvidia);
+            } else if known.laptops.contains(word) {
+                name.is_for_laptops = true;
             } else if is_qualifier(word) {
                 name.qualifiers.insert(word.clone());
             } else {

@@ -89,7 +89,11 @@ impl<'a> Names<'a> {
         if !text.contains(char::is_alphabetic) {
             return None;
         }
-        let name = Name::parse(text);
+        let mut name = Name::parse(text);
+        let laptop_model = format!("{}m", name.model);
+        if name.is_for_laptops && self.products().any(|entry| entry.name.model == laptop_model) {
+            name.model = laptop_model;
+        }
         let same_model: Vec<&Entry> = self
             .products()
             .filter(|entry| entry.name.model == name.model && self.may_be(&name, entry.card))

@@ -98,6 +98,9 @@ impl<'a> Names<'a> {
             outside += &format!(" {remark}");
         }
         let reading = self.product_or_chip(&outside);
+        if matches!(reading, Some(Reading::Ambiguous(_))) && self.is_list(&outside) {
+            return None;
+        }
         // `Strix` is a chip of AMD's, and also a brand of other makers' cards.
         let vendors = Name::parse(&line.outside).vendors;
         let is_credible = |chip: &Card| reading.is_some() || vendors.contains(&chip.arch.vendor());
@@ -143,6 +146,11 @@ impl<'a> Names<'a> {
             None => Reading::one_of(chips),
             reading => reading,
         }
+    }
+
+    /// Whether a text is whole names with ` / ` between them, each of which is meant.
+    fn is_list(&self, text: &str) -> bool {
+        text.contains(" / ") && text.split(" / ").all(|part| self.plain(part).is_some())
     }
 
     /// Reads a name that may list products, as `Radeon RX 7700 XT / 7800 XT` does.

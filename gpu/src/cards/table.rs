@@ -23,6 +23,7 @@ pub struct Words {
     pub lines: Vec<String>,
     pub qualifiers: Vec<String>,
     pub families: Vec<String>,
+    pub laptops: Vec<String>,
     pub ignored: Vec<String>,
     pub versioned: Vec<String>,
     pub chip_suffixes: Vec<String>,

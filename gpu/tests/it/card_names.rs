@@ -116,7 +116,7 @@ fn names_from_amds_drivers_give_their_arch() {
          gfx1151 AMD Radeon™ 8060S Graphics
          gfx1151 AMD RYZEN AI MAX+ 395 w/ Radeon 8060S
          gfx1036 AMD Radeon 610M
-         gfx1032 AMD Radeon RX 6750 GRE 10GB
+         gfx1031 AMD Radeon RX 6750 GRE 10GB
          gfx1031 RX6750GRE12GB
          gfx1100 Marketing Name:          AMD Radeon PRO W7900 Dual Slot
          gfx1100 Name: amdgcn-amd-amdhsa--gfx1100
@@ -192,7 +192,7 @@ fn another_vendors_or_an_older_card_is_not_taken_for_its_namesake() {
     for name in [
         "NVIDIA GeForce 820M",
         "GeForce 800M",
-        "GeForce GTX 780M",
+        "GeForce GTX 770M",
         "AMD A10",
         "Intel Arc Pro A40",
         "Apple M4",
@@ -290,4 +290,29 @@ fn broken_punctuation_is_refused_without_a_panic() {
     {
         assert!(Catalog::builtin().one_device(text).is_err(), "{text}");
     }
+}
+
+#[test]
+fn a_laptops_card_is_the_model_with_an_m_if_there_is_one() {
+    check(
+        "gfx1031 RX 6800 Mobile
+         sm_50 GTX 960 Mobile
+         sm_50 Quadro M2000 Mobile
+         sm_86 RTX 3060 Laptop GPU",
+    );
+}
+
+#[test]
+fn the_labels_of_clouds_and_developer_kits_give_their_arch() {
+    check(
+        "sm_90 nvidia-h100-mega-80gb
+         sm_75 Tesla-T4-SHARED
+         gfx950 AMD Instinct MI355 OAM
+         sm_87 NVIDIA Jetson Orin Nano Engineering Reference Developer Kit Super",
+    );
+}
+
+#[test]
+fn whole_names_with_a_slash_between_them_are_a_list() {
+    assert_eq!(archs_of("RTX 3090 / RX 6600"), "gfx1032, sm_86");
 }

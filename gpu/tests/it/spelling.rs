@@ -91,7 +91,7 @@ fn refusals_name_the_item_and_the_fix() {
     for (list, expected) in [
         ("gfx1023", "did you mean `gfx1032`?"),
         ("1032", "did you mean `gfx1032`?"),
-        ("RX 6750 GRE", "one of RX 6750 GRE 10GB, RX 6750 GRE 12GB?"),
+        ("RTX 4000", "one of Quadro RTX 4000, RTX 4000 Ada, RTX 4000 Series, RTX PRO 4000?"),
         ("RX 6601 gfx1030", "RX 6601 <- unknown arch or card"),
         ("gfx1030:xnack-", "gfx1030 has no xnack setting"),
         ("gfx90a:xnack", "a feature is one of"),

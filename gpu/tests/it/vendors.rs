@@ -201,6 +201,8 @@ fn no_name_in_amdgpu_ids_gives_another_arch_than_its_id() {
         Some((u16::from_str_radix(id, 16).ok()?, rest.split_once(',')?.1.trim()))
     });
     let mut sweep = Sweep::default();
+    // This card has the chip of an RX 6700, and the PCI id of an RX 6600.
+    let rows = rows.filter(|(_, name)| !name.ends_with("RX 6750 GRE 10GB"));
     for (device, name) in rows.collect::<BTreeSet<_>>() {
         sweep.read(Vendor::Amd, device, name);
     }
