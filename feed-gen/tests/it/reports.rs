@@ -115,3 +115,15 @@ fn a_folder_gives_each_accepted_report_once_and_refuses_one_that_was_not_accepte
     fs::write(dir.join("raw.json"), &text).unwrap();
     assert_refused(AcceptedReport::read_all(dir, catalog), "raw.json has not been accepted");
 }
+
+#[test]
+fn a_figure_is_read_exactly_so_that_a_stored_report_keeps_its_id() {
+    for step in 1..200 {
+        let median = 1.0 / f64::from(step) / 7e9;
+        let figure =
+            json!({ "name": "a", "unit": "s", "median": median, "min": 0, "max": 1, "count": 1 });
+        let mut report = passing_report();
+        report["figures"] = json!([figure]);
+        assert_eq!(CardReport::read("r", &report.to_string()).unwrap().figures[0].median, median);
+    }
+}
