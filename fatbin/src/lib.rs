@@ -44,6 +44,7 @@ pub use coverage::{Coverage, CoverageIndex, Extent, archs, partial};
 pub use depth::Detail;
 pub use error::{Error, Result};
 pub use found::{Codec, ForeignImage, Format, FoundImage};
+pub use host::macho::mach_o_parts;
 pub use kpack::KpackRef;
 pub use region::{Reader, Region, Source};
 pub use scanner::scan;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use fatship_gpu::{Arch, Backend, Catalog, DeclaredArch, Image, Platform, Version, keywords};
 use fatship_packaging::smoke::Evidence;
-use fatship_packaging::{Digest, Floors, HipRuntime, OptionalLibrary, member};
+use fatship_packaging::{Cpu, Digest, Floors, HipRuntime, OptionalLibrary, member};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -144,6 +144,18 @@ impl PackageEntry {
     pub fn level_for(&self, device: Option<&Arch>) -> Level {
         let level = self.evidence.get(&evidence_key(device));
         level.and_then(|level| level.parse().ok()).unwrap_or(Level::Built)
+    }
+
+    /// What it needs of a PC's system and CPU, such as `glibc 2.28` and `macOS 14.0`.
+    pub fn needs(&self) -> Vec<String> {
+        let Floors { glibc, glibcxx, cpu } = &self.floors;
+        let needs = [
+            glibc.as_ref().map(|version| format!("glibc {version}")),
+            glibcxx.as_ref().map(|version| format!("GLIBCXX {version}")),
+            self.min_macos.as_ref().map(|version| format!("macOS {version}")),
+            cpu.filter(|level| *level > Cpu::V1).map(|level| level.to_string()),
+        ];
+        needs.into_iter().flatten().collect()
     }
 
     /// The hash of the code that a device runs.

@@ -5,7 +5,8 @@ use crate::region::until_nul;
 use crate::{Region, Result};
 
 const MAGIC: &[u8] = &[0xcf, 0xfa, 0xed, 0xfe];
-const UNIVERSAL_MAGIC: &[u8] = &[0xca, 0xfe, 0xba, 0xbe];
+const UNIVERSAL_MAGIC: u32 = 0xcafe_babe;
+const UNIVERSAL_64_MAGIC: u32 = 0xcafe_babf;
 const ARM64: u32 = 0x0100_000c;
 /// A Java class has the magic of a universal binary, and a version of at least 45 in place of the
 /// number of CPUs.
@@ -50,23 +51,31 @@ fn add_sections<'a>(
 
 /// The file itself, or the part of a universal binary that is for Apple silicon.
 fn arm64_part(file: Region<'_>) -> Result<Option<Region<'_>>> {
-    let Ok(header) = file.header::<8>(0, "the Mach-O header") else { return Ok(None) };
-    if header.0.starts_with(MAGIC) {
-        return Ok((header.u32(4) == ARM64).then_some(file));
-    }
+    let is_arm64 = |part: &Region| part.header::<8>(0, "").is_ok_and(|start| start.u32(4) == ARM64);
+    Ok(mach_o_parts(file)?.into_iter().find(is_arm64))
+}
+
+/// The 64-bit Mach-O files in a file: the file itself, or each part of a universal binary.
+pub fn mach_o_parts(file: Region<'_>) -> Result<Vec<Region<'_>>> {
+    let Ok(header) = file.header::<8>(0, "the Mach-O header") else { return Ok(Vec::new()) };
     // The table of a universal binary is big-endian.
     let count = header.u32(4).swap_bytes();
-    if !header.0.starts_with(UNIVERSAL_MAGIC) || count > MAX_CPUS {
-        return Ok(None);
-    }
+    let row_size = match header.u32(0).swap_bytes() {
+        UNIVERSAL_MAGIC if count <= MAX_CPUS => 20,
+        UNIVERSAL_64_MAGIC if count <= MAX_CPUS => 32,
+        _ if header.0.starts_with(MAGIC) => return Ok(vec![file]),
+        _ => return Ok(Vec::new()),
+    };
+    let mut parts = Vec::new();
     for index in 0..u64::from(count) {
-        let row = file.header::<16>(8 + index * 20, "the table of CPUs")?;
-        let [cpu, offset, size] = [0, 8, 12].map(|at| row.u32(at).swap_bytes());
-        if cpu == ARM64 {
-            let part = file.slice(offset.into(), size.into(), "the code for Apple silicon")?;
-            // A universal static archive has an archive here.
-            return Ok(part.starts_with(MAGIC).then_some(part));
-        }
+        let row = file.header::<24>(8 + index * row_size, "the table of CPUs")?;
+        let [offset, size] = match row_size {
+            20 => [8, 12].map(|at| row.u32(at).swap_bytes().into()),
+            _ => [8, 16].map(|at| row.u64(at).swap_bytes()),
+        };
+        parts.push(file.slice(offset, size, "the code for one CPU")?);
     }
-    Ok(None)
+    // A universal static library has archives here.
+    parts.retain(|part| part.starts_with(MAGIC));
+    Ok(parts)
 }

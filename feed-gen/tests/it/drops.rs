@@ -79,3 +79,14 @@ fn a_higher_floor_drops_the_pcs_below_it() {
         assert_eq!(drops_by_floors(archs, &[OLD, AVX2], &[NEW, ("2.28", Some(Cpu::V1))]), "");
     }
 }
+
+#[test]
+fn a_higher_macos_drops_macs_unless_the_old_entry_recorded_none() {
+    let mac = |macos: &str| {
+        let mut manifest = manifest("", "cpu-a", "");
+        manifest.min_macos = macos.parse().ok();
+        vec![manifest]
+    };
+    assert!(drops(mac("13.3"), mac("15.0")).ends_with("on PCs below macOS 15.0"));
+    assert_eq!(drops(mac(""), mac("15.0")), "");
+}

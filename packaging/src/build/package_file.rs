@@ -11,8 +11,8 @@ use super::libraries::{COMGR, HIP, file_name, is_called};
 use super::paths;
 use super::vendor_libraries::{cuda_major, forbids_changes};
 
-/// A link that has become a text file, or a Git LFS pointer, has at most this many bytes.
-const MAX_SHORT_TEXT: u64 = 1024;
+/// This many bytes are enough to tell what stands in place of a library.
+const START_BYTES: u64 = 512;
 
 #[derive(Debug, Clone, Default)]
 pub struct PackageFile {
@@ -25,8 +25,8 @@ pub struct PackageFile {
     pub code: Scan,
     /// Whether it is a HIP runtime that opens comgr by name.
     pub opens_comgr: bool,
-    /// Its content, if it is named like a library and is only a short text.
-    pub short_text: Option<String>,
+    /// Its first bytes, if it is named like a library or program and is neither.
+    pub start: Option<Vec<u8>>,
     /// Why it could not be read.
     pub damage: Option<String>,
 }
@@ -70,9 +70,9 @@ impl PackageFile {
         if let Some(major) = imports.filter_map(|import| cuda_major(import)).max() {
             self.code.imply_toolkit(&Version::new(&[major, 0]));
         }
-        if self.is_named_like_library() && content.len() <= MAX_SHORT_TEXT {
-            let bytes = content.head(MAX_SHORT_TEXT).unwrap_or_default();
-            self.short_text = String::from_utf8(bytes).ok();
+        let is_named_like_binary = self.is_named_like_library() || self.path.ends_with(".exe");
+        if is_named_like_binary && self.binary.is_none() && self.link.is_none() {
+            self.start = content.head(START_BYTES).ok();
         }
         if let Some(binary) = &self.binary
             && is_called(&self.path, HIP)

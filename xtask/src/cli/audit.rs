@@ -114,7 +114,7 @@ fn facts_table(report: &Audit) -> String {
         ("platform", join(report.platform)),
         ("archs", join(&report.archs)),
         ("needs", join(needs.into_iter().flatten())),
-        ("checked", format!("{files}, of which {} are programs or libraries", report.binaries)),
+        ("checked", format!("{files}, with {} among them", binaries_in_words(report.binaries))),
     ];
     let rows: Vec<_> = facts
         .into_iter()
@@ -122,6 +122,14 @@ fn facts_table(report: &Audit) -> String {
         .map(|(key, text)| vec![format!("{key}:"), text])
         .collect();
     term::table("  ", &rows)
+}
+
+fn binaries_in_words(count: usize) -> String {
+    if count == 1 {
+        "1 program or library".into()
+    } else {
+        format!("{count} programs and libraries")
+    }
 }
 
 /// Replaces or extends what the package claims with what the flags say.

@@ -215,6 +215,7 @@ impl PageValues<'_> {
             "twin": same_code_arch,
             "via": other_code,
             "driver": image.and_then(|image| image.min_driver.as_ref()),
+            "needs": entry.needs(),
             "trial": arch.and_then(|arch| entry.trial_for(arch)),
             "gaps": arch.map(|arch| entry.gaps_on(arch)).unwrap_or_default(),
             "failing": arch.map_or(0, |arch| entry.failing_on(arch)),

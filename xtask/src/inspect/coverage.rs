@@ -1,8 +1,11 @@
 //! Which cards the inspected device code covers, and which files lack code for a card.
 
-use fatship_fatbin::{Coverage, CoverageIndex, Unit};
-use fatship_gpu::{Arch, ArchInfo, Catalog, Target};
+use std::collections::BTreeSet;
 
+use fatship_fatbin::{Coverage, CoverageIndex, Unit};
+use fatship_gpu::{Arch, ArchInfo, Catalog, Mismatch, Target};
+
+use super::builds;
 use super::inspection::Inspection;
 use super::sources::{self, Source};
 use crate::term::Problem;
@@ -19,6 +22,8 @@ pub struct CodeCoverage<'a> {
     index: CoverageIndex<'a>,
     /// For each unit in `index`, the position of its source in `sources`.
     source_of_unit: Vec<usize>,
+    /// The sets of sources that are builds for several SDKs.
+    builds: Vec<Vec<usize>>,
 }
 
 impl<'a> CodeCoverage<'a> {
@@ -31,15 +36,46 @@ impl<'a> CodeCoverage<'a> {
         for (position, source) in sources.iter().enumerate() {
             source_of_unit.extend(std::iter::repeat_n(position, source.units.len()));
         }
-        Ok(Self { catalog, sources, archs, partial, inspection, index, source_of_unit })
+        let builds = builds::sets(&sources);
+        Ok(Self { catalog, sources, archs, partial, inspection, index, source_of_unit, builds })
     }
 
     pub fn units(&self) -> impl Iterator<Item = &Unit> {
         self.sources.iter().flat_map(Source::units)
     }
 
+    /// Which units have code for a device. Of the builds for several SDKs, only the best counts.
     pub fn coverage(&self, target: &Target) -> Coverage {
-        self.index.coverage(target)
+        if self.builds.is_empty() {
+            return self.index.coverage(target);
+        }
+        let mut unused = BTreeSet::<usize>::new();
+        for set in &self.builds {
+            let best = set.iter().min_by_key(|&&source| self.shortfall(source, target));
+            unused.extend(set.iter().filter(|&source| Some(source) != best));
+        }
+        let is_used =
+            |(position, _): &(usize, &Unit)| !unused.contains(&self.source_of_unit[*position]);
+        let (positions, units): (Vec<usize>, Vec<&Unit>) =
+            self.units().enumerate().filter(is_used).unzip();
+        let mut coverage = CoverageIndex::new(units, self.catalog).coverage(target);
+        for unit in &mut coverage.missing {
+            *unit = positions[*unit];
+        }
+        coverage
+    }
+
+    /// How far a source is from running on a device. The least is the best.
+    fn shortfall(&self, source: usize, target: &Target) -> impl Ord + use<> {
+        let coverage =
+            CoverageIndex::new(self.sources[source].units(), self.catalog).coverage(target);
+        let needed_driver = match coverage.mismatch {
+            Some(Mismatch::Driver { needs, .. }) => Some(needs),
+            _ => None,
+        };
+        let worst_fit = coverage.via.last().map(|(fit, image)| (*fit, image.min_api.clone()));
+        let is_hopeless = coverage.covered == 0 && needed_driver.is_none();
+        (is_hopeless, !coverage.missing.is_empty(), needed_driver, worst_fit)
     }
 
     /// The sources with units that lack code, each with the number of those units.

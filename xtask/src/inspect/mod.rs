@@ -3,6 +3,7 @@
 //! An image is device code for one arch, and a unit holds the images of one source file. A split
 //! binary keeps its images in kpack archives beside it.
 
+mod builds;
 mod coverage;
 mod inspection;
 pub mod json;

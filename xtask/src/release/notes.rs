@@ -120,6 +120,7 @@ fn package_values(entry: &PackageEntry, catalog: &Catalog) -> Value {
         "experimental": experimental,
         "cards": served_cards(entry, catalog),
         "driver": entry.images.iter().filter_map(|image| image.min_driver.as_ref()).min(),
+        "needs": entry.needs(),
         "evidence": entry.evidence,
         "url": entry.url,
         "size": term::size(entry.size),

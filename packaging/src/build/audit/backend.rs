@@ -9,7 +9,7 @@ use super::results::Results;
 use crate::build::binary::Binary;
 use crate::build::libraries::is_called;
 use crate::build::package_file::PackageFile;
-use crate::build::system_libraries::is_driver_of_another;
+use crate::build::system_libraries::{is_driver_of_another, is_system_library};
 
 /// Reports the imports of a driver that the package's PCs need not have.
 pub fn check_drivers(
@@ -27,7 +27,9 @@ pub fn check_drivers(
         for import in binary.imports.iter().filter(|import| binary.requires(import)) {
             let is_declared = claims.policy.system.iter().any(|name| is_called(import, name));
             let is_bundled = loader.library(item, import).is_some();
-            if is_driver_of_another(import, backend) && !is_declared && !is_bundled {
+            let is_driver =
+                is_driver_of_another(import, backend) && !is_system_library(import, binary.os);
+            if is_driver && !is_declared && !is_bundled {
                 let finding = Finding::new(
                     FindingKind::UnresolvedImport,
                     &item.path,

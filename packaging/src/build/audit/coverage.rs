@@ -7,6 +7,7 @@ use fatship_gpu::{Arch, Catalog, Image, Vendor, join};
 
 use super::claims::Claims;
 use super::finding::{Finding, FindingKind};
+use super::image_floors;
 use super::loader::Load;
 use super::results::Results;
 use crate::OptionalLibrary;
@@ -34,8 +35,13 @@ fn files_with_code(items: &[PackageFile], vendor: Vendor) -> Vec<&PackageFile> {
 /// The package's images, each arch once, with the highest floor that it has anywhere.
 pub fn images(items: &[PackageFile], catalog: &Catalog) -> Vec<Image> {
     let files_with_code = Vendor::ALL.iter().flat_map(|&vendor| files_with_code(items, vendor));
-    let units = files_with_code.flat_map(|item| &item.code.units).filter(|unit| unit.counts());
-    Image::highest_floors(units.flat_map(|unit| unit.usable()).map(|found| found.image(catalog)))
+    Image::highest_floors(files_with_code.flat_map(|item| {
+        let units = item.code.units.iter().filter(|unit| unit.counts());
+        let found = units.flat_map(|unit| unit.usable());
+        let mut images = Image::highest_floors(found.map(|found| found.image(catalog)));
+        image_floors::raise_for_cuda_libraries(std::slice::from_ref(item), &mut images);
+        images
+    }))
 }
 
 /// Whether code for `arch` satisfies a claim. A claim for an AMD chip without feature settings is
@@ -247,6 +253,9 @@ impl GapCheck<'_> {
         } else {
             join(lacking)
         };
+        if self.claims.is_foreign {
+            return format!("{first_choice}, or drop {claim}");
+        }
         let name = short_name(&item.path);
         let device = lacking[0];
         format!(

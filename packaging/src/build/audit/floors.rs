@@ -29,11 +29,13 @@ pub fn check(
             .filter(|version| loader.library(item, &version.library).is_none())
             .map(|version| version.name.as_str())
             .collect();
-        let mut file = FileCheck { item, floors: &claims.policy.floors, results };
+        // The loader takes a library from there only on a CPU that has the folder's level.
+        let cpu = binary.cpu.filter(|_| !item.path.contains("glibc-hwcaps/"));
+        let mut file = FileCheck { item, claims, floors: &claims.policy.floors, results };
         measured.raise(Floors {
             glibc: file.glibc(&of_system),
             glibcxx: file.glibcxx(&of_system),
-            cpu: file.cpu(binary.cpu),
+            cpu: file.cpu(cpu),
         });
         file.private_glibc(&of_system);
         file.kernel(binary.min_kernel.as_ref());
@@ -41,49 +43,10 @@ pub fn check(
     measured
 }
 
-/// The newest macOS that the binaries and the Metal code need. Reports each that needs too much.
-pub fn check_macos(
-    items: &[PackageFile],
-    claims: &Claims,
-    results: &mut Results,
-) -> Option<Version> {
-    let of_binaries = PackageFile::binaries(items)
-        .filter_map(|(item, binary)| Some((item, binary.min_macos.as_ref()?, "needs")));
-    let of_metal =
-        oldest_metal_library(items).map(|(item, need)| (item, need, "has Metal code for"));
-    let mut measured = None;
-    for (item, need, verb) in of_binaries.chain(of_metal) {
-        if let Some(floor) = &claims.policy.min_macos
-            && !need.is_within(floor)
-        {
-            let finding = Finding::new(
-                FindingKind::Floor,
-                &item.path,
-                format!("{verb} macOS {need}, above the floor of {floor}"),
-                format!(
-                    "build it with MACOSX_DEPLOYMENT_TARGET={floor}, or raise the floor to {need}"
-                ),
-            );
-            results.findings.push(finding.resolved_by(Declaration::Macos(need.clone())));
-        }
-        measured = measured.max(Some(need.clone()));
-    }
-    measured
-}
-
-/// A program that has several Metal libraries chooses one for the Mac that it is on.
-fn oldest_metal_library(items: &[PackageFile]) -> Option<(&PackageFile, &Version)> {
-    let mut libraries = Vec::new();
-    for item in items {
-        let images = item.code.units.iter().flat_map(|unit| &unit.foreign);
-        libraries.extend(images.filter_map(|image| Some((item, image.min_macos.as_ref()?))));
-    }
-    libraries.into_iter().min_by_key(|(_, need)| *need)
-}
-
 /// Holds one file against the floors. Each method returns what the file needs.
 struct FileCheck<'a> {
     item: &'a PackageFile,
+    claims: &'a Claims,
     floors: &'a Floors,
     results: &'a mut Results,
 }
@@ -95,9 +58,7 @@ impl FileCheck<'_> {
             let name = spelled(name, "GLIBC", &need);
             self.report(
                 format!("needs {name}, above the floor of {floor}"),
-                format!(
-                    "build it on an older system, or declare `floors: {{ glibc: \"{need}\" }}`"
-                ),
+                self.fix("build it on an older system", &format!("glibc: \"{need}\"")),
                 Declaration::Glibc(need.clone()),
             );
         }
@@ -111,8 +72,9 @@ impl FileCheck<'_> {
             let name = spelled(name, "GLIBCXX", &need);
             self.report(
                 format!("needs {name}, above the floor of {floor}"),
-                format!(
-                    "build it on an older system, add {library} to `libraries`, or declare `floors: {{ glibcxx: \"{need}\" }}`"
+                self.fix(
+                    &format!("build it on an older system or ship {library}"),
+                    &format!("glibcxx: \"{need}\""),
                 ),
                 Declaration::Glibcxx(need.clone()),
             );
@@ -126,7 +88,7 @@ impl FileCheck<'_> {
         if need > floor {
             self.report(
                 format!("needs an {need} CPU, above the floor of {floor}"),
-                format!("compile it for the older CPU, or declare `floors: {{ cpu: {need} }}`"),
+                self.fix("compile it for the older CPU", &format!("cpu: {need}")),
                 Declaration::Cpu(need),
             );
         }
@@ -156,6 +118,14 @@ impl FileCheck<'_> {
                 "link it against the glibc of an older system",
             );
         }
+    }
+
+    /// `change` says how to need less, and `floor` is the matrix's key and value that allow the need.
+    fn fix(&self, change: &str, floor: &str) -> String {
+        if self.claims.is_foreign {
+            return change.to_owned();
+        }
+        format!("{change}, or declare `floors: {{ {floor} }}`")
     }
 
     fn report(&mut self, problem: String, fix: String, declaration: Declaration) {

@@ -3,12 +3,12 @@
 use fatship_gpu::{Catalog, Image, Vendor, Version, join};
 
 use super::claims::Claims;
-use crate::HipRuntime;
 use crate::build::arch_data::devices;
 use crate::build::package_file::PackageFile;
+use crate::build::system_libraries::is_provided;
 use crate::build::vendor_libraries::cuda_major;
 
-/// Raises the images' floors to the major version of CUDA whose libraries the package uses. Those
+/// Raises the images' floors to the major version of CUDA whose libraries these files use. Those
 /// need a driver of that version, whichever toolkit compiled the package's own code.
 pub fn raise_for_cuda_libraries(items: &[PackageFile], images: &mut [Image]) {
     let imports = PackageFile::binaries(items).flat_map(|(_, binary)| &binary.imports);
@@ -25,10 +25,9 @@ pub fn raise_for_hip_import(
     claims: &Claims,
     images: &mut [Image],
 ) -> Option<String> {
-    if claims.policy.hip_runtime != Some(HipRuntime::System) {
-        return None;
-    }
+    let os = claims.platform?.os();
     let imports = PackageFile::binaries(items).flat_map(|(_, binary)| &binary.imports);
+    let imports = imports.filter(|import| is_provided(import, os, &claims.policy));
     let versions = imports.filter_map(|import| {
         let name = import.to_lowercase();
         let rest = name.strip_prefix("libamdhip64.so.").or(name.strip_prefix("amdhip64_"))?;

@@ -61,7 +61,7 @@ impl Import<'_> {
     /// Whether it is there at run time, although the loader does not find it in the package.
     fn is_expected(&self) -> bool {
         let os = self.binary.os;
-        if is_provided(self.name, os, &self.claims.policy) {
+        if is_provided(self.name, os, &self.claims.policy) || self.is_apples_runtime() {
             return true;
         }
         let Some(wheel) = &self.claims.wheel else { return false };
@@ -69,6 +69,13 @@ impl Import<'_> {
             && wheel.adds_dll_folders
             && self.loader.tree.anywhere(self.name).is_some_and(PackageFile::is_library);
         is_in_added_folder || wheel.can_expect(self.name, os)
+    }
+
+    /// Whether it is Swift's or C++'s runtime, which an rpath into macOS leads to.
+    fn is_apples_runtime(&self) -> bool {
+        let is_runtime =
+            ["@rpath/libswift", "@rpath/libc++"].iter().any(|name| self.name.starts_with(name));
+        is_runtime && self.binary.search.iter().any(|folder| folder.starts_with("/usr/lib"))
     }
 
     fn may_come_from_another_wheel(&self) -> bool {
@@ -148,6 +155,10 @@ impl Import<'_> {
             Os::Linux => {
                 let folder = paths::from_origin(&self.item.path, parent(library));
                 format!("add {folder} to this file's RPATH")
+            }
+            Os::Macos if !self.name.starts_with('@') => {
+                "give that library an -install_name that starts with @rpath, and link again"
+                    .to_owned()
             }
             Os::Macos => "add that folder as an rpath that starts with @loader_path".to_owned(),
         }

@@ -1,4 +1,4 @@
-//! Checks links, and the text files that archivers and git leave in place of a library.
+//! Checks links, and the files that stand in place of a library.
 
 use super::claims::Claims;
 use super::finding::{Finding, FindingKind};
@@ -49,21 +49,27 @@ fn unusable_link(
     None
 }
 
-/// The finding for a short text file that stands where a library should be.
+/// The finding for what an archiver, git or a failed download has left in place of a binary.
 pub fn stand_in(item: &PackageFile, tree: &Tree) -> Option<Finding> {
-    let text = item.short_text.as_deref()?;
-    let finding =
-        |problem: String, fix| Some(Finding::new(FindingKind::Damaged, &item.path, problem, fix));
-    if text.starts_with(LFS_POINTER) {
-        let fix = "run `git lfs pull` before you pack it";
-        return finding("is a Git LFS pointer, and not the library".into(), fix);
-    }
-    let target = text.trim_end();
-    if target.is_empty() || matches!(tree.lookup_beside(item, target), Lookup::Nothing) {
+    let start = item.start.as_deref()?;
+    let text = String::from_utf8_lossy(start);
+    let text = text.trim();
+    let (problem, fix) = if start.iter().all(|byte| *byte == 0) {
+        ("is empty, or starts with nothing but zeros".to_owned(), "build or download it again")
+    } else if text.starts_with('<') {
+        ("is a web page, and not a binary".to_owned(), "download it again")
+    } else if text.starts_with(LFS_POINTER) {
+        (
+            "is a Git LFS pointer, and not a binary".to_owned(),
+            "run `git lfs pull` before you pack it",
+        )
+    } else if !matches!(tree.lookup_beside(item, text), Lookup::Nothing) {
+        (
+            format!("was a link to {text}, and has become a text file with that name in it"),
+            "pack it with a tool that keeps links, such as tar or `zip -y`, or ship a copy of the library",
+        )
+    } else {
         return None;
-    }
-    finding(
-        format!("was a link to {target}, and has become a text file with that name in it"),
-        "pack it with a tool that keeps links, such as tar or `zip -y`, or ship a copy of the library",
-    )
+    };
+    Some(Finding::new(FindingKind::Damaged, &item.path, problem, fix))
 }

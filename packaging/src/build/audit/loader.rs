@@ -11,6 +11,7 @@ use crate::build::binary::Binary;
 use crate::build::libraries::file_name;
 use crate::build::package_file::PackageFile;
 use crate::build::paths::{after_origin, parent};
+use crate::build::system_libraries::is_system_library;
 
 /// At most this many folders are searched for one import.
 const MAX_FOLDERS: usize = 256;
@@ -28,6 +29,8 @@ pub struct Loader<'a> {
     providers: HashMap<(&'a str, &'a str), Lookup<'a>>,
     loaded: HashSet<&'a str>,
     loaded_at_start: HashSet<&'a str>,
+    /// Whether Python opens the plug-ins, and not one of the package's programs.
+    is_wheel: bool,
 }
 
 /// A program or plug-in, and the package's libraries that are loaded with it.
@@ -35,6 +38,8 @@ pub struct Load<'a> {
     pub root: &'a PackageFile,
     /// The root, and then the libraries.
     pub files: Vec<&'a PackageFile>,
+    /// Those of them that a plug-in brings into a process which is running already.
+    pub opened: Vec<&'a PackageFile>,
 }
 
 /// The process that a file is loaded into.
@@ -43,9 +48,12 @@ struct Host<'a> {
     program_folders: Vec<String>,
     /// The folders that the program tells the loader to search for every library.
     search: Vec<String>,
-    /// The libraries that are loaded already, which are found by their names alone.
-    libraries: HashMap<&'a str, &'a PackageFile>,
+    libraries: Libraries<'a>,
 }
+
+/// The libraries that are loaded already, which are found by their names alone. One that came from
+/// the system is [`Lookup::Nothing`].
+type Libraries<'a> = HashMap<&'a str, Lookup<'a>>;
 
 /// A file whose imports are still to be looked for.
 struct Pending<'a> {
@@ -66,6 +74,7 @@ impl<'a> Loader<'a> {
             providers: HashMap::new(),
             loaded: HashSet::new(),
             loaded_at_start: HashSet::new(),
+            is_wheel,
         };
         loader.start_programs(items);
         loader.loaded_at_start = loader.loaded.clone();
@@ -104,7 +113,7 @@ impl<'a> Loader<'a> {
             }
             all.program_folders = joined(all.program_folders, &[folder]);
         }
-        self.host = all;
+        self.host = if self.is_wheel { Host::default() } else { all };
     }
 
     /// Opens the plug-ins, and then each library that is imported but was not found.
@@ -123,7 +132,9 @@ impl<'a> Loader<'a> {
             }
             let mut inherited = self.host.search.clone();
             // Whoever links to such a library has an rpath to its folder, and passes that on.
-            if binary.soname.as_ref().is_some_and(|name| name.starts_with("@rpath/")) {
+            let is_linked_by_rpath =
+                binary.soname.as_ref().is_some_and(|name| name.starts_with("@rpath/"));
+            if is_linked_by_rpath && item.path.ends_with(".dylib") {
                 inherited.push(self.tree.folder(item));
             }
             self.load(item, inherited);
@@ -133,43 +144,48 @@ impl<'a> Loader<'a> {
     /// Follows the imports from one file as a loader does: breadth first, and each name once.
     ///
     /// Returns the libraries that it loads, by name.
-    fn load(
-        &mut self,
-        root: &'a PackageFile,
-        inherited: Vec<String>,
-    ) -> HashMap<&'a str, &'a PackageFile> {
+    fn load(&mut self, root: &'a PackageFile, inherited: Vec<String>) -> Libraries<'a> {
         let mut queue =
             VecDeque::from([Pending { item: root, origin: self.tree.folder(root), inherited }]);
         let mut by_name = HashMap::new();
         let mut seen = HashSet::from([root.path.as_str()]);
         let mut files = vec![root];
+        let mut opened = Vec::new();
         while let Some(Pending { item, origin, inherited }) = queue.pop_front() {
             let Some(binary) = &item.binary else { continue };
             self.loaded.insert(&item.path);
+            if root.is_library() {
+                opened.push(item);
+            }
             if let Some(soname) = &binary.soname {
-                by_name.entry(soname.as_str()).or_insert(item);
+                by_name.entry(soname.as_str()).or_insert(Lookup::File(item));
             }
             let (search, passed_on) = self.folders(binary, &origin, inherited);
             for import in binary.imports.iter().map(String::as_str) {
                 let known = by_name.get(import).or(self.host.libraries.get(import));
-                let (found, place) = match known {
-                    Some(library) => (Lookup::File(library), None),
+                let (found, folder) = match known {
+                    Some(known) => (*known, None),
                     None => self.find(binary, import, &origin, &search),
                 };
                 self.record(item, import, found);
+                if binary.os == Os::Linux && is_system_library(import, Os::Linux) {
+                    by_name.insert(import, found);
+                }
                 let Lookup::File(library) = found else { continue };
                 if !binary.requires(import) {
                     continue;
                 }
                 if after_origin(import).is_none() {
-                    by_name.insert(import, library);
+                    by_name.insert(import, found);
                 }
                 if !seen.insert(&library.path) {
                     continue;
                 }
                 files.push(library);
-                if let Some(place) = place {
-                    let origin = self.origin_of(library, binary.os, &place);
+                if let Some(folder) = folder {
+                    // glibc takes the folder in which it opened a library, even through a link.
+                    let origin =
+                        if binary.os == Os::Linux { folder } else { self.tree.folder(library) };
                     queue.push_back(Pending {
                         item: library,
                         origin,
@@ -178,7 +194,7 @@ impl<'a> Loader<'a> {
                 }
             }
         }
-        self.loads.push(Load { root, files });
+        self.loads.push(Load { root, files, opened });
         by_name
     }
 
@@ -218,13 +234,13 @@ impl<'a> Loader<'a> {
     fn expand(&self, path: &str, origin: &str) -> Vec<String> {
         let Some(rest) = after_origin(path) else { return Vec::new() };
         let programs = &self.host.program_folders;
-        if path.starts_with("@executable_path") && !programs.is_empty() {
+        if path.starts_with("@executable_path") && (self.is_wheel || !programs.is_empty()) {
             return programs.iter().map(|folder| format!("{folder}/{rest}")).collect();
         }
         vec![format!("{origin}/{rest}")]
     }
 
-    /// Looks for an import. If it is found, the place at which it was opened is returned too.
+    /// Looks for an import. If it is found, the folder in which it was opened is returned too.
     fn find(
         &self,
         binary: &Binary,
@@ -236,29 +252,27 @@ impl<'a> Loader<'a> {
             Os::Macos => import.strip_prefix("@rpath/"),
             _ => Some(import).filter(|import| !import.contains('/')),
         };
-        let places = match name {
-            Some(name) => search.iter().map(|folder| format!("{folder}/{name}")).collect(),
-            None => self.expand(import, origin),
+        let places: Vec<(String, &str)> = match name {
+            Some(name) => search.iter().map(|folder| (folder.clone(), name)).collect(),
+            None => {
+                let places = self.expand(import, origin);
+                let folders = places.iter().filter_map(|place| self.tree.resolve(parent(place)));
+                folders.map(|folder| (folder, file_name(import))).collect()
+            }
         };
         let mut closest = Lookup::Nothing;
-        for place in places {
+        for (folder, name) in places {
             let found = match binary.os {
-                Os::Windows => self.tree.lookup_in_any_case(place.trim_start_matches('/')),
-                _ => self.tree.lookup(&place),
+                Os::Windows => self.tree.lookup_in_any_case(&folder, name),
+                _ => self.tree.lookup_in(&folder, name),
             };
             match found {
-                Lookup::File(_) => return (found, Some(place)),
+                Lookup::File(_) => return (found, Some(folder)),
                 Lookup::BrokenLink(_) => closest = found,
                 Lookup::Nothing => {}
             }
         }
         (closest, None)
-    }
-
-    /// glibc takes the folder in which it opened a library, even if that holds only a link to it.
-    fn origin_of(&self, library: &PackageFile, os: Os, opened: &str) -> String {
-        let folder = self.tree.resolve(parent(opened)).filter(|_| os == Os::Linux);
-        folder.unwrap_or_else(|| self.tree.folder(library))
     }
 }
 

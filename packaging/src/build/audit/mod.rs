@@ -14,6 +14,7 @@ mod image_floors;
 mod imports;
 mod links;
 mod loader;
+mod macos_floor;
 mod results;
 mod symbol_versions;
 mod symbols;
@@ -125,11 +126,16 @@ pub(super) fn check(
         let archs = images.iter().map(|image| image.arch.clone());
         claims.archs = archs.filter(|arch| !catalog.is_generic(arch)).collect();
     }
-    claims.platform = claims.platform.or_else(|| platform_of(&items));
-
     let mut results = Results::new(findings);
+    match &claims.wheel {
+        Some(wheel) if wheel.has_tags() => results.notes.extend(wheel.note_on_unknown_platform()),
+        _ => claims.platform = claims.platform.or_else(|| platform_of(&items)),
+    }
     let loader = Loader::new(&items, &claims.library_path, claims.is_wheel());
-    image_floors::raise_for_cuda_libraries(&items, &mut images);
+    // Another tool's package may hold builds for several toolkits, of which a PC needs one.
+    if !claims.is_foreign {
+        image_floors::raise_for_cuda_libraries(&items, &mut images);
+    }
     results.notes.extend(image_floors::raise_for_hip_import(&items, &claims, &mut images));
     results.notes.extend(image_floors::raise_for_os(&claims, &mut images, catalog));
 
@@ -146,7 +152,7 @@ pub(super) fn check(
     }
 
     let floors = check_loading(&items, &loader, &claims, &mut results);
-    let min_macos = floors::check_macos(&items, &claims, &mut results);
+    let min_macos = macos_floor::check(&items, &claims, &mut results);
     backend::check_device_code(&items, &claims, &mut results);
     files::check(&items, &claims, &mut results);
     let (findings, notes) = results.finish();

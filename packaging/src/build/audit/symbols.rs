@@ -2,28 +2,34 @@
 //!
 //! They do not if a library is from another build than the file that imports it.
 
+use std::collections::HashSet;
+
 use fatship_gpu::Os;
 
 use super::finding::FindingKind;
 use super::loader::{Load, Loader};
 use super::results::Results;
 use crate::build::binary::{Binary, ImportedSymbol, Symbols};
+use crate::build::libraries::stem;
 use crate::build::package_file::PackageFile;
 use crate::build::system_libraries::{is_system_library, versions_all_symbols};
 
 const FIX: &str = "ship the build of that library which this file was linked against";
 
 pub fn check(binaries: &[(&PackageFile, &Binary)], loader: &Loader, results: &mut Results) {
-    let all: Vec<&Symbols> =
-        binaries.iter().filter_map(|(_, binary)| binary.symbols.as_deref()).collect();
+    let all: Vec<Option<&Symbols>> =
+        binaries.iter().map(|(_, binary)| binary.symbols.as_deref()).collect();
+    let mut reported = HashSet::new();
     for &(item, binary) in binaries {
         let problem = missing_version(item, binary, loader)
-            .or_else(|| missing_in_named_library(item, binary, &all, loader));
+            .or_else(|| missing_in_named_library(item, binary, &all, loader))
+            .or_else(|| missing_in_own_family(item, binary, &all, loader));
         if let Some(problem) = problem {
             results.report(FindingKind::UnresolvedImport, &item.path, problem, FIX);
+            reported.insert(&item.path);
         }
     }
-    for load in &loader.loads {
+    for load in loader.loads.iter().filter(|load| !reported.contains(&load.root.path)) {
         if let Some(problem) = missing_in_all_libraries(load, loader) {
             results.report(FindingKind::UnresolvedImport, &load.root.path, problem, FIX);
         }
@@ -33,7 +39,7 @@ pub fn check(binaries: &[(&PackageFile, &Binary)], loader: &Loader, results: &mu
 fn missing_version(item: &PackageFile, binary: &Binary, loader: &Loader) -> Option<String> {
     for needed in binary.needed_versions.iter().filter(|needed| !needed.is_weak) {
         let Some((file, library)) = loader.library(item, &needed.library) else { continue };
-        // The loader only warns of a library that has no versions at all.
+        // The loader usually only warns of a library that has no versions at all.
         let defined = &library.defined_versions;
         if !defined.is_empty() && !defined.contains(&needed.name) {
             return Some(format!("needs version {}, which {} lacks", needed.name, file.path));
@@ -46,7 +52,7 @@ fn missing_version(item: &PackageFile, binary: &Binary, loader: &Loader) -> Opti
 fn missing_in_named_library(
     item: &PackageFile,
     binary: &Binary,
-    all: &[&Symbols],
+    all: &[Option<&Symbols>],
     loader: &Loader,
 ) -> Option<String> {
     for (name, imported) in &binary.symbols.as_ref()?.imports {
@@ -57,14 +63,36 @@ fn missing_in_named_library(
             continue;
         }
         // glibc's loader takes a symbol from any library that has it.
-        let is_elsewhere =
-            |symbol| binary.os == Os::Linux && all.iter().any(|other| other.exports(symbol));
+        let is_elsewhere = |symbol| binary.os == Os::Linux && is_anywhere(symbol, all);
         let is_missing = |symbol| !exported.exports(symbol) && !is_elsewhere(symbol);
         if let Some(missing) = describe(imported, is_missing) {
             return Some(format!("imports {missing}, which {} lacks", file.path));
         }
     }
     None
+}
+
+/// Checks a Linux file's symbols that have no version, and are named after one of its libraries, as
+/// `ggml_init` is after `libggml-base.so`.
+fn missing_in_own_family(
+    item: &PackageFile,
+    binary: &Binary,
+    all: &[Option<&Symbols>],
+    loader: &Loader,
+) -> Option<String> {
+    let imported = binary.symbols.as_ref()?.imports.get("")?;
+    binary.imports.iter().find_map(|name| {
+        let (file, _) = loader.library(item, name)?;
+        let family = format!("{}_", stem(name).split(['-', '_']).next()?);
+        let is_missing =
+            |symbol: &ImportedSymbol| symbol.name.starts_with(&family) && !is_anywhere(symbol, all);
+        Some(format!("imports {}, which {} lacks", describe(imported, is_missing)?, file.path))
+    })
+}
+
+/// Whether some file exports a symbol, or has symbols that are not known.
+fn is_anywhere(symbol: &ImportedSymbol, all: &[Option<&Symbols>]) -> bool {
+    all.iter().any(|file| file.is_none_or(|symbols| symbols.exports(symbol)))
 }
 
 /// Checks a Linux program's symbols that have no version, and so name no library.

@@ -56,7 +56,16 @@ impl<'a> Tree<'a> {
         parent(&self.place(item)).to_owned()
     }
 
-    pub fn lookup(&self, place: &str) -> Lookup<'a> {
+    /// Looks in a folder that is [resolved](Self::resolve) already, which is quick for a plain name.
+    pub fn lookup_in(&self, folder: &str, name: &str) -> Lookup<'a> {
+        let place = format!("{folder}/{name}");
+        if !name.contains('/') && !self.by_place.contains_key(place.trim_start_matches('/')) {
+            return Lookup::Nothing;
+        }
+        self.lookup(&place)
+    }
+
+    fn lookup(&self, place: &str) -> Lookup<'a> {
         if let Some(item) = self.resolve(place).and_then(|place| self.by_place.get(&place)) {
             return Lookup::File(item);
         }
@@ -68,9 +77,10 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// Like [`Self::lookup`], as Windows does it.
-    pub fn lookup_in_any_case(&self, place: &str) -> Lookup<'a> {
-        match self.by_lower_place.get(&place.to_lowercase()) {
+    /// Like [`Self::lookup_in`], as Windows does it.
+    pub fn lookup_in_any_case(&self, folder: &str, name: &str) -> Lookup<'a> {
+        let place = format!("{folder}/{name}").to_lowercase();
+        match self.by_lower_place.get(place.trim_start_matches('/')) {
             Some(item) => self.lookup(&self.place(item)),
             None => Lookup::Nothing,
         }
@@ -90,27 +100,37 @@ impl<'a> Tree<'a> {
     /// its links form a loop.
     pub fn resolve(&self, place: &str) -> Option<String> {
         let mut pending: Vec<&str> = place.rsplit('/').collect();
-        let mut parts = Vec::new();
+        let mut resolved = String::new();
         let mut links = 0..MAX_LINKS;
         while let Some(part) = pending.pop() {
             match part {
                 "" | "." => continue,
                 ".." => {
-                    parts.pop()?;
+                    remove_last_part(&mut resolved)?;
                     continue;
                 }
-                _ => parts.push(part),
+                _ if resolved.is_empty() => resolved += part,
+                _ => resolved.extend(["/", part]),
             }
-            let item = self.by_place.get(&parts.join("/"));
+            let item = self.by_place.get(&resolved);
             if let Some(target) = item.and_then(|item| item.link.as_ref()) {
                 links.next()?;
                 if target.starts_with('/') {
                     return None;
                 }
-                parts.pop();
+                remove_last_part(&mut resolved);
                 pending.extend(target.rsplit('/'));
             }
         }
-        Some(parts.join("/"))
+        Some(resolved)
     }
+}
+
+/// Returns `None` if the path is the root already.
+fn remove_last_part(path: &mut String) -> Option<()> {
+    if path.is_empty() {
+        return None;
+    }
+    path.truncate(parent(path).len());
+    Some(())
 }

@@ -52,8 +52,10 @@ pub struct Wheel {
     count: usize,
     /// Its platform tags, such as `manylinux_2_28_x86_64`.
     tags: Vec<String>,
+    /// Its ABI tag, such as `cp312` or `abi3`.
+    abi: String,
     name: String,
-    /// The projects that it requires, with or without an extra.
+    /// The projects that it requires, with those of the extras that users install.
     requires: Vec<String>,
     /// Whether its Python code adds folders to Windows' search for DLLs.
     pub adds_dll_folders: bool,
@@ -67,11 +69,15 @@ impl Wheel {
         match path.split_once(".dist-info/").filter(|(name, _)| !name.contains('/')) {
             Some((_, "WHEEL")) => {
                 self.count += 1;
-                self.tags = headers(&text(), "Tag").flat_map(platform_tags).collect();
+                let text = text();
+                self.tags = headers(&text, "Tag").flat_map(platform_tags).collect();
+                self.abi = headers(&text, "Tag").next().map(abi_tag).unwrap_or_default();
             }
             Some((name, "METADATA")) => {
                 self.name = project_name(name.split('-').next().unwrap_or_default());
-                self.requires = headers(&text(), "Requires-Dist").map(project_name).collect();
+                let text = text();
+                let lines = headers(&text, "Requires-Dist").filter(|line| !is_for_developers(line));
+                self.requires = lines.map(project_name).collect();
             }
             _ if path.ends_with(".py") && !self.adds_dll_folders => {
                 self.adds_dll_folders = text().contains("add_dll_directory");
@@ -85,10 +91,24 @@ impl Wheel {
         // Installers go by the tags in the file's name, which a repair may have changed.
         if let Some(name) = file.strip_suffix(".whl").filter(|name| name.split('-').count() >= 5) {
             self.tags = platform_tags(name).collect();
+            self.abi = abi_tag(name);
         } else if self.count > 1 {
             self.tags.clear();
+            self.abi.clear();
         }
         (self.count > 0).then_some(self)
+    }
+
+    pub fn has_tags(&self) -> bool {
+        !self.tags.is_empty()
+    }
+
+    pub fn note_on_unknown_platform(&self) -> Option<String> {
+        let tag =
+            self.tags.iter().find(|tag| *tag != "any").filter(|_| self.platform().is_none())?;
+        Some(format!(
+            "fatship does not know the platform {tag}, so its binaries are hardly checked"
+        ))
     }
 
     pub fn platform(&self) -> Option<Platform> {
@@ -134,11 +154,7 @@ impl Wheel {
         match os {
             Os::Windows => {
                 let name = import.to_lowercase();
-                let version =
-                    name.strip_prefix("python3").and_then(|rest| rest.strip_suffix(".dll"));
-                let is_version =
-                    |text: &str| text.trim_end_matches('t').bytes().all(|b| b.is_ascii_digit());
-                version.is_some_and(is_version) || WITH_PYTHON.contains(&name.as_str())
+                self.is_own_python(&name) || WITH_PYTHON.contains(&name.as_str())
             }
             Os::Linux if self.is_for_musl() => {
                 import == "libc.so" || import.starts_with("libc.musl-")
@@ -148,8 +164,19 @@ impl Wheel {
         }
     }
 
+    /// Whether a DLL is the stable interface, or the Python that the wheel's ABI tag names.
+    fn is_own_python(&self, dll: &str) -> bool {
+        let version = dll.strip_prefix("python").and_then(|rest| rest.strip_suffix(".dll"));
+        match (version, self.abi.strip_prefix("cp")) {
+            (None, _) => false,
+            (Some("3"), _) => true,
+            (Some(version), Some(own)) => version == own.trim_end_matches('m'),
+            (Some(version), None) => version.starts_with('3') && self.abi != "abi3",
+        }
+    }
+
     /// Whether its name, or that of a project it requires, shows where a GPU SDK comes from.
-    pub fn expects_sdk(&self) -> bool {
+    fn expects_sdk(&self) -> bool {
         let names = self.requires.iter().chain([&self.name]);
         let mut words = names.flat_map(|name| name.split('-'));
         // The version in `cu12` and `cuda12x` starts at the first digit.
@@ -173,7 +200,9 @@ impl Wheel {
             let first_word = project.split('-').next().unwrap_or_default();
             let folder = format!("../{}/", project.replace('-', "_"));
             let leads_there = |path: &String| format!("{path}/").contains(&folder);
-            first_word == family
+            // A project's own parts, such as `x-core` for `x`, install into its folders.
+            project.starts_with(&format!("{}-", self.name))
+                || first_word == family
                 || first_word.strip_prefix("py") == Some(family)
                 || search.iter().any(leads_there)
         })
@@ -210,6 +239,16 @@ fn headers<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
 /// The platforms at the end of a tag or of a wheel's name.
 fn platform_tags(text: &str) -> impl Iterator<Item = String> {
     text.rsplit('-').next().unwrap_or_default().split('.').map(str::to_owned)
+}
+
+fn abi_tag(text: &str) -> String {
+    text.rsplit('-').nth(1).unwrap_or_default().to_owned()
+}
+
+/// Whether a requirement belongs to an extra such as `test` or `docs`.
+fn is_for_developers(requirement: &str) -> bool {
+    let Some((_, condition)) = requirement.split_once("extra") else { return false };
+    ["bench", "dev", "doc", "lint", "test"].iter().any(|word| condition.contains(word))
 }
 
 /// The name that a requirement starts with, in lower case and with dashes between its words.

@@ -11,8 +11,6 @@ pub enum Defect {
     UnmarkedPackedRelocations,
     ExecutableStack,
     NoDlopen,
-    /// It needs this many bytes of static thread-local storage.
-    StaticTls(u64),
     /// It names this version of Windows as its lowest.
     NewerWindows(u16, u16),
     /// It takes this many bytes of address space.
@@ -28,7 +26,7 @@ pub enum Defect {
 impl Defect {
     /// Whether it is refused only when it is opened at run time, and loads if a program imports it.
     pub fn only_stops_opening(&self) -> bool {
-        matches!(self, Self::ExecutableStack | Self::NoDlopen | Self::StaticTls(_))
+        matches!(self, Self::ExecutableStack | Self::NoDlopen)
     }
 
     /// What is wrong, as the rest of a sentence that starts with the file.
@@ -47,9 +45,6 @@ impl Defect {
                 "asks for an executable stack, which glibc 2.41 and newer refuse to a library that is opened at run time".into()
             }
             Self::NoDlopen => "may not be opened at run time, and no program imports it".into(),
-            Self::StaticTls(bytes) => format!(
-                "needs {bytes} bytes of static TLS, which is more than glibc has for a library that is opened at run time"
-            ),
             Self::NewerWindows(major, minor) => {
                 format!("asks for subsystem version {major}.{minor}, and Windows 10 and 11 are 10.0")
             }
@@ -80,7 +75,6 @@ impl Defect {
                 "link it with -z noexecstack, or run `patchelf --clear-execstack` on it".into()
             }
             Self::NoDlopen => "link it without -z nodlopen".into(),
-            Self::StaticTls(_) => "compile it without the initial-exec TLS model".into(),
             Self::NewerWindows(..) => "link it with a subsystem version of at most 10.0".into(),
             Self::TooLargeForWindows(_) => {
                 "compress its device code, or build it for fewer archs".into()

@@ -3,15 +3,12 @@
 use std::collections::HashSet;
 use std::io::Read;
 
-use fatship_fatbin::Region;
+use fatship_fatbin::{Region, mach_o_parts};
 use fatship_gpu::{Os, Platform, Version};
 use object::read::macho::{
-    CodeDirectory, FatArch, LoadCommandData, LoadCommandVariant, MachHeader, MachOFatFile,
-    MachOFile64,
+    CodeDirectory, LoadCommandData, LoadCommandVariant, MachHeader, MachOFile64,
 };
-use object::{
-    BigEndian, FileKind, LittleEndian as LE, NameOrOrdinal, Object, ReadCache, ReadRef, macho,
-};
+use object::{BigEndian, LittleEndian as LE, NameOrOrdinal, Object, ReadCache, ReadRef, macho};
 use sha2::{Digest, Sha256};
 
 use super::{Binary, Defect, MAX_IMPORTS, Symbols};
@@ -22,37 +19,15 @@ const SDK_WITHOUT_REPEATED_IMPORTS: u16 = 15;
 
 /// Returns `None` for a file that dyld does not take, such as an object file or a Java class.
 pub fn read(region: Region) -> Result<Option<Binary>, String> {
-    let data = ReadCache::new(region.reader());
-    let parts = match FileKind::parse(&data) {
-        Ok(FileKind::MachOFat32) => parts::<macho::FatArch32>(&data),
-        Ok(FileKind::MachOFat64) => parts::<macho::FatArch64>(&data),
-        _ => vec![(0, region.len())],
-    };
     // A universal binary is its part for Apple silicon, or else its last part.
-    let mut binary: Option<Binary> = None;
-    for (offset, size) in parts {
-        let part = region.slice(offset, size, "the code for one CPU");
-        let part = part.map_err(|error| error.to_string())?;
-        if part.starts_with(&macho::MH_MAGIC_64.to_le_bytes()) {
-            binary = read_part(part).map_err(|error| error.to_string())?;
-        }
+    let mut binary = None;
+    for part in mach_o_parts(region).map_err(|error| error.to_string())? {
+        binary = read_part(part).map_err(|error| error.to_string())?;
         if binary.as_ref().is_some_and(|binary| binary.platform.is_some()) {
             break;
         }
     }
     Ok(binary)
-}
-
-/// The offset and size of each part of a universal binary.
-fn parts<'a, Fat: FatArch>(data: impl ReadRef<'a>) -> Vec<(u64, u64)> {
-    // A Java class has the same magic, and a version of at least 45 in place of the count.
-    const MAX_PARTS: u32 = 30;
-    match MachOFatFile::<Fat>::parse(data) {
-        Ok(file) if file.header().nfat_arch.get(BigEndian) <= MAX_PARTS => {
-            file.arches().iter().map(FatArch::file_range).collect()
-        }
-        _ => Vec::new(),
-    }
 }
 
 fn read_part(region: Region) -> object::Result<Option<Binary>> {

@@ -47,6 +47,8 @@ pub struct Binary {
     pub symbols: Option<Arc<Symbols>>,
     /// The level of CPU that its linker recorded.
     pub cpu: Option<Cpu>,
+    /// The bytes of static thread-local storage that it takes.
+    pub static_tls: u64,
     pub min_kernel: Option<Version>,
     pub min_macos: Option<Version>,
     pub defects: Vec<Defect>,
@@ -81,6 +83,7 @@ impl Binary {
             defined_versions: Vec::new(),
             symbols: None,
             cpu: None,
+            static_tls: 0,
             min_kernel: None,
             min_macos: None,
             defects: Vec::new(),

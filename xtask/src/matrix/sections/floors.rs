@@ -25,7 +25,7 @@ pub const FLOORS: Shape = Record(&[
     optional(
         "macos",
         Shape::Version,
-        "Default: whatever its files need. One that is declared is the engine's deployment target, in place of 13.3 for Metal.",
+        "No file may need a newer macOS, and the engine is built for this one. Default: no limit, and 13.3 as Metal's target.",
     ),
 ]);
 

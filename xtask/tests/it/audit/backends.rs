@@ -106,3 +106,27 @@ fn the_cuda_libraries_that_are_imported_give_the_floor_of_code_that_cannot_be_re
         assert_eq!(audit["images"][0]["min_api"], floor);
     }
 }
+
+#[test]
+fn a_hip_runtime_that_is_listed_as_the_systems_sets_a_floor() {
+    let project = Project::new("");
+    elf(&project, "libamdhip64.so.7", "", &[]);
+    elf(&project, "out/libk.so", &hip(&project, "gfx1100"), &["./libamdhip64.so.7"]);
+    let audit = project.json(&["audit", "out", "--glibc", "2.99", "--system", "libamdhip64.so.7"]);
+    assert_eq!(audit["images"][0]["min_api"], "7.0");
+}
+
+#[test]
+fn inspect_needs_code_from_only_one_of_the_builds_for_several_sdks() {
+    for [old, new] in
+        [["libk_rocm64.so", "libk_rocm714.so"], ["rocm_v6.4/libk.so", "rocm_v7/libk.so"]]
+    {
+        let project = Project::new("");
+        elf(&project, &format!("out/{old}"), &hip(&project, "gfx906,gfx1030"), &[]);
+        elf(&project, &format!("out/{new}"), &hip(&project, "gfx1030,gfx1032"), &[]);
+        let runs_on = |gpu| project.run(&["inspect", "out", "--gpu", gpu]).code == Some(0);
+        assert_eq!(["gfx906", "gfx1032", "gfx1100"].map(runs_on), [true, true, false]);
+        elf(&project, "out/libother.so", &hip(&project, "gfx1030"), &[]);
+        assert_eq!(["gfx1030", "gfx1032"].map(runs_on), [true, false]);
+    }
+}

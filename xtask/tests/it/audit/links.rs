@@ -30,7 +30,9 @@ fn text_in_place_of_a_library_is_one_finding_that_says_what_it_is() {
         ("../lib/libx.so.0.1\n", "lib/libx.so.0 was a link to ../lib/libx.so.0.1"),
         ("version https://git-lfs.github.com/spec/v1\n", "is a Git LFS pointer"),
         ("INPUT(libx.so.0.1)", "but lib/libx.so.0 is not a library"),
-        ("", "but lib/libx.so.0 is not a library"),
+        ("", "lib/libx.so.0 is empty"),
+        ("\0\0\0\0", "nothing but zeros"),
+        ("<!DOCTYPE html>", "is a web page"),
     ] {
         project.write(LINK, text);
         audit(&project).fails(&[problem]);

@@ -182,3 +182,38 @@ fn a_library_inherits_the_rpath_of_its_plug_in_and_not_the_runpath() {
         assert_eq!(findings(&project, &["out", "--glibc", "2.99"]).is_empty(), loads);
     }
 }
+
+#[test]
+fn the_static_tls_of_libraries_that_are_opened_together_adds_up() {
+    let project = Project::new("");
+    let source = "static __thread char b[1200] __attribute__((tls_model(\"initial-exec\"))); char* f(void) { return b; }";
+    elf(&project, "out/libx.so", source, &[]);
+    audit(&project).ok();
+    elf(&project, "out/plug-in.so", source, &["out/libx.so", RPATH]);
+    assert!(!opens(&project, "out/plug-in.so"));
+    audit(&project).fails(&["needs 1200 bytes of static TLS"]);
+}
+
+#[test]
+fn a_library_lacks_a_symbol_that_is_named_after_it() {
+    let project = Project::new("");
+    elf(&project, "out/libggml-base.so", "int ggml_old(void) { return 0; }", &[]);
+    let source = "int ggml_new(void); int f(void) { return ggml_new(); }";
+    elf(&project, "out/libllama.so", source, &["out/libggml-base.so", RPATH]);
+    assert!(!opens(&project, "out/libllama.so"));
+    audit(&project)
+        .fails(&["libllama.so imports the symbol `ggml_new`, which libggml-base.so lacks"]);
+}
+
+#[test]
+fn a_bundled_library_lifts_no_floor_if_the_systems_copy_is_loaded_first() {
+    let project = Project::new("");
+    let bundled = "out/deps/libstdc++.so.6";
+    versioned(&project, bundled, "GLIBCXX_3.4.99");
+    let source = "int f(void); int g(void) { return f(); }";
+    elf(&project, "out/libk.so", source, &[bundled, "-Wl,-rpath,$ORIGIN/deps"]);
+    elf(&project, "out/engine", MAIN, &["out/libk.so", RPATH]);
+    audit(&project).ok();
+    elf(&project, "out/engine", MAIN, &["out/libk.so", bundled, RPATH]);
+    audit(&project).fails(&["libk.so needs GLIBCXX_3.4.99"]);
+}

@@ -42,6 +42,9 @@ fn the_newest_file_sets_the_floor_which_reaches_the_feed_and_pick() {
     };
     pick("15.5").fails(&["it needs macOS 26.0, and this PC has 15.5"]);
     pick("26.1").ok();
+    for page in ["site/support-1.md", "site/support-1.html"] {
+        assert!(project.read(page).contains("needs macOS 26.0"), "{page}");
+    }
 
     project.edit("matrix.yaml", "variants:", "floors: { macos: 14 }\nvariants:");
     let build = project.run(&["build", "--all"]);
@@ -158,4 +161,8 @@ fn a_library_inherits_the_rpath_of_whatever_loads_it() {
     let args = ["-Wl,-bundle", "out/lib/libouter.dylib", "-Wl,-rpath,@loader_path/lib"];
     link(&project, "out/module.so", "14.0", "", &args);
     audit(&project).ok();
+    // Python opens a module by its path, so no rpath comes with that.
+    let args = ["-Wl,-dylib,-install_name,@rpath/beside.so", "out/lib/libinner.dylib"];
+    link(&project, "out/lib/beside.so", "14.0", "", &args);
+    assert_eq!(findings(&project, &["out"]), ["unresolved-import lib/beside.so"]);
 }

@@ -3,6 +3,8 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use serde_json::Value;
+
 use super::findings;
 use crate::harness::Project;
 use crate::sdk::{MAIN, elf, foreign, pe};
@@ -35,16 +37,20 @@ fn wheel(project: &Project, platform: &str, requires: &[&str]) -> String {
 #[test]
 fn python_and_its_c_runtime_are_there_for_a_windows_wheel_but_the_cpp_library_is_not() {
     let project = Project::new("");
-    let dlls = ["python312", "python3", "python313t", "VCRUNTIME140", "MSVCP140"];
+    let dlls = ["python312", "python3", "VCRUNTIME140", "MSVCP140", "python311"];
     for dll in dlls {
         pe(&project, &format!("{dll}.dll"), "", &[]);
     }
-    pe(&project, "out/demo/module.dll", "", &dlls[..4]);
-    assert_eq!(findings(&project, &["out"]).len(), 4);
+    pe(&project, "out/demo/module.dll", "", &dlls[..3]);
+    assert_eq!(findings(&project, &["out"]).len(), 3);
     project.run(&["audit", &wheel(&project, "win_amd64", &[])]).ok();
     pe(&project, "out/demo/module.dll", "", &dlls);
     let run = project.run(&["audit", &wheel(&project, "win_amd64", &[])]);
-    run.fails(&["the Visual C++ Redistributable", "pass --system MSVCP140.dll"]);
+    run.fails(&[
+        "the Visual C++ Redistributable",
+        "pass --system MSVCP140.dll",
+        "imports python311.dll",
+    ]);
 }
 
 #[test]
@@ -64,6 +70,7 @@ fn a_library_may_come_from_a_wheel_that_is_required() {
         ("libhipblas.so.3", "torch", "/opt/rocm/lib"),
         ("libc10.so", "torch <3", "$ORIGIN"),
         ("libmlx.so", "mlx-cpu==1.0; extra == 'cpu'", "$ORIGIN/../../../.."),
+        ("libonnxruntime.so", "demo-core==1.0", "$ORIGIN"),
         ("libhelper.so", "Some.Tools", "$ORIGIN/../some_tools/lib"),
     ] {
         let project = Project::new("");
@@ -72,7 +79,8 @@ fn a_library_may_come_from_a_wheel_that_is_required() {
         elf(&project, "out/demo/module.so", "", &[&args[0], &args[1]]);
         let run = project.run(&["audit", &wheel(&project, LINUX, &["numpy", requirement])]);
         run.ok().says(&[&format!("from other wheels or a GPU SDK: {library}")]);
-        let run = project.run(&["audit", &wheel(&project, LINUX, &["numpy"])]);
+        let run =
+            project.run(&["audit", &wheel(&project, LINUX, &["numpy", "torch; extra == 'test'"])]);
         run.fails(&[&format!("imports {library}")]);
     }
 }
@@ -120,15 +128,47 @@ fn a_link_to_a_library_does_not_survive_pip() {
 }
 
 #[test]
-fn a_fault_that_many_files_share_is_shown_once_and_listed_for_each() {
+fn what_many_files_share_is_shown_once_and_a_finding_is_listed_for_each() {
     let project = Project::new("");
-    elf(&project, "module.so", "", &["-Wl,-rpath,/opt/toolset/lib:/opt/toolset/lib64"]);
+    elf(&project, "libgone.so", "", &[]);
+    elf(
+        &project,
+        "module.so",
+        "",
+        &["./libgone.so", "-Wl,-rpath,/opt/toolset/lib:/opt/toolset/lib64"],
+    );
+    let module = fs::read(project.dir.join("module.so")).unwrap();
     for number in 0..61 {
-        let module = fs::read(project.dir.join("module.so")).unwrap();
-        project.write(&format!("out/demo/m{number}.so"), module);
+        project.write(&format!("out/demo/m{number}.so"), &module);
     }
     let name = wheel(&project, LINUX, &[]);
-    let run = project.run(&["audit", &name]).fails(&["and 59 more files", "2 errors"]);
+    let run = project.run(&["audit", &name]).fails(&["and 59 more files"]);
+    assert_eq!(run.stderr.matches("imports libgone.so").count(), 1);
     assert_eq!(run.stderr.matches("/opt/toolset").count(), 2);
-    assert_eq!(findings(&project, &[&name]).len(), 122);
+    assert_eq!(findings(&project, &[&name]).len(), 61);
+    project.run(&["audit", &name, "--system", "gone"]).ok();
+}
+
+#[test]
+fn a_program_in_a_wheel_loads_nothing_for_its_python_modules() {
+    let project = Project::new("");
+    let library = "out/demo/lib/libf.so";
+    elf(&project, library, "", &["-Wl,-z,execstack"]);
+    elf(&project, "out/demo/tool", MAIN, &[library, "-Wl,-rpath,$ORIGIN/lib,--disable-new-dtags"]);
+    wheel(&project, LINUX, &[]);
+    project.run(&["audit", "out"]).ok();
+    elf(&project, "out/demo/module.so", "", &[library]);
+    assert_eq!(findings(&project, &["out"]), ["unresolved-import demo/module.so"]);
+    elf(&project, "out/demo/module.so", "", &[library, "-Wl,-rpath,$ORIGIN/lib"]);
+    project.run(&["audit", "out"]).fails(&["libf.so asks for an executable stack"]);
+}
+
+#[test]
+fn a_wheel_for_any_platform_may_hold_libraries_for_each() {
+    let project = Project::new("");
+    pe(&project, "out/demo/attach.dll", "", &[]);
+    elf(&project, "out/demo/attach.so", "", &[]);
+    assert_eq!(project.json(&["audit", &wheel(&project, "any", &[])])["platform"], Value::Null);
+    let run = project.run(&["audit", &wheel(&project, "win_arm64", &[])]);
+    run.says(&["does not know the platform win_arm64"]);
 }

@@ -43,7 +43,7 @@ fn a_dll_that_is_cut_short_or_is_a_web_page_is_found() {
     project.write("out/ggml.dll", &whole[..whole.len() - 510]);
     assert_eq!(findings(&project, &["out"]), ["damaged ggml.dll"]);
     project.write("out/ggml.dll", "<html>Not found</html>");
-    audit(&project).fails(&["but ggml.dll is not a library"]);
+    audit(&project).fails(&["ggml.dll is a web page"]);
 }
 
 #[test]

@@ -1,17 +1,11 @@
 //! Finds what Linux and glibc's loader refuse in an ELF file.
 
 use fatship_gpu::Platform;
-use object::read::elf::{ProgramHeader, Rela, Sym};
+use object::read::elf::ProgramHeader;
 use object::{LittleEndian as LE, elf};
 
 use super::file::Elf;
-use super::symbols;
 use crate::build::binary::{Binary, Defect};
-
-/// The thread-local storage that glibc keeps for libraries that are opened later, in bytes.
-const SPARE_STATIC_TLS: u64 = 1728;
-/// At most this many relocations are searched.
-const MAX_RELOCATIONS: u64 = 2_000_000;
 
 pub fn find(file: &Elf, binary: &Binary) -> Vec<Defect> {
     let is_arm = binary.platform == Some(Platform::LinuxAarch64);
@@ -47,12 +41,6 @@ pub fn find(file: &Elf, binary: &Binary) -> Vec<Defect> {
     if file.has_flag(elf::DT_FLAGS_1, elf::DF_1_NOOPEN.0) {
         defects.push(Defect::NoDlopen);
     }
-    if let Some(tls) = file.segment(elf::PT_TLS)
-        && tls.p_memsz(LE) > SPARE_STATIC_TLS
-        && uses_own_static_tls(file, is_arm) == Some(true)
-    {
-        defects.push(Defect::StaticTls(tls.p_memsz(LE)));
-    }
     defects
 }
 
@@ -78,21 +66,4 @@ fn has_unmarked_packed_relocations(file: &Elf, binary: &Binary) -> bool {
     file.dynamic_value(elf::DT_RELR).is_some()
         && versions.iter().any(|version| version.library == "libc.so.6")
         && versions.iter().all(|version| version.name != "GLIBC_ABI_DT_RELR")
-}
-
-/// Whether a relocation puts the file's own thread-local variables at a fixed distance from the
-/// thread. The flag `DF_STATIC_TLS` cannot tell, since another library's variable sets it too.
-fn uses_own_static_tls(file: &Elf, is_arm: bool) -> Option<bool> {
-    let wanted = if is_arm { elf::R_AARCH64_TLS_TPREL } else { elf::R_X86_64_TPOFF64 };
-    let count = file.dynamic_value(elf::DT_RELASZ)? / size_of::<elf::Rela64<LE>>() as u64;
-    let relocations: &[elf::Rela64<LE>] =
-        symbols::records(file, elf::DT_RELA, count.min(MAX_RELOCATIONS) as usize)?;
-    let table = symbols::table(file).unwrap_or_default();
-    let is_own = |index: usize| {
-        index == 0 || table.get(index).is_some_and(|symbol| !symbol.is_undefined(LE))
-    };
-    Some(relocations.iter().any(|relocation| {
-        Rela::r_type(relocation, LE, false) == wanted
-            && is_own(Rela::r_sym(relocation, LE, false) as usize)
-    }))
 }

@@ -4,6 +4,7 @@ mod defects;
 mod file;
 mod notes;
 mod symbols;
+mod tls;
 mod versions;
 
 use fatship_fatbin::Region;
@@ -40,10 +41,20 @@ pub fn read(region: Region) -> Result<Option<Binary>, String> {
         _ => return Ok(Some(Binary::new(Os::Linux, None, is_executable))),
     };
     let file = Elf::parse(region)?;
-    if file.segment(elf::PT_DYNAMIC).is_some_and(|dynamic| dynamic.p_filesz(LE) == 0) {
+    if is_debug_information(&file) {
         return Ok(None);
     }
     describe(&file, platform, is_executable).map(Some)
+}
+
+/// Such a file keeps the program's segments, with none of their bytes.
+fn is_debug_information(file: &Elf) -> bool {
+    file.segments.iter().any(|segment| {
+        let is_code =
+            segment.p_type(LE) == elf::PT_LOAD && segment.p_flags(LE).0 & elf::PF_X.0 != 0;
+        let is_emptied = segment.p_filesz(LE) == 0 && segment.p_memsz(LE) > 0;
+        is_emptied && (is_code || segment.p_type(LE) == elf::PT_DYNAMIC)
+    })
 }
 
 fn describe(file: &Elf, platform: Platform, is_executable: bool) -> Result<Binary, String> {
@@ -56,6 +67,7 @@ fn describe(file: &Elf, platform: Platform, is_executable: bool) -> Result<Binar
     binary.is_program = is_marked_program || is_unmarked_program;
     binary.can_be_imported = !is_marked_program;
     binary.imports = file.strings(elf::DT_NEEDED)?;
+    binary.imports.extend(file.strings(elf::DT_FILTER)?);
 
     binary.runpath = file.dynamic_value(elf::DT_RUNPATH).is_some();
     let search_tag = if binary.runpath { elf::DT_RUNPATH } else { elf::DT_RPATH };
@@ -71,6 +83,7 @@ fn describe(file: &Elf, platform: Platform, is_executable: bool) -> Result<Binar
     if platform == Platform::LinuxX86_64 {
         binary.cpu = notes::needed_cpu(file)?;
     }
+    binary.static_tls = tls::static_size(file, platform == Platform::LinuxAarch64);
     binary.min_kernel = notes::needed_kernel(file);
     binary.defects = defects::find(file, &binary);
     Ok(binary)
