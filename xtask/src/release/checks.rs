@@ -92,10 +92,11 @@ pub fn announce_order(new: &str, published: &str) {
         Some(Ordering::Less) => term::warn(format_args!(
             "version {new} replaces the newer {published}, and clients will go back to it"
         )),
-        None => term::warn(format_args!(
+        Some(Ordering::Greater) => {}
+        Some(Ordering::Equal) if new == published => {}
+        Some(Ordering::Equal) | None => term::warn(format_args!(
             "version {new} replaces {published}, and their names do not tell which is newer"
         )),
-        Some(_) => {}
     }
 }
 

@@ -67,3 +67,12 @@ fn an_older_version_is_released_only_when_asked_for() {
     let unordered = shop.package("nightly", CPU, "", |_, _| {});
     checked(&shop, "release", &[&unordered]).ok().says(&["do not tell which is newer"]);
 }
+
+#[test]
+fn another_name_for_an_equal_version_is_released_with_a_warning() {
+    let shop = Shop::new();
+    shop.release_cpu("1.0.0+b10000", 10, 10);
+    let archive = shop.package("1.0.0+b9998", CPU, "", |_, _| {});
+    shop.release(&[&archive]).ok().says(&["do not tell which is newer"]);
+    assert!(!shop.release(&[&archive]).ok().stderr.contains("do not tell"));
+}
