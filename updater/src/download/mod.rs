@@ -3,7 +3,7 @@
 mod ranges;
 
 use std::collections::HashMap;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use fatship_feed_gen::PackageEntry;
@@ -11,6 +11,7 @@ use fatship_packaging::{Digest, Manifest, Package};
 
 use ranges::RangeReader;
 
+use crate::source::{is_refusal, is_transient};
 use crate::{Error, Event, Result, Source};
 
 /// An attempt that gets fewer bytes has made no progress. Otherwise a trickle would earn retries
@@ -24,12 +25,20 @@ pub struct Download<'a> {
     entry: &'a PackageEntry,
     events: &'a mut dyn FnMut(Event),
     downloaded_bytes: u64,
-    /// Whether a broken download goes on with a request for its rest.
-    uses_ranges: bool,
-    /// Whether the last request was for the rest, and got none of it.
-    was_range_refused: bool,
-    /// Whether a piece has been appended to an earlier one.
-    has_resumed: bool,
+    resumption: Resumption,
+}
+
+/// How the last attempt went on from the bytes that the partial archive already had.
+#[derive(Clone, Copy, PartialEq)]
+enum Resumption {
+    /// There were none, so the archive comes in one piece.
+    NotNeeded,
+    /// The rest is to come by a range. A busy or unreachable server says nothing against that.
+    Range,
+    /// The server has answered or refused the range. If that leads nowhere, its ranges are no use.
+    RangeAnswered,
+    /// The whole archive is asked for, and the bytes that are there are passed over.
+    WithoutRange,
 }
 
 impl<'a> Download<'a> {
@@ -38,15 +47,7 @@ impl<'a> Download<'a> {
         entry: &'a PackageEntry,
         events: &'a mut dyn FnMut(Event),
     ) -> Self {
-        Self {
-            source,
-            entry,
-            events,
-            downloaded_bytes: 0,
-            uses_ranges: true,
-            was_range_refused: false,
-            has_resumed: false,
-        }
+        Self { source, entry, events, downloaded_bytes: 0, resumption: Resumption::NotNeeded }
     }
 
     /// How many bytes of the archive have arrived so far.
@@ -111,7 +112,7 @@ impl<'a> Download<'a> {
         fs_err::create_dir_all(partial.with_file_name(""))?;
         // What an earlier run left may be damaged, and a server may send the wrong range. So a
         // download that came in pieces gets a second attempt, in one piece.
-        let was_begun = partial.exists();
+        let mut is_second_attempt = false;
         loop {
             let problem = match self.resume_with_retries(partial) {
                 Ok(()) if Digest::of_file(partial)? == self.entry.sha256 => return Ok(()),
@@ -122,18 +123,22 @@ impl<'a> Download<'a> {
                 Err(error) => return Err(error.into()),
             };
             fs_err::remove_file(partial)?;
-            if !self.uses_ranges || !(was_begun || self.has_resumed) {
+            if is_second_attempt || self.resumption == Resumption::NotNeeded {
                 return Err(mismatch(self.entry, problem));
             }
-            self.uses_ranges = false;
+            is_second_attempt = true;
+            self.resumption = Resumption::WithoutRange;
         }
     }
 
-    /// Completes `partial`. If the server will not give the rest, it starts over without ranges.
+    /// Completes `partial`. If the server's answers to ranges lead nowhere, it asks without one.
     fn resume_with_retries(&mut self, partial: &Path) -> io::Result<()> {
         match self.download_with_retries(partial) {
-            Err(_) if self.was_range_refused => {
-                self.uses_ranges = false;
+            Err(error)
+                if self.resumption == Resumption::RangeAnswered
+                    && (is_transient(&error) || is_refusal(&error)) =>
+            {
+                self.resumption = Resumption::WithoutRange;
                 self.download_with_retries(partial)
             }
             result => result,
@@ -142,32 +147,41 @@ impl<'a> Download<'a> {
 
     fn download_with_retries(&mut self, partial: &Path) -> io::Result<()> {
         let source = self.source;
-        let mut largest_size = 0;
+        let mut last_size = partial.metadata().map_or(0, |metadata| metadata.len());
         source.retry_while_progressing(|made_progress| {
             let result = self.resume(partial);
             let size = fs_err::metadata(partial)?.len();
-            *made_progress = size >= largest_size + MIN_PROGRESS;
-            largest_size = largest_size.max(size);
+            *made_progress = size >= last_size + MIN_PROGRESS;
+            last_size = size;
             result
         })
     }
 
     /// Appends the rest of the archive to `partial`, with one request.
+    ///
+    /// The bytes that are there are never replaced, since the answer may be an error page.
     fn resume(&mut self, partial: &Path) -> io::Result<()> {
         let total = self.entry.size;
-        let mut file = fs_err::OpenOptions::new().write(true).create(true).open(partial)?;
+        let mut file = fs_err::OpenOptions::new().append(true).create(true).open(partial)?;
         let existing = file.metadata()?.len();
+        let uses_range = existing > 0 && self.resumption != Resumption::WithoutRange;
+        if uses_range {
+            self.resumption = Resumption::Range;
+        }
         if existing >= total {
             return Ok(());
         }
-        let start = if self.uses_ranges { existing } else { 0 };
-        let opened = self.source.open(&self.entry.url, start, None);
-        self.was_range_refused = start > 0 && opened.is_err();
+        let opened = self.source.open(&self.entry.url, if uses_range { existing } else { 0 }, None);
+        if uses_range && opened.as_ref().err().is_none_or(is_refusal) {
+            self.resumption = Resumption::RangeAnswered;
+        }
         let stream = opened?;
-        self.has_resumed |= stream.start > 0;
+        // Some servers send a page, or just the range, and call it the whole file.
+        if let Some(size) = stream.whole_size.filter(|size| existing > 0 && *size < total) {
+            return Err(ends_early(self.entry, size));
+        }
         // A server that does not support ranges sends the archive from its start.
-        let mut done = file.seek(SeekFrom::Start(stream.start))?;
-        file.set_len(done)?;
+        let mut done = stream.start;
         // One byte more than expected is read, to notice an archive that is too long.
         let mut content = stream.content.take((total - done).saturating_add(1));
         let mut buffer = vec![0; BUFFER_SIZE];
@@ -176,18 +190,17 @@ impl<'a> Download<'a> {
             if read == 0 {
                 break;
             }
+            let known = existing.saturating_sub(done).min(read as u64) as usize;
             done += read as u64;
             self.downloaded_bytes += read as u64;
             if done > total {
                 return Err(io::ErrorKind::FileTooLarge.into());
             }
-            file.write_all(&buffer[..read])?;
+            file.write_all(&buffer[known..read])?;
             (self.events)(Event::Downloading { done, total });
         }
         if done < total {
-            let url = &self.entry.url;
-            let message = format!("{url} ends after {done} of its {total} bytes; try again later");
-            return Err(io::Error::other(message));
+            return Err(ends_early(self.entry, done));
         }
         Ok(())
     }
@@ -211,6 +224,11 @@ fn open_verified<R: Read + Seek>(entry: &PackageEntry, archive: R) -> Result<Pac
         return Err(mismatch(entry, "would unpack to more than the feed says"));
     }
     Ok(package)
+}
+
+fn ends_early(entry: &PackageEntry, size: u64) -> io::Error {
+    let PackageEntry { url, size: total, .. } = entry;
+    io::Error::other(format!("{url} ends after {size} of its {total} bytes; try again later"))
 }
 
 fn mismatch(entry: &PackageEntry, problem: &'static str) -> Error {

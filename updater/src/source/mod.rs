@@ -15,6 +15,7 @@ use percent_encoding::percent_decode_str;
 use ureq::http::{HeaderMap, StatusCode, header};
 use ureq::tls::{RootCerts, TlsConfig};
 
+pub(crate) use retry::{is_refusal, is_transient};
 use stall::StallDetector;
 
 /// The room for one request, which has no body. Each connection takes the time to clear it.
@@ -61,6 +62,8 @@ pub(crate) struct Stream {
     pub start: u64,
     /// Whether `content` is a range, and not the whole file.
     pub is_range: bool,
+    /// The size that the server gives for `content`, if it calls that the whole file.
+    pub whole_size: Option<u64>,
     pub content: Box<dyn Read>,
 }
 
@@ -107,7 +110,7 @@ impl Source {
         }
         let mut content = fs_err::File::open(address)?;
         content.seek(SeekFrom::Start(start))?;
-        Ok(Stream { start, is_range: true, content: Box::new(content) })
+        Ok(Stream { start, is_range: true, whole_size: None, content: Box::new(content) })
     }
 
     fn address_of(&self, file: &str) -> String {
@@ -141,9 +144,10 @@ impl Source {
             let cause = "the server sends another part of it than was asked for";
             return Err(self.download_error(io::ErrorKind::Unsupported, file, cause));
         };
+        let whole_size = response.body().content_length().filter(|_| !is_range);
         let body = response.into_body().into_reader();
         let content = Box::new(StallDetector::new(body, file, self.network.timeout));
-        Ok(Stream { start, is_range, content })
+        Ok(Stream { start, is_range, whole_size, content })
     }
 
     fn download_error(&self, kind: io::ErrorKind, file: &str, cause: impl Display) -> io::Error {

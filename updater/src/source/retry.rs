@@ -38,7 +38,13 @@ impl Source {
     }
 }
 
-fn is_transient(error: &io::Error) -> bool {
-    use io::ErrorKind::{FileTooLarge, NotFound, PermissionDenied, StorageFull, Unsupported};
-    !matches!(error.kind(), NotFound | Unsupported | FileTooLarge | StorageFull | PermissionDenied)
+/// Whether the server has turned a request down, as with 416 or 501, and was not merely busy.
+pub fn is_refusal(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::Unsupported)
+}
+
+/// Whether the same request may succeed later.
+pub fn is_transient(error: &io::Error) -> bool {
+    use io::ErrorKind::{FileTooLarge, PermissionDenied, StorageFull};
+    !is_refusal(error) && !matches!(error.kind(), FileTooLarge | StorageFull | PermissionDenied)
 }

@@ -19,6 +19,16 @@ pub enum Fault {
     ShiftsRanges(i64),
     /// It calls the whole file a partial answer, and does not say where that starts.
     MislabelsRanges,
+    /// It answers `Range` with these bytes of the file, whichever were asked for.
+    FixesRanges(u64, u64),
+    /// It answers `Range` with the right headers, and hangs up.
+    CutsRanges,
+    /// It sends the range, and calls it the whole file.
+    CallsRangesWhole,
+    /// It answers `Range` with a short page.
+    PageForRanges,
+    /// It answers everything with a short page.
+    Page,
     /// It sends zeros for as long as they are taken, up to a gigabyte.
     Endless,
     /// It sends the headers and falls silent.
@@ -113,6 +123,10 @@ fn serve(mut stream: &TcpStream, dir: &Path, shared: &Mutex<Shared>) -> io::Resu
             return respond(&format!("{status} No"), "Content-Length: 0\r\n".into());
         }
         Fault::DropsRanges if range.is_some() => return Ok(()),
+        Fault::Page | Fault::PageForRanges if range.is_some() || fault == Fault::Page => {
+            respond("200 OK", String::new())?;
+            return stream.write_all(b"<html>Sign in</html>");
+        }
         _ => {}
     }
     let range = range.filter(|_| fault != Fault::NoRanges).map(|range| {
@@ -121,9 +135,11 @@ fn serve(mut stream: &TcpStream, dir: &Path, shared: &Mutex<Shared>) -> io::Resu
     });
     let (start, end) = match (range, fault) {
         (Some((start, end)), Fault::ShiftsRanges(by)) => (start.saturating_add_signed(by), end),
+        (Some(_), Fault::FixesRanges(start, end)) => (start, end),
         (None, _) | (_, Fault::MislabelsRanges) => (0, size),
         (Some(range), _) => range,
     };
+    let range = range.filter(|_| fault != Fault::CallsRangesWhole);
     let status = if range.is_some() { "206 Partial Content" } else { "200 OK" };
     let mut headers = format!("Content-Length: {}\r\n", end.saturating_sub(start));
     if range.is_some() && fault != Fault::MislabelsRanges {
@@ -147,6 +163,7 @@ fn serve(mut stream: &TcpStream, dir: &Path, shared: &Mutex<Shared>) -> io::Resu
                 std::thread::sleep(Duration::from_millis(100));
             }
         }
+        Fault::CutsRanges if range.is_some() => {}
         Fault::Cut(bytes) => drop(io::copy(&mut body.take(bytes), &mut stream)?),
         _ => drop(io::copy(&mut body, &mut stream)?),
     }
