@@ -59,13 +59,13 @@ impl Updater {
 
     /// Finds out which of the feed's packages is for a PC. This changes nothing on the disk.
     pub fn pick(&self, pc: &Pc) -> Result<Pick> {
-        self.pick_with_trust(self.root.state()?.trust, pc)
+        self.pick_with_state(self.root.state()?, pc)
     }
 
-    /// Does what [`Self::pick`] does, but starts from `trust` and does not read the install folder.
-    pub(crate) fn pick_with_trust(&self, mut trust: Trust, pc: &Pc) -> Result<Pick> {
-        let feed = self.newest_feed(&self.source()?, &mut trust)?;
-        Ok(self.pick_from(&feed, pc))
+    /// Does what [`Self::pick`] does, but starts from `state` in place of the install folder's.
+    pub(crate) fn pick_with_state(&self, mut state: State, pc: &Pc) -> Result<Pick> {
+        let feed = self.newest_feed(&self.source()?, &mut state.trust)?;
+        Ok(self.pick_from(&feed, &state, pc))
     }
 
     /// Installs the feed's package for this PC, unless it is already installed.
@@ -76,7 +76,7 @@ impl Updater {
         let _lock = self.root.lock(events)?;
         let mut state = self.root.state()?;
         let feed = self.check_feed(&source, &mut state)?;
-        let pick = self.pick_from(&feed, pc);
+        let pick = self.pick_from(&feed, &state, pc);
         let current = state.current.as_ref().and_then(|slot| self.root.open(slot).ok());
         let withdrawal = current.as_ref().and_then(Installed::withdrawal_notice);
 
@@ -136,9 +136,11 @@ impl Updater {
         feed
     }
 
-    fn pick_from(&self, feed: &Feed, pc: &Pc) -> Pick {
+    fn pick_from(&self, feed: &Feed, state: &State, pc: &Pc) -> Pick {
         let entries = feed.entries();
-        let mut pick = pick_for_product(&feed.product, &entries, pc, &self.wish);
+        let installed = state.slots().find_map(|slot| self.root.open(slot).ok());
+        let backend = installed.map(|engine| engine.manifest.backend);
+        let mut pick = pick_for_product(&feed.product, &entries, pc, &self.wish, backend);
         let unreadable = feed.package_count() - entries.len();
         if feed.version.is_none() {
             pick.advice =

@@ -66,6 +66,12 @@ pub fn alternatives(
     alternatives
 }
 
+/// Tells the user of an integrated GPU's package that the PC's Intel card has one too.
+pub fn offer_intel_card(backend: Backend, pc: &Pc) -> Option<String> {
+    let card = pc.machine.intel_cards.first()?;
+    Some(format!("This PC also has an {card}. To use it instead, add --backend {backend}"))
+}
+
 /// Something that the user can have by asking for it.
 enum Offer<'a> {
     IntegratedGpu(&'a PackageEntry, &'a Gpu),

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use fatship_feed_gen::Trust;
 use serde_json::{Value, json};
 
 use super::CommandOutput;
 use super::options::Options;
 use super::output::{env_json, env_line};
 use crate::pick::evidence_level;
+use crate::root::State;
 use crate::{Pick, Result};
 
 /// The arguments of `pick`.
@@ -28,7 +28,7 @@ pub(super) fn run(args: &PickArgs) -> Result<CommandOutput> {
     let pick = match &args.root {
         Some(root) => args.options.updater(root)?.pick(&pc)?,
         // An updater needs a folder, but this call does not read it.
-        None => args.options.updater(".".as_ref())?.pick_with_trust(Trust::default(), &pc)?,
+        None => args.options.updater(".".as_ref())?.pick_with_state(State::default(), &pc)?,
     };
     let lines = to_lines(&pick, args.options.verbose);
     Ok(CommandOutput::new(pick.entry.is_some(), lines, to_json(&pick)))

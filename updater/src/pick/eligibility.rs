@@ -144,23 +144,32 @@ fn check_without_archs(
     }
 }
 
-/// Rules out the packages for an integrated GPU, if a package can be had for an Intel card beside it.
-///
-/// Without such a package, or if the user has said what to take, the integrated GPU is used.
-pub(super) fn give_way_to_intel_card<'a>(
-    results: &mut [Result<Candidate<'a>, Ineligible<'a>>],
+/// The backend to offer for the PC's Intel card, unless the user has said what to take.
+pub(super) fn backend_for_intel_card(
+    results: &[Result<Candidate, Ineligible>],
     pc: &Pc,
     preferences: &Preferences,
-) {
+) -> Option<Backend> {
     let has_request = preferences.package.is_some() || preferences.backend.is_some();
-    let mut ineligible = results.iter().filter_map(|result| result.as_ref().err());
-    if has_request || pc.machine.intel_cards.is_empty() || !ineligible.any(Ineligible::suits_intel)
-    {
-        return;
+    if has_request || pc.machine.intel_cards.is_empty() {
+        return None;
     }
+    let ineligible = results.iter().filter_map(|result| result.as_ref().err());
+    let suited = ineligible.filter(|package| package.suits_intel());
+    suited.map(|package| package.entry.backend).min_by_key(|backend| *backend != Backend::Sycl)
+}
+
+/// Rules out the packages for an integrated GPU, but for those of the backend that is `installed`.
+///
+/// An engine that is in use must not stop updating because a card was put in beside its GPU.
+pub(super) fn give_way_to_intel_card<'a>(
+    results: &mut [Result<Candidate<'a>, Ineligible<'a>>],
+    installed: Option<Backend>,
+) {
     for result in results {
         if let Ok(Candidate { entry, choice: Some(choice) }) = result
             && choice.gpu.integrated
+            && Some(entry.backend) != installed
         {
             let cause = Cause::OnlyIntegrated(choice.gpu.clone().into());
             *result = Err(Ineligible { entry, cause });

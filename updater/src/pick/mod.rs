@@ -90,20 +90,26 @@ struct Candidate<'a> {
 
 /// Picks the best of a feed's entries for a PC.
 pub fn pick(entries: &[PackageEntry], pc: &Pc, preferences: &Preferences) -> Pick {
-    pick_for_product("", entries, pc, preferences)
+    pick_for_product("", entries, pc, preferences, None)
 }
 
 /// Like [`pick`], with advice that names the commands for this product.
+///
+/// `installed` is the backend of the engine that the pick would update.
 pub(crate) fn pick_for_product(
     product: &str,
     entries: &[PackageEntry],
     pc: &Pc,
     preferences: &Preferences,
+    installed: Option<Backend>,
 ) -> Pick {
     let entries: Vec<Cow<PackageEntry>> = entries.iter().map(with_all_images).collect();
     let mut results: Vec<Result<Candidate, Ineligible>> =
         entries.iter().map(|entry| eligibility::check(entry, pc, preferences)).collect();
-    eligibility::give_way_to_intel_card(&mut results, pc, preferences);
+    let for_intel_card = eligibility::backend_for_intel_card(&results, pc, preferences);
+    if for_intel_card.is_some() {
+        eligibility::give_way_to_intel_card(&mut results, installed);
+    }
     let best = results.iter().flatten().min_by_key(|candidate| rank::of(candidate, pc));
 
     let mut rejected = Vec::new();
@@ -117,10 +123,14 @@ pub(crate) fn pick_for_product(
     }
 
     if let Some(Candidate { entry, choice }) = best {
+        let mut advice = advice::caveats(product, entry, choice.as_ref(), pc);
+        if choice.as_ref().is_some_and(|choice| choice.gpu.integrated) {
+            advice.extend(for_intel_card.and_then(|backend| advice::offer_intel_card(backend, pc)));
+        }
         return Pick {
             entry: Some((*entry).clone()),
             choice: choice.clone(),
-            advice: advice::caveats(product, entry, choice.as_ref(), pc),
+            advice,
             alternatives: Vec::new(),
             rejected,
         };

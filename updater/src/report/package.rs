@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use fatship_feed_gen::Trust;
 use fatship_packaging::{Manifest, Package};
 
 use crate::download::Download;
+use crate::root::State;
 use crate::{Error, Event, FolderProblem, Pc, Result, Root, Updater};
 
 /// An unpacked package whose files have been checked against its manifest.
@@ -46,7 +46,7 @@ impl UnpackedPackage {
         scratch: &Path,
         events: &mut dyn FnMut(Event),
     ) -> Result<Self> {
-        let pick = updater.pick_with_trust(Trust::default(), pc)?;
+        let pick = updater.pick_with_state(State::default(), pc)?;
         let entry = pick.entry.ok_or(Error::NothingFits(pick.advice))?;
         events(Event::Picked { package: entry.name.clone(), version: entry.version.clone() });
         let source = updater.source()?;

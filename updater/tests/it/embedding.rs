@@ -87,3 +87,30 @@ fn a_text_names_one_device_or_says_why_not() {
         assert_eq!(described.to_string(), error);
     }
 }
+
+#[test]
+fn an_integrated_gpus_engine_keeps_updating_beside_an_intel_card() {
+    let shop = Shop::new();
+    let release = |version| {
+        let hip = shop.package(version, &["gfx1151"], |_| {});
+        let sycl = shop.package(version, &[], |manifest| {
+            manifest.backend = Backend::Sycl;
+            manifest.name = manifest.name.replace("cpu", "sycl");
+        });
+        shop.publish(|draft| draft.release(&[hip, sycl], false));
+    };
+    let mut pc = pc(&["Radeon 8060S"]);
+    pc.machine.intel_cards.push("Intel Arc A310".into());
+    release("1.0.0");
+    let advice = shop.updater().update(&pc, &mut |_| {}).unwrap_err().to_string();
+    let mut first = shop.updater();
+    first.wish.package = Some(advice.split_once("add --package ").unwrap().1.to_owned());
+    first.update(&pc, &mut |_| {}).unwrap();
+
+    release("2.0.0");
+    assert_eq!(shop.updater().pick(&pc).unwrap().entry.unwrap().backend, Backend::Hip);
+    let outcome = shop.updater().update(&pc, &mut |_| {}).unwrap();
+    assert_eq!(outcome.engine.manifest.product.version, "2.0.0");
+    let offer = "This PC also has an Intel Arc A310. To use it instead, add --backend sycl";
+    assert_eq!(outcome.notes, [offer]);
+}
