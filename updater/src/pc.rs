@@ -36,7 +36,8 @@ impl Pc {
 
     /// Describes a PC with these GPUs, each given as an arch or a card's name.
     ///
-    /// This process's variables, such as `HIP_VISIBLE_DEVICES`, apply to it.
+    /// This process's variables, such as `HIP_VISIBLE_DEVICES`, apply to it. On this PC's
+    /// platform it also has this PC's glibc and CPU level; for another PC, set [`Self::has`].
     pub fn described(platform: Platform, gpus: &[impl AsRef<str>]) -> Result<Self> {
         let gpus =
             gpus.iter().map(|name| described_gpu(name.as_ref())).collect::<Result<Vec<_>>>()?;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::Args;
 use fatship_feed_gen::PublicKey;
 use fatship_gpu::{Backend, Platform, Version};
+use fatship_packaging::Cpu;
 
 use crate::{Pc, Result, Updater};
 
@@ -47,6 +48,9 @@ pub struct Options {
     /// The version of glibc
     #[arg(long, value_name = "VERSION", help_heading = "Another PC")]
     glibc: Option<Version>,
+    /// The CPU's level, such as x86-64-v3
+    #[arg(long, value_name = "LEVEL", help_heading = "Another PC")]
+    cpu: Option<Cpu>,
     /// The version of macOS
     #[arg(long, value_name = "VERSION", help_heading = "Another PC")]
     macos: Option<Version>,
@@ -82,6 +86,11 @@ impl Options {
         }
         if let Some(glibc) = &self.glibc {
             pc.has.glibc = Some(glibc.clone());
+        }
+        // `--gpu` alone puts another card into this PC, which keeps its CPU.
+        let is_another_pc = self.glibc.is_some() || (is_described && self.platform.is_some());
+        if self.cpu.is_some() || is_another_pc {
+            pc.has.cpu = self.cpu;
         }
         if let Some(macos) = &self.macos {
             pc.macos = Some(macos.clone());

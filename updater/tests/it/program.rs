@@ -153,3 +153,29 @@ fn going_back_to_a_withdrawn_version_is_told() {
     assert!(shop.run(INSTALL)[0].contains(WARNING));
     assert!(!shop.run("rollback --root root --json")[0].contains(r#""withdrawn": null"#));
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_described_pc_does_not_get_this_pcs_cpu_level() {
+    use fatship_packaging::Cpu;
+
+    let shop = Shop::new();
+    let packages = [Cpu::V1, Cpu::V2].map(|level| {
+        shop.package("1.0.0", &[], |manifest| {
+            manifest.name = format!("{}-{level}", manifest.name);
+            manifest.policy.floors.cpu = Some(level);
+            manifest.floors.cpu = Some(level);
+        })
+    });
+    shop.publish(|draft| draft.release(&packages, false));
+    for (flags, level) in [
+        ("--gpu gfx1030", "x86-64-v2"),
+        ("--platform linux-x86_64 --gpu gfx1030", "x86-64"),
+        ("--glibc 2.28", "x86-64"),
+        ("--glibc 2.28 --cpu x86-64-v3", "x86-64-v2"),
+        ("--cpu x86-64", "x86-64"),
+    ] {
+        let pick = shop.json(&format!("pick --feed site --key fatship.pub --backend cpu {flags}"));
+        assert_eq!(pick["package"], format!("linux-x86_64-cpu-a-{level}"), "{flags}");
+    }
+}
