@@ -81,7 +81,7 @@ fn is_named_by_lsof_or_ps(dir: &Path, real: &Path) -> io::Result<bool> {
     Ok(!users.stdout.is_empty() || arguments_mention(&processes.stdout, dir))
 }
 
-/// Whether a command line names a file in the folder, as an interpreter's does its script.
+/// Whether a command line names the folder or a file in it, as an interpreter's does its script.
 ///
 /// The path may be relative, so only `engines/<hash>` is looked for.
 fn arguments_mention(arguments: &[u8], dir: &Path) -> bool {
@@ -89,7 +89,11 @@ fn arguments_mention(arguments: &[u8], dir: &Path) -> bool {
     mentions(arguments, dir.strip_prefix(start).unwrap_or(dir))
 }
 
+/// Whether a text has the folder's path, and not just as the start of a longer name.
+///
+/// The folder of a repaired engine has the same name with a `+`.
 fn mentions(text: &[u8], dir: &Path) -> bool {
-    let with_separator = dir.join("");
-    memmem::find(text, with_separator.as_os_str().as_encoded_bytes()).is_some()
+    let path = dir.as_os_str().as_encoded_bytes();
+    let continues_name = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'+';
+    memmem::find_iter(text, path).any(|at| !text.get(at + path.len()).is_some_and(continues_name))
 }

@@ -23,7 +23,7 @@ fn start(shell: &Path, script: &str, argument: &str, dir: &Path) -> Child {
 
 #[test]
 fn a_running_engine_outlasts_updates_however_it_was_started() {
-    for way in ["program", "working folder", "open file", "argument"] {
+    for way in ["program", "working folder", "open file", "folder as argument", "argument"] {
         let shop = Shop::new();
         let dir = install(&shop, "1.0.0");
         let sh = Path::new("sh");
@@ -36,6 +36,7 @@ fn a_running_engine_outlasts_updates_however_it_was_started() {
             }
             "working folder" => start(sh, r#"cd "$DIR""#, "", &dir),
             "open file" => start(sh, r#"exec 3< "$DIR/engine""#, "", &dir),
+            "folder as argument" => start(sh, ":", dir.to_str().unwrap(), &dir),
             _ => {
                 let relative = dir.strip_prefix(shop.path("root")).unwrap().join("engine");
                 start(sh, ":", relative.to_str().unwrap(), &dir)
