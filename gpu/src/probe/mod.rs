@@ -126,11 +126,14 @@ impl Probe {
         machine
     }
 
-    /// The folders that the user has told the loader to search: `LD_LIBRARY_PATH`, or on Windows
-    /// `PATH`.
+    /// The variable that tells the loader where to search: `LD_LIBRARY_PATH`, or on Windows `PATH`.
+    pub fn library_path_variable(&self) -> &'static str {
+        if self.os == Os::Windows { "PATH" } else { "LD_LIBRARY_PATH" }
+    }
+
+    /// The folders that the user has listed in [`Self::library_path_variable`].
     pub fn library_path(&self) -> Vec<PathBuf> {
-        let variable = if self.os == Os::Windows { "PATH" } else { "LD_LIBRARY_PATH" };
-        let listed = self.env.path(variable).unwrap_or_default();
+        let listed = self.env.path(self.library_path_variable()).unwrap_or_default();
         std::env::split_paths(&listed).filter(|folder| folder.is_absolute()).collect()
     }
 

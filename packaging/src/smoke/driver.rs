@@ -102,7 +102,7 @@ impl<'a> Driver<'a> {
                 link(&file, &dir.join(name))?;
             }
         }
-        let variable = if cfg!(windows) { "PATH" } else { "LD_LIBRARY_PATH" };
+        let variable = Probe::host().library_path_variable();
         let earlier = command.get_envs().find(|(name, _)| *name == variable);
         let earlier = earlier.and_then(|(_, value)| value).map(env::split_paths);
         let folders = earlier.into_iter().flatten().chain([dir]);

@@ -1,7 +1,6 @@
 //! Chooses the package for a PC. This is a pure function of the feed's entries and the PC.
 
 mod eligibility;
-mod launch;
 mod rank;
 
 use std::borrow::Cow;
@@ -13,7 +12,6 @@ use fatship_packaging::OptionalLibrary;
 use serde::Serialize;
 
 pub(crate) use eligibility::{Cause, Ineligible, choose_gpu, primary_gpus};
-pub(crate) use launch::launch_env;
 
 use crate::{Pc, advice};
 

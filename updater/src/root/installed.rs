@@ -6,6 +6,7 @@ use std::process::Command;
 use fatship_gpu::probe::EnvChange;
 use fatship_packaging::{Digest, Manifest, library_path};
 
+use super::launch::launch_env;
 use crate::{Error, FolderProblem, Pc, Result, advice, pick};
 
 /// An engine that is installed.
@@ -60,7 +61,7 @@ impl Installed {
             return Ok(EnvChange::default());
         }
         match pick::choose_gpu(&pc.machine, &self.manifest) {
-            Ok(choice) => Ok(pick::launch_env(choice, &pc.machine, &self.manifest)),
+            Ok(choice) => Ok(launch_env(choice, &pc.machine, &self.manifest)),
             Err(refusal) => Err(Error::NothingFits(vec![advice::explain_refusal(
                 &self.manifest.product.name,
                 &refusal,

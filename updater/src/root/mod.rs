@@ -7,6 +7,7 @@
 mod gc;
 mod in_use;
 mod installed;
+mod launch;
 mod state;
 
 use std::collections::HashMap;

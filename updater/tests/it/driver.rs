@@ -182,13 +182,29 @@ fn a_vulkan_package_gets_its_driver_and_a_cpu_package_gets_none() {
 fn an_engine_is_started_with_the_runtime_that_its_test_had() {
     let pc = Pc::new();
     pc.package(|_| {});
-    // The loader's cache must not have this name, and Debian 12's HIP is version 5.
-    fs::rename(pc.path("rocm/lib/libamdhip64.so.6"), pc.path("rocm/lib/libamdhip64.so.7")).unwrap();
     let rocm = pc.path("rocm");
     let variables = [("ROCM_PATH", rocm.as_str()), ("LD_LIBRARY_PATH", "/own")];
     let text = pc.run("install --root root --file engine.zip", &variables);
-    assert!(has(&pc.seen(), "libamdhip64.so.7"));
-    assert!(text.contains(&format!("LD_LIBRARY_PATH=/own:{rocm}/lib")), "{text}");
+    assert!(has(&pc.seen(), "libamdhip64.so.6"));
+    assert!(text.contains(&format!("LD_LIBRARY_PATH={rocm}/lib:/own")), "{text}");
+}
+
+#[test]
+fn the_runtime_that_sees_the_card_comes_before_one_that_does_not() {
+    let pc = Pc::new();
+    pc.package(|_| {});
+    StandIn::new(&[]).write_runtime(&pc.0.path("blind"));
+    let [rocm, good, blind] = ["rocm", "rocm/lib", "blind"].map(|folder| pc.path(folder));
+    let runtime = format!("{good}/libamdhip64.so.6");
+    let both = format!("{blind}:{good}");
+    for variables in [
+        &[("LD_LIBRARY_PATH", &*blind), ("ROCM_PATH", &rocm)][..],
+        &[("LD_LIBRARY_PATH", &blind), ("FATSHIP_HIP_RUNTIME", &runtime)],
+        &[("LD_LIBRARY_PATH", &both)],
+    ] {
+        let json = pc.run("install --root root --file engine.zip --json", variables);
+        assert!(json.contains(&format!(r#""LD_LIBRARY_PATH": "{good}:{blind}""#)), "{json}");
+    }
 }
 
 #[test]
