@@ -16,9 +16,9 @@ use fatship_gpu::{Backend, Platform};
 use super::TestDevice;
 use super::driver_names::{is_driver_library, is_hip_runtime, is_hip_runtime_part};
 use super::driver_settings::is_driver_setting;
-use crate::{HipRuntime, Manifest};
+use crate::{HipRuntime, Manifest, folder};
 
-/// The variables that name a ROCm. The probe looks for the runtime under them.
+/// The variables that name a ROCm. The system's runtime may look for its own parts under them.
 const ROCM_ROOTS: [&str; 2] = ["ROCM_PATH", "HIP_PATH"];
 
 /// Gives a command the driver and, if the test is on a GPU, the variables that select that GPU.
@@ -78,11 +78,11 @@ impl<'a> Driver<'a> {
     }
 
     fn provide_to(&self, command: &mut Command, home: &Path) -> io::Result<()> {
-        for variable in ROCM_ROOTS {
-            if let Some(root) = env::var_os(variable).filter(|root| !root.is_empty())
-                && self.runtime.as_ref().is_some_and(|runtime| runtime.starts_with(&root))
-            {
-                command.env(variable, root);
+        if self.uses_system_hip() {
+            for variable in ROCM_ROOTS {
+                if let Some(root) = env::var_os(variable).filter(|root| Path::new(root).is_dir()) {
+                    command.env(variable, std::path::absolute(root)?);
+                }
             }
         }
         let preloaded = self.preloaded();
@@ -96,7 +96,7 @@ impl<'a> Driver<'a> {
         }
         let dir = std::path::absolute(home)?.join("driver");
         fs_err::create_dir_all(&dir)?;
-        for (name, file) in libraries {
+        for (name, file) in libraries.into_iter().chain(self.folders_beside_runtime()) {
             // The bench runs in the folder that the selftest has used.
             if !dir.join(&name).exists() {
                 link(&file, &dir.join(name))?;
@@ -105,9 +105,31 @@ impl<'a> Driver<'a> {
         let variable = Probe::host().library_path_variable();
         let earlier = command.get_envs().find(|(name, _)| *name == variable);
         let earlier = earlier.and_then(|(_, value)| value).map(env::split_paths);
-        let folders = earlier.into_iter().flatten().chain([dir]);
-        command.env(variable, env::join_paths(folders).map_err(io::Error::other)?);
+        let folders = earlier.into_iter().flatten().chain([dir.clone()]);
+        let Ok(value) = env::join_paths(folders) else {
+            return Err(io::Error::other(format!(
+                "{} cannot be on {variable}, since its path has that list's separator; \
+                 use a folder whose path has none",
+                dir.display()
+            )));
+        };
+        command.env(variable, value);
         Ok(())
+    }
+
+    fn uses_system_hip(&self) -> bool {
+        self.manifest.backend == Backend::Hip && self.runtime.is_some()
+    }
+
+    /// The subfolders of the runtime's folder, by name. The runtime may open a file relative to its
+    /// own path, which in the test is its link's. Windows cannot link a folder without a privilege.
+    fn folders_beside_runtime(&self) -> Vec<(String, PathBuf)> {
+        let Some(dir) = self.runtime.as_deref().and_then(Path::parent) else { return Vec::new() };
+        if !cfg!(unix) || !self.uses_system_hip() || probe::is_system_folder(dir) {
+            return Vec::new();
+        }
+        let subfolders = folder::children(dir).into_iter().filter(|path| path.is_dir());
+        subfolders.map(|path| (folder::name_of(&path), path)).collect()
     }
 
     /// The entries of `LD_PRELOAD` that are the driver's.
@@ -155,9 +177,8 @@ impl<'a> Driver<'a> {
     }
 
     fn is_known_by_name(&self, name: &str) -> bool {
-        let uses_system_hip = self.manifest.backend == Backend::Hip && self.runtime.is_some();
         is_driver_library(name)
-            || (uses_system_hip && is_hip_runtime_part(name))
+            || (self.uses_system_hip() && is_hip_runtime_part(name))
             || self.manifest.policy.system.iter().any(|declared| is_called(name, declared))
     }
 

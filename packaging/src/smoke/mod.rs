@@ -116,9 +116,11 @@ pub fn run_unpacked(
     test_device: &TestDevice,
     limit: Duration,
 ) -> Result<Record> {
-    let home = tempfile::Builder::new()
-        .prefix(crate::atomic::PREFIX)
-        .tempdir_in(dir.parent().unwrap_or(dir))?;
+    // The driver's links go into the home, and the loader's search path cannot hold a path with
+    // its own separator.
+    let beside = std::path::absolute(dir.parent().unwrap_or(dir))?;
+    let place = if std::env::join_paths([&beside]).is_ok() { beside } else { std::env::temp_dir() };
+    let home = tempfile::Builder::new().prefix(crate::atomic::PREFIX).tempdir_in(place)?;
     Ok(examine(manifest, dir, archive_sha256, test_device, limit, home.path())?.record)
 }
 

@@ -152,6 +152,26 @@ fn a_library_that_the_runtime_loads_reaches_the_engine_whatever_its_name() {
 }
 
 #[test]
+fn the_runtime_keeps_its_subfolders_and_a_rocm_path_that_it_is_not_under() {
+    let pc = Pc::new();
+    pc.package(|_| {});
+    pc.write("rocm/lib/backends/kfd.so", "");
+    pc.write("data/share/ids", "");
+    let data = pc.path("data");
+    let seen = pc.install(&[("LD_LIBRARY_PATH", &pc.path("rocm/lib")), ("ROCM_PATH", &data)]);
+    assert!(has(&seen, "backends") && has(&seen, &format!("ROCM_PATH={data}")), "{seen:?}");
+    assert!(pc.0.path("rocm/lib/backends/kfd.so").exists());
+}
+
+#[test]
+fn an_engine_is_tested_in_an_install_folder_whose_path_has_a_colon() {
+    let pc = Pc::new();
+    pc.package(|_| {});
+    pc.run("install --root a:b --file engine.zip", &[("ROCM_PATH", &pc.path("rocm"))]);
+    assert!(has(&pc.seen(), "libamdhip64.so.6"));
+}
+
+#[test]
 fn a_package_that_bundles_its_runtime_gets_the_driver_but_no_other_runtime() {
     let pc = Pc::new();
     pc.package(|manifest| manifest.policy.hip_runtime = Some(HipRuntime::Bundled));
