@@ -17,6 +17,7 @@ pub struct Dist {
     dir: PathBuf,
     /// The folder that the user knows, for which `dir` may stand in.
     named: PathBuf,
+    is_dry_run: bool,
 }
 
 /// An archive in the output folder, with the record of its smoke test.
@@ -31,7 +32,7 @@ impl Dist {
     pub fn open(dir: &Path) -> Result<Self> {
         fs_err::create_dir_all(dir)?;
         let dir = dunce::canonicalize(dir)?;
-        Ok(Self { named: dir.clone(), dir })
+        Ok(Self { named: dir.clone(), dir, is_dry_run: false })
     }
 
     /// Stands in for the output folder `dir`, in the empty folder `scratch`.
@@ -51,7 +52,7 @@ impl Dist {
                 fs_err::copy(&file, &copy)?;
             }
         }
-        Ok(Self { named: dir.to_owned(), ..Self::open(scratch)? })
+        Ok(Self { named: dir.to_owned(), is_dry_run: true, ..Self::open(scratch)? })
     }
 
     /// Refuses to be within a folder that is packaged, or each build would hold the last.
@@ -69,10 +70,11 @@ impl Dist {
     /// Archives the staged files, tests the archive, and puts it and its record in place.
     pub fn add(&self, manifest: &Manifest, staged: &Path, trial: &Trial) -> Result<Archived> {
         let archive = self.dir.join(manifest.archive_name());
+        let named_archive = self.named.join(manifest.archive_name());
         let _guard = cache::lock_for(&archive)?;
         if is_users_file(&archive) {
-            let path = self.named.join(manifest.archive_name());
-            let message = format!("{} is not a package, and is left alone", path.display());
+            let message =
+                format!("{} is not a package, and is left alone", named_archive.display());
             return Err(Problem::new(message)
                 .help("move it, or name another folder with --out")
                 .into());
@@ -80,7 +82,7 @@ impl Dist {
         let is_same = Package::open(&archive).is_ok_and(|old| old.manifest() == manifest);
         let earlier = if is_same { Record::beside(&archive) } else { None };
         if let Some(record) = earlier.as_ref().filter(|record| trial.cannot_clear(record)) {
-            return Err(earlier_failure(&archive, record).into());
+            return Err(earlier_failure(&named_archive, record).into());
         }
         let earlier = earlier.filter(|record| !record.failed());
         if let Some(smoke) = earlier.clone().filter(|record| !trial.adds_to(record)) {
@@ -104,6 +106,10 @@ impl Dist {
         let tested = if unchanged { archive.as_path() } else { &pending };
         let smoke = trial.run(tested)?;
         let should_save = earlier.is_none_or(|earlier| trial.replaces(&earlier, &smoke));
+        if smoke.failed() && self.is_dry_run {
+            let help = "a dry run keeps no archive; `fatship build` keeps one for you to examine";
+            return Err(failure(&smoke).help(help).into());
+        }
         if smoke.failed() {
             let kept = keep_failed_archive(tested, manifest)?;
             if unchanged && should_save {

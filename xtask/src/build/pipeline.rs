@@ -152,7 +152,9 @@ fn build(project: &Project, options: &Options, dry_run_in: Option<&Path>) -> Res
     } else {
         gc::prune_if_due(&Layout::find()?, cache_limit);
     }
-    leftovers::remove();
+    if dry_run_in.is_none() {
+        leftovers::remove();
+    }
     let packages = finished.into_iter().map(|done| done.package).collect();
     let outcome = BuildOutcome { packages, skipped, compiled, cached };
     summarise(&outcome);

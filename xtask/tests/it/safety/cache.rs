@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use super::{ARCHIVE, contents, fatship, sh, shop};
+use super::{ARCHIVE, RELEASE, contents, fatship, sh, shop};
 use crate::shipping::Shop;
 
 #[test]
@@ -83,4 +83,16 @@ fn what_an_interrupted_toolchain_install_left_is_removed_unless_it_still_runs() 
         let exists = |file: &&str| shop.dir.join("tools").join(file).exists();
         assert!(!left.iter().any(exists) && kept.iter().all(exists), "{command}");
     }
+}
+
+#[test]
+fn a_dry_run_keeps_no_failed_archive_and_removes_no_leftovers() {
+    let shop = Shop(shop("").0.env("FATSHIP_CACHE", "big").env("FATSHIP_TOOLCHAINS", "tools"));
+    shop.write("tools/wheels/download.lock", "").write("tools/wheels/download.part", "");
+    let dry_run = format!("{RELEASE} --dry-run");
+    fatship(&shop, &dry_run).ok();
+    assert!(shop.dir.join("tools/wheels/download.part").exists());
+    shop.write("out/engine", "#!/bin/sh\nexit 1\n");
+    fatship(&shop, &dry_run).fails(&["a dry run keeps no archive"]);
+    assert!(!shop.dir.join("big/failed").exists());
 }

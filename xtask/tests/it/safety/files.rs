@@ -1,5 +1,9 @@
 //! Commands that write beside the user's files.
 
+use std::path::Path;
+
+use fatship_packaging::smoke::Record;
+
 use super::{ARCHIVE, RELEASE, contents, fatship, sh, shop};
 use crate::harness::on;
 use crate::shipping::Shop;
@@ -26,6 +30,18 @@ fn a_dry_run_that_builds_changes_nothing_in_the_project() {
     dry_run().says(&["Packaged"]);
     fatship(&shop, &format!("{RELEASE} --dry-run --out out/dist"))
         .fails(&["is inside the prebuilt"]);
+}
+
+#[test]
+fn a_dry_run_names_the_failed_record_in_the_output_folder() {
+    let shop = shop("");
+    fatship(&shop, "build").ok();
+    let path = Record::path(&Path::new("dist").join(ARCHIVE)).display().to_string();
+    let mut record: serde_json::Value = serde_json::from_str(&shop.read(&path)).unwrap();
+    record["passed"] = false.into();
+    record["arch"] = "gfx1030".into();
+    shop.write(&path, record.to_string());
+    fatship(&shop, &format!("{RELEASE} --dry-run")).fails(&["that was on a card", &path]);
 }
 
 #[test]
