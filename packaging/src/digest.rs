@@ -12,6 +12,8 @@ use sha2::{Digest as _, Sha256};
 pub struct Digest(pub [u8; 32]);
 
 impl Digest {
+    const SHORT_DIGITS: usize = 12;
+
     /// The hash of some bytes.
     pub fn of(bytes: &[u8]) -> Self {
         Self(Sha256::digest(bytes).into())
@@ -43,7 +45,13 @@ impl Digest {
 
     /// The first twelve digits, for names.
     pub fn short(&self) -> String {
-        self.to_string()[..12].to_owned()
+        self.to_string()[..Self::SHORT_DIGITS].to_owned()
+    }
+
+    /// Whether a text could have come from [`Self::short`]. A date with a time could have, too.
+    pub fn is_short(text: &str) -> bool {
+        let is_digit = |byte: u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+        text.len() == Self::SHORT_DIGITS && text.bytes().all(is_digit)
     }
 }
 

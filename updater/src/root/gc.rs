@@ -6,14 +6,11 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use fatship_packaging::folder::children;
-use fatship_packaging::{Manifest, atomic};
+use fatship_packaging::folder::{children, name_of};
+use fatship_packaging::{Digest, Manifest, atomic};
 
 use super::in_use::is_in_use;
 use super::{DOWNLOADS, ENGINES, Root, State};
-
-/// The number of digits in the shortened hash that names an engine's folder or a download.
-const HASH_DIGITS: usize = 12;
 
 impl Root {
     /// Deletes the updater's files that the state does not name, except for the download `keep`.
@@ -25,13 +22,15 @@ impl Root {
             let is_named_by_state = state.slots().any(|slot| slot.folder == name);
             if atomic::is_temporary(&path) {
                 let _ = fs::remove_dir_all(&path);
-            } else if is_hash(name.trim_end_matches('+')) && is_folder(&path) && !is_named_by_state
+            } else if Digest::is_short(name.trim_end_matches('+'))
+                && is_folder(&path)
+                && !is_named_by_state
             {
                 self.remove_engine(&path, state);
             }
         }
         for path in children(&self.dir.join(DOWNLOADS)) {
-            let is_download = name_of(&path).strip_suffix(".part").is_some_and(is_hash);
+            let is_download = name_of(&path).strip_suffix(".part").is_some_and(Digest::is_short);
             if is_download && Some(path.as_path()) != keep {
                 let _ = fs::remove_file(&path);
             }
@@ -96,12 +95,4 @@ fn list(dir: &Path, files: &mut Vec<PathBuf>, folders: &mut Vec<PathBuf>) {
 
 fn is_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
-}
-
-fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-fn is_hash(text: &str) -> bool {
-    text.len() == HASH_DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

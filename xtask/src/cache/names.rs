@@ -8,22 +8,14 @@ use fatship_packaging::{Digest, Package, atomic};
 
 use crate::util::files;
 
-/// The number of digits in a shortened hash.
-const SHORT_HASH_DIGITS: usize = 12;
-
 /// What a build tree's folder holds, beside its lock. The record is first, since it vouches for
 /// the rest.
 pub const TREE_PARTS: [&str; 5] =
     ["fatship-1.json", "build", "install", "build.log", "launch.json"];
 
-pub fn is_short_hash(text: &str) -> bool {
-    let is_digit = |byte: u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
-    text.len() == SHORT_HASH_DIGITS && text.bytes().all(is_digit)
-}
-
 /// Whether a name is like `NAME-0123456789ab`, as those of trees and toolchains are.
 pub fn ends_in_short_hash(name: &str) -> bool {
-    name.rsplit_once('-').is_some_and(|(_, hash)| is_short_hash(hash))
+    name.rsplit_once('-').is_some_and(|(_, hash)| Digest::is_short(hash))
 }
 
 /// Whether this is a file of the compile store, which is named for a hash.
@@ -38,7 +30,7 @@ pub fn is_tree(path: &Path) -> bool {
 /// Whether this is the folder of a fetched source, whole or still being unpacked.
 pub fn is_source(path: &Path) -> bool {
     let name = files::name_of(path);
-    is_short_hash(name.strip_suffix(".part").unwrap_or(&name))
+    Digest::is_short(name.strip_suffix(".part").unwrap_or(&name))
 }
 
 /// Whether this is a package under the name that a build gives it.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 pub use fatship_packaging::atomic::{temporary, write, write_unsynced};
-pub use fatship_packaging::folder::children;
+pub use fatship_packaging::folder::{children, name_of};
 pub use fatship_packaging::text::read as read_text;
 
 use crate::term;
@@ -92,9 +92,4 @@ pub fn remove_folder(dir: &Path) -> Result<()> {
         fs_err::remove_dir_all(dir)?;
     }
     Ok(())
-}
-
-/// A path's last part as text.
-pub fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -6,6 +6,8 @@ use std::fs::File;
 use std::path::Path;
 use std::time::Duration;
 
+use fatship_packaging::Digest;
+
 use super::environments::COMPLETE;
 use crate::cache::{ToolchainsLayout, names, usage};
 use crate::util::files;
@@ -53,8 +55,20 @@ fn remove_unused_wheels(store: &Path) {
     let _ = std::fs::remove_file(store.join("download.part"));
     for dir in files::children(store) {
         let is_old = usage::age(dir.metadata()).is_some_and(|age| age > UNUSED_WHEEL);
-        if is_old && names::is_short_hash(&files::name_of(&dir)) {
-            let _ = std::fs::remove_dir_all(&dir);
+        if is_old && Digest::is_short(&files::name_of(&dir)) && !dir.is_symlink() {
+            remove_wheel(&dir);
+        }
+    }
+}
+
+/// Removes the wheel whose hash names the folder, and then the folder if that leaves it empty.
+fn remove_wheel(dir: &Path) {
+    for file in files::children(dir) {
+        if file.extension().is_some_and(|extension| extension == "whl")
+            && Digest::of_file(&file).is_ok_and(|hash| dir.ends_with(hash.short()))
+        {
+            let _ = std::fs::remove_file(&file);
+            let _ = std::fs::remove_dir(dir);
         }
     }
 }

@@ -55,7 +55,8 @@ fn what_an_interrupted_toolchain_install_left_is_removed_unless_it_still_runs() 
         "llvm-22-00000000000a/bin/clang",
         "packages/lld-22-0-00000000000a.part/archive",
         "wheels/download.part",
-        "wheels/00000000000a/rocm_sdk_core-7-py3-none-any.whl",
+        // This is how the hash of an empty file starts.
+        "wheels/e3b0c44298fc/rocm_sdk_core-7-py3-none-any.whl",
     ];
     let kept = [
         "llvm-22-00000000000a.lock",
@@ -68,6 +69,8 @@ fn what_an_interrupted_toolchain_install_left_is_removed_unless_it_still_runs() 
         "packages/mine.part/data",
         "wheels/download.lock",
         "wheels/mine/a.whl",
+        "wheels/202601151230/mine.txt",
+        "wheels/202601151230/mine-1-py3-none-any.whl",
         "mine/data",
         "mine.lock",
         "mine-00000000000d/data",
