@@ -9,10 +9,12 @@ use crate::Pointer;
 #[non_exhaustive]
 pub enum PublishProblem {
     /// The folder for the outbox holds other files, which making an outbox would delete.
-    #[error("{} has files that are not a staged release", .dir.display())]
+    #[error("{} has files that are not a staged release, such as {}", .dir.display(), .file.display())]
     NotAnOutbox {
         /// The folder.
         dir: PathBuf,
+        /// The first of those files.
+        file: PathBuf,
     },
     /// The archives' folder has a `SHA256SUMS` of other files, which signing would replace.
     #[error("{} lists other files than packages, and is left alone", .path.display())]

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-use fatship_packaging::{atomic, folder};
+use fatship_packaging::atomic;
+use fatship_packaging::folder::{children, name_of};
+use walkdir::WalkDir;
 
+use super::strata;
 use crate::keys::SIGNATURE_SUFFIX;
 use crate::{Pointer, PublishProblem, Result};
 
@@ -16,25 +19,37 @@ const HEADER: &str = "# fatship outbox 1\n";
 
 /// Makes `dir` an empty outbox. It refuses, and deletes nothing, if that would cost another file.
 pub(super) fn clear(dir: &Path) -> Result<()> {
-    let not_an_outbox = || PublishProblem::NotAnOutbox { dir: dir.to_owned() }.into();
+    let refusal = |file: PathBuf| PublishProblem::NotAnOutbox { dir: dir.to_owned(), file }.into();
     let marker = dir.join(MARKER);
     if marker.exists() {
-        let listing = fs_err::read_to_string(&marker)?;
-        let listed: BTreeSet<PathBuf> = listing.lines().map(|file| dir.join(file)).collect();
-        let is_own = |path: &PathBuf| {
-            atomic::is_temporary(path)
-                || listed.contains(path)
-                || (listing.is_empty() && is_named_like_release_file(path))
+        let listed = listed(dir)?;
+        let all = files_under(dir)?;
+        let is_own = |file: &String| match &listed {
+            Some(listed) => listed.contains(file),
+            None => is_named_like_release_file(file, &all),
         };
-        let files = files_under(dir);
-        if !files.iter().all(is_own) {
-            return Err(not_an_outbox());
+        let mut own = Vec::new();
+        for file in &all {
+            let path = dir.join(file);
+            if is_own(file) || atomic::is_temporary(&path) {
+                own.push(path);
+            } else if !is_hidden(file) {
+                return Err(refusal(path));
+            }
         }
-        remove(dir, &files)?;
-    } else if !folder::children(dir).iter().all(|path| atomic::is_temporary(path)) {
-        return Err(not_an_outbox());
+        remove(dir, own)?;
+    } else if let Some(path) = children(dir).into_iter().find(|path| !atomic::is_temporary(path)) {
+        return Err(refusal(path));
     }
     Ok(atomic::write_unsynced(&marker, HEADER.as_bytes())?)
+}
+
+/// The files to publish, as paths inside the outbox. A hidden one counts only if it was staged.
+pub(super) fn to_publish(dir: &Path) -> io::Result<Vec<String>> {
+    let listed = listed(dir)?.unwrap_or_default();
+    let mut files = files_under(dir)?;
+    files.retain(|file| !is_hidden(file) || listed.contains(file));
+    Ok(files.into_iter().collect())
 }
 
 /// Notes that `file` is about to be written into the outbox `dir`.
@@ -43,38 +58,69 @@ pub(super) fn record(dir: &Path, file: &str) -> io::Result<()> {
     marker.write_all(format!("{file}\n").as_bytes())
 }
 
-/// The files and links at any depth, and the temporary folders. Other hidden names are left out.
-fn files_under(dir: &Path) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    for path in folder::children(dir) {
-        if atomic::is_temporary(&path) {
-            files.push(path);
-        } else if name_of(&path).starts_with('.') {
-            continue;
-        } else if path.is_dir() && !path.is_symlink() {
-            files.extend(files_under(&path));
-        } else {
-            files.push(path);
-        }
+/// The files that the marker names, unless it is empty or did not travel with the outbox.
+fn listed(dir: &Path) -> io::Result<Option<BTreeSet<String>>> {
+    match fs_err::read_to_string(dir.join(MARKER)) {
+        Ok(text) if text.is_empty() => Ok(None),
+        Ok(text) => Ok(Some(text.lines().map(str::to_owned).collect())),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error),
     }
-    files
+}
+
+/// The files and links at any depth, as paths inside `dir`. A hidden folder counts as one file.
+fn files_under(dir: &Path) -> io::Result<BTreeSet<String>> {
+    let mut files = BTreeSet::new();
+    let mut walk = WalkDir::new(dir).min_depth(1).into_iter();
+    while let Some(entry) = walk.next() {
+        let entry = entry?;
+        let path = entry.path().strip_prefix(dir).unwrap_or(entry.path());
+        let file = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+        if entry.file_type().is_dir() {
+            if !is_hidden(&file) {
+                continue;
+            }
+            walk.skip_current_dir();
+        }
+        files.insert(file);
+    }
+    Ok(files)
+}
+
+fn is_hidden(file: &str) -> bool {
+    name_of(file.as_ref()).starts_with('.')
 }
 
 /// Recognises the files of an outbox whose marker lists none. Most of them are signed.
-fn is_named_like_release_file(path: &Path) -> bool {
-    let name = name_of(path);
-    let is_signed = path.with_file_name(format!("{name}{SIGNATURE_SUFFIX}")).exists();
-    let starts = [Pointer::FILE, "feed-", "support.", "support-", "strata-feed", "strata-engine-"];
+fn is_named_like_release_file(file: &str, all: &BTreeSet<String>) -> bool {
+    let is_signed = all.contains(&format!("{file}{SIGNATURE_SUFFIX}"));
     is_signed
-        || name.ends_with(SIGNATURE_SUFFIX)
-        || starts.iter().any(|start| name.starts_with(start))
+        || file.ends_with(SIGNATURE_SUFFIX)
+        || file == Pointer::FILE
+        || is_support_page(file)
+        || is_in_stratas_format(file)
+}
+
+/// Whether a file is one of Strata's archives or feeds, or a record or signature beside one.
+fn is_in_stratas_format(file: &str) -> bool {
+    let archive = file.strip_suffix(".json").unwrap_or(file);
+    let is_archive = archive.contains("/strata-engine-")
+        && [".zip", ".tar.gz"].iter().any(|end| archive.ends_with(end));
+    let is_signature = file.starts_with("strata-feed") && file.ends_with(".sig");
+    is_archive || is_signature || strata::is_feed_file(file)
+}
+
+/// Whether a name is like `support.html` or `support-7.md`.
+fn is_support_page(file: &str) -> bool {
+    let Some((stem, "html" | "md")) = file.split_once('.') else { return false };
+    let is_number = |text: &str| text.parse::<u64>().is_ok();
+    stem == "support" || stem.strip_prefix("support-").is_some_and(is_number)
 }
 
 /// Deletes these files of the outbox `dir`, and the folders that they leave empty.
-fn remove(dir: &Path, files: &[PathBuf]) -> io::Result<()> {
+fn remove(dir: &Path, mut files: Vec<PathBuf>) -> io::Result<()> {
     // The pointer goes first, so that a half-deleted release is never taken for a complete one.
     let pointer = dir.join(Pointer::FILE);
-    let mut files = files.to_vec();
     files.sort_by_key(|file| *file != pointer);
     for file in &files {
         if file.is_dir() {
@@ -87,8 +133,4 @@ fn remove(dir: &Path, files: &[PathBuf]) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

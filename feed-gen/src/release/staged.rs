@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use fatship_packaging::{Digest, atomic};
 
-use super::{site, strata};
+use super::{outbox_files, site, strata};
 use crate::keys::{SIGNATURE_SUFFIX, Signature};
 use crate::{
     Feed, Fetch, Folder, Link, PackageEntry, Pointer, PublishProblem, Result, SignedFeed, Trust,
@@ -81,7 +81,7 @@ impl StagedRelease {
         let signed = trust.fetch_feed(&folder, sequence, None)?;
 
         check_archives(&feed, outbox, site)?;
-        let files = list_files(outbox, "")?;
+        let files = outbox_files::to_publish(outbox)?;
         check_signatures_are_complete(outbox, &files)?;
         let newest = newest_link(site)?;
         if newest != Some(signed.link) && newest != feed.previous {
@@ -243,23 +243,4 @@ fn file_at_end_of<'a>(url: &str, files: &BTreeSet<&'a str>) -> Option<&'a str> {
         }
         (_, rest) = rest.split_once('/')?;
     }
-}
-
-/// Lists the files at any depth under `dir/prefix`, without hidden ones.
-fn list_files(dir: &Path, prefix: &str) -> io::Result<Vec<String>> {
-    let mut files = Vec::new();
-    for entry in fs_err::read_dir(dir.join(prefix))? {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if name.starts_with('.') {
-            continue;
-        }
-        if entry.file_type()?.is_dir() {
-            files.extend(list_files(dir, &format!("{prefix}{name}/"))?);
-        } else {
-            files.push(format!("{prefix}{name}"));
-        }
-    }
-    files.sort();
-    Ok(files)
 }

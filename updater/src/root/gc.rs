@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use fatship_packaging::folder::{children, name_of};
 use fatship_packaging::{Digest, Manifest, atomic};
+use walkdir::WalkDir;
 
 use super::in_use::is_in_use;
 use super::{DOWNLOADS, ENGINES, Root, State};
@@ -42,7 +43,14 @@ impl Root {
     fn remove_engine(&self, dir: &Path, state: &State) {
         let mut files = Vec::new();
         let mut folders = Vec::new();
-        list(dir, &mut files, &mut folders);
+        // Each folder comes after those within it, and links are left out.
+        for entry in WalkDir::new(dir).contents_first(true).into_iter().flatten() {
+            if entry.file_type().is_dir() {
+                folders.push(entry.into_path());
+            } else if entry.file_type().is_file() {
+                files.push(entry.into_path());
+            }
+        }
         if is_in_use(dir, &files) {
             return;
         }
@@ -79,18 +87,6 @@ impl Root {
         let files = manifests.iter().flat_map(|manifest| &manifest.files);
         files.map(|file| dir.join(&file.path)).collect()
     }
-}
-
-/// Collects the plain files under `dir`, and each folder after those within it. Links are left out.
-fn list(dir: &Path, files: &mut Vec<PathBuf>, folders: &mut Vec<PathBuf>) {
-    for path in children(dir) {
-        if is_folder(&path) {
-            list(&path, files, folders);
-        } else if path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
-            files.push(path);
-        }
-    }
-    folders.push(dir.to_owned());
 }
 
 fn is_folder(path: &Path) -> bool {

@@ -52,7 +52,7 @@ fn staging_deletes_its_earlier_release_and_no_other_file() {
     let staged = format!("dist/release/1.0.0/{ARCHIVE}");
     for mine in ["dist/release/notes.txt", "dist/release/1.0.0/support.md"] {
         shop.write(mine, "precious");
-        fatship(&shop, FEED).fails(&["has files that are not a staged release"]);
+        fatship(&shop, FEED).fails(&["has files that are not a staged release", mine]);
         assert_eq!(sh(&shop, &format!("cat {mine}; rm {mine}; test -f {staged}")), "precious");
     }
     for line in [
@@ -70,6 +70,36 @@ fn staging_deletes_its_earlier_release_and_no_other_file() {
     fatship(&shop, FEED).ok();
     assert_eq!(shop.read("dist/release/.git/HEAD"), "precious");
     fatship(&shop, "publish --to site").ok();
+}
+
+#[test]
+fn an_earlier_fatships_outbox_loses_no_file_that_only_starts_like_a_staged_one() {
+    let shop = shop("");
+    fatship(&shop, "build").ok();
+    fatship(&shop, "keygen --strata --out s").ok();
+    fatship(&shop, &format!("{FEED} --strata-key s/strata-key.json")).ok();
+    shop.write("dist/release/.fatship-outbox", "");
+    for name in ["feed-notes.txt", "support.txt", "support-plan.md", "latest.json.old"] {
+        let mine = format!("dist/release/{name}");
+        shop.write(&mine, "precious");
+        fatship(&shop, FEED).fails(&[&mine]);
+        assert_eq!(sh(&shop, &format!("cat {mine}; rm {mine}")), "precious");
+    }
+    fatship(&shop, FEED).ok();
+}
+
+#[test]
+fn an_attached_file_with_a_hidden_name_is_staged_again_and_published() {
+    let shop = shop("");
+    shop.write(".env.example", "PORT=80");
+    fatship(&shop, "build").ok();
+    for _ in 0..2 {
+        fatship(&shop, &format!("{FEED} --attach .env.example")).ok();
+    }
+    shop.write("dist/release/1.0.0/.DS_Store", "");
+    fatship(&shop, "publish --to site").ok();
+    fatship(&shop, "verify --key a/fatship.pub site/1.0.0").ok();
+    assert!(!shop.dir.join("site/1.0.0/.DS_Store").exists());
 }
 
 #[test]
