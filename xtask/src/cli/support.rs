@@ -41,6 +41,12 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
 
     let html = args.out.join("support.html");
     let markdown = args.out.join("support.md");
+    if std::fs::read_to_string(&html).is_ok_and(|text| support::is_forwarder(&text)) {
+        let message =
+            format!("{} leads to the newest release's page, and is left alone", html.display());
+        let help = "each release writes this site's page; name another folder with --out";
+        return Err(Problem::new(message).help(help).into());
+    }
     for path in [&html, &markdown] {
         if !text::is_replaceable(path, support::is_page) {
             let message = format!("{} is not a support page, and is left alone", path.display());

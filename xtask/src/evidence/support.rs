@@ -30,11 +30,16 @@ pub fn forwarder() -> String {
         .replace("SCRIPT", include_str!("../../templates/support/forward.js"))
 }
 
-/// Whether a text is the page in either form, or the one that leads to it.
+/// Whether a text is the page that [`forwarder`] gives, of this fatship or an earlier one.
+pub fn is_forwarder(text: &str) -> bool {
+    text.contains("<code>support-N.html</code>")
+}
+
+/// Whether a text is the page in either form.
 pub fn is_page(text: &str) -> bool {
     let is_markdown = text.starts_with("# Cards that ") && text.contains("\n## Reference cards\n");
     let is_html = text.contains(" run on my card?</title>");
-    is_markdown || is_html || text.contains("<code>support-N.html</code>")
+    is_markdown || is_html
 }
 
 /// Renders the page. `base` goes before the address of a package that is in the feed's folder.

@@ -158,6 +158,16 @@ fn a_support_page_replaces_only_an_earlier_one() {
 }
 
 #[test]
+fn a_sites_forwarding_page_is_not_replaced_by_one_that_would_go_stale() {
+    let shop = shop("");
+    fatship(&shop, RELEASE).ok();
+    let before = contents(&shop.dir.join("site"));
+    fatship(&shop, "support --feed site --key a/fatship.pub --out site")
+        .fails(&["support.html leads to the newest", "--out"]);
+    assert!(contents(&shop.dir.join("site")) == before);
+}
+
+#[test]
 fn a_report_replaces_no_other_file_and_a_summary_does_not_replace_the_report() {
     let shop = Shop(on(shop("").0, StandIn::new(&[RX_6600])));
     for name in ["report.md", "report.json"] {
