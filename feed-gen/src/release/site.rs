@@ -8,10 +8,16 @@ use crate::{
     SignedFeed, SiteKind, Trust,
 };
 
+/// The file that stands in a folder while its first release is under way.
+///
+/// It tells a pointer that was never written from one that was lost.
+pub(super) const FIRST_RELEASE_MARKER: &str = ".fatship-first-release";
+
 /// The place where a feed is published, with its newest feed if it has one.
 pub struct Site {
     pub(super) folder: Folder,
     newest: Option<SignedFeed>,
+    published: Option<SignedFeed>,
     /// Set if the packages are in a host's releases, and the folder is only a copy of the feeds.
     pub(super) tags: Option<ReleaseTags>,
 }
@@ -54,7 +60,7 @@ impl Site {
         keys: &[SecretKey],
         also_trust: &[PublicKey],
     ) -> Result<Self> {
-        let mut site = Self { folder: Folder(dir.to_owned()), newest: None, tags };
+        let mut site = Self { folder: Folder(dir.to_owned()), newest: None, published: None, tags };
         let Some(sequence) = newest_sequence(dir)? else { return Ok(site) };
         let mut trust = Trust::default();
         trust.add_keys(keys.iter().map(SecretKey::public).chain(also_trust).cloned());
@@ -69,6 +75,7 @@ impl Site {
         if !keys.is_empty() {
             check_signing_keys(keys, &newest.feed.keys)?;
         }
+        site.published = published_feed(&site.folder, &newest);
         site.newest = Some(newest);
         Ok(site)
     }
@@ -84,21 +91,11 @@ impl Site {
         pointer_sequence(&self.folder.0) == newest
     }
 
-    /// Whether the newest feed has this version, and its release was killed before clients saw it.
-    pub(super) fn is_unfinished(&self, version: &str) -> bool {
-        let has_version = |signed: &SignedFeed| signed.feed.version.as_deref() == Some(version);
-        let Some(newest) = self.newest.as_ref().filter(|newest| has_version(newest)) else {
-            return false;
-        };
-        let Some(live) = pointer_sequence(&self.folder.0) else { return true };
-        let mut signed = newest.clone();
-        while signed.link.sequence > live {
-            match signed.previous(&self.folder) {
-                Ok(Some(previous)) => signed = previous,
-                _ => return false,
-            }
-        }
-        !has_version(&signed)
+    /// The newest feed that clients may have seen. Only its packages count as published.
+    ///
+    /// That is [`Self::newest`], unless the site shows that its pointer has not got that far.
+    pub fn published(&self) -> Option<&SignedFeed> {
+        self.published.as_ref()
     }
 
     /// The path that one of the site's files has, or would have.
@@ -116,6 +113,16 @@ impl Site {
             None => self.folder.name(),
         }
     }
+}
+
+/// The feed that the pointer names. If that cannot be found, clients may have seen the newest.
+fn published_feed(folder: &Folder, newest: &SignedFeed) -> Option<SignedFeed> {
+    let Some(live) = pointer_sequence(&folder.0) else {
+        return (!folder.0.join(FIRST_RELEASE_MARKER).exists()).then(|| newest.clone());
+    };
+    let earlier = |signed: &SignedFeed| signed.previous(folder).ok().flatten();
+    let mut feeds = std::iter::successors(Some(newest.clone()), earlier);
+    feeds.find(|signed| signed.link.sequence <= live).or_else(|| Some(newest.clone()))
 }
 
 /// The number of the feed that clients get from a folder.

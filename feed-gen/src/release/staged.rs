@@ -31,6 +31,9 @@ pub struct StagedRelease {
 pub fn publish(outbox: &Path, site: &Path) -> Result<Vec<String>> {
     let staged = StagedRelease::open(outbox, site)?;
     let missing = staged.missing()?;
+    if site::newest_sequence(site)?.is_none() {
+        atomic::write(&site.join(site::FIRST_RELEASE_MARKER), b"")?;
+    }
     for file in &missing {
         let from = outbox.join(file);
         let to = site.join(file);
@@ -44,6 +47,7 @@ pub fn publish(outbox: &Path, site: &Path) -> Result<Vec<String>> {
             staged.check_same_on_site(file)?;
         }
     }
+    remove_first_release_marker(site)?;
     Ok(missing)
 }
 
@@ -51,14 +55,25 @@ pub fn publish(outbox: &Path, site: &Path) -> Result<Vec<String>> {
 ///
 /// Nothing happens unless that is the site's newest signed feed. Returns whether the pointer moved.
 pub fn finish_publishing(site: &Path, feed: &Feed) -> Result<bool> {
-    let is_newest = site::newest_sequence(site)? == Some(feed.sequence);
-    if !is_newest || site::pointer_sequence(site) == Some(feed.sequence) {
+    if site::newest_sequence(site)? != Some(feed.sequence) {
         return Ok(false);
     }
-    let pointer = Pointer { schema: Feed::SCHEMA, sequence: feed.sequence };
-    let json = serde_json::to_string_pretty(&pointer).map_err(io::Error::from)?;
-    atomic::write(&site.join(Pointer::FILE), format!("{json}\n").as_bytes())?;
-    Ok(true)
+    let is_behind = site::pointer_sequence(site) != Some(feed.sequence);
+    if is_behind {
+        let pointer = Pointer { schema: Feed::SCHEMA, sequence: feed.sequence };
+        let json = serde_json::to_string_pretty(&pointer).map_err(io::Error::from)?;
+        atomic::write(&site.join(Pointer::FILE), format!("{json}\n").as_bytes())?;
+    }
+    remove_first_release_marker(site)?;
+    Ok(is_behind)
+}
+
+fn remove_first_release_marker(site: &Path) -> io::Result<()> {
+    let marker = site.join(site::FIRST_RELEASE_MARKER);
+    match fs_err::remove_file(&marker) {
+        Err(error) if marker.exists() => Err(error),
+        _ => Ok(()),
+    }
 }
 
 impl StagedRelease {

@@ -170,3 +170,32 @@ fn strata_takes_only_versions_of_three_or_four_numbers() {
         assert_eq!(strata::check_version(version).is_ok(), is_valid, "{version}");
     }
 }
+
+#[test]
+fn a_version_stays_published_when_the_pointer_is_lost() {
+    for versions in [&["1.0.0"][..], &["0.9.0", "1.0.0"]] {
+        let publisher = Publisher::with_releases(versions);
+        std::fs::remove_file(publisher.path("site/latest.json")).unwrap();
+        let other = publisher.package("1.0.0", "cpu-other", "");
+        assert_refused(publisher.release(&[other]), "version 1.0.0 is published");
+    }
+}
+
+#[test]
+fn a_version_that_the_pointer_never_reached_is_not_published() {
+    let publisher = Publisher::with_releases(&["1.0.0", "11.0.0"]);
+    publisher.point_at(1);
+    let other = publisher.package("1.0.0", "cpu-other", "");
+    assert_refused(publisher.release(&[other]), "version 1.0.0 is published");
+    let feed = publisher.release(&[publisher.cpu_package("1.1.0")]).unwrap();
+    assert_eq!((feed.sequence, feed.version.as_deref()), (3, Some("1.1.0")));
+}
+
+#[test]
+fn a_killed_releases_withdrawal_stays_when_its_packages_go() {
+    let publisher = Publisher::with_releases(&["1.0.0", "3.0.0"]);
+    publisher.publish(|draft| draft.withdraw("3.0.0", "x")).unwrap();
+    publisher.point_at(2);
+    assert_refused(publisher.release(&[publisher.cpu_package("3.0.0")]), "has been withdrawn");
+    publisher.release(&[publisher.cpu_package("2.0.0")]).unwrap();
+}

@@ -27,10 +27,10 @@ pub fn complete(plan: &Plan, packages: &[BuiltPackage]) -> Result<()> {
     Err(Problem::new(format!("the release lacks {missing}")).help(help).into())
 }
 
-/// The packages that the site's feed does not have.
+/// The packages that the site's published feed does not have.
 pub fn unpublished<'a>(packages: &'a [BuiltPackage], site: &Site) -> Vec<&'a BuiltPackage> {
     let listed: BTreeSet<_> = site
-        .newest()
+        .published()
         .iter()
         .flat_map(|signed| signed.feed.entries())
         .map(|entry| entry.sha256)
@@ -100,6 +100,26 @@ pub fn announce_order(new: &str, published: &str) {
     }
 }
 
+/// Warns of what becomes of a killed release's packages, unless this release has them again.
+pub fn announce_unfinished(site: &Site, entries: &[PackageEntry], packages: &[BuiltPackage]) {
+    let Some(newest) = site.newest() else { return };
+    let published = site.published().map(|signed| signed.feed.entries()).unwrap_or_default();
+    for entry in newest.feed.entries() {
+        let has_its_bytes = |other: &PackageEntry| other.sha256 == entry.sha256;
+        let is_given = packages.iter().any(|built| {
+            built.manifest.name == entry.name && built.manifest.product.version == entry.version
+        });
+        if is_given || published.iter().any(has_its_bytes) {
+            continue;
+        }
+        let fate = if entries.iter().any(has_its_bytes) { "goes live now" } else { "is left out" };
+        term::warn(format_args!(
+            "{} {} is from feed {}, whose release did not finish, and {fate}",
+            entry.name, entry.version, newest.feed.sequence
+        ));
+    }
+}
+
 /// Refuses if one of these packages lists a chip that has too little evidence and is not experimental.
 pub fn enough_evidence(
     entries: &[PackageEntry],
@@ -129,7 +149,7 @@ pub fn enough_evidence(
 
 /// Prints which experimental archs this release promotes, and which archs it makes experimental.
 pub fn announce_experimental_changes(site: &Site, entries: &[PackageEntry]) {
-    let before = site.newest().map(|live| live.feed.entries()).unwrap_or_default();
+    let before = site.published().map(|live| live.feed.entries()).unwrap_or_default();
     let before: HashMap<&String, &PackageEntry> =
         before.iter().map(|old| (&old.name, old)).collect();
     for entry in entries {

@@ -174,7 +174,8 @@ impl<'a> Stager<'a> {
             strata::check_version(&product.version)?;
         }
         let site = self.site()?;
-        let draft = self.draft(&site)?;
+        let mut draft = self.draft(&site)?;
+        draft.discard_unpublished()?;
         draft.check_version(&product.name, &product.version, self.changes.add)?;
         Ok(draft.check_names(&product.version, names, self.changes.add)?)
     }
@@ -190,12 +191,14 @@ impl<'a> Stager<'a> {
         let catalog = self.catalog();
         let mut draft = self.draft(site)?;
         if let Some(first) = packages.first() {
+            draft.discard_unpublished()?;
             let published = draft.version().map(str::to_owned);
             draft.release(packages, changes.add)?;
             if let Some(published) = published {
                 checks::announce_order(&first.manifest.product.version, &published);
             }
         }
+        checks::announce_unfinished(site, &draft.entries(), packages);
         draft.update_evidence(&self.reports, catalog)?;
         let matrix_minimum = self.matrix.and_then(|matrix| matrix.evidence.minimum);
         if let Some(minimum) = changes.min_evidence.or(matrix_minimum) {

@@ -26,6 +26,8 @@ pub struct Draft<'a> {
     /// Other files to publish beside the new archives, by name.
     attached: BTreeMap<String, PathBuf>,
     allows_older_version: bool,
+    /// Whether it still has the packages of a feed that never went live.
+    has_unpublished: bool,
 }
 
 impl<'a> Draft<'a> {
@@ -52,6 +54,8 @@ impl<'a> Draft<'a> {
             folder: String::new(),
             attached: BTreeMap::new(),
             allows_older_version: false,
+            has_unpublished: site.published().map(|signed| signed.link)
+                != site.newest().map(|signed| signed.link),
         };
         for key in keys {
             draft.add_key(key.public())?;
@@ -113,7 +117,7 @@ impl<'a> Draft<'a> {
     ///
     /// There is one line for each platform, backend and cause.
     pub fn drops(&self, catalog: &Catalog) -> Vec<String> {
-        let Some(published) = self.site.newest() else { return Vec::new() };
+        let Some(published) = self.site.published() else { return Vec::new() };
         // An arch that becomes experimental again has not lost its package.
         let new: Vec<_> = self.entries().iter().map(PackageEntry::with_experimental).collect();
         drops::between(&published.feed.entries(), &new, catalog)
@@ -126,7 +130,7 @@ impl<'a> Draft<'a> {
 
     /// Whether it has anything that the site's newest feed lacks, live or not.
     pub fn differs_from_newest(&self) -> bool {
-        if !self.archives.is_empty() {
+        if self.archives.keys().any(|file| !self.site.path(file).exists()) {
             return true;
         }
         let Some(published) = self.site.newest() else { return true };

@@ -12,9 +12,30 @@ use super::Draft;
 use crate::keys::SIGNATURE_SUFFIX;
 use crate::release::{BuiltPackage, CHECKSUMS, revision_suffix};
 use crate::version::compare;
-use crate::{PackageEntry, ReleaseProblem, Result};
+use crate::{PackageEntry, ReleaseProblem, Result, SignedFeed};
 
 impl Draft<'_> {
+    /// Goes back to the published packages, if the newest feed's release was killed before it was live.
+    ///
+    /// That feed's keys and withdrawals stay. [`Self::release`] does this by itself, so call it only
+    /// before the checks that precede a build.
+    pub fn discard_unpublished(&mut self) -> Result<()> {
+        if !std::mem::take(&mut self.has_unpublished) {
+            return Ok(());
+        }
+        let is_withdrawn = |signed: &SignedFeed| {
+            let version = signed.feed.version.as_ref();
+            self.feed.withdrawn.iter().any(|withdrawal| Some(&withdrawal.version) == version)
+        };
+        let mut published = self.site.published().cloned();
+        while let Some(signed) = published.take_if(|signed| is_withdrawn(signed)) {
+            published = signed.previous(&self.site.folder)?;
+        }
+        self.feed.version = published.as_ref().and_then(|signed| signed.feed.version.clone());
+        self.feed.packages = published.map(|signed| signed.feed.packages).unwrap_or_default();
+        Ok(())
+    }
+
     /// Refuses a product or version that cannot be released here. Call it before a long build.
     ///
     /// `add` has the same meaning as in [`Self::release`].
@@ -49,7 +70,7 @@ impl Draft<'_> {
     ///
     /// [`Self::release`] would refuse it too, but this needs only names and so can precede a build.
     pub fn check_names(&self, version: &str, names: &[String], add: bool) -> Result<()> {
-        if self.may_change(version, add) || self.feed.version.as_deref() != Some(version) {
+        if add || self.feed.version.as_deref() != Some(version) {
             return Ok(());
         }
         let published = self.positions_by_name();
@@ -66,9 +87,9 @@ impl Draft<'_> {
     /// Releases these packages as a new version or, with `add`, adds them to the published one.
     pub fn release(&mut self, packages: &[BuiltPackage], add: bool) -> Result<()> {
         let Product { name: product, version } = common_product(packages)?;
+        self.discard_unpublished()?;
         self.check_version(&product, &version, add)?;
         let is_published = self.feed.version.as_ref() == Some(&version);
-        let add = self.may_change(&version, add);
         if !is_published {
             self.feed.packages.clear();
         }
@@ -118,13 +139,6 @@ impl Draft<'_> {
         }
         self.attached.insert(name, file.to_owned());
         Ok(true)
-    }
-
-    /// Whether a version that the newest feed has may get other packages.
-    ///
-    /// The rerun of a killed release may bring other bytes, as when a hook adds a timestamp.
-    fn may_change(&self, version: &str, add: bool) -> bool {
-        add || self.site.is_unfinished(version)
     }
 
     /// The index of each package in the feed, including those that this program cannot read.

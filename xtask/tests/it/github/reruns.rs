@@ -48,3 +48,12 @@ fn the_notes_have_no_control_character_or_bidi_override_of_a_withdrawal() {
     let notes = publisher.fields("feed-2")["body"].clone();
     assert!(notes.as_str().unwrap().contains("is withdrawn: a   z"), "{notes}");
 }
+
+#[test]
+fn a_version_stays_published_when_its_feed_is_not_the_latest_release() {
+    let publisher = Publisher::new();
+    publisher.release(&[&publisher.cpu("1.0.0", "cpu")]).ok();
+    publisher.github.state().latest = Some("v1.0.0".into());
+    let other = publisher.cpu("1.0.0", "other");
+    publisher.release(&[&other]).fails(&["version 1.0.0 is published", "--add"]);
+}

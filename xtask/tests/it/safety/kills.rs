@@ -62,6 +62,34 @@ fn a_release_that_stopped_before_the_pointer_is_finished_with_other_bytes() {
 }
 
 #[test]
+fn a_killed_releases_package_is_left_out_or_goes_live_with_a_warning() {
+    for (rerun, fate, is_live) in [("", "is left out", false), (" --renew", "goes live now", true)]
+    {
+        let shop = with_timestamps("");
+        let oops = ", oops: { backend: cpu } }";
+        shop.edit("matrix.yaml", "cpu } }", &format!("cpu }}{oops}"));
+        stop_before_pointer(&shop, RELEASE);
+        shop.edit("matrix.yaml", oops, " }");
+        fatship(&shop, &format!("{RELEASE}{rerun}"))
+            .ok()
+            .says(&["oops 1.0.0 is from feed 2", fate]);
+        assert_eq!(shop.read("site/feed-3.json").contains("oops"), is_live);
+    }
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_first_release_killed_at_each_step_is_finished_with_other_bytes() {
+    let shop = with_timestamps("");
+    sh(&shop, "rm -r site");
+    kill_at_each_step(&shop, RELEASE, "site", || {
+        let is_live = shop.dir.join("site/latest.json").exists();
+        fatship(&shop, &format!("{RELEASE}{}", if is_live { " --renew" } else { "" })).ok();
+        assert_live(&shop, "\"version\": \"1.0.0\"");
+    });
+}
+
+#[test]
 fn the_hashes_that_earlier_killed_runs_left_are_not_in_the_way() {
     let shop = with_timestamps("");
     shop.write("site/1.0.0/SHA256SUMS", "first").write("site/1.0.0/SHA256SUMS-2", "second");
