@@ -77,7 +77,8 @@ pub fn audit_all(
         bar.set_message(name);
         let report = audit(&built.archive, catalog, |_| {})?;
         if !allow_findings {
-            findings::refuse(name, &report.findings)?;
+            let way_out = "; or release it as it is with --allow-findings";
+            findings::refuse_with(name, &report.findings, way_out)?;
         }
         for finding in &report.findings {
             term::warn(format_args!("{name}: {} {}", finding.file, finding.problem));

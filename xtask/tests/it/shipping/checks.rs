@@ -18,7 +18,11 @@ fn a_package_that_fails_the_audit_is_not_released_to_a_folder() {
     let shop = Shop::new();
     let archive = hollow(&shop);
     for (step, more) in [("release", &[][..]), ("release", &["--dry-run"]), ("feed", &[])] {
-        checked(&shop, step, &[more, &[&archive]].concat()).fails(&["hip-rdna2", "gfx1030"]);
+        checked(&shop, step, &[more, &[&archive]].concat()).fails(&[
+            "hip-rdna2",
+            "gfx1030",
+            "--allow-findings",
+        ]);
     }
     assert!(!shop.dir.join("site").exists());
 }
