@@ -95,10 +95,10 @@ pub fn sign_archives(dir: &Path, archives: &[PathBuf], keys: &[SecretKey]) -> Re
     Ok(path)
 }
 
-/// Whether a list of hashes is one that [`sign_archives`] could have written.
+/// Whether a list of hashes has only zips, in `sha256sum`'s text or binary form.
 fn lists_only_archives(checksums: &str) -> bool {
     checksums.lines().all(|line| {
-        let Some((hash, name)) = line.split_once("  ") else { return false };
+        let Some((hash, name)) = line.split_once(' ') else { return false };
         hash.parse::<Digest>().is_ok() && name.ends_with(".zip")
     })
 }

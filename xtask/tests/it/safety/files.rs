@@ -135,6 +135,14 @@ fn a_list_of_other_files_hashes_is_not_replaced() {
 }
 
 #[test]
+fn a_list_of_packages_hashes_in_binary_form_is_replaced() {
+    let shop = shop("");
+    fatship(&shop, "build").ok();
+    sh(&shop, "cd dist; sha256sum -b *.zip > SHA256SUMS");
+    fatship(&shop, "sign --key a/fatship.key").ok();
+}
+
+#[test]
 fn nothing_is_written_through_a_link_that_a_hook_leaves_in_the_stage() {
     let shop = shop("bundle: { hook: [sh, hook.sh] }\n");
     shop.write("hook.sh", r#"ln -s "$PWD/mine" "$FATSHIP_STAGE/sbom.cdx.json""#);
