@@ -2,7 +2,7 @@
 
 use fatship_feed_gen::PackageEntry;
 use fatship_gpu::probe::Choice;
-use fatship_gpu::{Backend, Catalog};
+use fatship_gpu::{Backend, Catalog, printable};
 use fatship_packaging::HipRuntime;
 
 use super::{how_to_get_package, nvidia_driver_for};
@@ -45,7 +45,8 @@ pub fn caveats(
     let arch = &choice.target.arch;
     let chip = arch.base();
     for gap in entry.gaps_on(arch) {
-        lines.push(format!("On {chip} it does without {}: {}", gap.library, gap.reason));
+        let reason = printable::line(gap.reason.trim_end());
+        lines.push(format!("On {chip} it does without {}: {reason}", gap.library));
     }
     let failures = entry.failing_on(arch);
     if failures > 0 {

@@ -13,7 +13,8 @@ const SCHEMA: u32 = 1;
 pub struct CommandOutput {
     /// Whether the command did what was asked.
     pub ok: bool,
-    /// The result for people. It may quote a feed, so it has no control characters but line ends.
+    /// The result for people. It may quote a feed, so control characters are escaped,
+    /// but for line ends and tabs.
     pub text: String,
     /// The result for programs.
     pub json: Value,
@@ -21,8 +22,7 @@ pub struct CommandOutput {
 
 impl CommandOutput {
     pub(crate) fn new(ok: bool, lines: Vec<String>, mut json: Value) -> Self {
-        let is_unsafe = |c: char| printable::is_unsafe(c) && c != '\n';
-        let text = lines.join("\n").replace(is_unsafe, "\u{fffd}");
+        let text = printable::lines(&lines.join("\n"));
         json["schema"] = json!(SCHEMA);
         Self { ok, text, json }
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use fatship_gpu::printable;
 use fatship_gpu::probe::EnvChange;
 use fatship_packaging::{Digest, Manifest, library_path};
 
@@ -88,7 +89,7 @@ impl Installed {
 
     /// The line that tells the user that its version is withdrawn, if it is.
     pub(crate) fn withdrawal_notice(&self) -> Option<String> {
-        let reason = self.withdrawn.as_ref()?;
+        let reason = printable::line(self.withdrawn.as_ref()?);
         Some(format!("Version {} has been withdrawn: {reason}", self.manifest.product.version))
     }
 

@@ -27,6 +27,17 @@ fn a_feed_or_an_argument_cannot_control_the_terminal_and_json_stays_faithful() {
 }
 
 #[test]
+fn a_withdrawals_reason_stays_on_its_line_and_shows_escapes() {
+    let shop = Shop::new();
+    shop.release_cpu("1.0.0").release_cpu("2.0.0").json(INSTALL);
+    shop.publish(|draft| draft.withdraw("2.0.0", "slow\x1b\nerror: fake"));
+    for args in [INSTALL, "status --root root"] {
+        let [stdout, _] = shop.run(args);
+        assert!(stdout.contains(r"withdrawn: slow\u{1b}\nerror: fake"), "{stdout}");
+    }
+}
+
+#[test]
 fn help_that_cannot_be_written_is_a_failure() {
     let shop = Shop::new();
     for flag in ["--help", "--version"] {
