@@ -10,6 +10,8 @@ mod pick;
 mod progress;
 
 use std::ffi::OsString;
+use std::io;
+use std::process::ExitCode;
 
 use clap::Subcommand;
 use fatship_gpu::printable;
@@ -75,13 +77,28 @@ pub fn name_examples(program: clap::Command) -> clap::Command {
     })
 }
 
-/// A usage error as plain text that is safe to print, if one of the program's arguments is not.
+/// Shows clap's answer, which is the help, the version or a usage error, and gives the exit code.
 ///
-/// clap quotes arguments as they are, and a shell may have put any file's name among them.
-pub fn escaped_usage_error(error: &clap::Error) -> Option<String> {
-    let is_unsafe = |argument: OsString| argument.to_string_lossy().contains(printable::is_unsafe);
-    if !std::env::args_os().any(is_unsafe) {
-        return None;
+/// The program does the printing: `print` for the answer as it is, and `log` for a usage error in
+/// plain text. It fails if the help or the version cannot be written.
+pub fn show_usage(
+    answer: &clap::Error,
+    print: impl FnOnce(&clap::Error) -> io::Result<()>,
+    log: impl FnOnce(String),
+) -> io::Result<ExitCode> {
+    const BAD_USAGE: u8 = 2;
+    if !answer.use_stderr() {
+        return match print(answer) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
+            _ => Ok(ExitCode::SUCCESS),
+        };
     }
-    Some(printable::lines(error.render().to_string().trim_end()))
+    // clap quotes arguments as they are, and a shell may have put any file's name among them.
+    let is_unsafe = |argument: OsString| argument.to_string_lossy().contains(printable::is_unsafe);
+    if std::env::args_os().any(is_unsafe) {
+        log(printable::lines(answer.render().to_string().trim_end()));
+    } else {
+        let _ = print(answer);
+    }
+    Ok(ExitCode::from(BAD_USAGE))
 }

@@ -24,25 +24,26 @@ mod verify;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use crate::matrix;
 use crate::term::{self, Problems, annotations};
 use definition::{Cli, Command};
 
-/// The exit status for a command line that cannot be read.
-const BAD_USAGE: u8 = 2;
-
 /// Runs the command that the program's arguments name, and reports its error if it has one.
 pub fn run() -> ExitCode {
-    let matches = match Cli::definition().try_get_matches() {
-        Ok(matches) => matches,
-        Err(answer) => return print_usage(&answer),
-    };
-    let cli = match Cli::from_arg_matches(&matches) {
-        Ok(cli) => cli,
-        Err(answer) => return print_usage(&answer),
+    let matches = Cli::definition().try_get_matches();
+    let parsed = matches.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    let (cli, matches) = match parsed {
+        Ok(parsed) => parsed,
+        Err(answer) => {
+            let shown = fatship_updater::cli::show_usage(&answer, clap::Error::print, term::err);
+            return shown.context("cannot write to stdout").unwrap_or_else(|error| {
+                term::err(Problems::of(&error).render());
+                ExitCode::FAILURE
+            });
+        }
     };
     match dispatch(&cli).and_then(|code| term::check_written().map(|()| code)) {
         // A build runs `launch` thousands of times, so only the build itself writes a summary.
@@ -61,23 +62,6 @@ pub fn run() -> ExitCode {
             ExitCode::FAILURE
         }
     }
-}
-
-/// Prints clap's answer, which is the help, the version or a usage error.
-fn print_usage(answer: &clap::Error) -> ExitCode {
-    if answer.use_stderr() {
-        match fatship_updater::cli::escaped_usage_error(answer) {
-            Some(text) => term::err(text),
-            None => drop(answer.print()),
-        }
-        return ExitCode::from(BAD_USAGE);
-    }
-    term::note_write(answer.print());
-    if let Err(error) = term::check_written() {
-        term::err(Problems::of(&error).render());
-        return ExitCode::FAILURE;
-    }
-    ExitCode::SUCCESS
 }
 
 fn dispatch(cli: &Cli) -> Result<ExitCode> {

@@ -10,6 +10,6 @@ mod problem;
 mod progress;
 
 pub use format::{count, size, table};
-pub use output::{check_written, err, json, json_text, note_write, out, step, warn};
+pub use output::{check_written, err, json, json_text, out, step, warn};
 pub use problem::{DISK_FULL, Problem, Problems, SourceFile, Span};
 pub use progress::{bar, busy, download_bar};

@@ -26,7 +26,7 @@ pub fn out(text: impl Into<Styled>) {
 }
 
 /// Keeps the failure of a write to stdout for [`check_written`].
-pub fn note_write(result: io::Result<()>) {
+fn note_write(result: io::Result<()>) {
     // A closed pipe is no failure: a reader such as `head` has seen all that it wants.
     if let Err(error) = result
         && error.kind() != io::ErrorKind::BrokenPipe

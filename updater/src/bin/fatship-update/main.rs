@@ -11,8 +11,6 @@ use fatship_updater::cli::{self, DoctorArgs};
 use fatship_updater::report::ReportArgs;
 
 const NAME: &str = "fatship-update";
-/// The exit status for a command line that cannot be read.
-const BAD_USAGE: u8 = 2;
 
 /// Installs the GPU engine that fits this PC, from a signed feed.
 #[derive(Parser)]
@@ -52,7 +50,10 @@ fn main() -> ExitCode {
     let matches = cli::name_examples(Cli::command()).try_get_matches();
     let cli = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
-        Err(answer) => return print_usage(&answer),
+        Err(answer) => {
+            let shown = cli::show_usage(&answer, clap::Error::print, log);
+            return shown.unwrap_or_else(|error| exit_code(false, Err(error)));
+        }
     };
     let output = match &cli.command {
         Command::Shared(command) => progress::show_during(|events| command.run(events)),
@@ -71,18 +72,6 @@ fn main() -> ExitCode {
         String::new()
     };
     print_result(output.ok, &result)
-}
-
-/// Prints clap's answer, which is the help, the version or a usage error.
-fn print_usage(answer: &clap::Error) -> ExitCode {
-    if !answer.use_stderr() {
-        return exit_code(true, answer.print());
-    }
-    match cli::escaped_usage_error(answer) {
-        Some(text) => log(text),
-        None => drop(answer.print()),
-    }
-    ExitCode::from(BAD_USAGE)
 }
 
 fn completions(shell: clap_complete::Shell) -> String {
