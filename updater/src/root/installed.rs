@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use fatship_gpu::printable;
 use fatship_gpu::probe::EnvChange;
 use fatship_packaging::{Digest, Manifest, library_path};
 
+use super::launch::launch_env;
 use crate::{Error, FolderProblem, Pc, Result, advice, pick};
 
 /// An engine that is installed.
@@ -60,7 +62,7 @@ impl Installed {
             return Ok(EnvChange::default());
         }
         match pick::choose_gpu(&pc.machine, &self.manifest) {
-            Ok(choice) => Ok(pick::launch_env(choice, &pc.machine, &self.manifest)),
+            Ok(choice) => Ok(launch_env(choice, &pc.machine, &self.manifest)),
             Err(refusal) => Err(Error::NothingFits(vec![advice::explain_refusal(
                 &self.manifest.product.name,
                 &refusal,
@@ -87,7 +89,7 @@ impl Installed {
 
     /// The line that tells the user that its version is withdrawn, if it is.
     pub(crate) fn withdrawal_notice(&self) -> Option<String> {
-        let reason = self.withdrawn.as_ref()?;
+        let reason = printable::line(self.withdrawn.as_ref()?);
         Some(format!("Version {} has been withdrawn: {reason}", self.manifest.product.version))
     }
 

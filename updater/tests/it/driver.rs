@@ -152,6 +152,26 @@ fn a_library_that_the_runtime_loads_reaches_the_engine_whatever_its_name() {
 }
 
 #[test]
+fn the_runtime_keeps_its_subfolders_and_a_rocm_path_that_it_is_not_under() {
+    let pc = Pc::new();
+    pc.package(|_| {});
+    pc.write("rocm/lib/backends/kfd.so", "");
+    pc.write("data/share/ids", "");
+    let data = pc.path("data");
+    let seen = pc.install(&[("LD_LIBRARY_PATH", &pc.path("rocm/lib")), ("ROCM_PATH", &data)]);
+    assert!(has(&seen, "backends") && has(&seen, &format!("ROCM_PATH={data}")), "{seen:?}");
+    assert!(pc.0.path("rocm/lib/backends/kfd.so").exists());
+}
+
+#[test]
+fn an_engine_is_tested_in_an_install_folder_whose_path_has_a_colon() {
+    let pc = Pc::new();
+    pc.package(|_| {});
+    pc.run("install --root a:b --file engine.zip", &[("ROCM_PATH", &pc.path("rocm"))]);
+    assert!(has(&pc.seen(), "libamdhip64.so.6"));
+}
+
+#[test]
 fn a_package_that_bundles_its_runtime_gets_the_driver_but_no_other_runtime() {
     let pc = Pc::new();
     pc.package(|manifest| manifest.policy.hip_runtime = Some(HipRuntime::Bundled));
@@ -182,13 +202,29 @@ fn a_vulkan_package_gets_its_driver_and_a_cpu_package_gets_none() {
 fn an_engine_is_started_with_the_runtime_that_its_test_had() {
     let pc = Pc::new();
     pc.package(|_| {});
-    // The loader's cache must not have this name, and Debian 12's HIP is version 5.
-    fs::rename(pc.path("rocm/lib/libamdhip64.so.6"), pc.path("rocm/lib/libamdhip64.so.7")).unwrap();
     let rocm = pc.path("rocm");
     let variables = [("ROCM_PATH", rocm.as_str()), ("LD_LIBRARY_PATH", "/own")];
     let text = pc.run("install --root root --file engine.zip", &variables);
-    assert!(has(&pc.seen(), "libamdhip64.so.7"));
-    assert!(text.contains(&format!("LD_LIBRARY_PATH=/own:{rocm}/lib")), "{text}");
+    assert!(has(&pc.seen(), "libamdhip64.so.6"));
+    assert!(text.contains(&format!("LD_LIBRARY_PATH={rocm}/lib:/own")), "{text}");
+}
+
+#[test]
+fn the_runtime_that_sees_the_card_comes_before_one_that_does_not() {
+    let pc = Pc::new();
+    pc.package(|_| {});
+    StandIn::new(&[]).write_runtime(&pc.0.path("blind"));
+    let [rocm, good, blind] = ["rocm", "rocm/lib", "blind"].map(|folder| pc.path(folder));
+    let runtime = format!("{good}/libamdhip64.so.6");
+    let both = format!("{blind}:{good}");
+    for variables in [
+        &[("LD_LIBRARY_PATH", &*blind), ("ROCM_PATH", &rocm)][..],
+        &[("LD_LIBRARY_PATH", &blind), ("FATSHIP_HIP_RUNTIME", &runtime)],
+        &[("LD_LIBRARY_PATH", &both)],
+    ] {
+        let json = pc.run("install --root root --file engine.zip --json", variables);
+        assert!(json.contains(&format!(r#""LD_LIBRARY_PATH": "{good}:{blind}""#)), "{json}");
+    }
 }
 
 #[test]

@@ -27,10 +27,10 @@ pub fn complete(plan: &Plan, packages: &[BuiltPackage]) -> Result<()> {
     Err(Problem::new(format!("the release lacks {missing}")).help(help).into())
 }
 
-/// The packages that the site's feed does not have.
+/// The packages that the site's published feed does not have.
 pub fn unpublished<'a>(packages: &'a [BuiltPackage], site: &Site) -> Vec<&'a BuiltPackage> {
     let listed: BTreeSet<_> = site
-        .newest()
+        .published()
         .iter()
         .flat_map(|signed| signed.feed.entries())
         .map(|entry| entry.sha256)
@@ -77,7 +77,8 @@ pub fn audit_all(
         bar.set_message(name);
         let report = audit(&built.archive, catalog, |_| {})?;
         if !allow_findings {
-            findings::refuse(name, &report.findings)?;
+            let way_out = "; or release it as it is with --allow-findings";
+            findings::refuse_with(name, &report.findings, way_out)?;
         }
         for finding in &report.findings {
             term::warn(format_args!("{name}: {} {}", finding.file, finding.problem));
@@ -92,10 +93,31 @@ pub fn announce_order(new: &str, published: &str) {
         Some(Ordering::Less) => term::warn(format_args!(
             "version {new} replaces the newer {published}, and clients will go back to it"
         )),
-        None => term::warn(format_args!(
+        Some(Ordering::Greater) => {}
+        Some(Ordering::Equal) if new == published => {}
+        Some(Ordering::Equal) | None => term::warn(format_args!(
             "version {new} replaces {published}, and their names do not tell which is newer"
         )),
-        Some(_) => {}
+    }
+}
+
+/// Warns of what becomes of a killed release's packages, unless this release has them again.
+pub fn announce_unfinished(site: &Site, entries: &[PackageEntry], packages: &[BuiltPackage]) {
+    let Some(newest) = site.newest() else { return };
+    let published = site.published().map(|signed| signed.feed.entries()).unwrap_or_default();
+    for entry in newest.feed.entries() {
+        let has_its_bytes = |other: &PackageEntry| other.sha256 == entry.sha256;
+        let is_given = packages.iter().any(|built| {
+            built.manifest.name == entry.name && built.manifest.product.version == entry.version
+        });
+        if is_given || published.iter().any(has_its_bytes) {
+            continue;
+        }
+        let fate = if entries.iter().any(has_its_bytes) { "goes live now" } else { "is left out" };
+        term::warn(format_args!(
+            "{} {} is from feed {}, whose release did not finish, and {fate}",
+            entry.name, entry.version, newest.feed.sequence
+        ));
     }
 }
 
@@ -128,7 +150,7 @@ pub fn enough_evidence(
 
 /// Prints which experimental archs this release promotes, and which archs it makes experimental.
 pub fn announce_experimental_changes(site: &Site, entries: &[PackageEntry]) {
-    let before = site.newest().map(|live| live.feed.entries()).unwrap_or_default();
+    let before = site.published().map(|live| live.feed.entries()).unwrap_or_default();
     let before: HashMap<&String, &PackageEntry> =
         before.iter().map(|old| (&old.name, old)).collect();
     for entry in entries {

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use super::{ARCHIVE, contents, fatship, sh, shop};
+use super::{ARCHIVE, RELEASE, contents, fatship, sh, shop};
 use crate::shipping::Shop;
 
 #[test]
@@ -55,7 +55,8 @@ fn what_an_interrupted_toolchain_install_left_is_removed_unless_it_still_runs() 
         "llvm-22-00000000000a/bin/clang",
         "packages/lld-22-0-00000000000a.part/archive",
         "wheels/download.part",
-        "wheels/00000000000a/rocm_sdk_core-7-py3-none-any.whl",
+        // This is how the hash of an empty file starts.
+        "wheels/e3b0c44298fc/rocm_sdk_core-7-py3-none-any.whl",
     ];
     let kept = [
         "llvm-22-00000000000a.lock",
@@ -68,6 +69,8 @@ fn what_an_interrupted_toolchain_install_left_is_removed_unless_it_still_runs() 
         "packages/mine.part/data",
         "wheels/download.lock",
         "wheels/mine/a.whl",
+        "wheels/202601151230/mine.txt",
+        "wheels/202601151230/mine-1-py3-none-any.whl",
         "mine/data",
         "mine.lock",
         "mine-00000000000d/data",
@@ -83,4 +86,16 @@ fn what_an_interrupted_toolchain_install_left_is_removed_unless_it_still_runs() 
         let exists = |file: &&str| shop.dir.join("tools").join(file).exists();
         assert!(!left.iter().any(exists) && kept.iter().all(exists), "{command}");
     }
+}
+
+#[test]
+fn a_dry_run_keeps_no_failed_archive_and_removes_no_leftovers() {
+    let shop = Shop(shop("").0.env("FATSHIP_CACHE", "big").env("FATSHIP_TOOLCHAINS", "tools"));
+    shop.write("tools/wheels/download.lock", "").write("tools/wheels/download.part", "");
+    let dry_run = format!("{RELEASE} --dry-run");
+    fatship(&shop, &dry_run).ok();
+    assert!(shop.dir.join("tools/wheels/download.part").exists());
+    shop.write("out/engine", "#!/bin/sh\nexit 1\n");
+    fatship(&shop, &dry_run).fails(&["a dry run keeps no archive"]);
+    assert!(!shop.dir.join("big/failed").exists());
 }

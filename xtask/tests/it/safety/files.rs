@@ -1,5 +1,9 @@
 //! Commands that write beside the user's files.
 
+use std::path::Path;
+
+use fatship_packaging::smoke::Record;
+
 use super::{ARCHIVE, RELEASE, contents, fatship, sh, shop};
 use crate::harness::on;
 use crate::shipping::Shop;
@@ -29,6 +33,18 @@ fn a_dry_run_that_builds_changes_nothing_in_the_project() {
 }
 
 #[test]
+fn a_dry_run_names_the_failed_record_in_the_output_folder() {
+    let shop = shop("");
+    fatship(&shop, "build").ok();
+    let path = Record::path(&Path::new("dist").join(ARCHIVE)).display().to_string();
+    let mut record: serde_json::Value = serde_json::from_str(&shop.read(&path)).unwrap();
+    record["passed"] = false.into();
+    record["arch"] = "gfx1030".into();
+    shop.write(&path, record.to_string());
+    fatship(&shop, &format!("{RELEASE} --dry-run")).fails(&["that was on a card", &path]);
+}
+
+#[test]
 fn staging_deletes_its_earlier_release_and_no_other_file() {
     let shop = shop("");
     fatship(&shop, "build").ok();
@@ -36,7 +52,7 @@ fn staging_deletes_its_earlier_release_and_no_other_file() {
     let staged = format!("dist/release/1.0.0/{ARCHIVE}");
     for mine in ["dist/release/notes.txt", "dist/release/1.0.0/support.md"] {
         shop.write(mine, "precious");
-        fatship(&shop, FEED).fails(&["has files that are not a staged release"]);
+        fatship(&shop, FEED).fails(&["has files that are not a staged release", mine]);
         assert_eq!(sh(&shop, &format!("cat {mine}; rm {mine}; test -f {staged}")), "precious");
     }
     for line in [
@@ -54,6 +70,36 @@ fn staging_deletes_its_earlier_release_and_no_other_file() {
     fatship(&shop, FEED).ok();
     assert_eq!(shop.read("dist/release/.git/HEAD"), "precious");
     fatship(&shop, "publish --to site").ok();
+}
+
+#[test]
+fn an_earlier_fatships_outbox_loses_no_file_that_only_starts_like_a_staged_one() {
+    let shop = shop("");
+    fatship(&shop, "build").ok();
+    fatship(&shop, "keygen --strata --out s").ok();
+    fatship(&shop, &format!("{FEED} --strata-key s/strata-key.json")).ok();
+    shop.write("dist/release/.fatship-outbox", "");
+    for name in ["feed-notes.txt", "support.txt", "support-plan.md", "latest.json.old"] {
+        let mine = format!("dist/release/{name}");
+        shop.write(&mine, "precious");
+        fatship(&shop, FEED).fails(&[&mine]);
+        assert_eq!(sh(&shop, &format!("cat {mine}; rm {mine}")), "precious");
+    }
+    fatship(&shop, FEED).ok();
+}
+
+#[test]
+fn an_attached_file_with_a_hidden_name_is_staged_again_and_published() {
+    let shop = shop("");
+    shop.write(".env.example", "PORT=80");
+    fatship(&shop, "build").ok();
+    for _ in 0..2 {
+        fatship(&shop, &format!("{FEED} --attach .env.example")).ok();
+    }
+    shop.write("dist/release/1.0.0/.DS_Store", "");
+    fatship(&shop, "publish --to site").ok();
+    fatship(&shop, "verify --key a/fatship.pub site/1.0.0").ok();
+    assert!(!shop.dir.join("site/1.0.0/.DS_Store").exists());
 }
 
 #[test]
@@ -89,6 +135,14 @@ fn a_list_of_other_files_hashes_is_not_replaced() {
 }
 
 #[test]
+fn a_list_of_packages_hashes_in_binary_form_is_replaced() {
+    let shop = shop("");
+    fatship(&shop, "build").ok();
+    sh(&shop, "cd dist; sha256sum -b *.zip > SHA256SUMS");
+    fatship(&shop, "sign --key a/fatship.key").ok();
+}
+
+#[test]
 fn nothing_is_written_through_a_link_that_a_hook_leaves_in_the_stage() {
     let shop = shop("bundle: { hook: [sh, hook.sh] }\n");
     shop.write("hook.sh", r#"ln -s "$PWD/mine" "$FATSHIP_STAGE/sbom.cdx.json""#);
@@ -109,6 +163,16 @@ fn a_support_page_replaces_only_an_earlier_one() {
     }
     support().ok();
     support().ok();
+}
+
+#[test]
+fn a_sites_forwarding_page_is_not_replaced_by_one_that_would_go_stale() {
+    let shop = shop("");
+    fatship(&shop, RELEASE).ok();
+    let before = contents(&shop.dir.join("site"));
+    fatship(&shop, "support --feed site --key a/fatship.pub --out site")
+        .fails(&["support.html leads to the newest", "--out"]);
+    assert!(contents(&shop.dir.join("site")) == before);
 }
 
 #[test]

@@ -18,7 +18,11 @@ fn a_package_that_fails_the_audit_is_not_released_to_a_folder() {
     let shop = Shop::new();
     let archive = hollow(&shop);
     for (step, more) in [("release", &[][..]), ("release", &["--dry-run"]), ("feed", &[])] {
-        checked(&shop, step, &[more, &[&archive]].concat()).fails(&["hip-rdna2", "gfx1030"]);
+        checked(&shop, step, &[more, &[&archive]].concat()).fails(&[
+            "hip-rdna2",
+            "gfx1030",
+            "--allow-findings",
+        ]);
     }
     assert!(!shop.dir.join("site").exists());
 }
@@ -66,4 +70,13 @@ fn an_older_version_is_released_only_when_asked_for() {
     assert_eq!(shop.feed()["version"], "b9998");
     let unordered = shop.package("nightly", CPU, "", |_, _| {});
     checked(&shop, "release", &[&unordered]).ok().says(&["do not tell which is newer"]);
+}
+
+#[test]
+fn another_name_for_an_equal_version_is_released_with_a_warning() {
+    let shop = Shop::new();
+    shop.release_cpu("1.0.0+b10000", 10, 10);
+    let archive = shop.package("1.0.0+b9998", CPU, "", |_, _| {});
+    shop.release(&[&archive]).ok().says(&["do not tell which is newer"]);
+    assert!(!shop.release(&[&archive]).ok().stderr.contains("do not tell"));
 }
