@@ -33,10 +33,8 @@ pub struct Download<'a> {
 enum Resumption {
     /// There were none, so the archive comes in one piece.
     NotNeeded,
-    /// The rest is to come by a range. A busy or unreachable server says nothing against that.
+    /// The rest is asked for by a range.
     Range,
-    /// The server has answered or refused the range. If that leads nowhere, its ranges are no use.
-    RangeAnswered,
     /// The whole archive is asked for, and the bytes that are there are passed over.
     WithoutRange,
 }
@@ -131,11 +129,11 @@ impl<'a> Download<'a> {
         }
     }
 
-    /// Completes `partial`. If the server's answers to ranges lead nowhere, it asks without one.
+    /// Completes `partial`. If the requests for a range lead nowhere, it asks without one.
     fn resume_with_retries(&mut self, partial: &Path) -> io::Result<()> {
         match self.download_with_retries(partial) {
             Err(error)
-                if self.resumption == Resumption::RangeAnswered
+                if self.resumption == Resumption::Range
                     && (is_transient(&error) || is_refusal(&error)) =>
             {
                 self.resumption = Resumption::WithoutRange;
@@ -171,11 +169,8 @@ impl<'a> Download<'a> {
         if existing >= total {
             return Ok(());
         }
-        let opened = self.source.open(&self.entry.url, if uses_range { existing } else { 0 }, None);
-        if uses_range && opened.as_ref().err().is_none_or(is_refusal) {
-            self.resumption = Resumption::RangeAnswered;
-        }
-        let stream = opened?;
+        let start = if uses_range { existing } else { 0 };
+        let stream = self.source.open(&self.entry.url, start, None)?;
         // Some servers send a page, or just the range, and call it the whole file.
         if let Some(size) = stream.whole_size.filter(|size| existing > 0 && *size < total) {
             return Err(ends_early(self.entry, size));

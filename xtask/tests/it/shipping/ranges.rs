@@ -5,7 +5,10 @@ use std::fs;
 use super::Shop;
 use super::server::{Fault, Server};
 
-const BAD_HOSTS: [Fault; 12] = [
+const BAD_HOSTS: [Fault; 15] = [
+    Fault::DropsRanges,
+    Fault::RefusesRanges(500),
+    Fault::RefusesRanges(503),
     Fault::RefusesRanges(501),
     Fault::RefusesRanges(416),
     Fault::RefusesRanges(403),
@@ -40,20 +43,14 @@ fn a_partial_download_is_finished_whatever_the_host_does_with_a_range() {
 }
 
 #[test]
-fn a_partial_download_outlasts_a_host_that_is_busy_or_sends_a_page() {
+fn a_partial_download_outlasts_a_host_that_sends_less_or_a_page() {
     let shop = Shop::new();
     let server = Server::start(shop.dir.join("site"));
     shop.release_cpu("1.0.0", 20_000, 10);
     server.fail(Fault::Cut(1000), ".zip");
     shop.install(&server.url).fails(&["broke off"]);
-    server.requests();
-    for fault in [Fault::RefusesRanges(503), Fault::RefusesRanges(429), Fault::DropsRanges] {
-        server.fail(fault, ".zip");
-        shop.install(&server.url).fails(&["cannot download"]);
-        let is_for_whole =
-            |request: &String| request.contains(".zip") && !request.ends_with("1000-");
-        assert!(!server.requests().iter().any(is_for_whole), "{fault:?}");
-    }
+    server.fail(Fault::Cut(0), ".zip");
+    shop.install(&server.url).fails(&["broke off"]);
     server.fail(Fault::Page, ".zip");
     shop.install(&server.url).fails(&["ends after"]);
     server.fail(Fault::None, ".zip");
@@ -68,7 +65,7 @@ fn an_update_takes_the_whole_archive_from_such_a_host() {
     shop.release_cpu("1.0.0", 100_000, 10).install(&server.url).ok();
     shop.copy("root", "before");
     shop.release_cpu("2.0.0", 100_000, 10);
-    for fault in BAD_HOSTS.into_iter().chain([Fault::RefusesRanges(500), Fault::DropsRanges]) {
+    for fault in BAD_HOSTS {
         shop.copy("before", "root");
         server.fail(fault, ".zip");
         shop.install(&server.url).ok();
