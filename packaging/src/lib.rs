@@ -8,6 +8,7 @@ mod code;
 mod digest;
 mod error;
 pub mod folder;
+mod library_name;
 pub mod library_path;
 mod manifest;
 pub mod member;

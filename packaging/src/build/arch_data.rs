@@ -6,7 +6,8 @@ use std::collections::BTreeSet;
 use fatship_fatbin::KpackRef;
 use fatship_gpu::{Arch, Catalog, Feature, Vendor};
 
-use super::libraries::{file_name, has_arch_data, is_called, short_name};
+use super::libraries::has_arch_data;
+use crate::library_name::{file_name, is_called, short_name};
 
 /// The archs that a path names, in folders or in its file: `…/gfx1200/x.dat`,
 /// `…_gfx90a-xnack+.hsaco`.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::bundle::search;
-use super::libraries::short_name;
 use crate::folder::children;
+use crate::library_name::short_name;
 
 /// How many folders above a library its install's root may be.
 const ROOT_DEPTH: usize = 4;

@@ -7,8 +7,9 @@ use fatship_gpu::{Arch, Catalog, Platform};
 
 use super::arch_data::{archs_with_data, devices, is_data_of, is_unserved};
 use super::bundle::search;
-use super::libraries::{declared_optional, has_arch_data, is_called, short_name};
+use super::libraries::{declared_optional, has_arch_data};
 use crate::Policy;
+use crate::library_name::{is_called, short_name};
 
 /// The file of a library such as `rocblas`, where the bundler would find it under these roots.
 pub fn find_library(roots: &[PathBuf], platform: Platform, name: &str) -> Option<PathBuf> {

@@ -2,7 +2,8 @@
 
 use fatship_gpu::{Backend, Os};
 
-use super::libraries::{is_called, is_hip_runtime, short_name};
+use super::libraries::is_hip_runtime;
+use crate::library_name::{is_called, short_name};
 use crate::{HipRuntime, Policy};
 
 /// The libraries of a clean Linux: glibc's, and the few others that every distribution installs.

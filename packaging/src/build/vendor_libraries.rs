@@ -1,6 +1,6 @@
 //! Lists the libraries of the GPU vendors' SDKs.
 
-use super::libraries::{file_name, short_name};
+use crate::library_name::{file_name, short_name};
 
 /// NVIDIA's CUDA libraries, whose licence allows them to be shipped only unmodified.
 const UNCHANGEABLE: &[&str] = &[

@@ -16,6 +16,7 @@ use fatship_gpu::{Backend, Platform};
 use super::TestDevice;
 use super::driver_names::{is_driver_library, is_hip_runtime, is_hip_runtime_part};
 use super::driver_settings::is_driver_setting;
+use crate::library_name::is_called;
 use crate::{HipRuntime, Manifest, folder};
 
 /// The variables that name a ROCm. The system's runtime may look for its own parts under them.
@@ -193,13 +194,6 @@ impl<'a> Driver<'a> {
             self.manifest.files.iter().any(|file| Path::new(&file.path).ends_with(name));
         !(is_carried || (bundles_runtime && is_hip_runtime(name)))
     }
-}
-
-/// Whether a file is the library that a matrix calls `libgomp.so.1`, `libgomp` or `gomp`.
-fn is_called(file: &str, name: &str) -> bool {
-    let stem = file.split('.').next().unwrap_or_default();
-    let names = [file, stem, stem.strip_prefix("lib").unwrap_or(stem)];
-    names.iter().any(|own| own.eq_ignore_ascii_case(name))
 }
 
 #[cfg(unix)]

@@ -7,9 +7,9 @@ use super::finding::{Declaration, Finding, FindingKind};
 use super::loader::Loader;
 use super::results::Results;
 use crate::build::binary::Binary;
-use crate::build::libraries::is_called;
 use crate::build::package_file::PackageFile;
 use crate::build::system_libraries::{is_driver_of_another, is_system_library};
+use crate::library_name::is_called;
 
 /// Reports the imports of a driver that the package's PCs need not have.
 pub fn check_drivers(

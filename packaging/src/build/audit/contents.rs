@@ -9,9 +9,9 @@ use fatship_gpu::Catalog;
 use super::finding::Finding;
 use super::wheel::Wheel;
 use crate::build::cpu::CpuLevels;
-use crate::build::libraries::file_name;
 use crate::build::native::{COMPILE_COMMANDS, read_compile_commands};
 use crate::build::package_file::PackageFile;
+use crate::library_name::file_name;
 use crate::{Digest, Error, Manifest, Result};
 
 #[derive(Default)]

@@ -14,9 +14,10 @@ use crate::OptionalLibrary;
 use crate::build::arch_data::{
     archs_in, archs_with_data, devices, is_arch_data, is_data_of, is_unserved, serves,
 };
-use crate::build::libraries::{declared_optional, has_arch_data, short_name};
+use crate::build::libraries::{declared_optional, has_arch_data};
 use crate::build::package_file::PackageFile;
 use crate::build::vendor_libraries::is_sdk;
+use crate::library_name::short_name;
 
 fn has_code_for(item: &PackageFile, vendor: Vendor) -> bool {
     item.code.units.iter().any(|unit| unit.counts() && unit.vendor == Some(vendor))

@@ -6,9 +6,10 @@ use super::claims::Claims;
 use super::finding::{Finding, FindingKind};
 use crate::HipRuntime;
 use crate::build::binary::Binary;
-use crate::build::libraries::{COMGR, is_called, is_hip_runtime, short_name};
+use crate::build::libraries::is_hip_runtime;
 use crate::build::package_file::PackageFile;
 use crate::build::paths::parent;
+use crate::library_name::{COMGR, is_called, short_name};
 
 /// A HIP runtime without its comgr starts, and then finds no device or loads no kernel.
 pub fn missing_comgr(items: &[PackageFile], claims: &Claims) -> Option<Finding> {

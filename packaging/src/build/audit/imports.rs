@@ -11,10 +11,11 @@ use super::loader::Loader;
 use super::results::Results;
 use super::tree::Lookup;
 use crate::build::binary::Binary;
-use crate::build::libraries::{file_name, is_hip_runtime};
+use crate::build::libraries::is_hip_runtime;
 use crate::build::package_file::PackageFile;
 use crate::build::paths::{self, parent};
 use crate::build::system_libraries::{is_provided, is_visual_cpp_runtime};
+use crate::library_name::file_name;
 
 pub fn check(
     binaries: &[(&PackageFile, &Binary)],

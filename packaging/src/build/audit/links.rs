@@ -4,9 +4,9 @@ use super::claims::Claims;
 use super::finding::{Finding, FindingKind};
 use super::results::Results;
 use super::tree::{Lookup, Tree};
-use crate::build::libraries::file_name;
 use crate::build::package_file::PackageFile;
 use crate::build::paths::{self, parent};
+use crate::library_name::file_name;
 
 const LFS_POINTER: &str = "version https://git-lfs";
 

@@ -8,10 +8,10 @@ use fatship_gpu::Os;
 
 use super::tree::{Lookup, Tree};
 use crate::build::binary::Binary;
-use crate::build::libraries::file_name;
 use crate::build::package_file::PackageFile;
 use crate::build::paths::{after_origin, parent};
 use crate::build::system_libraries::is_system_library;
+use crate::library_name::file_name;
 
 /// At most this many folders are searched for one import.
 const MAX_FOLDERS: usize = 256;

@@ -10,9 +10,9 @@ use super::finding::FindingKind;
 use super::loader::{Load, Loader};
 use super::results::Results;
 use crate::build::binary::{Binary, ImportedSymbol, Symbols};
-use crate::build::libraries::stem;
 use crate::build::package_file::PackageFile;
 use crate::build::system_libraries::{is_system_library, versions_all_symbols};
+use crate::library_name::stem;
 
 const FIX: &str = "ship the build of that library which this file was linked against";
 

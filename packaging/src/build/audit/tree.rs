@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use super::wheel;
-use crate::build::libraries::file_name;
 use crate::build::package_file::PackageFile;
 use crate::build::paths::parent;
+use crate::library_name::file_name;
 
 /// Linux takes a path with more links than this for a loop.
 const MAX_LINKS: usize = 40;

@@ -6,8 +6,9 @@ use fatship_gpu::{Arch, Catalog};
 use super::claims::Claims;
 use crate::OptionalLibrary;
 use crate::build::arch_data::devices;
-use crate::build::libraries::{importer_that_does_without, is_called, short_name};
+use crate::build::libraries::importer_that_does_without;
 use crate::build::package_file::PackageFile;
+use crate::library_name::{is_called, short_name};
 
 /// Lists each such library once for each claimed device that its vendor does not build it for.
 pub fn libraries(

@@ -3,8 +3,8 @@
 use fatship_fatbin::Region;
 use fatship_gpu::{Os, Platform, Version};
 
-use crate::build::libraries::stem;
 use crate::build::vendor_libraries::is_sdk;
+use crate::library_name::stem;
 
 /// At most this many bytes of a wheel's metadata, or of one of its Python files, are read.
 const MAX_TEXT: u64 = 1 << 20;

@@ -86,10 +86,10 @@ impl Commands {
                     || flags & macho::DYLIB_USE_REEXPORT.0 != 0;
                 self.binary.imports.push(name);
             }
-            LoadCommandVariant::BuildVersion(build, _) => {
-                if build.platform.get(LE) == macho::PLATFORM_MACOS {
-                    self.set_versions(build.minos.get(LE), build.sdk.get(LE));
-                }
+            LoadCommandVariant::BuildVersion(build, _)
+                if build.platform.get(LE) == macho::PLATFORM_MACOS =>
+            {
+                self.set_versions(build.minos.get(LE), build.sdk.get(LE));
             }
             LoadCommandVariant::VersionMin(min)
                 if command.cmd() == macho::LC_VERSION_MIN_MACOSX =>

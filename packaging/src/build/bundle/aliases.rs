@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use super::Bundle;
-use crate::build::libraries::file_name;
+use crate::library_name::file_name;
 
 impl Bundle<'_> {
     /// The names of a library that nothing would ask for, such as `libx.so` and `libx.so.1.2`

@@ -7,9 +7,10 @@ use fatship_gpu::Os;
 
 use super::{Bundle, Source};
 use crate::build::arch_data::{self, archs_in, is_data_of};
-use crate::build::libraries::{has_arch_data, short_name};
+use crate::build::libraries::has_arch_data;
 use crate::build::package_file::PackageFile;
 use crate::build::paths::{self, parent};
+use crate::library_name::short_name;
 use crate::member::is_named_for_setting;
 use crate::{Error, Result};
 

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use fatship_gpu::{Os, Platform};
 
 use super::{Bundle, BundledFile, Source, search};
-use crate::build::libraries::{COMGR, HIP, file_name, is_called, is_hip_runtime, plug_ins};
+use crate::build::libraries::{HIP, is_hip_runtime, plug_ins};
 use crate::build::package_file::PackageFile;
 use crate::build::paths;
 use crate::build::system_libraries::is_provided;
+use crate::library_name::{COMGR, file_name, is_called};
 use crate::{HipRuntime, Result};
 
 impl Bundle<'_> {

@@ -5,10 +5,10 @@ use fatship_gpu::Os;
 use super::{Bundle, BundledFile};
 use crate::Result;
 use crate::build::binary::{Binary, set_rpath};
-use crate::build::libraries::{file_name, short_name};
 use crate::build::licenses::licenses_of;
 use crate::build::paths::{from_origin, parent, search_folder};
 use crate::build::{Dependency, Role, Stage};
+use crate::library_name::{file_name, short_name};
 
 impl Bundle<'_> {
     /// Copies the files to the stage, and returns the third-party libraries among them.

@@ -11,9 +11,10 @@ use fatship_gpu::Os;
 
 use super::{Bundle, BundledFile, Source};
 use crate::build::arch_data::is_data_of;
-use crate::build::libraries::{file_name, is_hip_runtime};
+use crate::build::libraries::is_hip_runtime;
 use crate::build::paths::{self, parent};
 use crate::build::vendor_libraries::is_sdk;
+use crate::library_name::file_name;
 
 /// The folder for ROCm's DLLs. Strata's own packages use the same one.
 const ROCM_FOLDER: &str = "rocm/bin";

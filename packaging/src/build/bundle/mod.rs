@@ -16,9 +16,9 @@ use fatship_gpu::{Arch, Catalog, Platform};
 
 use super::arch_data::{self, archs_in, is_arch_data, serves};
 use super::audit::{self, Claims, Finding};
-use super::libraries::is_called;
 use super::package_file::PackageFile;
 use super::vendor_libraries::is_sdk;
+use crate::library_name::is_called;
 use crate::{Cpu, Error, Result};
 
 /// How a file came into the bundle.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use fatship_gpu::{Os, Platform, Version};
 
 use crate::FileError;
-use crate::build::libraries::{is_called, stem};
+use crate::library_name::{is_called, stem};
 
 /// Where the installs of ROCm, CUDA, conda and Debian keep libraries, from their root.
 const LINUX: &[&str] = &[

@@ -6,8 +6,9 @@
 
 use super::{Bundle, BundledFile};
 use crate::build::binary::Binary;
-use crate::build::libraries::{file_name, is_called, plug_ins};
+use crate::build::libraries::plug_ins;
 use crate::build::paths::{join, search_folder};
+use crate::library_name::{file_name, is_called};
 
 /// What a file must do for the unchanged libraries that it loads.
 #[derive(Default)]
