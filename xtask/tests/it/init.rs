@@ -150,7 +150,7 @@ install(TARGETS demo RUNTIME DESTINATION tools)
     project.run(&["audit", "dist"]).fails(&["holds archives"]);
 
     project.run(&["keygen", "--no-password", "--out", "keys"]).ok();
-    assert_eq!(project.read("keys/.gitignore"), "/fatship.key\n");
+    assert_eq!(project.read("keys/.gitignore"), "/fatship.key\n/.fatship-tmp*\n");
     let release = project.run(&["release", "--key", "keys/fatship.key", "--to", "site"]);
     release.ok().says(&["imports libamdhip64.so.5"]);
     let pick = ["pick", "--feed", "site", "--key", "keys/fatship.pub", "--gpu", "gfx1030"];

@@ -70,12 +70,14 @@ impl FileCheck<'_> {
         if let Some(floor) = self.floors.glibcxx_or_implied().filter(|floor| need > *floor) {
             let library = if name.starts_with("GCC_") { "libgcc_s.so.1" } else { "libstdc++.so.6" };
             let name = spelled(name, "GLIBCXX", &need);
+            let change = if self.claims.is_foreign {
+                format!("build it on an older system, or ship {library}")
+            } else {
+                format!("build it on an older system, add {library} to `libraries`")
+            };
             self.report(
                 format!("needs {name}, above the floor of {floor}"),
-                self.fix(
-                    &format!("build it on an older system or ship {library}"),
-                    &format!("glibcxx: \"{need}\""),
-                ),
+                self.fix(&change, &format!("glibcxx: \"{need}\"")),
                 Declaration::Glibcxx(need.clone()),
             );
         }
