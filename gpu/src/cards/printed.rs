@@ -150,7 +150,12 @@ impl<'a> Names<'a> {
 
     /// Whether a text is whole names with ` / ` between them, each of which is meant.
     fn is_list(&self, text: &str) -> bool {
-        text.contains(" / ") && text.split(" / ").all(|part| self.plain(part).is_some())
+        // The `860M` of `Radeon 840M / 860M` goes on from the name before it.
+        let is_whole = |part: &str| {
+            let is_clear = matches!(self.plain(part), Some(Reading::Card(_) | Reading::Series(_)));
+            is_clear && part.starts_with(char::is_alphabetic)
+        };
+        text.contains(" / ") && text.split(" / ").all(is_whole)
     }
 
     /// Reads a name that may list products, as `Radeon RX 7700 XT / 7800 XT` does.

@@ -315,4 +315,8 @@ fn the_labels_of_clouds_and_developer_kits_give_their_arch() {
 #[test]
 fn whole_names_with_a_slash_between_them_are_a_list() {
     assert_eq!(archs_of("RTX 3090 / RX 6600"), "gfx1032, sm_86");
+    for one in ["AMD Radeon 840M / 860M Graphics", "Radeon Vega Series / Radeon Vega Mobile Series"]
+    {
+        assert!(refusal(one).contains("is ambiguous"), "{one}");
+    }
 }
