@@ -50,7 +50,8 @@ pub struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub fn of(catalog: &'a Catalog) -> Self {
-        let listed = if std::ptr::eq(catalog, Catalog::builtin()) {
+        // A matrix has its own copy of the catalog, which seldom adds a card.
+        let listed = if catalog.cards().eq(Catalog::builtin().cards()) {
             Cow::Borrowed(BUILT_IN.as_slice())
         } else {
             Cow::Owned(listed_in(catalog))
