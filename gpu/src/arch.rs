@@ -33,6 +33,11 @@ impl Vendor {
             Self::Nvidia => 0x10de,
         }
     }
+
+    /// The vendor that has this PCI vendor id.
+    pub(crate) fn from_pci_id(id: u16) -> Option<Self> {
+        Self::ALL.iter().copied().find(|vendor| vendor.pci_id() == id)
+    }
 }
 
 /// What device code is compiled for, or what a device is: `gfx90a:xnack-`, `sm_86`, `compute_86`.

@@ -1,9 +1,9 @@
 //! Describes GPUs, and decides which device code runs on which of them.
 //!
 //! Every fact about a GPU is stored once, in `catalog.toml` or `names.toml`.
-//! [`Catalog::runs`] is the one place
-//! that decides whether an image (device code compiled for one arch) runs on a device. [`probe`]
-//! finds the GPUs of this PC, and [`device`] runs kernels on one of them.
+//! [`Catalog::runs`] is the one place that decides whether an image (device code compiled for one
+//! arch) runs on a device.
+//! [`probe`] finds the GPUs of this PC, and [`device`] runs kernels on one of them.
 //!
 //! ```
 //! use fatship_gpu::{Catalog, Image, Target};

@@ -9,6 +9,8 @@ use std::sync::{Mutex, PoisonError};
 
 use tempfile::{NamedTempFile, TempDir};
 
+use crate::folder::name_of;
+
 /// The prefix of the names of temporary files.
 pub const PREFIX: &str = ".fatship-tmp";
 /// How many random letters and digits follow the prefix.
@@ -24,8 +26,7 @@ enum Readers {
 
 /// Whether a file or folder has a name that this module gives.
 pub fn is_temporary(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.strip_prefix(PREFIX).is_some_and(|random| {
+    name_of(path).strip_prefix(PREFIX).is_some_and(|random| {
         random.len() == RANDOM_LENGTH && random.bytes().all(|byte| byte.is_ascii_alphanumeric())
     })
 }

@@ -218,12 +218,12 @@ fn without_cpu(text: &str) -> &str {
 fn pci_ids(line: &Line) -> Option<(Vendor, u16)> {
     let mut texts = line.bracketed.iter().chain([&line.outside]);
     if let Some((vendor, device)) = texts.find_map(|text| colon_ids(text)) {
-        return Some((vendor_with_id(vendor)?, device));
+        return Some((Vendor::from_pci_id(vendor)?, device));
     }
     let upper = line.outside.to_ascii_uppercase();
     let after = |key: &str| hex_id(upper.split_once(key)?.1.get(..4)?);
     if let (Some(vendor), Some(device)) = (after("VEN_"), after("&DEV_")) {
-        return Some((vendor_with_id(vendor)?, device));
+        return Some((Vendor::from_pci_id(vendor)?, device));
     }
     let name = Name::parse(&format!("{} {}", line.bracketed.join(" "), line.outside));
     match &name.words[..] {
@@ -239,8 +239,4 @@ fn colon_ids(text: &str) -> Option<(u16, u16)> {
 
 fn hex_id(text: &str) -> Option<u16> {
     u16::from_str_radix(text, 16).ok().filter(|_| text.len() == 4)
-}
-
-fn vendor_with_id(id: u16) -> Option<Vendor> {
-    Vendor::ALL.iter().copied().find(|vendor| vendor.pci_id() == id)
 }

@@ -24,7 +24,7 @@ fn is_own_name(name: &str) -> bool {
 /// The AMD or NVIDIA GPU with these hardware and compatible ids, if it is one.
 pub(super) fn gpu_of_ids(catalog: &Catalog, ids: &str, name: &str) -> Option<Gpu> {
     let (vendor_id, device) = gpu_ids(ids)?;
-    let vendor = *Vendor::ALL.iter().find(|vendor| vendor.pci_id() == vendor_id)?;
+    let vendor = Vendor::from_pci_id(vendor_id)?;
     // The id is more reliable than the name, so the name is used only if the catalog lacks the id.
     let arch = match catalog.by_pci(vendor, device) {
         Some(info) => Some(&info.name),

@@ -18,10 +18,10 @@ pub(super) fn read(catalog: &Catalog, probe: &Probe, machine: &mut Machine) {
         if vendor_id == super::INTEL && catalog.is_intel_card(device) {
             machine.intel_cards.push(format!("Intel GPU {vendor_id:04X}:{device:04X}"));
         }
-        let Some(vendor) = Vendor::ALL.iter().find(|vendor| vendor.pci_id() == vendor_id) else {
+        let Some(vendor) = Vendor::from_pci_id(vendor_id) else {
             continue;
         };
-        let mut gpu = Gpu::new(catalog, *vendor, None, Some(device));
+        let mut gpu = Gpu::new(catalog, vendor, None, Some(device));
         gpu.pci_address = PciAddress::parse(&name);
         let known = |other: &Gpu| match other.pci_address {
             Some(address) => Some(address) == gpu.pci_address,

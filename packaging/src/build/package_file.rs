@@ -67,8 +67,7 @@ impl PackageFile {
             Ok(code) => self.code = code,
             Err(error) => self.damage = Some(error.to_string()),
         }
-        let imports = self.binary.iter().flat_map(|binary| &binary.imports);
-        if let Some(major) = imports.filter_map(|import| cuda_major(import)).max() {
+        if let Some(major) = self.imported_cuda_major() {
             self.code.imply_toolkit(&Version::new(&[major, 0]));
         }
         let is_named_like_binary = self.is_named_like_library() || self.path.ends_with(".exe");
@@ -100,6 +99,11 @@ impl PackageFile {
 
     pub fn is_library(&self) -> bool {
         self.binary.as_ref().is_some_and(|binary| !binary.is_program)
+    }
+
+    /// The newest major version of CUDA whose libraries the file imports.
+    pub fn imported_cuda_major(&self) -> Option<u32> {
+        self.binary.as_ref()?.imports.iter().filter_map(|import| cuda_major(import)).max()
     }
 
     /// The programs and libraries among `items`.

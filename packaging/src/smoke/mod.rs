@@ -120,7 +120,7 @@ pub fn run_unpacked(
     // its own separator.
     let beside = std::path::absolute(dir.parent().unwrap_or(dir))?;
     let place = if std::env::join_paths([&beside]).is_ok() { beside } else { std::env::temp_dir() };
-    let home = tempfile::Builder::new().prefix(crate::atomic::PREFIX).tempdir_in(place)?;
+    let home = crate::atomic::temporary_folder(&place)?;
     Ok(examine(manifest, dir, archive_sha256, test_device, limit, home.path())?.record)
 }
 

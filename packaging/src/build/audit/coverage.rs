@@ -184,12 +184,7 @@ impl GapCheck<'_> {
                 }
                 (Extent::Some, None) => {
                     let fix = "compile every source for it, or give the component that lacks it an `exclude`";
-                    self.results.findings.push(Finding::new(
-                        FindingKind::LibraryCode,
-                        &item.path,
-                        partial,
-                        fix,
-                    ));
+                    self.results.report(FindingKind::LibraryCode, &item.path, partial, fix);
                 }
             }
         }
@@ -202,12 +197,7 @@ impl GapCheck<'_> {
         };
         let problem = format!("has no code for {} ({has})", join(&lacking));
         let fix = self.fix(item, &lacking, "take a build that has it");
-        self.results.findings.push(Finding::new(
-            FindingKind::LibraryCode,
-            &item.path,
-            problem,
-            fix,
-        ));
+        self.results.report(FindingKind::LibraryCode, &item.path, problem, fix);
     }
 
     fn check_data(&mut self, library: &PackageFile, devices: &[&Arch], items: &[PackageFile]) {
@@ -229,12 +219,7 @@ impl GapCheck<'_> {
         let name = short_name(&library.path);
         let problem = format!("has no data for {} in {name}/library", join(&lacking));
         let fix = self.fix(library, &lacking, "take it from an SDK that has that data");
-        self.results.findings.push(Finding::new(
-            FindingKind::LibraryData,
-            &library.path,
-            problem,
-            fix,
-        ));
+        self.results.report(FindingKind::LibraryData, &library.path, problem, fix);
     }
 
     fn allow(&mut self, item: &PackageFile, device: &Arch, declared: &OptionalLibrary) {

@@ -55,7 +55,7 @@ fn unix_name_problem(path: &str, os: Os, seen: &mut HashSet<String>) -> Option<S
 }
 
 fn must_be_executable(item: &PackageFile, claims: &Claims) -> bool {
-    if claims.wheel.is_some() && wheel::is_script(&item.path) {
+    if claims.is_wheel() && wheel::is_script(&item.path) {
         return false;
     }
     let is_unix = claims.platform.is_none_or(|platform| platform.os() != Os::Windows);

@@ -6,14 +6,18 @@ use super::claims::Claims;
 use crate::build::arch_data::devices;
 use crate::build::package_file::PackageFile;
 use crate::build::system_libraries::is_provided;
-use crate::build::vendor_libraries::cuda_major;
 
 /// Raises the images' floors to the major version of CUDA whose libraries these files use. Those
 /// need a driver of that version, whichever toolkit compiled the package's own code.
 pub fn raise_for_cuda_libraries(items: &[PackageFile], images: &mut [Image]) {
-    let imports = PackageFile::binaries(items).flat_map(|(_, binary)| &binary.imports);
-    let Some(major) = imports.filter_map(|import| cuda_major(import)).max() else { return };
-    for image in images.iter_mut().filter(|image| image.arch.vendor() == Vendor::Nvidia) {
+    let Some(major) = items.iter().filter_map(PackageFile::imported_cuda_major).max() else {
+        return;
+    };
+    raise_to_major(images, Vendor::Nvidia, major);
+}
+
+fn raise_to_major(images: &mut [Image], vendor: Vendor, major: u32) {
+    for image in images.iter_mut().filter(|image| image.arch.vendor() == vendor) {
         image.min_api = image.min_api.take().max(Some(Version::new(&[major, 0])));
     }
 }
@@ -34,9 +38,7 @@ pub fn raise_for_hip_import(
         Some((Version::leading(rest)?.major(), import))
     });
     let (major, import) = versions.max()?;
-    for image in images.iter_mut().filter(|image| image.arch.vendor() == Vendor::Amd) {
-        image.min_api = image.min_api.take().max(Some(Version::new(&[major, 0])));
-    }
+    raise_to_major(images, Vendor::Amd, major);
     Some(format!(
         "it imports {import}, so it starts only on a PC that has HIP {major}; `hip_runtime: bundled` lifts that"
     ))

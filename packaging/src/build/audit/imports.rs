@@ -126,7 +126,7 @@ impl Import<'_> {
             );
             return finding.resolved_by(Declaration::HipRuntime);
         }
-        let reason = if self.claims.wheel.is_some() && is_visual_cpp_runtime(self.name) {
+        let reason = if self.claims.is_wheel() && is_visual_cpp_runtime(self.name) {
             "which comes with neither Windows nor Python, but with the Visual C++ Redistributable"
         } else {
             "which is neither in the package nor on a clean PC"
@@ -142,7 +142,7 @@ impl Import<'_> {
     /// How to make the importer find the library at `library`.
     fn fix_for_misplaced_library(&self, library: &str) -> String {
         match self.binary.os {
-            Os::Windows if self.claims.wheel.is_some() => {
+            Os::Windows if self.claims.is_wheel() => {
                 "move it beside this file, or call os.add_dll_directory for its folder".to_owned()
             }
             Os::Windows => "move it beside the program".to_owned(),

@@ -35,6 +35,7 @@ use loader::Loader;
 use results::Results;
 
 use super::package_file::PackageFile;
+use crate::folder::name_of;
 use crate::{Cpu, Floors, OptionalLibrary, Result};
 
 /// The result of an audit.
@@ -92,10 +93,7 @@ pub fn audit(path: &Path, catalog: &Catalog, adjust: impl FnOnce(&mut Claims)) -
             files::check_against_manifest(&manifest, hashes, &mut findings);
             Claims::from(&manifest)
         }
-        None => {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            Claims::foreign(container, wheel.finish(&name))
-        }
+        None => Claims::foreign(container, wheel.finish(&name_of(path))),
     };
     adjust(&mut claims);
     let policy = claims.policy.clone();
