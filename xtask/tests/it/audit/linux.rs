@@ -217,3 +217,33 @@ fn a_bundled_library_lifts_no_floor_if_the_systems_copy_is_loaded_first() {
     elf(&project, "out/engine", MAIN, &["out/libk.so", bundled, RPATH]);
     audit(&project).fails(&["libk.so needs GLIBCXX_3.4.99"]);
 }
+
+#[test]
+fn a_filter_needs_the_library_that_it_stands_for() {
+    let project = Project::new("");
+    elf(&project, "out/libx.so", F, &["-Wl,--filter=libreal.so", RPATH]);
+    assert!(!opens(&project, "out/libx.so"));
+    audit(&project).fails(&["libx.so imports libreal.so"]);
+    elf(&project, "out/libreal.so", F, &[]);
+    assert!(opens(&project, "out/libx.so"));
+    audit(&project).ok();
+}
+
+#[test]
+fn a_library_under_glibc_hwcaps_may_need_a_newer_cpu() {
+    let project = Project::new("");
+    elf(&project, "out/libx.so", F, &[]);
+    elf(&project, "out/glibc-hwcaps/x86-64-v3/libx.so", F, &["-Wl,-z,x86-64-v3"]);
+    audit(&project).ok();
+    elf(&project, "out/libx.so", F, &["-Wl,-z,x86-64-v3"]);
+    audit(&project).fails(&["libx.so needs", "x86-64-v3"]);
+}
+
+#[test]
+fn a_mark_for_a_new_kernel_is_a_finding_only_below_glibc_2_36() {
+    let project = Project::new("");
+    let note = r#"__asm__(".pushsection .note.ABI-tag, \"a\", @note; .balign 4; .long 4, 16, 1; .asciz \"GNU\"; .long 0, 5, 15, 0; .popsection");"#;
+    elf(&project, "out/libx.so", note, &["-nostdlib"]);
+    project.run(&["audit", "out", "--glibc", "2.35"]).fails(&["marked as needing Linux 5.15"]);
+    project.run(&["audit", "out", "--glibc", "2.36"]).ok();
+}
