@@ -72,3 +72,16 @@ fn log_until_finished(verb: &str, bar: &WeakProgressBar) {
         pause = (pause * 2).min(LONGEST_PAUSE);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bars_message_controls_no_terminal() {
+        let bar = busy("Reading", "a\x1b[2J");
+        assert_eq!(bar.message(), r"a\u{1b}[2J");
+        bar.set_message("b\x1b[2J");
+        assert_eq!(bar.message(), r"b\u{1b}[2J");
+    }
+}

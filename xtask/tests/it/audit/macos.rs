@@ -166,3 +166,28 @@ fn a_library_inherits_the_rpath_of_whatever_loads_it() {
     link(&project, "out/lib/beside.so", "14.0", "", &args);
     assert_eq!(findings(&project, &["out"]), ["unresolved-import lib/beside.so"]);
 }
+
+#[test]
+fn apples_runtime_is_found_only_through_an_rpath_into_the_system() {
+    let project = Project::new("");
+    link(&project, "libswiftCore.dylib", "13.3", F, &[]);
+    link(&project, "out/engine", "13.3", CALLS_F, &["libswiftCore.dylib"]);
+    assert_eq!(findings(&project, &["out"]), ["unresolved-import engine"]);
+    let args = ["libswiftCore.dylib", "-Wl,-rpath,/usr/lib/swift"];
+    link(&project, "out/engine", "13.3", CALLS_F, &args);
+    audit(&project).ok();
+}
+
+#[test]
+fn a_library_that_is_imported_twice_is_found() {
+    let project = Project::new("");
+    link(&project, "out/liba.dylib", "15.0", F, &[]);
+    link(&project, "out/libb.dylib", "15.0", "", &[]);
+    let args = ["out/liba.dylib", "out/libb.dylib", "-Wl,-rpath,@loader_path"];
+    link(&project, "out/engine", "15.0", CALLS_F, &args);
+    audit(&project).ok();
+    let bytes = fs::read(project.dir.join("out/engine")).unwrap();
+    let name = bytes.windows(10).position(|window| window == b"libb.dylib").unwrap();
+    patch(&project, "out/engine", name, b"liba");
+    audit(&project).fails(&["engine imports @rpath/liba.dylib twice"]);
+}

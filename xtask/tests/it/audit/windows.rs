@@ -123,3 +123,30 @@ fn an_import_whose_name_was_moved_to_another_section_is_read() {
     patch(&project, "out/engine.exe", pointer, &address(b".data\0", b"renamed.dll").to_le_bytes());
     audit(&project).fails(&["engine.exe imports renamed.dll"]);
 }
+
+#[test]
+fn the_rarer_dlls_of_a_clean_windows_need_no_bundling() {
+    let project = Project::new("");
+    let dlls = ["bcryptprimitives", "dbgcore", "directml", "dxcore", "icu", "msvcp_win", "pdh"];
+    for dll in dlls {
+        pe(&project, &format!("{dll}.dll"), "", &[]);
+    }
+    pe(&project, "out/engine.exe", "", &dlls);
+    audit(&project).ok();
+}
+
+#[test]
+fn a_32_bit_helper_is_a_note_and_a_32_bit_dll_is_a_finding() {
+    let project = Project::new("");
+    let link = |output, kind| {
+        let args = ["-Wno-unused-command-line-argument", "-fno-PIC", kind];
+        foreign(&project, "i686-pc-windows-msvc", output, START, &args);
+    };
+    program(&project, START, &[]);
+    link("out/setup.exe", "-Wl,/entry:start,/subsystem:console");
+    audit(&project).ok();
+    let notes = project.json(&["audit", "out"])["notes"].to_string();
+    assert!(notes.contains("setup.exe is for another CPU under windows"), "{notes}");
+    link("out/plug-in.dll", "-Wl,/dll,/noentry");
+    assert_eq!(findings(&project, &["out"]), ["wrong-platform plug-in.dll"]);
+}

@@ -36,6 +36,8 @@ fn a_release_is_built_published_and_picked_from() {
         "RX 6700 XT",
     ]);
     assert_eq!(pick["package"], "linux-x86_64-hip-rdna2");
+    let verified = publisher.json(&["verify", "--key", "a/fatship.pub", TO[1]]);
+    assert!(words(&verified["verified"]).contains(archive), "{verified}");
 
     for (name, bytes) in &publisher.github.published()["v1.0.0"] {
         publisher.write(&format!("downloads/{name}"), bytes);
