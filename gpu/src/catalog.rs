@@ -15,6 +15,8 @@ pub struct Catalog {
     pub(crate) generic_runtime: Version,
     pub(crate) zstd_driver: Version,
     pub(crate) installable_cuda: Version,
+    #[serde(default)]
+    siblings: Vec<Vec<Arch>>,
     intel_card_pci: Vec<PciRange>,
     older_pci: BTreeMap<Vendor, Vec<PciRange>>,
     pub(crate) cuda: Vec<CudaRelease>,
@@ -54,6 +56,14 @@ impl Catalog {
     /// Whether an arch is a generic target.
     pub fn is_generic(&self, arch: &Arch) -> bool {
         self.info(arch).is_some_and(ArchInfo::is_generic)
+    }
+
+    /// The processors that LLVM generates the same code for as for an arch, its own among them.
+    ///
+    /// It is empty for an arch that has no siblings.
+    pub fn siblings(&self, arch: &Arch) -> &[Arch] {
+        let base = arch.base();
+        self.siblings.iter().find(|class| class.contains(&base)).map_or(&[], Vec::as_slice)
     }
 
     /// Whether the vendor builds a library, such as `hipblaslt`, with no code or data for an arch.
