@@ -117,7 +117,14 @@ impl<'a> Region<'a> {
         while !self.is_empty() {
             let chunk = self.head(ZEROS.len() as u64)?;
             if chunk != ZEROS[..chunk.len()] {
-                return Ok(self.rest(chunk.iter().take_while(|&&byte| byte == 0).count() as u64));
+                // Comparing slices is fast even in a build without optimisation, as a loop is not.
+                let mut zeros = 0;
+                for step in [512, 64, 8, 1] {
+                    while chunk[zeros..].starts_with(&ZEROS[..step]) {
+                        zeros += step;
+                    }
+                }
+                return Ok(self.rest(zeros as u64));
             }
             self = self.rest(chunk.len() as u64);
         }
