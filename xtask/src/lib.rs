@@ -16,6 +16,7 @@ mod toolchain;
 
 // Making the device code and the program that ships.
 mod compile;
+mod derive;
 mod engine;
 mod launch;
 

@@ -1,6 +1,7 @@
 //! Writes a package's manifest: what the plan says, and then what the audit read from the files.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fatship_gpu::{Arch, Catalog, DeclaredArch, Image, Vendor, join};
@@ -16,17 +17,38 @@ use crate::util::process::Tool;
 /// The state of the source, as git knows it.
 pub struct Revision {
     commit: Option<String>,
-    dirty: bool,
+    has_changes: bool,
+    /// The real paths of the files that git neither tracks nor ignores.
+    untracked: HashSet<PathBuf>,
 }
 
 impl Revision {
     pub fn of(dir: &Path) -> Self {
-        let git = |args: &[&str]| Tool::new("git").dir(dir).args(args).read().ok();
-        let commit = git(&["rev-parse", "HEAD"]).map(|commit| commit.trim().to_owned());
-        let changes =
-            git(&["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"]);
-        let dirty = commit.is_some() && changes.is_some_and(|list| !list.is_empty());
-        Self { commit, dirty }
+        let git = |args: &[&str]| Tool::new("git").dir(dir).args(args).read().unwrap_or_default();
+        let answer = git(&["rev-parse", "--show-toplevel", "HEAD"]);
+        let Some((top, commit)) = answer.trim_end().rsplit_once('\n') else {
+            return Self { commit: None, has_changes: false, untracked: HashSet::new() };
+        };
+        let top = dunce::canonicalize(top).unwrap_or_default();
+        let status =
+            git(&["--no-optional-locks", "status", "--porcelain", "-z", "--untracked-files=all"]);
+        let mut revision =
+            Self { commit: Some(commit.into()), has_changes: false, untracked: HashSet::new() };
+        for entry in status.split_terminator('\0') {
+            match entry.strip_prefix("?? ") {
+                Some(file) => _ = revision.untracked.insert(top.join(file)),
+                None => revision.has_changes = true,
+            }
+        }
+        revision
+    }
+
+    /// Whether code that was made from these files is not that of the commit.
+    pub fn is_dirty(&self, mut files: impl Iterator<Item = PathBuf>) -> bool {
+        let is_untracked = |file: PathBuf| {
+            dunce::canonicalize(file).is_ok_and(|real| self.untracked.contains(&real))
+        };
+        self.has_changes || (!self.untracked.is_empty() && files.any(is_untracked))
     }
 }
 
@@ -35,7 +57,6 @@ pub fn planned(matrix: &Matrix, package: &Package, revision: &Revision) -> Manif
     let product = matrix.product.clone();
     let mut manifest = Manifest::new(product, package.platform, package.backend, &package.variant);
     manifest.commit = revision.commit.clone();
-    manifest.dirty = revision.dirty;
     manifest.repository = matrix.repository.clone();
     manifest.archs = package.policy.counted(&package.archs, &matrix.catalog);
     let is_for_backend =

@@ -1,5 +1,6 @@
 //! Runs the stages of a build, in order.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,8 +17,10 @@ use super::inputs;
 use super::manifest::Revision;
 use super::smoke::{self, Tester};
 use super::stage::Stager;
+use crate::cache::remote::Remote;
 use crate::cache::{self, Layout, gc};
-use crate::compile::{self, Sources};
+use crate::compile::{self, Sources, Tally};
+use crate::derive;
 use crate::engine::{self, Builder, Contents, Engine, PackageBuild};
 use crate::plan::{Package, Skipped};
 use crate::project::Project;
@@ -36,6 +39,11 @@ pub struct Options {
     pub out: Option<PathBuf>,
     /// Whether to say why each unit is compiled.
     pub explain: bool,
+    /// Whether derived units are also compiled, and compared.
+    pub verify: bool,
+    pub no_derive: bool,
+    /// If any are named, only these archs are compiled, into the cache, and no package is made.
+    pub only_archs: Vec<Arch>,
     /// The most compiles at once, if not the number of cores.
     pub jobs: Option<NonZeroUsize>,
     pub network: Network,
@@ -46,8 +54,17 @@ pub struct Options {
 impl Options {
     /// For a build that another command makes for its own use.
     pub fn into_folder(out: &Path, network: Network, skippable: Skippable) -> Self {
-        let smoke = smoke::Options::default();
-        Self { out: Some(out.to_owned()), explain: false, jobs: None, network, smoke, skippable }
+        Self {
+            out: Some(out.to_owned()),
+            explain: false,
+            verify: false,
+            no_derive: false,
+            only_archs: Vec::new(),
+            jobs: None,
+            network,
+            smoke: smoke::Options::default(),
+            skippable,
+        }
     }
 }
 
@@ -56,9 +73,8 @@ impl Options {
 pub struct BuildOutcome {
     pub packages: Vec<PackageOutcome>,
     skipped: Vec<Skipped>,
-    /// Units of device code.
-    pub compiled: usize,
-    pub cached: usize,
+    #[serde(flatten)]
+    pub units: Tally,
 }
 
 #[derive(Serialize)]
@@ -80,8 +96,7 @@ struct PendingPackage<'a> {
 /// A package that is in the output folder, and what its engine's build did.
 struct FinishedPackage {
     package: PackageOutcome,
-    compiled: usize,
-    cached: usize,
+    units: Tally,
     has_written_to_cache: bool,
 }
 
@@ -101,6 +116,9 @@ fn build(project: &Project, options: &Options, dry_run_in: Option<&Path>) -> Res
     let engine = engine::of(matrix);
     let (packages, mut skipped) = buildable(project, &*engine, options.skippable)?;
     let cache_limit = gc::limit()?;
+    let derive = derive::Options::read(options.no_derive, options.verify)?;
+    let remote = Remote::for_build()?;
+    check_only_archs(&packages, &options.only_archs)?;
     let sources = Sources::find(matrix, &packages)?;
     let out = options.out.clone().unwrap_or_else(|| matrix.dir.join("dist"));
     let dist = match dry_run_in {
@@ -126,28 +144,44 @@ fn build(project: &Project, options: &Options, dry_run_in: Option<&Path>) -> Res
     for (package, host) in packages.iter().zip(&hosts) {
         all_contents.push(inputs::collect(matrix, package, &compilers, host, &*builder)?);
     }
-    let limits = Limits::detect(options.jobs.map(usize::from));
-    let explain = options.explain;
-    let context =
-        compile::Context { matrix, sources: &sources, compilers: &compilers, limits, explain };
+    let context = compile::Context {
+        matrix,
+        sources: &sources,
+        compilers: &compilers,
+        limits: Limits::detect(options.jobs.map(usize::from)),
+        explain: options.explain,
+        derive,
+        remote: remote.as_ref(),
+        only_archs: &options.only_archs,
+    };
     let mut work = Vec::new();
     for ((package, host), contents) in packages.iter().zip(&hosts).zip(all_contents) {
         let engine_build = builder.configure(&context, package, host, &contents)?;
         work.push(PendingPackage { package, contents, engine_build });
     }
     let objects = compile::compile(&context, &packages)?;
+    let mut units = objects.tally;
+    if !options.only_archs.is_empty() {
+        for PendingPackage { engine_build, .. } in &mut work {
+            units += engine_build.compile_device_code()?;
+        }
+        let outcome = BuildOutcome { packages: Vec::new(), skipped, units };
+        summarise(&outcome);
+        return Ok(outcome);
+    }
     for PendingPackage { engine_build, .. } in &mut work {
         engine_build.compile()?;
     }
 
-    let workers = packages_at_once(&packages, &*builder, limits);
+    let workers = packages_at_once(&packages, &*builder, context.limits);
     let stager =
         Stager { context: &context, objects: &objects, revision: Revision::of(&matrix.dir) };
     let finished = until_one_fails(work, workers, |work| finish(work, &stager, &tester, &dist))?;
 
-    let compiled = objects.compiled + finished.iter().map(|done| done.compiled).sum::<usize>();
-    let cached = objects.cached + finished.iter().map(|done| done.cached).sum::<usize>();
-    if compiled > 0 || finished.iter().any(|done| done.has_written_to_cache) {
+    for done in &finished {
+        units += done.units;
+    }
+    if units.compiled + units.derived > 0 || finished.iter().any(|done| done.has_written_to_cache) {
         gc::prune_after_work(&Layout::find()?, cache_limit);
     } else {
         gc::prune_if_due(&Layout::find()?, cache_limit);
@@ -156,9 +190,20 @@ fn build(project: &Project, options: &Options, dry_run_in: Option<&Path>) -> Res
         leftovers::remove();
     }
     let packages = finished.into_iter().map(|done| done.package).collect();
-    let outcome = BuildOutcome { packages, skipped, compiled, cached };
+    let outcome = BuildOutcome { packages, skipped, units };
     summarise(&outcome);
     Ok(outcome)
+}
+
+/// Refuses to compile only an arch that no package has.
+fn check_only_archs(packages: &[Package], only: &[Arch]) -> Result<(), Problem> {
+    let planned: BTreeSet<Arch> =
+        packages.iter().flat_map(|package| &package.archs).map(Arch::base).collect();
+    match only.iter().find(|arch| !planned.contains(arch)) {
+        Some(arch) => Err(Problem::new(format!("no selected package has {arch}"))
+            .help("give --compile-only some of the archs that `fatship plan` lists")),
+        None => Ok(()),
+    }
 }
 
 /// How many packages may be staged and tested at the same time.
@@ -201,7 +246,7 @@ fn finish(
 ) -> Result<FinishedPackage> {
     let PendingPackage { package, mut contents, mut engine_build } = work;
     let built = engine_build.finish(&mut contents)?;
-    let engine::Built { compiled, cached, has_written_to_cache, .. } = built;
+    let engine::Built { units, has_written_to_cache, .. } = built;
 
     let _bar = term::busy("Packaging", &package.name);
     let scratch = cache::scratch()?;
@@ -217,7 +262,7 @@ fn finish(
     term::step(verb, format_args!("{}: {}", package.name, smoke.summary));
     let package =
         PackageOutcome { name: manifest.name, archive, archs: manifest.archs, unchanged, smoke };
-    Ok(FinishedPackage { package, compiled, cached, has_written_to_cache })
+    Ok(FinishedPackage { package, units, has_written_to_cache })
 }
 
 fn summarise(outcome: &BuildOutcome) {
@@ -225,10 +270,12 @@ fn summarise(outcome: &BuildOutcome) {
         term::warn(format_args!("{name} is not built here: {reason}"));
     }
     let packages = term::count(outcome.packages.len(), "package");
-    let compiled = term::count(outcome.compiled, "unit");
+    let Tally { compiled, cached, derived } = outcome.units;
+    let compiled = term::count(compiled, "unit");
+    let derived = if derived > 0 { format!(", {derived} derived") } else { String::new() };
     term::step(
         "Finished",
-        format_args!("{packages}; {compiled} compiled, {} cached", outcome.cached),
+        format_args!("{packages}; {compiled} compiled, {cached} cached{derived}"),
     );
 }
 

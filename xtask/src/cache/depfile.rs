@@ -1,9 +1,7 @@
 //! Reads the Makefile rule in which a compiler lists the files that it read.
 
-use std::path::PathBuf;
-
 /// The prerequisites of the first rule, whose target has no colon in it.
-pub fn parse(text: &str) -> Vec<PathBuf> {
+pub fn parse(text: &str) -> Vec<String> {
     let text = text.replace("\r\n", "\n");
     let mut chars = text.split_once(':').map_or("", |(_, rest)| rest).chars().peekable();
     let mut files = vec![String::new()];
@@ -15,7 +13,7 @@ pub fn parse(text: &str) -> Vec<PathBuf> {
             '\\' => chars.next_if(|next| matches!(next, ' ' | '#')).or(Some(c)),
             '$' => chars.next_if_eq(&'$').or(Some(c)),
             '\n' => break,
-            ' ' | '\t' => None,
+            ' ' => None,
             _ => Some(c),
         };
         match (literal, files.last_mut()) {
@@ -23,7 +21,7 @@ pub fn parse(text: &str) -> Vec<PathBuf> {
             _ => files.push(String::new()),
         }
     }
-    files.into_iter().filter(|file| !file.is_empty()).map(PathBuf::from).collect()
+    files.into_iter().filter(|file| !file.is_empty()).collect()
 }
 
 /// A name as it stands in a rule.
@@ -35,8 +33,8 @@ pub fn escape(name: &str) -> String {
 mod tests {
     #[test]
     fn escapes_continuations_and_windows_paths() {
-        let text = "unit : a\\ b/测试.hip \\\r\n  C:\\Program\\ Files\\x.h a$$b\\#.h\r\nx.h:\r\n";
-        let expected = ["a b/测试.hip", "C:\\Program Files\\x.h", "a$b#.h"];
-        assert_eq!(super::parse(text), expected.map(std::path::PathBuf::from));
+        let text = "unit : a\\ b/测试.hip \\\r\n  C:\\Program\\ Files\\x.h a$$b\\#\t.h\r\nx.h:\r\n";
+        let expected = ["a b/测试.hip", "C:\\Program Files\\x.h", "a$b#\t.h"];
+        assert_eq!(super::parse(text), expected);
     }
 }

@@ -100,6 +100,11 @@ pub fn items(cache: &Layout) -> Vec<Item> {
     for folder in cache.all_stores().iter().flat_map(|store| files::children(store)) {
         items.extend(each_file(ItemKind::Compiled, &folder, names::is_stored_file));
     }
+    for (path, metadata) in files_in(&cache.ccache()).filter(|(path, _)| names::is_of_ccache(path))
+    {
+        let used = modified(&metadata);
+        items.push(Item { kind: ItemKind::Compiled, bytes: metadata.len(), path, used });
+    }
     items.extend(each_folder(ItemKind::Tree, &cache.trees(), names::is_tree));
     items.extend(each_folder(ItemKind::Source, &cache.sources(), names::is_source));
     items.extend(each_file(ItemKind::Failed, &cache.failed(), names::is_built_archive));

@@ -87,17 +87,3 @@ impl Hashes {
         }
     }
 }
-
-/// Whether a file was written, or put in place with an old time, between `start` and now.
-pub fn changed_since(path: &Path, start: SystemTime) -> bool {
-    let Ok(stamp) = std::fs::metadata(path).and_then(|metadata| Stamp::of(&metadata)) else {
-        return true;
-    };
-    let (_inode, seconds, nanoseconds) = stamp.node;
-    let placed = SystemTime::UNIX_EPOCH
-        + Duration::from_secs(seconds.unsigned_abs())
-        + Duration::from_nanos(nanoseconds.unsigned_abs());
-    // A time far in the future comes from a wrong clock, and not from an edit.
-    let is_since_start = |time: SystemTime| time >= start && time <= SystemTime::now() + SETTLED;
-    is_since_start(stamp.modified) || is_since_start(placed)
-}

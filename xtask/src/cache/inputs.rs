@@ -1,104 +1,158 @@
 //! The files that a compile read, and the files whose arrival would make it read others.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::SystemTime;
 
 use anyhow::Result;
 use fatship_packaging::Digest;
-use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
-use super::hashes::{Hashes, changed_since};
-
-/// The flags of drivers, and of clang itself, that add a folder to search.
-const SEARCH_FLAGS: [&str; 8] = [
-    "-I",
-    "-isystem",
-    "-iquote",
-    "-idirafter",
-    "--include-path",
-    "-internal-isystem",
-    "-internal-externc-isystem",
-    "-cxx-isystem",
-];
-
-/// The directives with which inline assembly reads a file.
-const ASSEMBLER_READS: [&str; 3] = [".incbin", ".include \\\"", ".include \""];
-
-/// Where a compile runs and looks. Relative paths are from `dir`.
-pub struct Scope<'a> {
-    pub dir: &'a Path,
-    pub source: &'a Path,
-    pub args: &'a [String],
-}
-
-impl Scope<'_> {
-    /// The folders that the arguments add to the search for headers.
-    pub fn searched(&self) -> Vec<&Path> {
-        let mut folders = Vec::new();
-        for (index, arg) in self.args.iter().enumerate() {
-            let Some(joined) = SEARCH_FLAGS.iter().find_map(|flag| arg.strip_prefix(flag)) else {
-                continue;
-            };
-            if !joined.is_empty() {
-                folders.push(Path::new(joined.trim_start_matches('=')));
-            } else if let Some(next) = self.args.get(index + 1) {
-                folders.push(Path::new(next));
-            }
-        }
-        folders
-    }
-
-    /// Without `dir`, so that a record holds in another folder too.
-    fn relative<'p>(&self, path: &'p Path) -> &'p Path {
-        path.strip_prefix(self.dir).unwrap_or(path)
-    }
-}
+use super::hashes::Hashes;
+use super::namesakes::Search;
+use super::roots::Roots;
+use super::scope::{Listing, Scope};
+use super::traces::Traces;
 
 /// What a compile turned out to depend on, besides its source.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Inputs {
     /// Headers and device libraries.
-    read: BTreeMap<PathBuf, Digest>,
-    /// The names in `__has_include`, whose answer is in no depfile.
-    probed: BTreeSet<PathBuf>,
-    /// The files that have the name of one that was read or probed. A new one may be found first.
-    namesakes: BTreeSet<PathBuf>,
+    read: BTreeMap<String, Digest>,
+    searched: Vec<String>,
+    /// The names in `__has_include`, and the files that they stand for.
+    probed: BTreeSet<String>,
+    probed_files: BTreeSet<String>,
+    /// The files that have the name of one that was read. A new one may be found first.
+    namesakes: BTreeSet<String>,
+    twins: Vec<Twins>,
+    is_from_gcc: bool,
+}
+
+/// Two files with the same content, and whether `#pragma once` takes them for one.
+#[derive(Clone, Serialize, Deserialize)]
+struct Twins {
+    files: [String; 2],
+    are_one: bool,
 }
 
 impl Inputs {
-    /// `None` if the assembler may have read a file, which no compiler lists.
-    pub fn new(scope: &Scope, files: &[PathBuf], hashes: &Hashes) -> Result<Option<Self>> {
-        let mut read = BTreeMap::new();
-        let mut probed = BTreeSet::new();
-        let source = scope.relative(scope.source);
-        for file in files.iter().map(|file| scope.relative(file)).chain([source]) {
-            let path = scope.dir.join(file);
-            if file != source {
-                read.insert(file.to_owned(), hashes.of(&path)?);
-            }
-            if path.extension().is_none_or(|extension| extension != "bc") {
-                let text = fs_err::read(path)?;
-                if has_assembler_read(&text) {
-                    return Ok(None);
-                }
-                probed.extend(probes(&text));
-            }
+    /// `read` has the hash of each file in the listing, and of the source.
+    pub fn new(
+        scope: &Scope,
+        listing: &Listing,
+        read: BTreeMap<String, Digest>,
+        traces: &Traces,
+        hashes: &Hashes,
+    ) -> Self {
+        let search = Search::new(scope, &listing.searched, read.keys());
+        let probed_files = search.files_named(&traces.probed);
+        let namesakes = search.namesakes();
+        let included = search.files_named(&traces.included);
+        let mut inputs = Self {
+            read,
+            searched: listing.searched.clone(),
+            probed: traces.probed.clone(),
+            probed_files,
+            namesakes,
+            twins: Vec::new(),
+            is_from_gcc: listing.is_from_gcc,
+        };
+        if inputs.add_skipped(scope, included, hashes) {
+            let search = inputs.search(scope);
+            (inputs.probed_files, inputs.namesakes) =
+                (search.files_named(&inputs.probed), search.namesakes());
         }
-        let mut inputs = Self { read, probed, namesakes: BTreeSet::new() };
-        inputs.namesakes = inputs.find_namesakes(scope);
-        Ok(Some(inputs))
+        inputs.twins = inputs.find_twins(scope);
+        inputs
     }
 
-    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+    /// Adds those of these files that GCC may have skipped as copies. Returns whether there were any.
+    fn add_skipped(&mut self, scope: &Scope, files: BTreeSet<String>, hashes: &Hashes) -> bool {
+        let count = self.read.len();
+        let contents: BTreeSet<Digest> = self.read.values().copied().collect();
+        for file in files {
+            if let Ok(hash) = hashes.of(&scope.dir.join(&file))
+                && contents.contains(&hash)
+            {
+                self.read.insert(file, hash);
+            }
+        }
+        self.read.len() > count
+    }
+
+    fn find_twins(&self, scope: &Scope) -> Vec<Twins> {
+        let mut by_content: HashMap<Digest, Vec<&String>> = HashMap::new();
+        let mut twins = Vec::new();
+        for (file, hash) in &self.read {
+            let earlier = by_content.entry(*hash).or_default();
+            for other in earlier.iter() {
+                let files = [other.to_string(), file.clone()];
+                twins.push(Twins { are_one: self.are_one(scope, &files), files });
+            }
+            earlier.push(file);
+        }
+        twins
+    }
+
+    fn are_one(&self, scope: &Scope, files: &[String; 2]) -> bool {
+        let [first, second] = files.each_ref().map(|file| scope.dir.join(file));
+        if !self.is_from_gcc {
+            return same_file::is_same_file(first, second).unwrap_or(false);
+        }
+        let [first, second] = [first, second].map(|path| {
+            let modified = path.metadata().ok()?.modified().ok()?;
+            Some(modified.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_secs())
+        });
+        first == second
+    }
+
+    /// Adds files that the compiler reads by another way than `#include`.
+    pub fn add(&mut self, scope: &Scope, files: &[String], hashes: &Hashes) -> Result<()> {
+        for file in files {
+            self.read.insert(file.clone(), hashes.of(&scope.dir.join(file))?);
+        }
+        self.namesakes = self.search(scope).namesakes();
+        Ok(())
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &String> {
         self.read.keys()
     }
 
-    /// Whether a file that might have been found in place of one that was read has come since `start`.
-    pub fn is_contested(&self, dir: &Path, start: SystemTime) -> bool {
-        self.namesakes.iter().any(|file| changed_since(&dir.join(file), start))
+    /// The files that were read, or that might have been if they had come a moment earlier.
+    pub fn watched(&self) -> impl Iterator<Item = &str> {
+        self.read.keys().chain(&self.namesakes).chain(&self.probed_files).map(String::as_str)
+    }
+
+    /// The record as it is stored, which holds on any machine.
+    pub fn to_bytes(&self, roots: &Roots) -> Result<Vec<u8>> {
+        Ok(serde_json::to_vec(&self.with_paths(|path| roots.mask(path)))?)
+    }
+
+    pub fn from_bytes(bytes: &[u8], roots: &Roots) -> Option<Self> {
+        let masked: Self = serde_json::from_slice(bytes).ok()?;
+        Some(masked.with_paths(|path| roots.unmask(path)))
+    }
+
+    fn with_paths(&self, change: impl Fn(&str) -> String) -> Self {
+        let change = |path: &String| change(path);
+        let twins = self.twins.iter().map(|twins| Twins {
+            files: twins.files.each_ref().map(change),
+            are_one: twins.are_one,
+        });
+        Self {
+            read: self.read.iter().map(|(path, hash)| (change(path), *hash)).collect(),
+            searched: self.searched.iter().map(change).collect(),
+            probed: self.probed.clone(),
+            probed_files: self.probed_files.iter().map(change).collect(),
+            namesakes: self.namesakes.iter().map(change).collect(),
+            twins: twins.collect(),
+            is_from_gcc: self.is_from_gcc,
+        }
+    }
+
+    fn search<'a>(&'a self, scope: &Scope<'a>) -> Search<'a> {
+        Search::new(scope, &self.searched, self.read.keys())
     }
 
     /// Describes what has changed since the inputs were recorded.
@@ -111,116 +165,29 @@ impl Inputs {
     ) -> impl Iterator<Item = String> {
         let changed =
             self.read.iter().filter_map(|(path, old)| match hashes.of(&scope.dir.join(path)) {
-                Ok(new) => (new != *old).then(|| format!("{} changed", path.display())),
-                Err(_) => Some(format!("{} is gone", path.display())),
+                Ok(new) => (new != *old).then(|| format!("{path} changed")),
+                Err(_) => Some(format!("{path} is gone")),
             });
-        let namesakes = std::iter::once_with(|| self.namesake_changes(scope));
-        changed.chain(namesakes.flatten())
+        changed.chain(std::iter::once_with(|| self.search_changes(scope)).flatten())
     }
 
-    /// Describes the namesakes that are new, and the probed ones that are gone.
-    fn namesake_changes(&self, scope: &Scope) -> Vec<String> {
-        let now = self.find_namesakes(scope);
-        let mut changes = Vec::new();
-        for path in now.difference(&self.namesakes) {
-            changes.push(format!("{} is new", path.display()));
+    /// Describes what would make the same `#include` lines lead to other files.
+    fn search_changes(&self, scope: &Scope) -> BTreeSet<String> {
+        let search = self.search(scope);
+        let probed_files = search.files_named(&self.probed);
+        let namesakes = search.namesakes();
+        let new = namesakes.difference(&self.namesakes);
+        let new = new.chain(probed_files.difference(&self.probed_files));
+        let mut changes: BTreeSet<String> = new.map(|path| format!("{path} is new")).collect();
+        for path in self.probed_files.difference(&probed_files) {
+            changes.insert(format!("{path} is gone"));
         }
-        for path in self.namesakes.difference(&now) {
-            if self.probed.iter().any(|name| path.ends_with(name)) {
-                changes.push(format!("{} is gone", path.display()));
+        for Twins { files, are_one } in &self.twins {
+            if self.are_one(scope, files) != *are_one {
+                let state = if *are_one { "no longer" } else { "now" };
+                changes.insert(format!("{} and {} are {state} one file", files[0], files[1]));
             }
         }
         changes
     }
-
-    /// The files that were not read, but that one of the compile's `#include`s could also name.
-    fn find_namesakes(&self, scope: &Scope) -> BTreeSet<PathBuf> {
-        let searched: Vec<&Path> =
-            scope.searched().into_iter().map(|dir| scope.relative(dir)).collect();
-        let include_names = self.possible_include_names(&searched);
-        // No listing of a folder shows the first part of these names, so they are always tried.
-        let is_unlisted =
-            |name: &&Path| name.has_root() || name.starts_with("..") || name.starts_with(".");
-
-        let mut found = BTreeSet::new();
-        for dir in self.include_folders(scope, &searched) {
-            let mut names: Vec<&Path> = Vec::new();
-            for entry in entry_names(&scope.dir.join(dir)) {
-                if let Some(starting_here) = include_names.get(entry.as_os_str()) {
-                    names.extend(starting_here);
-                }
-            }
-            names.extend(self.probed.iter().map(PathBuf::as_path).filter(is_unlisted));
-            for name in names {
-                let path = dir.join(name);
-                if !self.read.contains_key(&path) && scope.dir.join(&path).is_file() {
-                    found.insert(path);
-                }
-            }
-        }
-        found
-    }
-
-    /// Every name by which an `#include` may have asked for an input, by the name's first part.
-    ///
-    /// A depfile has only whole paths, so any tail of one may be the name.
-    fn possible_include_names(&self, searched: &[&Path]) -> HashMap<&OsStr, Vec<&Path>> {
-        let mut names: HashMap<&OsStr, Vec<&Path>> = HashMap::new();
-        for path in self.read.keys().chain(&self.probed) {
-            let holders = searched.iter().filter(|dir| path.starts_with(dir));
-            let folder_depth = holders.map(|dir| dir.iter().count()).min().unwrap_or(0);
-            let mut parts = path.iter();
-            for depth in 0.. {
-                let tail = parts.as_path();
-                let Some(first) = parts.next() else { break };
-                // Clang's own search folders have `..` in them. A tail that starts there is not
-                // worth trying in every other folder.
-                if first != ".." || depth >= folder_depth {
-                    names.entry(first).or_default().push(tail);
-                }
-            }
-        }
-        names
-    }
-
-    /// Every folder in which the compiler may look for a header, each one once.
-    fn include_folders<'a>(&'a self, scope: &Scope<'a>, searched: &[&'a Path]) -> Vec<&'a Path> {
-        // A name in quotes is first looked for beside the file that includes it.
-        let includers =
-            self.read.keys().map(PathBuf::as_path).chain([scope.relative(scope.source)]);
-        let mut folders: Vec<&Path> = includers.filter_map(Path::parent).collect();
-        folders.extend(searched);
-        // A file that `-include` names is first looked for in the folder where the compiler runs.
-        folders.push(Path::new(""));
-        let mut seen = HashSet::new();
-        folders.retain(|&folder| seen.insert(folder.as_os_str()));
-        folders
-    }
-}
-
-/// The names in a folder, with `..` among them.
-fn entry_names(dir: &Path) -> Vec<OsString> {
-    let mut names = Vec::new();
-    if let Ok(entries) = std::fs::read_dir(dir) {
-        names.extend(entries.flatten().map(|entry| entry.file_name()));
-    }
-    names.push("..".into());
-    names
-}
-
-fn has_assembler_read(text: &[u8]) -> bool {
-    ASSEMBLER_READS.iter().any(|directive| memmem::find(text, directive.as_bytes()).is_some())
-}
-
-/// The names that a file asks about with `__has_include`, `__has_include_next` or `__has_embed`.
-fn probes(text: &[u8]) -> impl Iterator<Item = PathBuf> {
-    const LONGEST: usize = 300;
-    memmem::find_iter(text, b"__has_").filter_map(|at| {
-        let rest = String::from_utf8_lossy(&text[at..text.len().min(at + LONGEST)]);
-        let (word, argument) = rest.split_once('(')?;
-        let name = argument.trim_start().strip_prefix(['<', '"'])?.split(['>', '"']).next()?;
-        let is_probe =
-            ["__has_include", "__has_include_next", "__has_embed"].contains(&word.trim());
-        is_probe.then(|| name.into())
-    })
 }

@@ -15,7 +15,7 @@ const TOOLCHAINS_VARIABLE: &str = "FATSHIP_TOOLCHAINS";
 
 /// The name of the compile store's folder is this and the version of its format.
 const STORE_PREFIX: &str = "compile-";
-const STORE_FORMAT: u32 = 2;
+const STORE_FORMAT: u32 = 3;
 
 /// The folders of the cache.
 pub struct Layout {
@@ -30,6 +30,16 @@ impl Layout {
     /// Compiled device code and objects.
     pub fn store(&self) -> PathBuf {
         self.root.join(format!("{STORE_PREFIX}{STORE_FORMAT}"))
+    }
+
+    /// ccache's own folder, for host code and nvcc's objects.
+    pub fn ccache(&self) -> PathBuf {
+        self.store().join("ccache")
+    }
+
+    /// What launchers tell each other about a shared cache that has failed.
+    pub fn remote_health(&self) -> PathBuf {
+        self.store().join("remote")
     }
 
     /// The stores of every format. Those of earlier formats are never read.
@@ -116,15 +126,28 @@ impl ToolchainsLayout {
     }
 }
 
+/// The hash of a value as a key of the store. Stores of two formats can share one server.
+pub fn key_of(value: &impl serde::Serialize) -> Result<Digest> {
+    Ok(Digest::of(&serde_json::to_vec(&(STORE_FORMAT, value))?))
+}
+
 /// Makes a folder for work in progress, which is removed when it is dropped.
+///
+/// It is in the cache, which has more room than many a system's temporary folder, unless that
+/// cannot be written.
 pub fn scratch() -> Result<tempfile::TempDir> {
-    Ok(atomic::temporary_folder(&Layout::find()?.scratch())?)
+    let in_cache = atomic::temporary_folder(&Layout::find()?.scratch());
+    Ok(in_cache.or_else(|_| tempfile::tempdir())?)
 }
 
 /// Locks a file or folder of the user's, without leaving a lock file beside it.
 pub fn lock_for(path: &Path) -> Result<File> {
     let name = Digest::of(path.as_os_str().as_encoded_bytes()).to_string();
-    let lock_file = Layout::find()?.root.join("locks").join(name);
+    let mut lock_file = Layout::find()?.root.join("locks").join(&name);
+    if files::lock_file(&lock_file).is_err() {
+        // The cache cannot be written.
+        lock_file = std::env::temp_dir().join(format!("fatship-{name}.lock"));
+    }
     files::lock(&lock_file, &path.display().to_string())
 }
 

@@ -23,6 +23,16 @@ pub fn is_stored_file(path: &Path) -> bool {
     files::name_of(path).parse::<Digest>().is_ok() || atomic::is_temporary(path)
 }
 
+/// Whether a file in ccache's folder is one of its entries, which lie in folders named by a digit.
+pub fn is_of_ccache(path: &Path) -> bool {
+    const SHORTEST_NAME: usize = 30;
+    let name = files::name_of(path);
+    let folder = files::name_of(&path.with_file_name(""));
+    folder.len() == 1
+        && name.len() >= SHORTEST_NAME
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric())
+}
+
 pub fn is_tree(path: &Path) -> bool {
     ends_in_short_hash(&files::name_of(path))
 }

@@ -1,30 +1,22 @@
-//! The store of compiled code, which `build` and `launch` share.
-//!
-//! Every file is replaced in one step and checked when it is read, so no lock is needed.
-//!
-//! - `units/<key>` lists what a compile gave under each state of its headers.
-//! - `objects/<hash>` holds the code, and the records of those headers.
-//! - `joined/<key>` names a fatbin that was made from several objects.
-//! - `last/<name>` holds a unit's latest recipe, for `--explain`.
+//! Looks up and stores the result of a compile, for `build` and `launch` alike.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::SystemTime;
 
 use anyhow::Result;
 use fatship_packaging::Digest;
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-use super::hashes::{Hashes, changed_since};
-use super::inputs::{Inputs, Scope};
+use super::disk::Disk;
+use super::entry::{Blob, StoredResult};
+use super::hashes::Hashes;
+use super::inputs::Inputs;
 use super::layout::Layout;
-use super::usage;
-use crate::util::files;
-
-/// How many states of its headers a compile is remembered for.
-const MAX_STATES: usize = 8;
+use super::remote::Remote;
+use super::roots::Roots;
+use super::scope::{Listing, Scope, folder_of};
+use super::traces::Traces;
+use super::watch::Watch;
 
 /// A compile whose result can be stored.
 pub trait Compile {
@@ -39,17 +31,12 @@ pub trait Compile {
     /// Runs the compiler.
     fn run(&self) -> Result<Result<Compiled, Self::Failure>>;
 
-    /// Whether what went into the key is still as it was at `start`.
-    fn is_key_current(&self, start: SystemTime) -> Result<bool>;
+    /// Whether what went into the key is still as it was when the watch began.
+    fn is_key_current(&self, watch: &Watch) -> Result<bool>;
 
-    /// Whether the result is right only in the folder where it was made.
-    fn is_bound_to_folder(&self, _compiled: &Compiled) -> bool {
-        false
-    }
-
-    /// Whether the compiler's warnings are stored with the code.
-    fn stores_diagnostics(&self) -> bool {
-        true
+    /// The roots that the result may depend on, although no search finds their names in it.
+    fn hidden_roots(&self, _compiled: &Compiled, _traces: &Traces) -> BTreeSet<usize> {
+        BTreeSet::new()
     }
 }
 
@@ -58,205 +45,188 @@ pub struct Compiled {
     pub code: Vec<u8>,
     /// Its warnings.
     pub diagnostics: String,
-    /// The files that it read.
-    pub read: Vec<PathBuf>,
+    pub listing: Listing,
 }
 
-/// A compile that has run, and what came of storing it.
-pub struct Fresh {
-    pub compiled: Compiled,
-    /// The hash of its inputs' record, or `None` if it was not safe to store.
-    pub stored: Result<Option<Digest>>,
-}
-
-/// A stored result whose inputs are unchanged.
-pub struct Hit {
+/// A result with the content of its files.
+pub struct Record {
+    pub result: StoredResult,
     pub code: Vec<u8>,
-    pub diagnostics: String,
     pub inputs: Arc<Inputs>,
-    /// The hash of the inputs' record.
-    pub inputs_hash: Digest,
 }
 
-/// What a compile gave under one state of its headers.
-#[derive(Serialize, Deserialize)]
-struct StoredResult {
-    inputs: Digest,
-    object: Digest,
-    #[serde(default, rename = "said", skip_serializing_if = "String::is_empty")]
-    diagnostics: String,
-    /// The one folder that it serves, if its code or its warnings name that folder.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    only_in: Option<PathBuf>,
-}
+/// The hash of a record of inputs, the roots that it is read with, and the source's folder.
+type InputsInPlace = (Digest, Roots, String);
 
-/// The hash of a record of inputs, and the folders in which they are looked for.
-type InputsInFolders = (Digest, Vec<PathBuf>);
+/// The hash of all that a scan of a compile's text depends on, and the roots that it looks for.
+type TextsInPlace = (Digest, Roots);
 
-pub struct Store {
-    dir: PathBuf,
+pub struct Store<'a> {
+    pub disk: Disk,
+    pub hashes: Hashes,
+    remote: Option<&'a Remote>,
     /// Most units read the same headers, which are then checked once. `None` if they have changed.
-    checked: Mutex<HashMap<InputsInFolders, Option<Arc<Inputs>>>>,
+    checked: Mutex<HashMap<InputsInPlace, Option<Arc<Inputs>>>>,
+    /// Likewise, a source's files are scanned once for all its archs.
+    scanned: Mutex<HashMap<TextsInPlace, Option<Arc<Traces>>>>,
 }
 
-impl Store {
-    pub fn open(cache: &Layout) -> Result<Self> {
-        let dir = cache.store();
-        fs_err::create_dir_all(&dir)?;
-        Ok(Self { dir, checked: Mutex::default() })
-    }
-
-    /// The stored result, if it is intact and all its inputs are as they were.
-    pub fn get(&self, compile: &impl Compile, hashes: &Hashes) -> Option<Hit> {
-        let scope = compile.scope();
-        for result in self.results(compile.key()) {
-            if result.only_in.as_ref().is_some_and(|dir| dir != scope.dir) {
-                continue;
-            }
-            if let Some(inputs) = self.unchanged_inputs(result.inputs, &scope, hashes)
-                && let Some(code) = self.object(result.object)
-            {
-                let StoredResult { diagnostics, inputs: inputs_hash, .. } = result;
-                return Some(Hit { code, diagnostics, inputs, inputs_hash });
-            }
+impl<'a> Store<'a> {
+    pub fn open(cache: &Layout, remote: Option<&'a Remote>) -> Self {
+        Self {
+            disk: Disk::new(cache),
+            hashes: Hashes::open(cache),
+            remote,
+            checked: Mutex::default(),
+            scanned: Mutex::default(),
         }
-        None
     }
 
-    fn unchanged_inputs(
+    /// A stored result that is intact and acceptable, and whose inputs are all as they were.
+    pub fn get(
         &self,
-        hash: Digest,
+        key: Digest,
         scope: &Scope,
-        hashes: &Hashes,
-    ) -> Option<Arc<Inputs>> {
-        let folders = scope.searched().into_iter().chain(scope.source.parent()).chain([scope.dir]);
-        let folders = folders.map(Path::to_owned).collect();
-        let check = || {
-            let inputs = self.inputs(hash)?;
-            let is_unchanged = inputs.changes(scope, hashes).next().is_none();
-            is_unchanged.then(|| Arc::new(inputs))
+        is_acceptable: impl Fn(&StoredResult) -> bool,
+    ) -> Option<Record> {
+        let first_of = |results: Vec<StoredResult>, remote| {
+            let mut results = results.into_iter().filter(&is_acceptable);
+            results.find_map(|result| self.load(result, scope, remote))
         };
-        let mut checked = self.checked.lock().unwrap_or_else(PoisonError::into_inner);
-        checked.entry((hash, folders)).or_insert_with(check).clone()
+        if let Some(record) = first_of(self.disk.results(key), None) {
+            if let Some(remote) = self.remote.filter(|remote| remote.lacks(key, &record.result)) {
+                upload(remote, key, &record, scope);
+            }
+            return Some(record);
+        }
+        let record = first_of(self.remote?.results(key), self.remote)?;
+        self.disk.add_result(key, &record.result);
+        Some(record)
     }
 
-    /// Runs a compile, checks that its inputs held still meanwhile, and stores the result.
-    pub fn compile<C: Compile>(
+    /// The result with its files, if it holds for this compile.
+    pub fn load(
         &self,
-        compile: &C,
-        hashes: &Hashes,
-    ) -> Result<Result<Fresh, C::Failure>> {
-        let start = SystemTime::now();
-        Ok(compile.run()?.map(|compiled| {
-            let stored = self.put_if_steady(compile, &compiled, start, hashes);
-            Fresh { compiled, stored }
-        }))
+        result: StoredResult,
+        scope: &Scope,
+        remote: Option<&Remote>,
+    ) -> Option<Record> {
+        if !result.holds_for(scope.roots) {
+            return None;
+        }
+        let object = |blob: Blob| {
+            self.disk.object(blob).or_else(|| {
+                let bytes = remote?.object(blob)?;
+                self.disk.put_object(&bytes);
+                Some(bytes)
+            })
+        };
+        let bytes = object(result.inputs)?;
+        let folder = scope.dir.join(folder_of(scope.source)).display().to_string();
+        let place = (result.inputs.hash, scope.roots.clone(), folder);
+        let inputs = remembered(&self.checked, place, || {
+            let inputs = Inputs::from_bytes(&bytes, scope.roots)?;
+            let is_unchanged = inputs.changes(scope, &self.hashes).next().is_none();
+            is_unchanged.then(|| Arc::new(inputs))
+        })?;
+        Some(Record { code: object(result.object)?, inputs, result })
     }
 
-    /// Stores a result, and returns the hash of its inputs' record.
+    /// Stores what a compiler has made since the watch began.
     ///
-    /// Nothing is stored if a file was edited during the compile, since it is then unknown which
-    /// content was compiled.
-    fn put_if_steady(
+    /// Returns `None` if it is not safe to: an input has changed meanwhile, or cannot be watched.
+    pub fn put(
         &self,
         compile: &impl Compile,
         compiled: &Compiled,
-        start: SystemTime,
-        hashes: &Hashes,
-    ) -> Result<Option<Digest>> {
+        watch: &Watch,
+    ) -> Option<Record> {
         let scope = compile.scope();
-        // The files are hashed first, so that the checks below also cover the time that this takes.
-        let inputs = Inputs::new(&scope, &compiled.read, hashes);
-        let was_edited = |file: &PathBuf| changed_since(&scope.dir.join(file), start);
-        if compiled.read.iter().any(was_edited) || !compile.is_key_current(start)? {
-            return Ok(None);
+        let Compiled { code, diagnostics, listing } = compiled;
+        if listing.is_incomplete {
+            return None;
         }
-        let Some(inputs) = inputs?.filter(|inputs| !inputs.is_contested(scope.dir, start)) else {
-            return Ok(None);
+        let mut read = BTreeMap::new();
+        for file in listing.read.iter().map(String::as_str).chain([scope.source]) {
+            read.insert(file.to_owned(), self.hashes.of(&scope.dir.join(file)).ok()?);
+        }
+        let traces = self.traces(&scope, listing, &read)?;
+        // The source is in the key. Without it, units that read the same headers share a record.
+        let source_hash = read.remove(scope.source)?;
+        if read.values().any(|hash| *hash == source_hash) {
+            read.insert(scope.source.to_owned(), source_hash);
+        }
+        let inputs = Inputs::new(&scope, listing, read, &traces, &self.hashes);
+
+        let mut roots = compile.hidden_roots(compiled, &traces);
+        roots.extend(&traces.named_roots);
+        roots.extend(scope.roots.named_in_code(code));
+        roots.extend(scope.roots.named_in_text(diagnostics.as_bytes()));
+        let is_in_working_folder =
+            |file: &String| scope.roots.holding(file) == Some(Roots::WORKING_FOLDER);
+        if scope.roots.is_working_folder_nested() && listing.read.iter().any(is_in_working_folder) {
+            roots.insert(Roots::WORKING_FOLDER);
+        }
+        let with_folder = |number| Some((number, scope.roots.get(number)?.to_owned()));
+        let result = StoredResult {
+            inputs: self.disk.put_object(&inputs.to_bytes(scope.roots).ok()?),
+            object: self.disk.put_object(code),
+            diagnostics: diagnostics.clone(),
+            bound: roots.into_iter().filter_map(with_folder).collect(),
+            revoked_by: None,
         };
+        let record = Record { result, code: code.clone(), inputs: Arc::new(inputs) };
+        self.put_if_steady(compile, &record, watch).then_some(record)
+    }
 
-        let mut result = StoredResult {
-            inputs: self.put_object(&serde_json::to_vec(&inputs)?)?,
-            object: self.put_object(&compiled.code)?,
-            diagnostics: String::new(),
-            only_in: compile.is_bound_to_folder(compiled).then(|| scope.dir.to_owned()),
-        };
-        if compile.stores_diagnostics() {
-            result.diagnostics.clone_from(&compiled.diagnostics);
+    /// Lists a result under its compile's key, unless an input has changed since the watch began.
+    pub fn put_if_steady(&self, compile: &impl Compile, record: &Record, watch: &Watch) -> bool {
+        let scope = compile.scope();
+        let is_steady = watch.are_steady(record.inputs.watched().chain([scope.source]))
+            && compile.is_key_current(watch).unwrap_or(false);
+        if is_steady {
+            self.list_under(compile.key(), record, &scope);
         }
-        let inputs_hash = result.inputs;
-        let mut results = self.results(compile.key());
-        results.retain(|old| old.inputs != result.inputs || old.only_in != result.only_in);
-        results.insert(0, result);
-        results.truncate(MAX_STATES);
-        files::write_unsynced(&self.path("units", compile.key()), &with_checksum(&results)?)?;
-        Ok(Some(inputs_hash))
+        is_steady
     }
 
-    /// Returns what `join` gave for this key before, or else runs it.
-    pub fn joined(&self, key: Digest, join: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
-        let path = self.path("joined", key);
-        if let Some(bytes) = read_checked(&path).and_then(|hash| self.object(hash)) {
-            return Ok(bytes);
+    /// Lists a result under a key, here and in the shared cache.
+    pub fn list_under(&self, key: Digest, record: &Record, scope: &Scope) {
+        self.disk.add_result(key, &record.result);
+        if let Some(remote) = self.remote.filter(|remote| remote.is_writable()) {
+            upload(remote, key, record, scope);
         }
-        let bytes = join()?;
-        // A cache that is full or read-only costs only time.
-        if let Ok(hash) = self.put_object(&bytes) {
-            let _ = files::write_unsynced(&path, &with_checksum(&hash)?);
+    }
+
+    fn traces(
+        &self,
+        scope: &Scope,
+        listing: &Listing,
+        read: &BTreeMap<String, Digest>,
+    ) -> Option<Arc<Traces>> {
+        let mut identity = Traces::telling_arguments(scope).into_bytes();
+        for (file, hash) in read {
+            identity.extend_from_slice(file.as_bytes());
+            identity.extend_from_slice(&hash.0);
         }
-        Ok(bytes)
-    }
-
-    /// The record of inputs that has this hash.
-    pub fn inputs(&self, hash: Digest) -> Option<Inputs> {
-        serde_json::from_slice(&self.object(hash)?).ok()
-    }
-
-    /// What was last noted under a name.
-    pub fn last<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        read_checked(&self.path("last", Digest::of(name.as_bytes())))
-    }
-
-    pub fn set_last(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        let path = self.path("last", Digest::of(name.as_bytes()));
-        let bytes = with_checksum(value)?;
-        if usage::read(&path).as_ref() != Some(&bytes) {
-            files::write_unsynced(&path, &bytes)?;
-        }
-        Ok(())
-    }
-
-    fn put_object(&self, bytes: &[u8]) -> Result<Digest> {
-        let hash = Digest::of(bytes);
-        files::write_unsynced(&self.path("objects", hash), bytes)?;
-        Ok(hash)
-    }
-
-    fn object(&self, hash: Digest) -> Option<Vec<u8>> {
-        usage::read(&self.path("objects", hash)).filter(|bytes| Digest::of(bytes) == hash)
-    }
-
-    fn results(&self, key: Digest) -> Vec<StoredResult> {
-        read_checked(&self.path("units", key)).unwrap_or_default()
-    }
-
-    fn path(&self, folder: &str, name: Digest) -> PathBuf {
-        self.dir.join(folder).join(name.to_string())
+        let place = (Digest::of(&identity), scope.roots.clone());
+        remembered(&self.scanned, place, || {
+            Traces::find(scope, listing, read.keys()).ok().flatten().map(Arc::new)
+        })
     }
 }
 
-/// JSON after a line with its own hash, so that damage which still parses is noticed.
-fn with_checksum(value: &impl Serialize) -> Result<Vec<u8>> {
-    let json = serde_json::to_string(value)?;
-    Ok(format!("{}\n{json}", Digest::of(json.as_bytes())).into_bytes())
+fn upload(remote: &Remote, key: Digest, record: &Record, scope: &Scope) {
+    if let Ok(inputs) = record.inputs.to_bytes(scope.roots) {
+        remote.put(key, &record.result, [&inputs, &record.code]);
+    }
 }
 
-/// Reads what [`with_checksum`] wrote, unless it is damaged.
-fn read_checked<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    let text = String::from_utf8(usage::read(path)?).ok()?;
-    let (checksum, json) = text.split_once('\n')?;
-    if checksum.parse() != Ok(Digest::of(json.as_bytes())) {
-        return None;
-    }
-    serde_json::from_str(json).ok()
+/// The value under a key, which `make` gives if there is none yet.
+fn remembered<K: Eq + Hash, V: Clone>(
+    values: &Mutex<HashMap<K, V>>,
+    key: K,
+    make: impl FnOnce() -> V,
+) -> V {
+    values.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(make).clone()
 }

@@ -2,10 +2,10 @@
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use super::options::{BuildArgs, Global, SelectorArgs};
+use super::options::{Global, SelectorArgs};
 use super::{
-    audit, cache, ci, doctor, init, inspect, keygen, launch, lock, release, report, smoke, support,
-    verify,
+    audit, build, cache, ci, doctor, init, inspect, keygen, launch, lock, release, report, smoke,
+    support, verify,
 };
 
 /// Builds, tests and packages GPU programs for every arch in a matrix.
@@ -38,7 +38,7 @@ pub enum Command {
     Plan(SelectorArgs),
     /// Compile, audit, archive and smoke-test packages
     #[command(after_help = "Examples:\n  fatship build --arch \"RX 6600\"\n  fatship build --all")]
-    Build(BuildArgs),
+    Build(build::Args),
     /// List the device code in any file, folder or archive, and the cards that it covers
     Inspect(inspect::Args),
     /// Check that a package, whoever made it, would start on a clean PC

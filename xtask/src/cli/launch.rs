@@ -7,14 +7,20 @@ use anyhow::Result;
 
 use super::options::Global;
 use crate::launch::counts::{self, Counts};
-use crate::term;
+use crate::{derive, term};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Also compile plainly, and fail if the objects differ; or set FATSHIP_LAUNCH_VERIFY=1
     #[arg(long)]
     verify: bool,
-    /// Show what the launcher has compiled, found in the cache, and left unsplit
+    /// Say why an arch is not derived from a sibling's code
+    #[arg(long)]
+    explain: bool,
+    /// Compile every arch, and derive none; or set FATSHIP_DERIVE=0
+    #[arg(long)]
+    no_derive: bool,
+    /// Show what the launcher has compiled, derived, found in the cache, and left unsplit
     #[arg(long, conflicts_with = "command")]
     stats: bool,
     /// Set those counts to zero
@@ -27,16 +33,15 @@ pub struct Args {
 
 pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     if let [compiler, rest @ ..] = args.command.as_slice() {
-        let variable = std::env::var_os("FATSHIP_LAUNCH_VERIFY").unwrap_or_default();
-        let verify = args.verify || (!variable.is_empty() && variable != "0");
-        return crate::launch::run(compiler.as_ref(), rest, verify);
+        let options = derive::Options::read(args.no_derive, args.verify)?;
+        return crate::launch::run(compiler.as_ref(), rest, options, args.explain);
     }
     let path = counts::path()?;
     let counts = Counts::read(&path);
     if global.json {
         term::json(&counts)?;
     } else if args.stats {
-        for line in counts.lines() {
+        for line in counts.lines(args.explain) {
             term::out(line);
         }
     }

@@ -45,6 +45,7 @@ pub fn run() -> ExitCode {
             });
         }
     };
+    crate::cache::remote::withhold_secrets();
     match dispatch(&cli).and_then(|code| term::check_written().map(|()| code)) {
         // A build runs `launch` thousands of times, so only the build itself writes a summary.
         Ok(code) if matches!(cli.command, Command::Launch(_)) => code,

@@ -148,9 +148,15 @@ pub struct BuildArgs {
     /// Where the archives go [default: dist beside the matrix]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
-    /// Say why each unit is compiled
+    /// Say why each unit is compiled, and why it is not derived from a sibling's code
     #[arg(long)]
     pub explain: bool,
+    /// Also compile what is derived, and fail if the two differ
+    #[arg(long)]
+    pub verify: bool,
+    /// Compile every arch, and derive none; or set FATSHIP_DERIVE=0
+    #[arg(long)]
+    pub no_derive: bool,
     /// The most compiles at once; memory may allow fewer [default: the cores]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
@@ -167,6 +173,9 @@ impl BuildArgs {
         build::Options {
             out: self.out.clone(),
             explain: self.explain,
+            verify: self.verify,
+            no_derive: self.no_derive,
+            only_archs: Vec::new(),
             jobs: self.jobs,
             network: self.network.into(),
             smoke: self.smoke.options(),

@@ -37,7 +37,7 @@ pub fn make(
         decision.archs.iter().map(|arch| (arch, objects.code(decision, source, arch))).collect();
     let (extension, bytes, found) = if compiler.kind == ToolchainKind::Cuda {
         let key = joined_key(objects, decision, source, &parts);
-        let bytes = objects.store.joined(key, || fatbinary(compiler, &parts))?;
+        let bytes = objects.deriver.store.disk.memo(key, || fatbinary(compiler, &parts))?;
         let found = cuda::read((&bytes).into())?.0;
         ("fatbin", bytes, found)
     } else {

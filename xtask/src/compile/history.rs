@@ -1,27 +1,28 @@
 //! Remembers what each unit was last compiled from, so that `--explain` can say what has changed.
 
-use anyhow::Result;
 use fatship_packaging::Digest;
 
 use super::recipe::{Recipe, Unit};
-use crate::cache::hashes::Hashes;
+use crate::cache::entry::Blob;
+use crate::cache::inputs::Inputs;
 use crate::cache::store::{Compile, Store};
 
 const MAX_CHANGES_SHOWN: usize = 4;
 
-/// `inputs` is the hash of the record of the files that the unit read.
-pub fn remember(store: &Store, unit: &Unit, inputs: Digest) -> Result<()> {
-    store.set_last(&name(unit), &(&unit.recipe, inputs))
+/// `inputs` is the record of the files that the unit read.
+pub fn remember(store: &Store, unit: &Unit, inputs: Blob) {
+    store.disk.set_note(name(unit), &(&unit.recipe, inputs));
 }
 
-/// Why a unit that is not in the store has to be compiled.
-pub fn explain(store: &Store, unit: &Unit, hashes: &Hashes) -> String {
-    let Some((recipe, inputs)) = store.last::<(Recipe, Digest)>(&name(unit)) else {
+/// Why a unit is not in the store.
+pub fn explain(store: &Store, unit: &Unit) -> String {
+    let Some((recipe, inputs)) = store.disk.note::<(Recipe, Blob)>(name(unit)) else {
         return "not compiled for this arch before".into();
     };
     let mut changes = unit.recipe.changes(&recipe, unit.source);
-    if let Some(inputs) = store.inputs(inputs) {
-        changes.extend(inputs.changes(&unit.scope(), hashes));
+    let bytes = store.disk.object(inputs).unwrap_or_default();
+    if let Some(inputs) = Inputs::from_bytes(&bytes, &unit.roots) {
+        changes.extend(inputs.changes(&unit.scope(), &store.hashes));
     }
     if changes.is_empty() {
         return "its cache entry is missing or damaged".into();
@@ -34,6 +35,6 @@ pub fn explain(store: &Store, unit: &Unit, hashes: &Hashes) -> String {
     changes.join(", ")
 }
 
-fn name(unit: &Unit) -> String {
-    format!("{} {} {unit}", unit.dir.display(), unit.toolchain)
+fn name(unit: &Unit) -> Digest {
+    Digest::of(format!("{} {} {unit}", unit.dir.display(), unit.toolchain).as_bytes())
 }

@@ -8,7 +8,9 @@ mod objects;
 pub mod recipe;
 mod run;
 mod sources;
+mod tally;
 
 pub use context::Context;
 pub use objects::{Objects, compile};
 pub use sources::Sources;
+pub use tally::Tally;

@@ -1,6 +1,6 @@
 //! Gets the device code of every unit, from the store or from the compiler.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
@@ -11,12 +11,16 @@ use super::context::{Context, toolchain_name};
 use super::failure::{self, Failure};
 use super::history;
 use super::recipe::{self, Unit};
-use crate::cache::hashes::Hashes;
-use crate::cache::store::{Compiled, Store};
+use super::tally::Tally;
+use crate::cache::store::{Compile, Store};
 use crate::cache::{Layout, gc};
+use crate::derive::{Deriver, Origin, Output};
 use crate::plan::{Decision, Package};
-use crate::term;
+use crate::term::{self, Problem};
 use crate::util::jobs;
+
+/// How many units are looked up in a shared cache at once.
+const REMOTE_LOOKUPS: usize = 8;
 
 /// Identifies a unit by its place in the plan.
 #[derive(PartialEq, Eq, Hash)]
@@ -35,49 +39,48 @@ impl<'a> UnitName<'a> {
 
 /// The device code of every unit.
 pub struct Objects<'a> {
-    pub(super) store: Store,
+    pub(super) deriver: Deriver<'a>,
     keys: HashMap<UnitName<'a>, Digest>,
     /// By key, since units of different names may be the same compile.
-    code: HashMap<Digest, Vec<u8>>,
-    pub compiled: usize,
-    pub cached: usize,
+    outputs: HashMap<Digest, Output>,
+    pub tally: Tally,
 }
 
-/// Compiles each unit of these packages that the store lacks, once, however many packages share it.
+/// What came of a unit, or `None` if it was not started because another had failed.
+type Attempt = Option<Result<Result<Output, Failure>>>;
+
+/// Makes each unit of these packages that the store lacks, once, however many packages share it.
 pub fn compile<'a>(context: &'a Context<'a>, packages: &'a [Package<'a>]) -> Result<Objects<'a>> {
     let cache = Layout::find()?;
     gc::remove_abandoned(&cache);
-    let hashes = Hashes::open(&cache);
-    let mut objects = Objects {
-        store: Store::open(&cache)?,
-        keys: HashMap::new(),
-        code: HashMap::new(),
-        compiled: 0,
-        cached: 0,
-    };
+    let deriver = Deriver { store: Store::open(&cache, context.remote), options: context.derive };
+    let mut objects =
+        Objects { deriver, keys: HashMap::new(), outputs: HashMap::new(), tally: Tally::default() };
 
+    let units = objects.list_units(context, packages)?;
+    // Only a shared cache is worth waiting for in parallel.
+    let workers = if context.remote.is_some() { REMOTE_LOOKUPS } else { 1 };
+    let hits = jobs::run(&units, workers, |unit| objects.deriver.cached(unit));
     let mut stale = Vec::new();
-    for unit in objects.list_units(context, packages, &hashes)? {
-        match objects.store.get(&unit, &hashes) {
-            Some(hit) => {
-                // With a read-only cache this fails, which only makes `--explain` less exact.
-                let _ = history::remember(&objects.store, &unit, hit.inputs_hash);
-                objects.code.insert(unit.key, hit.code);
-            }
+    for (unit, hit) in units.iter().zip(hits) {
+        match hit {
+            Some(output) => objects.add(unit, output),
             None => stale.push(unit),
         }
     }
-    objects.cached = objects.code.len();
-    objects.compiled = stale.len();
     if context.explain {
         for unit in &stale {
-            let why = history::explain(&objects.store, unit, &hashes);
+            let why = history::explain(&objects.deriver.store, unit);
             term::step("Stale", format_args!("{unit}: {why}"));
         }
     }
-    let result = objects.compile_all(context, &stale, &hashes);
-    hashes.save();
-    result.map(|()| objects)
+    let problems = objects.make_all(context, &stale);
+    objects.deriver.store.hashes.save();
+    let diagnostics =
+        |unit| Some((unit, objects.outputs.get(&Unit::key(unit))?.diagnostics.clone()));
+    failure::warn(&units.iter().filter_map(diagnostics).collect::<Vec<_>>());
+    context.matrix.check(problems?)?;
+    Ok(objects)
 }
 
 impl<'a> Objects<'a> {
@@ -87,7 +90,7 @@ impl<'a> Objects<'a> {
         source: &'s str,
         arch: &'s Arch,
     ) -> &'s [u8] {
-        &self.code[&self.key(decision, source, arch)]
+        &self.outputs[&self.key(decision, source, arch)].code
     }
 
     pub(super) fn key<'s>(
@@ -99,13 +102,32 @@ impl<'a> Objects<'a> {
         self.keys[&UnitName::new(decision, source, arch)]
     }
 
+    /// The files that a package's units were made from.
+    pub fn files_read<'s>(
+        &'s self,
+        context: &'s Context,
+        package: &'s Package,
+    ) -> BTreeSet<&'s str> {
+        let mut files = BTreeSet::new();
+        for decision in package.compiled() {
+            for source in context.sources.of(decision.name) {
+                files.insert(source.as_str());
+                for arch in &decision.archs {
+                    let output = &self.outputs[&self.key(decision, source, arch)];
+                    files.extend(output.read.iter().map(String::as_str));
+                }
+            }
+        }
+        files
+    }
+
     /// Notes the key of every unit, and returns one unit for each key.
     fn list_units(
         &mut self,
         context: &'a Context<'a>,
         packages: &'a [Package<'a>],
-        hashes: &Hashes,
     ) -> Result<Vec<Unit<'a>>> {
+        let hashes = &self.deriver.store.hashes;
         let mut identities = HashMap::new();
         for (name, compiler) in context.compilers {
             identities.insert(*name, recipe::identity(compiler, hashes)?);
@@ -115,7 +137,7 @@ impl<'a> Objects<'a> {
         for decision in packages.iter().flat_map(Package::compiled) {
             let identity = identities[toolchain_name(decision)];
             for source in context.sources.of(decision.name) {
-                for arch in &decision.archs {
+                for arch in decision.archs.iter().filter(|arch| context.compiles(arch)) {
                     let name = UnitName::new(decision, source, arch);
                     if self.keys.contains_key(&name) {
                         continue;
@@ -131,63 +153,70 @@ impl<'a> Objects<'a> {
         Ok(units)
     }
 
-    fn compile_all(&mut self, context: &Context, units: &[Unit], hashes: &Hashes) -> Result<()> {
+    fn add(&mut self, unit: &Unit, output: Output) {
+        match output.origin {
+            Origin::Cached => self.tally.cached += 1,
+            Origin::Derived => self.tally.derived += 1,
+            Origin::Compiled(_) | Origin::Refuted(_) => self.tally.compiled += 1,
+        }
+        if let Some(result) = &output.result {
+            history::remember(&self.deriver.store, unit, result.inputs);
+        }
+        self.outputs.insert(unit.key, output);
+    }
+
+    /// Derives or compiles these units, and returns a problem for each source that fails.
+    fn make_all(&mut self, context: &Context, units: &[&Unit]) -> Result<Vec<Problem>> {
         let Some(memory) = units.iter().map(|unit| unit.component.memory_mib).max() else {
-            return Ok(());
+            return Ok(Vec::new());
         };
         let workers = context.limits.workers(memory).min(units.len());
         let count = term::count(units.len(), "unit");
         term::step(
             "Compiling",
-            format_args!("{count}, {workers} at a time ({} cached)", self.cached),
+            format_args!("{count}, {workers} at a time ({} cached)", self.tally.cached),
         );
 
+        let mut failures = Vec::new();
+        let mut problems = Vec::new();
+        for (unit, attempt) in units.iter().zip(self.attempt_all(units, workers)) {
+            match attempt.transpose()? {
+                Some(Ok(output)) => {
+                    if let Some(why) = output.origin.why_not_derived().filter(|_| context.explain) {
+                        term::step("Not derived", format_args!("{unit}: {why}"));
+                    }
+                    problems.extend(self.deriver.check(&output.origin).err());
+                    self.add(unit, output);
+                }
+                Some(Err(failure)) => failures.push((*unit, failure)),
+                None => {}
+            }
+        }
+        let compiles_elsewhere = |unit: &Unit| self.has_source_for_any_arch(unit);
+        problems.extend(failure::problems(&failures, workers, compiles_elsewhere));
+        Ok(problems)
+    }
+
+    fn attempt_all(&self, units: &[&Unit], workers: usize) -> Vec<Attempt> {
         let bar = term::bar("Compiling", units.len() as u64, "{pos}/{len}");
         let failed_sources: Mutex<Vec<&str>> = Mutex::default();
         let failed = || failed_sources.lock().unwrap_or_else(PoisonError::into_inner);
-        let outcomes = jobs::run(units, workers, |unit| {
+        let sources = units.iter().map(|unit| (unit.toolchain, &unit.component.name, unit.source));
+        let archs = units.iter().map(|unit| unit.arch);
+        self.deriver.in_turns(units, sources.zip(archs), workers, |unit| {
             // After a failure, only that source goes on, so that its error can name all its archs.
             let has_any_failed = !failed().is_empty();
             if has_any_failed && !failed().contains(&unit.source) {
                 return None;
             }
             bar.set_message(unit.to_string());
-            let outcome = self.compile_one(unit, hashes);
+            let outcome = self.deriver.make(*unit);
             if !matches!(outcome, Ok(Ok(_))) {
                 failed().push(unit.source);
             }
             bar.inc(1);
             Some(outcome)
-        });
-        drop(bar);
-
-        let mut warnings = Vec::new();
-        let mut failures = Vec::new();
-        for (unit, outcome) in units.iter().zip(outcomes) {
-            match outcome.transpose()? {
-                Some(Ok(compiled)) => {
-                    self.code.insert(unit.key, compiled.code);
-                    warnings.push((unit, compiled.diagnostics));
-                }
-                Some(Err(failure)) => failures.push((unit, failure)),
-                None => {}
-            }
-        }
-        failure::warn(&warnings);
-        let problems =
-            failure::problems(&failures, workers, |unit| self.has_source_for_any_arch(unit));
-        context.matrix.check(problems)
-    }
-
-    fn compile_one(&self, unit: &Unit, hashes: &Hashes) -> Result<Result<Compiled, Failure>> {
-        let fresh = match self.store.compile(unit, hashes)? {
-            Ok(fresh) => fresh,
-            Err(failure) => return Ok(Err(failure)),
-        };
-        if let Some(inputs) = fresh.stored? {
-            history::remember(&self.store, unit, inputs)?;
-        }
-        Ok(Ok(fresh.compiled))
+        })
     }
 
     /// Whether the unit's source has compiled for some arch.
@@ -195,7 +224,7 @@ impl<'a> Objects<'a> {
         self.keys.iter().any(|(name, key)| {
             name.component == unit.component.name
                 && name.source == unit.source
-                && self.code.contains_key(key)
+                && self.outputs.contains_key(key)
         })
     }
 }

@@ -1,7 +1,6 @@
 //! What a unit is made from. One description gives both its cache key and why it is stale.
 
-use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
@@ -12,10 +11,15 @@ use serde::{Deserialize, Serialize};
 
 use super::context::{Context, toolchain_name};
 use crate::cache::hashes::Hashes;
+use crate::cache::key_of;
+use crate::cache::roots::Roots;
+use crate::cache::traces::CLOCK_VARIABLE;
+use crate::derive::without_arch;
 use crate::matrix::Component;
 use crate::plan::Decision;
 use crate::term::Problem;
 use crate::toolchain::Compiler;
+use crate::util::files;
 
 /// The variables through which the environment changes what a compiler makes.
 pub const VARIABLES: &[&str] = &[
@@ -24,7 +28,7 @@ pub const VARIABLES: &[&str] = &[
     "CPLUS_INCLUDE_PATH",
     "INCLUDE",
     "CCC_OVERRIDE_OPTIONS",
-    "SOURCE_DATE_EPOCH",
+    CLOCK_VARIABLE,
     "ROCM_PATH",
     "HIP_PATH",
     "HIP_PLATFORM",
@@ -49,7 +53,8 @@ pub struct Unit<'a> {
     pub compiler: &'a Compiler,
     /// Where the compiler runs: the matrix's folder, so that paths and keys are the same anywhere.
     pub dir: &'a Path,
-    pub args: Vec<OsString>,
+    pub args: Vec<String>,
+    pub roots: Roots,
     /// The flags among `args` that the matrix gave.
     pub flags: Vec<&'a String>,
     pub recipe: Recipe,
@@ -59,17 +64,24 @@ pub struct Unit<'a> {
 /// What is known of a unit before it is compiled.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recipe {
-    compiler: Digest,
+    pub compiler: Digest,
+    /// With the roots masked in those that fatship adds. The user's own may put a path into the code.
     pub args: Vec<String>,
     environment: BTreeMap<String, String>,
     pub source: Digest,
 }
 
-/// A hash of the compiler's place, its version banner and the content of its parts.
+/// A hash of the compiler's name, its version and the content of its parts, wherever it is installed.
 pub fn identity(compiler: &Compiler, hashes: &Hashes) -> Result<Digest> {
-    let parts = compiler.parts.iter().map(|part| hashes.of(part)).collect::<Result<Vec<_>, _>>()?;
-    let all = (compiler.program.to_string_lossy(), &compiler.banner, parts);
-    Ok(Digest::of(&serde_json::to_vec(&all)?))
+    let mut parts = BTreeSet::new();
+    for part in &compiler.parts {
+        parts.insert((files::name_of(part), hashes.of(part)?));
+    }
+    let names_folder = |line: &&str| {
+        ["InstalledDir: ", "Configuration file: "].iter().any(|start| line.starts_with(start))
+    };
+    let banner: Vec<&str> = compiler.banner.lines().filter(|line| !names_folder(line)).collect();
+    key_of(&(files::name_of(&compiler.program), banner, parts))
 }
 
 impl<'a> Unit<'a> {
@@ -85,7 +97,10 @@ impl<'a> Unit<'a> {
         let compiler = context.compiler(decision);
         let catalog = &context.matrix.catalog;
         let dir = &context.matrix.dir;
-        let mut args = compiler.device_args(arch, catalog.is_generic(arch));
+        let own = compiler.device_args(arch, catalog.is_generic(arch));
+        let mut args: Vec<String> =
+            own.iter().map(|arg| arg.to_string_lossy().into_owned()).collect();
+        let roots = roots(dir, compiler, &args);
         let mut defines = decision.defines.to_vec();
         if let Some(info) = catalog.info(arch) {
             let wave = component.wave.unwrap_or(info.wave);
@@ -106,46 +121,72 @@ impl<'a> Unit<'a> {
                 args.push("-mwavefrontsize64".into());
             }
         }
-        args.extend(defines.iter().map(|define| format!("-D{define}").into()));
-        args.extend(component.include.iter().map(|include| format!("-I{}", include.value).into()));
+        args.extend(defines.iter().map(|define| format!("-D{define}")));
+        args.extend(component.include.iter().map(|include| format!("-I{}", include.value)));
         let toolchain_flags = decision.toolchain.iter().flat_map(|toolchain| &toolchain.flags);
         let flags: Vec<&String> = toolchain_flags.chain(&component.flags).collect();
-        args.extend(flags.iter().map(OsString::from));
+        args.extend(flags.iter().copied().cloned());
         args.push(source_argument(source));
 
-        if let Some(arg) = args.iter().find(|arg| compiler.would_expand(arg)) {
-            let message = format!(
-                "{compiler} would hand `{}` to a shell, which would change it",
-                arg.display()
-            );
+        if let Some(arg) = args.iter().find(|arg| compiler.would_expand(arg.as_ref())) {
+            let message =
+                format!("{compiler} would hand `{arg}` to a shell, which would change it");
             let problem = Problem::new(message)
                 .help("use no `$` or backtick in its sources' names, folders and flags");
             return Err(context.matrix.error([problem.at(component.span.clone())]));
         }
 
+        let mut masked_args = args.clone();
+        for arg in &mut masked_args[..own.len()] {
+            *arg = roots.mask_argument(arg);
+        }
         let recipe = Recipe {
             compiler: identity,
-            args: args.iter().map(|arg| arg.to_string_lossy().into_owned()).collect(),
-            environment: compiler_environment(),
+            args: masked_args,
+            environment: compiler_environment(&roots),
             source: hashes.of(&dir.join(source))?,
         };
-        let key = Digest::of(&serde_json::to_vec(&recipe)?);
+        let key = key_of(&recipe)?;
         let toolchain = toolchain_name(decision);
-        Ok(Self { component, source, arch, toolchain, compiler, dir, args, flags, recipe, key })
+        Ok(Self {
+            component,
+            source,
+            arch,
+            toolchain,
+            compiler,
+            dir,
+            args,
+            roots,
+            flags,
+            recipe,
+            key,
+        })
     }
 }
 
+/// The project's folder, and those of the compiler's install. `own` are fatship's arguments for it.
+fn roots(dir: &Path, compiler: &Compiler, own: &[String]) -> Roots {
+    let real = dunce::canonicalize(&compiler.program).unwrap_or_default();
+    let installs = [&compiler.program, &real].map(|program| program.ancestors().nth(2)?.to_str());
+    let values = own.iter().filter_map(|arg| Some(arg.split_once('=')?.1));
+    Roots::new(dir, installs.into_iter().flatten().chain(values))
+}
+
 /// A source as an argument. A name that starts with `-` or `@` would be read as an option.
-fn source_argument(source: &str) -> OsString {
-    if source.starts_with(['-', '@']) { format!("./{source}").into() } else { source.into() }
+fn source_argument(source: &str) -> String {
+    if source.starts_with(['-', '@']) { format!("./{source}") } else { source.into() }
 }
 
 /// Those of [`VARIABLES`] that are set, with their values.
-fn compiler_environment() -> BTreeMap<String, String> {
+fn compiler_environment(roots: &Roots) -> BTreeMap<String, String> {
     let mut environment = BTreeMap::new();
     for &name in VARIABLES {
         if let Some(value) = std::env::var_os(name) {
-            environment.insert(name.to_owned(), value.to_string_lossy().into_owned());
+            let value = value.to_string_lossy();
+            // Any other variable may hold flags.
+            let value =
+                if name.ends_with("_PATH") { roots.mask(&value) } else { value.into_owned() };
+            environment.insert(name.to_owned(), value);
         }
     }
     environment
@@ -158,6 +199,15 @@ impl fmt::Display for Unit<'_> {
 }
 
 impl Recipe {
+    /// Its key without the arch, which the recipes of that arch's siblings have too.
+    pub fn key_without(&self, arch: &Arch) -> Result<Digest> {
+        let mut recipe = self.clone();
+        for arg in recipe.args.iter_mut().filter(|arg| arg.starts_with("--offload-arch=")) {
+            *arg = without_arch(arg, arch);
+        }
+        key_of(&recipe)
+    }
+
     /// How this differs from an earlier recipe for the same source.
     pub fn changes(&self, old: &Self, source: &str) -> Vec<String> {
         let mut changes = Vec::new();

@@ -1,19 +1,42 @@
 //! Runs the compiler for one unit, and checks what it made.
 
-use std::path::PathBuf;
-use std::time::SystemTime;
+use std::path::Path;
 
 use anyhow::Result;
-use fatship_fatbin::{bundle, code_object};
+use fatship_fatbin::code_object;
 use fatship_gpu::{Arch, Catalog};
 use fatship_packaging::Digest;
 
 use super::failure::Failure;
 use super::recipe::Unit;
-use crate::cache::depfile;
-use crate::cache::inputs::Scope;
+use crate::cache::scope::{Listing, Scope, searched_folders};
 use crate::cache::store::{Compile, Compiled};
-use crate::util::process;
+use crate::cache::watch::Watch;
+use crate::derive::{Derivable, FrontEnd};
+use crate::toolchain::kinds::clang;
+use crate::toolchain::listing;
+use crate::util::process::{self, Tool};
+
+/// The variables that add folders to GCC's and MSVC's search for headers.
+const SEARCH_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "INCLUDE"];
+
+impl Unit<'_> {
+    fn command(&self, output: &Path) -> Tool {
+        self.compiler.tool().dir(self.dir).args(&self.args).arg("-o").arg(output)
+    }
+
+    /// The folders that nvcc's host compiler searches, as far as they are known without asking it.
+    fn nvcc_listing(&self) -> Listing {
+        let mut searched: Vec<String> =
+            searched_folders(&self.args).into_iter().map(listing::as_in_depfile).collect();
+        for list in SEARCH_VARIABLES.into_iter().filter_map(std::env::var_os) {
+            let folders = std::env::split_paths(&list);
+            searched
+                .extend(folders.map(|folder| listing::as_in_depfile(&folder.to_string_lossy())));
+        }
+        Listing { searched, is_from_gcc: true, ..Listing::default() }
+    }
+}
 
 impl Compile for Unit<'_> {
     type Failure = Failure;
@@ -23,7 +46,8 @@ impl Compile for Unit<'_> {
     }
 
     fn scope(&self) -> Scope<'_> {
-        Scope { dir: self.dir, source: self.source.as_ref(), args: &self.recipe.args }
+        let Self { dir, source, args, roots, .. } = self;
+        Scope { dir, source, args, masked_args: &self.recipe.args, roots }
     }
 
     fn run(&self) -> Result<Result<Compiled, Failure>> {
@@ -32,49 +56,68 @@ impl Compile for Unit<'_> {
         let object = scratch.path().join("unit.o");
         let depfile = scratch.path().join("unit.d");
         let driver = &self.compiler.driver;
-        let command = self.compiler.tool().dir(self.dir).args(&self.args).arg("-o").arg(&object);
-        let output = command.clone().args(driver.depfile_args(&depfile)).output()?;
-        let diagnostics = process::text(&output);
+        let output = self.command(&object).args(driver.depfile_args(&depfile)).output()?;
+        let (diagnostics, mut listing) = match self.arch {
+            Arch::Amd(_) => listing::search_in(&output),
+            _ => (process::text(&output), self.nvcc_listing()),
+        };
         if !output.status.success() {
             return Ok(Err(Failure::of(output.status, diagnostics)));
         }
-        let code = unbundled(std::fs::read(&object).unwrap_or_default());
+        let code = clang::unbundled(std::fs::read(&object).unwrap_or_default());
         if let Err(made) = check_object(self.arch, &code) {
             return Ok(Err(Failure::WrongOutput(made)));
         }
-        let Ok(listed) = std::fs::read(&depfile) else {
+        if !depfile.exists() {
             return Ok(Err(Failure::WrongOutput("no list of the files that it read".into())));
-        };
+        }
 
-        let mut read = depfile::parse(&String::from_utf8_lossy(&listed));
+        match listing::files_in(&depfile) {
+            Ok(read) => listing.read = read,
+            // A name that is not Unicode cannot be recorded.
+            Err(_) => listing.is_incomplete = true,
+        }
         // Files that flags name are read too, and are in no depfile.
         let named = self.flags.iter().filter_map(|flag| flag.rsplit(['=', '@']).next());
-        read.extend(named.map(PathBuf::from).filter(|file| self.dir.join(file).is_file()));
-        read.extend(driver.unlisted_inputs(&command)?);
-        Ok(Ok(Compiled { code, diagnostics, read }))
+        listing.read.extend(named.filter(|file| self.dir.join(file).is_file()).map(str::to_owned));
+        if driver.links_device_libraries() {
+            match self.front_end() {
+                Ok(front_end) => listing.read.extend(front_end.libraries()),
+                Err(_) => listing.is_incomplete = true,
+            }
+        }
+        Ok(Ok(Compiled { code, diagnostics, listing }))
     }
 
-    fn is_key_current(&self, _start: SystemTime) -> Result<bool> {
-        let source = Digest::of_file(&self.dir.join(self.source));
-        Ok(source.is_ok_and(|now| now == self.recipe.source))
-    }
-
-    /// A build shows a warning only when it compiles the unit.
-    fn stores_diagnostics(&self) -> bool {
-        false
+    fn is_key_current(&self, _watch: &Watch) -> Result<bool> {
+        Ok(Digest::of_file(&self.dir.join(self.source))? == self.recipe.source)
     }
 }
 
-/// The code object in a bundle of one. Any other output is returned as it is.
-///
-/// clang 22's new offload driver bundles its output even when it is told not to.
-fn unbundled(output: Vec<u8>) -> Vec<u8> {
-    let only_entry = || {
-        let (entries, _) = bundle::read((&output).into()).ok()?;
-        let [entry] = entries.as_slice() else { return None };
-        entry.payload.head(entry.payload.len()).ok()
-    };
-    only_entry().unwrap_or(output)
+impl Derivable for Unit<'_> {
+    fn arch(&self) -> Option<&Arch> {
+        Some(self.arch)
+    }
+
+    fn class_key(&self) -> Result<Digest> {
+        self.recipe.key_without(self.arch)
+    }
+
+    fn toolchain(&self) -> Result<Digest> {
+        Ok(self.recipe.compiler)
+    }
+
+    fn front_end(&self) -> Result<FrontEnd> {
+        // The driver makes the temporary files that it names, even for a dry run.
+        let scratch = tempfile::tempdir()?;
+        let command = self.command(&scratch.path().join("unit.o")).temporaries_in(scratch.path());
+        let dry_run = process::text(&command.arg("-###").output()?);
+        FrontEnd::among(&clang::dry_run_commands(&dry_run), self.dir)
+    }
+
+    fn unlisted_inputs(&self, front_end: &FrontEnd) -> Vec<String> {
+        front_end.libraries()
+    }
 }
 
 /// Refuses an object that is not for `arch`, saying what it is. CUDA's are checked once joined.

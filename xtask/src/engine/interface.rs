@@ -8,7 +8,7 @@ use anyhow::Result;
 use fatship_packaging::build::Dependency;
 
 use super::contents::Contents;
-use crate::compile::Context;
+use crate::compile::{Context, Tally};
 use crate::plan::Package;
 use crate::toolchain::host::Host;
 use crate::toolchain::install::{Environments, Request};
@@ -72,6 +72,11 @@ pub trait PackageBuild: Send {
         Ok(())
     }
 
+    /// Compiles its own device code for the context's archs into the cache. Nothing else is then done.
+    fn compile_device_code(&mut self) -> Result<Tally> {
+        Ok(Tally::default())
+    }
+
     /// Does the rest, and adds the engine's files and the libraries that they import.
     fn finish(&mut self, contents: &mut Contents) -> Result<Built>;
 }
@@ -93,7 +98,8 @@ pub struct Built {
     pub uses_machine_glibc: bool,
     /// Whether it may have made the cache larger.
     pub has_written_to_cache: bool,
-    /// The units of device code that it compiled, and that it found in the cache.
-    pub compiled: usize,
-    pub cached: usize,
+    /// Its own units of device code.
+    pub units: Tally,
+    /// The sources and headers that it was compiled from, where the build tool tells.
+    pub read: Vec<PathBuf>,
 }

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use fatship_gpu::Arch;
 use fatship_packaging::Digest;
 
 use super::flags;
-use super::outcome::PassOutput;
 use crate::cache::depfile;
+use crate::derive::Output;
 use crate::util::files;
 use crate::util::process::{self, Tool};
 
@@ -20,7 +21,7 @@ const MACRO_FLAGS: &str = "-D -U -include";
 pub struct HipCompile {
     /// The arguments, without those for the output and the depfile.
     pub args: Vec<String>,
-    pub source: PathBuf,
+    pub source: String,
     pub output: PathBuf,
     /// How many archs may be compiled at once.
     pub workers: usize,
@@ -63,6 +64,29 @@ impl HipCompile {
         Ok(tool.arg(process::flag("@", &response_file)))
     }
 
+    /// Leaves out every arch but these, unless that would leave none.
+    pub fn keep_archs(&mut self, kept: &[Arch]) {
+        let is_kept =
+            |name: &&str| name.parse().is_ok_and(|arch: Arch| kept.contains(&arch.base()));
+        let mut args = Vec::new();
+        for arg in &self.args {
+            match flags::archs_of(arg) {
+                Some(archs) => {
+                    args.extend(
+                        archs
+                            .split(',')
+                            .filter(is_kept)
+                            .map(|arch| format!("--offload-arch={arch}")),
+                    );
+                }
+                None => args.push(arg.clone()),
+            }
+        }
+        if args.iter().any(|arg| flags::archs_of(arg).is_some()) {
+            self.args = args;
+        }
+    }
+
     /// The value for `-cuid`, in which any two units of one program must differ.
     ///
     /// Clang's own id would change with the arch list and the folder, and so miss the cache.
@@ -71,8 +95,8 @@ impl HipCompile {
         let mut identity = format!(
             "{} {} {}",
             output.display(),
-            files::name_of(&self.source),
-            Digest::of_file(&self.source)?
+            files::name_of(self.source.as_ref()),
+            Digest::of_file(self.source.as_ref())?
         );
         // One source is often compiled twice, with other macros.
         for (previous, arg) in flags::with_previous(&self.args) {
@@ -89,19 +113,18 @@ impl HipCompile {
     /// Lists every file that any pass read, if a depfile is wanted.
     ///
     /// The plain compiler leaves out the files that only some archs read.
-    pub fn write_depfile(&self, passes: &[PassOutput]) -> Result<()> {
+    pub fn write_depfile(&self, passes: &[Output]) -> Result<()> {
         let options = &self.depfile;
         if !options.wanted {
             return Ok(());
         }
-        let escaped = |path: &Path| depfile::escape(&path.to_string_lossy());
-        let source = escaped(&self.source);
+        let source = depfile::escape(&self.source);
         let read = passes.iter().flat_map(|pass| &pass.read);
-        let mut headers: BTreeSet<String> = read.map(|file| escaped(file)).collect();
+        let mut headers: BTreeSet<String> = read.map(|file| depfile::escape(file)).collect();
         headers.remove(&source);
 
         let targets = if options.targets.is_empty() {
-            escaped(&self.output)
+            depfile::escape(&self.output.to_string_lossy())
         } else {
             options.targets.join(" ")
         };

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::outcome::PassOutput;
 use crate::cache::Layout;
+use crate::compile::Tally;
+use crate::derive::{Origin, Output};
 
 /// Names the file of counts, so that a build can have its own.
 pub const VARIABLE: &str = "FATSHIP_LAUNCH_COUNTS";
@@ -21,6 +22,9 @@ pub struct Counts {
     /// Device passes: one source for one arch.
     pub compiled: usize,
     pub cached: usize,
+    pub derived: usize,
+    /// The compiled ones whose arch has siblings, by the reason why they were not derived.
+    pub not_derived: BTreeMap<String, usize>,
     pub host_compiled: usize,
     pub host_cached: usize,
     /// HIP commands that were not split, by reason.
@@ -41,24 +45,36 @@ pub fn path() -> Result<PathBuf> {
 
 impl Counts {
     /// The counts of one split compile. The last of the passes is the host's.
-    pub(super) fn of_split(passes: &[PassOutput]) -> Self {
-        let (devices, host) = passes.split_at(passes.len().saturating_sub(1));
-        let cached = devices.iter().filter(|pass| pass.cached).count();
-        let host_cached = host.iter().filter(|pass| pass.cached).count();
-        Self {
-            compiled: devices.len() - cached,
-            cached,
-            host_compiled: host.len() - host_cached,
-            host_cached,
-            ..Self::default()
+    pub(super) fn of_split(passes: &[Output]) -> Self {
+        let mut counts = Self::default();
+        let Some((host, devices)) = passes.split_last() else { return counts };
+        for pass in devices {
+            match pass.origin {
+                Origin::Cached => counts.cached += 1,
+                Origin::Derived => counts.derived += 1,
+                Origin::Compiled(_) | Origin::Refuted(_) => counts.compiled += 1,
+            }
+            if let Some(why) = pass.origin.why_not_derived() {
+                *counts.not_derived.entry(why.to_owned()).or_default() += 1;
+            }
         }
+        match host.origin {
+            Origin::Cached => counts.host_cached += 1,
+            _ => counts.host_compiled += 1,
+        }
+        counts
+    }
+
+    pub fn tally(&self) -> Tally {
+        Tally { compiled: self.compiled, cached: self.cached, derived: self.derived }
     }
 
     /// The counts of one compile that was not split, and went through the cache as a whole.
-    pub(super) fn of_whole(why: &str, pass: &PassOutput) -> Self {
+    pub(super) fn of_whole(why: &str, pass: &Output) -> Self {
+        let is_cached = matches!(pass.origin, Origin::Cached);
         Self {
-            whole_compiled: usize::from(!pass.cached),
-            whole_cached: usize::from(pass.cached),
+            whole_compiled: usize::from(!is_cached),
+            whole_cached: usize::from(is_cached),
             ..Self::of_unsplit(why)
         }
     }
@@ -95,15 +111,13 @@ impl Counts {
         let mut all: Self = serde_json::from_slice(&json).unwrap_or_default();
         all.compiled += self.compiled;
         all.cached += self.cached;
+        all.derived += self.derived;
         all.host_compiled += self.host_compiled;
         all.host_cached += self.host_cached;
         all.whole_compiled += self.whole_compiled;
         all.whole_cached += self.whole_cached;
-        for (why, count) in self.unsplit {
-            let has_room = all.unsplit.len() < MAX_REASONS || all.unsplit.contains_key(&why);
-            let why = if has_room { why } else { "other reasons".into() };
-            *all.unsplit.entry(why).or_default() += count;
-        }
+        add_reasons(&mut all.unsplit, self.unsplit);
+        add_reasons(&mut all.not_derived, self.not_derived);
         file.rewind()?;
         file.set_len(0)?;
         Ok(file.write_all(&serde_json::to_vec(&all)?)?)
@@ -120,28 +134,31 @@ impl Counts {
         Some(why)
     }
 
-    /// A line for the passes, and one for each reason.
-    pub fn lines(&self) -> Vec<String> {
-        let Self {
-            compiled,
-            cached,
-            host_compiled,
-            host_cached,
-            unsplit,
-            whole_compiled,
-            whole_cached,
-        } = self;
-        let passes = format!(
-            "device passes: {compiled} compiled, {cached} cached; host passes: {host_compiled} compiled, {host_cached} cached"
-        );
-        let mut lines = vec![passes];
-        for (why, count) in unsplit {
+    /// A line for the passes, and one for each reason. `explain` adds the reasons for not deriving.
+    pub fn lines(&self, explain: bool) -> Vec<String> {
+        let Self { compiled, cached, derived, host_compiled, host_cached, .. } = self;
+        let mut lines = vec![format!(
+            "device passes: {compiled} compiled, {cached} cached, {derived} derived; host passes: {host_compiled} compiled, {host_cached} cached"
+        )];
+        for (why, count) in self.not_derived.iter().filter(|_| explain) {
+            lines.push(format!("{count} not derived: {why}"));
+        }
+        for (why, count) in &self.unsplit {
             let commands = crate::term::count(*count, "command");
             lines.push(format!("{commands} not split, because of {why}"));
         }
+        let Self { whole_compiled, whole_cached, .. } = self;
         if whole_compiled + whole_cached > 0 {
             lines.push(format!("whole objects: {whole_compiled} compiled, {whole_cached} cached"));
         }
         lines
+    }
+}
+
+fn add_reasons(all: &mut BTreeMap<String, usize>, more: BTreeMap<String, usize>) {
+    for (why, count) in more {
+        let has_room = all.len() < MAX_REASONS || all.contains_key(&why);
+        let why = if has_room { why } else { "other reasons".into() };
+        *all.entry(why).or_default() += count;
     }
 }

@@ -1,7 +1,9 @@
 //! The compiler flags that the launcher knows. Each list is a string of words between spaces.
 
+use fatship_gpu::Arch;
+
 /// Flags that make the compiler write no other file, and read none that it does not list.
-const PLAIN: &str = "-c -w -g -g0 -g1 -g2 -g3 -ggdb -gline-tables-only -pedantic -pedantic-errors -pthread -pipe \
+const PLAIN: &str = "-c -w -g -g0 -g1 -g2 -g3 -ggdb -gline-tables-only -gcodeview -pedantic -pedantic-errors -pthread -pipe \
     -nogpuinc -nogpulib -nohipwrapperinc -nostdinc -nostdinc++ -nobuiltininc -Qunused-arguments --hip-link \
     --offload-compress --no-offload-compress --offload-new-driver --no-offload-new-driver -Wa,-mbig-obj --no-default-config -fno-gpu-rdc -fno-lto";
 /// Flags like [`PLAIN`], with a value joined on.
@@ -29,6 +31,8 @@ const FOR_CLANG: &str = "-fallow-half-arguments-and-returns -fcuda-allow-variadi
     -fno-pch-timestamp --dependent-lib=";
 /// Flags with which the driver itself writes something, or makes no object.
 const UNCACHEABLE: &str = "-E -S -v -### -fsyntax-only -save-temps --save-temps -gen-cdb- -print- --print- --version --help";
+/// Keeps the command line, and so the names of temporary files, out of debug information for Windows.
+pub const NO_COMMAND_LINE: &str = "-gno-codeview-command-line";
 const SOURCE_EXTENSIONS: &str = "hip cu cpp cc cxx c";
 const ARCH_FLAGS: &str = "--offload-arch= --amdgpu-target= --cuda-gpu-arch=";
 
@@ -75,7 +79,7 @@ pub fn is_uncacheable(flag: &str) -> bool {
 
 /// Whether a compile with this flag can be split.
 pub fn is_known(flag: &str) -> bool {
-    if is_among(PLAIN, flag) {
+    if is_among(PLAIN, flag) || flag == NO_COMMAND_LINE {
         return true;
     }
     if let Some(feature) = flag.strip_prefix("-f") {
@@ -104,4 +108,14 @@ pub fn is_known_value(flag: &str, value: &str) -> bool {
 fn is_known_llvm_option(option: &str) -> bool {
     let rest = strip_any_prefix(FOR_LLVM, option.trim_start_matches('-'));
     rest.is_some_and(|rest| !rest.contains(['/', '\\']))
+}
+
+/// The AMD archs that a command line names, if it starts the launcher.
+pub fn archs_in(command: &str) -> Vec<Arch> {
+    let words: Vec<&str> = command.split([' ', '"', '\'']).collect();
+    if !words.contains(&"launch") {
+        return Vec::new();
+    }
+    let names = words.into_iter().filter_map(archs_of).flat_map(|list| list.split(','));
+    names.filter_map(|name| name.parse().ok()).filter(|arch| matches!(arch, Arch::Amd(_))).collect()
 }

@@ -24,26 +24,36 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use fatship_gpu::Arch;
 
-use crate::cache::Layout;
-use crate::cache::gc;
-use crate::cache::hashes::Hashes;
+use crate::cache::remote::Remote;
 use crate::cache::store::Store;
-use crate::util::{files, jobs};
+use crate::cache::{Layout, gc};
+use crate::derive::{self, Deriver, Output};
+use crate::term;
+use crate::util::files;
 use command::HipCompile;
 use counts::Counts;
-use outcome::{PassFailure, PassOutput};
+pub use flags::archs_in;
+pub use others::CACHER_VARIABLE;
+use outcome::PassFailure;
 use request::Request;
 use runner::Runner;
 use split::SplitCompile;
+
+/// Lists archs, with commas between them. A build that makes no package sets it to have only those compiled.
+pub const ONLY_ARCHS_VARIABLE: &str = "FATSHIP_LAUNCH_ONLY";
 
 /// The object file of a compile, and the passes that made it.
 struct BuiltObject {
     object: Vec<u8>,
     /// The host's pass is the last.
-    passes: Vec<PassOutput>,
+    passes: Vec<Output>,
+    /// The arch of each device pass.
+    archs: Vec<Arch>,
 }
 
 /// What came of a compile: its object, or the compiler's refusal.
@@ -51,8 +61,14 @@ type Outcome = Result<BuiltObject, PassFailure>;
 
 /// Runs one compiler command through the cache.
 ///
-/// With `verify`, it also compiles plainly, and fails if the two objects differ.
-pub fn run(compiler: &Path, args: &[OsString], verify: bool) -> Result<ExitCode> {
+/// If the options ask to verify, it also compiles plainly, and fails if the two objects differ.
+/// With `explain`, it says why an arch was not derived.
+pub fn run(
+    compiler: &Path,
+    args: &[OsString],
+    options: derive::Options,
+    explain: bool,
+) -> Result<ExitCode> {
     let run_uncached = |why: &str| {
         Counts::of_unsplit(why).add();
         others::run(compiler, args)
@@ -62,23 +78,26 @@ pub fn run(compiler: &Path, args: &[OsString], verify: bool) -> Result<ExitCode>
         Request::Uncacheable(why) => return run_uncached(&why),
         Request::Other => return others::run_cached(compiler, args),
     };
+    if let Ok(list) = std::env::var(ONLY_ARCHS_VARIABLE) {
+        compile
+            .keep_archs(&list.split(',').filter_map(|arch| arch.parse().ok()).collect::<Vec<_>>());
+    }
     let dir = std::env::current_dir()?;
-    let scratch = tempfile::tempdir()?;
     let cache = Layout::find()?;
     let limit = gc::limit()?;
-    let Ok(store) = Store::open(&cache) else {
-        return run_uncached("the cache cannot be written");
-    };
-    let hashes = Hashes::open(&cache);
+    let remote = Remote::for_launcher(&cache)?;
+    let scratch = tempfile::tempdir()?;
+    let deriver = Deriver { store: Store::open(&cache, remote.as_ref()), options };
     let source = compile.source.clone();
-    let runner = Runner::new(&store, &hashes, &dir, &source, scratch.path());
+    let runner = Runner::new(&deriver, &dir, &source, scratch.path());
 
     let outcome = compile_through_cache(compiler, &mut compile, &runner);
+    deriver.store.hashes.save();
     let why_whole = compile.unsplittable.as_deref();
     let Some(outcome) = outcome else {
         return run_uncached(why_whole.unwrap_or_default());
     };
-    let BuiltObject { object, passes } = match outcome {
+    let BuiltObject { object, passes, archs } = match outcome {
         Ok(made) => made,
         Err(failed) => {
             print_diagnostics(&failed.diagnostics);
@@ -91,7 +110,13 @@ pub fn run(compiler: &Path, args: &[OsString], verify: bool) -> Result<ExitCode>
     for pass in &passes {
         print_diagnostics(&pass.diagnostics);
     }
-    if verify {
+    for (arch, pass) in archs.iter().zip(&passes) {
+        if let Some(why) = pass.origin.why_not_derived().filter(|_| explain) {
+            term::step("Not derived", format_args!("{source} {arch}: {why}"));
+        }
+        deriver.check(&pass.origin)?;
+    }
+    if options.verifies {
         compare_with_plain(compiler, &compile, scratch.path(), &object)?;
     }
     compile.write_depfile(&passes)?;
@@ -100,7 +125,6 @@ pub fn run(compiler: &Path, args: &[OsString], verify: bool) -> Result<ExitCode>
         Some(why) => Counts::of_whole(why, &passes[0]).add(),
         None => Counts::of_split(&passes).add(),
     }
-    hashes.save();
     gc::prune_if_due(&cache, limit);
     Ok(ExitCode::SUCCESS)
 }
@@ -123,24 +147,41 @@ fn compile_through_cache(
 }
 
 /// Runs a pass for each arch and one for the host. An error says why the compile cannot be split.
-fn compile_split(compiler: &Path, compile: &HipCompile, runner: &Runner) -> Result<Outcome> {
+fn compile_split(compiler: &Path, compile: &mut HipCompile, runner: &Runner) -> Result<Outcome> {
     let (split, warnings) = SplitCompile::ask(compiler, compile, runner.scratch)?;
+    if split.records_command_line() && !compile.args.iter().any(|arg| arg == flags::NO_COMMAND_LINE)
+    {
+        compile.args.push(flags::NO_COMMAND_LINE.into());
+        return compile_split(compiler, compile, runner);
+    }
     print_diagnostics(&warnings);
-    let mut passes = Vec::new();
+    let archs: Option<Vec<Arch>> = split.devices.iter().map(|pass| pass.arch.clone()).collect();
+    let archs = archs.context(steps::UNKNOWN_STEPS)?;
     // As with the plain compiler, the first arch that fails ends it.
-    for batch in split.devices.chunks(compile.workers) {
-        for outcome in jobs::run(batch, batch.len(), |pass| runner.run(pass, None)) {
-            match outcome? {
-                Ok(output) => passes.push(output),
-                Err(failed) => return Ok(Err(failed.with_warnings_of(&passes))),
-            }
+    let has_failed = AtomicBool::new(false);
+    let names = archs.iter().map(|arch| ((), arch));
+    let outcomes = runner.deriver.in_turns(&split.devices, names, compile.workers, |pass| {
+        if has_failed.load(Ordering::Relaxed) {
+            return None;
+        }
+        let outcome = runner.run(pass);
+        if !matches!(outcome, Ok(Ok(_))) {
+            has_failed.store(true, Ordering::Relaxed);
+        }
+        Some(outcome)
+    });
+    let mut passes = Vec::new();
+    for outcome in outcomes.into_iter().flatten() {
+        match outcome? {
+            Ok(output) => passes.push(output),
+            Err(failed) => return Ok(Err(failed.with_warnings_of(&passes))),
         }
     }
     let outputs: Vec<&[u8]> = passes.iter().map(|pass| pass.code.as_slice()).collect();
     let bundle = split.join(&outputs)?;
 
     fs_err::write(&split.bundle, placeholder::BYTES)?;
-    let host = match runner.run(&split.host, Some(placeholder::BYTES))? {
+    let host = match runner.run(&split.host)? {
         Ok(host) => host,
         Err(failed) => return Ok(Err(failed.with_warnings_of(&passes))),
     };
@@ -150,15 +191,19 @@ fn compile_split(compiler: &Path, compile: &HipCompile, runner: &Runner) -> Resu
         coff::with_bundle(&host.code, &bundle)?
     };
     passes.push(host);
-    Ok(Ok(BuiltObject { object, passes }))
+    Ok(Ok(BuiltObject { object, passes, archs }))
 }
 
 /// Runs the compile as one pass. An error means that it cannot be cached.
 fn compile_whole(compiler: &Path, compile: &HipCompile, runner: &Runner) -> Result<Outcome> {
     let (pass, warnings) = whole::ask(compiler, compile, runner.scratch)?;
     print_diagnostics(&warnings);
-    let outcome = runner.run(&pass, None)?;
-    Ok(outcome.map(|output| BuiltObject { object: output.code.clone(), passes: vec![output] }))
+    let outcome = runner.run(&pass)?;
+    Ok(outcome.map(|output| BuiltObject {
+        object: output.code.clone(),
+        passes: vec![output],
+        archs: Vec::new(),
+    }))
 }
 
 fn is_elf(object: &[u8]) -> bool {
@@ -172,14 +217,11 @@ fn compare_with_plain(
     scratch: &Path,
     object: &[u8],
 ) -> Result<()> {
-    // An unknown flag may put the output's name into the object.
-    let output = match compile.unsplittable {
-        Some(_) => compile.output.clone(),
-        None => scratch.join("host.o"),
-    };
-    compile.tool(compiler, scratch)?.arg("-o").arg(&output).read()?;
-    let plain = fs_err::read(&output)?;
-    fs_err::remove_file(&output)?;
+    // The object may hold the output's name.
+    let output = &compile.output;
+    compile.tool(compiler, scratch)?.arg("-o").arg(output).read()?;
+    let plain = fs_err::read(output)?;
+    fs_err::remove_file(output)?;
     let difference = if is_elf(object) {
         elf::first_difference(object, &plain)?
     } else {
@@ -188,7 +230,7 @@ fn compare_with_plain(
     ensure!(
         difference.is_none(),
         "the launcher's object for {} differs from the plain compiler's, in {}; build without the launcher, and report this",
-        compile.source.display(),
+        compile.source,
         difference.unwrap_or_default()
     );
     Ok(())

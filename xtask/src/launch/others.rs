@@ -2,56 +2,63 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, ExitStatus};
+use std::process::{ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
 
 use crate::util::files;
+use crate::util::process::Tool;
 
 /// Names the cache for CUDA and plain C++, or is `none`.
-const CACHER: &str = "FATSHIP_LAUNCH_CACHER";
+pub const CACHER_VARIABLE: &str = "FATSHIP_LAUNCH_CACHER";
 
 /// Runs the compiler as it is, with this process's input and output.
 pub fn run(compiler: &Path, args: &[OsString]) -> Result<ExitCode> {
-    wait(Command::new(compiler).args(args))
+    wait(&Tool::new(compiler).args(args))
 }
 
 /// Runs the compiler through ccache or sccache, if there is one.
 pub fn run_cached(compiler: &Path, args: &[OsString]) -> Result<ExitCode> {
     let Some(cacher) = cacher(compiler) else { return run(compiler, args) };
     let is_ccache = files::name_of(&cacher).starts_with("ccache");
-    let mut command = Command::new(cacher);
-    // By default, ccache knows a source by its preprocessed text, which leaves out part of a CUDA
-    // source, and knows a compiler by its file's time.
-    for (name, value) in [("CCACHE_DEPEND", "1"), ("CCACHE_COMPILERCHECK", "content")] {
+    let is_nvcc = files::name_of(compiler).starts_with("nvcc");
+    // Preprocessed text shows every change of a C++ source, a header that is found first too.
+    // But it leaves out part of a CUDA source, which must be known by the files that it reads.
+    let mode = if is_nvcc || has_device_code(args) { "CCACHE_DEPEND" } else { "CCACHE_NODIRECT" };
+    let mut tool = Tool::new(cacher);
+    // By default, ccache knows a compiler by its file's time.
+    for (name, value) in [(mode, "1"), ("CCACHE_COMPILERCHECK", "content")] {
         if std::env::var_os(name).is_none() {
-            command.env(name, value);
+            tool = tool.env(name, value);
         }
     }
-    let code = wait(command.arg(compiler).args(args))?;
+    let code = wait(&tool.arg(compiler).args(args))?;
     // When a signal ends the compiler, ccache prints nothing and exits with 255.
     // nvcc exits with 255 for other reasons too.
-    if is_ccache && code == ExitCode::from(255) && !files::name_of(compiler).starts_with("nvcc") {
+    if is_ccache && code == ExitCode::from(255) && !is_nvcc {
         crate::term::err("error: the compiler ended abnormally, and may have been killed\nKilled");
     }
     Ok(code)
 }
 
+/// Whether a clang is to compile CUDA or SYCL, whose device side its preprocessed text may lack.
+fn has_device_code(args: &[OsString]) -> bool {
+    args.iter()
+        .filter_map(|arg| arg.to_str())
+        .any(|arg| arg.ends_with(".cu") || ["cuda", "-xcuda", "-fsycl"].contains(&arg))
+}
+
 /// The caching program to put before this compiler, unless the compiler is such a program itself.
 fn cacher(compiler: &Path) -> Option<PathBuf> {
-    let name = files::name_of(compiler);
-    match std::env::var_os(CACHER).filter(|chosen| !chosen.is_empty()) {
-        _ if name.contains("ccache") => None,
+    match std::env::var_os(CACHER_VARIABLE).filter(|chosen| !chosen.is_empty()) {
+        _ if files::name_of(compiler).contains("ccache") => None,
         Some(chosen) => Some(PathBuf::from(chosen)).filter(|chosen| chosen != Path::new("none")),
-        // Only sccache splits nvcc by arch. Elsewhere ccache does as well, and leaves no server behind.
-        None if name.starts_with("nvcc") => {
-            which::which("sccache").or_else(|_| which::which("ccache")).ok()
-        }
         None => which::which("ccache").or_else(|_| which::which("sccache")).ok(),
     }
 }
 
-fn wait(command: &mut Command) -> Result<ExitCode> {
+fn wait(tool: &Tool) -> Result<ExitCode> {
+    let mut command = tool.command()?;
     let program = command.get_program().display().to_string();
     let status = command.status().with_context(|| format!("cannot run {program}"))?;
     Ok(exit_code(status))

@@ -1,18 +1,10 @@
-//! What came of one pass.
+//! What came of a pass that failed.
 
-use std::path::PathBuf;
 use std::process::ExitStatus;
 
-/// The result of a pass that succeeded.
-pub struct PassOutput {
-    pub code: Vec<u8>,
-    pub diagnostics: String,
-    /// The files that the pass read.
-    pub read: Vec<PathBuf>,
-    pub cached: bool,
-}
+use crate::derive::Output;
 
-/// How the compiler ended in a pass that failed.
+/// How the compiler ended.
 pub struct PassFailure {
     pub status: ExitStatus,
     pub diagnostics: String,
@@ -20,7 +12,7 @@ pub struct PassFailure {
 
 impl PassFailure {
     /// Puts the warnings of the earlier passes before this pass's messages.
-    pub fn with_warnings_of(self, earlier: &[PassOutput]) -> Self {
+    pub fn with_warnings_of(self, earlier: &[Output]) -> Self {
         let warnings: String = earlier.iter().map(|pass| pass.diagnostics.as_str()).collect();
         Self { diagnostics: warnings + &self.diagnostics, ..self }
     }

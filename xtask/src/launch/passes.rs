@@ -3,8 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use fatship_gpu::Arch;
+
 use super::flags;
-use super::steps::{Command, is_clang};
+use super::steps::Command;
+use crate::cache::roots::Roots;
+use crate::cache::scope::{folder_of, searched_folders, values_of};
+use crate::derive::without_arch;
+use crate::toolchain::listing::is_cc1;
+
+/// Flags of clang's whose value is a folder, beside those that add one to the search for headers.
+const FOLDER_FLAGS: [&str; 2] = ["-resource-dir", "-isysroot"];
 
 /// Commands that make one file, and are cached together.
 pub struct Pass {
@@ -14,45 +23,46 @@ pub struct Pass {
     pub temporary_files: Vec<String>,
     /// Whether any argument of clang's may name a file that it reads or writes.
     pub has_unknown_flags: bool,
+    /// The arch of a device pass.
+    pub arch: Option<Arch>,
 }
 
 impl Pass {
     pub fn new(commands: Vec<Command>, output: PathBuf, mut temporary_files: Vec<String>) -> Self {
         temporary_files.sort_by_key(|file| std::cmp::Reverse(file.len()));
-        Self { commands, output, temporary_files, has_unknown_flags: false }
+        Self { commands, output, temporary_files, has_unknown_flags: false, arch: None }
     }
 
     pub fn clang_args(&self) -> Vec<String> {
-        self.commands.iter().filter(|command| is_clang(command)).flatten().cloned().collect()
+        self.commands.iter().filter(|command| is_cc1(command)).flatten().cloned().collect()
     }
 
     /// The files that its arguments name and no depfile lists, such as the device libraries.
-    pub fn named_files(&self, source: &Path) -> Vec<PathBuf> {
+    pub fn named_files(&self, source: &str) -> Vec<String> {
         let mut files = BTreeSet::new();
         for command in &self.commands {
-            let is_known = is_clang(command) && !self.has_unknown_flags;
+            let is_known = is_cc1(command) && !self.has_unknown_flags;
             for pair in command.windows(2) {
                 let previous = &pair[0];
                 let arg = &pair[1];
                 if previous.starts_with("-mlink-") {
-                    files.insert(Path::new(arg));
+                    files.insert(arg.as_str());
                 } else if !is_known && previous != "-D" {
                     files.extend(self.files_in_argument(arg));
                 }
             }
         }
-        files.remove(source);
-        files.remove(self.output.as_path());
-        files.into_iter().map(Path::to_owned).collect()
+        files.retain(|file| *file != source && Path::new(file) != self.output);
+        files.into_iter().map(str::to_owned).collect()
     }
 
     /// The existing files that an argument or a part of it names, apart from temporary ones.
-    fn files_in_argument<'a>(&self, arg: &'a str) -> Vec<&'a Path> {
+    fn files_in_argument<'a>(&self, arg: &'a str) -> Vec<&'a str> {
         let mut files = Vec::new();
         for part in arg.split(['=', ',']).chain([arg]) {
             let is_temporary = self.temporary_files.iter().any(|file| file == part);
             if !is_temporary && Path::new(part).is_file() {
-                files.push(Path::new(part));
+                files.push(part);
             }
         }
         files
@@ -68,31 +78,54 @@ impl Pass {
         programs
     }
 
-    /// Its commands, without what differs between two runs or two build trees.
-    pub fn portable(&self, dir: &Path) -> Vec<String> {
-        let dir = dir.to_string_lossy();
+    /// The folders of its programs, its source, its headers and its libraries.
+    pub fn roots(&self, dir: &Path, source: &str) -> Roots {
+        // An unknown flag may put any path into the code.
+        if self.has_unknown_flags {
+            return Roots::new(dir, []);
+        }
+        let args = self.clang_args();
+        let mut folders = searched_folders(&args);
+        folders.extend(values_of(&FOLDER_FLAGS, &args));
+        folders.extend(args.iter().filter_map(|arg| mapped_prefix(arg)));
+        let programs = self.commands.iter().map(|command| command[0].as_str());
+        let files = values_of(&["-mlink-builtin-bitcode", "-include"], &args);
+        folders.extend(programs.chain(files).chain([source]).map(folder_of));
+        let forwarded =
+            self.commands.iter().flatten().filter_map(|arg| arg.split_once("--rocm-path="));
+        folders.extend(forwarded.map(|(_, folder)| folder));
+        Roots::new(dir, folders)
+    }
+
+    /// Its commands, without what differs between two runs or two machines.
+    ///
+    /// With `arch`, they are also without that, and so the same for its siblings.
+    pub fn portable(&self, roots: &Roots, arch: Option<&Arch>) -> Vec<String> {
         let mut args = Vec::new();
         for command in &self.commands {
             for (previous, arg) in flags::with_previous(command) {
+                let mut arg = arg.to_owned();
                 // A macro's value becomes part of the program, so it stays as it is.
-                if previous == "-D" {
-                    args.push(arg.to_owned());
-                } else {
-                    args.push(self.portable_argument(arg, &dir));
+                if previous != "-D" {
+                    for file in &self.temporary_files {
+                        arg = arg.replace(file, "");
+                    }
+                    arg = roots.mask_argument(&arg);
+                    if let Some(arch) = arch {
+                        arg = without_arch(&arg, arch);
+                    }
                 }
+                args.push(arg);
             }
         }
         args
     }
+}
 
-    fn portable_argument(&self, arg: &str, dir: &str) -> String {
-        let mut arg = arg.to_owned();
-        for file in &self.temporary_files {
-            arg = arg.replace(file, "");
-        }
-        let parts: Vec<String> = arg.split('=').map(|part| mask_folder(part, dir)).collect();
-        parts.join("=")
-    }
+/// The `OLD` of a flag such as `-ffile-prefix-map=OLD=NEW`.
+pub fn mapped_prefix(arg: &str) -> Option<&str> {
+    let (_, mapping) = arg.split_once("-prefix-map=")?;
+    mapping.split('=').next()
 }
 
 /// The clang and the linker that a linker wrapper runs: those beside it, or else those on PATH.
@@ -101,12 +134,4 @@ fn programs_of_wrapper(wrapper: &str) -> Vec<PathBuf> {
     let folder = wrapper.as_deref().and_then(Path::parent);
     let find = |name| which::which_in(name, folder, ".").or_else(|_| which::which(name)).ok();
     ["clang", "ld.lld"].into_iter().filter_map(find).collect()
-}
-
-/// Replaces `dir` at the start of a path by a NUL, which no real argument can hold.
-fn mask_folder(path: &str, dir: &str) -> String {
-    match path.strip_prefix(dir) {
-        Some(rest) if rest.is_empty() || rest.starts_with(['/', '\\']) => format!("\0{rest}"),
-        _ => path.to_owned(),
-    }
 }

@@ -64,11 +64,15 @@ fn expand_response_files(args: &[String], depth: usize) -> Option<Vec<String>> {
             expanded.push(arg.clone());
             continue;
         };
-        let text = files::read_text(file.as_ref(), MAX_RESPONSE_FILE_BYTES).ok()?;
-        if may_split_differently(&text) {
+        // clang passes the file's bytes on, so they are never decoded from another encoding.
+        let opened = std::fs::File::open(file).ok()?;
+        let bytes = fatship_packaging::text::at_most(opened, MAX_RESPONSE_FILE_BYTES, file).ok()?;
+        let text = str::from_utf8(&bytes).ok()?;
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        if may_split_differently(text) {
             return None;
         }
-        let words = shlex::split(&text)?;
+        let words = shlex::split(&text.replace("\r\n", "\n"))?;
         expanded.extend(expand_response_files(&words, depth.checked_sub(1)?)?);
     }
     Some(expanded)
@@ -81,7 +85,7 @@ fn may_split_differently(text: &str) -> bool {
     let without_escapes = text.replace("\\\"", "").replace("\\ ", "");
     let has_escapes = without_escapes != text;
     let has_escaped_space = text.contains("\\ ");
-    without_escapes.contains(['\\', '#'])
+    without_escapes.contains(['\\', '#', '\0'])
         || (has_escapes && text.contains('\''))
         || (has_escaped_space && (cfg!(windows) || text.contains('"')))
 }
@@ -207,7 +211,9 @@ impl<'a> Parser<'a> {
             (Some(output), _) => output.into(),
             // An unknown flag may change the output's default name.
             (None, Some(why)) => return Err(why.clone()),
-            (None, None) => PathBuf::from(files::name_of(&compile.source)).with_extension("o"),
+            (None, None) => {
+                PathBuf::from(files::name_of(compile.source.as_ref())).with_extension("o")
+            }
         };
         let is_stdout = compile.output == Path::new("-");
         if is_stdout || compile.output.metadata().is_ok_and(|output| !output.is_file()) {

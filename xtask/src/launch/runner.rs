@@ -1,105 +1,87 @@
-//! Gets the result of a pass, from the store or from the compiler.
+//! Gets the result of a pass: from the store, from a sibling's code, or from the compiler.
 //!
 //! A pass's key is made from its commands and the content of files, never from preprocessed text.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use std::time::SystemTime;
 
 use anyhow::Result;
+use fatship_gpu::Arch;
 use fatship_packaging::Digest;
 
-use super::outcome::{PassFailure, PassOutput};
-use super::passes::Pass;
-use super::steps::{self, is_clang};
-use crate::cache::depfile;
-use crate::cache::hashes::{Hashes, changed_since};
-use crate::cache::inputs::Scope;
-use crate::cache::store::{Compile, Compiled, Store};
-use crate::toolchain::kinds::clang::program_parts;
+use super::outcome::PassFailure;
+use super::passes::{Pass, mapped_prefix};
+use super::steps;
+use crate::cache::key_of;
+use crate::cache::roots::{Roots, is_in};
+use crate::cache::scope::{Listing, Scope, system_folders};
+use crate::cache::store::{Compile, Compiled};
+use crate::cache::traces::{CLOCK_VARIABLE, Traces};
+use crate::cache::watch::Watch;
+use crate::derive::{Derivable, Deriver, FrontEnd, Output, is_isa_library};
+use crate::toolchain::kinds::clang::{program_parts, unbundled};
+use crate::toolchain::listing::{self, is_cc1};
 use crate::util::process;
 
 /// Runs the passes of one compile.
 pub struct Runner<'a> {
-    store: &'a Store,
-    hashes: &'a Hashes,
+    pub deriver: &'a Deriver<'a>,
     /// The folder that the compiler runs in.
     dir: &'a Path,
-    source: &'a Path,
+    source: &'a str,
     pub scratch: &'a Path,
     /// By program, the files that it is made of.
     parts: Mutex<HashMap<PathBuf, Vec<PathBuf>>>,
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(
-        store: &'a Store,
-        hashes: &'a Hashes,
-        dir: &'a Path,
-        source: &'a Path,
-        scratch: &'a Path,
-    ) -> Self {
-        Self { store, hashes, dir, source, scratch, parts: Mutex::default() }
+    pub fn new(deriver: &'a Deriver, dir: &'a Path, source: &'a str, scratch: &'a Path) -> Self {
+        Self { deriver, dir, source, scratch, parts: Mutex::default() }
     }
 
-    /// `embedded` is the bundle that a host pass is given.
-    pub fn run(
-        &self,
-        pass: &Pass,
-        embedded: Option<&[u8]>,
-    ) -> Result<Result<PassOutput, PassFailure>> {
-        let named = pass.named_files(self.source);
-        let key = self.key(pass, &named, embedded)?;
-        let keyed = KeyedPass { runner: self, pass, args: pass.clang_args(), named, embedded, key };
-        if let Some(hit) = self.store.get(&keyed, self.hashes) {
-            let scope = keyed.scope();
-            let mut read: Vec<PathBuf> =
-                hit.inputs.files().map(|file| self.as_clang_spells(file, &scope)).collect();
-            read.extend(keyed.named);
-            let output =
-                PassOutput { code: hit.code, diagnostics: hit.diagnostics, read, cached: true };
-            return Ok(Ok(output));
-        }
-        // A cache that is full or read-only costs only time, so a failure to store is ignored.
-        let outcome = self.store.compile(&keyed, self.hashes)?;
-        Ok(outcome.map(|fresh| {
-            let Compiled { code, diagnostics, mut read } = fresh.compiled;
-            read.extend(keyed.named);
-            PassOutput { code, diagnostics, read, cached: false }
+    pub fn run(&self, pass: &Pass) -> Result<Result<Output, PassFailure>> {
+        let keyed = KeyedPass::new(self, pass)?;
+        let outcome = match self.deriver.cached(&keyed) {
+            Some(output) => Ok(output),
+            None => self.deriver.make(&keyed)?,
+        };
+        Ok(outcome.map(|mut output| {
+            output.read.extend(keyed.named);
+            output
         }))
     }
 
-    /// A stored path as clang would write it in a depfile.
-    ///
-    /// The store keeps the files under `dir` as relative paths. Clang writes an absolute path if it
-    /// found the file through one.
-    fn as_clang_spells(&self, file: &Path, scope: &Scope) -> PathBuf {
-        let whole = self.dir.join(file);
-        let mut folders = scope.searched().into_iter().chain(self.source.parent());
-        let is_absolute =
-            folders.any(|folder| folder.starts_with(self.dir) && whole.starts_with(folder));
-        if is_absolute { whole } else { file.to_owned() }
-    }
-
-    fn key(&self, pass: &Pass, named: &[PathBuf], embedded: Option<&[u8]>) -> Result<Digest> {
+    /// The hash of the programs that a pass runs.
+    fn toolchain(&self, pass: &Pass) -> Result<Digest> {
         let mut parts = self.parts.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut content = vec![self.hashes.of(self.source)?];
+        let mut content = BTreeSet::new();
         for program in pass.programs() {
             if !parts.contains_key(&program) {
                 parts.insert(program.clone(), program_parts(&program)?);
             }
             for part in &parts[&program] {
-                content.push(self.hashes.of(part)?);
+                content.insert(self.deriver.store.hashes.of(part)?);
             }
         }
-        for file in named {
-            content.push(self.hashes.of(file)?);
+        key_of(&content)
+    }
+
+    /// The key of a pass with these arguments, whose `files` are named in them.
+    fn key<'f>(
+        &self,
+        pass: &Pass,
+        args: &[String],
+        files: impl Iterator<Item = &'f String>,
+    ) -> Result<Digest> {
+        let hashes = &self.deriver.store.hashes;
+        let mut content = vec![self.toolchain(pass)?, hashes.of(self.source.as_ref())?];
+        for file in files {
+            content.push(hashes.of(file.as_ref())?);
         }
-        content.extend(embedded.map(Digest::of));
         // This is the only variable that clang reads itself, so that it shows in no command.
-        let epoch = std::env::var("SOURCE_DATE_EPOCH").ok();
-        Ok(Digest::of(&serde_json::to_vec(&(pass.portable(self.dir), content, epoch))?))
+        let clock = std::env::var(CLOCK_VARIABLE).ok();
+        key_of(&(args, content, clock))
     }
 }
 
@@ -107,11 +89,29 @@ impl<'a> Runner<'a> {
 struct KeyedPass<'a> {
     runner: &'a Runner<'a>,
     pass: &'a Pass,
-    args: Vec<String>,
+    roots: Roots,
+    clang_args: Vec<String>,
+    masked_args: Vec<String>,
     /// The files that its arguments name, whose content is in the key.
-    named: Vec<PathBuf>,
-    embedded: Option<&'a [u8]>,
+    named: Vec<String>,
     key: Digest,
+}
+
+impl<'a> KeyedPass<'a> {
+    fn new(runner: &'a Runner, pass: &'a Pass) -> Result<Self> {
+        let roots = pass.roots(runner.dir, runner.source);
+        let masked_args = pass.portable(&roots, None);
+        let mut named = pass.named_files(runner.source);
+        named.sort_by_cached_key(|file| roots.mask(file));
+        let key = runner.key(pass, &masked_args, named.iter())?;
+        Ok(Self { runner, pass, roots, clang_args: pass.clang_args(), masked_args, named, key })
+    }
+
+    /// Whether a flag that starts so gives another name to a path.
+    fn is_mapped(&self, flag: &str, path: &str) -> bool {
+        let maps = self.clang_args.iter().filter(|arg| arg.starts_with(flag));
+        maps.filter_map(|arg| mapped_prefix(arg)).any(|prefix| is_in(path, prefix))
+    }
 }
 
 impl Compile for KeyedPass<'_> {
@@ -122,68 +122,93 @@ impl Compile for KeyedPass<'_> {
     }
 
     fn scope(&self) -> Scope<'_> {
-        Scope { dir: self.runner.dir, source: self.runner.source, args: &self.args }
+        let Runner { dir, source, .. } = self.runner;
+        let Self { clang_args: args, masked_args, roots, .. } = self;
+        Scope { dir, source, args, masked_args, roots }
     }
 
     /// Runs the pass's commands, and has each clang list what it reads.
     fn run(&self) -> Result<Result<Compiled, PassFailure>> {
         let scratch = self.runner.scratch;
-        let listing = tempfile::NamedTempFile::new_in(scratch)?.into_temp_path();
+        let depfile = tempfile::NamedTempFile::new_in(scratch)?.into_temp_path();
         let mut diagnostics = String::new();
-        let mut read = Vec::new();
+        let mut all = Listing::default();
         for command in &self.pass.commands {
-            let mut tool = steps::tool(command).temporaries_in(scratch);
-            if is_clang(command) {
-                fs_err::write(&listing, "")?;
-                tool = tool
-                    .args(["-MT", "unit", "-sys-header-deps", "-dependency-file"])
-                    .arg(&listing);
-            }
-            let output = tool.output()?;
-            diagnostics += &process::text(&output);
-            if !output.status.success() {
-                return Ok(Err(PassFailure { status: output.status, diagnostics }));
-            }
-            if is_clang(command) {
-                read.extend(depfile::parse(&fs_err::read_to_string(&listing)?));
+            let tool = steps::tool(command).temporaries_in(scratch);
+            let status = if is_cc1(command) {
+                fs_err::write(&depfile, "")?;
+                let output = tool.args(listing::args(&depfile)).output()?;
+                let (messages, listing) = listing::search_in(&output);
+                diagnostics += &messages;
+                // A clang that reads only bitcode searches for nothing.
+                let read = listing::files_in(&depfile)?;
+                all.is_incomplete |= listing.is_incomplete && !read.is_empty();
+                all.read.extend(read);
+                all.searched.extend(listing.searched);
+                output.status
+            } else {
+                let output = tool.output()?;
+                diagnostics += &process::text(&output);
+                output.status
+            };
+            if !status.success() {
+                return Ok(Err(PassFailure { status, diagnostics }));
             }
         }
-        read.retain(|file| !file.starts_with(scratch));
-        Ok(Ok(Compiled { code: fs_err::read(&self.pass.output)?, diagnostics, read }))
+        all.read.retain(|file| !Path::new(file).starts_with(scratch));
+        let mut code = fs_err::read(&self.pass.output)?;
+        if self.pass.arch.is_some() {
+            code = unbundled(code);
+        }
+        Ok(Ok(Compiled { code, diagnostics, listing: all }))
     }
 
-    fn is_key_current(&self, start: SystemTime) -> Result<bool> {
+    fn is_key_current(&self, watch: &Watch) -> Result<bool> {
         // The compiler may have written a file beside its output, which the store would not bring back.
-        let are_files_the_same = self.pass.named_files(self.runner.source) == self.named;
+        let are_files_the_same =
+            self.pass.named_files(self.runner.source).len() == self.named.len();
         Ok(are_files_the_same
-            && !self.named.iter().any(|file| changed_since(file, start))
-            && self.runner.key(self.pass, &self.named, self.embedded)? == self.key)
+            && watch.are_steady(self.named.iter().map(String::as_str))
+            && self.runner.key(self.pass, &self.masked_args, self.named.iter())? == self.key)
     }
 
-    fn is_bound_to_folder(&self, compiled: &Compiled) -> bool {
-        let dir = self.runner.dir.as_os_str().as_encoded_bytes();
-        let names_dir = |bytes: &[u8]| memchr::memmem::find(bytes, dir).is_some();
+    fn hidden_roots(&self, compiled: &Compiled, traces: &Traces) -> BTreeSet<usize> {
+        let mut roots = BTreeSet::new();
         // A whole object's device code may be compressed or bitcode, where no search finds a name.
-        self.pass.has_unknown_flags
-            || names_dir(&compiled.code)
-            || names_dir(compiled.diagnostics.as_bytes())
-            || may_name_in_part(&self.scope(), &compiled.read)
+        // And a map of a folder above leaves only the end of this one's name in debug information.
+        let has_debug_info = self.clang_args.iter().any(|arg| arg.starts_with("-debug-info-kind"));
+        if self.pass.has_unknown_flags || (has_debug_info && self.roots.is_working_folder_nested())
+        {
+            roots.insert(Roots::WORKING_FOLDER);
+        }
+        if traces.uses_file_name {
+            let system = system_folders(&self.clang_args);
+            for file in &compiled.listing.read {
+                let is_own = !system.iter().any(|folder| is_in(file, folder));
+                if is_own && !self.is_mapped("-fmacro-prefix-map=", file) {
+                    roots.extend(self.roots.holding(file));
+                }
+            }
+        }
+        roots
     }
 }
 
-/// Whether a prefix map may have left the end of the folder in the code, where no search would find it.
-fn may_name_in_part(scope: &Scope, read: &[PathBuf]) -> bool {
-    let dir = scope.dir;
-    let has_debug_info = scope.args.iter().any(|arg| arg.starts_with("-debug-info-kind"));
-    let may_name_dir = has_debug_info || read.iter().any(|file| file.starts_with(dir));
-    let prefixes: Vec<&Path> = scope.args.iter().filter_map(|arg| mapped_prefix(arg)).collect();
-    may_name_dir
-        && prefixes.iter().any(|prefix| dir.starts_with(prefix))
-        && !prefixes.contains(&dir)
-}
+impl Derivable for KeyedPass<'_> {
+    fn arch(&self) -> Option<&Arch> {
+        self.pass.arch.as_ref()
+    }
 
-/// The `OLD` of a flag such as `-ffile-prefix-map=OLD=NEW`.
-fn mapped_prefix(arg: &str) -> Option<&Path> {
-    let (_, mapping) = arg.split_once("-prefix-map=")?;
-    mapping.split('=').next().map(Path::new)
+    fn class_key(&self) -> Result<Digest> {
+        let args = self.pass.portable(&self.roots, self.arch());
+        self.runner.key(self.pass, &args, self.named.iter().filter(|file| !is_isa_library(file)))
+    }
+
+    fn toolchain(&self) -> Result<Digest> {
+        self.runner.toolchain(self.pass)
+    }
+
+    fn front_end(&self) -> Result<FrontEnd> {
+        FrontEnd::among(&self.pass.commands, self.runner.dir)
+    }
 }

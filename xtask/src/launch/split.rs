@@ -9,9 +9,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::command::HipCompile;
+use super::flags;
 use super::passes::Pass;
-use super::steps::{Command, Steps, UNKNOWN_STEPS, is_clang, tool, value_of};
+use super::steps::{Command, Steps, UNKNOWN_STEPS, tool, value_of};
 use super::wrapper::Wrapper;
+use crate::toolchain::listing::is_cc1;
 
 /// One HIP compile as a pass for each arch, a step that bundles their code, and the host's pass.
 pub struct SplitCompile {
@@ -33,14 +35,14 @@ impl SplitCompile {
     ///
     /// An error says in a few words why this compile cannot be split.
     pub fn ask(compiler: &Path, compile: &HipCompile, scratch: &Path) -> Result<(Self, String)> {
-        let object = scratch.join("host.o");
         let driver =
             compile.tool(compiler, scratch).ok().context("a source that cannot be read")?;
-        let Steps { commands, diagnostics } = Steps::ask(driver, &object)?;
+        let Steps { commands, diagnostics } = Steps::ask(driver, &compile.output)?;
         let [for_devices @ .., joiner, host] = commands.as_slice() else { bail!(UNKNOWN_STEPS) };
         let bundle = value_of(host, "-fcuda-include-gpubinary").context(UNKNOWN_STEPS)?;
+        let output = host.iter().position(|arg| arg == "-o").context(UNKNOWN_STEPS)? + 1;
         ensure!(
-            is_clang(host) && value_of(host, "-o").is_some_and(|own| object == Path::new(own)),
+            is_cc1(host) && host.get(output).is_some_and(|own| compile.output == Path::new(own)),
             UNKNOWN_STEPS
         );
         // The driver takes a precompiled header by itself, if one stands beside a forced include.
@@ -60,14 +62,24 @@ impl SplitCompile {
                 Wrapper::split(for_devices, joiner, scratch).context(UNKNOWN_STEPS)?;
             (devices, Joiner::Wrapper(wrapper))
         };
-        let temporary = vec![bundle.clone(), object.display().to_string()];
-        let host = Pass::new(vec![host.clone()], object, temporary);
+        // Only the file moves. Debug information for Windows keeps the real output's name.
+        let object = scratch.join("host.o");
+        let mut host = host.clone();
+        host[output] = object.display().to_string();
+        let temporary = vec![bundle.clone(), host[output].clone()];
+        let host = Pass::new(vec![host], object, temporary);
         ensure!(!devices.is_empty(), UNKNOWN_STEPS);
         for file in devices.iter().chain([&host]).flat_map(|pass| &pass.temporary_files) {
             ensure!(Path::new(file).starts_with(scratch), UNKNOWN_STEPS);
             fs_err::create_dir_all(Path::new(file).with_file_name(""))?;
         }
         Ok((Self { devices, joiner, bundle: bundle.into(), host }, diagnostics))
+    }
+
+    /// Whether the host's debug information would record its command line, as it does for Windows.
+    pub fn records_command_line(&self) -> bool {
+        let has = |flag: &str| self.host.commands[0].iter().any(|arg| arg == flag);
+        has("-gcodeview") && !has(flags::NO_COMMAND_LINE)
     }
 
     /// The bundle of the device passes' outputs, which are given in their order.
@@ -90,11 +102,13 @@ fn old_driver_pass(pair: &[Command], bundler: &Command) -> Option<Pass> {
     let [clang, linker] = pair else { return None };
     let compiled = value_of(clang, "-o")?;
     let linked = value_of(linker, "-o")?;
-    let is_chain = is_clang(clang)
+    let is_chain = is_cc1(clang)
         && linker.contains(compiled)
         && bundler.iter().any(|arg| arg.contains(linked));
     if !is_chain {
         return None;
     }
-    Some(Pass::new(pair.to_vec(), linked.into(), vec![compiled.clone(), linked.clone()]))
+    let arch = value_of(clang, "-target-cpu")?.parse().ok()?;
+    let pass = Pass::new(pair.to_vec(), linked.into(), vec![compiled.clone(), linked.clone()]);
+    Some(Pass { arch: Some(arch), ..pass })
 }

@@ -25,11 +25,6 @@ pub fn value_of<'a>(command: &'a [String], flag: &str) -> Option<&'a String> {
     command.iter().skip_while(|arg| *arg != flag).nth(1)
 }
 
-/// Whether a command runs the compiler proper (`clang -cc1`), and not a linker or a bundler.
-pub fn is_clang(command: &[String]) -> bool {
-    command.get(1).is_some_and(|arg| arg == "-cc1")
-}
-
 pub fn tool(command: &[String]) -> Tool {
     Tool::new(&command[0]).args(&command[1..])
 }

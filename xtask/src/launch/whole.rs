@@ -6,7 +6,8 @@ use anyhow::{Result, ensure};
 
 use super::command::HipCompile;
 use super::passes::Pass;
-use super::steps::{Steps, is_clang};
+use super::steps::Steps;
+use crate::toolchain::listing::is_cc1;
 
 /// With these flags, clang's output depends on more than the content of the files that it names.
 /// A precompiled header, for one, holds the times of its sources.
@@ -22,8 +23,8 @@ pub fn ask(compiler: &Path, compile: &HipCompile, scratch: &Path) -> Result<(Pas
     let output = compile.output.to_string_lossy();
     let writes_output =
         commands.last().is_some_and(|last| last.iter().any(|arg| arg.ends_with(&*output)));
-    ensure!(writes_output && commands.iter().any(|command| is_clang(command)));
-    let mut flags = commands.iter().filter(|command| is_clang(command)).flatten();
+    ensure!(writes_output && commands.iter().any(|command| is_cc1(command)));
+    let mut flags = commands.iter().filter(|command| is_cc1(command)).flatten();
     ensure!(!flags.any(|flag| UNTRACEABLE.iter().any(|start| flag.starts_with(start))));
 
     let parts = commands.iter().flatten().flat_map(|arg| arg.split(['=', ',']));

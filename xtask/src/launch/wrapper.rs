@@ -7,10 +7,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use fatship_fatbin::{Region, bundle};
+use fatship_fatbin::bundle;
 
 use super::passes::Pass;
-use super::steps::{self, Command, UNKNOWN_STEPS, is_clang, value_of};
+use super::steps::{self, Command, UNKNOWN_STEPS, value_of};
+use crate::toolchain::listing::is_cc1;
 use crate::util::process::{self, Tool, flag};
 
 const IMAGE: &str = "--image=file=";
@@ -47,7 +48,7 @@ impl Wrapper {
         let mut images = Vec::new();
         let mut passes = Vec::new();
         for clang in clangs {
-            if !is_clang(clang) {
+            if !is_cc1(clang) {
                 return None;
             }
             let bitcode = value_of(clang, "-o")?;
@@ -74,7 +75,8 @@ impl Wrapper {
             };
             let commands = vec![clang.clone(), for_this_arch(packager), for_this_arch(wrapper)];
             let output = PathBuf::from(&own_bundle);
-            passes.push(Pass::new(commands, output, vec![own_packed, own_bundle, bitcode.clone()]));
+            let pass = Pass::new(commands, output, vec![own_packed, own_bundle, bitcode.clone()]);
+            passes.push(Pass { arch: Some(arch.parse().ok()?), ..pass });
             images.push((arch.to_owned(), bitcode.into()));
         }
         let joiner = Self {
@@ -86,19 +88,19 @@ impl Wrapper {
         Some((joiner, passes))
     }
 
-    /// Writes one bundle from the passes' bundles of one arch each.
-    pub fn join(&self, bundles: &[&[u8]], output: &Path) -> Result<()> {
+    /// Writes one bundle from the passes' code objects.
+    pub fn join(&self, objects: &[&[u8]], output: &Path) -> Result<()> {
         let (program, args) = self.bundler()?;
         let targets =
             args.iter().find_map(|arg| arg.strip_prefix("-targets=")).context(UNKNOWN_STEPS)?;
         let mut bundler = Tool::new(program).args(&args);
         for (index, target) in targets.split(',').enumerate() {
             let code = if target.starts_with("host-") {
-                Vec::new()
+                &[]
             } else {
                 let target_id = bundle::target_id(target);
                 let pass = self.images.iter().position(|(arch, _)| arch == target_id);
-                code_object(bundles[pass.context(UNKNOWN_STEPS)?])?
+                objects[pass.context(UNKNOWN_STEPS)?]
             };
             let input = self.scratch.join(format!("{index}.img"));
             fs_err::write(&input, code)?;
@@ -124,12 +126,4 @@ impl Wrapper {
         let options = rest.split_once(" -input=").context(UNKNOWN_STEPS)?.0;
         Ok((program.to_owned(), options.split(' ').map(str::to_owned).collect()))
     }
-}
-
-/// The code object in a bundle of one arch.
-fn code_object(bundle: &[u8]) -> Result<Vec<u8>> {
-    let bundle = bundle.to_vec();
-    let (entries, _) = bundle::read(Region::new(&bundle, bundle.len() as u64))?;
-    let payload = entries.first().context(UNKNOWN_STEPS)?.payload;
-    Ok(payload.head(payload.len())?)
 }

@@ -46,6 +46,8 @@ pub struct Released {
     compiled: Option<usize>,
     /// How many units it took from the cache.
     cached: Option<usize>,
+    /// How many it derived from a sibling's code.
+    derived: Option<usize>,
 }
 
 impl<'a> Request<'a> {
@@ -101,9 +103,10 @@ pub fn run(
     } else if !dry_run {
         connection.confirm(&staged.feed)?;
     }
-    let compiled = built.as_ref().map(|built| built.compiled);
-    let cached = built.as_ref().map(|built| built.cached);
-    Ok(Released { staged, sent, compiled, cached })
+    let compiled = built.as_ref().map(|built| built.units.compiled);
+    let cached = built.as_ref().map(|built| built.units.cached);
+    let derived = built.as_ref().map(|built| built.units.derived);
+    Ok(Released { staged, sent, compiled, cached, derived })
 }
 
 /// Signs new archives in the output folder too. The release has signatures of its own, and so

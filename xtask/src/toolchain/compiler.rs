@@ -73,9 +73,9 @@ pub trait Driver: Send + Sync {
         Vec::new()
     }
 
-    /// The files that a compile reads and does not list in its depfile.
-    fn unlisted_inputs(&self, _compile: &Tool) -> Result<Vec<PathBuf>> {
-        Ok(Vec::new())
+    /// Whether it links bitcode libraries into device code, which it lists in no depfile.
+    fn links_device_libraries(&self) -> bool {
+        false
     }
 }
 

@@ -10,6 +10,7 @@ pub mod host;
 pub mod install;
 pub mod kinds;
 mod libraries;
+pub mod listing;
 mod needs;
 mod pin;
 mod programs;

@@ -85,7 +85,7 @@ pub struct Page {
 
 /// Gets a page of at most `limit` bytes, or `None` if the server has no such page.
 pub fn page(url: &Url, limit: u64) -> Result<Option<Page>> {
-    let response = request(Method::GET, url)?;
+    let response = request(Method::GET, url, &[])?;
     // A bucket answers 403 for what it does not have.
     if [StatusCode::NOT_FOUND, StatusCode::FORBIDDEN].contains(&response.status()) {
         return Ok(None);
@@ -102,10 +102,10 @@ pub fn size(url: &Url) -> Result<u64> {
     if let Some(path) = local_path(url) {
         return Ok(fs_err::metadata(path)?.len());
     }
-    let mut response = request(Method::HEAD, url)?;
+    let mut response = request(Method::HEAD, url, &[])?;
     if !response.status().is_success() {
         // Some servers answer only GET. Its body is not read.
-        response = request(Method::GET, url)?;
+        response = request(Method::GET, url, &[])?;
         check_status(url, &response)?;
     }
     let length = response.headers().get(header::CONTENT_LENGTH);
@@ -132,6 +132,20 @@ pub fn download(url: &Url, to: &Path, bar: &ProgressBar) -> Result<()> {
     }
 }
 
+/// Makes one request. Returns the answer's status, and at most `limit` bytes of its body.
+pub fn exchange(
+    method: Method,
+    url: &Url,
+    body: &[u8],
+    limit: u64,
+) -> Result<(StatusCode, Vec<u8>)> {
+    let response = request(method, url, body)?;
+    let status = response.status();
+    let mut bytes = Vec::new();
+    response.into_body().into_reader().take(limit).read_to_end(&mut bytes)?;
+    Ok((status, bytes))
+}
+
 enum Failure {
     /// Another attempt may succeed.
     Transient(anyhow::Error),
@@ -139,7 +153,7 @@ enum Failure {
 }
 
 fn download_once(url: &Url, file: &mut impl Write, bar: &ProgressBar) -> Result<(), Failure> {
-    let response = request(Method::GET, url).map_err(Failure::Transient)?;
+    let response = request(Method::GET, url, &[]).map_err(Failure::Transient)?;
     if let Err(error) = check_status(url, &response) {
         let is_busy = matches!(response.status().as_u16(), 408 | 429 | 500..);
         return Err(if is_busy { Failure::Transient(error) } else { Failure::Lasting(error) });
@@ -162,7 +176,7 @@ fn download_once(url: &Url, file: &mut impl Write, bar: &ProgressBar) -> Result<
 }
 
 /// Credentials in the address go to its host, and follow no redirect to another.
-fn request(method: Method, url: &Url) -> Result<Response> {
+fn request(method: Method, url: &Url, body: &[u8]) -> Result<Response> {
     let mut request = Request::builder().method(method).uri(without_credentials(url).as_str());
     if !url.username().is_empty() || url.password().is_some() {
         // ureq would send them as they stand in the address, still percent-encoded.
@@ -172,7 +186,12 @@ fn request(method: Method, url: &Url) -> Result<Response> {
         request = request.header(header::AUTHORIZATION, value);
     }
     let unreachable = || format!("cannot reach {}", shown(url));
-    AGENT.run(request.body(()).with_context(unreachable)?).with_context(unreachable)
+    let response = if body.is_empty() {
+        AGENT.run(request.body(()).with_context(unreachable)?)
+    } else {
+        AGENT.run(request.body(body).with_context(unreachable)?)
+    };
+    response.with_context(unreachable)
 }
 
 fn check_status(url: &Url, response: &Response) -> Result<()> {

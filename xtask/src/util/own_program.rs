@@ -1,7 +1,7 @@
 //! The running program, and the whole program where this one was compiled without some parts.
 //!
-//! `cargo xtask` leaves out the GitHub client and the conda solver, which take as long to compile
-//! as all the rest. The first command that needs one of them has cargo build the whole program.
+//! `cargo xtask` leaves out the GitHub and S3 clients and the conda solver, which take as long to
+//! compile as all the rest. The first command that needs one of them has cargo build the whole program.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -20,7 +20,7 @@ pub fn path() -> Result<&'static Path> {
 /// The path of fatship with all its features, which the first call builds.
 ///
 /// `part` is what this build lacks.
-#[cfg(not(all(feature = "github", feature = "solver")))]
+#[cfg(not(all(feature = "github", feature = "s3", feature = "solver")))]
 pub fn whole(part: &str) -> Result<&'static Path> {
     static WHOLE: OnceLock<PathBuf> = OnceLock::new();
     if let Some(program) = WHOLE.get() {
@@ -30,7 +30,7 @@ pub fn whole(part: &str) -> Result<&'static Path> {
     Ok(WHOLE.get_or_init(|| program))
 }
 
-#[cfg(not(all(feature = "github", feature = "solver")))]
+#[cfg(not(all(feature = "github", feature = "s3", feature = "solver")))]
 fn build_whole(part: &str) -> Result<PathBuf> {
     use std::process::Stdio;
 
@@ -80,7 +80,7 @@ fn build_whole(part: &str) -> Result<PathBuf> {
 }
 
 /// Has the whole program run this very command, and ends with its status. It returns only to fail.
-#[cfg(not(feature = "github"))]
+#[cfg(not(all(feature = "github", feature = "s3")))]
 pub fn hand_over(part: &str) -> Result<std::convert::Infallible> {
     let mut command = std::process::Command::new(whole(part)?);
     command.args(std::env::args_os().skip(1));

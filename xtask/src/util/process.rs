@@ -20,6 +20,17 @@ pub fn withhold(variable: &str) {
     SECRETS.lock().unwrap_or_else(PoisonError::into_inner).push(variable.to_owned());
 }
 
+/// Whether a variable turns something on or off, or `None` if it is not set.
+pub fn switch(variable: &str) -> Result<Option<bool>, Problem> {
+    let value = std::env::var_os(variable).unwrap_or_default();
+    match value.to_string_lossy().trim().to_lowercase().as_str() {
+        "" => Ok(None),
+        "1" | "true" | "yes" | "on" => Ok(Some(true)),
+        "0" | "false" | "no" | "off" => Ok(Some(false)),
+        other => Err(Problem::new(format!("{variable} is `{other}`")).help("set it to 1 or 0")),
+    }
+}
+
 /// A program with its arguments, variables and folder, which can be run more than once.
 #[derive(Debug, Clone, Default)]
 pub struct Tool {

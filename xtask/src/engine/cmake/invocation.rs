@@ -111,6 +111,10 @@ impl Invocation {
             package.components.iter().map(|own| join(&own.archs)).collect();
         archs.push(join(&package.archs));
         invocation.identity.insert("the arch list".into(), archs.join(" / "));
+        if !context.only_archs.is_empty() {
+            // Its objects then lack the other archs, and must never be linked into a package.
+            invocation.identity.insert("--compile-only".into(), join(context.only_archs));
+        }
         let inputs = folders.inputs.iter().map(|(name, dir)| format!("{name}={}", dir.display()));
         let sources = format!("{} {}", folders.source.display(), join(inputs));
         invocation.identity.insert("the source".into(), sources);
@@ -227,7 +231,8 @@ impl Invocation {
             parts.push(hashes.of(file)?);
         }
         let parts = Digest::of(&serde_json::to_vec(&parts)?);
-        self.identity.insert(format!("toolchain `{}`", toolchain.name), parts.to_string());
+        let description = format!("{} {parts}", compiler.program.display());
+        self.identity.insert(format!("toolchain `{}`", toolchain.name), description);
         self.oldest_cmake = self.oldest_cmake.take().max(setup.oldest_cmake.clone());
         Ok(setup)
     }

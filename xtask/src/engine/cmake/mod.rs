@@ -3,6 +3,7 @@
 //! The `cmake` crate is not used: it takes its settings from a build script's variables, prints
 //! for cargo, and panics where a failure must be read and explained.
 
+mod ccache;
 mod cross;
 mod failure;
 mod fetch;
@@ -16,6 +17,7 @@ mod tools;
 mod tree;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context as _, Result};
 use fatship_packaging::Cpu;
@@ -27,7 +29,7 @@ use super::cpu_floor;
 use super::interface::{Builder, Built, Engine, PackageBuild};
 use crate::cache::Layout;
 use crate::cache::hashes::Hashes;
-use crate::compile::Context;
+use crate::compile::{Context, Tally};
 use crate::matrix::Matrix;
 use crate::matrix::cmake::CmakeEngine;
 use crate::plan::{CmakePlan, Package};
@@ -50,6 +52,7 @@ pub struct Cmake<'a> {
 impl Engine for Cmake<'_> {
     fn requests(&self, _packages: &[&Package]) -> Result<Vec<Request>> {
         let mut requests = vec![tools::request()];
+        requests.extend(self.settings.launcher.then(ccache::request));
         for toolchain in self.matrix.toolchains.iter().filter(|toolchain| toolchain.path.is_none())
         {
             requests.extend(kinds::of(toolchain.kind).cmake_request(toolchain));
@@ -65,7 +68,13 @@ impl Engine for Cmake<'_> {
                 .help("point `source`, or its `path`, at the folder of the project's top one");
             return Err(matrix.error([problem.at(settings.source.path.span.clone())]));
         }
-        Ok(Box::new(CmakeBuilder { matrix, settings, environments, source }))
+        Ok(Box::new(CmakeBuilder {
+            matrix,
+            settings,
+            environments,
+            source,
+            ccache: OnceLock::new(),
+        }))
     }
 }
 
@@ -75,6 +84,8 @@ struct CmakeBuilder<'a> {
     environments: &'a Environments,
     /// The folder of the top CMakeLists.txt.
     source: PathBuf,
+    /// It is looked for once, and only when a package is built.
+    ccache: OnceLock<Option<PathBuf>>,
 }
 
 impl CmakeBuilder<'_> {
@@ -93,7 +104,7 @@ impl CmakeBuilder<'_> {
     /// Finds the sources and the tools for one package, and settles its variables.
     fn steps<'a>(
         &'a self,
-        context: &Context,
+        context: &'a Context<'a>,
         package: &'a Package<'a>,
         host: &Host,
         tree: &Tree,
@@ -125,8 +136,12 @@ impl CmakeBuilder<'_> {
         if plan.folder.is_some() {
             invocation.identity.insert("the source's folder".into(), top.display().to_string());
         }
+        let is_needed = self.settings.launcher && context.only_archs.is_empty();
+        let ccache = self.ccache.get_or_init(|| is_needed.then(|| ccache::find(environments))?);
         Ok(Steps {
             matrix: self.matrix,
+            context,
+            ccache: ccache.as_deref(),
             engine: self.settings,
             top,
             package,
@@ -198,9 +213,18 @@ struct CmakeBuild<'a> {
 }
 
 impl PackageBuild for CmakeBuild<'_> {
+    fn compile_device_code(&mut self) -> Result<Tally> {
+        let objects = self.steps.hip_objects(&self.tree)?;
+        if objects.is_empty() {
+            return Ok(Tally::default());
+        }
+        self.steps.compile(&mut self.tree, &mut self.log, self.workers, &objects)
+    }
+
     fn finish(&mut self, contents: &mut Contents) -> Result<Built> {
         let Steps { matrix, engine, package, plan, .. } = self.steps;
-        let counts = self.steps.compile(&mut self.tree, &mut self.log, self.workers)?;
+        let targets = self.steps.targets();
+        let units = self.steps.compile(&mut self.tree, &mut self.log, self.workers, &targets)?;
         let outputs = match plan.files.as_slice() {
             [] => self.steps.install(&self.tree, &mut self.log)?,
             patterns => outputs::matching(matrix, package, patterns, &self.tree.build)?,
@@ -229,8 +253,8 @@ impl PackageBuild for CmakeBuild<'_> {
         }
         Ok(Built {
             has_written_to_cache: true,
-            compiled: counts.compiled,
-            cached: counts.cached,
+            units,
+            read: self.tree.files_read().cloned().collect(),
             ..Built::default()
         })
     }

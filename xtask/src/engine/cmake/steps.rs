@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fatship_gpu::join;
@@ -13,9 +13,11 @@ use super::invocation::Invocation;
 use super::log::{self, FailedStep, Log};
 use super::tools::Tools;
 use super::tree::Tree;
-use super::{cross, failure, outputs};
+use super::{ccache, cross, failure, outputs};
 use crate::cache::hashes::Hashes;
 use crate::cache::layout::{CACHE_VARIABLE, Layout};
+use crate::compile::{Context, Tally};
+use crate::launch;
 use crate::launch::counts::{self, Counts};
 use crate::matrix::Matrix;
 use crate::matrix::cmake::CmakeEngine;
@@ -27,6 +29,8 @@ use crate::util::process::{self, Tool};
 /// Everything that the steps of one package's build need.
 pub struct Steps<'a> {
     pub matrix: &'a Matrix,
+    pub context: &'a Context<'a>,
+    pub ccache: Option<&'a Path>,
     pub engine: &'a CmakeEngine,
     /// The folder that is configured.
     pub top: PathBuf,
@@ -133,18 +137,60 @@ impl Steps<'_> {
         self.fail(problem.output(printed))
     }
 
-    pub fn compile(&self, tree: &mut Tree, log: &mut Log, jobs: usize) -> Result<Counts> {
+    /// The objects that the targets need, and that the launcher compiles for one of the context's archs.
+    pub fn hip_objects(&self, tree: &Tree) -> Result<BTreeSet<String>> {
+        #[derive(serde::Deserialize)]
+        struct Compile {
+            command: String,
+            output: String,
+        }
+        let needed = self.commands(tree)?;
+        let needed: BTreeSet<&str> = needed.lines().collect();
+        let all: Vec<Compile> =
+            serde_json::from_str(&self.ninja(tree).args(["-t", "compdb"]).read()?)?;
+        let is_wanted = |Compile { command, .. }: &Compile| {
+            let archs = launch::archs_in(command);
+            needed.contains(command.as_str())
+                && archs.iter().any(|arch| self.context.compiles(arch))
+        };
+        Ok(all.into_iter().filter(is_wanted).map(|compile| compile.output).collect())
+    }
+
+    /// Ninja, with all that the launcher must know. That counts its work in the file `counted`.
+    fn ninja_with_launcher(&self, tree: &Tree, counted: &Path) -> Result<Tool> {
+        let Context { derive, remote, only_archs, .. } = self.context;
+        // The launcher runs in the tree, from where a relative folder would be another.
+        let mut ninja = derive
+            .hand_on(self.ninja(tree))
+            .env(counts::VARIABLE, counted)
+            .env(CACHE_VARIABLE, Layout::find()?.root);
+        if let Some(remote) = remote {
+            ninja = remote.hand_on(ninja);
+        }
+        if let Some(ccache) = self.ccache {
+            ninja = ninja.envs(ccache::variables(ccache, &tree.build)?);
+        }
+        let only: Vec<String> = only_archs.iter().map(ToString::to_string).collect();
+        Ok(ninja.env(launch::ONLY_ARCHS_VARIABLE, only.join(",")))
+    }
+
+    pub fn compile(
+        &self,
+        tree: &mut Tree,
+        log: &mut Log,
+        jobs: usize,
+        targets: &BTreeSet<String>,
+    ) -> Result<Tally> {
         let name = &self.package.name;
         let path = tree.log.display();
         term::step("Building", format_args!("{name}, {jobs} at a time; the log is {path}"));
         let counted = tree.log.with_file_name("launch.json");
         let _ = std::fs::remove_file(&counted);
-        // The launcher runs in the tree, from where a relative folder would be another.
-        let ninja = self
-            .ninja(tree)
-            .env(counts::VARIABLE, &counted)
-            .env(CACHE_VARIABLE, Layout::find()?.root);
-        let result = log.run(&ninja.arg(format!("-j{jobs}")).args(self.targets()))?;
+        let ninja = self.ninja_with_launcher(tree, &counted)?;
+        let result = log.run(&ninja.arg(format!("-j{jobs}")).args(targets))?;
+        if let Some(remote) = self.context.remote {
+            remote.repeat_warning();
+        }
         tree.built(&self.ninja(tree).args(["-t", "deps"]).read()?, &self.hashes)?;
         if let Err(failed) = result {
             let memory_mib = self.engine.memory_mib;
@@ -153,7 +199,7 @@ impl Steps<'_> {
         }
         let counts = Counts::read(&counted);
         if counted.exists() {
-            for line in counts.lines() {
+            for line in counts.lines(self.context.explain) {
                 term::step("Launched", line);
             }
         }
@@ -162,7 +208,7 @@ impl Steps<'_> {
                 "most HIP compiles of {name} were not split by arch, because of {why}; so a changed arch list compiles every arch again"
             ));
         }
-        Ok(counts)
+        Ok(counts.tally())
     }
 
     pub fn install(&self, tree: &Tree, log: &mut Log) -> Result<Vec<outputs::Output>> {

@@ -50,8 +50,7 @@ impl Tools {
 
     fn install_locked(environments: &Environments, at_least: &Version) -> Result<Self> {
         let prefix = environments.install(&request())?;
-        let dirs = std::env::join_paths([prefix.join("bin"), prefix.join("Library/bin")])?;
-        Self::examine(|name| which::which_in(name, Some(&dirs), &prefix).ok(), at_least)
+        Self::examine(|name| find_in(&prefix, name), at_least)
     }
 
     /// Looks for both programs with `find`, and checks that they are new enough.
@@ -68,7 +67,13 @@ impl Tools {
     }
 }
 
-fn version_of(program: &Path) -> Result<Version> {
+/// A program of a locked install.
+pub fn find_in(prefix: &Path, name: &str) -> Option<PathBuf> {
+    let dirs = std::env::join_paths([prefix.join("bin"), prefix.join("Library/bin")]).ok()?;
+    which::which_in(name, Some(dirs), prefix).ok()
+}
+
+pub fn version_of(program: &Path) -> Result<Version> {
     let banner = Tool::new(program).arg("--version").read()?;
     let version = banner.split_whitespace().find_map(Version::leading);
     version.with_context(|| format!("{} names no version", program.display()))

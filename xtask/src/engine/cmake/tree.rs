@@ -129,6 +129,11 @@ impl Tree {
         self.save()
     }
 
+    /// The sources and headers of the last build.
+    pub fn files_read(&self) -> impl Iterator<Item = &PathBuf> {
+        self.record.read.keys()
+    }
+
     /// The files outside the tree that one of Ninja's tools lists, each on an indented line.
     fn listed(&self, listing: &str, hashes: &Hashes) -> FileHashes {
         let names = listing.lines().filter_map(|line| line.strip_prefix("    "));

@@ -55,6 +55,16 @@ impl Environments {
         lock.find(name, conda::host().ok()?).cloned()
     }
 
+    /// The entry for a request, unless the request has changed so that the entry does not meet it.
+    fn entry_for(&self, request: &Request) -> Option<Environment> {
+        self.entry(&request.name).filter(|entry| entry.unmet(&request.specs).is_none())
+    }
+
+    /// Whether the lock has an entry that meets a request.
+    pub fn has(&self, request: &Request) -> bool {
+        self.entry_for(request).is_some()
+    }
+
     /// Writes entries into the lock, and removes this host's whose names are outdated.
     pub fn record(
         &self,
@@ -68,13 +78,17 @@ impl Environments {
 
     /// The folder of the locked build, if it is installed.
     pub fn installed(&self, request: &Request) -> Option<PathBuf> {
-        let prefix = ToolchainsLayout::find().ok()?.root.join(self.entry(&request.name)?.folder());
+        let prefix = ToolchainsLayout::find().ok()?.root.join(self.entry_for(request)?.folder());
         prefix.join(COMPLETE).exists().then_some(prefix)
     }
 
     /// Fails if `--offline` or `--locked` forbids installing this request.
     pub fn may_install(&self, request: &Request) -> Result<()> {
-        self.allows(self.entry(&request.name).is_some(), &request.name)
+        let unmet = self.entry(&request.name).and_then(|entry| entry.unmet(&request.specs));
+        match unmet {
+            Some(spec) => self.allows(false, &format!("{} with `{spec}`", request.name)),
+            None => self.allows(self.has(request), &request.name),
+        }
     }
 
     /// Fails if the command line forbids installing `name`. `in_lock` says whether the lock has it.
@@ -90,7 +104,7 @@ impl Environments {
 
     /// Locks a request if it is not locked, or with `update`, afresh.
     pub fn pin(&self, request: &Request, update: bool) -> Result<Environment> {
-        if !update && let Some(entry) = self.entry(&request.name) {
+        if !update && let Some(entry) = self.entry_for(request) {
             return Ok(entry);
         }
         term::step("Locking", format_args!("{} in {}", request.name, lock::NAME));

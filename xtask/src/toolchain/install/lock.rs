@@ -42,11 +42,28 @@ pub struct Package {
 }
 
 impl Environment {
+    /// The first of these specs, each `NAME` or `NAME VERSION.*`, that none of its packages meets.
+    pub fn unmet<'a>(&self, specs: &'a [String]) -> Option<&'a String> {
+        specs.iter().find(|spec| !self.packages.iter().any(|package| package.meets(spec)))
+    }
+
     /// A name that changes whenever any of its packages does.
     pub fn folder(&self) -> String {
         let hashes: String =
             self.packages.iter().map(|package| package.sha256.to_string()).collect();
         format!("{}-{}", self.name, Digest::of(hashes.as_bytes()).short())
+    }
+}
+
+impl Package {
+    fn meets(&self, spec: &str) -> bool {
+        let (wanted_name, wanted_series) = spec.split_once(' ').unwrap_or((spec, "*"));
+        let file = files::name_of(self.file.as_ref());
+        let [_build, version, name] = file.rsplitn(3, '-').collect::<Vec<_>>()[..] else {
+            return false;
+        };
+        name == wanted_name
+            && format!("{version}.").starts_with(wanted_series.trim_end_matches('*'))
     }
 }
 

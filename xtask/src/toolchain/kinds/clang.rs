@@ -8,8 +8,10 @@ use fatship_gpu::Arch;
 
 use crate::toolchain::answers::Answers;
 use crate::toolchain::compiler::Compiler;
+use crate::toolchain::listing;
 use crate::util::files::{self, name_of};
 use crate::util::process::{self, Tool};
+use fatship_fatbin::bundle;
 
 /// What stands before the version in `clang --version`.
 pub(super) const BANNER: &str = "clang version ";
@@ -30,10 +32,7 @@ pub(super) fn device_args(arch: &Arch, is_generic: bool, own: Vec<OsString>) -> 
 
 /// Newer clangs ignore `-MD` when they compile for the device alone, so these go past the driver.
 pub(super) fn depfile_args(depfile: &Path) -> Vec<OsString> {
-    let mut inner: Vec<OsString> =
-        ["-MT", "unit", "-sys-header-deps", "-dependency-file"].map(OsString::from).into();
-    inner.push(depfile.into());
-    inner.into_iter().flat_map(|arg| ["-Xclang".into(), arg]).collect()
+    listing::args(depfile).into_iter().flat_map(|arg| ["-Xclang".into(), arg]).collect()
 }
 
 /// What a clang or hipcc prints when asked how it would compile HIP.
@@ -101,4 +100,16 @@ pub fn program_parts(program: &Path) -> Result<Vec<PathBuf>> {
     };
     let libraries = files::children(&found.with_file_name("../lib")).into_iter().filter(is_llvm);
     Ok(libraries.filter_map(|library| dunce::canonicalize(library).ok()).chain([found]).collect())
+}
+
+/// The code object in a bundle of one. Any other output is returned as it is.
+///
+/// clang 22's new offload driver bundles its output even when it is told not to.
+pub fn unbundled(output: Vec<u8>) -> Vec<u8> {
+    let only_entry = || {
+        let (entries, _) = bundle::read((&output).into()).ok()?;
+        let [entry] = entries.as_slice() else { return None };
+        entry.payload.head(entry.payload.len()).ok()
+    };
+    only_entry().unwrap_or(output)
 }

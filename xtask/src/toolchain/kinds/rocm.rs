@@ -21,7 +21,7 @@ use crate::toolchain::programs::{
 };
 use crate::toolchain::rocm_layout::{self, CLANG_FOLDERS, ROCM_SDK, WHEEL};
 use crate::util::files;
-use crate::util::process::{self, Tool, flag};
+use crate::util::process::flag;
 
 pub struct Rocm;
 
@@ -194,12 +194,8 @@ impl Driver for RocmDriver {
         clang::depfile_args(depfile)
     }
 
-    /// The device libraries.
-    fn unlisted_inputs(&self, compile: &Tool) -> Result<Vec<PathBuf>> {
-        let dry_run = process::text(&compile.clone().arg("-###").output()?);
-        let args = clang::dry_run_commands(&dry_run).concat();
-        let libraries = args.into_iter().filter(|arg| arg.ends_with(".bc")).map(PathBuf::from);
-        Ok(libraries.filter(|library| library.is_file()).collect())
+    fn links_device_libraries(&self) -> bool {
+        true
     }
 }
 
