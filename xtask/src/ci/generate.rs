@@ -42,6 +42,8 @@ const PARTS: &[(&str, &str)] = parts![
     "fatship-job",
     "plan",
     "build",
+    "compile",
+    "prepare",
     "keyholder",
     "key",
     "cargo",

@@ -6,6 +6,7 @@ use fatship_gpu::{Arch, Platform};
 use fatship_packaging::{Digest, Manifest, Smoke};
 use serde::Serialize;
 
+use super::shards;
 use crate::matrix::Matrix;
 use crate::matrix::ci::GpuRunner;
 use crate::plan::{Package, Skipped};
@@ -18,6 +19,8 @@ pub const MAX_JOBS: usize = 256;
 #[derive(Serialize)]
 pub struct Jobs {
     pub jobs: Vec<BuildJob>,
+    /// The jobs that each compile one class of archs for one of `jobs`, and make no package.
+    pub shards: Vec<BuildJob>,
     pub smoke: Vec<SmokeJob>,
     pub skipped: Vec<Skipped>,
     /// The selectors for all that the jobs build.
@@ -25,7 +28,7 @@ pub struct Jobs {
 }
 
 /// A job that builds some packages on one runner.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct BuildJob {
     pub name: String,
     pub host: Platform,
@@ -39,6 +42,8 @@ pub struct BuildJob {
     /// The cache key. Jobs that install the same toolchains share it, since they may have units in
     /// common.
     pub cache: String,
+    /// A pattern for the artifacts with the cache entries of its shards, or nothing if it has none.
+    pub entries: String,
 }
 
 /// A job that runs the smoke test of some packages on a runner with a GPU.
@@ -99,9 +104,19 @@ impl<'a> Planner<'a> {
                 break;
             }
         }
-        let jobs: Vec<BuildJob> = groups.iter().map(|group| self.build_job(group)).collect();
+        let mut jobs = Vec::new();
+        let mut shards = Vec::new();
+        for group in &groups {
+            let mut job = self.build_job(group);
+            let classes = shards::classes(self.matrix, group);
+            shards.extend(classes.iter().map(|archs| shard(&job, archs)));
+            if !classes.is_empty() {
+                job.entries = format!("entries-{}-*", job.name);
+            }
+            jobs.push(job);
+        }
         let smoke = self.smoke_jobs(&packages, &jobs);
-        Jobs { jobs, smoke, skipped, args: self.selectors(&packages) }
+        Jobs { jobs, shards, smoke, skipped, args: self.selectors(&packages) }
     }
 
     fn host(&self, group: &[&Package]) -> Platform {
@@ -181,6 +196,7 @@ impl<'a> Planner<'a> {
             archs: group.iter().flat_map(|package| package.archs.clone()).collect(),
             args: self.selectors(group) + if locked { " --locked" } else { "" },
             cache: format!("{host}-{}", Digest::of(installs.as_bytes()).short()),
+            entries: String::new(),
         }
     }
 
@@ -240,6 +256,15 @@ impl<'a> Planner<'a> {
         let product = self.matrix.product.clone();
         let manifest = Manifest::new(product, package.platform, package.backend, &package.variant);
         manifest.archive_name().trim_end_matches(".zip").to_owned()
+    }
+}
+
+/// The job that compiles these archs for a build job. It is named after the first of them.
+fn shard(job: &BuildJob, archs: &BTreeSet<Arch>) -> BuildJob {
+    BuildJob {
+        name: format!("{}-{}", job.name, commas(archs.first())),
+        args: format!("{} --compile-only {}", job.args, commas(archs)),
+        ..job.clone()
     }
 }
 

@@ -2,4 +2,5 @@
 
 pub mod generate;
 pub mod jobs;
+mod shards;
 mod values;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use fatship_gpu::{Arch, Platform};
 use serde_json::{Value, json};
 
-use super::jobs;
+use super::{jobs, shards};
 use crate::matrix::Matrix;
 use crate::matrix::ci::{FatshipSource, Program};
 use crate::plan::Package;
@@ -45,6 +45,7 @@ pub fn template_values(matrix: &Matrix, packages: &[Package], matrix_path: &str)
         build_hosts.insert(WINDOWS);
     }
     check(matrix, &build_hosts)?;
+    check_spread(matrix, &packages)?;
 
     let (folder, reports) = match matrix_path.rsplit_once('/') {
         Some((folder, _)) => (folder, format!("{folder}/reports/**.json")),
@@ -74,6 +75,7 @@ pub fn template_values(matrix: &Matrix, packages: &[Package], matrix_path: &str)
         "branch": quoted(&ci.branch),
         "test": ci.test.iter().map(|command| quoted(command)).collect::<Vec<_>>(),
         "setup": setup.collect::<Vec<_>>(),
+        "spreads": !ci.spread.is_empty(),
         "has_gpus": !ci.gpus.is_empty(),
         "gpu_label": ci.gpu_label,
         "platform_choices": platform_choices(&packages),
@@ -119,6 +121,21 @@ fn check(matrix: &Matrix, hosts: &BTreeSet<Platform>) -> Result<()> {
                 .help("name a file of the repository, from the matrix's folder")
                 .at(file.span.clone());
             problems.push(problem);
+        }
+    }
+    matrix.check(problems)
+}
+
+fn check_spread(matrix: &Matrix, packages: &[&Package]) -> Result<()> {
+    let mut problems = Vec::new();
+    for name in &matrix.ci.spread {
+        let mut own = packages.iter().filter(|package| package.variant == name.value);
+        if own.any(|package| !shards::can_spread(matrix, package)) {
+            let message =
+                format!("nothing of variant `{}` is compiled one arch at a time", name.value);
+            let help = "only components, and HIP sources that go through the launcher, can be spread; \
+                remove it here, and divide its archs among several variants instead";
+            problems.push(Problem::new(message).help(help).at(name.span.clone()));
         }
     }
     matrix.check(problems)

@@ -56,7 +56,7 @@ pub struct MatrixArgs {
     /// Refuse unless this tag is `v` and the matrix's version
     #[arg(long)]
     tag: Option<String>,
-    /// Append `jobs`, `smoke`, `args` and `add` to this file, which is $GITHUB_OUTPUT in a workflow
+    /// Append `jobs`, `shards`, `smoke`, `args` and `add` to this file, which is $GITHUB_OUTPUT in a workflow
     #[arg(long, value_name = "FILE")]
     outputs: Option<PathBuf>,
 }
@@ -125,6 +125,7 @@ fn check_tag(matrix: &Matrix, tag: &str) -> Result<(), Problem> {
 
 fn check_counts(jobs: &Jobs, args: &MatrixArgs) -> Result<(), Problem> {
     let builds = jobs.jobs.len();
+    let shards = jobs.shards.len();
     let tests = jobs.smoke.len();
     if builds == 0 && args.release {
         Err(Problem::new("there is nothing to release")
@@ -132,6 +133,9 @@ fn check_counts(jobs: &Jobs, args: &MatrixArgs) -> Result<(), Problem> {
     } else if builds > args.max_jobs.into() {
         Err(Problem::new(format!("the packages need {builds} kinds of runner, each with a job"))
             .help(format!("pass --max-jobs {builds} or more")))
+    } else if shards > MAX_JOBS {
+        Err(Problem::new(format!("`ci.spread` gives {shards} jobs, and GitHub allows {MAX_JOBS}"))
+            .help("remove some variants from it"))
     } else if tests > MAX_JOBS {
         Err(Problem::new(format!("there are {tests} GPU jobs, and GitHub allows {MAX_JOBS}"))
             .help("remove some runners from `ci.gpus`"))
@@ -143,7 +147,9 @@ fn check_counts(jobs: &Jobs, args: &MatrixArgs) -> Result<(), Problem> {
 fn write_outputs(path: &Path, jobs: &Jobs, add: bool) -> Result<()> {
     let builds = json!(jobs.jobs);
     let smoke = json!(jobs.smoke);
-    let text = format!("jobs={builds}\nsmoke={smoke}\nargs={}\nadd={add}\n", jobs.args);
+    let shards = json!(jobs.shards);
+    let args = &jobs.args;
+    let text = format!("jobs={builds}\nsmoke={smoke}\nargs={args}\nadd={add}\nshards={shards}\n");
     let mut file = fs_err::OpenOptions::new().append(true).create(true).open(path)?;
     Ok(file.write_all(text.as_bytes())?)
 }
@@ -152,10 +158,11 @@ fn table(jobs: &Jobs) -> String {
     if jobs.jobs.is_empty() {
         return "no jobs".into();
     }
+    let shards = jobs.shards.iter().map(|job| ("compile", &job.name, &job.runner, &job.packages));
     let builds = jobs.jobs.iter().map(|job| ("build", &job.name, &job.runner, &job.packages));
     let tests = jobs.smoke.iter().map(|job| ("smoke", &job.name, &job.runner, &job.packages));
     let mut rows = vec![["job", "runner", "packages"].map(String::from).to_vec()];
-    rows.extend(builds.chain(tests).map(|(kind, name, runner, packages)| {
+    rows.extend(shards.chain(builds).chain(tests).map(|(kind, name, runner, packages)| {
         vec![format!("{kind} {name}"), runner.join(", "), packages.join(" ")]
     }));
     term::table("", &rows)

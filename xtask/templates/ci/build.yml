@@ -41,7 +41,6 @@ concurrency:
           fatship ci generate --matrix "$MATRIX" --check
           fatship plan --matrix "$MATRIX"
           fatship ci matrix --matrix "$MATRIX" --outputs "$GITHUB_OUTPUT"
-
 {% part build %}
 {%- if windows %}
 {%- set host = "windows-x86_64" %}

@@ -36,7 +36,6 @@ on:
         id: hash
         run: echo "fatship=$(sha256sum < "$RUNNER_TEMP/fatship/fatship" | cut -c 1-64)" >> "$GITHUB_OUTPUT"
 {%- endif %}
-
 {% part build %}
 {%- if attached_programs %}
 {%- set programs = attached_programs %}

@@ -7,7 +7,7 @@ use fatship_packaging::Digest;
 use crate::matrix::syntax::Shape::{self, Either, Flag, List, Map, Record, Text};
 use crate::matrix::syntax::yaml::Value;
 use crate::matrix::syntax::{
-    At, Node, PLATFORM, Reader, optional, parsed, parsed_list, placed_path, required,
+    At, Node, PLATFORM, Reader, optional, parsed, parsed_list, placed, placed_path, required,
 };
 
 pub const CI: Shape = Record(&[
@@ -21,6 +21,11 @@ pub const CI: Shape = Record(&[
         "native",
         List(&PLATFORM),
         "Platforms to build on their own runner, although Linux could.",
+    ),
+    optional(
+        "spread",
+        List(&Text),
+        "Variants that are too slow for one runner. Each class of their archs gets a job.",
     ),
     optional(
         "gpus",
@@ -78,6 +83,8 @@ pub struct Ci {
     pub fatship: At<FatshipSource>,
     pub runners: Vec<(Platform, Vec<String>)>,
     pub native: Vec<Platform>,
+    /// The names of the variants whose archs are compiled in jobs of their own.
+    pub spread: Vec<At<String>>,
     pub gpus: Vec<GpuRunner>,
     pub gpu_label: String,
     pub branch: String,
@@ -205,6 +212,7 @@ impl Reader<'_> {
             fatship,
             runners,
             native: parsed_list(node, "native"),
+            spread: self.spread(node),
             gpus: self.gpus(node),
             gpu_label: gpu_label.unwrap_or_else(|| "gpu".into()),
             branch: branch.unwrap_or_else(|| "main".into()),
@@ -217,6 +225,16 @@ impl Reader<'_> {
             attest: parsed(node, "attest").unwrap_or(true),
             release_cache: parsed(node, "release_cache").unwrap_or(true),
         }
+    }
+
+    fn spread(&mut self, node: &Node) -> Vec<At<String>> {
+        let mut names = Vec::new();
+        for name in node.list("spread") {
+            if self.reference("variant", name).is_some() {
+                names.push(placed(name));
+            }
+        }
+        names
     }
 
     fn word(&mut self, node: &Node, more: &str, help: &str) -> Option<String> {

@@ -65,7 +65,7 @@ impl Reader<'_> {
         self.root.map(section).iter().filter_map(|(key, node)| read(self, key, node)).collect()
     }
 
-    /// The name in `node`, if the matrix defines it. `what` is `toolchain` or `component`.
+    /// The name in `node`, if the matrix defines it. `what` is `toolchain`, `component` or `variant`.
     pub fn reference(&mut self, what: &str, node: &Node) -> Option<String> {
         let names = || self.root.map(&format!("{what}s")).iter().map(|(key, _)| key.text());
         let known = names().any(|name| name == node.text());

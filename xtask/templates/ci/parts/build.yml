@@ -1,53 +1,49 @@
-  build:
 {%- set host = "${{ matrix.host }}" %}
+{%- if spreads %}
+
+{% part compile %}
+{%- endif %}
+
+  build:
     name: Build ${{ matrix.name }}
+{%- if spreads %}
+    needs: [plan, compile]
+    # GitHub fails a matrix that is empty. A job that is skipped would by itself skip all after it.
+    if: >-
+      !cancelled() && needs.plan.result == 'success' && needs.plan.outputs.jobs != '[]'
+      && needs.compile.result != 'failure' && needs.compile.result != 'cancelled'
+{%- else %}
     needs: plan
     # GitHub fails a matrix that is empty.
     if: needs.plan.outputs.jobs != '[]'
+{%- endif %}
     strategy:
       fail-fast: false
       matrix:
         include: ${{ fromJSON(needs.plan.outputs.jobs) }}
-    runs-on: ${{ matrix.runner }}
-    permissions:
-      contents: read
-    steps:
-{% part checkout %}
-{% part rust %}
-{% part get-fatship %}
-{%- if not signs or release_cache %}
-{%- if signs %}
-      # A release only reads caches, and GitHub gives it none that a pull request wrote. Whoever can
-      # run code on the default branch can write them; `ci.release_cache: false` does without.
-{%- endif %}
-      - name: Toolchain cache
-        uses: {% if signs %}<< actions.restore >> # zizmor: ignore[cache-poisoning]{% else %}<< actions.cache >>{% endif %}
+{% part prepare %}
+{%- if spreads %}
+      - uses: << actions.download >>
+        if: matrix.entries != ''
         with:
-          path: ${{ runner.temp }}/toolchains
-          key: toolchains-${{ matrix.cache }}
-      - name: Compile cache
-        uses: {% if signs %}<< actions.restore >> # zizmor: ignore[cache-poisoning]{% else %}<< actions.cache >>{% endif %}
-        with:
-          path: ${{ runner.temp }}/cache/compile-*
-          key: units-${{ matrix.cache }}-${{ matrix.name }}-${{ github.sha }}
-          restore-keys: |
-            units-${{ matrix.cache }}-${{ matrix.name }}-
-            units-${{ matrix.cache }}-
+          pattern: ${{ matrix.entries }}
+          merge-multiple: true
+          path: ${{ runner.temp }}/shards
+      - name: Join the cache entries
+        run: |
+          cd "$RUNNER_TEMP"
+          mkdir entries
+          shopt -s nullglob
+          for shard in shards/*; do cp -R "$shard/." entries; done
 {%- endif %}
-{%- for step in setup %}
-      - name: Set up
-        if: matrix.host == '<< step.platform >>'
-        working-directory: << folder >>
-        env:
-          PACKAGES: ${{ join(matrix.settings, ' ') }}
-          ARCHS: ${{ join(matrix.archs, ' ') }}
-        run: << step.run >>
-{%- endfor %}
       - name: Build
         env:
           ARGS: ${{ matrix.args }}
           FATSHIP_CACHE: ${{ runner.temp }}/cache
           FATSHIP_TOOLCHAINS: ${{ runner.temp }}/toolchains
+{%- if spreads %}
+          FATSHIP_REMOTE_CACHE: ${{ runner.temp }}/entries
+{%- endif %}
         run: |
           # shellcheck disable=SC2086 # ARGS is a list of words
           fatship build --matrix "$MATRIX" --out "$RUNNER_TEMP/dist" $ARGS
@@ -66,10 +62,11 @@
     name: Smoke test on ${{ matrix.name }}
     needs: [plan, build]
 {%- if signs %}
-    if: needs.plan.outputs.smoke != '[]'
+    if: {% if spreads %}>-
+      !cancelled() && needs.build.result == 'success' && {% endif %}needs.plan.outputs.smoke != '[]'
 {%- else %}
     if: >-
-      needs.plan.outputs.smoke != '[]'
+      {% if spreads %}!cancelled() && needs.build.result == 'success' && {% endif %}needs.plan.outputs.smoke != '[]'
       && contains(github.event.pull_request.labels.*.name, '<< gpu_label >>')
 {%- endif %}
     strategy:

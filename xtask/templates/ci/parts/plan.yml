@@ -9,6 +9,9 @@
       contents: read
     outputs:
       jobs: ${{ steps.plan.outputs.jobs }}
+{%- if spreads %}
+      shards: ${{ steps.plan.outputs.shards }}
+{%- endif %}
       smoke: ${{ steps.plan.outputs.smoke }}
 {%- if signs %}
       args: ${{ steps.plan.outputs.args }}
