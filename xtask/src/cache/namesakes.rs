@@ -1,6 +1,8 @@
 //! Finds the files that were not read, but that one of a compile's `#include`s could also name.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::fs::Metadata;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use super::roots::is_in;
@@ -65,7 +67,7 @@ impl<'a> Search<'a> {
                 }
                 for (tail, whole) in tails.get(entry.as_str()).into_iter().flatten() {
                     let other = join(folder, tail);
-                    if other != *whole && self.dir.join(&other).is_dir() {
+                    if other != *whole && !is_missing(&self.dir.join(&other).metadata()) {
                         let names = self.read[whole].iter();
                         found.extend(names.filter_map(|name| self.file(&other, name)));
                     }
@@ -95,10 +97,23 @@ impl<'a> Search<'a> {
         tails
     }
 
-    /// The path of a name in a folder, if that is a file.
+    /// The path of a name in a folder, if the compiler's search would stop there.
+    ///
+    /// It also stops, with an error, at what it cannot open, such as a link to itself.
     fn file(&self, folder: &str, name: &str) -> Option<String> {
-        Some(join(folder, name)).filter(|path| self.dir.join(path).is_file())
+        let path = join(folder, name);
+        let metadata = self.dir.join(&path).metadata();
+        let stops = !is_missing(&metadata) && !metadata.is_ok_and(|metadata| metadata.is_dir());
+        stops.then_some(path)
     }
+}
+
+fn is_missing(metadata: &io::Result<Metadata>) -> bool {
+    let kind = metadata.as_ref().err().map(io::Error::kind);
+    matches!(
+        kind,
+        Some(ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename)
+    )
 }
 
 fn join(folder: &str, name: &str) -> String {

@@ -218,7 +218,7 @@ impl<'a> Store<'a> {
 
 fn upload(remote: &Remote, key: Digest, record: &Record, scope: &Scope) {
     if let Ok(inputs) = record.inputs.to_bytes(scope.roots) {
-        remote.put(key, &record.result, [&inputs, &record.code]);
+        remote.put_result(key, &record.result, [&inputs, &record.code]);
     }
 }
 

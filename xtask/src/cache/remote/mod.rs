@@ -15,6 +15,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use fatship_packaging::Digest;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::entry::{self, Blob, StoredResult};
 use super::layout::Layout;
@@ -24,11 +26,10 @@ use health::{Access, Health};
 pub use settings::withhold_secrets;
 use settings::{FILE_VARIABLE, Settings};
 
-const MAX_LIST_BYTES: u64 = 4 << 20;
-const MAX_OBJECT_BYTES: u64 = 512 << 20;
+const MAX_ENTRY_BYTES: u64 = 4 << 20;
+pub const MAX_OBJECT_BYTES: u64 = 512 << 20;
 
-/// A request fails after this long, and one second more for each [`SLOWEST_RATE`] bytes.
-const TIMEOUT: Duration = Duration::from_secs(3);
+/// A request gets one second more for each so many bytes.
 const SLOWEST_RATE: u64 = 250_000;
 /// The store is given up after so many requests in a row have taken a third of their time.
 const MAX_SLOW_REQUESTS: u32 = 3;
@@ -36,6 +37,7 @@ const MAX_SLOW_REQUESTS: u32 = 3;
 pub struct Remote {
     backend: Arc<dyn Backend>,
     may_write: bool,
+    timeout: Duration,
     health: Health,
     slow_requests: AtomicU32,
     /// In a build, the folder that has the settings for its launchers.
@@ -83,8 +85,15 @@ impl Remote {
                 return Ok(None);
             }
         };
-        let may_write = settings.may_write;
-        Ok(Some(Self { backend, may_write, health, slow_requests: AtomicU32::new(0), handed_on }))
+        let Settings { may_write, timeout, .. } = *settings;
+        Ok(Some(Self {
+            backend,
+            may_write,
+            timeout,
+            health,
+            slow_requests: AtomicU32::new(0),
+            handed_on,
+        }))
     }
 
     fn settings_file(&self) -> Option<PathBuf> {
@@ -115,12 +124,17 @@ impl Remote {
     }
 
     pub fn results(&self, key: Digest) -> Vec<StoredResult> {
-        let name = list_name(key);
-        let Some(bytes) = self.get(&name, 0, MAX_LIST_BYTES) else { return Vec::new() };
-        entry::decode(key, &bytes).unwrap_or_else(|| {
+        self.entry(key).unwrap_or_default()
+    }
+
+    /// What is listed under a key.
+    pub fn entry<T: DeserializeOwned>(&self, key: Digest) -> Option<T> {
+        let name = entry_name(key);
+        let entry = entry::decode(key, &self.get(&name, 0, MAX_ENTRY_BYTES)?);
+        if entry.is_none() {
             self.health.note_damage(&name);
-            Vec::new()
-        })
+        }
+        entry
     }
 
     pub fn object(&self, blob: Blob) -> Option<Vec<u8>> {
@@ -134,20 +148,26 @@ impl Remote {
         Some(bytes)
     }
 
-    /// Sends a result's files, and then the list that names them.
-    pub fn put(&self, key: Digest, result: &StoredResult, objects: [&[u8]; 2]) {
-        if objects.iter().any(|bytes| bytes.len() as u64 > MAX_OBJECT_BYTES) {
-            return;
+    /// Sends a result's files, and then adds it to the list under its key.
+    pub fn put_result(&self, key: Digest, result: &StoredResult, objects: [&[u8]; 2]) {
+        if objects.into_iter().all(|bytes| self.put_object(bytes)) {
+            let mut results = self.results(key);
+            result.add_to(&mut results);
+            self.put_entry(key, &results);
         }
-        for bytes in objects {
-            self.send(object_name(Blob::of(bytes)), bytes.to_vec());
-        }
-        let mut results = self.results(key);
-        result.add_to(&mut results);
-        if let Ok(list) = entry::encode(key, &results)
-            && list.len() as u64 <= MAX_LIST_BYTES
+    }
+
+    /// Returns whether the store has taken it.
+    pub fn put_object(&self, bytes: &[u8]) -> bool {
+        bytes.len() as u64 <= MAX_OBJECT_BYTES
+            && self.send(object_name(Blob::of(bytes)), bytes.to_vec())
+    }
+
+    pub fn put_entry(&self, key: Digest, value: &impl Serialize) {
+        if let Ok(bytes) = entry::encode(key, value)
+            && bytes.len() as u64 <= MAX_ENTRY_BYTES
         {
-            self.send(list_name(key), list);
+            self.send(entry_name(key), bytes);
         }
     }
 
@@ -157,12 +177,12 @@ impl Remote {
         self.request(Access::Read, expected_size, move |backend| backend.get(&name, limit + 1))?
     }
 
-    fn send(&self, name: String, bytes: Vec<u8>) {
-        if self.is_writable() {
-            self.request(Access::Write, bytes.len() as u64, move |backend| {
-                backend.put(&name, &bytes)
-            });
-        }
+    fn send(&self, name: String, bytes: Vec<u8>) -> bool {
+        let size = bytes.len() as u64;
+        self.is_writable()
+            && self
+                .request(Access::Write, size, move |backend| backend.put(&name, &bytes))
+                .is_some()
     }
 
     /// Makes one request within its time. It has a thread of its own, since a network folder that
@@ -176,7 +196,7 @@ impl Remote {
         if !self.health.allows(access) {
             return None;
         }
-        let timeout = TIMEOUT + Duration::from_secs(size / SLOWEST_RATE);
+        let timeout = self.timeout + Duration::from_secs(size / SLOWEST_RATE);
         let start = Instant::now();
         let (sender, receiver) = std::sync::mpsc::channel();
         let backend = Arc::clone(&self.backend);
@@ -188,14 +208,14 @@ impl Remote {
         if start.elapsed() < timeout / 3 {
             self.slow_requests.store(0, Ordering::Relaxed);
         } else if self.slow_requests.fetch_add(1, Ordering::Relaxed) + 1 >= MAX_SLOW_REQUESTS {
-            self.health.fail(access, &anyhow!("it takes over a second for each answer"));
+            self.health.fail(access, &anyhow!("its answers are too slow"));
         }
         answer.inspect_err(|error| self.health.fail(access, error)).ok()
     }
 }
 
 /// The two folders are those that bazel-remote serves.
-fn list_name(key: Digest) -> String {
+fn entry_name(key: Digest) -> String {
     format!("ac/{key}")
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,8 @@ use crate::util::{http, process};
 
 const VARIABLE: &str = "FATSHIP_REMOTE_CACHE";
 const WRITE_VARIABLE: &str = "FATSHIP_REMOTE_CACHE_WRITE";
+const TIMEOUT_VARIABLE: &str = "FATSHIP_REMOTE_CACHE_TIMEOUT";
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3);
 /// Names the file in which a build has put its settings for its launchers.
 pub const FILE_VARIABLE: &str = "FATSHIP_REMOTE_CACHE_SETTINGS";
 
@@ -26,6 +29,8 @@ pub struct Settings {
     /// An absolute path, or a URL.
     address: String,
     pub may_write: bool,
+    /// How long a request for a small file may take.
+    pub timeout: Duration,
     /// Those of AWS's variables that are set, if the store is a bucket.
     aws: BTreeMap<String, String>,
     /// The folder of the build that has started this launcher, if one has.
@@ -76,7 +81,7 @@ impl Settings {
             }
         }
         let may_write = process::switch(WRITE_VARIABLE)?.unwrap_or(false);
-        Ok(Some(Self { address, may_write, aws, build_folder: None }))
+        Ok(Some(Self { address, may_write, timeout: timeout()?, aws, build_folder: None }))
     }
 
     pub fn location(&self) -> Result<Location, Problem> {
@@ -118,6 +123,15 @@ impl Settings {
     #[cfg(feature = "s3")]
     pub fn first_of(&self, names: &[&str]) -> Option<&str> {
         names.iter().find_map(|name| self.aws.get(*name)).map(String::as_str)
+    }
+}
+
+fn timeout() -> Result<Duration, Problem> {
+    let Some(text) = variable(TIMEOUT_VARIABLE) else { return Ok(DEFAULT_TIMEOUT) };
+    match text.parse::<u16>() {
+        Ok(seconds @ 1..) => Ok(Duration::from_secs(seconds.into())),
+        _ => Err(Problem::new(format!("{TIMEOUT_VARIABLE} is `{text}`"))
+            .help("write a whole number of seconds, such as 10")),
     }
 }
 

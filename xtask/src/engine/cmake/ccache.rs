@@ -60,3 +60,17 @@ pub fn variables(program: &Path, tree: &Path) -> Result<Vec<(&'static str, OsStr
     variables.push((CACHER_VARIABLE, program.into()));
     Ok(variables)
 }
+
+/// The variables that make it use a store at this address, unless the user has given it one.
+pub fn remote_variables(address: Option<String>, is_writable: bool) -> Vec<(&'static str, String)> {
+    const STORAGE: &str = "CCACHE_REMOTE_STORAGE";
+    let Some(address) = address.filter(|_| std::env::var_os(STORAGE).is_none()) else {
+        return Vec::new();
+    };
+    let mut variables = vec![(STORAGE, address)];
+    if is_writable {
+        // It then also sends what it finds in its own folder.
+        variables.push(("CCACHE_RESHARE", "1".into()));
+    }
+    variables
+}

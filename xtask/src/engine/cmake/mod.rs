@@ -3,6 +3,7 @@
 //! The `cmake` crate is not used: it takes its settings from a build script's variables, prints
 //! for cargo, and panics where a failure must be read and explained.
 
+mod bridge;
 mod ccache;
 mod cross;
 mod failure;

@@ -13,7 +13,7 @@ use super::invocation::Invocation;
 use super::log::{self, FailedStep, Log};
 use super::tools::Tools;
 use super::tree::Tree;
-use super::{ccache, cross, failure, outputs};
+use super::{bridge, ccache, cross, failure, outputs};
 use crate::cache::hashes::Hashes;
 use crate::cache::layout::{CACHE_VARIABLE, Layout};
 use crate::compile::{Context, Tally};
@@ -187,7 +187,13 @@ impl Steps<'_> {
         let counted = tree.log.with_file_name("launch.json");
         let _ = std::fs::remove_file(&counted);
         let ninja = self.ninja_with_launcher(tree, &counted)?;
-        let result = log.run(&ninja.arg(format!("-j{jobs}")).args(targets))?;
+        let ninja = ninja.arg(format!("-j{jobs}")).args(targets);
+        let result = match self.context.remote.filter(|_| self.ccache.is_some()) {
+            Some(remote) => bridge::serve(remote, |address| {
+                log.run(&ninja.envs(ccache::remote_variables(address, remote.is_writable())))
+            })?,
+            None => log.run(&ninja)?,
+        };
         if let Some(remote) = self.context.remote {
             remote.repeat_warning();
         }
