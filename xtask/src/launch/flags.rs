@@ -7,12 +7,12 @@ const PLAIN: &str = "-c -w -g -g0 -g1 -g2 -g3 -ggdb -gline-tables-only -gcodevie
     -nogpuinc -nogpulib -nohipwrapperinc -nostdinc -nostdinc++ -nobuiltininc -Qunused-arguments --hip-link \
     --offload-compress --no-offload-compress --offload-new-driver --no-offload-new-driver -Wa,-mbig-obj --no-default-config -fno-gpu-rdc -fno-lto";
 /// Flags like [`PLAIN`], with a value joined on.
-const PREFIXES: &str = "-D -U -I -O -W -m -std= -stdlib= -isystem -iquote -idirafter -gdwarf- --sysroot= --target= --driver-mode= \
+const PREFIXES: &str = "-B -D -U -I -O -W -m -std= -stdlib= -isystem -iquote -idirafter -gdwarf- --sysroot= --target= --driver-mode= \
     --gcc-toolchain= --gcc-install-dir= --rocm-path= --hip-path= --hip-version= --hip-device-lib-path= --rocm-device-lib-path= \
     --gpu-max-threads-per-block= --offload-compression-level= -cuid= -unwindlib= --rtlib=";
 /// Flags like [`PLAIN`], with the value in the next argument.
 const WITH_VALUE: &str =
-    "-D -U -I -isystem -iquote -idirafter -include -imacros -isysroot --sysroot -target";
+    "-B -D -U -I -isystem -iquote -idirafter -include -imacros -isysroot --sysroot -target";
 /// Flags like [`PLAIN`], by their name after `-f` or `-fno-` and before any `=`.
 const FEATURES: &str = "PIC pic PIE pie visibility visibility-inlines-hidden exceptions cxx-exceptions rtti strict-aliasing common \
     omit-frame-pointer function-sections data-sections stack-protector stack-protector-strong stack-protector-all \
