@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
-use crate::harness::{KERNEL, Project, Run, SMALL, run};
+use crate::harness::{COMMIT, KERNEL, Project, Run, SMALL, run};
 
 /// Asserts that a build compiles one unit for this reason, and that the next compiles none.
 fn assert_rebuilds_once(project: &Project, args: &[&str], why: &str) {
@@ -98,7 +98,7 @@ fn a_damaged_cache_or_archive_is_repaired() {
     let archive = project.archive(&["--arch", "gfx1030"]);
     let good = fs::read(&archive).unwrap();
     for kind in ["objects", "units"] {
-        for entry in fs::read_dir(project.cache().join("compile-2").join(kind)).unwrap() {
+        for entry in fs::read_dir(project.cache().join("compile-3").join(kind)).unwrap() {
             let path = entry.unwrap().path();
             let mut bytes = fs::read(&path).unwrap();
             bytes[100] ^= 1;
@@ -166,4 +166,34 @@ fn a_write_that_fails_leaves_the_old_package() {
     assert!(fs::read(&archive).unwrap() == old);
     assert!(project.dist().iter().all(|name| names.contains(name)));
     assert!(fs::read(project.archive(&["--arch", "gfx1030"])).unwrap() != old);
+}
+
+#[test]
+fn a_warning_is_shown_again_from_the_cache() {
+    let project = Project::new(SMALL);
+    project.edit("include/gain.h", "\n", "\n#warning mind the gap\n");
+    for summary in ["1 unit compiled", "0 units compiled"] {
+        let built = project.run(&["build", "--arch", "gfx1030"]).ok();
+        assert!(!built.says(&["mind the gap", summary]).stderr.contains("search starts here"));
+    }
+}
+
+#[test]
+fn a_cache_that_cannot_be_written_costs_only_time() {
+    let project = Project::new(SMALL).env("FATSHIP_CACHE", "matrix.yaml/cache");
+    assert_eq!([(); 2].map(|()| project.counts("gfx1030")), [(1, 0); 2]);
+}
+
+#[test]
+fn a_source_or_header_that_git_does_not_track_makes_the_package_dirty() {
+    let project = Project::new(SMALL);
+    let is_dirty =
+        || crate::harness::manifest(&project.archive(&["--arch", "gfx1030"]))["dirty"] == true;
+    project.shell(COMMIT).write("notes.txt", "");
+    assert!(!is_dirty());
+    for file in ["k/second.hip", "k/gain.h"] {
+        project.write(file, "#define GAIN 2\n");
+        assert!(is_dirty(), "{file}");
+        fs::remove_file(project.dir.join(file)).unwrap();
+    }
 }

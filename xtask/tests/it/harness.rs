@@ -2,6 +2,8 @@
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 pub mod shared;
+#[cfg(target_os = "linux")]
+pub mod stores;
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -33,6 +35,9 @@ pub const KERNEL: &str = r#"#include "gain.h"
 extern "C" __attribute__((global)) void scale(float* x) { x[0] *= GAIN; }
 "#;
 
+/// A script that commits all of a folder to git.
+pub const COMMIT: &str = "git init -q && git add -A && git -c user.name=a -c user.email=a@example.com -c commit.gpgsign=false commit -qm a";
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
@@ -61,6 +66,10 @@ impl Project {
         let (cache, nothing) =
             (project.dir.with_extension("cache"), project.root.path().join("nothing"));
         let project = project.env("FATSHIP_LAUNCH_CACHER", "none");
+        // The tests of deriving turn it on. It would change the others' counts, and slow them down.
+        let project = project.env("FATSHIP_DERIVE", "0").env("FATSHIP_REMOTE_CACHE", "");
+        // A busy machine must not pass for a slow store.
+        let project = project.env("FATSHIP_REMOTE_CACHE_TIMEOUT", "120");
         // No test may reach AMD's index, which is the default.
         let project = project.env("FATSHIP_ROCM_INDEX", &nothing);
         let probes = ["FATSHIP_SYSFS", "FATSHIP_HIP_RUNTIME", "FATSHIP_CUDA_DRIVER"];
@@ -163,6 +172,17 @@ impl Project {
         (report["compiled"].as_u64().unwrap(), report["cached"].as_u64().unwrap())
     }
 
+    /// The counts of compiled, cached and derived units of a command that must succeed.
+    pub fn tally(&self, args: &[&str]) -> [u64; 3] {
+        tally(&self.json(args))
+    }
+
+    /// Runs a shell script in the project's folder, which must succeed.
+    pub fn shell(&self, script: &str) -> &Self {
+        Run::from(self.command("sh").args(["-ec", script]).output().unwrap()).ok();
+        self
+    }
+
     /// Builds one package, and gives its archive.
     pub fn archive(&self, args: &[&str]) -> PathBuf {
         self.json(&[&["build"], args].concat())["packages"][0]["archive"].as_str().unwrap().into()
@@ -248,6 +268,10 @@ pub fn member(archive: &Path, name: &str) -> Vec<u8> {
 
 pub fn manifest(archive: &Path) -> Value {
     serde_json::from_slice(&member(archive, "manifest.json")).unwrap()
+}
+
+pub fn tally(report: &Value) -> [u64; 3] {
+    ["compiled", "cached", "derived"].map(|name| report[name].as_u64().unwrap())
 }
 
 /// A JSON list of strings as `a b c`.

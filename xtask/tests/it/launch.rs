@@ -131,22 +131,7 @@ fn the_new_driver_is_split_for_msvc_with_debug_information_and_with_no_kernel() 
 #[test]
 #[ignore = "needs clang 23 in FATSHIP_TEST_CLANG_23, and Debian's clang 22"]
 fn the_steps_of_clang_23_are_split() {
-    // There is no linker of LLVM 23 to be had, and that of 22 cannot read its bitcode. So this one
-    // has clang 23 generate the code, and gives the object to the real linker.
-    let clang = std::env::var("FATSHIP_TEST_CLANG_23").expect("see .ci/install");
-    let project = project();
-    for name in ["llvm-offload-binary", "clang-linker-wrapper", "clang-offload-bundler"] {
-        let tools = project.write("tools/.keep", "").dir.join("tools");
-        std::fs::copy(format!("/usr/lib/llvm-22/bin/{name}"), tools.join(name)).unwrap();
-    }
-    let link = format!(
-        r#"for arg; do case $arg in -mcpu=*) cpu=$arg;; *.img) output=$arg;; *.o) input=$arg;; esac; done
-'{clang}' --target=amdgcn-amd-amdhsa -nogpulib "$cpu" -O2 -c -x ir "$input" -o "$input.code" &&
-exec /usr/lib/llvm-22/bin/ld.lld -shared "$input.code" -o "$output""#
-    );
-    project.script("tools/clang", &link);
-    let path = format!("{}/tools:/usr/bin:/bin", project.dir.display());
-    let project = project.env("PATH", path);
+    let (project, clang) = with_clang_23(project());
     for (archs, expected) in [("gfx1030", [1, 0, 1]), ("gfx1030 gfx90a:xnack-", [1, 1, 0])] {
         let mut launch = project.fatship(&["launch", "--verify", &clang]);
         project.output(launch.args(args(archs, &["--offload-compress"]))).ok();
@@ -239,13 +224,14 @@ fn a_header_that_shadows_a_climbing_or_a_forced_include_is_noticed() {
 
 #[test]
 #[ignore = "needs Debian's clang 22"]
-fn verifying_catches_a_stale_cache_entry() {
+fn verifying_catches_an_object_that_the_compiler_would_not_make() {
     let project = project();
-    // A name that only a macro spells is the one thing that the launcher cannot follow.
-    project.write("late/both.h", "#define NAME <hidden.h>\n#if __has_include(NAME)\n#define BOTH 7\n#else\n#define BOTH 1\n#endif\n");
-    compiled(&project, "gfx1030", &[]);
-    project.write("late/hidden.h", "");
-    launch(&project, "gfx1030", &[]).fails(&["differs from the plain compiler's, in section"]);
+    // This driver does something else than it says that it would.
+    let body =
+        format!("case \"$*\" in *-###*) ;; *) set -- \"$@\" -O0;; esac\nexec {CLANG} \"$@\"");
+    let mut command = project.fatship(&["launch", "--verify", &project.script("clang++", &body)]);
+    let launched = project.output(command.args(args("gfx1030", &[])));
+    launched.fails(&["differs from the plain compiler's, in section"]);
 }
 
 #[test]
@@ -315,24 +301,16 @@ fn what_is_not_understood_goes_to_the_compiler_and_is_counted() {
 #[test]
 fn cuda_and_plain_cpp_go_through_a_cache_that_is_there() {
     let project = Project::new("").env("FATSHIP_LAUNCH_CACHER", "");
-    let tools =
-        Path::new(&project.script("tools/ccache", "echo \"ccache $CCACHE_DEPEND $*\"; exit 3"))
-            .with_file_name("");
-    let launch = |compiler| {
-        Run::from(
-            project
-                .fatship(&["launch", compiler, "-c", "a b.cu"])
-                .env("PATH", &tools)
-                .output()
-                .unwrap(),
-        )
+    let tools = Path::new(&project.script("tools/sccache", "echo sccache")).with_file_name("");
+    let launch = |compiler, source| {
+        let mut command = project.fatship(&["launch", compiler, "-c", source]);
+        Run::from(command.env("PATH", &tools).output().unwrap())
     };
-    assert_eq!(
-        (launch("g++").stdout.as_str(), launch("nvcc").code),
-        ("ccache 1 g++ -c a b.cu\n", Some(3))
-    );
-    project.script("tools/sccache", "echo sccache");
-    assert_eq!((launch("nvcc").stdout.as_str(), launch("g++").code), ("sccache\n", Some(3)));
+    assert_eq!(launch("nvcc", "a.cu").stdout, "sccache\n");
+    project.script("tools/ccache", "echo \"depend=$CCACHE_DEPEND $*\"; exit 3");
+    assert_eq!(launch("g++", "a b.cpp").stdout, "depend= g++ -c a b.cpp\n");
+    let nvcc = launch("nvcc", "a.cu");
+    assert_eq!((nvcc.stdout.as_str(), nvcc.code), ("depend=1 nvcc -c a.cu\n", Some(3)));
     Project::new("").run(&["launch", "no-such-compiler"]).fails(&["cannot run no-such-compiler"]);
 }
 
@@ -381,4 +359,23 @@ fn a_project_with_no_matrix_compiles_hip_as_cpp_and_its_library_loads() {
             project.dir.join("two/libtwo.so").to_str().unwrap(),
         ],
     );
+}
+
+/// The project with what clang 23 needs on its `PATH`, and that clang.
+pub fn with_clang_23(project: Project) -> (Project, String) {
+    // There is no linker of LLVM 23 to be had, and that of 22 cannot read its bitcode. So this one
+    // has clang 23 generate the code, and gives the object to the real linker.
+    let clang = std::env::var("FATSHIP_TEST_CLANG_23").expect("see .ci/install");
+    for name in ["llvm-offload-binary", "clang-linker-wrapper", "clang-offload-bundler"] {
+        let tools = project.write("tools/.keep", "").dir.join("tools");
+        std::fs::copy(format!("/usr/lib/llvm-22/bin/{name}"), tools.join(name)).unwrap();
+    }
+    let link = format!(
+        r#"for arg; do case $arg in -mcpu=*) cpu=$arg;; *.img) output=$arg;; *.o) input=$arg;; esac; done
+'{clang}' --target=amdgcn-amd-amdhsa -nogpulib "$cpu" -O2 -c -x ir "$input" -o "$input.code" &&
+exec /usr/lib/llvm-22/bin/ld.lld -shared "$input.code" -o "$output""#
+    );
+    project.script("tools/clang", &link);
+    let path = format!("{}/tools:/usr/bin:/bin", project.dir.display());
+    (project.env("PATH", path), clang)
 }

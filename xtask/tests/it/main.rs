@@ -48,9 +48,15 @@ mod sdk;
 #[cfg(target_os = "linux")]
 mod sdks;
 #[cfg(target_os = "linux")]
+mod shared_cache;
+#[cfg(target_os = "linux")]
 mod shipping;
 #[cfg(target_os = "linux")]
+mod siblings;
+#[cfg(target_os = "linux")]
 mod smoke;
+#[cfg(target_os = "linux")]
+mod stale;
 #[cfg(target_os = "linux")]
 #[path = "../../../engine/tests/standin/mod.rs"]
 mod standin;

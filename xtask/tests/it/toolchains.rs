@@ -121,3 +121,14 @@ variants: {{ v: {{ backend: cuda, archs: [sm_90] }} }}
     run.says(&["the channel has no cuda-nvml-dev 13.0"]);
     assert!(locked.contains("libcublas-dev-13.0") && !locked.contains("nvml"), "{locked}");
 }
+
+#[test]
+fn a_lock_entry_that_lacks_what_is_requested_is_not_used() {
+    for (locked, stale) in [("/lld-22", "/other-22"), ("/lld-22", "/lld-21")] {
+        let project = Project::new(SMALL);
+        project.edit("fatship.lock", locked, stale);
+        project
+            .run(&["build", "--arch", "gfx1030", "--locked"])
+            .fails(&["fatship.lock has no llvm-22 with `lld 22.*`"]);
+    }
+}

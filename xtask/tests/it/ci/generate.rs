@@ -24,6 +24,7 @@ const FULL: &str = r#"ci:
   attach: [my docs/NOTICE]
   repository: acme/downloads
   attest: false
+  spread: [rdna2]
   release_cache: false
 "#;
 

@@ -6,6 +6,8 @@ mod jobs;
 #[cfg(target_os = "linux")]
 pub mod runner;
 #[cfg(target_os = "linux")]
+mod spread;
+#[cfg(target_os = "linux")]
 mod workflows;
 
 use serde_json::Value;

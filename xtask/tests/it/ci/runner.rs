@@ -171,7 +171,13 @@ impl Runner<'_> {
             }
             "actions/cache" | "actions/cache/restore" => {}
             "actions/upload-artifact" => {
-                let files = files(&path.join("*"));
+                let mut files = Files::new();
+                for entry in walkdir::WalkDir::new(&path).into_iter().map(Result::unwrap) {
+                    let name = entry.path().strip_prefix(&path).unwrap().to_str().unwrap();
+                    if entry.file_type().is_file() {
+                        files.insert(name.into(), fs::read(entry.path()).unwrap());
+                    }
+                }
                 assert!(
                     !files.is_empty() && outcome.artifacts.insert(with("name"), files).is_none()
                 );
@@ -191,9 +197,9 @@ impl Runner<'_> {
                 let found: Vec<_> =
                     outcome.artifacts.iter().filter(|(name, _)| matches(name)).collect();
                 assert!(!found.is_empty(), "no artifact is {wanted}");
-                fs::create_dir_all(&path).unwrap();
                 for (name, bytes) in found.into_iter().flat_map(|(_, files)| files) {
                     assert!(!path.join(name).exists(), "two artifacts have {name}");
+                    fs::create_dir_all(path.join(name).parent().unwrap()).unwrap();
                     fs::write(path.join(name), bytes).unwrap();
                 }
             }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::runner::{Files, Runner, files};
 use super::{list, workflow};
 use crate::github::standin::GitHub;
-use crate::harness::{Project, Run, run};
+use crate::harness::{COMMIT, Project, Run, run};
 use crate::standin::{RX_6600, RX_7800_XT, StandIn};
 
 const MATRIX: &str = r#"engine:
@@ -60,8 +60,7 @@ fn project(github: &GitHub, ci: &str) -> Project {
 
 fn commit(project: &Project) {
     project.run(&["ci", "generate"]).ok();
-    let script = "git init -q && git add -A && git -c user.name=a -c user.email=a@example.com -c commit.gpgsign=false commit -qm a";
-    Run::from(project.command("sh").args(["-c", script]).output().unwrap()).ok();
+    project.shell(COMMIT);
 }
 
 fn runner<'a>(

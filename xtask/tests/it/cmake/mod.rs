@@ -1,6 +1,7 @@
 //! Engines that are built with CMake.
 
 mod archs;
+mod ccache;
 mod cross;
 mod examples;
 mod failures;
@@ -32,7 +33,7 @@ if(USE_CK)
 endif()
 "#;
 
-const LAUNCH: &str = "struct dim3 { unsigned x, y, z; };\nextern \"C\" int hipLaunchKernel(const void*, dim3, dim3, void**, __SIZE_TYPE__, void*);\n";
+pub const LAUNCH: &str = "struct dim3 { unsigned x, y, z; };\nextern \"C\" int hipLaunchKernel(const void*, dim3, dim3, void**, __SIZE_TYPE__, void*);\n";
 
 /// A project with this matrix, and this after the start of its CMakeLists.txt.
 fn project(folder: &str, matrix: &str, lists: &str) -> Project {
@@ -65,6 +66,29 @@ variants: { v: { backend: hip, archs: [gfx942] } }
         |name| format!("{LAUNCH}__attribute__((global)) void {name}(float* x) {{ *x = 1; }}\n");
     let refusal = "#ifdef __gfx1250__\n#error no buffer resources here\n#endif\n";
     project.write("core.hip", kernel("core_kernel")).write("ck.hip", kernel("ck_kernel") + refusal);
+    project
+}
+
+/// A library whose two HIP sources go through the launcher, and whose variant `v` has these archs.
+pub fn launched(folder: &str, archs: &str, more: &str) -> Project {
+    let matrix = format!(
+        "engine: {{ cmake: {{ defines: {{ CMAKE_CXX_COMPILER: '{{compiler}}' }} }} }}
+toolchains: {{ llvm: {{ kind: llvm, version: '22' }} }}
+variants: {{ v: {{ backend: hip, archs: [{archs}] }} }}
+{more}"
+    );
+    let lists = "enable_language(CXX)
+add_library(kernels SHARED main.c one.cpp two.cpp)
+list(TRANSFORM GPU_TARGETS PREPEND --offload-arch=)
+target_compile_options(kernels PRIVATE \"$<$<COMPILE_LANGUAGE:CXX>:-xhip;${GPU_TARGETS}>\")
+install(TARGETS kernels)
+";
+    let project = project(folder, &matrix, lists);
+    for name in ["one", "two"] {
+        let kernel =
+            crate::harness::KERNEL.replace("scale", name).replace("gain.h", "include/gain.h");
+        project.write(&format!("{name}.cpp"), format!("{LAUNCH}{kernel}"));
+    }
     project
 }
 

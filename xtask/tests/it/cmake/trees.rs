@@ -1,7 +1,7 @@
 //! When a build tree is reused, and when it is not.
 
 use super::{contains, cpu, hip, project};
-use crate::harness::{Project, member, run};
+use crate::harness::{COMMIT, Project, manifest, member, run};
 
 /// Builds with a smoke test that expects this output, and gives the build's log.
 #[track_caller]
@@ -93,4 +93,15 @@ variants: { v: { backend: hip, archs: [gfx1030, gfx906] } }
 
     project.write("bitcode/ockl.bc", "damaged");
     project.run(&["build"]).fails(&["since toolchain `rocm` changed", "cannot configure"]);
+}
+
+#[test]
+#[ignore = "slow: builds with CMake"]
+fn a_header_that_git_does_not_track_makes_the_package_dirty() {
+    let project = cpu("");
+    let is_dirty = || manifest(&project.archive(&[]))["dirty"] == true;
+    project.shell(COMMIT).write("notes.txt", "");
+    assert!(!is_dirty());
+    project.shell("git rm -q --cached include/gain.h; git -c user.name=a -c user.email=a@example.com commit -qm b");
+    assert!(is_dirty());
 }
