@@ -1,145 +1,144 @@
-//! ggml's HIP sources in one CMake project, with `fatship launch` and with ccache as the launcher.
+//! ggml's GPU sources, with `fatship launch` and with ccache as CMake's launcher.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use fatship_packaging::Digest;
-use object::{Object, ObjectSection};
 
-use crate::measure::{FATSHIP, command, compare, cores, time, write};
+use crate::measure::{FATSHIP, command, compare, json};
+use crate::project::{Built, Project, Selection, first_sources};
+use crate::stores::StoreServer;
 
-/// Each side's best counts. On a shared machine one run can be a fifth slower than the next.
-const ROUNDS: usize = 2;
 const TWO: &str = "gfx1030;gfx1100";
-const ELEVEN: &str =
-    "gfx908;gfx90a;gfx942;gfx1030;gfx1031;gfx1100;gfx1101;gfx1102;gfx1151;gfx1200;gfx1201";
+const THREE: &str = "gfx1030;gfx1100;gfx1032";
+/// Those of llama.cpp's release for Windows.
+const TWENTY: &str = "gfx1010;gfx1011;gfx1012;gfx1030;gfx1031;gfx1032;gfx1033;gfx1034;gfx1035;gfx1036;\
+    gfx1100;gfx1101;gfx1102;gfx1103;gfx1150;gfx1151;gfx1152;gfx1153;gfx1200;gfx1201";
 
-/// Each source has its own `-cuid`, the same on both sides, so that the objects can be compared.
-const PROJECT: &str = r#"cmake_minimum_required(VERSION 3.21)
-project(bench LANGUAGES CXX HIP)
-file(GLOB sources "${GGML}/src/ggml-cuda/*.cu")
-list(SUBLIST sources 0 ${COUNT} sources)
-foreach(source IN LISTS sources)
-  get_filename_component(name "${source}" NAME_WE)
-  set_source_files_properties("${source}" PROPERTIES LANGUAGE HIP COMPILE_OPTIONS "-cuid=${name}")
-endforeach()
-add_library(kernels SHARED ${sources})
-target_include_directories(kernels PRIVATE "${GGML}/include" "${GGML}/src")
-target_compile_definitions(kernels PRIVATE GGML_USE_HIP GGML_USE_CUDA GGML_HIP_NO_VMM __HIP_PLATFORM_AMD__)
-set_target_properties(kernels PROPERTIES HIP_STANDARD 17)
-"#;
+const MMQ: &str = "template-instances/mmq-instance-q4_0.cu";
+/// The four of the first twenty sources that take longest.
+const LARGE: [&str; 4] = ["binbcast.cu", "conv3d.cu", "convert.cu", "cpy.cu"];
 
-pub fn two_archs(dir: &Path) -> Result<()> {
-    let ggml = source()?;
-    measure(dir, &ggml, 20, TWO, "gfx1201")?;
-    let launcher = format!("{FATSHIP};launch;--verify");
-    build(&dir.join("0"), "verified", &launcher, &ggml, 20, &format!("{TWO};gfx1201"))?;
-    println!("  with --verify, each object equals the plain compiler's");
+/// A sibling of an arch that is built already, and then an arch that has none there.
+pub fn add_an_arch(dir: &Path) -> Result<()> {
+    let project = hip_project(dir)?;
+    let sources = &first_sources(20)?;
+    side_by_side(&project, "20 sources, 2 archs, cold", sources, TWO)?;
+    side_by_side(&project, "20 sources, adding gfx1032", sources, THREE)?;
+    side_by_side(&project, "20 sources, adding gfx1201", sources, &format!("{THREE};gfx1201"))?;
     Ok(())
 }
 
-pub fn eleven_archs(dir: &Path) -> Result<()> {
-    measure(dir, &source()?, 4, ELEVEN, "gfx1032")
+/// The caches are empty here too, so the time includes the toolchain's proof.
+pub fn add_to_one_large_source(dir: &Path) -> Result<()> {
+    let project = hip_project(dir)?;
+    side_by_side(&project, "mmq, 2 archs, cold", &[MMQ.into()], TWO)?;
+    side_by_side(&project, "mmq, adding gfx1032", &[MMQ.into()], THREE)
+}
+
+pub fn twenty_archs(dir: &Path) -> Result<()> {
+    side_by_side(
+        &hip_project(dir)?,
+        "4 large sources, 20 archs, cold",
+        &LARGE.map(String::from),
+        TWENTY,
+    )
+}
+
+pub fn twenty_archs_of_small_sources(dir: &Path) -> Result<()> {
+    side_by_side(&hip_project(dir)?, "4 small sources, 20 archs, cold", &first_sources(4)?, TWENTY)
+}
+
+/// One user fills a store, and another with an empty cache, in another folder, reads it.
+pub fn shared_cache(dir: &Path) -> Result<()> {
+    let selection = Selection { language: "HIP", sources: &first_sources(20)?, archs: TWO };
+    let launcher = format!("{FATSHIP};launch");
+    let cold = hip_project(&dir.join("alone"))?.build("tree", &launcher, selection)?;
+    for (name, start) in [("nginx", StoreServer::nginx as fn() -> _), ("S3", StoreServer::s3)] {
+        let server = start();
+        let variables = server.variables.iter().map(|(name, value)| (*name, value.into()));
+        // The writer has the first user's cache, from which it fills the store.
+        let mut writer = Project::new(dir.join(format!("{name}-writer")))?;
+        writer.variables.extend(variables.clone());
+        writer.variables.push(("FATSHIP_REMOTE_CACHE_WRITE", "1".into()));
+        writer.variables.push(("FATSHIP_CACHE", dir.join("alone/fatship-cache").into()));
+        writer.build("tree", &launcher, selection)?;
+
+        let mut reader = Project::new(dir.join(format!("{name}-reader")))?;
+        reader.variables.extend(variables);
+        let warm = reader.build("tree", &launcher, selection)?;
+        show(&format!("20 sources from {name}, beside a cold build"), &warm, &cold);
+        ensure!(show_counts(&reader)? == 0, "device code was compiled");
+        warm.check_against(&cold)?;
+    }
+    Ok(())
+}
+
+/// Which of the two caches serves nvcc better. "fatship" is its launcher with ccache behind it.
+pub fn nvcc(dir: &Path) -> Result<()> {
+    let mut project = Project::new(dir.to_owned())?;
+    let socket = dir.join("sccache.socket");
+    project.variables.extend([
+        ("SCCACHE_DIR", dir.join("sccache").into()),
+        ("SCCACHE_SERVER_UDS", socket.into()),
+    ]);
+    let sources = &first_sources(4)?;
+    let steps = [
+        ("4 sources, 2 archs, cold", "86-real;89-real"),
+        ("the same in another tree", "86-real;89-real"),
+        ("adding sm_90", "86-real;89-real;90-real"),
+    ];
+    let result = steps.iter().enumerate().try_for_each(|(step, (what, archs))| {
+        let selection = Selection { language: "CUDA", sources, archs };
+        let ours =
+            project.build(&format!("ours-{step}"), &format!("{FATSHIP};launch"), selection)?;
+        show(what, &ours, &project.build(&format!("sccache-{step}"), "sccache", selection)?);
+        Ok(())
+    });
+    command(dir, "sccache", &["--stop-server"]).envs(project.variables).output()?;
+    result
 }
 
 /// Also says which offload driver is measured, since the launcher's work differs between them.
-fn source() -> Result<String> {
+fn hip_project(dir: &Path) -> Result<Project> {
     let clang =
         std::env::var("HIPCXX").context("set HIPCXX to the clang++ of ROCm 6.1 or newer")?;
-    let steps = ["-###", "-c", "-xhip", "--offload-arch=gfx1030", "/dev/null"];
-    let steps = command(Path::new("."), &clang, &steps).output()?.stderr;
+    let flags = std::env::var("HIPFLAGS").unwrap_or_default();
+    let mut driver =
+        command(Path::new("."), &clang, &["-###", "-c", "-xhip", "--offload-arch=gfx1030"]);
+    let steps = driver.args(flags.split_whitespace()).arg("/dev/null").output()?.stderr;
     let is_new = String::from_utf8_lossy(&steps).contains("clang-linker-wrapper");
     println!("  with clang's {} offload driver", if is_new { "new" } else { "old" });
-    std::env::var("FATSHIP_BENCH_GGML").context("set FATSHIP_BENCH_GGML to llama.cpp's ggml folder")
+    Project::new(dir.to_owned())
 }
 
-fn measure(dir: &Path, ggml: &str, count: usize, archs: &str, added: &str) -> Result<()> {
-    let rounds = (0..ROUNDS).map(|n| round(&dir.join(n.to_string()), ggml, count, archs, added));
-    let rounds = rounds.collect::<Result<Vec<_>>>()?;
-    for (index, step) in ["cold".to_owned(), format!("adding {added}")].into_iter().enumerate() {
-        let show = |what: &str, of: fn(&Built) -> f64| {
-            let [ours, peer] = [0, 1].map(|side| {
-                rounds.iter().map(|round| of(&round[index][side])).fold(f64::MAX, f64::min)
-            });
-            compare(what, ours, peer);
-        };
-        let what = format!("{count} sources, {} archs, {step}", archs.split(';').count());
-        show(&what, |built| built.build);
-        show("    with CMake's configure step", |built| built.build + built.configure);
-    }
-    println!("  each library loads, and its device code equals the plain compiler's byte for byte");
+/// Builds a new tree with each launcher. Their caches hold what the earlier trees have left.
+fn side_by_side(project: &Project, what: &str, sources: &[String], archs: &str) -> Result<()> {
+    let selection = Selection { language: "HIP", sources, archs };
+    let count = archs.split(';').count();
+    let ours = project.build(&format!("ours-{count}"), &format!("{FATSHIP};launch"), selection)?;
+    let peer = project.build(&format!("peer-{count}"), "ccache", selection)?;
+    show(what, &ours, &peer);
+    show_counts(project)?;
+    ours.check_against(&peer)?;
+    println!(
+        "      the library loads, and its device code equals the plain compiler's byte for byte"
+    );
     Ok(())
 }
 
-/// Ours and the peer's, from empty caches and then with one more arch.
-fn round(
-    dir: &Path,
-    ggml: &str,
-    count: usize,
-    archs: &str,
-    added: &str,
-) -> Result<[[Built; 2]; 2]> {
-    write(dir.join("CMakeLists.txt"), PROJECT)?;
-    let both = |step: &str, archs: &str| {
-        let side =
-            |name, launcher| build(dir, &format!("{name}-{step}"), launcher, ggml, count, archs);
-        let launcher = format!("{FATSHIP};launch");
-        let (ours, peer) = (side("ours", launcher.as_str())?, side("peer", "ccache")?);
-        ensure!(
-            device_code(&ours.library)? == device_code(&peer.library)?,
-            "the device code differs"
-        );
-        // The rest of ggml is not linked in, so its functions stay unbound. A loader that fails only warns.
-        let loaded =
-            command(dir, "cat", &["/proc/self/maps"]).env("LD_PRELOAD", &ours.library).output()?;
-        ensure!(
-            String::from_utf8_lossy(&loaded.stdout).contains("libkernels.so"),
-            "it does not load: {}",
-            String::from_utf8_lossy(&loaded.stderr)
-        );
-        Ok([ours, peer])
-    };
-    Ok([both("cold", archs)?, both("more", &format!("{archs};{added}"))?])
-}
-
-struct Built {
-    configure: f64,
-    /// With `zip` and `sha256sum`.
-    build: f64,
-    library: PathBuf,
-}
-
-fn build(
-    dir: &Path,
-    tree: &str,
-    launcher: &str,
-    ggml: &str,
-    count: usize,
-    archs: &str,
-) -> Result<Built> {
-    let defines = [
-        format!("-DCMAKE_HIP_COMPILER_LAUNCHER={launcher}"),
-        format!("-DCMAKE_HIP_ARCHITECTURES={archs}"),
-        format!("-DGGML={ggml}"),
-        format!("-DCOUNT={count}"),
-    ];
-    let configure = time(
-        command(dir, "cmake", &["-GNinja", "-DCMAKE_BUILD_TYPE=Release", "-B", tree]).args(defines),
-    )?;
-    let steps = format!(
-        "cd {tree} && ninja -j{} && zip -q kernels.zip libkernels.so && sha256sum kernels.zip",
-        cores()
+fn show(what: &str, ours: &Built, peer: &Built) {
+    compare(what, ours.build, peer.build);
+    compare(
+        "    with CMake's configure step",
+        ours.build + ours.configure,
+        peer.build + peer.configure,
     );
-    let build = time(&mut command(dir, "sh", &["-c", &steps]))?;
-    Ok(Built {
-        configure: configure.wall,
-        build: build.wall,
-        library: dir.join(tree).join("libkernels.so"),
-    })
 }
 
-fn device_code(library: &Path) -> Result<Digest> {
-    let bytes = fs_err::read(library)?;
-    let file = object::read::elf::ElfFile64::<object::LittleEndian>::parse(&*bytes)?;
-    Ok(Digest::of(file.section_by_name(".hip_fatbin").context("no device code")?.data()?))
+/// Shows and resets the launcher's counts. Returns how many device passes it has compiled.
+fn show_counts(project: &Project) -> Result<u64> {
+    let counts = json(&project.dir, &["launch", "--stats", "--zero"])?;
+    let [compiled, cached, derived] = ["compiled", "cached", "derived"].map(|name| &counts[name]);
+    println!("      device passes: {compiled} compiled, {cached} cached, {derived} derived");
+    compiled.as_u64().context("the launcher has no counts")
 }

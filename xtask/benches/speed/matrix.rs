@@ -89,7 +89,7 @@ fn texts(list: &Value) -> impl Iterator<Item = &str> {
 /// The kernels take macros for each arch, so each unit is a command, with the very arguments that fatship gave it.
 fn write_peer(dir: &Path) -> Result<String> {
     let mut recipes = Vec::new();
-    for file in glob::glob(&format!("{}/fatship-cache/compile-2/last/*", dir.display()))? {
+    for file in glob::glob(&format!("{}/fatship-cache/compile-3/notes/*", dir.display()))? {
         let record: Value = serde_json::from_str(
             fs_err::read_to_string(file?)?.lines().nth(1).unwrap_or_default(),
         )?;
