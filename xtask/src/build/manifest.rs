@@ -18,7 +18,7 @@ use crate::util::process::Tool;
 pub struct Revision {
     commit: Option<String>,
     has_changes: bool,
-    /// The real paths of the files that git neither tracks nor ignores.
+    /// The real paths of the files and nested repositories that git neither tracks nor ignores.
     untracked: HashSet<PathBuf>,
 }
 
@@ -46,7 +46,15 @@ impl Revision {
     /// Whether code that was made from these files is not that of the commit.
     pub fn is_dirty(&self, mut files: impl Iterator<Item = PathBuf>) -> bool {
         let is_untracked = |file: PathBuf| {
-            dunce::canonicalize(file).is_ok_and(|real| self.untracked.contains(&real))
+            // A link counts by itself, and so does the file that it leads to.
+            file.ancestors().any(|path| {
+                let place =
+                    || Some(dunce::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
+                [place(), dunce::canonicalize(path).ok()]
+                    .iter()
+                    .flatten()
+                    .any(|real| self.untracked.contains(real))
+            })
         };
         self.has_changes || (!self.untracked.is_empty() && files.any(is_untracked))
     }

@@ -160,7 +160,7 @@ fn build(project: &Project, options: &Options, dry_run_in: Option<&Path>) -> Res
         work.push(PendingPackage { package, contents, engine_build });
     }
     let objects = compile::compile(&context, &packages)?;
-    let mut units = objects.tally;
+    let mut units = objects.tally();
     if !options.only_archs.is_empty() {
         for PendingPackage { engine_build, .. } in &mut work {
             units += engine_build.compile_device_code()?;

@@ -36,7 +36,7 @@ struct Twins {
 }
 
 impl Inputs {
-    /// `read` has the hash of each file in the listing, and of the source.
+    /// `read` has the hash of each header and library.
     pub fn new(
         scope: &Scope,
         listing: &Listing,

@@ -71,6 +71,11 @@ impl Layout {
         self.root.join("scratch")
     }
 
+    /// Empty files that serve only to be locked.
+    pub fn locks(&self) -> PathBuf {
+        self.root.join("locks")
+    }
+
     pub fn wine_prefix(&self) -> PathBuf {
         self.root.join("wine")
     }
@@ -143,7 +148,7 @@ pub fn scratch() -> Result<tempfile::TempDir> {
 /// Locks a file or folder of the user's, without leaving a lock file beside it.
 pub fn lock_for(path: &Path) -> Result<File> {
     let name = Digest::of(path.as_os_str().as_encoded_bytes()).to_string();
-    let mut lock_file = Layout::find()?.root.join("locks").join(&name);
+    let mut lock_file = Layout::find()?.locks().join(&name);
     if files::lock_file(&lock_file).is_err() {
         // The cache cannot be written.
         lock_file = std::env::temp_dir().join(format!("fatship-{name}.lock"));

@@ -5,10 +5,8 @@ use std::fs::Metadata;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use super::roots::is_in;
+use super::roots::{SEPARATORS, is_in};
 use super::scope::{Scope, folder_of};
-
-const SEPARATORS: [char; 2] = ['/', '\\'];
 
 /// The search for headers that one compile has made.
 pub struct Search<'a> {

@@ -10,7 +10,7 @@ use memchr::memmem;
 
 /// Stands on both sides of a root's number. No real path or argument can hold it.
 const MARK: char = '\0';
-const SEPARATORS: [char; 2] = ['/', '\\'];
+pub const SEPARATORS: [char; 2] = ['/', '\\'];
 
 /// The folders that one compile's paths start with.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::Result;
 use fatship_packaging::Digest;
@@ -55,6 +55,27 @@ pub struct Record {
     pub inputs: Arc<Inputs>,
 }
 
+/// Why a result is not stored.
+#[derive(Debug, Clone, Copy)]
+pub enum NotStored {
+    Changed,
+    Unwatchable,
+}
+
+impl std::fmt::Display for NotStored {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Changed => "one of its files changed during the compile",
+            Self::Unwatchable => {
+                "it has an input that cannot be watched, such as `__DATE__`, `.incbin` or `__has_include(MACRO)`"
+            }
+        })
+    }
+}
+
+/// Values that are each made by the first thread that asks for them.
+type Memo<K, V> = Mutex<HashMap<K, Arc<OnceLock<V>>>>;
+
 /// The hash of a record of inputs, the roots that it is read with, and the source's folder.
 type InputsInPlace = (Digest, Roots, String);
 
@@ -66,9 +87,9 @@ pub struct Store<'a> {
     pub hashes: Hashes,
     remote: Option<&'a Remote>,
     /// Most units read the same headers, which are then checked once. `None` if they have changed.
-    checked: Mutex<HashMap<InputsInPlace, Option<Arc<Inputs>>>>,
+    checked: Memo<InputsInPlace, Option<Arc<Inputs>>>,
     /// Likewise, a source's files are scanned once for all its archs.
-    scanned: Mutex<HashMap<TextsInPlace, Option<Arc<Traces>>>>,
+    scanned: Memo<TextsInPlace, Option<Arc<Traces>>>,
 }
 
 impl<'a> Store<'a> {
@@ -80,6 +101,10 @@ impl<'a> Store<'a> {
             checked: Mutex::default(),
             scanned: Mutex::default(),
         }
+    }
+
+    pub fn has_remote(&self) -> bool {
+        self.remote.is_some()
     }
 
     /// A stored result that is intact and acceptable, and whose inputs are all as they were.
@@ -132,29 +157,28 @@ impl<'a> Store<'a> {
         Some(Record { code: object(result.object)?, inputs, result })
     }
 
-    /// Stores what a compiler has made since the watch began.
-    ///
-    /// Returns `None` if it is not safe to: an input has changed meanwhile, or cannot be watched.
+    /// Stores what a compiler has made since the watch began, if that is safe.
     pub fn put(
         &self,
         compile: &impl Compile,
         compiled: &Compiled,
         watch: &Watch,
-    ) -> Option<Record> {
+    ) -> Result<Record, NotStored> {
         let scope = compile.scope();
         let Compiled { code, diagnostics, listing } = compiled;
         if listing.is_incomplete {
-            return None;
+            return Err(NotStored::Unwatchable);
         }
         let mut read = BTreeMap::new();
         for file in listing.read.iter().map(String::as_str).chain([scope.source]) {
-            read.insert(file.to_owned(), self.hashes.of(&scope.dir.join(file)).ok()?);
+            let hash = self.hashes.of(&scope.dir.join(file)).map_err(|_| NotStored::Changed)?;
+            read.insert(file.to_owned(), hash);
         }
-        let traces = self.traces(&scope, listing, &read)?;
+        let traces = self.traces(&scope, listing, &read).ok_or(NotStored::Unwatchable)?;
         // The source is in the key. Without it, units that read the same headers share a record.
-        let source_hash = read.remove(scope.source)?;
-        if read.values().any(|hash| *hash == source_hash) {
-            read.insert(scope.source.to_owned(), source_hash);
+        // It stays only if a header has its content, and so may be the same file.
+        if read.values().filter(|hash| **hash == read[scope.source]).count() == 1 {
+            read.remove(scope.source);
         }
         let inputs = Inputs::new(&scope, listing, read, &traces, &self.hashes);
 
@@ -168,15 +192,20 @@ impl<'a> Store<'a> {
             roots.insert(Roots::WORKING_FOLDER);
         }
         let with_folder = |number| Some((number, scope.roots.get(number)?.to_owned()));
+        let bytes = inputs.to_bytes(scope.roots).map_err(|_| NotStored::Unwatchable)?;
         let result = StoredResult {
-            inputs: self.disk.put_object(&inputs.to_bytes(scope.roots).ok()?),
+            inputs: self.disk.put_object(&bytes),
             object: self.disk.put_object(code),
             diagnostics: diagnostics.clone(),
             bound: roots.into_iter().filter_map(with_folder).collect(),
             revoked_by: None,
         };
         let record = Record { result, code: code.clone(), inputs: Arc::new(inputs) };
-        self.put_if_steady(compile, &record, watch).then_some(record)
+        if self.put_if_steady(compile, &record, watch) {
+            Ok(record)
+        } else {
+            Err(NotStored::Changed)
+        }
     }
 
     /// Lists a result under its compile's key, unless an input has changed since the watch began.
@@ -223,10 +252,8 @@ fn upload(remote: &Remote, key: Digest, record: &Record, scope: &Scope) {
 }
 
 /// The value under a key, which `make` gives if there is none yet.
-fn remembered<K: Eq + Hash, V: Clone>(
-    values: &Mutex<HashMap<K, V>>,
-    key: K,
-    make: impl FnOnce() -> V,
-) -> V {
-    values.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(make).clone()
+fn remembered<K: Eq + Hash, V: Clone>(values: &Memo<K, V>, key: K, make: impl FnOnce() -> V) -> V {
+    let slot =
+        values.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+    slot.get_or_init(make).clone()
 }

@@ -129,7 +129,7 @@ fn check(matrix: &Matrix, hosts: &BTreeSet<Platform>) -> Result<()> {
 fn check_spread(matrix: &Matrix, packages: &[&Package]) -> Result<()> {
     let mut problems = Vec::new();
     for name in &matrix.ci.spread {
-        let mut own = packages.iter().filter(|package| package.variant == name.value);
+        let mut own = packages.iter().filter(|package| package.settings_variant == name.value);
         if own.any(|package| !shards::can_spread(matrix, package)) {
             let message =
                 format!("nothing of variant `{}` is compiled one arch at a time", name.value);

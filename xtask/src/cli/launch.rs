@@ -14,7 +14,7 @@ pub struct Args {
     /// Also compile plainly, and fail if the objects differ; or set FATSHIP_LAUNCH_VERIFY=1
     #[arg(long)]
     verify: bool,
-    /// Say why an arch is not derived from a sibling's code
+    /// Say why an arch is not derived from a sibling's code, or not cached
     #[arg(long)]
     explain: bool,
     /// Compile every arch, and derive none; or set FATSHIP_DERIVE=0

@@ -14,13 +14,9 @@ use super::recipe::{self, Unit};
 use super::tally::Tally;
 use crate::cache::store::{Compile, Store};
 use crate::cache::{Layout, gc};
-use crate::derive::{Deriver, Origin, Output};
+use crate::derive::{Deriver, Output};
 use crate::plan::{Decision, Package};
 use crate::term::{self, Problem};
-use crate::util::jobs;
-
-/// How many units are looked up in a shared cache at once.
-const REMOTE_LOOKUPS: usize = 8;
 
 /// Identifies a unit by its place in the plan.
 #[derive(PartialEq, Eq, Hash)]
@@ -43,7 +39,6 @@ pub struct Objects<'a> {
     keys: HashMap<UnitName<'a>, Digest>,
     /// By key, since units of different names may be the same compile.
     outputs: HashMap<Digest, Output>,
-    pub tally: Tally,
 }
 
 /// What came of a unit, or `None` if it was not started because another had failed.
@@ -54,13 +49,10 @@ pub fn compile<'a>(context: &'a Context<'a>, packages: &'a [Package<'a>]) -> Res
     let cache = Layout::find()?;
     gc::remove_abandoned(&cache);
     let deriver = Deriver { store: Store::open(&cache, context.remote), options: context.derive };
-    let mut objects =
-        Objects { deriver, keys: HashMap::new(), outputs: HashMap::new(), tally: Tally::default() };
+    let mut objects = Objects { deriver, keys: HashMap::new(), outputs: HashMap::new() };
 
     let units = objects.list_units(context, packages)?;
-    // Only a shared cache is worth waiting for in parallel.
-    let workers = if context.remote.is_some() { REMOTE_LOOKUPS } else { 1 };
-    let hits = jobs::run(&units, workers, |unit| objects.deriver.cached(unit));
+    let hits = objects.deriver.all_cached(&units);
     let mut stale = Vec::new();
     for (unit, hit) in units.iter().zip(hits) {
         match hit {
@@ -74,7 +66,13 @@ pub fn compile<'a>(context: &'a Context<'a>, packages: &'a [Package<'a>]) -> Res
             term::step("Stale", format_args!("{unit}: {why}"));
         }
     }
-    let problems = objects.make_all(context, &stale);
+    let mut problems = objects.make_all(context, &stale);
+    if problems.as_ref().is_ok_and(Vec::is_empty) {
+        // A unit may have turned off a class in which others were derived already.
+        let is_revoked = |unit: &&Unit| objects.deriver.is_revoked(&objects.outputs[&unit.key]);
+        let revoked: Vec<&Unit> = units.iter().filter(is_revoked).collect();
+        problems = objects.make_all(context, &revoked);
+    }
     objects.deriver.store.hashes.save();
     let diagnostics =
         |unit| Some((unit, objects.outputs.get(&Unit::key(unit))?.diagnostics.clone()));
@@ -153,13 +151,12 @@ impl<'a> Objects<'a> {
         Ok(units)
     }
 
+    pub fn tally(&self) -> Tally {
+        Tally::of(self.outputs.values())
+    }
+
     fn add(&mut self, unit: &Unit, output: Output) {
-        match output.origin {
-            Origin::Cached => self.tally.cached += 1,
-            Origin::Derived => self.tally.derived += 1,
-            Origin::Compiled(_) | Origin::Refuted(_) => self.tally.compiled += 1,
-        }
-        if let Some(result) = &output.result {
+        if let Ok(result) = &output.result {
             history::remember(&self.deriver.store, unit, result.inputs);
         }
         self.outputs.insert(unit.key, output);
@@ -174,7 +171,7 @@ impl<'a> Objects<'a> {
         let count = term::count(units.len(), "unit");
         term::step(
             "Compiling",
-            format_args!("{count}, {workers} at a time ({} cached)", self.tally.cached),
+            format_args!("{count}, {workers} at a time ({} cached)", self.tally().cached),
         );
 
         let mut failures = Vec::new();
@@ -182,8 +179,8 @@ impl<'a> Objects<'a> {
         for (unit, attempt) in units.iter().zip(self.attempt_all(units, workers)) {
             match attempt.transpose()? {
                 Some(Ok(output)) => {
-                    if let Some(why) = output.origin.why_not_derived().filter(|_| context.explain) {
-                        term::step("Not derived", format_args!("{unit}: {why}"));
+                    for (verb, why) in output.explanations().iter().filter(|_| context.explain) {
+                        term::step(verb, format_args!("{unit}: {why}"));
                     }
                     problems.extend(self.deriver.check(&output.origin).err());
                     self.add(unit, output);
@@ -202,7 +199,7 @@ impl<'a> Objects<'a> {
         let failed_sources: Mutex<Vec<&str>> = Mutex::default();
         let failed = || failed_sources.lock().unwrap_or_else(PoisonError::into_inner);
         let sources = units.iter().map(|unit| (unit.toolchain, &unit.component.name, unit.source));
-        let archs = units.iter().map(|unit| unit.arch);
+        let archs = units.iter().map(|unit| Some(unit.arch));
         self.deriver.in_turns(units, sources.zip(archs), workers, |unit| {
             // After a failure, only that source goes on, so that its error can name all its archs.
             let has_any_failed = !failed().is_empty();

@@ -1,5 +1,6 @@
 //! Runs the compiler for one unit, and checks what it made.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -9,8 +10,10 @@ use fatship_packaging::Digest;
 
 use super::failure::Failure;
 use super::recipe::Unit;
+use crate::cache::roots::Roots;
 use crate::cache::scope::{Listing, Scope, searched_folders};
 use crate::cache::store::{Compile, Compiled};
+use crate::cache::traces::Traces;
 use crate::cache::watch::Watch;
 use crate::derive::{Derivable, FrontEnd};
 use crate::toolchain::kinds::clang;
@@ -19,6 +22,11 @@ use crate::util::process::{self, Tool};
 
 /// The variables that add folders to GCC's and MSVC's search for headers.
 const SEARCH_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "INCLUDE"];
+
+/// The starts of the flags that ask clang or nvcc for debug information.
+const DEBUG_FLAGS: [&str; 5] = ["-g", "-G", "--device-debug", "-lineinfo", "--generate-line-info"];
+/// What stands before the hash of the source's path in the names that nvcc gives to private symbols.
+const NVCC_PATH_HASHES: [&str; 2] = ["_INTERNAL_", "_GLOBAL__N__"];
 
 impl Unit<'_> {
     fn command(&self, output: &Path) -> Tool {
@@ -91,6 +99,17 @@ impl Compile for Unit<'_> {
 
     fn is_key_current(&self, _watch: &Watch) -> Result<bool> {
         Ok(Digest::of_file(&self.dir.join(self.source))? == self.recipe.source)
+    }
+
+    fn hidden_roots(&self, compiled: &Compiled, _traces: &Traces) -> BTreeSet<usize> {
+        // Debug information holds paths in pieces.
+        if self.flags.iter().any(|flag| DEBUG_FLAGS.iter().any(|start| flag.starts_with(start))) {
+            return self.roots.numbers().collect();
+        }
+        let has = |part: &&str| memchr::memmem::find(&compiled.code, part.as_bytes()).is_some();
+        let has_path_hash =
+            matches!(self.arch, Arch::Nvidia(_)) && NVCC_PATH_HASHES.iter().any(has);
+        has_path_hash.then_some(Roots::WORKING_FOLDER).into_iter().collect()
     }
 }
 

@@ -10,42 +10,19 @@ use fatship_packaging::Digest;
 
 use super::front_end::FrontEnd;
 use super::labels;
+use super::options::Options;
+use super::output::{Origin, Output};
 use super::proof::Proof;
 use super::source;
 use crate::cache::entry::StoredResult;
 use crate::cache::key_of;
-use crate::cache::store::{Compile, Compiled, Record, Store};
+use crate::cache::store::{Compile, Compiled, NotStored, Record, Store};
 use crate::cache::watch::Watch;
 use crate::term::Problem;
 use crate::util::jobs;
-use crate::util::process::{self, Tool};
 
-const VARIABLE: &str = "FATSHIP_DERIVE";
-const VERIFY_VARIABLE: &str = "FATSHIP_LAUNCH_VERIFY";
-
-#[derive(Clone, Copy)]
-pub struct Options {
-    pub derives: bool,
-    /// Whether what is derived is also compiled, and compared.
-    pub verifies: bool,
-}
-
-impl Options {
-    /// What the flags `--no-derive` and `--verify` ask for, together with the environment.
-    pub fn read(no_derive: bool, verify: bool) -> Result<Self> {
-        let variable = std::env::var_os(VERIFY_VARIABLE).unwrap_or_default();
-        Ok(Self {
-            derives: !no_derive && process::switch(VARIABLE)?.unwrap_or(true),
-            verifies: verify || (!variable.is_empty() && variable != "0"),
-        })
-    }
-
-    /// Makes the launchers that a build tool starts do the same.
-    pub fn hand_on(self, tool: Tool) -> Tool {
-        let digit = |is_on| if is_on { "1" } else { "0" };
-        tool.env(VARIABLE, digit(self.derives)).env(VERIFY_VARIABLE, digit(self.verifies))
-    }
-}
+/// How many compiles are looked up in a shared cache at once.
+const REMOTE_LOOKUPS: usize = 8;
 
 /// A compile that may be one of device code.
 pub trait Derivable: Compile {
@@ -63,47 +40,6 @@ pub trait Derivable: Compile {
     /// The inputs that are neither in its key nor in the compiler's list.
     fn unlisted_inputs(&self, _front_end: &FrontEnd) -> Vec<String> {
         Vec::new()
-    }
-}
-
-/// Where a result has come from.
-pub enum Origin {
-    Cached,
-    Derived,
-    /// If the arch has siblings, this says why it was not derived.
-    Compiled(Option<String>),
-    /// It was compiled, and would have been derived wrongly. Its class is now off.
-    Refuted(String),
-}
-
-impl Origin {
-    pub fn why_not_derived(&self) -> Option<&str> {
-        match self {
-            Self::Compiled(Some(why)) | Self::Refuted(why) => Some(why),
-            _ => None,
-        }
-    }
-}
-
-pub struct Output {
-    pub code: Vec<u8>,
-    pub diagnostics: String,
-    /// The files that it was made from.
-    pub read: Vec<String>,
-    /// Its entry, if it is in the store.
-    pub result: Option<StoredResult>,
-    pub origin: Origin,
-}
-
-impl Output {
-    fn of(record: Record, origin: Origin) -> Self {
-        Self {
-            code: record.code,
-            diagnostics: record.result.diagnostics.clone(),
-            read: record.inputs.files().cloned().collect(),
-            result: Some(record.result),
-            origin,
-        }
     }
 }
 
@@ -127,12 +63,26 @@ impl Deriver<'_> {
     /// The stored result, if there is one that may be used.
     pub fn cached(&self, compile: &impl Compile) -> Option<Output> {
         let Options { derives, verifies } = self.options;
-        let is_acceptable = |result: &StoredResult| match result.revoked_by {
-            Some(note) => derives && !verifies && self.store.disk.note::<String>(note).is_none(),
-            None => true,
+        let is_acceptable = |result: &StoredResult| {
+            result.revoked_by.is_none() || (derives && !verifies && !self.has_revoked(result))
         };
         let record = self.store.get(compile.key(), &compile.scope(), is_acceptable)?;
         Some(Output::of(record, Origin::Cached))
+    }
+
+    /// [`Self::cached`] for several compiles. Only a shared cache is worth waiting for in parallel.
+    pub fn all_cached<C: Compile + Sync>(&self, compiles: &[C]) -> Vec<Option<Output>> {
+        let workers = if self.store.has_remote() { REMOTE_LOOKUPS } else { 1 };
+        jobs::run(compiles, workers, |compile| self.cached(compile))
+    }
+
+    /// Whether a result was derived in a class that has been turned off since.
+    pub fn is_revoked(&self, output: &Output) -> bool {
+        output.result.as_ref().is_ok_and(|result| self.has_revoked(result))
+    }
+
+    fn has_revoked(&self, result: &StoredResult) -> bool {
+        result.revoked_by.is_some_and(|note| self.store.disk.note::<String>(note).is_some())
     }
 
     /// Derives or compiles, and stores the result.
@@ -157,13 +107,12 @@ impl Deriver<'_> {
             if self.store.put_if_steady(compile, &derived, &watch) {
                 return Ok(Ok(Output::of(derived, Origin::Derived)));
             }
-            let why = anyhow!("one of its files has just changed");
-            return self.compile(compile, &watch, None, |_| refused(why));
+            return self.compile(compile, &watch, None, |_| refused(anyhow!(NotStored::Changed)));
         }
         self.compile(compile, &watch, Some(&candidate), |real| {
             // A compile that is not stored may have read other content than its sibling's.
             let Some(real) = real else {
-                return refused(anyhow!("one of its files has just changed"));
+                return refused(anyhow!(NotStored::Changed));
             };
             if real.code != derived.code {
                 let source = compile.scope().source;
@@ -183,19 +132,20 @@ impl Deriver<'_> {
     pub fn in_turns<'a, T: Sync, S: Eq + Hash, R: Send>(
         &self,
         items: &[T],
-        names: impl Iterator<Item = (S, &'a Arch)>,
+        names: impl Iterator<Item = (S, Option<&'a Arch>)>,
         workers: usize,
         work: impl Fn(&T) -> R + Sync,
     ) -> Vec<R> {
         let mut classes = HashSet::new();
         let mut turns = [Vec::new(), Vec::new()];
         for (index, (source, arch)) in names.enumerate() {
-            let class = Catalog::builtin().siblings(arch).first();
+            let class = arch.and_then(|arch| Catalog::builtin().siblings(arch).first());
             let waits = self.options.derives && class.is_some() && !classes.insert((source, class));
             turns[usize::from(waits)].push(index);
         }
         let mut results = Vec::new();
         for turn in turns {
+            let workers = workers.min(turn.len());
             results.extend(jobs::run(turn, workers, |index| (index, work(&items[index]))));
         }
         results.sort_by_key(|(index, _)| *index);
@@ -223,7 +173,8 @@ impl Deriver<'_> {
         let class = Catalog::builtin().siblings(arch);
         let arguments = front_end.portable(scope.roots, arch);
         let class_key = key_of(&(class, compile.class_key()?, arguments))?;
-        let Compiled { code: text, diagnostics, listing } = front_end.preprocess()?;
+        let Compiled { code: mut text, diagnostics, listing } = front_end.preprocess()?;
+        source::remove_own_macros(&mut text, arch);
         let read: Vec<String> = listing.read.iter().map(|file| scope.roots.mask(file)).collect();
         let text_hash = source::hash(&text, scope.roots);
         let diagnostics = retarget(&diagnostics, arch, "");
@@ -272,11 +223,11 @@ impl Deriver<'_> {
     ) -> Result<Result<Output, C::Failure>> {
         Ok(compile.run()?.map(|compiled| {
             let record = self.store.put(compile, &compiled, watch);
-            if let (Some(record), Some(candidate)) = (&record, candidate) {
+            if let (Ok(record), Some(candidate)) = (&record, candidate) {
                 self.store.list_under(candidate.fingerprint, record, &compile.scope());
                 self.store.disk.add_result(candidate.class_key, &record.result);
             }
-            let origin = origin(record.as_ref());
+            let origin = origin(record.as_ref().ok());
             let Compiled { code, diagnostics, listing } = compiled;
             let result = record.map(|record| record.result);
             Output { code, diagnostics, read: listing.read, result, origin }

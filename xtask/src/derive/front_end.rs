@@ -42,7 +42,7 @@ impl FrontEnd {
     }
 
     pub(super) fn has_debug_information(&self) -> bool {
-        self.args.iter().any(|arg| arg.starts_with("-debug-info-kind"))
+        listing::has_debug_information(&self.args)
     }
 
     /// The bitcode that is linked in, such as the device libraries.
@@ -76,12 +76,15 @@ impl FrontEnd {
     }
 
     /// The preprocessed text, as the `code` of a compile.
+    ///
+    /// It keeps each `#define`, since a macro in a `#pragma` is expanded only by the compiler.
     pub(super) fn preprocess(&self) -> Result<Compiled> {
         let scratch = tempfile::tempdir()?;
         let text = scratch.path().join("text");
         let depfile = scratch.path().join("unit.d");
         let tool = Tool::new(&self.program).dir(&self.dir).args(&self.args);
-        let output = tool.args(["-E", "-o"]).arg(&text).args(listing::args(&depfile)).output()?;
+        let output =
+            tool.args(["-E", "-dD", "-o"]).arg(&text).args(listing::args(&depfile)).output()?;
         ensure!(output.status.success(), "it cannot be preprocessed");
         let (diagnostics, mut listing) = listing::search_in(&output);
         listing.read = listing::files_in(&depfile)?;

@@ -8,8 +8,13 @@ mod deriver;
 mod front_end;
 mod labels;
 mod libraries;
+mod options;
+mod output;
 mod proof;
 mod source;
 
-pub use deriver::{Derivable, Deriver, Options, Origin, Output};
+pub use deriver::{Derivable, Deriver};
 pub use front_end::{FrontEnd, is_isa_library, without_arch};
+pub use options::Options;
+pub use output::{Origin, Output};
+pub use proof::refutations;

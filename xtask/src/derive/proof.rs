@@ -12,6 +12,7 @@ use fatship_packaging::Digest;
 
 use super::front_end::{FrontEnd, is_isa_library, isa_library_of};
 use super::{labels, libraries};
+use crate::cache::disk::Disk;
 use crate::cache::key_of;
 use crate::cache::store::Store;
 use crate::term;
@@ -130,10 +131,24 @@ impl<'a> Proof<'a> {
         );
         if self.check_class().is_ok() {
             self.store.disk.set_note(self.refutation, &why);
+            let mut all = refutations(&self.store.disk);
+            all.push(self.refutation);
+            self.store.disk.set_note(all_refutations(), &all);
             term::warn(&why);
         }
         why
     }
+}
+
+/// Names each class that has been turned off in this cache, for any toolchain.
+///
+/// A build tree may hold objects that were derived before, and must notice when the list grows.
+pub fn refutations(disk: &Disk) -> Vec<Digest> {
+    disk.note(all_refutations()).unwrap_or_default()
+}
+
+fn all_refutations() -> Digest {
+    Digest::of(b"refutations")
 }
 
 fn compile_samples(front_end: &FrontEnd, arch: &Arch) -> Tool {

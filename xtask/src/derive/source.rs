@@ -6,7 +6,7 @@ use fatship_gpu::Arch;
 use fatship_packaging::Digest;
 use memchr::memmem;
 
-use crate::cache::c_text::{is_word_byte, quoted_length, word_places};
+use crate::cache::c_text::{has_word, is_word_byte, quoted_length, word_places};
 use crate::cache::roots::Roots;
 
 pub const ISA_VERSION: &str = "__oclc_ISA_version";
@@ -14,6 +14,21 @@ const PROCESSOR_IS: &str = "__builtin_amdgcn_processor_is";
 const ASM_WORDS: [&str; 3] = ["asm", "__asm", "__asm__"];
 /// The assembler's symbols that hold the processor, and the directives that could test or spell one.
 const ASM_DIRECTIVES: [&str; 6] = [".amdgcn", ".option", ".if", ".macro", ".irp", ".altmacro"];
+
+/// The macros that clang defines to name a processor.
+fn own_macros(arch: &Arch) -> [String; 3] {
+    [format!("__{}__", arch.base()), "__amdgcn_processor__".into(), "__amdgcn_target_id__".into()]
+}
+
+/// Removes clang's definitions of those macros.
+pub fn remove_own_macros(text: &mut Vec<u8>, arch: &Arch) {
+    for name in own_macros(arch) {
+        if let Some(start) = memmem::find(text, format!("\n#define {name} ").as_bytes()) {
+            let length = memchr::memchr(b'\n', &text[start + 1..]).unwrap_or_default();
+            text.drain(start..=start + length);
+        }
+    }
+}
 
 /// The text's hash, without the folders in its line markers.
 pub fn hash(text: &[u8], roots: &Roots) -> Digest {
@@ -39,15 +54,20 @@ pub fn hash(text: &[u8], roots: &Roots) -> Digest {
 
 /// Fails if the text can tell two siblings apart in a way that the preprocessor does not settle.
 pub fn check(text: &[u8], pair: [&Arch; 2]) -> Result<()> {
-    ensure!(memmem::find(text, ISA_VERSION.as_bytes()).is_none(), "it reads `{ISA_VERSION}`");
+    for name in pair.into_iter().flat_map(own_macros) {
+        // In code it has been expanded, so this is a `#pragma`, or a macro that one may use.
+        ensure!(!has_word(text, &name), "one of its macros or pragmas uses `{name}`");
+    }
+    let in_code = |word| word_places(text, word).filter(|&at| !is_in_directive(text, at));
+    ensure!(in_code(ISA_VERSION).next().is_none(), "it reads `{ISA_VERSION}`");
     let names = pair.map(|arch| arch.base().to_string());
-    for at in word_places(text, PROCESSOR_IS) {
+    for at in in_code(PROCESSOR_IS) {
         // A question about a third processor has the same answer for both.
         let asked = first_operand(&text[at + PROCESSOR_IS.len()..]);
         ensure!(asked.is_some_and(|name| !names.contains(&name)), "it calls `{PROCESSOR_IS}`");
     }
     for word in ASM_WORDS {
-        for at in word_places(text, word).filter(|&at| !is_in_line_marker(text, at)) {
+        for at in in_code(word) {
             let rest = &text[at + word.len()..];
             let is_plain =
                 !is_statement(rest) || first_operand(rest).is_some_and(is_plain_assembly);
@@ -57,9 +77,10 @@ pub fn check(text: &[u8], pair: [&Arch; 2]) -> Result<()> {
     Ok(())
 }
 
-fn is_in_line_marker(text: &[u8], at: usize) -> bool {
+/// Whether a place is in a line marker or a `#define`, or in a pragma.
+fn is_in_directive(text: &[u8], at: usize) -> bool {
     let start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1);
-    text[start..].starts_with(b"# ")
+    text[start..].starts_with(b"#")
 }
 
 /// Whether what follows the word `asm` is its operands, with or without qualifiers before them.
@@ -77,10 +98,10 @@ fn after_qualifiers(mut text: &[u8]) -> &[u8] {
     }
 }
 
-/// Skips white space and line markers.
+/// Skips white space and directives.
 fn skip_space(mut text: &[u8]) -> &[u8] {
     text = text.trim_ascii_start();
-    while text.starts_with(b"# ") {
+    while text.starts_with(b"#") {
         text = text[memchr::memchr(b'\n', text).unwrap_or(text.len())..].trim_ascii_start();
     }
     text
@@ -129,6 +150,7 @@ mod tests {
             r#"asm("s_nop \056option.machine_version_stepping");"#,
             r#"asm(R"(s_nop 0)");"#,
             r#"asm((spell()));"#,
+            "#pragma clang section text=__amdgcn_processor__",
         ] {
             assert!(tells_apart(text), "{text}");
         }
@@ -138,6 +160,7 @@ mod tests {
     fn usual_headers_and_kernels_pass() {
         for text in [
             r#"if (__builtin_amdgcn_processor_is("gfx942"))"#,
+            "#define REDIRECT(name) __asm__ (NAME (#name))",
             r#"bool is_shared(FP) asm("llvm.amdgcn.is.shared");"#,
             r#"__asm (".globl _ZSt21ios_base_library_initv");"#,
             r#"asm volatile("v_dot2_f32_f16 %0, %1, %2, %0\n\t" : "+v"(sum) : "v"(a), "v"(b));"#,

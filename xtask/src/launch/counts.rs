@@ -46,23 +46,22 @@ pub fn path() -> Result<PathBuf> {
 impl Counts {
     /// The counts of one split compile. The last of the passes is the host's.
     pub(super) fn of_split(passes: &[Output]) -> Self {
-        let mut counts = Self::default();
-        let Some((host, devices)) = passes.split_last() else { return counts };
-        for pass in devices {
-            match pass.origin {
-                Origin::Cached => counts.cached += 1,
-                Origin::Derived => counts.derived += 1,
-                Origin::Compiled(_) | Origin::Refuted(_) => counts.compiled += 1,
-            }
-            if let Some(why) = pass.origin.why_not_derived() {
-                *counts.not_derived.entry(why.to_owned()).or_default() += 1;
-            }
+        let (devices, host) = passes.split_at(passes.len().saturating_sub(1));
+        let Tally { compiled, cached, derived } = Tally::of(devices);
+        let Tally { compiled: host_compiled, cached: host_cached, .. } = Tally::of(host);
+        let mut not_derived = BTreeMap::new();
+        for why in devices.iter().filter_map(|pass| pass.origin.why_not_derived()) {
+            *not_derived.entry(why.to_owned()).or_default() += 1;
         }
-        match host.origin {
-            Origin::Cached => counts.host_cached += 1,
-            _ => counts.host_compiled += 1,
+        Self {
+            compiled,
+            cached,
+            derived,
+            not_derived,
+            host_compiled,
+            host_cached,
+            ..Self::default()
         }
-        counts
     }
 
     pub fn tally(&self) -> Tally {

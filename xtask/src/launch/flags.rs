@@ -1,7 +1,5 @@
 //! The compiler flags that the launcher knows. Each list is a string of words between spaces.
 
-use fatship_gpu::Arch;
-
 /// Flags that make the compiler write no other file, and read none that it does not list.
 const PLAIN: &str = "-c -w -g -g0 -g1 -g2 -g3 -ggdb -gline-tables-only -gcodeview -pedantic -pedantic-errors -pthread -pipe \
     -nogpuinc -nogpulib -nohipwrapperinc -nostdinc -nostdinc++ -nobuiltininc -Qunused-arguments --hip-link \
@@ -108,14 +106,4 @@ pub fn is_known_value(flag: &str, value: &str) -> bool {
 fn is_known_llvm_option(option: &str) -> bool {
     let rest = strip_any_prefix(FOR_LLVM, option.trim_start_matches('-'));
     rest.is_some_and(|rest| !rest.contains(['/', '\\']))
-}
-
-/// The AMD archs that a command line names, if it starts the launcher.
-pub fn archs_in(command: &str) -> Vec<Arch> {
-    let words: Vec<&str> = command.split([' ', '"', '\'']).collect();
-    if !words.contains(&"launch") {
-        return Vec::new();
-    }
-    let names = words.into_iter().filter_map(archs_of).flat_map(|list| list.split(','));
-    names.filter_map(|name| name.parse().ok()).filter(|arch| matches!(arch, Arch::Amd(_))).collect()
 }

@@ -9,12 +9,15 @@ mod command;
 pub mod counts;
 mod elf;
 mod flags;
+mod keyed;
 mod others;
 mod outcome;
 mod passes;
 mod placeholder;
+mod recognise;
 mod request;
 mod runner;
+pub mod slots;
 mod split;
 mod steps;
 mod whole;
@@ -24,7 +27,6 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
 use fatship_gpu::Arch;
@@ -37,11 +39,13 @@ use crate::term;
 use crate::util::files;
 use command::HipCompile;
 use counts::Counts;
-pub use flags::archs_in;
+use keyed::Shared;
 pub use others::CACHER_VARIABLE;
 use outcome::PassFailure;
+pub use recognise::{archs_in, has_unlaunched_device_code};
 use request::Request;
 use runner::Runner;
+use slots::Slots;
 use split::SplitCompile;
 
 /// Lists archs, with commas between them. A build that makes no package sets it to have only those compiled.
@@ -62,21 +66,26 @@ type Outcome = Result<BuiltObject, PassFailure>;
 /// Runs one compiler command through the cache.
 ///
 /// If the options ask to verify, it also compiles plainly, and fails if the two objects differ.
-/// With `explain`, it says why an arch was not derived.
+/// With `explain`, it says why a pass was not derived or not cached.
 pub fn run(
     compiler: &Path,
     args: &[OsString],
     options: derive::Options,
     explain: bool,
 ) -> Result<ExitCode> {
+    let slots = Slots::from_environment()?;
     let run_uncached = |why: &str| {
+        let _slot = slots.take();
         Counts::of_unsplit(why).add();
         others::run(compiler, args)
     };
     let mut compile = match request::read(compiler, args) {
         Request::Hip(compile) => compile,
         Request::Uncacheable(why) => return run_uncached(&why),
-        Request::Other => return others::run_cached(compiler, args),
+        Request::Other => {
+            let _slot = slots.take();
+            return others::run_cached(compiler, args);
+        }
     };
     if let Ok(list) = std::env::var(ONLY_ARCHS_VARIABLE) {
         compile
@@ -89,7 +98,8 @@ pub fn run(
     let scratch = tempfile::tempdir()?;
     let deriver = Deriver { store: Store::open(&cache, remote.as_ref()), options };
     let source = compile.source.clone();
-    let runner = Runner::new(&deriver, &dir, &source, scratch.path());
+    let shared = Shared::new(&deriver.store.hashes, &dir, &source, scratch.path());
+    let runner = Runner { deriver: &deriver, shared, slots: &slots };
 
     let outcome = compile_through_cache(compiler, &mut compile, &runner);
     deriver.store.hashes.save();
@@ -110,13 +120,15 @@ pub fn run(
     for pass in &passes {
         print_diagnostics(&pass.diagnostics);
     }
-    for (arch, pass) in archs.iter().zip(&passes) {
-        if let Some(why) = pass.origin.why_not_derived().filter(|_| explain) {
-            term::step("Not derived", format_args!("{source} {arch}: {why}"));
+    for (index, pass) in passes.iter().enumerate() {
+        let arch = archs.get(index).map(|arch| format!(" {arch}")).unwrap_or_default();
+        for (verb, why) in pass.explanations().iter().filter(|_| explain) {
+            term::step(verb, format_args!("{source}{arch}: {why}"));
         }
         deriver.check(&pass.origin)?;
     }
     if options.verifies {
+        let _slot = slots.take();
         compare_with_plain(compiler, &compile, scratch.path(), &object)?;
     }
     compile.write_depfile(&passes)?;
@@ -148,7 +160,7 @@ fn compile_through_cache(
 
 /// Runs a pass for each arch and one for the host. An error says why the compile cannot be split.
 fn compile_split(compiler: &Path, compile: &mut HipCompile, runner: &Runner) -> Result<Outcome> {
-    let (split, warnings) = SplitCompile::ask(compiler, compile, runner.scratch)?;
+    let (split, warnings) = SplitCompile::ask(compiler, compile, runner.shared.scratch)?;
     if split.records_command_line() && !compile.args.iter().any(|arg| arg == flags::NO_COMMAND_LINE)
     {
         compile.args.push(flags::NO_COMMAND_LINE.into());
@@ -157,26 +169,11 @@ fn compile_split(compiler: &Path, compile: &mut HipCompile, runner: &Runner) -> 
     print_diagnostics(&warnings);
     let archs: Option<Vec<Arch>> = split.devices.iter().map(|pass| pass.arch.clone()).collect();
     let archs = archs.context(steps::UNKNOWN_STEPS)?;
-    // As with the plain compiler, the first arch that fails ends it.
-    let has_failed = AtomicBool::new(false);
-    let names = archs.iter().map(|arch| ((), arch));
-    let outcomes = runner.deriver.in_turns(&split.devices, names, compile.workers, |pass| {
-        if has_failed.load(Ordering::Relaxed) {
-            return None;
-        }
-        let outcome = runner.run(pass);
-        if !matches!(outcome, Ok(Ok(_))) {
-            has_failed.store(true, Ordering::Relaxed);
-        }
-        Some(outcome)
-    });
-    let mut passes = Vec::new();
-    for outcome in outcomes.into_iter().flatten() {
-        match outcome? {
-            Ok(output) => passes.push(output),
-            Err(failed) => return Ok(Err(failed.with_warnings_of(&passes))),
-        }
-    }
+    let mut passes =
+        match runner.run_all(&split.devices, compile.workers.max(runner.slots.count))? {
+            Ok(passes) => passes,
+            Err(failed) => return Ok(Err(failed)),
+        };
     let outputs: Vec<&[u8]> = passes.iter().map(|pass| pass.code.as_slice()).collect();
     let bundle = split.join(&outputs)?;
 
@@ -196,7 +193,7 @@ fn compile_split(compiler: &Path, compile: &mut HipCompile, runner: &Runner) -> 
 
 /// Runs the compile as one pass. An error means that it cannot be cached.
 fn compile_whole(compiler: &Path, compile: &HipCompile, runner: &Runner) -> Result<Outcome> {
-    let (pass, warnings) = whole::ask(compiler, compile, runner.scratch)?;
+    let (pass, warnings) = whole::ask(compiler, compile, runner.shared.scratch)?;
     print_diagnostics(&warnings);
     let outcome = runner.run(&pass)?;
     Ok(outcome.map(|output| BuiltObject {

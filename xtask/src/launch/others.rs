@@ -11,6 +11,11 @@ use crate::util::process::Tool;
 
 /// Names the cache for CUDA and plain C++, or is `none`.
 pub const CACHER_VARIABLE: &str = "FATSHIP_LAUNCH_CACHER";
+/// These choose how ccache knows a source.
+const MODE_VARIABLES: [&str; 4] =
+    ["CCACHE_DIRECT", "CCACHE_NODIRECT", "CCACHE_DEPEND", "CCACHE_NODEPEND"];
+/// By default, ccache knows a compiler by its file's time.
+const COMPILER_CHECK: &str = "CCACHE_COMPILERCHECK";
 
 /// Runs the compiler as it is, with this process's input and output.
 pub fn run(compiler: &Path, args: &[OsString]) -> Result<ExitCode> {
@@ -22,15 +27,14 @@ pub fn run_cached(compiler: &Path, args: &[OsString]) -> Result<ExitCode> {
     let Some(cacher) = cacher(compiler) else { return run(compiler, args) };
     let is_ccache = files::name_of(&cacher).starts_with("ccache");
     let is_nvcc = files::name_of(compiler).starts_with("nvcc");
-    // Preprocessed text shows every change of a C++ source, a header that is found first too.
-    // But it leaves out part of a CUDA source, which must be known by the files that it reads.
-    let mode = if is_nvcc || has_device_code(args) { "CCACHE_DEPEND" } else { "CCACHE_NODIRECT" };
     let mut tool = Tool::new(cacher);
-    // By default, ccache knows a compiler by its file's time.
-    for (name, value) in [(mode, "1"), ("CCACHE_COMPILERCHECK", "content")] {
-        if std::env::var_os(name).is_none() {
-            tool = tool.env(name, value);
-        }
+    if !MODE_VARIABLES.iter().any(|name| std::env::var_os(name).is_some()) {
+        // GCC's preprocessed text shows every change, a header that is found first too.
+        // nvcc's leaves out part of the source, and clang's the macros in a pragma.
+        tool = tool.env(if is_gcc(compiler) { "CCACHE_NODIRECT" } else { "CCACHE_DEPEND" }, "1");
+    }
+    if std::env::var_os(COMPILER_CHECK).is_none() {
+        tool = tool.env(COMPILER_CHECK, "content");
     }
     let code = wait(&tool.arg(compiler).args(args))?;
     // When a signal ends the compiler, ccache prints nothing and exits with 255.
@@ -41,11 +45,11 @@ pub fn run_cached(compiler: &Path, args: &[OsString]) -> Result<ExitCode> {
     Ok(code)
 }
 
-/// Whether a clang is to compile CUDA or SYCL, whose device side its preprocessed text may lack.
-fn has_device_code(args: &[OsString]) -> bool {
-    args.iter()
-        .filter_map(|arg| arg.to_str())
-        .any(|arg| arg.ends_with(".cu") || ["cuda", "-xcuda", "-fsycl"].contains(&arg))
+/// Whether a compiler is GCC, by the name of the file that its own name leads to.
+fn is_gcc(compiler: &Path) -> bool {
+    let real = which::which(compiler).ok().and_then(|found| dunce::canonicalize(found).ok());
+    let name = files::name_of(&real.unwrap_or_default());
+    name.split(['-', '.']).any(|part| ["gcc", "g++"].contains(&part))
 }
 
 /// The caching program to put before this compiler, unless the compiler is such a program itself.

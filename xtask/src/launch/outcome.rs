@@ -12,8 +12,8 @@ pub struct PassFailure {
 
 impl PassFailure {
     /// Puts the warnings of the earlier passes before this pass's messages.
-    pub fn with_warnings_of(self, earlier: &[Output]) -> Self {
-        let warnings: String = earlier.iter().map(|pass| pass.diagnostics.as_str()).collect();
+    pub fn with_warnings_of<'a>(self, earlier: impl IntoIterator<Item = &'a Output>) -> Self {
+        let warnings: String = earlier.into_iter().map(|pass| pass.diagnostics.as_str()).collect();
         Self { diagnostics: warnings + &self.diagnostics, ..self }
     }
 }

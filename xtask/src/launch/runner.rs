@@ -1,214 +1,83 @@
-//! Gets the result of a pass: from the store, from a sibling's code, or from the compiler.
-//!
-//! A pass's key is made from its commands and the content of files, never from preprocessed text.
+//! Gets the results of passes: from the store, from a sibling's code, or from the compiler.
 
-use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
-use fatship_gpu::Arch;
-use fatship_packaging::Digest;
 
+use super::keyed::{KeyedPass, Shared};
 use super::outcome::PassFailure;
-use super::passes::{Pass, mapped_prefix};
-use super::steps;
-use crate::cache::key_of;
-use crate::cache::roots::{Roots, is_in};
-use crate::cache::scope::{Listing, Scope, system_folders};
-use crate::cache::store::{Compile, Compiled};
-use crate::cache::traces::{CLOCK_VARIABLE, Traces};
-use crate::cache::watch::Watch;
-use crate::derive::{Derivable, Deriver, FrontEnd, Output, is_isa_library};
-use crate::toolchain::kinds::clang::{program_parts, unbundled};
-use crate::toolchain::listing::{self, is_cc1};
-use crate::util::process;
+use super::passes::Pass;
+use super::slots::Slots;
+use crate::derive::{Derivable, Deriver, Output};
 
 /// Runs the passes of one compile.
 pub struct Runner<'a> {
     pub deriver: &'a Deriver<'a>,
-    /// The folder that the compiler runs in.
-    dir: &'a Path,
-    source: &'a str,
-    pub scratch: &'a Path,
-    /// By program, the files that it is made of.
-    parts: Mutex<HashMap<PathBuf, Vec<PathBuf>>>,
+    pub shared: Shared<'a>,
+    pub slots: &'a Slots,
 }
 
-impl<'a> Runner<'a> {
-    pub fn new(deriver: &'a Deriver, dir: &'a Path, source: &'a str, scratch: &'a Path) -> Self {
-        Self { deriver, dir, source, scratch, parts: Mutex::default() }
-    }
-
+impl Runner<'_> {
     pub fn run(&self, pass: &Pass) -> Result<Result<Output, PassFailure>> {
-        let keyed = KeyedPass::new(self, pass)?;
-        let outcome = match self.deriver.cached(&keyed) {
-            Some(output) => Ok(output),
-            None => self.deriver.make(&keyed)?,
-        };
-        Ok(outcome.map(|mut output| {
-            output.read.extend(keyed.named);
-            output
-        }))
+        let outcome = self.run_all(std::slice::from_ref(pass), 1)?;
+        Ok(outcome.map(|mut outputs| outputs.swap_remove(0)))
     }
 
-    /// The hash of the programs that a pass runs.
-    fn toolchain(&self, pass: &Pass) -> Result<Digest> {
-        let mut parts = self.parts.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut content = BTreeSet::new();
-        for program in pass.programs() {
-            if !parts.contains_key(&program) {
-                parts.insert(program.clone(), program_parts(&program)?);
-            }
-            for part in &parts[&program] {
-                content.insert(self.deriver.store.hashes.of(part)?);
-            }
-        }
-        key_of(&content)
-    }
-
-    /// The key of a pass with these arguments, whose `files` are named in them.
-    fn key<'f>(
+    /// Runs `workers` passes at a time. As with the plain compiler, the first that fails ends it.
+    pub fn run_all(
         &self,
-        pass: &Pass,
-        args: &[String],
-        files: impl Iterator<Item = &'f String>,
-    ) -> Result<Digest> {
-        let hashes = &self.deriver.store.hashes;
-        let mut content = vec![self.toolchain(pass)?, hashes.of(self.source.as_ref())?];
-        for file in files {
-            content.push(hashes.of(file.as_ref())?);
-        }
-        // This is the only variable that clang reads itself, so that it shows in no command.
-        let clock = std::env::var(CLOCK_VARIABLE).ok();
-        key_of(&(args, content, clock))
-    }
-}
-
-/// A pass with its key.
-struct KeyedPass<'a> {
-    runner: &'a Runner<'a>,
-    pass: &'a Pass,
-    roots: Roots,
-    clang_args: Vec<String>,
-    masked_args: Vec<String>,
-    /// The files that its arguments name, whose content is in the key.
-    named: Vec<String>,
-    key: Digest,
-}
-
-impl<'a> KeyedPass<'a> {
-    fn new(runner: &'a Runner, pass: &'a Pass) -> Result<Self> {
-        let roots = pass.roots(runner.dir, runner.source);
-        let masked_args = pass.portable(&roots, None);
-        let mut named = pass.named_files(runner.source);
-        named.sort_by_cached_key(|file| roots.mask(file));
-        let key = runner.key(pass, &masked_args, named.iter())?;
-        Ok(Self { runner, pass, roots, clang_args: pass.clang_args(), masked_args, named, key })
-    }
-
-    /// Whether a flag that starts so gives another name to a path.
-    fn is_mapped(&self, flag: &str, path: &str) -> bool {
-        let maps = self.clang_args.iter().filter(|arg| arg.starts_with(flag));
-        maps.filter_map(|arg| mapped_prefix(arg)).any(|prefix| is_in(path, prefix))
-    }
-}
-
-impl Compile for KeyedPass<'_> {
-    type Failure = PassFailure;
-
-    fn key(&self) -> Digest {
-        self.key
-    }
-
-    fn scope(&self) -> Scope<'_> {
-        let Runner { dir, source, .. } = self.runner;
-        let Self { clang_args: args, masked_args, roots, .. } = self;
-        Scope { dir, source, args, masked_args, roots }
-    }
-
-    /// Runs the pass's commands, and has each clang list what it reads.
-    fn run(&self) -> Result<Result<Compiled, PassFailure>> {
-        let scratch = self.runner.scratch;
-        let depfile = tempfile::NamedTempFile::new_in(scratch)?.into_temp_path();
-        let mut diagnostics = String::new();
-        let mut all = Listing::default();
-        for command in &self.pass.commands {
-            let tool = steps::tool(command).temporaries_in(scratch);
-            let status = if is_cc1(command) {
-                fs_err::write(&depfile, "")?;
-                let output = tool.args(listing::args(&depfile)).output()?;
-                let (messages, listing) = listing::search_in(&output);
-                diagnostics += &messages;
-                // A clang that reads only bitcode searches for nothing.
-                let read = listing::files_in(&depfile)?;
-                all.is_incomplete |= listing.is_incomplete && !read.is_empty();
-                all.read.extend(read);
-                all.searched.extend(listing.searched);
-                output.status
-            } else {
-                let output = tool.output()?;
-                diagnostics += &process::text(&output);
-                output.status
-            };
-            if !status.success() {
-                return Ok(Err(PassFailure { status, diagnostics }));
+        passes: &[Pass],
+        workers: usize,
+    ) -> Result<Result<Vec<Output>, PassFailure>> {
+        let keyed = passes
+            .iter()
+            .map(|pass| KeyedPass::new(&self.shared, pass))
+            .collect::<Result<Vec<_>>>()?;
+        let mut outputs = self.deriver.all_cached(&keyed);
+        // A pass may turn a class off, after which those that were derived in it are compiled.
+        for _ in 0..2 {
+            if let Some(failed) = self.make_missing(&keyed, &mut outputs, workers)? {
+                return Ok(Err(failed.with_warnings_of(outputs.iter().flatten())));
             }
         }
-        all.read.retain(|file| !Path::new(file).starts_with(scratch));
-        let mut code = fs_err::read(&self.pass.output)?;
-        if self.pass.arch.is_some() {
-            code = unbundled(code);
+        let mut outputs: Vec<Output> = outputs.into_iter().flatten().collect();
+        for (output, pass) in outputs.iter_mut().zip(keyed) {
+            output.read.extend(pass.named);
         }
-        Ok(Ok(Compiled { code, diagnostics, listing: all }))
+        Ok(Ok(outputs))
     }
 
-    fn is_key_current(&self, watch: &Watch) -> Result<bool> {
-        // The compiler may have written a file beside its output, which the store would not bring back.
-        let are_files_the_same =
-            self.pass.named_files(self.runner.source).len() == self.named.len();
-        Ok(are_files_the_same
-            && watch.are_steady(self.named.iter().map(String::as_str))
-            && self.runner.key(self.pass, &self.masked_args, self.named.iter())? == self.key)
-    }
-
-    fn hidden_roots(&self, compiled: &Compiled, traces: &Traces) -> BTreeSet<usize> {
-        let mut roots = BTreeSet::new();
-        // A whole object's device code may be compressed or bitcode, where no search finds a name.
-        // And a map of a folder above leaves only the end of this one's name in debug information.
-        let has_debug_info = self.clang_args.iter().any(|arg| arg.starts_with("-debug-info-kind"));
-        if self.pass.has_unknown_flags || (has_debug_info && self.roots.is_working_folder_nested())
-        {
-            roots.insert(Roots::WORKING_FOLDER);
-        }
-        if traces.uses_file_name {
-            let system = system_folders(&self.clang_args);
-            for file in &compiled.listing.read {
-                let is_own = !system.iter().any(|folder| is_in(file, folder));
-                if is_own && !self.is_mapped("-fmacro-prefix-map=", file) {
-                    roots.extend(self.roots.holding(file));
-                }
+    /// Makes each output that is missing or revoked. Returns the first failure.
+    fn make_missing(
+        &self,
+        passes: &[KeyedPass],
+        outputs: &mut [Option<Output>],
+        workers: usize,
+    ) -> Result<Option<PassFailure>> {
+        let is_missing = |index: &usize| match &outputs[*index] {
+            Some(output) => self.deriver.is_revoked(output),
+            None => true,
+        };
+        let missing: Vec<usize> = (0..passes.len()).filter(is_missing).collect();
+        let names = missing.iter().map(|&index| ((), passes[index].arch()));
+        let has_failed = AtomicBool::new(false);
+        let outcomes = self.deriver.in_turns(&missing, names, workers, |&index| {
+            let _slot = self.slots.take();
+            if has_failed.load(Ordering::Relaxed) {
+                return None;
+            }
+            let outcome = self.deriver.make(&passes[index]);
+            if !matches!(outcome, Ok(Ok(_))) {
+                has_failed.store(true, Ordering::Relaxed);
+            }
+            Some((index, outcome))
+        });
+        for (index, outcome) in outcomes.into_iter().flatten() {
+            match outcome? {
+                Ok(output) => outputs[index] = Some(output),
+                Err(failed) => return Ok(Some(failed)),
             }
         }
-        roots
-    }
-}
-
-impl Derivable for KeyedPass<'_> {
-    fn arch(&self) -> Option<&Arch> {
-        self.pass.arch.as_ref()
-    }
-
-    fn class_key(&self) -> Result<Digest> {
-        let args = self.pass.portable(&self.roots, self.arch());
-        self.runner.key(self.pass, &args, self.named.iter().filter(|file| !is_isa_library(file)))
-    }
-
-    fn toolchain(&self) -> Result<Digest> {
-        self.runner.toolchain(self.pass)
-    }
-
-    fn front_end(&self) -> Result<FrontEnd> {
-        FrontEnd::among(&self.pass.commands, self.runner.dir)
+        Ok(None)
     }
 }

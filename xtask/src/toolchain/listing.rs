@@ -19,6 +19,11 @@ pub fn is_cc1(command: &[String]) -> bool {
     command.get(1).is_some_and(|arg| arg == "-cc1")
 }
 
+/// Whether these arguments of `clang -cc1` ask for debug information.
+pub fn has_debug_information(args: &[String]) -> bool {
+    args.iter().any(|arg| arg.starts_with("-debug-info-kind"))
+}
+
 /// The arguments that make `clang -cc1` list both.
 pub fn args(depfile: &Path) -> Vec<OsString> {
     let flags = ["-v", "-MT", "unit", "-sys-header-deps", "-dependency-file"];

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use indicatif::ProgressBar;
 use percent_encoding::percent_decode_str;
@@ -139,7 +139,16 @@ pub fn exchange(
     body: &[u8],
     limit: u64,
 ) -> Result<(StatusCode, Vec<u8>)> {
-    let response = request(method, url, body)?;
+    let response = request(method, url, body).map_err(|error| {
+        use ureq::Error::{BadUri, Http, Protocol, RequireHttpsOnly};
+        match error.downcast_ref() {
+            // These quote the server, which may repeat a secret from the address.
+            Some(BadUri(_) | Http(_) | Protocol(_) | RequireHttpsOnly(_)) => {
+                anyhow!("{} gives no valid answer", shown(url))
+            }
+            _ => error,
+        }
+    })?;
     let status = response.status();
     let mut bytes = Vec::new();
     response.into_body().into_reader().take(limit).read_to_end(&mut bytes)?;

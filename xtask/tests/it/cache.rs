@@ -196,4 +196,36 @@ fn a_source_or_header_that_git_does_not_track_makes_the_package_dirty() {
         assert!(is_dirty(), "{file}");
         fs::remove_file(project.dir.join(file)).unwrap();
     }
+    project.write("../outside.hip", KERNEL).shell("ln -s ../../outside.hip k/link.hip");
+    assert!(is_dirty());
+}
+
+#[test]
+fn explain_says_why_a_unit_is_never_cached() {
+    let project = Project::new(SMALL);
+    project.write("include/gain.h", "#define GAIN __TIMESTAMP__[0]\n");
+    let built = project.run(&["build", "--explain", "--arch", "gfx1030"]).ok();
+    built.says(&["Not cached core k/scale.hip gfx1030: it has an input that cannot be watched"]);
+}
+
+#[test]
+#[ignore = "slow: compiles with nvcc"]
+fn another_folder_gets_no_unit_that_depends_on_the_first() {
+    let private = "static __device__ int own;\n__global__ void k(int* x) { *x = ++own; }\n";
+    let anonymous =
+        "namespace { __global__ void k(int* x) { *x = 1; } }\nvoid* kernel = (void*)k;\n";
+    for (source, flags, arch) in
+        [(KERNEL, "-g", "gfx1030"), (private, "-DX", "sm_86"), (anonymous, "-DX", "sm_86")]
+    {
+        let matrix = SMALL.replace("required:", &format!("flags: {flags}, required:"));
+        let first = Project::new(&matrix);
+        let second = Project::new(&matrix).env("FATSHIP_CACHE", first.cache());
+        let archive = |project: &Project| {
+            fs::read(project.write("k/scale.hip", source).archive(&["--arch", arch])).unwrap()
+        };
+        archive(&first);
+        let warm = archive(&second);
+        fs::remove_dir_all(first.cache().join("compile-3")).unwrap();
+        assert!(warm == archive(&second), "{source}");
+    }
 }

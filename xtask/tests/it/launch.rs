@@ -308,7 +308,9 @@ fn cuda_and_plain_cpp_go_through_a_cache_that_is_there() {
     };
     assert_eq!(launch("nvcc", "a.cu").stdout, "sccache\n");
     project.script("tools/ccache", "echo \"depend=$CCACHE_DEPEND $*\"; exit 3");
+    project.script("tools/g++", "");
     assert_eq!(launch("g++", "a b.cpp").stdout, "depend= g++ -c a b.cpp\n");
+    assert_eq!(launch("clang++", "a.cpp").stdout, "depend=1 clang++ -c a.cpp\n");
     let nvcc = launch("nvcc", "a.cu");
     assert_eq!((nvcc.stdout.as_str(), nvcc.code), ("depend=1 nvcc -c a.cu\n", Some(3)));
     Project::new("").run(&["launch", "no-such-compiler"]).fails(&["cannot run no-such-compiler"]);
@@ -378,4 +380,34 @@ exec /usr/lib/llvm-22/bin/ld.lld -shared "$input.code" -o "$output""#
     project.script("tools/clang", &link);
     let path = format!("{}/tools:/usr/bin:/bin", project.dir.display());
     (project.env("PATH", path), clang)
+}
+
+#[test]
+#[ignore = "needs Debian's clang 22"]
+fn launchers_share_their_jobs_and_one_alone_uses_them_all() {
+    let project = project().env("FATSHIP_LAUNCH_JOBS", "2");
+    // Each device pass waits until two have started, and notes how many run.
+    let real = "/usr/lib/llvm-22/bin/clang";
+    let count = "touch running/$$; echo >> started
+        for _ in $(seq 600); do [ $(wc -l < started) -ge 2 ] && break; sleep 0.1; done
+        ls running | wc -l >> counts; sleep 0.2; rm running/$$";
+    let inner = project.script(
+        "inner",
+        &format!("case \"$*\" in *-fcuda-is-device*) {count};; esac\nexec {real} \"$@\""),
+    );
+    let driver =
+        project.script("driver", &format!("{CLANG} \"$@\" 2>&1 | sed 's|{real}\"|{inner}\"|' >&2"));
+    for lists in [&["gfx1030 gfx1100"][..], &["gfx1010 gfx1101 gfx1102", "gfx906 gfx908 gfx942"]] {
+        project.shell("rm -f started counts; mkdir -p running");
+        let start =
+            |archs: &&str| project.fatship(&["launch", &driver]).args(args(archs, &[])).spawn();
+        for launcher in lists.iter().map(start).collect::<Vec<_>>() {
+            assert!(launcher.unwrap().wait().unwrap().success());
+        }
+        assert_eq!(project.read("counts").lines().max(), Some("2"));
+    }
+    project
+        .env("FATSHIP_LAUNCH_JOBS", "many")
+        .run(&["launch", CLANG])
+        .fails(&["FATSHIP_LAUNCH_JOBS is `many`"]);
 }

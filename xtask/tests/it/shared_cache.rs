@@ -66,6 +66,16 @@ fn a_folder_is_read_only_unless_told_otherwise_and_fills_the_local_cache() {
 }
 
 #[test]
+fn a_writer_sends_again_what_the_store_has_dropped() {
+    let store = tempfile::tempdir().unwrap();
+    let writer = reader(store.path()).env(WRITE, "1");
+    writer.counts("gfx1030");
+    fs::remove_dir_all(store.path().join("cas")).unwrap();
+    assert_eq!(writer.counts("gfx1030"), (0, 1));
+    assert_eq!(reader(store.path()).counts("gfx1030"), (0, 1));
+}
+
+#[test]
 fn a_sibling_is_derived_from_another_machines_code() {
     let store = tempfile::tempdir().unwrap();
     let user = || reader(store.path()).env("FATSHIP_DERIVE", "1").env(WRITE, "1");
@@ -129,6 +139,8 @@ fn a_store_that_is_down_or_refuses_costs_one_warning() {
         warns_once(reader(store).env(WRITE, "0").run(&BUILD), why);
     }
     assert_eq!(requests.load(Ordering::Relaxed), 1);
+    let (echoing, _) = server(Duration::ZERO, "302 Found\r\nlocation: http://[ x?token=sesame");
+    warns_once(reader(echoing).run(&BUILD), "gives no valid answer");
     warns_once(reader("matrix.yaml/store").env(WRITE, "1").run(&BUILD), "Not a directory");
 }
 
@@ -136,7 +148,7 @@ fn a_store_that_is_down_or_refuses_costs_one_warning() {
 #[ignore = "slow: waits for a server, and builds with CMake"]
 fn a_store_that_hangs_or_crawls_is_given_up_for_the_whole_build() {
     for (pause, why, most) in
-        [(600_000, "has not answered within 3 seconds", 1), (1200, "too slow", 3)]
+        [(600_000, "has not answered within 3 seconds", 3), (1200, "too slow", 3)]
     {
         let (address, requests) = server(Duration::from_millis(pause), "404 Not Found");
         let project = launched("project", "gfx1030, gfx1100, gfx1201", "").env(STORE, address);
@@ -171,9 +183,13 @@ fn launchers_of_another_build_tool_warn_once_between_them() {
 
 #[test]
 fn an_address_that_names_no_store_is_refused_without_its_password() {
-    for address in
-        ["ftp://me:sesame@host", "http://me:sesame/1@host", "http://me:1/sesame@host", "s3://"]
-    {
+    for address in [
+        "ftp://me:sesame@host",
+        "http://me:sesame/1@host",
+        "http://me:1/sesame@host",
+        "s3://",
+        "me:sesame@host/x",
+    ] {
         let refused = reader(address).run(&BUILD).fails(&["FATSHIP_REMOTE_CACHE names no store"]);
         assert!(!(refused.stderr + &refused.stdout).contains(SECRET));
     }

@@ -85,6 +85,11 @@ fn a_source_that_tells_siblings_apart_is_compiled() {
             r#"asm volatile(".if .amdgcn.gfx_generation_stepping == 2\ns_nop 3\n.endif");"#,
             "its assembly may test the processor",
         ),
+        (
+            "\n#ifdef __gfx1032__\n#define N 2\n#else\n#define N 8\n#endif\n#pragma unroll N\n\
+             for (int i = 0; i < x[0]; i++) x[i + 1] += 1;",
+            "preprocessed text differs",
+        ),
         (r#"x[1] = "gfx1030"[(int)x[1]];"#, "its code names gfx1030"),
     ] {
         project.write("k/scale.hip", KERNEL.replace("x[0] *= GAIN;", statement));
@@ -126,6 +131,57 @@ fn verifying_finds_a_difference_that_the_proof_missed_and_revokes_what_was_deriv
     ]);
     // Only gfx1031's third unit is still a derived one.
     assert_eq!(tally(&build(&project, archs, &toolchain).ok().json()), [1, 8, 0]);
+}
+
+#[test]
+#[ignore = "slow: builds twice"]
+fn a_difference_also_undoes_what_the_same_build_has_derived() {
+    let project = project();
+    // This unit is too large to serve in the proof, and comes before those that do.
+    let large = "extern \"C\" { __attribute__((device)) int table[50000] = { 1 }; }\n";
+    project.write("k/big.hip", [large, KERNEL].concat());
+    let toolchain = ["--toolchain", &unusual_clang(&project, "")];
+    let built = build(&project, "gfx1030,gfx1032", &toolchain).ok().says(&["Compiling 1 unit,"]);
+    assert_eq!(tally(&built.json()), [8, 0, 0]);
+}
+
+#[test]
+#[ignore = "slow: builds with CMake three times"]
+fn a_built_tree_is_checked_again_when_the_switches_change() {
+    let project = crate::cmake::launched("project", "gfx1030, gfx1031, gfx1032", "");
+    let project = project.env("FATSHIP_DERIVE", "");
+    assert_eq!(project.tally(&["build", "-j1"]), [4, 0, 2]);
+    assert_eq!(project.tally(&["build", "--no-derive"]), [2, 4, 0]);
+    project.run(&["build", "--verify"]).ok().says(&["since the use of derived code changed"]);
+}
+
+#[test]
+#[ignore = "slow: builds with CMake twice"]
+fn a_difference_during_a_cmake_build_has_its_earlier_objects_made_again() {
+    let project =
+        crate::cmake::launched("project", "gfx1030, gfx1032", "").env("FATSHIP_DERIVE", "");
+    let large = "extern \"C\" { __attribute__((device)) int table[50000] = { 1 }; }\n";
+    project.write("one.cpp", project.read("one.cpp") + large);
+    project.edit("two.cpp", "*= GAIN", "*= GAIN + x[1]");
+    // This compiler makes other code for gfx1032, but not from the samples.
+    let real = clang().canonicalize().unwrap().display().to_string();
+    let quirk = "case \"$*\" in *gfx1032*.cpp*) set -- \"$@\" -O0;; esac";
+    let inner = project.script(
+        "inner",
+        &format!("case \"$*\" in *' -E '*) ;; *) {quirk};; esac\nexec '{real}' \"$@\""),
+    );
+    let dry_run =
+        format!("'{real}' \"$@\" 2>&1 | sed 's|\"[^\"]*\" \"-cc1\"|\"{inner}\" \"-cc1\"|' >&2");
+    let driver = project.script(
+        "driver",
+        &format!("case \"$*\" in *-###*) {dry_run};; *) exec '{real}' \"$@\";; esac"),
+    );
+    project.edit("matrix.yaml", "version: '22'", &format!("version: '22', path: '{driver}'"));
+    let built = project
+        .run(&["build", "--json", "-j1"])
+        .ok()
+        .says(&["was turned off, so what was derived"]);
+    assert_eq!(tally(&built.json()), [1, 3, 0]);
 }
 
 #[test]

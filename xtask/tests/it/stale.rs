@@ -178,3 +178,23 @@ fn a_header_that_gcc_skips_as_a_copy_is_watched_too() {
     project.shell("rm include/b.h; cp include/a.h include/b.h; touch -d 2001-01-01 include/b.h");
     assert!(code() != once);
 }
+
+#[test]
+#[ignore = "needs Debian's clang 22"]
+fn a_path_that_is_split_or_hashed_into_the_object_binds_it_to_its_folder() {
+    let project = with_source("#include <v.h>");
+    let source = "#include <v.h>\nnamespace { int own = V; }\nint* shown = &own;\n";
+    for folder in ["../one", "../two"] {
+        project
+            .write(&format!("{folder}/v.h"), "enum { V = 1 };")
+            .write(&format!("{folder}/k.hip"), source);
+        let folder = project.dir.join(folder).canonicalize().unwrap().display().to_string();
+        let mapped = format!("-ffile-prefix-map={}=.", project.dir.display());
+        let windows = format!("--target=x86_64-pc-windows-msvc {folder}/k.hip");
+        for flags in [format!("-g {mapped} k.hip"), windows] {
+            let command = format!("launch --verify {CLANG} {FLAGS} -I{folder} {flags}");
+            project.run(&command.split(' ').collect::<Vec<_>>()).ok();
+        }
+    }
+    assert_eq!(host_passes_compiled(&project), 4);
+}

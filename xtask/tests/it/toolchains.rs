@@ -84,6 +84,9 @@ fn a_download_with_another_hash_is_not_installed() {
         "[[environment.package]]\nfile = \"{file}\"\nsha256 = \"{}\"\nsize = 1",
         "0".repeat(64)
     );
+    let lld = file.replace("clang-22", "lld");
+    project.write(&format!("no-mirror/{lld}"), "");
+    let entry = format!("{entry}\n{}", entry.replace(file, &lld));
     project.write(
         "fatship.lock",
         format!("schema = 1\n[[environment]]\nname = \"llvm-22\"\nhost = \"linux-64\"\n{entry}"),

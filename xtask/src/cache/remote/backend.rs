@@ -15,6 +15,8 @@ pub trait Backend: Send + Sync {
     /// The first `limit` bytes of a file, or `None` if there is no such file.
     fn get(&self, name: &str, limit: u64) -> Result<Option<Vec<u8>>>;
 
+    fn has(&self, name: &str) -> Result<bool>;
+
     fn put(&self, name: &str, bytes: &[u8]) -> Result<()>;
 }
 
@@ -46,6 +48,10 @@ impl Backend for Folder {
         Ok(Some(bytes))
     }
 
+    fn has(&self, name: &str) -> Result<bool> {
+        Ok(self.dir.join(name).is_file())
+    }
+
     fn put(&self, name: &str, bytes: &[u8]) -> Result<()> {
         Ok(files::write_unsynced(&self.dir.join(name), bytes)?)
     }
@@ -69,6 +75,10 @@ impl Backend for Web {
             (StatusCode::NOT_FOUND, _) => Ok(None),
             (status, _) => bail!("it answers {status}"),
         }
+    }
+
+    fn has(&self, name: &str) -> Result<bool> {
+        Ok(http::exchange(Method::HEAD, &self.address(name), &[], 0)?.0.is_success())
     }
 
     fn put(&self, name: &str, bytes: &[u8]) -> Result<()> {

@@ -8,9 +8,10 @@ mod health;
 mod s3;
 mod settings;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
@@ -40,6 +41,8 @@ pub struct Remote {
     timeout: Duration,
     health: Health,
     slow_requests: AtomicU32,
+    /// The objects that this process has sent.
+    sent: Mutex<HashSet<Digest>>,
     /// In a build, the folder that has the settings for its launchers.
     handed_on: Option<tempfile::TempDir>,
 }
@@ -92,6 +95,7 @@ impl Remote {
             timeout,
             health,
             slow_requests: AtomicU32::new(0),
+            sent: Mutex::default(),
             handed_on,
         }))
     }
@@ -116,11 +120,25 @@ impl Remote {
         self.may_write && self.health.allows(Access::Read) && self.health.allows(Access::Write)
     }
 
-    /// Whether a result could be sent to the store, which does not list it yet.
+    /// Whether a result could be sent to the store, which does not have all of it.
     pub fn lacks(&self, key: Digest, result: &StoredResult) -> bool {
-        let is_equal =
-            |other: &StoredResult| other.inputs == result.inputs && other.bound == result.bound;
-        self.is_writable() && !self.results(key).iter().any(is_equal)
+        let is_whole_copy = |other: &StoredResult| {
+            other.inputs == result.inputs
+                && other.bound == result.bound
+                && self.has_object(other.inputs)
+                && self.has_object(other.object)
+        };
+        self.is_writable() && !self.results(key).iter().any(is_whole_copy)
+    }
+
+    pub fn has_object(&self, blob: Blob) -> bool {
+        let name = object_name(blob);
+        self.sent().contains(&blob.hash)
+            || self.request(Access::Read, 0, move |backend| backend.has(&name)) == Some(true)
+    }
+
+    fn sent(&self) -> MutexGuard<'_, HashSet<Digest>> {
+        self.sent.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn results(&self, key: Digest) -> Vec<StoredResult> {
@@ -157,10 +175,18 @@ impl Remote {
         }
     }
 
-    /// Returns whether the store has taken it.
+    /// Returns whether the store has taken it, now or earlier in this run.
     pub fn put_object(&self, bytes: &[u8]) -> bool {
-        bytes.len() as u64 <= MAX_OBJECT_BYTES
-            && self.send(object_name(Blob::of(bytes)), bytes.to_vec())
+        let blob = Blob::of(bytes);
+        if self.sent().contains(&blob.hash) {
+            return true;
+        }
+        let is_taken =
+            blob.size <= MAX_OBJECT_BYTES && self.send(object_name(blob), bytes.to_vec());
+        if is_taken {
+            self.sent().insert(blob.hash);
+        }
+        is_taken
     }
 
     pub fn put_entry(&self, key: Digest, value: &impl Serialize) {
@@ -210,7 +236,10 @@ impl Remote {
         } else if self.slow_requests.fetch_add(1, Ordering::Relaxed) + 1 >= MAX_SLOW_REQUESTS {
             self.health.fail(access, &anyhow!("its answers are too slow"));
         }
-        answer.inspect_err(|error| self.health.fail(access, error)).ok()
+        if let Err(error) = &answer {
+            self.health.fail(access, error);
+        }
+        answer.ok()
     }
 }
 

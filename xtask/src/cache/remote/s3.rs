@@ -71,6 +71,12 @@ impl Backend for S3 {
         }
     }
 
+    fn has(&self, name: &str) -> Result<bool> {
+        let key = format!("{}{name}", self.prefix);
+        let url = self.bucket.head_object(self.credentials.as_ref(), &key).sign(VALIDITY);
+        Ok(http::exchange(Method::HEAD, &url, &[], 0)?.0.is_success())
+    }
+
     fn put(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let key = format!("{}{name}", self.prefix);
         let url = self.bucket.put_object(self.credentials.as_ref(), &key).sign(VALIDITY);

@@ -1,7 +1,7 @@
 //! The variables that name a shared cache, and the credentials for it.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -72,6 +72,10 @@ impl Settings {
         }
         let Some(mut address) = variable(VARIABLE) else { return Ok(None) };
         if !address.contains("://") {
+            if has_credentials(&address) {
+                let problem = Problem::new(format!("{VARIABLE} names no store: it has no scheme"));
+                return Err(problem.help("start a server's address with https://").into());
+            }
             address = std::path::absolute(&address)?.display().to_string();
         }
         let mut aws = BTreeMap::new();
@@ -133,6 +137,12 @@ fn timeout() -> Result<Duration, Problem> {
         _ => Err(Problem::new(format!("{TIMEOUT_VARIABLE} is `{text}`"))
             .help("write a whole number of seconds, such as 10")),
     }
+}
+
+/// Whether what would be taken for a folder looks like `USER:PASSWORD@HOST` or `HOST?TOKEN`.
+fn has_credentials(address: &str) -> bool {
+    let has_password = address.split_once('@').is_some_and(|(before, _)| before.contains(':'));
+    Path::new(address).is_relative() && (has_password || address.contains('?'))
 }
 
 fn is_bucket(address: &str) -> bool {

@@ -3,7 +3,7 @@
 //! ccache speaks neither HTTPS nor S3, and would pass the store's credentials on to every compiler.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -38,12 +38,23 @@ pub fn serve<T>(remote: &Remote, work: impl FnOnce(Option<String>) -> T) -> T {
                 scope.spawn(|| _ = answer(stream, &prefix, remote));
             }
         });
-        let result = work(Some(format!("http://{address}{prefix}")));
-        is_over.store(true, Ordering::SeqCst);
-        // This wakes the listener.
-        let _ = TcpStream::connect(address);
-        result
+        let _stop = Stop { is_over: &is_over, address };
+        work(Some(format!("http://{address}{prefix}")))
     })
+}
+
+/// Ends the server when it is dropped, so that a panic ends it too.
+struct Stop<'a> {
+    is_over: &'a AtomicBool,
+    address: SocketAddr,
+}
+
+impl Drop for Stop<'_> {
+    fn drop(&mut self) {
+        self.is_over.store(true, Ordering::SeqCst);
+        // This wakes the listener.
+        let _ = TcpStream::connect(self.address);
+    }
 }
 
 /// Answers one request: GET, HEAD or PUT of an entry.
@@ -63,7 +74,9 @@ fn answer(mut stream: TcpStream, prefix: &str, remote: &Remote) -> Result<()> {
 
     let body = match request.method {
         Some("GET") => remote.entry(key).and_then(|blob| remote.object(blob)),
-        Some("HEAD") => remote.entry::<Blob>(key).map(|_| Vec::new()),
+        Some("HEAD") => {
+            remote.entry(key).filter(|blob| remote.has_object(*blob)).map(|_| Vec::new())
+        }
         Some("PUT") => {
             let length = content_length(request.headers).context("no length")?;
             let mut bytes = Vec::new();

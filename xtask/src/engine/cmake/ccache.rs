@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use fatship_gpu::Version;
 
 use super::tools::{find_in, version_of};
-use crate::cache::Layout;
+use crate::cache::{Layout, ToolchainsLayout};
 use crate::launch::CACHER_VARIABLE;
 use crate::term::{self, Problems};
 use crate::toolchain::install::{Environments, Request};
@@ -51,7 +51,9 @@ pub fn variables(program: &Path, tree: &Path) -> Result<Vec<(&'static str, OsStr
         // Paths within the tree become relative, and so the same in every tree.
         ("CCACHE_BASEDIR", tree.into()),
     ];
-    if std::env::var_os("CCACHE_DIR").is_none() {
+    // The machine's own ccache keeps the folder and the settings that its user has given it.
+    let is_locked = program.starts_with(ToolchainsLayout::find()?.root);
+    if is_locked && std::env::var_os("CCACHE_DIR").is_none() {
         // fatship's own limit covers this folder.
         variables.push(("CCACHE_DIR", Layout::find()?.ccache().into()));
         variables.push(("CCACHE_MAXSIZE", "0".into()));

@@ -5,13 +5,15 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fatship_gpu::{Arch, Version, join};
+use fatship_gpu::{Arch, Backend, Version, join};
 use fatship_packaging::Digest;
 
 use super::cross;
 use crate::cache::Layout;
+use crate::cache::disk::Disk;
 use crate::cache::hashes::Hashes;
 use crate::compile::{Context, recipe};
+use crate::derive;
 use crate::matrix::{Toolchain, placeholders};
 use crate::plan::cmake::variable_prefix;
 use crate::plan::{CmakePlan, Package};
@@ -111,6 +113,13 @@ impl Invocation {
             package.components.iter().map(|own| join(&own.archs)).collect();
         archs.push(join(&package.archs));
         invocation.identity.insert("the arch list".into(), archs.join(" / "));
+        if uses_launcher && package.backend == Backend::Hip {
+            // Ninja would keep an object that was derived, and now must be compiled or checked.
+            let derive::Options { derives, verifies } = context.derive;
+            let refutations = join(derive::refutations(&Disk::new(&Layout::find()?)));
+            let state = format!("{derives} {verifies} {refutations}");
+            invocation.identity.insert("the use of derived code".into(), state);
+        }
         if !context.only_archs.is_empty() {
             // Its objects then lack the other archs, and must never be linked into a package.
             invocation.identity.insert("--compile-only".into(), join(context.only_archs));

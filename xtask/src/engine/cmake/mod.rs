@@ -138,7 +138,8 @@ impl CmakeBuilder<'_> {
             invocation.identity.insert("the source's folder".into(), top.display().to_string());
         }
         let is_needed = self.settings.launcher && context.only_archs.is_empty();
-        let ccache = self.ccache.get_or_init(|| is_needed.then(|| ccache::find(environments))?);
+        let ccache =
+            if is_needed { self.ccache.get_or_init(|| ccache::find(environments)) } else { &None };
         Ok(Steps {
             matrix: self.matrix,
             context,

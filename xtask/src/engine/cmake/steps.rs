@@ -14,9 +14,11 @@ use super::log::{self, FailedStep, Log};
 use super::tools::Tools;
 use super::tree::Tree;
 use super::{bridge, ccache, cross, failure, outputs};
+use crate::cache::disk::Disk;
 use crate::cache::hashes::Hashes;
 use crate::cache::layout::{CACHE_VARIABLE, Layout};
 use crate::compile::{Context, Tally};
+use crate::derive;
 use crate::launch;
 use crate::launch::counts::{self, Counts};
 use crate::matrix::Matrix;
@@ -25,6 +27,9 @@ use crate::plan::{CmakePlan, Package};
 use crate::term::{self, Problem, findings};
 use crate::util::files;
 use crate::util::process::{self, Tool};
+
+/// How many targets fit on one command line, which is short on Windows.
+const MAX_TARGETS: usize = if cfg!(windows) { 120 } else { 2000 };
 
 /// Everything that the steps of one package's build need.
 pub struct Steps<'a> {
@@ -174,6 +179,30 @@ impl Steps<'_> {
         Ok(ninja.env(launch::ONLY_ARCHS_VARIABLE, only.join(",")))
     }
 
+    /// Builds the targets, while ccache can reach the shared cache.
+    fn run_ninja(
+        &self,
+        ninja: &Tool,
+        targets: &BTreeSet<String>,
+        log: &mut Log,
+    ) -> Result<Result<(), FailedStep>> {
+        let targets = Vec::from_iter(targets);
+        let mut run = |ninja: Tool| {
+            for batch in targets.chunks(MAX_TARGETS) {
+                if let Err(failed) = log.run(&ninja.clone().args(batch))? {
+                    return Ok(Err(failed));
+                }
+            }
+            Ok(Ok(()))
+        };
+        match self.context.remote.filter(|_| self.ccache.is_some()) {
+            Some(remote) => bridge::serve(remote, |address| {
+                run(ninja.clone().envs(ccache::remote_variables(address, remote.is_writable())))
+            }),
+            None => run(ninja.clone()),
+        }
+    }
+
     pub fn compile(
         &self,
         tree: &mut Tree,
@@ -185,14 +214,23 @@ impl Steps<'_> {
         let path = tree.log.display();
         term::step("Building", format_args!("{name}, {jobs} at a time; the log is {path}"));
         let counted = tree.log.with_file_name("launch.json");
-        let _ = std::fs::remove_file(&counted);
+        let disk = Disk::new(&Layout::find()?);
+        // The memory of a compile that takes no slot would not be counted.
+        let slots =
+            if launch::has_unlaunched_device_code(&self.commands(tree)?) { 0 } else { jobs };
         let ninja = self.ninja_with_launcher(tree, &counted)?;
-        let ninja = ninja.arg(format!("-j{jobs}")).args(targets);
-        let result = match self.context.remote.filter(|_| self.ccache.is_some()) {
-            Some(remote) => bridge::serve(remote, |address| {
-                log.run(&ninja.envs(ccache::remote_variables(address, remote.is_writable())))
-            })?,
-            None => log.run(&ninja)?,
+        let ninja = ninja.env(launch::slots::VARIABLE, slots.to_string()).arg(format!("-j{jobs}"));
+        let result = loop {
+            let _ = std::fs::remove_file(&counted);
+            let refutations = derive::refutations(&disk);
+            let result = self.run_ninja(&ninja, targets, log)?;
+            if result.is_err() || derive::refutations(&disk) == refutations {
+                break result;
+            }
+            term::warn(
+                "a class of sibling archs was turned off, so what was derived in it is compiled",
+            );
+            self.ninja(tree).args(["-t", "clean"]).read()?;
         };
         if let Some(remote) = self.context.remote {
             remote.repeat_warning();

@@ -30,6 +30,7 @@
           merge-multiple: true
           path: ${{ runner.temp }}/shards
       - name: Join the cache entries
+        if: matrix.entries != ''
         run: |
           cd "$RUNNER_TEMP"
           mkdir entries
@@ -41,10 +42,10 @@
           ARGS: ${{ matrix.args }}
           FATSHIP_CACHE: ${{ runner.temp }}/cache
           FATSHIP_TOOLCHAINS: ${{ runner.temp }}/toolchains
-{%- if spreads %}
-          FATSHIP_REMOTE_CACHE: ${{ runner.temp }}/entries
-{%- endif %}
         run: |
+{%- if spreads %}
+          if [ -d "$RUNNER_TEMP/entries" ]; then export FATSHIP_REMOTE_CACHE="$RUNNER_TEMP/entries"; fi
+{%- endif %}
           # shellcheck disable=SC2086 # ARGS is a list of words
           fatship build --matrix "$MATRIX" --out "$RUNNER_TEMP/dist" $ARGS
       - uses: << actions.upload >>

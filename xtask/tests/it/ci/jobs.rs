@@ -105,7 +105,7 @@ fn an_empty_list_is_no_error_but_in_a_release() {
     let project = Project::new(SMALL);
     let args = ["ci", "matrix", "--platform", "macos-arm64", "--outputs", "outputs"];
     assert_eq!(project.run(&args).ok().stdout, "no jobs\n");
-    assert_eq!(project.read("outputs"), "jobs=[]\nsmoke=[]\nargs=\nadd=false\n");
+    assert_eq!(project.read("outputs"), "jobs=[]\nsmoke=[]\nargs=\nadd=false\nshards=[]\n");
 
     project.matrix("variants: { any: { backend: vulkan } }");
     let matrix =

@@ -5,7 +5,7 @@ use std::fs;
 use super::{PROGRAM, project};
 use crate::harness::{Project, member};
 
-const MATRIX: &str = "engine: { cmake: { defines: { CMAKE_C_COMPILER: '{matrix}/cc' } } }
+const MATRIX: &str = "engine: { cmake: { defines: { CMAKE_C_COMPILER: '{matrix}/gcc' } } }
 variants: { one: { backend: cpu }, two: { backend: cpu } }
 ";
 
@@ -23,7 +23,7 @@ fn two_packages() -> Project {
     );
     let project = project("project", MATRIX, &lists).env("FATSHIP_LAUNCH_CACHER", "");
     project.edit("main.c", "int main", "#include <made.h>\nint main").write("early/.keep", "");
-    counting(&project, "cc", "main.c", "cc");
+    counting(&project, "gcc", "main.c", "gcc");
     project
 }
 
@@ -96,4 +96,20 @@ fn the_shared_cache_holds_ccaches_entries_too() {
     let built = project.shell(&damage).run(&["build", "--variant", "one", "--locked"]);
     built.ok().says(&["has a damaged entry"]);
     assert_eq!(project.read("count").len(), 3);
+}
+
+#[test]
+#[ignore = "needs Debian's clang 22"]
+fn a_macro_in_one_of_clangs_pragmas_is_noticed() {
+    let matrix = "engine: { cmake: { defines: { CMAKE_C_COMPILER: clang-22 } } }
+variants:
+  one: { backend: cpu, cmake: { defines: { CMAKE_C_FLAGS: -DN=1 } } }
+  two: { backend: cpu, cmake: { defines: { CMAKE_C_FLAGS: -DN=8 } } }
+";
+    let project = project("project", matrix, PROGRAM).env("FATSHIP_LAUNCH_CACHER", "");
+    let source = "#pragma pack(push, N)\nstruct S { char c; double d; };\n#pragma pack(pop)\nint size = sizeof(struct S);\nint main(void) { return 0; }\n";
+    project.write("main.c", source);
+    let program =
+        |variant| member(&project.archive(&["--variant", variant, "--locked"]), "bin/demo");
+    assert!(program("one") != program("two"));
 }
