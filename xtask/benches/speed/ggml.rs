@@ -118,6 +118,7 @@ fn side_by_side(project: &Project, what: &str, sources: &[String], archs: &str) 
     let ours = project.build(&format!("ours-{count}"), &format!("{FATSHIP};launch"), selection)?;
     let peer = project.build(&format!("peer-{count}"), "ccache", selection)?;
     show(what, &ours, &peer);
+    compare("    CPU time, without that step", ours.cpu, peer.cpu);
     show_counts(project)?;
     ours.check_against(&peer)?;
     println!(

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use fatship_packaging::Digest;
 use object::{Object, ObjectSection};
 
-use crate::measure::{command, cores, time, write};
+use crate::measure::{Time, command, cores, time, write};
 
 /// Each HIP source has its own `-cuid`, the same on both sides, so that the objects can be compared.
 /// The prefix map is the one that `fatship build` gives.
@@ -48,6 +48,8 @@ pub struct Built {
     pub configure: f64,
     /// With `zip` and `sha256sum`.
     pub build: f64,
+    /// The CPU time of that step.
+    pub cpu: f64,
     library: PathBuf,
 }
 
@@ -71,7 +73,9 @@ impl Project {
     pub fn new(dir: PathBuf) -> Result<Self> {
         write(dir.join("source/CMakeLists.txt"), LISTS)?;
         time(command(&dir, "cp", &["-RH"]).arg(ggml_folder()?).arg("source/ggml"))?;
-        Ok(Self { variables: vec![("HOME", dir.clone().into())], dir })
+        // `fatship build` tells its launchers the same.
+        let jobs = ("FATSHIP_LAUNCH_JOBS", cores().to_string().into());
+        Ok(Self { variables: vec![("HOME", dir.clone().into()), jobs], dir })
     }
 
     /// Configures and builds a tree. `launcher` is a CMake list.
@@ -84,18 +88,19 @@ impl Project {
             format!("-DSOURCES={}", sources.join(";")),
         ];
         let options = ["-GNinja", "-DCMAKE_BUILD_TYPE=Release", "-S", "source", "-B", tree];
-        let configure = self.run(command(&self.dir, "cmake", &options).args(defines))?;
+        let configure = self.run(command(&self.dir, "cmake", &options).args(defines))?.wall;
         let steps = format!(
             "cd {tree} && ninja -j{} && zip -q kernels.zip libkernels.so && sha256sum kernels.zip",
             cores()
         );
         let mut shell = command(&self.dir, "sh", &["-c", &steps]);
-        let build = self.run(shell.env("CCACHE_BASEDIR", self.dir.join(tree)))?;
-        Ok(Built { configure, build, library: self.dir.join(tree).join("libkernels.so") })
+        let Time { wall: build, children: cpu } =
+            self.run(shell.env("CCACHE_BASEDIR", self.dir.join(tree)))?;
+        Ok(Built { configure, build, cpu, library: self.dir.join(tree).join("libkernels.so") })
     }
 
-    fn run(&self, command: &mut std::process::Command) -> Result<f64> {
-        Ok(time(command.envs(self.variables.iter().cloned()))?.wall)
+    fn run(&self, command: &mut std::process::Command) -> Result<Time> {
+        time(command.envs(self.variables.iter().cloned()))
     }
 }
 
