@@ -165,6 +165,7 @@ fn build(project: &Project, options: &Options, dry_run_in: Option<&Path>) -> Res
         for PendingPackage { engine_build, .. } in &mut work {
             units += engine_build.compile_device_code()?;
         }
+        gc::prune_after_work(&Layout::find()?, cache_limit);
         let outcome = BuildOutcome { packages: Vec::new(), skipped, units };
         summarise(&outcome);
         return Ok(outcome);

@@ -5,6 +5,7 @@
 
 mod bridge;
 mod ccache;
+mod compile;
 mod cross;
 mod failure;
 mod fetch;
