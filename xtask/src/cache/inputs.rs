@@ -40,44 +40,23 @@ impl Inputs {
     pub fn new(
         scope: &Scope,
         listing: &Listing,
-        read: BTreeMap<String, Digest>,
+        mut read: BTreeMap<String, Digest>,
         traces: &Traces,
         hashes: &Hashes,
     ) -> Self {
+        add_skipped(&mut read, scope, listing, traces, hashes);
         let search = Search::new(scope, &listing.searched, read.keys());
-        let probed_files = search.files_named(&traces.probed);
-        let namesakes = search.namesakes();
-        let included = search.files_named(&traces.included);
         let mut inputs = Self {
+            probed_files: search.files_named(&traces.probed),
+            namesakes: search.namesakes(),
             read,
             searched: listing.searched.clone(),
             probed: traces.probed.clone(),
-            probed_files,
-            namesakes,
             twins: Vec::new(),
             is_from_gcc: listing.is_from_gcc,
         };
-        if inputs.add_skipped(scope, included, hashes) {
-            let search = inputs.search(scope);
-            (inputs.probed_files, inputs.namesakes) =
-                (search.files_named(&inputs.probed), search.namesakes());
-        }
         inputs.twins = inputs.find_twins(scope);
         inputs
-    }
-
-    /// Adds those of these files that GCC may have skipped as copies. Returns whether there were any.
-    fn add_skipped(&mut self, scope: &Scope, files: BTreeSet<String>, hashes: &Hashes) -> bool {
-        let count = self.read.len();
-        let contents: BTreeSet<Digest> = self.read.values().copied().collect();
-        for file in files {
-            if let Ok(hash) = hashes.of(&scope.dir.join(&file))
-                && contents.contains(&hash)
-            {
-                self.read.insert(file, hash);
-            }
-        }
-        self.read.len() > count
     }
 
     fn find_twins(&self, scope: &Scope) -> Vec<Twins> {
@@ -189,5 +168,27 @@ impl Inputs {
             }
         }
         changes
+    }
+}
+
+/// Adds the included files that GCC may have skipped as copies of one that it read.
+fn add_skipped(
+    read: &mut BTreeMap<String, Digest>,
+    scope: &Scope,
+    listing: &Listing,
+    traces: &Traces,
+    hashes: &Hashes,
+) {
+    if traces.included.is_empty() {
+        return;
+    }
+    let files = Search::new(scope, &listing.searched, read.keys()).files_named(&traces.included);
+    let contents: BTreeSet<Digest> = read.values().copied().collect();
+    for file in files {
+        if let Ok(hash) = hashes.of(&scope.dir.join(&file))
+            && contents.contains(&hash)
+        {
+            read.insert(file, hash);
+        }
     }
 }
