@@ -57,17 +57,7 @@ impl FrontEnd {
 
     /// Its arguments, without the arch and what differs between two machines.
     pub(super) fn portable(&self, roots: &Roots, arch: &Arch) -> Vec<String> {
-        let mut portable = Vec::new();
-        let mut previous = "";
-        for arg in &self.args {
-            if previous == "-D" {
-                portable.push(arg.clone());
-            } else {
-                portable.push(without_arch(&roots.mask_argument(arg), arch));
-            }
-            previous = arg;
-        }
-        portable
+        portable_arguments(&self.args, roots, Some(arch))
     }
 
     /// The same clang, for work of our own on code for AMD's GPUs.
@@ -90,6 +80,22 @@ impl FrontEnd {
         listing.read = listing::files_in(&depfile)?;
         Ok(Compiled { code: fs_err::read(text)?, diagnostics, listing })
     }
+}
+
+/// A command's arguments with their roots masked, and with `arch` also without that.
+pub fn portable_arguments(args: &[String], roots: &Roots, arch: Option<&Arch>) -> Vec<String> {
+    let mut portable = Vec::new();
+    let mut previous = "";
+    for arg in args {
+        portable.push(match arch {
+            // A macro's value becomes part of the program, so it stays as it is.
+            _ if previous == "-D" => arg.clone(),
+            Some(arch) => without_arch(&roots.mask_argument(arg), arch),
+            None => roots.mask_argument(arg),
+        });
+        previous = arg;
+    }
+    portable
 }
 
 pub fn is_isa_library(file: &str) -> bool {

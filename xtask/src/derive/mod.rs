@@ -14,7 +14,7 @@ mod proof;
 mod source;
 
 pub use deriver::{Derivable, Deriver};
-pub use front_end::{FrontEnd, is_isa_library, without_arch};
+pub use front_end::{FrontEnd, is_isa_library, portable_arguments, without_arch};
 pub use options::Options;
 pub use output::{Origin, Output};
 pub use proof::refutations;

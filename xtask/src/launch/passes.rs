@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 
 use fatship_gpu::Arch;
 
-use super::flags;
 use super::steps::Command;
 use crate::cache::roots::Roots;
 use crate::cache::scope::{folder_of, searched_folders, values_of};
-use crate::derive::without_arch;
+use crate::derive::portable_arguments;
 use crate::toolchain::listing::is_cc1;
 
 /// Flags of clang's whose value is a folder, beside those that add one to the search for headers.
@@ -101,24 +100,13 @@ impl Pass {
     ///
     /// With `arch`, they are also without that, and so the same for its siblings.
     pub fn portable(&self, roots: &Roots, arch: Option<&Arch>) -> Vec<String> {
-        let mut args = Vec::new();
-        for command in &self.commands {
-            for (previous, arg) in flags::with_previous(command) {
-                let mut arg = arg.to_owned();
-                // A macro's value becomes part of the program, so it stays as it is.
-                if previous != "-D" {
-                    for file in &self.temporary_files {
-                        arg = arg.replace(file, "");
-                    }
-                    arg = roots.mask_argument(&arg);
-                    if let Some(arch) = arch {
-                        arg = without_arch(&arg, arch);
-                    }
-                }
-                args.push(arg);
+        let mut args = self.commands.concat();
+        for arg in &mut args {
+            for file in &self.temporary_files {
+                *arg = arg.replace(file, "");
             }
         }
-        args
+        portable_arguments(&args, roots, arch)
     }
 }
 
