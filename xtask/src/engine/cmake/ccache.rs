@@ -12,7 +12,7 @@ use crate::launch::CACHER_VARIABLE;
 use crate::term::{self, Problems};
 use crate::toolchain::install::{Environments, Request};
 
-/// The first ccache that leaves the folders in `-ffile-prefix-map` out of its keys.
+/// The oldest ccache of the machine's that is used. It is that of Debian 12.
 const OLDEST: [u32; 2] = [4, 7];
 const LOCKED: u32 = 4;
 

@@ -21,14 +21,13 @@ const MAX_TARGETS: usize = if cfg!(windows) { 120 } else { 2000 };
 
 impl Steps<'_> {
     /// The objects that the targets need, and that the launcher compiles for one of the context's archs.
-    pub fn hip_objects(&self, tree: &Tree) -> Result<BTreeSet<String>> {
+    pub fn hip_objects(&self, tree: &Tree, commands: &str) -> Result<BTreeSet<String>> {
         #[derive(serde::Deserialize)]
         struct Compile {
             command: String,
             output: String,
         }
-        let needed = self.commands(tree)?;
-        let needed: BTreeSet<&str> = needed.lines().collect();
+        let needed: BTreeSet<&str> = commands.lines().collect();
         let all: Vec<Compile> =
             serde_json::from_str(&self.ninja(tree).args(["-t", "compdb"]).read()?)?;
         let is_wanted = |Compile { command, .. }: &Compile| {
@@ -87,6 +86,7 @@ impl Steps<'_> {
         log: &mut Log,
         jobs: usize,
         targets: &BTreeSet<String>,
+        commands: &str,
     ) -> Result<Tally> {
         let name = &self.package.name;
         let path = tree.log.display();
@@ -94,8 +94,7 @@ impl Steps<'_> {
         let counted = tree.log.with_file_name("launch.json");
         let disk = Disk::new(&Layout::find()?);
         // The memory of a compile that takes no slot would not be counted.
-        let slots =
-            if launch::has_unlaunched_device_code(&self.commands(tree)?) { 0 } else { jobs };
+        let slots = if launch::has_unlaunched_device_code(commands) { 0 } else { jobs };
         let ninja = self.ninja_with_launcher(tree, &counted)?;
         let ninja = ninja.env(launch::slots::VARIABLE, slots.to_string()).arg(format!("-j{jobs}"));
         let result = loop {

@@ -193,6 +193,7 @@ impl Builder for CmakeBuilder<'_> {
             steps,
             tree,
             log,
+            commands,
             workers,
             cpu,
             has_locked_gcc: host.gcc.is_some(),
@@ -209,6 +210,8 @@ struct CmakeBuild<'a> {
     steps: Steps<'a>,
     tree: Tree,
     log: Log,
+    /// The commands that build the targets, one to a line.
+    commands: String,
     workers: usize,
     /// The level of CPU that its compiles need, if that is above the baseline.
     cpu: Option<Cpu>,
@@ -217,17 +220,23 @@ struct CmakeBuild<'a> {
 
 impl PackageBuild for CmakeBuild<'_> {
     fn compile_device_code(&mut self) -> Result<Tally> {
-        let objects = self.steps.hip_objects(&self.tree)?;
+        let objects = self.steps.hip_objects(&self.tree, &self.commands)?;
         if objects.is_empty() {
             return Ok(Tally::default());
         }
-        self.steps.compile(&mut self.tree, &mut self.log, self.workers, &objects)
+        self.steps.compile(&mut self.tree, &mut self.log, self.workers, &objects, &self.commands)
     }
 
     fn finish(&mut self, contents: &mut Contents) -> Result<Built> {
         let Steps { matrix, engine, package, plan, .. } = self.steps;
         let targets = self.steps.targets();
-        let units = self.steps.compile(&mut self.tree, &mut self.log, self.workers, &targets)?;
+        let units = self.steps.compile(
+            &mut self.tree,
+            &mut self.log,
+            self.workers,
+            &targets,
+            &self.commands,
+        )?;
         let outputs = match plan.files.as_slice() {
             [] => self.steps.install(&self.tree, &mut self.log)?,
             patterns => outputs::matching(matrix, package, patterns, &self.tree.build)?,
