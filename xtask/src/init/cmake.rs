@@ -16,12 +16,12 @@ use super::patterns::{Owner, Pattern};
 use super::variants::{self, Build, Variant, all_builds};
 use super::{settings, version, warnings};
 use crate::engine::cmake::OLDEST_CMAKE;
+use crate::matrix::CUDA_LIBRARIES;
 use crate::util::files;
 use crate::util::yaml::scalar;
 
-/// The SDKs' libraries that a toolchain is asked for by name.
+/// The libraries that a ROCm toolchain is asked for by name.
 const ROCM_LIBRARIES: [&str; 3] = ["rocblas", "hipblas", "hipblaslt"];
-const CUDA_LIBRARIES: [&str; 5] = ["cublas", "cufft", "curand", "cusolver", "cusparse"];
 
 /// The project's own name replaces `name`, unless the user chose it.
 pub fn draft(root: &Path, name: &str, is_name_chosen: bool) -> Result<Draft> {

@@ -21,7 +21,7 @@ pub use sections::engine::EngineKind;
 pub use sections::engine_traits::Hosts;
 pub use sections::floors::DeclaredFloors;
 pub use sections::prebuilt::PrebuiltEngine;
-pub use sections::toolchains::{Toolchain, ToolchainKind};
+pub use sections::toolchains::{CUDA_LIBRARIES, Toolchain, ToolchainKind};
 pub use sections::variants::Variant;
 pub use sections::{ci, cmake, source};
 pub use syntax::{At, placeholders};

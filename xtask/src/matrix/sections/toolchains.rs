@@ -100,8 +100,9 @@ impl std::fmt::Display for Toolchain {
     }
 }
 
-/// Each is `lib<name>-dev` on conda-forge.
-const CUDA_LIBRARIES: [&str; 5] = ["cublas", "cufft", "curand", "cusolver", "cusparse"];
+/// The libraries of a CUDA toolkit that can be installed with it.
+pub const CUDA_LIBRARIES: [&str; 6] =
+    ["cublas", "cufft", "curand", "cusolver", "cusparse", "nvrtc"];
 
 /// Where TheRock's wheels come from.
 #[derive(Debug, Clone)]

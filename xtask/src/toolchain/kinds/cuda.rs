@@ -21,10 +21,13 @@ impl Kind for Cuda {
     fn request(&self, toolchain: &Toolchain) -> Option<Request> {
         let version = toolchain.version.as_ref()?;
         let mut cuda = Request::new("cuda", version, &["cuda-nvcc-tools", "cuda-nvcc-impl"]);
-        // A library has versions of its own, and follows the toolkit's through nvcc.
         for library in &toolchain.libraries {
             cuda.name += &format!("-{library}");
-            cuda.specs.push(format!("lib{library}-dev"));
+            cuda.specs.push(match library.as_str() {
+                "nvrtc" => format!("cuda-nvrtc-dev {version}.*"),
+                // It has versions of its own, and follows the toolkit's through nvcc.
+                _ => format!("lib{library}-dev"),
+            });
         }
         // Projects that link these mostly call the driver too: its NVML, and its stub.
         if !toolchain.libraries.is_empty() {
