@@ -100,6 +100,19 @@ impl<'a> Region<'a> {
         BufReader::with_capacity(self.len.min(64 << 10) as usize, self.reader())
     }
 
+    /// The offset at which these bytes first stand.
+    pub(crate) fn find(&self, bytes: &[u8]) -> Result<Option<u64>> {
+        const STEP: u64 = 64 << 10;
+        let finder = memchr::memmem::Finder::new(bytes);
+        for offset in (0..self.len()).step_by(STEP as usize) {
+            let piece = self.rest(offset).head(STEP + bytes.len() as u64)?;
+            if let Some(place) = finder.find(&piece) {
+                return Ok(Some(offset + place as u64));
+            }
+        }
+        Ok(None)
+    }
+
     /// Where it starts in its source.
     pub(crate) fn start(&self) -> u64 {
         self.start

@@ -17,7 +17,7 @@ keywords! {
         Fatbin = "fatbin",
         /// A bundle that was moved to kpack archives.
         Kpack = "kpack",
-        /// There is no container: the file itself is the image.
+        /// There is no container: the file itself is the image, or the images are among its constants.
         Bare = "bare",
     }
 }

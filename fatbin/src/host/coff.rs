@@ -10,11 +10,14 @@ use crate::{Region, Result};
 const MACHINES: [u16; 3] = [0x14c, 0x8664, 0xaa64];
 /// The start of the class ID that marks a big object.
 const BIG_OBJECT: u64 = 0x4ba9_baee_d1ba_a1c7;
+const IMAGE_FILE_DLL: u16 = 0x2000;
 const SECTION_HEADER_SIZE: u64 = 40;
 
 pub struct Coff<'a> {
     /// Whether it is an object, and not a linked file.
     pub relocatable: bool,
+    /// Whether it is a linked file, and not a DLL.
+    pub is_program: bool,
     file: Region<'a>,
     table: Region<'a>,
     /// Where the table of long names is.
@@ -43,12 +46,13 @@ impl<'a> Coff<'a> {
             let offset = at + 24 + u64::from(header.u16(20));
             let table = super::table(file, offset, header.u16(6).into(), SECTION_HEADER_SIZE)?;
             let strings = strings(header.u32(12), header.u32(16), 18);
-            return Ok(Some(Self { relocatable: false, file, table, strings }));
+            let is_program = header.u16(22) & IMAGE_FILE_DLL == 0;
+            return Ok(Some(Self { relocatable: false, is_program, file, table, strings }));
         }
         if start.u32(0) == 0xffff_0000 && start.u64(12) == BIG_OBJECT {
             let table = super::table(file, 56, start.u32(44).into(), SECTION_HEADER_SIZE)?;
             let strings = strings(start.u32(48), start.u32(52), 20);
-            return Ok(Some(Self { relocatable: true, file, table, strings }));
+            return Ok(Some(Self { relocatable: true, is_program: false, file, table, strings }));
         }
         // A plain object has no magic number, so it is recognised by its machine, its lack of an
         // optional header, and the start of its first section's name.
@@ -58,7 +62,7 @@ impl<'a> Coff<'a> {
         }
         let table = super::table(file, 20, start.u16(2).into(), SECTION_HEADER_SIZE)?;
         let strings = strings(start.u32(8), start.u32(12), 18);
-        Ok(Some(Self { relocatable: true, file, table, strings }))
+        Ok(Some(Self { relocatable: true, is_program: false, file, table, strings }))
     }
 
     /// The sections with bytes in the file that `wanted` picks by name.

@@ -101,6 +101,18 @@ impl<'a> Elf<'a> {
         })
     }
 
+    /// The size of a file that other bytes follow. One of its two tables is the last thing in it.
+    pub fn size(&self) -> Result<u64> {
+        let header = self.file.header::<58>(0, "the ELF header")?;
+        let (programs, entry_size, count) = match self.is_64_bit {
+            true => (header.u64(32), header.u16(54), header.u16(56)),
+            false => (header.u32(28).into(), header.u16(42), header.u16(44)),
+        };
+        let end_of_programs = programs.saturating_add(u64::from(entry_size) * u64::from(count));
+        let end_of_sections = self.table.start() - self.file.start() + self.table.len();
+        Ok(end_of_programs.max(end_of_sections))
+    }
+
     pub fn has_sections(&self) -> bool {
         !self.table.is_empty()
     }

@@ -1,5 +1,6 @@
 //! Recognises a file's format by its first bytes, and collects its units.
 
+mod embedded;
 mod sections;
 
 use std::collections::BTreeSet;
@@ -113,21 +114,25 @@ impl Scanner<'_> {
     fn bundles(&mut self, section: Region) -> Result<()> {
         for_each_container(section, self.budget, |start| {
             let mut unit = Unit::new(UnitKind::Bundle, start.start());
-            let end = if start.head(4)? == ccob::MAGIC {
-                let ccob = Ccob::read(start)?;
-                let end = ccob.expand(self.budget, |all| self.bundle(&mut unit, all).map(drop))?;
-                unit.kind = UnitKind::Ccob;
-                for found in &mut unit.images {
-                    found.codec = Some(ccob.codec);
-                    found.ccob_version = Some(ccob.version);
-                }
-                end
-            } else {
-                self.bundle(&mut unit, start)?
-            };
+            let end = self.plain_or_compressed_bundle(&mut unit, start)?;
             self.push(unit)?;
             Ok(end)
         })
+    }
+
+    /// Adds a bundle's images to the unit, and returns the bundle's size.
+    fn plain_or_compressed_bundle(&mut self, unit: &mut Unit, start: Region) -> Result<u64> {
+        if start.head(4)? != ccob::MAGIC {
+            return self.bundle(unit, start);
+        }
+        let ccob = Ccob::read(start)?;
+        let end = ccob.expand(self.budget, |all| self.bundle(unit, all).map(drop))?;
+        unit.kind = UnitKind::Ccob;
+        for found in &mut unit.images {
+            found.codec = Some(ccob.codec);
+            found.ccob_version = Some(ccob.version);
+        }
+        Ok(end)
     }
 
     fn bundle(&mut self, unit: &mut Unit, bundle: Region) -> Result<u64> {

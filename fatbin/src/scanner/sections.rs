@@ -53,7 +53,13 @@ fn holding<'s, 'a>(
 
 impl Scanner<'_> {
     pub(super) fn coff(&mut self, coff: &Coff) -> Result<()> {
-        self.host(&coff.select(|name| Content::of(name).is_some())?, coff.relocatable)
+        self.host(&coff.select(|name| Content::of(name).is_some())?, coff.relocatable)?;
+        if coff.is_program
+            && let Some(constants) = coff.select(|name| name == b".rdata")?.first()
+        {
+            self.embedded(constants.data)?;
+        }
+        Ok(())
     }
 
     pub(super) fn elf(&mut self, file: Region, head: &[u8]) -> Result<()> {
@@ -67,7 +73,13 @@ impl Scanner<'_> {
         }
         let wanted =
             |name: &[u8], kind| Content::of(name).is_some() || kind == elf::SHT_LLVM_OFFLOADING;
-        self.host(&elf.select(wanted)?, elf.relocatable)
+        self.host(&elf.select(wanted)?, elf.relocatable)?;
+        if is_program_or_rust(&elf)?
+            && let Some(constants) = elf.select(|name, _| name == b".rodata")?.first()
+        {
+            self.embedded(constants.data)?;
+        }
+        Ok(())
     }
 
     fn host(&mut self, sections: &[Section], relocatable: bool) -> Result<()> {
@@ -140,6 +152,17 @@ impl Scanner<'_> {
             offer_relink(results, inputs);
         }
         Ok(())
+    }
+}
+
+/// Whether its constants are searched. Those of vendors' libraries can take hundreds of megabytes.
+fn is_program_or_rust(elf: &Elf) -> Result<bool> {
+    if elf.has(|name, _| name == b".interp")? {
+        return Ok(true);
+    }
+    match elf.select(|name, _| name == b".comment")?.first() {
+        Some(compilers) if !elf.relocatable => Ok(compilers.data.find(b"rustc version")?.is_some()),
+        _ => Ok(false),
     }
 }
 

@@ -2,6 +2,7 @@
 //! real compilers' output.
 
 mod bad_input;
+mod embedded;
 mod floors;
 mod formats;
 mod properties;

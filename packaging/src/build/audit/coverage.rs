@@ -40,6 +40,7 @@ pub fn images(items: &[PackageFile], catalog: &Catalog) -> Vec<Image> {
         let units = item.code.units.iter().filter(|unit| unit.counts());
         let found = units.flat_map(|unit| unit.usable());
         let mut images = Image::highest_floors(found.map(|found| found.image(catalog)));
+        image_floors::raise_for_other_units(item, &mut images, catalog);
         image_floors::raise_for_cuda_libraries(std::slice::from_ref(item), &mut images);
         images
     }))

@@ -1,11 +1,31 @@
 //! Raises the floors of a package's device code to what its libraries and its system need.
 
-use fatship_gpu::{Catalog, Image, Vendor, Version, join};
+use std::collections::BTreeSet;
+
+use fatship_gpu::{Catalog, Fit, Image, Vendor, Version, join};
 
 use super::claims::Claims;
 use crate::build::arch_data::devices;
 use crate::build::package_file::PackageFile;
 use crate::build::system_libraries::is_provided;
+
+/// Raises the floor of a file's machine code to that of the PTX which the same card needs too.
+///
+/// An engine may have some kernels as machine code and others only as PTX, as candle does.
+pub fn raise_for_other_units(item: &PackageFile, images: &mut [Image], catalog: &Catalog) {
+    let mut distinct = BTreeSet::new();
+    for unit in item.code.units.iter().filter(|unit| unit.counts()) {
+        distinct.insert(Image::highest_floors(unit.usable().map(|found| found.image(catalog))));
+    }
+    for image in images {
+        let card = image.arch.base().into();
+        for of_unit in &distinct {
+            if let Ok((ptx, Fit::Ptx)) = catalog.best(of_unit, &card) {
+                image.min_api = image.min_api.take().max(ptx.min_api.clone());
+            }
+        }
+    }
+}
 
 /// Raises the images' floors to the major version of CUDA whose libraries these files use. Those
 /// need a driver of that version, whichever toolkit compiled the package's own code.
