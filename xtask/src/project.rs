@@ -112,9 +112,7 @@ impl Project {
 
     /// The CUDA version that `all` refers to.
     fn cuda_version(&self) -> Option<&Version> {
-        let wanted = &self.selection.variants;
-        let is_selected = |name: &String| wanted.is_empty() || wanted.contains(name);
-        let variants = self.matrix.variants.iter().filter(|variant| is_selected(&variant.name));
+        let variants = self.matrix.variants.iter().filter(|variant| self.selection.has(variant));
         let of_variants = variants.filter_map(|variant| variant.toolchain.as_ref());
         let names = self.selection.toolchains.iter().chain(of_variants);
         let mut toolchains = names.filter_map(|name| self.matrix.toolchain(name));

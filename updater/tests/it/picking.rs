@@ -444,3 +444,23 @@ fn the_owner_of_an_old_card_is_told_so_and_offered_what_runs() {
         assert!(advice.contains(reason) && advice.ends_with("add --backend vulkan"), "{advice}");
     }
 }
+
+#[test]
+fn among_split_packages_a_card_gets_the_smallest_that_serves_it_best() {
+    let mut whole = linux("cuda-all", "12.9 sm_80 sm_86 sm_89 sm_90 compute_90");
+    whole.size = 500;
+    let mut entries = vec![whole];
+    for arch in ["sm_80", "sm_86", "sm_90a"] {
+        entries.push(linux(&format!("cuda-nv-{arch}"), &format!("12.9 {arch}")));
+    }
+    for (card, expected) in [
+        ("sm_80", "sm_80 exact"),
+        ("RTX 3060", "sm_86 exact"),
+        ("sm_90", "sm_90a exact"),
+        ("RTX 4090", "all exact"),
+        ("RTX 5090", "all ptx"),
+    ] {
+        assert_eq!(user(&[card]).gets(&entries), expected, "{card}");
+    }
+    assert_eq!(user(&["RTX 4090"]).gets(&entries[1..]), "sm_86 compatible");
+}

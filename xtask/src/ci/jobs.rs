@@ -192,7 +192,7 @@ impl<'a> Planner<'a> {
             host,
             runner: self.matrix.ci.runner(host),
             packages: group.iter().map(|package| package.name.clone()).collect(),
-            settings: group.iter().map(|package| package.placeholder_name()).collect(),
+            settings: group.iter().map(|package| package.placeholder_name.clone()).collect(),
             archs: group.iter().flat_map(|package| package.archs.clone()).collect(),
             args: self.selectors(group) + if locked { " --locked" } else { "" },
             cache: format!("{host}-{}", Digest::of(installs.as_bytes()).short()),

@@ -42,21 +42,31 @@ pub fn conflicts(archs: &[At<Arch>]) -> Vec<Problem> {
 
 const ALLOW_GENERIC: &str = "if the engine's generic code is right on each chip of the family, set `engine.generic_code: true`";
 
-/// A variant that covers no card, or advertised cards that it does not cover.
-pub fn coverage(matrix: &Matrix, choice: &Choice) -> Vec<Problem> {
-    let catalog = &matrix.catalog;
+/// The images that cover cards, and the generic ones that do not.
+fn counted_images(matrix: &Matrix, choice: &Choice) -> (Vec<Image>, Vec<Image>) {
     let all = choice.archs.iter().map(|arch| Image::from(arch.value.clone()));
-    let (images, uncounted): (Vec<Image>, Vec<Image>) =
-        all.partition(|image| matrix.generic_code_counts() || !catalog.is_generic(&image.arch));
-    if images.is_empty()
-        && let Some(first) = choice.archs.first()
-    {
-        let message = format!(
-            "variant `{}` has only generic code, which covers no card for this engine",
-            choice.name
-        );
-        let help = format!("list the chips' own archs; or {ALLOW_GENERIC}");
-        return vec![Problem::new(message).help(help).at(first.span.clone())];
+    all.partition(|image| matrix.generic_code_counts() || !matrix.catalog.is_generic(&image.arch))
+}
+
+/// A package that covers no card.
+pub fn only_generic(matrix: &Matrix, choice: &Choice) -> Option<Problem> {
+    let (images, _) = counted_images(matrix, choice);
+    let first = choice.archs.first().filter(|_| images.is_empty())?;
+    let message = format!(
+        "variant `{}` has only generic code, which covers no card for this engine",
+        choice.name
+    );
+    let help = format!("list the chips' own archs; or {ALLOW_GENERIC}");
+    Some(Problem::new(message).help(help).at(first.span.clone()))
+}
+
+/// Advertised cards that a variant does not cover.
+pub fn advertised(matrix: &Matrix, choice: &Choice) -> Vec<Problem> {
+    let catalog = &matrix.catalog;
+    let (images, uncounted) = counted_images(matrix, choice);
+    if images.is_empty() && !uncounted.is_empty() {
+        // `only_generic` has the cause.
+        return Vec::new();
     }
     let mut problems = Vec::new();
     for claim in choice.advertises {

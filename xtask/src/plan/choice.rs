@@ -18,9 +18,23 @@ pub struct Selection {
     pub require: Vec<String>,
 }
 
+impl Selection {
+    /// Whether it asks for this variant, or for a part of it.
+    pub fn has(&self, variant: &Variant) -> bool {
+        self.names(&variant.name) || variant.part_names().iter().any(|part| self.names(part))
+    }
+
+    /// Whether it asks for the variant or the part of this name.
+    pub fn names(&self, name: &String) -> bool {
+        self.variants.is_empty() || self.variants.contains(name)
+    }
+}
+
 /// A variant, with the archs and platforms to build it for.
 pub struct Choice<'a> {
     pub name: String,
+    /// The name that it has, or would have, without `--arch`.
+    pub name_in_matrix: String,
     pub variant: &'a Variant,
     pub toolchain: Option<&'a Toolchain>,
     /// In order, each once.

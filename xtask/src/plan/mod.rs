@@ -10,6 +10,7 @@ mod hosts;
 mod package;
 mod policy;
 mod select;
+mod split;
 pub mod table;
 #[cfg(test)]
 mod tests;
@@ -37,7 +38,7 @@ pub fn plan<'a>(matrix: &'a Matrix, selection: &Selection) -> (Plan<'a>, Vec<Pro
     let mut problems = Vec::new();
     for choice in select::choose(matrix, selection, &mut problems) {
         problems.extend(checks::conflicts(&choice.archs));
-        problems.extend(checks::coverage(matrix, &choice));
+        problems.extend(checks::only_generic(matrix, &choice));
         let components = components::decide(matrix, &choice, selection, &mut problems);
         problems.extend(checks::toolchain_range(matrix, &choice, &components));
         for &platform in &choice.platforms {
@@ -73,6 +74,7 @@ fn package<'a>(
         cmake: None,
         rules,
         settings_variant: &variant.name,
+        placeholder_name: Manifest::package_name(platform, variant.backend, &choice.name_in_matrix),
         declared: variant.floors.or(&matrix.floors),
     };
     if let Some(engine) = matrix.cmake_engine() {

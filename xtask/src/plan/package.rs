@@ -1,7 +1,7 @@
 //! One planned package.
 
 use fatship_gpu::{Arch, Backend, Catalog, Image, Platform, Target};
-use fatship_packaging::{HipRuntime, Manifest, Policy};
+use fatship_packaging::{HipRuntime, Policy};
 use serde::Serialize;
 
 use super::cmake_plan::CmakePlan;
@@ -44,9 +44,12 @@ pub struct Package<'a> {
     /// The `bundle` rules that apply to it.
     #[serde(skip)]
     pub rules: Vec<&'a BundleRule>,
-    /// The variant whose settings it has, which differs from `variant` under `--arch`.
+    /// The variant whose settings it has, which differs from `variant` under `--arch` or if it is split.
     #[serde(skip)]
     pub settings_variant: &'a str,
+    /// What `{package}` stands for, which differs from its name under `--arch`.
+    #[serde(skip)]
+    pub placeholder_name: String,
 }
 
 impl<'a> Package<'a> {
@@ -57,19 +60,13 @@ impl<'a> Package<'a> {
 
     /// Fills in the package's placeholders, and `more` of them.
     pub fn fill_with(&self, text: &str, more: &[(&str, &str)]) -> String {
-        let name = self.placeholder_name();
         let own = [
-            ("package", name.as_str()),
+            ("package", self.placeholder_name.as_str()),
             ("platform", self.platform.name()),
             ("backend", self.backend.name()),
             ("variant", self.settings_variant),
         ];
         placeholders::fill(text, &[&own, more].concat())
-    }
-
-    /// What `{package}` stands for, which differs from its name under `--arch`.
-    pub fn placeholder_name(&self) -> String {
-        Manifest::package_name(self.platform, self.backend, self.settings_variant)
     }
 
     /// Whether a device of this arch runs any of its code.

@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use fatship_gpu::{Arch, Backend, Vendor, join};
 use fatship_packaging::Digest;
 
-use super::checks::can_compile;
+use super::checks::{self, can_compile};
 use super::choice::{Choice, Selection};
+use super::split;
 use crate::matrix::{Matrix, Toolchain, Variant};
 use crate::term::Problem;
 
@@ -24,10 +25,15 @@ pub fn choose<'a>(
         let unknown = wanted.iter().filter(|name| !names.contains(&name.as_str()));
         problems.extend(unknown.map(|name| Problem::unknown(what, name, names.iter().copied())));
     };
-    let variants = matrix.variants.iter().map(|variant| &*variant.name).collect();
-    check_names("variant", &selection.variants, variants);
+    let parts: Vec<String> = matrix.variants.iter().flat_map(Variant::part_names).collect();
+    let variants = matrix.variants.iter().map(|variant| &variant.name).chain(&parts);
+    check_names("variant", &selection.variants, variants.map(String::as_str).collect());
     let components = matrix.components.iter().map(|component| &*component.name).collect();
     check_names("component", &selection.require, components);
+    for variant in matrix.variants.iter().filter(|variant| parts.contains(&variant.name)) {
+        let message = format!("`{}` is also the name of a part of a split variant", variant.name);
+        problems.push(Problem::new(message).help("rename one of them").at(variant.span.clone()));
+    }
     if problems.len() > problems_before {
         return Vec::new();
     }
@@ -53,11 +59,15 @@ pub fn choose<'a>(
                 .help("add the platform to a variant's `platforms`, or pass --arch"),
         });
     }
-    for choice in &mut choices {
+    let mut chosen = Vec::new();
+    for mut choice in choices {
         choice.archs.sort_by(|a, b| a.value.cmp(&b.value));
         choice.archs.dedup_by(|a, b| a.value == b.value);
+        // It is the whole variant that must cover what it advertises.
+        problems.extend(checks::advertised(matrix, &choice));
+        chosen.extend(selector.parts(choice));
     }
-    choices
+    chosen
 }
 
 struct Selector<'a, 's> {
@@ -67,11 +77,23 @@ struct Selector<'a, 's> {
 
 impl<'a> Selector<'a, '_> {
     fn variants(&self) -> impl Iterator<Item = &'a Variant> {
-        let wanted = &self.selection.variants;
-        self.matrix
-            .variants
-            .iter()
-            .filter(|variant| wanted.is_empty() || wanted.contains(&variant.name))
+        self.matrix.variants.iter().filter(|variant| self.selection.has(variant))
+    }
+
+    /// The selected parts of a split variant, or else the choice as it is.
+    fn parts(&self, choice: Choice<'a>) -> Vec<Choice<'a>> {
+        let mut parts = split::parts(choice);
+        if self.selection.archs.is_empty() {
+            parts.retain(|part| {
+                self.selection.names(&part.variant.name) || self.selection.names(&part.name)
+            });
+            return parts;
+        }
+        for part in &mut parts {
+            let archs: Vec<&Arch> = part.archs.iter().map(|arch| &arch.value).collect();
+            part.name = name_for_archs(&archs);
+        }
+        parts
     }
 
     /// The first toolchain for the variant's backend: of those that the user chose, or else its own.
@@ -90,6 +112,7 @@ impl<'a> Selector<'a, '_> {
             .filter(|platform| wanted.is_empty() || wanted.contains(platform));
         Choice {
             name: variant.name.clone(),
+            name_in_matrix: variant.name.clone(),
             variant,
             toolchain: self.toolchain(variant),
             archs: variant.archs.clone(),
@@ -120,6 +143,7 @@ impl<'a> Selector<'a, '_> {
         }
         Some(Ok(Choice {
             name: name_for_archs(&archs),
+            name_in_matrix: variant.name.clone(),
             variant,
             toolchain: self.toolchain(variant),
             archs: archs.into_iter().map(|arch| arch.clone().into()).collect(),

@@ -260,3 +260,54 @@ fn fp8_on_gfx11_is_refused_in_plain_words() {
     let selection = Selection { require: vec!["fp8".into()], ..select(&matrix, "gfx1151") };
     assert_refused(&matrix, &selection, &["cannot be built for gfx1151 (no FP8 instructions)"]);
 }
+
+const SPLIT: &str = r#"engine: { prebuilt: "out/{package}" }
+variants:
+  nv: { backend: cuda, split: true, archs: [sm_89, sm_86, compute_89, compute_120], advertises: [RTX 40] }
+  amd: { backend: hip, split: true, archs: ["gfx90a:xnack+", "gfx90a:xnack-"] }
+"#;
+
+/// Each package's name without its platform, and its archs.
+fn names_and_archs(matrix: &Matrix, selection: &Selection) -> Vec<String> {
+    let describe = |package: Package| {
+        format!("{}: {}", package.name.trim_start_matches("linux-x86_64-"), join(&package.archs))
+    };
+    packages(matrix, selection).into_iter().map(describe).collect()
+}
+
+#[test]
+fn a_split_variant_has_a_package_for_each_arch() {
+    let mut found = names_and_archs(&matrix(SPLIT), &Selection::default());
+    found.sort();
+    let expected = [
+        "cuda-nv-compute_120: compute_120",
+        "cuda-nv-sm_86: sm_86",
+        "cuda-nv-sm_89: sm_89, compute_89",
+        "hip-amd-gfx90a_xnack-off: gfx90a:xnack-",
+        "hip-amd-gfx90a_xnack-on: gfx90a:xnack+",
+    ];
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn a_part_of_a_split_variant_is_selected_by_its_name_or_its_arch() {
+    let matrix = matrix(SPLIT);
+    let by_name = Selection { variants: vec!["nv-sm_86".into()], ..Selection::default() };
+    assert_eq!(names_and_archs(&matrix, &by_name), ["cuda-nv-sm_86: sm_86"]);
+
+    let by_arch = select(&matrix, "sm_86,sm_75");
+    assert_eq!(names_and_archs(&matrix, &by_arch), ["cuda-sm_75: sm_75", "cuda-sm_86: sm_86"]);
+    assert_eq!(first(&matrix, "sm_86").placeholder_name, "linux-x86_64-cuda-nv-sm_86");
+}
+
+#[test]
+fn a_split_variant_as_a_whole_must_cover_what_it_advertises() {
+    let lacking = matrix(&SPLIT.replace("RTX 40", "RTX 20"));
+    assert_refused(&lacking, &Selection::default(), &["variant `nv` advertises RTX 20"]);
+}
+
+#[test]
+fn no_variant_may_have_the_name_of_a_part() {
+    let clashing = matrix(&format!("{SPLIT}  nv-sm_86: {{ backend: cuda, archs: [sm_86] }}\n"));
+    assert_refused(&clashing, &Selection::default(), &["`nv-sm_86` is also the name of a part"]);
+}

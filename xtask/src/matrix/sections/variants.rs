@@ -1,12 +1,14 @@
 //! The `variants` key: the packages to build.
 
-use fatship_gpu::{Arch, Backend, Platform};
+use std::collections::BTreeSet;
+
+use fatship_gpu::{Arch, Backend, NvidiaArch, Platform};
 
 use super::bundle::{BUNDLE, BundleRule};
 use super::cmake::{self, CMAKE_SETTINGS};
 use super::floors::{self, DeclaredFloors, FLOORS};
 use super::toolchains::{Toolchain, ToolchainKind};
-use crate::matrix::syntax::Shape::{self, List, Name, Record, Text};
+use crate::matrix::syntax::Shape::{self, Flag, List, Name, Record, Text};
 use crate::matrix::syntax::{
     At, BACKEND, Node, PLATFORM, Reader, optional, parsed, parsed_list, placed, required,
 };
@@ -20,6 +22,11 @@ pub const VARIANT: Shape = Record(&[
         "archs",
         List(&Text),
         "What it is compiled for. Required for hip and cuda, and refused elsewhere.",
+    ),
+    optional(
+        "split",
+        Flag,
+        "Whether each arch gets a package of its own, named `<variant>-<arch>`. Default: false.",
     ),
     optional("advertises", List(&Text), "Cards or series that it must cover."),
     optional("components", List(&Name), "The only components that it has. Default: all."),
@@ -37,12 +44,35 @@ pub struct Variant {
     pub toolchain: Option<String>,
     pub platforms: Vec<Platform>,
     pub archs: Vec<At<Arch>>,
+    /// Whether each arch gets a package of its own.
+    pub split: bool,
     pub advertises: Vec<At<String>>,
     pub components: Option<Vec<String>>,
     pub requires: Vec<String>,
     pub bundle: Vec<BundleRule>,
     pub floors: DeclaredFloors,
     pub cmake: cmake::Settings,
+}
+
+impl Variant {
+    /// The name of the part that an arch goes into, if `all` are split.
+    ///
+    /// PTX goes with the machine code that is made from it.
+    pub fn part_name(&self, arch: &Arch, all: &[At<Arch>]) -> String {
+        if let Arch::Nvidia(nvidia) = arch {
+            let machine_code = Arch::Nvidia(NvidiaArch { ptx: false, ..*nvidia });
+            if all.iter().any(|other| other.value == machine_code) {
+                return format!("{}-{machine_code}", self.name);
+            }
+        }
+        format!("{}-{}", self.name, arch.slug())
+    }
+
+    /// The names of its parts. It has none unless it is split.
+    pub fn part_names(&self) -> BTreeSet<String> {
+        let archs = self.archs.iter().filter(|_| self.split);
+        archs.map(|arch| self.part_name(&arch.value, &self.archs)).collect()
+    }
 }
 
 impl Reader<'_> {
@@ -85,6 +115,13 @@ impl Reader<'_> {
             return None;
         }
 
+        let split = parsed(node, "split").unwrap_or(false);
+        if let Some((key, _)) = node.entry("split").filter(|_| split && backend.vendor().is_none())
+        {
+            let message = format!("the {backend} backend has no archs to split a variant by");
+            self.refuse(key, message, "remove `split`");
+        }
+
         let advertises = self.advertises(node);
         let variant = Variant {
             name: key.text().to_owned(),
@@ -93,6 +130,7 @@ impl Reader<'_> {
             toolchain: toolchain.map(|toolchain| toolchain.name.clone()),
             platforms: platforms(node),
             archs,
+            split,
             // With an arch mistyped, a gap in coverage would be the same error again.
             advertises: if are_archs_valid { advertises } else { Vec::new() },
             components,
