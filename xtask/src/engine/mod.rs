@@ -1,15 +1,17 @@
 //! Gets the program that ships. A new kind of engine is a file or folder here, and a line in [`of`].
 
 mod cargo;
-pub mod cmake;
+mod cmake;
 mod contents;
 mod cpu_floor;
 mod interface;
+mod native;
 mod none;
 mod prebuilt;
 
 pub use contents::Contents;
 pub use interface::{Builder, Built, Engine, PackageBuild};
+pub use native::tools::OLDEST_CMAKE;
 
 use crate::matrix::{EngineKind, Matrix};
 

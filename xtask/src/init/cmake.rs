@@ -15,7 +15,7 @@ use super::outputs::{self, Outputs};
 use super::patterns::{Owner, Pattern};
 use super::variants::{self, Build, Variant, all_builds};
 use super::{settings, version, warnings};
-use crate::engine::cmake::OLDEST_CMAKE;
+use crate::engine::OLDEST_CMAKE;
 use crate::matrix::CUDA_LIBRARIES;
 use crate::util::files;
 use crate::util::yaml::scalar;

@@ -6,22 +6,10 @@ use fatship_gpu::{Arch, join};
 
 use super::log::{FailedStep, progress};
 use crate::compile::failure::{Failure, names_hip_header, reports_full_disk, switch_to_rocm};
+use crate::engine::native::excerpt::{MAX_LINES, excerpt, is_error};
 use crate::matrix::ToolchainKind;
 use crate::plan::{Decision, Package};
 use crate::term::{DISK_FULL, Problem};
-
-const MAX_LINES: usize = 16;
-/// A template's error can fill a screen with one line.
-const MAX_WIDTH: usize = 400;
-const ERROR_WORDS: [&str; 7] = [
-    "error:",
-    "error :",
-    ": error ",
-    "error   :",
-    "fatal   :",
-    "undefined reference",
-    "multiple definition",
-];
 
 /// A failure of CMake itself, which was to `verb` the package.
 pub fn of_cmake(verb: &str, package: &Package, failed: &FailedStep, log: &Path) -> Problem {
@@ -143,19 +131,6 @@ fn compile_error(package: &Package, failed: &FailedCommand) -> Problem {
             Problem::new(message).help(help).at(owner.component.span.clone())
         }
     }
-}
-
-fn is_error(line: &str) -> bool {
-    !line.contains("warning:") && ERROR_WORDS.iter().any(|words| line.contains(words))
-}
-
-fn excerpt(lines: &[&str], log: &Path) -> String {
-    let cut = |line: &&str| match line.char_indices().nth(MAX_WIDTH) {
-        Some((end, _)) => format!("{}…\n", &line[..end]),
-        None => format!("{line}\n"),
-    };
-    let shown: String = lines.iter().take(MAX_LINES).map(cut).collect();
-    format!("{shown}the whole log is {}", log.display())
 }
 
 /// The component whose target has these outputs. Its name is the target's unless it lists some.

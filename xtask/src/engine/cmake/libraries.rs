@@ -1,16 +1,15 @@
-//! The libraries that a CMake build links from an SDK and from the locked GCC.
+//! The libraries that a CMake build links from an SDK.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use fatship_gpu::Backend;
-use fatship_packaging::build::{Bundle, is_part_of};
 
 use crate::engine::contents::Contents;
+use crate::engine::native::runtime::is_on_users_pcs;
 use crate::matrix::Matrix;
 use crate::plan::Package;
 use crate::term::{Problem, findings};
-use crate::toolchain::host::gcc;
 use crate::util::files;
 
 /// Refuses what the audit would find in the SDK's libraries that a build is going to link.
@@ -46,19 +45,4 @@ pub fn check_linked(
     }
     bundle.follow_imports()?;
     findings::refuse(&package.name, &bundle.check_libraries())
-}
-
-/// Adds those of the locked GCC's libraries that any file imports.
-pub fn add_gcc_runtime(package: &Package, bundle: &mut Bundle) -> Result<()> {
-    for library in gcc::LINUX_RUNTIME {
-        if !is_on_users_pcs(package, library) && bundle.imports(library) {
-            bundle.add_library(library)?;
-        }
-    }
-    Ok(())
-}
-
-/// Whether the matrix lists a library under `system`.
-fn is_on_users_pcs(package: &Package, library: &str) -> bool {
-    package.policy.system.iter().any(|system| is_part_of(library, system))
 }

@@ -3,19 +3,14 @@
 //! The `cmake` crate is not used: it takes its settings from a build script's variables, prints
 //! for cargo, and panics where a failure must be read and explained.
 
-mod bridge;
-mod ccache;
 mod compile;
-mod cross;
 mod failure;
 mod fetch;
 mod forecast;
-mod invocation;
 mod libraries;
 mod log;
 mod outputs;
 mod steps;
-mod tools;
 mod tree;
 
 use std::path::{Path, PathBuf};
@@ -24,11 +19,12 @@ use std::sync::OnceLock;
 use anyhow::{Context as _, Result};
 use fatship_packaging::Cpu;
 
-pub use tools::OLDEST_CMAKE;
-
 use super::contents::Contents;
 use super::cpu_floor;
 use super::interface::{Builder, Built, Engine, PackageBuild};
+use super::native::invocation::{Folders, Invocation, slashed};
+use super::native::tools::{self, Tools};
+use super::native::{ccache, runtime};
 use crate::cache::Layout;
 use crate::cache::hashes::Hashes;
 use crate::compile::{Context, Tally};
@@ -40,10 +36,8 @@ use crate::toolchain::host::Host;
 use crate::toolchain::install::{Environments, Request};
 use crate::toolchain::kinds;
 use forecast::Forecast;
-use invocation::{Folders, Invocation, slashed};
 use log::Log;
 use steps::Steps;
-use tools::Tools;
 use tree::Tree;
 
 pub struct Cmake<'a> {
@@ -119,7 +113,7 @@ impl CmakeBuilder<'_> {
             inputs.push((*name, fetch::folder(self.matrix, source, environments.offline)?));
         }
         let top = self.top(plan)?;
-        let folders = Folders { source: &self.source, build: &tree.build, inputs };
+        let folders = Folders { source: &self.source, build: &tree.build, inputs, crates: None };
         let gcc = host.gcc.as_ref();
         let mut invocation =
             Invocation::new(context, package, plan, &folders, gcc, &hashes, environments)?;
@@ -255,14 +249,7 @@ impl PackageBuild for CmakeBuild<'_> {
             .choose_program(engine.program.as_ref(), &package.name, unclear)
             .map_err(|problem| matrix.error([problem]))?;
 
-        if self.has_locked_gcc {
-            libraries::add_gcc_runtime(package, &mut contents.bundle)?;
-        }
-        contents.bundle.follow_imports()?;
-        if self.has_locked_gcc {
-            // A library that was just added may import one that the engine does not.
-            libraries::add_gcc_runtime(package, &mut contents.bundle)?;
-        }
+        runtime::follow_imports(package, &mut contents.bundle, self.has_locked_gcc)?;
         Ok(Built {
             has_written_to_cache: true,
             units,

@@ -1,4 +1,4 @@
-//! ccache for a CMake build's C, C++ and CUDA: this machine's if it will do, else the locked one.
+//! ccache for an engine's C, C++ and CUDA: this machine's if it will do, else the locked one.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

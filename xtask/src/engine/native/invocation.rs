@@ -59,6 +59,8 @@ pub struct Folders<'a> {
     pub build: &'a Path,
     /// The further sources, each with the CMake variable that names it.
     pub inputs: Vec<(&'a str, PathBuf)>,
+    /// For a Rust engine, the folder in which cargo keeps other people's crates.
+    pub crates: Option<&'a Path>,
 }
 
 /// What setting up each toolchain of one package takes.
@@ -257,6 +259,7 @@ impl Invocation {
     ) {
         let mut roots = vec![gcc.sysroot(), folders.source.into(), folders.build.into()];
         roots.extend(folders.inputs.iter().map(|(_, dir)| dir.clone()));
+        roots.extend(folders.crates.map(PathBuf::from));
         roots.extend(package.toolchains().filter_map(|toolchain| {
             let compiler = context.compilers.get(toolchain.name.as_str());
             toolchain::root_for(toolchain, compiler, package.platform)
@@ -333,7 +336,8 @@ fn prefix_maps(language: &str, folders: &Folders) -> Vec<OsString> {
         return flags;
     }
     // The last prefix that matches wins.
-    for (dir, name) in [(folders.source, "/source"), (folders.build, "/build")] {
+    let own = [(folders.source, "/source"), (folders.build, "/build")];
+    for (dir, name) in own.into_iter().chain(folders.crates.map(|dir| (dir, "/cargo"))) {
         let flag = format!("-ffile-prefix-map={}={name}", dir.display());
         // CMake does not escape its flags, so a folder with unusual characters is not mapped.
         if is_plain(flag.as_ref()) {

@@ -1,0 +1,75 @@
+//! Runs a build tool whose compiles go through `fatship launch` and the caches.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{bridge, ccache};
+use crate::cache::layout::{CACHE_VARIABLE, Layout};
+use crate::compile::{Context, Tally};
+use crate::launch::counts::{self, Counts};
+use crate::util::process::Tool;
+use crate::{launch, term};
+
+/// What the launchers of one package's build must know.
+pub struct Launcher<'a> {
+    pub context: &'a Context<'a>,
+    pub ccache: Option<&'a Path>,
+    /// The folder that is built into.
+    pub tree: &'a Path,
+    /// The file in which they count their work.
+    pub counts: PathBuf,
+    /// How many compiles may run at once, or 0 if the build tool alone decides.
+    pub slots: usize,
+}
+
+impl Launcher<'_> {
+    /// Gives `run` the build tool with the launcher's variables. ccache can reach the shared cache meanwhile.
+    pub fn run<T>(&self, tool: Tool, run: impl FnOnce(Tool) -> Result<T>) -> Result<T> {
+        let _ = std::fs::remove_file(&self.counts);
+        let tool = self.hand_on(tool)?;
+        let Some(remote) = self.context.remote else { return run(tool) };
+        let result = match self.ccache {
+            Some(_) => bridge::serve(remote, |address| {
+                run(tool.envs(ccache::remote_variables(address, remote.is_writable())))
+            }),
+            None => run(tool),
+        };
+        remote.repeat_warning();
+        result
+    }
+
+    fn hand_on(&self, tool: Tool) -> Result<Tool> {
+        let Context { derive, remote, only_archs, .. } = self.context;
+        // The launcher runs in the tree, from where a relative folder would be another.
+        let mut tool = derive
+            .hand_on(tool)
+            .env(counts::VARIABLE, &self.counts)
+            .env(CACHE_VARIABLE, Layout::find()?.root)
+            .env(launch::slots::VARIABLE, self.slots.to_string());
+        if let Some(remote) = remote {
+            tool = remote.hand_on(tool);
+        }
+        if let Some(ccache) = self.ccache {
+            tool = tool.envs(ccache::variables(ccache, self.tree)?);
+        }
+        let only: Vec<String> = only_archs.iter().map(ToString::to_string).collect();
+        Ok(tool.env(launch::ONLY_ARCHS_VARIABLE, only.join(",")))
+    }
+
+    /// Says what the last run's launchers did, and returns their counts of device code.
+    pub fn report(&self, package: &str) -> Tally {
+        let counts = Counts::read(&self.counts);
+        if self.counts.exists() {
+            for line in counts.lines(self.context.explain) {
+                term::step("Launched", line);
+            }
+        }
+        if let Some(why) = counts.why_mostly_unsplit() {
+            term::warn(format_args!(
+                "most HIP compiles of {package} were not split by arch, because of {why}; so a changed arch list compiles every arch again"
+            ));
+        }
+        counts.tally()
+    }
+}
