@@ -20,6 +20,9 @@ pub struct Args {
     /// Compile every arch, and derive none; or set FATSHIP_DERIVE=0
     #[arg(long)]
     no_derive: bool,
+    /// The compiler is nvcc: keep its PTX, cubins, fatbins and objects in fatship's own cache
+    #[arg(long, conflicts_with = "verify")]
+    nvcc: bool,
     /// Show what the launcher has compiled, derived, found in the cache, and left unsplit
     #[arg(long, conflicts_with = "command")]
     stats: bool,
@@ -33,6 +36,9 @@ pub struct Args {
 
 pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     if let [compiler, rest @ ..] = args.command.as_slice() {
+        if args.nvcc {
+            return crate::launch::nvcc::run(compiler.as_ref(), rest);
+        }
         let options = derive::Options::read(args.no_derive, args.verify)?;
         return crate::launch::run(compiler.as_ref(), rest, options, args.explain);
     }

@@ -178,7 +178,7 @@ fn source_argument(source: &str) -> String {
 }
 
 /// Those of [`VARIABLES`] that are set, with their values.
-fn compiler_environment(roots: &Roots) -> BTreeMap<String, String> {
+pub fn compiler_environment(roots: &Roots) -> BTreeMap<String, String> {
     let mut environment = BTreeMap::new();
     for &name in VARIABLES {
         if let Some(value) = std::env::var_os(name) {

@@ -11,7 +11,7 @@ use fatship_packaging::Digest;
 use super::failure::Failure;
 use super::recipe::Unit;
 use crate::cache::roots::Roots;
-use crate::cache::scope::{Listing, Scope, searched_folders};
+use crate::cache::scope::Scope;
 use crate::cache::store::{Compile, Compiled};
 use crate::cache::traces::Traces;
 use crate::cache::watch::Watch;
@@ -19,9 +19,6 @@ use crate::derive::{Derivable, FrontEnd};
 use crate::toolchain::kinds::clang;
 use crate::toolchain::listing;
 use crate::util::process::{self, Tool};
-
-/// The variables that add folders to GCC's and MSVC's search for headers.
-const SEARCH_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "INCLUDE"];
 
 /// The starts of the flags that ask clang or nvcc for debug information.
 const DEBUG_FLAGS: [&str; 5] = ["-g", "-G", "--device-debug", "-lineinfo", "--generate-line-info"];
@@ -31,18 +28,6 @@ const NVCC_PATH_HASHES: [&str; 2] = ["_INTERNAL_", "_GLOBAL__N__"];
 impl Unit<'_> {
     fn command(&self, output: &Path) -> Tool {
         self.compiler.tool().dir(self.dir).args(&self.args).arg("-o").arg(output)
-    }
-
-    /// The folders that nvcc's host compiler searches, as far as they are known without asking it.
-    fn nvcc_listing(&self) -> Listing {
-        let mut searched: Vec<String> =
-            searched_folders(&self.args).into_iter().map(listing::as_in_depfile).collect();
-        for list in SEARCH_VARIABLES.into_iter().filter_map(std::env::var_os) {
-            let folders = std::env::split_paths(&list);
-            searched
-                .extend(folders.map(|folder| listing::as_in_depfile(&folder.to_string_lossy())));
-        }
-        Listing { searched, is_from_gcc: true, ..Listing::default() }
     }
 }
 
@@ -67,7 +52,7 @@ impl Compile for Unit<'_> {
         let output = self.command(&object).args(driver.depfile_args(&depfile)).output()?;
         let (diagnostics, mut listing) = match self.arch {
             Arch::Amd(_) => listing::search_in(&output),
-            _ => (process::text(&output), self.nvcc_listing()),
+            _ => (process::text(&output), listing::of_nvcc(&self.args)),
         };
         if !output.status.success() {
             return Ok(Err(Failure::of(output.status, diagnostics)));

@@ -10,6 +10,8 @@ pub mod counts;
 mod elf;
 mod flags;
 mod keyed;
+pub mod nvcc;
+mod nvcc_command;
 mod others;
 mod outcome;
 mod passes;

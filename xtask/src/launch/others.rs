@@ -6,6 +6,7 @@ use std::process::{ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
 
+use super::slots;
 use crate::util::files;
 use crate::util::process::Tool;
 
@@ -61,8 +62,10 @@ fn cacher(compiler: &Path) -> Option<PathBuf> {
     }
 }
 
-fn wait(tool: &Tool) -> Result<ExitCode> {
-    let mut command = tool.command()?;
+/// Runs a program with this process's input and output.
+pub fn wait(tool: &Tool) -> Result<ExitCode> {
+    // This launcher holds a slot, for which one that the compiler starts would wait for ever.
+    let mut command = tool.clone().without_env(slots::VARIABLE).command()?;
     let program = command.get_program().display().to_string();
     let status = command.status().with_context(|| format!("cannot run {program}"))?;
     Ok(exit_code(status))

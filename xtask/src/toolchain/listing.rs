@@ -7,7 +7,7 @@ use std::process::Output;
 use anyhow::Result;
 
 use crate::cache::depfile;
-use crate::cache::scope::Listing;
+use crate::cache::scope::{Listing, searched_folders};
 use crate::util::process;
 
 /// The first and the last line of what `-v` adds to clang's messages.
@@ -76,4 +76,16 @@ pub fn as_in_depfile(folder: &str) -> String {
         "" if folder.starts_with('/') => "/".to_owned(),
         folder => folder.to_owned(),
     }
+}
+
+/// The folders that nvcc's host compiler searches, as far as they are known without asking it.
+pub fn of_nvcc(args: &[String]) -> Listing {
+    /// The variables that add folders to GCC's and MSVC's search for headers.
+    const VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "INCLUDE"];
+    let mut searched: Vec<String> = searched_folders(args).into_iter().map(as_in_depfile).collect();
+    for list in VARIABLES.into_iter().filter_map(std::env::var_os) {
+        let folders = std::env::split_paths(&list);
+        searched.extend(folders.map(|folder| as_in_depfile(&folder.to_string_lossy())));
+    }
+    Listing { searched, is_from_gcc: true, ..Listing::default() }
 }
