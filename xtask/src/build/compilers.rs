@@ -15,7 +15,7 @@ use crate::toolchain::{self, Compilers};
 pub enum Skippable {
     /// No package is skipped. Even one that this host cannot build is an error.
     None,
-    /// A CMake engine's packages for other platforms, which their own hosts can still build.
+    /// The packages for other platforms of an engine that takes a toolchain, which their own hosts can still build.
     CrossBuilds,
     All,
 }

@@ -31,6 +31,9 @@ impl Stager<'_> {
     ) -> Result<Manifest> {
         let matrix = self.context.matrix;
         let mut manifest = manifest::planned(matrix, package, &self.revision);
+        if let Some(archs) = &built.archs {
+            manifest.archs = package.policy.counted(archs, &matrix.catalog);
+        }
         let of_kernels = self.objects.files_read(self.context, package);
         let of_kernels = of_kernels.into_iter().map(|file| matrix.dir.join(file));
         manifest.dirty = self.revision.is_dirty(of_kernels.chain(built.read));

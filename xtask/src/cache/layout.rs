@@ -124,10 +124,14 @@ impl ToolchainsLayout {
 
     /// Writes a shell script into a folder that is named for its text, and returns its path.
     pub fn write_script(&self, name: &str, text: &str) -> Result<PathBuf> {
-        let folder = Digest::of(text.as_bytes()).short();
-        let path = self.root.join("scripts").join(folder).join(name);
+        let path = self.folder_named_for(text.as_bytes()).join(name);
         files::write_script(&path, text)?;
         Ok(path)
+    }
+
+    /// The folder for generated files that `content` describes in full, so that they never change.
+    pub fn folder_named_for(&self, content: &[u8]) -> PathBuf {
+        self.root.join("scripts").join(Digest::of(content).short())
     }
 }
 

@@ -1,5 +1,7 @@
 //! Checks a package's CPU floor against its engine's compile commands.
 
+use std::path::Path;
+
 use anyhow::Result;
 use fatship_packaging::Cpu;
 use fatship_packaging::build::{COMPILE_COMMANDS, CpuLevels, read_compile_commands};
@@ -7,6 +9,9 @@ use fatship_packaging::build::{COMPILE_COMMANDS, CpuLevels, read_compile_command
 use crate::plan::Package;
 use crate::term;
 use crate::term::findings;
+use crate::util::files;
+
+const MAX_COMPILE_COMMANDS_BYTES: u64 = 256 << 20;
 
 /// The level that a CMake build's commands need, from the output of `ninja -t commands`.
 ///
@@ -16,7 +21,8 @@ pub fn of_ninja(package: &Package, commands: &str) -> Result<Option<Cpu>> {
 }
 
 /// [`of_ninja`] for a `compile_commands.json`, which messages call `name`. It refuses `-march=native` too.
-pub fn of_record(package: &Package, name: &str, text: &str) -> Result<Option<Cpu>> {
+pub fn of_record(package: &Package, name: &str, record: &Path) -> Result<Option<Cpu>> {
+    let text = files::read_text(record, MAX_COMPILE_COMMANDS_BYTES)?;
     match read_compile_commands(name, text.as_bytes()) {
         Ok(levels) => settle(package, name, &levels),
         Err(finding) => findings::refuse(&package.name, &[finding]).map(|()| None),

@@ -5,6 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use fatship_gpu::Arch;
 use fatship_packaging::build::Dependency;
 
 use super::contents::Contents;
@@ -102,4 +103,6 @@ pub struct Built {
     pub units: Tally,
     /// The sources and headers that it was compiled from, where the build tool tells.
     pub read: Vec<PathBuf>,
+    /// The archs that it built, if it may have given the planned ones another form.
+    pub archs: Option<Vec<Arch>>,
 }

@@ -1,6 +1,6 @@
 //! Gets the program that ships. A new kind of engine is a file or folder here, and a line in [`of`].
 
-mod cargo;
+pub mod cargo;
 mod cmake;
 mod contents;
 mod cpu_floor;

@@ -13,9 +13,6 @@ use crate::matrix::{Matrix, PrebuiltEngine};
 use crate::plan::Package;
 use crate::term::{self, Problem};
 use crate::toolchain::install::Environments;
-use crate::util::files;
-
-const MAX_COMPILE_COMMANDS_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Prebuilt<'a> {
@@ -42,8 +39,7 @@ impl Prebuilt<'_> {
             return Ok(None);
         };
         let name = record.strip_prefix(&self.matrix.dir).unwrap_or(&record).display().to_string();
-        let text = files::read_text(&record, MAX_COMPILE_COMMANDS_BYTES)?;
-        cpu_floor::of_record(package, &name, &text)
+        cpu_floor::of_record(package, &name, &record)
     }
 }
 

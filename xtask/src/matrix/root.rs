@@ -7,6 +7,7 @@ use fatship_gpu::{Catalog, DeclaredArch};
 use fatship_packaging::Product;
 
 use super::sections::bundle::{BUNDLE, BundleRule};
+use super::sections::cargo::CargoEngine;
 use super::sections::catalog::{self, ARCH};
 use super::sections::ci::{CI, Ci};
 use super::sections::cmake::CmakeEngine;
@@ -174,6 +175,13 @@ impl Matrix {
 
     pub fn engine_traits(&self) -> &'static EngineTraits {
         self.engine.as_ref().map_or(&NO_ENGINE, |engine| engine.kind.traits())
+    }
+
+    pub fn cargo_engine(&self) -> Option<&CargoEngine> {
+        match &self.engine.as_ref()?.kind {
+            EngineKind::Cargo(engine) => Some(engine),
+            _ => None,
+        }
     }
 
     pub fn cmake_engine(&self) -> Option<&CmakeEngine> {

@@ -1,6 +1,6 @@
 //! What makes a package impossible: clashing archs, a compiler too old or too new, a false claim.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fatship_gpu::{Arch, Catalog, Image, Suffix, Vendor, join};
 
@@ -94,6 +94,19 @@ pub fn advertised(matrix: &Matrix, choice: &Choice) -> Vec<Problem> {
         problems.push(Problem::new(message).help(help).at(claim.span.clone()));
     }
     problems
+}
+
+/// The archs of the advertised cards that fall to this part of a variant.
+pub fn advertised_archs(matrix: &Matrix, choice: &Choice) -> BTreeSet<Arch> {
+    let catalog = &matrix.catalog;
+    let all: Vec<Image> =
+        choice.variant.archs.iter().map(|arch| arch.value.clone().into()).collect();
+    let falls_to_it = |card: &&Arch| {
+        let best = catalog.best(&all, &(*card).clone().into());
+        best.is_ok_and(|(best, _)| choice.archs.iter().any(|own| own.value == best.arch))
+    };
+    let cards = choice.advertises.iter().flat_map(|claim| catalog.cards_named(&claim.value));
+    cards.map(|card| card.arch).filter(falls_to_it).cloned().collect()
 }
 
 /// Whether the toolchain may be able to compile for an arch, going by its version alone.

@@ -2,29 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use fatship_gpu::{Arch, Backend, Os, Vendor};
+use fatship_gpu::{Backend, Os, Vendor};
 
 use super::cmake_plan::CmakePlan;
 use super::package::Package;
-use crate::matrix::cmake::{CUDA_ARCHS, CmakeEngine, HIP_ARCHS, Settings};
+use super::spellings;
+use crate::matrix::cmake::{CUDA_ARCHS, CmakeEngine, HIP_ARCHS};
 use crate::matrix::{Component, Matrix, Variant};
 use crate::term::Problem;
 
 /// The start of a component's variables: `FATSHIP_CK_GEMM`.
 pub fn variable_prefix(component: &Component) -> String {
     format!("FATSHIP_{}", component.variable())
-}
-
-/// Archs as one CMake list, in CMake's spelling.
-pub fn arch_list(archs: &[Arch]) -> String {
-    let spell = |arch: &Arch| match arch {
-        Arch::Amd(_) => arch.to_string(),
-        Arch::Nvidia(nvidia) => {
-            let form = if nvidia.ptx { "virtual" } else { "real" };
-            format!("{}{}-{form}", nvidia.sm, nvidia.suffix.letter())
-        }
-    };
-    archs.iter().map(spell).collect::<Vec<_>>().join(";")
 }
 
 /// Plans a package's CMake build from the matrix's settings and the components' decisions.
@@ -35,11 +24,11 @@ pub fn plan<'a>(
     package: &Package<'a>,
     problems: &mut Vec<Problem>,
 ) -> CmakePlan<'a> {
-    let layers = settings_layers(engine, variant, package);
+    let layers = engine.layers.of(package.backend, package.platform, &variant.cmake);
     let enabled = package.components.iter().filter(|decision| decision.enabled);
     let components: Vec<_> = enabled.map(|decision| &decision.component.cmake).collect();
 
-    let archs = arch_list(&package.archs);
+    let archs = spellings::cmake(&package.archs);
     let decided = decided_variables(matrix, package);
     let mut defines = BTreeMap::from([("CMAKE_BUILD_TYPE".to_owned(), "Release".to_owned())]);
     for (name, value) in layers.iter().flat_map(|layer| &layer.defines) {
@@ -71,21 +60,6 @@ pub fn plan<'a>(
     }
 }
 
-/// The settings that apply to a package, from the most general to the most specific.
-fn settings_layers<'a>(
-    engine: &'a CmakeEngine,
-    variant: &'a Variant,
-    package: &Package,
-) -> Vec<&'a Settings> {
-    let of_backend = engine.backends.iter().filter(|(backend, _)| *backend == package.backend);
-    let of_platform = engine.platforms.iter().filter(|(platform, _)| *platform == package.platform);
-    let mut layers = vec![&engine.settings];
-    layers.extend(of_backend.map(|(_, settings)| settings));
-    layers.extend(of_platform.map(|(_, settings)| settings));
-    layers.push(&variant.cmake);
-    layers
-}
-
 /// Checks that the package's backend exists on its platform, and has a toolchain if it needs one.
 fn backend_problems(engine: &CmakeEngine, variant: &Variant, package: &Package) -> Vec<Problem> {
     let mut problems = Vec::new();
@@ -114,20 +88,20 @@ fn backend_problems(engine: &CmakeEngine, variant: &Variant, package: &Package) 
 ///
 /// A component that is off, or is for another backend, is set to OFF and not left to the project's
 /// default, which may be ON.
-fn decided_variables(matrix: &Matrix, package: &Package) -> BTreeMap<String, String> {
+pub(super) fn decided_variables(matrix: &Matrix, package: &Package) -> BTreeMap<String, String> {
     let names: &[&str] = match package.backend.vendor() {
         Some(Vendor::Amd) => &HIP_ARCHS,
         Some(Vendor::Nvidia) => &CUDA_ARCHS,
         None => &[],
     };
     let mut defines: BTreeMap<String, String> =
-        names.iter().map(|name| ((*name).to_owned(), arch_list(&package.archs))).collect();
+        names.iter().map(|name| ((*name).to_owned(), spellings::cmake(&package.archs))).collect();
     for component in &matrix.components {
         let decision = package.components.iter().find(|decision| decision.name == component.name);
         let archs = decision.map_or(&[][..], |decision| &decision.archs);
         let prefix = variable_prefix(component);
         let lists = [format!("{prefix}_ARCHS")].into_iter().chain(component.cmake.archs.clone());
-        defines.extend(lists.map(|name| (name, arch_list(archs))));
+        defines.extend(lists.map(|name| (name, spellings::cmake(archs))));
         for switch in component.defines.iter().chain([&prefix]) {
             let (name, value) = switch.split_once('=').unwrap_or((switch, "ON"));
             // Components may share a switch, which is then on if any of them is.

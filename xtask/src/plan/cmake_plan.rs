@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::matrix::At;
-use crate::matrix::cmake::{Files, HIP_ARCHS};
+use crate::matrix::cmake::HIP_ARCHS;
 use crate::matrix::source::Source;
+use crate::matrix::{At, Files};
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct CmakePlan<'a> {
     /// Cache variables. `{compiler}` and `{matrix}` are still to be filled in.
     pub defines: BTreeMap<String, String>,
@@ -47,6 +47,6 @@ impl CmakePlan<'_> {
     }
 }
 
-fn values<S: serde::Serializer>(list: &[At<String>], to: S) -> Result<S::Ok, S::Error> {
+pub(super) fn values<S: serde::Serializer>(list: &[At<String>], to: S) -> Result<S::Ok, S::Error> {
     to.collect_seq(list.iter().map(|item| &item.value))
 }

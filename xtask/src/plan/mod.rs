@@ -1,5 +1,7 @@
 //! The plan: a pure function of matrix, catalog and selection.
 
+pub mod cargo;
+mod cargo_plan;
 mod checks;
 mod choice;
 pub mod cmake;
@@ -10,6 +12,7 @@ mod hosts;
 mod package;
 mod policy;
 mod select;
+pub mod spellings;
 mod split;
 pub mod table;
 #[cfg(test)]
@@ -20,6 +23,7 @@ use std::collections::HashSet;
 use fatship_gpu::Platform;
 use fatship_packaging::Manifest;
 
+pub use cargo_plan::CargoPlan;
 pub use checks::conflict;
 pub use choice::Selection;
 pub use cmake_plan::CmakePlan;
@@ -71,7 +75,9 @@ fn package<'a>(
         hosts: Vec::new(),
         unbuildable: hosts::unbuildable(matrix, variant.backend),
         engine_takes_toolchain: matrix.engine_traits().takes_toolchain,
+        cargo: None,
         cmake: None,
+        advertised: checks::advertised_archs(matrix, choice),
         rules,
         settings_variant: &variant.name,
         placeholder_name: Manifest::package_name(platform, variant.backend, &choice.name_in_matrix),
@@ -79,6 +85,9 @@ fn package<'a>(
     };
     if let Some(engine) = matrix.cmake_engine() {
         package.cmake = Some(cmake::plan(matrix, engine, variant, &package, problems));
+    }
+    if let Some(engine) = matrix.cargo_engine() {
+        package.cargo = Some(cargo::plan(matrix, engine, variant, &package, problems));
     }
     package.hosts = hosts::of(matrix, &package);
     package

@@ -1,9 +1,12 @@
 //! One planned package.
 
+use std::collections::BTreeSet;
+
 use fatship_gpu::{Arch, Backend, Catalog, Image, Platform, Target};
 use fatship_packaging::{HipRuntime, Policy};
 use serde::Serialize;
 
+use super::cargo_plan::CargoPlan;
 use super::cmake_plan::CmakePlan;
 use super::components::Decisions;
 use super::decision::{Decision, by_name};
@@ -24,6 +27,9 @@ pub struct Package<'a> {
     #[serde(serialize_with = "by_name")]
     pub toolchain: Option<&'a Toolchain>,
     pub archs: Vec<Arch>,
+    /// The archs of the cards that it must cover.
+    #[serde(skip)]
+    pub advertised: BTreeSet<Arch>,
     pub defines: Vec<String>,
     pub libraries: Vec<String>,
     pub components: Decisions<'a>,
@@ -39,6 +45,8 @@ pub struct Package<'a> {
     /// Whether the engine's own build is given its toolchain.
     #[serde(skip)]
     pub engine_takes_toolchain: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cargo: Option<CargoPlan<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cmake: Option<CmakePlan<'a>>,
     /// The `bundle` rules that apply to it.
@@ -116,6 +124,7 @@ impl<'a> Package<'a> {
             || self.rules.iter().any(|rule| !rule.libraries.is_empty());
         let needs_sdk = match &self.cmake {
             Some(cmake) => !cmake.has_toolchain_file(),
+            None if self.engine_takes_toolchain => true,
             None => bundles_sdk && self.rules.iter().all(|rule| rule.search.is_empty()),
         };
         is_cross && needs_sdk && self.sdk().is_some_and(|sdk| sdk.kind == ToolchainKind::Rocm)

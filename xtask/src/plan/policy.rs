@@ -31,9 +31,7 @@ pub fn policy(
     let declared = variant.floors.or(&matrix.floors);
     let mut policy = Policy::default();
     if platform.os() == Os::Linux {
-        // An engine with its own build links against the builder's glibc, unless a floor is declared.
-        let has_own_build = matrix.engine_traits().takes_toolchain;
-        let default = if has_own_build { None } else { Some(Floors::default_glibc()) };
+        let default = matrix.engine_traits().has_default_glibc_floor.then(Floors::default_glibc);
         policy.floors.glibc = declared.system.glibc.or(default);
         policy.floors.glibcxx = declared.system.glibcxx;
     }

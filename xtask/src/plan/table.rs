@@ -26,6 +26,8 @@ fn variant_table(packages: &[Package]) -> String {
         ("defines", join(&package.defines)),
         ("libraries", join(&package.libraries)),
     ];
+    facts.extend(by_platform(packages, "features", features));
+    facts.extend(by_platform(packages, "env", environment));
     facts.extend(by_platform(packages, "cmake", variables));
     facts.extend(by_platform(packages, "targets", targets));
     facts.extend(by_platform(packages, "hosts", hosts));
@@ -63,6 +65,21 @@ fn by_platform(
     }
     let row = |package: &Package| (name, format!("for {}: {}", package.platform, value(package)));
     packages.iter().map(row).collect()
+}
+
+fn features(package: &Package) -> String {
+    let Some(cargo) = &package.cargo else { return String::new() };
+    let named = join(cargo.features.iter().map(|feature| &feature.value));
+    match (cargo.default_features, named.is_empty()) {
+        (true, _) => named,
+        (false, true) => "none".into(),
+        (false, false) => format!("only {named}"),
+    }
+}
+
+fn environment(package: &Package) -> String {
+    let variables = package.cargo.iter().flat_map(|cargo| &cargo.env);
+    variables.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
 }
 
 fn variables(package: &Package) -> String {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use fatship_gpu::{Catalog, Platform, join};
 use fatship_packaging::build::{find_library, lacks_data};
 
-use crate::matrix::Toolchain;
+use crate::matrix::{CUDA_DRIVER, Toolchain};
 use crate::plan::Package;
 
 /// Why the SDK in these folders will not do for the packages of a platform, if it will not.
@@ -18,7 +18,8 @@ pub fn lacking(
     roots: &[PathBuf],
     catalog: &Catalog,
 ) -> Option<String> {
-    let absent = |name: &&String| find_library(roots, platform, name).is_none();
+    let absent =
+        |name: &&String| *name != CUDA_DRIVER && find_library(roots, platform, name).is_none();
     let absent = join(toolchain.libraries.iter().filter(absent));
     if !absent.is_empty() {
         return Some(format!("has no {absent}"));

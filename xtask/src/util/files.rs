@@ -93,3 +93,18 @@ pub fn remove_folder(dir: &Path) -> Result<()> {
     }
     Ok(())
 }
+
+/// Makes `at` a link to `target`, in one step, and returns it. On Windows, it returns `target`.
+pub fn link(target: &Path, at: PathBuf) -> Result<PathBuf> {
+    #[cfg(unix)]
+    if std::fs::read_link(&at).ok().as_deref() != Some(target) {
+        let dir = at.with_file_name("");
+        fs_err::create_dir_all(&dir)?;
+        let made = tempfile::Builder::new()
+            .make_in(dir, |path| std::os::unix::fs::symlink(target, path))?;
+        made.persist(&at)
+            .map_err(|failed| failed.error)
+            .with_context(|| format!("cannot write {}", at.display()))?;
+    }
+    Ok(if cfg!(unix) { at } else { target.to_owned() })
+}

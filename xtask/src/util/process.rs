@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use xshell::{Cmd, Shell};
 
 use crate::term::Problem;
@@ -138,4 +138,15 @@ pub fn text(output: &Output) -> String {
 /// `prefix` and a path as one argument, with no lossy conversion.
 pub fn flag(prefix: &str, path: &Path) -> OsString {
     [prefix.as_ref(), path.as_os_str()].into_iter().collect()
+}
+
+/// Words for a shell script, each quoted so that it stays one word.
+pub fn shell_words(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
+    let mut quoted = Vec::new();
+    for word in words {
+        let word = word.as_ref();
+        let text = word.to_str().with_context(|| format!("{} is not Unicode", word.display()))?;
+        quoted.push(shlex::try_quote(text)?.into_owned());
+    }
+    Ok(quoted.join(" "))
 }

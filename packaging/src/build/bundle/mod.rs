@@ -171,6 +171,11 @@ impl<'a> Bundle<'a> {
         found.map(|item| item.path.as_str())
     }
 
+    /// Whether any of its files has device code.
+    pub fn has_device_code(&self) -> bool {
+        self.entries.values().any(|entry| !entry.item.code.is_empty())
+    }
+
     /// The oldest CPU that the package is for.
     pub fn cpu_floor(&self) -> Option<Cpu> {
         self.claims.policy.floors.cpu

@@ -1,9 +1,8 @@
 //! The crates that cargo linked into an engine, for its SBOM and licence files.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use cargo_metadata::Message;
 use fatship_packaging::build::{Dependency, licenses_in};
 
 use crate::util::files;
@@ -21,20 +20,10 @@ fn field(manifest: &Path, key: &str) -> Option<String> {
     }
 }
 
-/// Other people's crates among cargo's JSON messages.
-///
-/// Only those that went into `output` are for the target, unlike build scripts and macros.
-pub fn linked(messages: &[u8], output: &Path) -> Vec<Dependency> {
-    let mut manifests = BTreeSet::new();
-    for message in Message::parse_stream(messages).map_while(Result::ok) {
-        let Message::CompilerArtifact(artifact) = message else { continue };
-        let is_own = artifact.package_id.repr.starts_with("path+");
-        if !is_own && artifact.filenames.iter().any(|file| file.starts_with(output)) {
-            manifests.insert(artifact.manifest_path);
-        }
-    }
+/// The crates that have these manifests.
+pub fn linked(manifests: &BTreeSet<PathBuf>) -> Vec<Dependency> {
     let mut crates: Vec<Dependency> =
-        manifests.iter().filter_map(|manifest| describe(manifest.as_std_path())).collect();
+        manifests.iter().filter_map(|manifest| describe(manifest)).collect();
     crates.sort_by(|left, right| left.purl.cmp(&right.purl));
     crates.dedup_by(|left, right| left.purl == right.purl);
     crates
@@ -74,17 +63,7 @@ mod tests {
             b"[package]\nname = 'a'\nversion.workspace = true\nlicense.workspace = true",
         )
         .unwrap();
-        let message = serde_json::json!({
-            "reason": "compiler-artifact",
-            "package_id": "git+x#a@1.2.3",
-            "manifest_path": manifest,
-            "filenames": ["out/liba.rlib"],
-            "target": { "name": "a", "kind": ["lib"], "src_path": "src/lib.rs" },
-            "profile": { "opt_level": "3", "debug_assertions": false, "overflow_checks": false, "test": false },
-            "features": [],
-            "fresh": true,
-        });
-        let [found] = linked(message.to_string().as_bytes(), "out".as_ref()).try_into().unwrap();
+        let [found] = linked(&[manifest].into()).try_into().unwrap();
         assert_eq!(
             (found.purl.unwrap(), found.license.unwrap()),
             ("pkg:cargo/a@1.2.3".into(), "MIT".into())

@@ -1,27 +1,47 @@
 //! Builds a Rust engine with cargo, so that its bytes do not depend on the folder or the user.
+//!
+//! The engine either loads the fatbins that fatship compiles, or has build scripts that compile its
+//! own kernels. Only then does it get the package's archs and toolchain.
 
+mod archs;
 mod build;
+mod cmake_file;
 mod crates;
+mod failure;
+mod folder;
+mod inputs;
+mod job;
+mod messages;
+mod product;
+mod project;
+mod readers;
+mod rustflags;
 mod target;
-mod workspace;
+mod toolchain;
+mod units;
+pub mod workspace;
+mod wrappers;
 
-use std::collections::hash_map::{Entry, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use anyhow::{Context as _, Result};
-use fatship_gpu::Platform;
+use anyhow::Result;
+use fatship_packaging::Digest;
 
 use super::contents::Contents;
 use super::interface::{Builder, Built, Engine, PackageBuild};
-use crate::compile::Context;
-use crate::matrix::{CargoEngine, Matrix};
+use super::native::{ccache, outputs, runtime, tools};
+use crate::compile::{Context, Tally};
+use crate::matrix::Matrix;
+use crate::matrix::cargo::CargoEngine;
 use crate::plan::Package;
-use crate::term::Problem;
 use crate::toolchain::host::Host;
+use crate::toolchain::host::gcc::LINUX_RUNTIME;
 use crate::toolchain::install::{Environments, Request};
-use build::{Program, Project};
-use target::{Rust, Target};
-use workspace::Workspace;
+use job::Job;
+use product::Product;
+use project::Project;
+use target::Rust;
 
 pub struct Cargo<'a> {
     pub matrix: &'a Matrix,
@@ -31,52 +51,42 @@ pub struct Cargo<'a> {
 impl Engine for Cargo<'_> {
     fn requests(&self, packages: &[&Package]) -> Result<Vec<Request>> {
         let rust = Rust::find(&self.settings.path)?;
-        Ok(packages.iter().flat_map(|package| target::requests(package.platform, &rust)).collect())
+        let has_own_kernels = self.settings.has_own_kernels;
+        let mut requests = Vec::new();
+        for package in packages {
+            requests.extend(target::requests(package.platform, &rust, has_own_kernels));
+        }
+        if has_own_kernels {
+            requests.push(ccache::request());
+            requests.extend(tools::requests(self.matrix));
+        }
+        Ok(requests)
     }
 
     fn open<'a>(&'a self, environments: &'a Environments) -> Result<Box<dyn Builder + 'a>> {
-        let settings = self.settings;
-        let refuse =
-            |problem: Problem| self.matrix.error([problem.at(settings.package.span.clone())]);
-        if !settings.path.is_dir() {
-            let problem = Problem::new(format!("there is no folder {}", settings.path.display()));
-            return Err(refuse(problem.help("correct the engine's `path`")));
-        }
-        let rust = Rust::find(&settings.path)?;
-        let workspace = Workspace::find(settings).map_err(refuse)?;
-        let project = Project { settings, environments, workspace, rust };
-        Ok(Box::new(CargoBuilder { project, shared: Mutex::default() }))
+        let project = Project::open(self.matrix, self.settings, environments)?;
+        Ok(Box::new(CargoBuilder { project, products: Mutex::default() }))
     }
 }
 
 struct CargoBuilder<'a> {
     project: Project<'a>,
-    shared: Mutex<Shared>,
-}
-
-/// What packages share.
-#[derive(Default)]
-struct Shared {
-    targets: HashMap<Platform, Target>,
-    /// By platform and defines, which is all that a program depends on.
-    programs: HashMap<(Platform, Vec<String>), Arc<Program>>,
+    /// Those that a package still holds, by their job's key.
+    products: Mutex<HashMap<Digest, Weak<Product>>>,
 }
 
 impl CargoBuilder<'_> {
-    /// Builds a package's program, unless an earlier package has the same.
-    fn program(&self, context: &Context, package: &Package) -> Result<Arc<Program>> {
-        let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (package.platform, package.defines.clone());
-        if let Some(program) = shared.programs.get(&key) {
-            return Ok(program.clone());
+    /// Runs a job, unless an earlier package has the same.
+    fn build(&self, job: &Job) -> Result<(Arc<Product>, Tally)> {
+        let mut products = self.products.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = job.key()?;
+        if let Some(product) = products.get(&key).and_then(Weak::upgrade) {
+            return Ok((product, Tally::default()));
         }
-        let target = match shared.targets.entry(package.platform) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(slot) => slot.insert(self.project.target(package.platform)?),
-        };
-        let program = Arc::new(self.project.build(context, package, target)?);
-        shared.programs.insert(key, program.clone());
-        Ok(program)
+        let (product, units) = build::run(&self.project, job)?;
+        let product = Arc::new(product);
+        products.insert(key, Arc::downgrade(&product));
+        Ok((product, units))
     }
 }
 
@@ -85,35 +95,66 @@ impl Builder for CargoBuilder<'_> {
         &'a self,
         context: &'a Context<'a>,
         package: &'a Package<'a>,
-        _: &Host,
+        host: &Host,
         _: &Contents,
     ) -> Result<Box<dyn PackageBuild + 'a>> {
-        Ok(Box::new(CargoBuild { builder: self, context, package, program: None }))
+        let job = Job::new(&self.project, context, package, host)?;
+        let has_locked_gcc = host.gcc.is_some();
+        Ok(Box::new(CargoBuild { builder: self, job, has_locked_gcc, product: None }))
+    }
+
+    fn uses_all_cores(&self) -> bool {
+        self.project.settings.has_own_kernels
     }
 }
 
 struct CargoBuild<'a> {
     builder: &'a CargoBuilder<'a>,
-    context: &'a Context<'a>,
-    package: &'a Package<'a>,
-    program: Option<Arc<Program>>,
+    job: Job<'a>,
+    has_locked_gcc: bool,
+    product: Option<Arc<Product>>,
 }
 
 impl PackageBuild for CargoBuild<'_> {
+    /// A build with kernels takes long, so it waits until the package before it is done.
     fn compile(&mut self) -> Result<()> {
-        self.program = Some(self.builder.program(self.context, self.package)?);
+        if !self.builder.uses_all_cores() {
+            self.product = Some(self.builder.build(&self.job)?.0);
+        }
         Ok(())
     }
 
     fn finish(&mut self, contents: &mut Contents) -> Result<Built> {
-        let program = self.program.as_ref().context("the engine was not compiled")?;
-        contents.bundle.add(&program.name, &program.file, false)?;
-        contents.set_program(program.name.clone());
-        contents.bundle.follow_imports()?;
+        let Job { context, package, .. } = self.job;
+        let (product, units) = self.builder.build(&self.job)?;
+        self.product = Some(product.clone());
+        let added = product.add_to(&mut contents.bundle)?;
+        contents.set_program(product.outputs[0].0.clone());
+        contents.bundle.raise_cpu_floor(product.cpu.max(self.job.cpu));
+        let mut archs = None;
+        if package.engine_takes_toolchain {
+            let found = outputs::units(context.matrix, &added);
+            archs = Some(archs::claims(&context.matrix.catalog, package, &found)?);
+        }
+
+        // Every Rust program imports libgcc_s, and alone needs no newer one than a PC has.
+        let mut others = LINUX_RUNTIME.iter().filter(|library| !library.starts_with("libgcc_s"));
+        let needs_gcc = others.any(|library| contents.bundle.imports(library));
+        runtime::follow_imports(package, &mut contents.bundle, self.has_locked_gcc && needs_gcc)?;
+        let has_code = contents.bundle.has_device_code() || package.compiled().next().is_some();
+        if !has_code
+            && !package.archs.is_empty()
+            && package.rules.iter().all(|rule| rule.hook.is_empty())
+        {
+            return Err(archs::no_device_code(package).into());
+        }
         Ok(Built {
-            linked: program.crates.clone(),
-            uses_machine_glibc: program.uses_machine_glibc,
-            ..Built::default()
+            linked: product.crates.clone(),
+            uses_machine_glibc: self.job.target.uses_machine_glibc,
+            has_written_to_cache: package.engine_takes_toolchain,
+            units,
+            read: product.read.clone(),
+            archs,
         })
     }
 }

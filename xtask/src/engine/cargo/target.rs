@@ -9,9 +9,11 @@ use fatship_packaging::Floors;
 use fatship_packaging::build::Dependency;
 
 use crate::cache::ToolchainsLayout;
+use crate::engine::native::cross;
 use crate::term::{Problem, Problems};
-use crate::toolchain::host::gcc::mingw;
+use crate::toolchain::host::gcc::{Gcc, mingw};
 use crate::toolchain::install::{Environments, Request, warn_unlocked};
+use crate::util::files;
 use crate::util::process::{Tool, flag};
 
 const WINDOWS_GNU: &str = "x86_64-pc-windows-gnu";
@@ -30,6 +32,17 @@ const RUSTC: &str = r#"#!/bin/sh
 exec "$FATSHIP_RUSTC" --sysroot "$FATSHIP_SYSROOT" "$@"
 "#;
 
+/// What a Linux program is linked with.
+#[derive(Clone, Copy)]
+pub enum Linker<'a> {
+    /// This machine's compiler, against the locked glibc.
+    LockedGlibc,
+    /// The locked GCC, which also compiles the engine's C++.
+    Gcc(&'a Gcc),
+    /// This machine's compiler and libraries.
+    Machine,
+}
+
 /// The arguments, flags and variables with which cargo builds for one platform.
 #[derive(Default)]
 pub struct Target {
@@ -43,6 +56,11 @@ pub struct Target {
     pub folders: Vec<(PathBuf, &'static str)>,
 }
 
+/// rustc, in the engine's folder.
+pub fn rustc(dir: &Path) -> Tool {
+    Tool::new(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into())).dir(dir)
+}
+
 /// The Rust toolchain that a project's folder selects.
 pub struct Rust {
     host: String,
@@ -53,7 +71,7 @@ pub struct Rust {
 
 impl Rust {
     pub fn find(dir: &Path) -> Result<Self> {
-        let rustc = Tool::new(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into())).dir(dir);
+        let rustc = rustc(dir);
         let about = rustc.clone().arg("-vV").read().context("a `cargo` engine needs Rust")?;
         let field =
             |name: &str| about.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
@@ -85,9 +103,11 @@ impl Rust {
 }
 
 /// All that building for a platform may install, on a host that can build for it.
-pub fn requests(platform: Platform, rust: &Rust) -> Vec<Request> {
+///
+/// An engine with its own kernels gets its glibc with the locked GCC.
+pub fn requests(platform: Platform, rust: &Rust, has_own_kernels: bool) -> Vec<Request> {
     match platform.os() {
-        Os::Linux => vec![sysroot(platform)],
+        Os::Linux if !has_own_kernels => vec![sysroot(platform)],
         Os::Windows if !cfg!(windows) => vec![mingw(), rust_src(rust)],
         _ => Vec::new(),
     }
@@ -109,6 +129,7 @@ fn rust_src(rust: &Rust) -> Request {
 impl Target {
     pub fn prepare(
         platform: Platform,
+        linker: Linker,
         rust: &Rust,
         environments: &Environments,
         target_dir: &Path,
@@ -117,7 +138,11 @@ impl Target {
         // With rust-src installed, paths into the standard library would name it.
         target.rustflags.push(remap(&rust.source(), &format!("/rustc/{}", rust.commit)));
         match platform.os() {
-            Os::Linux => target.use_old_glibc(platform, environments)?,
+            Os::Linux => match linker {
+                Linker::LockedGlibc => target.use_old_glibc(platform, environments)?,
+                Linker::Gcc(gcc) => target.use_gcc(gcc),
+                Linker::Machine => target.uses_machine_glibc = true,
+            },
             Os::Windows if !cfg!(windows) => {
                 target.use_mingw(environments, target_dir)?;
                 target.use_windows_std(rust, environments, target_dir)?;
@@ -163,6 +188,12 @@ impl Target {
         Ok(())
     }
 
+    fn use_gcc(&mut self, gcc: &Gcc) {
+        self.rustflags.push(flag("-Clinker=", &gcc.program("gcc")));
+        self.rustflags.push(format!("-Clink-arg={}", cross::linker_flags(gcc)).into());
+        self.env.push((self.variable("AR"), gcc.program("ar").into()));
+    }
+
     /// Compiles C and links with MinGW, to build for Windows on another system.
     fn use_mingw(&mut self, environments: &Environments, target_dir: &Path) -> Result<()> {
         let scripts = ToolchainsLayout::find()?;
@@ -189,7 +220,7 @@ impl Target {
         self.env.push(("FATSHIP_DLLTOOL".into(), program("dlltool")?.into()));
         if let Some(prefix) = prefix {
             // The linker orders imports by their libraries' paths, so these must sort the same beside cargo's.
-            let libraries = link(
+            let libraries = files::link(
                 &prefix.join("x86_64-w64-mingw32/sysroot/usr/lib"),
                 target_dir.join("mingw-lib"),
             )?;
@@ -231,8 +262,8 @@ impl Target {
         // Cargo takes the source from rustc's sysroot, and symbol names hold a hash of its path from there.
         let sysroot = target_dir.join("sysroot");
         let host = format!("lib/rustlib/{}", rust.host);
-        link(&rust.sysroot.join(&host), sysroot.join(&host))?;
-        let linked_source = link(&source, sysroot.join("lib/rustlib/src/rust"))?;
+        files::link(&rust.sysroot.join(&host), sysroot.join(&host))?;
+        let linked_source = files::link(&source, sysroot.join("lib/rustlib/src/rust"))?;
         self.folders.push((linked_source, "/rust"));
         self.cargo_args.push("-Zbuild-std=std,panic_unwind,panic_abort");
         let env: [(&str, OsString); 5] = [
@@ -248,25 +279,9 @@ impl Target {
     }
 
     /// The name under which the `cc` crate reads a setting for this target alone.
-    fn variable(&self, name: &str) -> String {
+    pub fn variable(&self, name: &str) -> String {
         format!("{name}_{}", self.triple.replace('-', "_"))
     }
-}
-
-/// Makes `at` a link to a folder, in one step.
-fn link(folder: &Path, at: PathBuf) -> Result<PathBuf> {
-    #[cfg(unix)]
-    if std::fs::read_link(&at).ok().as_deref() != Some(folder) {
-        let dir = at.with_file_name("");
-        fs_err::create_dir_all(&dir)?;
-        let made = tempfile::Builder::new()
-            .make_in(dir, |path| std::os::unix::fs::symlink(folder, path))?;
-        made.persist(&at)
-            .map_err(|failed| failed.error)
-            .with_context(|| format!("cannot write {}", at.display()))?;
-    }
-    // Only Linux cross-builds.
-    Ok(if cfg!(unix) { at } else { folder.to_owned() })
 }
 
 /// The flag that makes rustc write `name` in place of a folder.

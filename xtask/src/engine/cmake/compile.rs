@@ -11,7 +11,7 @@ use super::tree::Tree;
 use crate::cache::Layout;
 use crate::cache::disk::Disk;
 use crate::compile::Tally;
-use crate::engine::native::launcher::Launcher;
+use crate::engine::native::launcher::{CLASS_TURNED_OFF, Launcher};
 use crate::util::process::Tool;
 use crate::{derive, launch, term};
 
@@ -64,9 +64,7 @@ impl Steps<'_> {
             if result.is_err() || derive::refutations(&disk) == refutations {
                 break result;
             }
-            term::warn(
-                "a class of sibling archs was turned off, so what was derived in it is compiled",
-            );
+            term::warn(CLASS_TURNED_OFF);
             self.ninja(tree).args(["-t", "clean"]).read()?;
         };
         tree.built(&self.ninja(tree).args(["-t", "deps"]).read()?, &self.hashes)?;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use fatship_gpu::{Os, join};
 
-use super::outputs;
-use crate::matrix::cmake::Files;
+use crate::engine::native::outputs;
+use crate::matrix::Files;
 use crate::matrix::{At, Matrix};
 use crate::plan::{CmakePlan, Package};
 use crate::term;

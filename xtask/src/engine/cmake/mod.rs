@@ -3,13 +3,13 @@
 //! The `cmake` crate is not used: it takes its settings from a build script's variables, prints
 //! for cargo, and panics where a failure must be read and explained.
 
+mod archs;
 mod compile;
 mod failure;
 mod fetch;
 mod forecast;
 mod libraries;
 mod log;
-mod outputs;
 mod steps;
 mod tree;
 
@@ -24,7 +24,7 @@ use super::cpu_floor;
 use super::interface::{Builder, Built, Engine, PackageBuild};
 use super::native::invocation::{Folders, Invocation, slashed};
 use super::native::tools::{self, Tools};
-use super::native::{ccache, runtime};
+use super::native::{ccache, launcher, outputs, runtime};
 use crate::cache::Layout;
 use crate::cache::hashes::Hashes;
 use crate::compile::{Context, Tally};
@@ -34,7 +34,6 @@ use crate::plan::{CmakePlan, Package};
 use crate::term::Problem;
 use crate::toolchain::host::Host;
 use crate::toolchain::install::{Environments, Request};
-use crate::toolchain::kinds;
 use forecast::Forecast;
 use log::Log;
 use steps::Steps;
@@ -47,12 +46,8 @@ pub struct Cmake<'a> {
 
 impl Engine for Cmake<'_> {
     fn requests(&self, _packages: &[&Package]) -> Result<Vec<Request>> {
-        let mut requests = vec![tools::request()];
+        let mut requests = tools::requests(self.matrix);
         requests.extend(self.settings.launcher.then(ccache::request));
-        for toolchain in self.matrix.toolchains.iter().filter(|toolchain| toolchain.path.is_none())
-        {
-            requests.extend(kinds::of(toolchain.kind).cmake_request(toolchain));
-        }
         Ok(requests)
     }
 
@@ -129,6 +124,11 @@ impl CmakeBuilder<'_> {
         let Tools { cmake, version, ninja } = &tools;
         let description = format!("{} {version} {}", cmake.display(), ninja.display());
         invocation.identity.insert("CMake".into(), description);
+        if self.settings.launcher
+            && let Some(state) = launcher::state_of_deriving(context, package)?
+        {
+            invocation.identity.insert("the use of derived code".into(), state);
+        }
         if plan.folder.is_some() {
             invocation.identity.insert("the source's folder".into(), top.display().to_string());
         }
@@ -233,10 +233,14 @@ impl PackageBuild for CmakeBuild<'_> {
         )?;
         let outputs = match plan.files.as_slice() {
             [] => self.steps.install(&self.tree, &mut self.log)?,
-            patterns => outputs::matching(matrix, package, patterns, &self.tree.build)?,
+            patterns => {
+                let build = &self.tree.build;
+                let help = format!("see {}; is its target among `targets`?", build.display());
+                outputs::matching(matrix, package, patterns, &[build], &help)?
+            }
         };
         self.steps.hashes.save();
-        outputs::check_archs(matrix, package, &outputs)?;
+        archs::check(matrix, package, &outputs)?;
 
         for (place, path) in &outputs {
             contents.bundle.add(place, path, false)?;

@@ -9,14 +9,14 @@ use fatship_gpu::join;
 use fatship_packaging::Digest;
 use fatship_packaging::build::{check_compile_commands, is_native_flag};
 
+use super::failure;
 use super::log::{self, FailedStep, Log};
 use super::tree::Tree;
-use super::{failure, outputs};
 use crate::cache::hashes::Hashes;
 use crate::compile::Context;
-use crate::engine::native::cross;
 use crate::engine::native::invocation::Invocation;
 use crate::engine::native::tools::Tools;
+use crate::engine::native::{cross, outputs};
 use crate::matrix::Matrix;
 use crate::matrix::cmake::CmakeEngine;
 use crate::plan::{CmakePlan, Package};

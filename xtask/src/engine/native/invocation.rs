@@ -5,15 +5,13 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fatship_gpu::{Arch, Backend, Version, join};
+use fatship_gpu::{Arch, Version, join};
 use fatship_packaging::Digest;
 
 use super::cross;
 use crate::cache::Layout;
-use crate::cache::disk::Disk;
 use crate::cache::hashes::Hashes;
 use crate::compile::{Context, recipe};
-use crate::derive;
 use crate::matrix::{Toolchain, placeholders};
 use crate::plan::cmake::variable_prefix;
 use crate::plan::{CmakePlan, Package};
@@ -30,7 +28,7 @@ const LANGUAGES: [(&str, &str); 4] =
     [("C", "CFLAGS"), ("CXX", "CXXFLAGS"), ("HIP", "HIPFLAGS"), ("CUDA", "CUDAFLAGS")];
 
 /// These would carry the builder's own choices into the package, or break the build.
-const IGNORED: [&str; 9] = [
+pub const IGNORED: [&str; 9] = [
     "LDFLAGS",
     "CUDAARCHS",
     "DESTDIR",
@@ -46,7 +44,9 @@ const IGNORED: [&str; 9] = [
 #[derive(Default)]
 pub struct Invocation {
     pub defines: BTreeMap<String, OsString>,
-    env: BTreeMap<OsString, OsString>,
+    pub env: BTreeMap<OsString, OsString>,
+    /// The program and the flags of each GPU compiler, by its toolchain's name.
+    pub compilers: BTreeMap<String, (PathBuf, Vec<OsString>)>,
     /// The facts whose change makes a build tree start afresh. Each key completes "… changed".
     pub identity: BTreeMap<String, String>,
     /// The oldest CMake that its compilers allow.
@@ -89,7 +89,7 @@ impl Invocation {
         }
         let toolchains = Toolchains { context, package, gcc, hashes, environments };
         let own = invocation.add_compilers(&toolchains)?;
-        let uses_launcher = context.matrix.cmake_engine().is_some_and(|engine| engine.launcher);
+        let uses_launcher = context.matrix.cmake_engine().is_none_or(|engine| engine.launcher);
         invocation.add_launchers(uses_launcher);
         if let Some(macos) = &package.policy.min_macos {
             invocation.define("CMAKE_OSX_DEPLOYMENT_TARGET", macos.to_string());
@@ -115,13 +115,6 @@ impl Invocation {
             package.components.iter().map(|own| join(&own.archs)).collect();
         archs.push(join(&package.archs));
         invocation.identity.insert("the arch list".into(), archs.join(" / "));
-        if uses_launcher && package.backend == Backend::Hip {
-            // Ninja would keep an object that was derived, and now must be compiled or checked.
-            let derive::Options { derives, verifies } = context.derive;
-            let refutations = join(derive::refutations(&Disk::new(&Layout::find()?)));
-            let state = format!("{derives} {verifies} {refutations}");
-            invocation.identity.insert("the use of derived code".into(), state);
-        }
         if !context.only_archs.is_empty() {
             // Its objects then lack the other archs, and must never be linked into a package.
             invocation.identity.insert("--compile-only".into(), join(context.only_archs));
@@ -244,6 +237,7 @@ impl Invocation {
         let parts = Digest::of(&serde_json::to_vec(&parts)?);
         let description = format!("{} {parts}", compiler.program.display());
         self.identity.insert(format!("toolchain `{}`", toolchain.name), description);
+        self.compilers.insert(toolchain.name.clone(), (setup.program.clone(), setup.flags.clone()));
         self.oldest_cmake = self.oldest_cmake.take().max(setup.oldest_cmake.clone());
         Ok(setup)
     }

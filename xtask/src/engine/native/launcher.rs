@@ -3,13 +3,32 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use fatship_gpu::{Backend, join};
 
 use super::{bridge, ccache};
+use crate::cache::disk::Disk;
 use crate::cache::layout::{CACHE_VARIABLE, Layout};
 use crate::compile::{Context, Tally};
 use crate::launch::counts::{self, Counts};
+use crate::plan::Package;
 use crate::util::process::Tool;
-use crate::{launch, term};
+use crate::{derive, launch, term};
+
+/// All that decides which of a package's code may be derived, if any may be.
+///
+/// A build tool would keep an object that was derived, and now must be compiled or checked.
+pub fn state_of_deriving(context: &Context, package: &Package) -> Result<Option<String>> {
+    if package.backend != Backend::Hip {
+        return Ok(None);
+    }
+    let derive::Options { derives, verifies } = context.derive;
+    let refutations = join(derive::refutations(&Disk::new(&Layout::find()?)));
+    Ok(Some(format!("{derives} {verifies} {refutations}")))
+}
+
+/// The warning for a build that is run again because that state has changed.
+pub const CLASS_TURNED_OFF: &str =
+    "a class of sibling archs was turned off, so what was derived in it is compiled";
 
 /// What the launchers of one package's build must know.
 pub struct Launcher<'a> {

@@ -6,5 +6,6 @@ pub mod cross;
 pub mod excerpt;
 pub mod invocation;
 pub mod launcher;
+pub mod outputs;
 pub mod runtime;
 pub mod tools;

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use fatship_gpu::Version;
 
+use crate::matrix::Matrix;
 use crate::term::{Problem, Problems};
 use crate::toolchain::install::{Environments, Request};
+use crate::toolchain::kinds;
 use crate::util::process::Tool;
 
 /// The first CMake with the HIP language, and the first Ninja with `-t cleandead`.
@@ -20,7 +22,16 @@ pub struct Tools {
     pub version: Version,
 }
 
-pub fn request() -> Request {
+/// These tools, and what the matrix's locked compilers need for a native build.
+pub fn requests(matrix: &Matrix) -> Vec<Request> {
+    let mut requests = vec![request()];
+    for toolchain in matrix.toolchains.iter().filter(|toolchain| toolchain.path.is_none()) {
+        requests.extend(kinds::of(toolchain.kind).cmake_request(toolchain));
+    }
+    requests
+}
+
+fn request() -> Request {
     let mut request = Request::new("cmake", &Version::new(&[LOCKED_CMAKE]), &["cmake"]);
     request.specs.push("ninja".into());
     request

@@ -1,16 +1,16 @@
 //! The `cmake` keys of the engine, of a variant and of a component.
 
-use std::str::FromStr;
-
 use fatship_gpu::{Backend, Platform, Version};
 use fatship_packaging::build::is_native_flag;
 
 use super::engine_traits::{EngineTraits, Hosts};
+use super::files::{BUILT_FILES, Files};
+use super::layers::Layers;
 use super::source::{SOURCE, Source, is_inside};
 use crate::matrix::syntax::Shape::{self, Either, Flag, List, Map, Number, Record, Text};
 use crate::matrix::syntax::placeholders;
 use crate::matrix::syntax::{
-    At, BACKEND, Key, Node, PLATFORM, Reader, optional, parsed, placed, placed_path, required,
+    At, BACKEND, Key, Node, PLATFORM, Reader, optional, parsed, placed, placed_path,
 };
 use crate::term::Span;
 
@@ -41,11 +41,7 @@ pub const CMAKE: Shape = Record(&[
         "Whether compiles go through `fatship launch`, which caches each arch. Default: true.",
     ),
     optional("version", Shape::Version, "The oldest CMake that the project takes. Default: 3.21."),
-    optional(
-        "memory",
-        Number,
-        "MiB that one compile may take, which limits how many run at once. Default: 2048.",
-    ),
+    MEMORY,
 ]);
 
 pub const CMAKE_SETTINGS: Shape = Record(&[
@@ -55,6 +51,12 @@ pub const CMAKE_SETTINGS: Shape = Record(&[
     INPUTS,
     optional("folder", Text, "A folder of the source to configure, in place of its top one."),
 ]);
+
+pub const MEMORY: Key = optional(
+    "memory",
+    Number,
+    "MiB that one compile may take, which limits how many run at once. Default: 2048.",
+);
 
 const DEFINES: Key = optional("defines", Map(&Text, &Text), "CMake variables, by name.");
 
@@ -73,16 +75,6 @@ const INPUTS: Key = optional(
     "Further sources, by the CMake variable that gets each one's folder.",
 );
 
-const BUILT_FILES: Shape = Record(&[
-    required("from", Text, "A pattern."),
-    optional(
-        "to",
-        Text,
-        "The folder of the package that the matches go into. Default: as in the tree.",
-    ),
-    optional("optional", Flag, "Whether the pattern may match nothing. Default: false."),
-]);
-
 pub const CMAKE_COMPONENT: Shape = Record(&[
     optional("archs", Text, "The project's variable for its arch list."),
     optional("targets", List(&Text), "Its targets. Default: the one with its name."),
@@ -93,11 +85,12 @@ pub const CMAKE_COMPONENT: Shape = Record(&[
 pub const HIP_ARCHS: [&str; 3] = ["CMAKE_HIP_ARCHITECTURES", "GPU_TARGETS", "AMDGPU_TARGETS"];
 pub const CUDA_ARCHS: [&str; 1] = ["CMAKE_CUDA_ARCHITECTURES"];
 
-const DEFAULT_MEMORY_MIB: u64 = 2048;
+pub const DEFAULT_MEMORY_MIB: u64 = 2048;
 
 pub const TRAITS: EngineTraits = EngineTraits {
     has_own_device_code: true,
     takes_toolchain: true,
+    has_default_glibc_floor: false,
     is_prebuilt: false,
     hosts: Hosts::OwnOrLinux(linux_cross_builds),
 };
@@ -121,9 +114,7 @@ pub struct CmakeEngine {
     pub memory_mib: u64,
     /// Whether compiles go through `fatship launch`.
     pub launcher: bool,
-    pub settings: Settings,
-    pub backends: Vec<(Backend, Settings)>,
-    pub platforms: Vec<(Platform, Settings)>,
+    pub layers: Layers<Settings>,
 }
 
 /// What the engine, a backend, a platform and a variant can each add.
@@ -136,16 +127,6 @@ pub struct Settings {
     pub inputs: Vec<(String, Source)>,
     /// The folder of the source that is configured, if not its top one.
     pub folder: Option<At<String>>,
-}
-
-/// Files to ship from the build tree.
-#[derive(Debug)]
-pub struct Files {
-    pub from: At<String>,
-    /// Without it, a file has the same path in the package as in the build tree.
-    pub to: Option<String>,
-    /// Whether `from` may match nothing.
-    pub optional: bool,
 }
 
 /// What a component is in the CMake project.
@@ -164,9 +145,7 @@ impl Reader<'_> {
             Some(source) => self.source(source),
             None => Some(Source { archive: None, path: matrix_folder }),
         };
-        let backends = self.settings_by_name(node, "backends");
-        let platforms = self.settings_by_name(node, "platforms");
-        let settings = self.settings(node);
+        let layers = self.layers(node, Self::settings);
         Some(CmakeEngine {
             span: key.span.clone(),
             source: source?,
@@ -174,21 +153,8 @@ impl Reader<'_> {
             version: parsed(node, "version"),
             memory_mib: parsed(node, "memory").unwrap_or(DEFAULT_MEMORY_MIB),
             launcher: parsed(node, "launcher").unwrap_or(true),
-            settings,
-            backends,
-            platforms,
+            layers,
         })
-    }
-
-    /// The map at `key`, from backends or platforms to their settings.
-    fn settings_by_name<T: FromStr>(&mut self, engine: &Node, key: &str) -> Vec<(T, Settings)> {
-        let mut settings = Vec::new();
-        for (name, node) in engine.map(key) {
-            if let Ok(name) = name.text().parse() {
-                settings.push((name, self.settings(node)));
-            }
-        }
-        settings
     }
 
     pub fn cmake_variant(&mut self, variant: &Node) -> Settings {
@@ -204,14 +170,8 @@ impl Reader<'_> {
         }
     }
 
-    /// The `cmake` key of a variant or a component. It is refused unless the engine uses CMake.
     fn cmake_key<'n>(&mut self, owner: &'n Node) -> Option<&'n Node> {
-        let (key, node) = owner.entry("cmake")?;
-        if self.root.get("engine").and_then(|engine| engine.get("cmake")).is_none() {
-            let help = "add `engine: { cmake: … }`, or remove this key";
-            self.refuse(key, "the engine is not built with CMake", help);
-        }
-        Some(node)
+        self.key_for_engine(owner, "cmake", "CMake")
     }
 
     fn settings(&mut self, node: &Node) -> Settings {
@@ -224,7 +184,7 @@ impl Reader<'_> {
                 defines.push((placed(name), value.text().to_owned()));
             }
         }
-        let files = node.list("files").iter().filter_map(|entry| self.files(entry)).collect();
+        let files = self.files(node);
         let folder = node.get("folder");
         if let Some(path) = folder.filter(|path| !is_inside(&placed_path(path).value)) {
             let message = format!("`{}` leads out of the source", path.text());
@@ -259,24 +219,6 @@ impl Reader<'_> {
             self.check_placeholders(name, placeholders::OF_PACKAGE);
         }
         node.list("targets").iter().map(placed).collect()
-    }
-
-    fn files(&mut self, entry: &Node) -> Option<Files> {
-        let from = if entry.text().is_empty() { entry.get("from")? } else { entry };
-        let outside = |path: &&Node| !is_inside(&placed_path(path).value);
-        if let Some(path) = [from].into_iter().chain(entry.get("to")).find(outside) {
-            self.refuse(
-                path,
-                format!("`{}` leads out of its folder", path.text()),
-                "write a relative path without `..`; for files that are not built, use `bundle.data`",
-            );
-            return None;
-        }
-        Some(Files {
-            from: self.package_path(from),
-            to: entry.get("to").map(|to| placed_path(to).value),
-            optional: parsed(entry, "optional").unwrap_or(false),
-        })
     }
 
     fn inputs(&mut self, node: &Node) -> Vec<(String, Source)> {

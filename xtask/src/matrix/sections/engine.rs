@@ -2,7 +2,7 @@
 
 use fatship_packaging::Smoke;
 
-use super::cargo::{self, CARGO, CargoEngine};
+use super::cargo::{CARGO, CargoEngine};
 use super::cmake::{self, CMAKE, CmakeEngine};
 use super::engine_traits::EngineTraits;
 use super::prebuilt::{self, PREBUILT, PrebuiltEngine};
@@ -54,7 +54,7 @@ pub struct Engine {
 
 #[derive(Debug)]
 pub enum EngineKind {
-    Cargo(CargoEngine),
+    Cargo(Box<CargoEngine>),
     Cmake(Box<CmakeEngine>),
     Prebuilt(PrebuiltEngine),
 }
@@ -62,7 +62,7 @@ pub enum EngineKind {
 impl EngineKind {
     pub fn traits(&self) -> &'static EngineTraits {
         match self {
-            Self::Cargo(_) => &cargo::TRAITS,
+            Self::Cargo(engine) => engine.traits(),
             Self::Cmake(_) => &cmake::TRAITS,
             Self::Prebuilt(_) => &prebuilt::TRAITS,
         }
@@ -99,7 +99,7 @@ impl Reader<'_> {
             return None;
         };
         Some(match name.text() {
-            "cargo" => EngineKind::Cargo(self.cargo_engine(node)?),
+            "cargo" => EngineKind::Cargo(Box::new(self.cargo_engine(node)?)),
             "cmake" => EngineKind::Cmake(Box::new(self.cmake_engine(name, node)?)),
             _ => EngineKind::Prebuilt(self.prebuilt_engine(node)?),
         })

@@ -8,6 +8,8 @@ pub struct EngineTraits {
     pub has_own_device_code: bool,
     /// Whether its own build is given the package's GPU compiler and the host's C++ compiler.
     pub takes_toolchain: bool,
+    /// Whether it is held to the default glibc if the matrix declares none, and not to the builder's.
+    pub has_default_glibc_floor: bool,
     /// Whether the user's own scripts build it, and fatship only packages the result.
     pub is_prebuilt: bool,
     pub hosts: Hosts,
@@ -25,6 +27,7 @@ pub enum Hosts {
 pub const NO_ENGINE: EngineTraits = EngineTraits {
     has_own_device_code: false,
     takes_toolchain: false,
+    has_default_glibc_floor: true,
     is_prebuilt: false,
     hosts: Hosts::Any,
 };

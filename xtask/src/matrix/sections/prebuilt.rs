@@ -17,6 +17,7 @@ pub const PREBUILT: Shape = Record(&[
 pub const TRAITS: EngineTraits = EngineTraits {
     has_own_device_code: true,
     takes_toolchain: false,
+    has_default_glibc_floor: true,
     is_prebuilt: true,
     hosts: Hosts::Any,
 };

@@ -104,6 +104,9 @@ impl std::fmt::Display for Toolchain {
 pub const CUDA_LIBRARIES: [&str; 6] =
     ["cublas", "cufft", "curand", "cusolver", "cusparse", "nvrtc"];
 
+/// The driver's library, of which a toolkit has only a stub to link against.
+pub const CUDA_DRIVER: &str = "cuda";
+
 /// Where TheRock's wheels come from.
 #[derive(Debug, Clone)]
 pub struct Wheels {
@@ -163,7 +166,13 @@ impl Reader<'_> {
             let help = match kind {
                 ToolchainKind::Rocm => continue,
                 ToolchainKind::Cuda if CUDA_LIBRARIES.contains(&name.text()) => continue,
-                ToolchainKind::Cuda => format!("use one of {}", join(CUDA_LIBRARIES)),
+                ToolchainKind::Cuda if name.text() == CUDA_DRIVER => continue,
+                ToolchainKind::Cuda => {
+                    format!(
+                        "use one of {}, or `{CUDA_DRIVER}` for the driver",
+                        join(CUDA_LIBRARIES)
+                    )
+                }
                 _ => "only rocm and cuda take `libraries`; to ship one, use `bundle`".into(),
             };
             let message = format!("a toolchain of kind {kind} cannot add `{}`", name.text());

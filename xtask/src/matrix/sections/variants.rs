@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use fatship_gpu::{Arch, Backend, NvidiaArch, Platform};
 
 use super::bundle::{BUNDLE, BundleRule};
+use super::cargo::{self, CARGO_SETTINGS};
 use super::cmake::{self, CMAKE_SETTINGS};
 use super::floors::{self, DeclaredFloors, FLOORS};
 use super::toolchains::{Toolchain, ToolchainKind};
@@ -32,6 +33,7 @@ pub const VARIANT: Shape = Record(&[
     optional("components", List(&Name), "The only components that it has. Default: all."),
     optional("requires", List(&Name), "Components that are required in this variant."),
     optional("bundle", List(&BUNDLE), "More rules, as at the top level."),
+    optional("cargo", CARGO_SETTINGS, "More settings for a Rust engine."),
     optional("cmake", CMAKE_SETTINGS, "More settings for a CMake engine."),
     optional("floors", FLOORS, "Its own floors, as at the top level."),
 ]);
@@ -51,6 +53,7 @@ pub struct Variant {
     pub requires: Vec<String>,
     pub bundle: Vec<BundleRule>,
     pub floors: DeclaredFloors,
+    pub cargo: cargo::Settings,
     pub cmake: cmake::Settings,
 }
 
@@ -137,6 +140,7 @@ impl Reader<'_> {
             requires,
             bundle: self.bundle(node),
             floors: floors::read(node),
+            cargo: self.cargo_variant(node),
             cmake: self.cmake_variant(node),
         };
         if lacks_archs { None } else { Some(variant) }

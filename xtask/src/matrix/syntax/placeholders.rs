@@ -14,6 +14,25 @@ pub const OF_PACKAGE: &[&str] = &["package", "platform", "backend", "variant"];
 /// Those of a value under CMake's `defines`.
 pub const OF_DEFINE: &[&str] =
     &["package", "platform", "backend", "variant", "archs", "compiler", "matrix"];
+/// Those of a cargo feature.
+pub const OF_FEATURE: &[&str] =
+    &["package", "platform", "backend", "variant", "arch_names", "compute_cap"];
+/// Those of a value under cargo's `env`.
+pub const OF_VARIABLE: &[&str] = &[
+    "package",
+    "platform",
+    "backend",
+    "variant",
+    "archs",
+    "arch_names",
+    "arch_flags",
+    "compute_cap",
+    "compute_caps",
+    "torch_archs",
+    "compiler",
+    "sdk",
+    "matrix",
+];
 /// Those of a hook's arguments.
 pub const OF_HOOK: &[&str] = &["package", "platform", "backend", "variant", "stage"];
 /// Those of a bench's arguments, which `report` fills in.

@@ -12,7 +12,7 @@ use crate::matrix::ToolchainKind;
 use crate::plan::Package;
 use crate::toolchain::install::Request;
 use crate::util::files;
-use crate::util::process::{Tool, flag};
+use crate::util::process::{Tool, flag, shell_words};
 
 const MINGW: u32 = 15;
 const GCC: u32 = 14;
@@ -102,6 +102,11 @@ impl Gcc {
         self.prefix.join("bin").join(format!("{}-{name}", self.triple))
     }
 
+    /// The name of its folder, which has the hash of its locked packages.
+    pub fn name(&self) -> String {
+        files::name_of(&self.prefix)
+    }
+
     pub fn sysroot(&self) -> PathBuf {
         self.prefix.join(self.triple).join("sysroot")
     }
@@ -176,7 +181,7 @@ impl Gcc {
         };
         let text = format!(
             "#!/bin/sh\nexec {} {mode} {} \"$@\" {}\n",
-            quoted(clang.as_os_str())?,
+            shell_words([clang])?,
             without_unused_warnings(&first)?,
             without_unused_warnings(&["--rtlib=libgcc".into()])?,
         );
@@ -208,13 +213,7 @@ impl Gcc {
 
 /// Quotes flags for a shell, and tells clang not to warn where a step has no use for them.
 fn without_unused_warnings(flags: &[OsString]) -> Result<String> {
-    let words = flags.iter().map(|flag| quoted(flag)).collect::<Result<Vec<_>>>()?;
-    Ok(format!("--start-no-unused-arguments {} --end-no-unused-arguments", words.join(" ")))
-}
-
-fn quoted(word: &std::ffi::OsStr) -> Result<String> {
-    let text = word.to_str().with_context(|| format!("{} is not Unicode", word.display()))?;
-    Ok(shlex::try_quote(text)?.into_owned())
+    Ok(format!("--start-no-unused-arguments {} --end-no-unused-arguments", shell_words(flags)?))
 }
 
 #[cfg(test)]

@@ -10,21 +10,25 @@ use anyhow::Result;
 use fatship_gpu::{Backend, Os, Platform, Version};
 
 use super::install::{Environments, Request, warn_unlocked};
-use crate::plan::Package;
+use crate::plan::{CmakePlan, Package};
 use crate::util::process::Tool;
 use gcc::Gcc;
 
-/// Whether a package's CMake engine needs the locked GCC on some host of this kind: for another
+/// Whether a package's own build needs the locked GCC on some host of this kind: for another
 /// platform, or for a glibc floor. A matrix that names its own compilers keeps them.
 pub fn may_need_gcc(package: &Package) -> bool {
-    let (Some(cmake), Some(host)) = (&package.cmake, Platform::host()) else { return false };
-    if host.os() != Os::Linux || cmake.has_toolchain_file() || !package.hosts.contains(&host) {
+    let Some(host) = Platform::host().filter(|_| package.engine_takes_toolchain) else {
+        return false;
+    };
+    let cmake = package.cmake.as_ref();
+    let has_toolchain_file = cmake.is_some_and(CmakePlan::has_toolchain_file);
+    if host.os() != Os::Linux || has_toolchain_file || !package.hosts.contains(&host) {
         return false;
     }
     // For SYCL, Intel's compiler is the C++ compiler. Vulkan's headers and loader are the machine's.
     let keeps_floor = package.policy.floors.glibc.is_some()
         && ![Backend::Sycl, Backend::Vulkan].contains(&package.backend)
-        && !cmake.names_host_compiler();
+        && !cmake.is_some_and(CmakePlan::names_host_compiler);
     package.platform != host || keeps_floor
 }
 
@@ -43,7 +47,7 @@ pub fn needs_gcc(package: &Package) -> bool {
     may_need_gcc(package) && (Platform::host() != Some(package.platform) || !is_old_enough())
 }
 
-/// All that a package's CMake engine may install for C and C++.
+/// All that a package's own build may install for C and C++.
 pub fn requests(package: &Package) -> Vec<Request> {
     let mut requests = Vec::new();
     if may_need_gcc(package) {

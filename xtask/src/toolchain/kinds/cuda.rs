@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use fatship_gpu::{Arch, Catalog, Suffix, Version};
 
 use super::interface::{Kind, Probed};
-use crate::matrix::{Toolchain, ToolchainKind};
+use crate::matrix::{CUDA_DRIVER, Toolchain, ToolchainKind};
 use crate::toolchain::cmake_setup::{CmakeSetup, CmakeTarget};
 use crate::toolchain::compiler::{Compiler, Driver};
 use crate::toolchain::host::msvc;
@@ -23,11 +23,12 @@ impl Kind for Cuda {
         let mut cuda = Request::new("cuda", version, &["cuda-nvcc-tools", "cuda-nvcc-impl"]);
         for library in &toolchain.libraries {
             cuda.name += &format!("-{library}");
-            cuda.specs.push(match library.as_str() {
-                "nvrtc" => format!("cuda-nvrtc-dev {version}.*"),
+            match library.as_str() {
+                CUDA_DRIVER => {}
+                "nvrtc" => cuda.specs.push(format!("cuda-nvrtc-dev {version}.*")),
                 // It has versions of its own, and follows the toolkit's through nvcc.
-                _ => format!("lib{library}-dev"),
-            });
+                _ => cuda.specs.push(format!("lib{library}-dev")),
+            }
         }
         // Projects that link these mostly call the driver too: its NVML, and its stub.
         if !toolchain.libraries.is_empty() {
