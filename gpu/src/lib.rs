@@ -16,6 +16,7 @@
 //! ```
 
 mod arch;
+pub mod arch_lists;
 mod cards;
 mod catalog;
 mod compat;

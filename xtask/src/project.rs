@@ -120,15 +120,8 @@ impl Project {
         cuda.version.as_ref()
     }
 
-    /// The archs of this PC's visible cards, or of its integrated GPUs if it has no card.
     fn native_archs(&self) -> Result<Vec<Arch>, Problem> {
-        let mut gpus = probe::system().gpus;
-        gpus.retain(|gpu| gpu.visible && gpu.arch.is_some());
-        if gpus.iter().any(|gpu| !gpu.integrated) {
-            gpus.retain(|gpu| !gpu.integrated);
-        }
-        let archs: Vec<Arch> =
-            gpus.iter().filter_map(|gpu| gpu.arch.as_ref()).map(Arch::base).collect();
+        let archs = probe::system().native_archs();
         if let Some(unknown) = archs.iter().find(|arch| self.matrix.catalog.info(arch).is_none()) {
             let message =
                 format!("--arch native found {unknown}, which this fatship does not know");

@@ -259,6 +259,16 @@ impl fmt::Display for Runtime {
 }
 
 impl Machine {
+    /// The archs of its visible cards, or of its integrated GPUs if it has no card.
+    pub fn native_archs(&self) -> Vec<Arch> {
+        let mut gpus: Vec<&Gpu> =
+            self.gpus.iter().filter(|gpu| gpu.visible && gpu.arch.is_some()).collect();
+        if gpus.iter().any(|gpu| !gpu.integrated) {
+            gpus.retain(|gpu| !gpu.integrated);
+        }
+        gpus.iter().filter_map(|gpu| gpu.arch.as_ref()).map(Arch::base).collect()
+    }
+
     /// A PC with no GPU, in which these visibility and override variables are set.
     pub fn new(os: Os, variables: BTreeMap<String, String>) -> Self {
         Self {

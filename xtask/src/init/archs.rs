@@ -61,7 +61,7 @@ impl Spelling {
     /// The archs as a CMake list in this spelling.
     fn spell(self, archs: &[Arch]) -> String {
         match self {
-            Self::Cmake => crate::plan::spellings::cmake(archs),
+            Self::Cmake => fatship_gpu::arch_lists::cmake(archs),
             Self::Number => nvidia_list(archs, |sm, suffix| format!("{sm}{suffix}")),
             Self::Dotted => {
                 nvidia_list(archs, |sm, suffix| format!("{}.{}{suffix}", sm / 10, sm % 10))

@@ -5,10 +5,9 @@ use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::Result;
-use fatship_gpu::Backend;
+use fatship_gpu::{Backend, arch_lists};
 
 use super::dry_run::{self, Defines, Facts, Setup, Sources, System};
-use crate::matrix::cmake::{CUDA_ARCHS, HIP_ARCHS};
 
 /// The work after which no further settings are tried.
 const MAX_STEPS: usize = 4_000_000;
@@ -41,7 +40,10 @@ impl Explorer {
         defines: &Defines,
     ) -> Result<Rc<Facts>> {
         let mut defines = defines.clone();
-        for (backend, names) in [(Backend::Hip, &HIP_ARCHS[..]), (Backend::Cuda, &CUDA_ARCHS)] {
+        for (backend, names) in [
+            (Backend::Hip, &arch_lists::HIP_VARIABLES[..]),
+            (Backend::Cuda, &arch_lists::CUDA_VARIABLES),
+        ] {
             if !sdks.contains(&backend) {
                 continue;
             }

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use fatship_gpu::join;
+use fatship_gpu::{arch_lists, join};
 
 use super::cargo_plan::CargoPlan;
 use super::cmake::decided_variables;
 use super::cmake_plan::CmakePlan;
 use super::package::Package;
-use super::spellings;
 use crate::matrix::cargo::CargoEngine;
 use crate::matrix::{At, Matrix, Variant};
 use crate::term::Problem;
@@ -62,7 +61,7 @@ pub fn plan<'a>(
 
 fn fill(text: &At<String>, package: &Package, problems: &mut Vec<Problem>) -> String {
     let archs = &package.archs;
-    let caps = spellings::compute_caps(archs);
+    let caps = arch_lists::compute_caps(archs);
     if caps.len() > 1 && text.value.contains("{compute_cap}") {
         let message = format!(
             "`{{compute_cap}}` stands for one arch, and variant `{}` has {}",
@@ -76,12 +75,12 @@ fn fill(text: &At<String>, package: &Package, problems: &mut Vec<Problem>) -> St
     package.fill_with(
         &text.value,
         &[
-            ("archs", &spellings::cmake(archs)),
-            ("arch_names", &spellings::names(archs)),
-            ("arch_flags", &spellings::flags(archs)),
+            ("archs", &arch_lists::cmake(archs)),
+            ("arch_names", &arch_lists::names(archs)),
+            ("arch_flags", &arch_lists::flags(archs)),
             ("compute_cap", &caps),
             ("compute_caps", &caps),
-            ("torch_archs", &spellings::torch(archs)),
+            ("torch_archs", &arch_lists::torch(archs)),
         ],
     )
 }

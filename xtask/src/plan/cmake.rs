@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use fatship_gpu::{Backend, Os, Vendor};
+use fatship_gpu::{Backend, Os, Vendor, arch_lists};
 
 use super::cmake_plan::CmakePlan;
 use super::package::Package;
-use super::spellings;
-use crate::matrix::cmake::{CUDA_ARCHS, CmakeEngine, HIP_ARCHS};
+use crate::matrix::cmake::CmakeEngine;
 use crate::matrix::{Component, Matrix, Variant};
 use crate::term::Problem;
 
@@ -28,7 +27,7 @@ pub fn plan<'a>(
     let enabled = package.components.iter().filter(|decision| decision.enabled);
     let components: Vec<_> = enabled.map(|decision| &decision.component.cmake).collect();
 
-    let archs = spellings::cmake(&package.archs);
+    let archs = arch_lists::cmake(&package.archs);
     let decided = decided_variables(matrix, package);
     let mut defines = BTreeMap::from([("CMAKE_BUILD_TYPE".to_owned(), "Release".to_owned())]);
     for (name, value) in layers.iter().flat_map(|layer| &layer.defines) {
@@ -90,18 +89,18 @@ fn backend_problems(engine: &CmakeEngine, variant: &Variant, package: &Package) 
 /// default, which may be ON.
 pub(super) fn decided_variables(matrix: &Matrix, package: &Package) -> BTreeMap<String, String> {
     let names: &[&str] = match package.backend.vendor() {
-        Some(Vendor::Amd) => &HIP_ARCHS,
-        Some(Vendor::Nvidia) => &CUDA_ARCHS,
+        Some(Vendor::Amd) => &arch_lists::HIP_VARIABLES,
+        Some(Vendor::Nvidia) => &arch_lists::CUDA_VARIABLES,
         None => &[],
     };
     let mut defines: BTreeMap<String, String> =
-        names.iter().map(|name| ((*name).to_owned(), spellings::cmake(&package.archs))).collect();
+        names.iter().map(|name| ((*name).to_owned(), arch_lists::cmake(&package.archs))).collect();
     for component in &matrix.components {
         let decision = package.components.iter().find(|decision| decision.name == component.name);
         let archs = decision.map_or(&[][..], |decision| &decision.archs);
         let prefix = variable_prefix(component);
         let lists = [format!("{prefix}_ARCHS")].into_iter().chain(component.cmake.archs.clone());
-        defines.extend(lists.map(|name| (name, spellings::cmake(archs))));
+        defines.extend(lists.map(|name| (name, arch_lists::cmake(archs))));
         for switch in component.defines.iter().chain([&prefix]) {
             let (name, value) = switch.split_once('=').unwrap_or((switch, "ON"));
             // Components may share a switch, which is then on if any of them is.

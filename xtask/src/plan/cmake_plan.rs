@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use fatship_gpu::arch_lists;
 use serde::Serialize;
 
-use crate::matrix::cmake::HIP_ARCHS;
 use crate::matrix::source::Source;
 use crate::matrix::{At, Files};
 
@@ -42,7 +42,7 @@ impl CmakePlan<'_> {
         let is_standard = ["CMAKE_", "FATSHIP_", "CUDA_TOOLKIT_ROOT_DIR"]
             .iter()
             .any(|start| name.starts_with(start))
-            || HIP_ARCHS.contains(&name);
+            || arch_lists::HIP_VARIABLES.contains(&name);
         self.defines.contains_key(name) && !is_standard
     }
 }

@@ -12,7 +12,6 @@ mod hosts;
 mod package;
 mod policy;
 mod select;
-pub mod spellings;
 mod split;
 pub mod table;
 #[cfg(test)]

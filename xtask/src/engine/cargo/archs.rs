@@ -1,10 +1,10 @@
 //! Holds what the build scripts compiled against the package's archs.
 
 use fatship_fatbin::{Unit, UnitKind};
-use fatship_gpu::{Arch, Backend, Catalog, Image, Vendor, join};
+use fatship_gpu::{Arch, Backend, Catalog, Image, Vendor, arch_lists, join};
 
+use crate::plan::Package;
 use crate::plan::cargo::split_help;
-use crate::plan::{Package, spellings};
 use crate::term::{self, Problem};
 
 /// The archs that the package can claim, given the units of its files.
@@ -68,7 +68,7 @@ fn built_form<'a>(planned: &'a Arch, found: &'a [Arch]) -> Option<&'a Arch> {
 
 fn help_for_ignored_archs(package: &Package) -> String {
     let variables = match package.backend {
-        Backend::Cuda if spellings::compute_caps(&package.archs).len() > 1 => {
+        Backend::Cuda if arch_lists::compute_caps(&package.archs).len() > 1 => {
             return format!(
                 "if the build script takes one arch, from CUDA_COMPUTE_CAP, {}; or have it read FATSHIP_ARCHS",
                 split_help(package)

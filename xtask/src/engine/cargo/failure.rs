@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::process::ExitStatus;
 
-use fatship_gpu::{Backend, join};
+use fatship_gpu::{Backend, arch_lists, join};
 
 use super::toolchain::COMPUTE_CAP;
 use crate::compile::failure::{Failure, names_hip_header, reports_full_disk, switch_to_rocm};
 use crate::engine::native::excerpt::{MAX_LINES, excerpt, is_error};
 use crate::matrix::{CUDA_DRIVER, CUDA_LIBRARIES, ToolchainKind};
+use crate::plan::Package;
 use crate::plan::cargo::split_help;
-use crate::plan::{Package, spellings};
 use crate::term::{DISK_FULL, Problem};
 
 const SCRIPT_FAILED: &str = "error: failed to run custom build command for `";
@@ -72,7 +72,7 @@ fn compiler_lines<'a>(lines: &[&'a str]) -> Vec<&'a str> {
 fn help(package: &Package, text: &str) -> String {
     let llvm = package.toolchains().find(|toolchain| toolchain.kind == ToolchainKind::Llvm);
     let names_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
-    let has_several_caps = spellings::compute_caps(&package.archs).len() > 1;
+    let has_several_caps = arch_lists::compute_caps(&package.archs).len() > 1;
     if reports_full_disk(text) {
         DISK_FULL.into()
     } else if !package.engine_takes_toolchain && names_any(&["nvcc", "NVCC", "hipcc", COMPUTE_CAP])

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
-use fatship_gpu::{Platform, join};
+use fatship_gpu::{Platform, arch_lists, join};
 use fatship_packaging::{Cpu, Digest};
 
 use super::inputs::Inputs;
@@ -21,7 +21,7 @@ use crate::engine::native::invocation::{Folders, Invocation};
 use crate::engine::native::tools::Tools;
 use crate::matrix::placeholders;
 use crate::plan::cargo::split_help;
-use crate::plan::{CargoPlan, Package, spellings};
+use crate::plan::{CargoPlan, Package};
 use crate::term::Problem;
 use crate::toolchain::host::Host;
 use crate::toolchain::host::gcc::Gcc;
@@ -133,7 +133,7 @@ impl<'a> Job<'a> {
     /// With no arch in its variable, such a crate would build for the card of this PC.
     fn check_one_arch(&self, crates: &BTreeSet<String>) -> Result<(), Problem> {
         let Package { name, archs, .. } = self.package;
-        let has_several = spellings::compute_caps(archs).len() > 1;
+        let has_several = arch_lists::compute_caps(archs).len() > 1;
         match TAKE_ONE_ARCH.iter().find(|own| crates.contains(**own)) {
             Some(one) if has_several && !self.plan.env.contains_key(COMPUTE_CAP) => {
                 let message =

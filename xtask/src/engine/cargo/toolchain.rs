@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fatship_gpu::{Backend, Vendor, join};
+use fatship_gpu::{Backend, Vendor, arch_lists, join};
 
 use super::cmake_file;
 use super::inputs::Inputs;
@@ -13,9 +13,8 @@ use super::wrappers::Wrappers;
 use crate::compile::Context;
 use crate::engine::native::invocation::{IGNORED, Invocation};
 use crate::engine::native::tools::Tools;
-use crate::matrix::cmake::{CUDA_ARCHS, HIP_ARCHS};
 use crate::matrix::{Toolchain, ToolchainKind};
-use crate::plan::{Package, spellings};
+use crate::plan::Package;
 use crate::toolchain::host::gcc::Gcc;
 use crate::toolchain::{self, host};
 
@@ -111,19 +110,19 @@ impl Native<'_> {
         let Package { archs, backend, .. } = self.package;
         inputs.set_in_family("FATSHIP_PLAN", PLAN_VERSION);
         inputs.set_in_family("FATSHIP_BACKEND", backend.name());
-        inputs.set_in_family("FATSHIP_ARCHS", spellings::names(archs));
+        inputs.set_in_family("FATSHIP_ARCHS", arch_lists::names(archs));
 
-        let list = spellings::cmake(archs);
-        let torch = spellings::torch(archs);
+        let list = arch_lists::cmake(archs);
+        let torch = arch_lists::torch(archs);
         let mut amd = vec![
-            ("HCC_AMDGPU_TARGET", spellings::names(archs)),
+            ("HCC_AMDGPU_TARGET", arch_lists::names(archs)),
             ("PYTORCH_ROCM_ARCH", torch.clone()),
         ];
-        amd.extend(HIP_ARCHS.map(|name| (name, list.clone())));
+        amd.extend(arch_lists::HIP_VARIABLES.map(|name| (name, list.clone())));
         let mut nvidia = vec![("CUDAARCHS", list.clone()), ("TORCH_CUDA_ARCH_LIST", torch)];
-        nvidia.extend(CUDA_ARCHS.map(|name| (name, list.clone())));
+        nvidia.extend(arch_lists::CUDA_VARIABLES.map(|name| (name, list.clone())));
         inputs.remove(COMPUTE_CAP);
-        if let [only] = spellings::compute_caps(archs).as_slice() {
+        if let [only] = arch_lists::compute_caps(archs).as_slice() {
             nvidia.push((COMPUTE_CAP, only.clone()));
         }
         for (vendor, variables) in [(Vendor::Amd, amd), (Vendor::Nvidia, nvidia)] {
@@ -148,7 +147,7 @@ impl Native<'_> {
             let mut decisions = self.package.components.iter();
             let decision = decisions.find(|own| own.name == component.name && own.enabled);
             let archs = decision.map_or(&[][..], |decision| &decision.archs);
-            inputs.set_in_family(format!("FATSHIP_ARCHS_{name}"), spellings::names(archs));
+            inputs.set_in_family(format!("FATSHIP_ARCHS_{name}"), arch_lists::names(archs));
 
             let Some(toolchain) = decision.and_then(|decision| decision.toolchain) else {
                 continue;

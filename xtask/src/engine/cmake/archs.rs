@@ -1,11 +1,11 @@
 //! Checks that the files which a build made have the planned code.
 
 use anyhow::Result;
-use fatship_gpu::{Arch, Vendor, join};
+use fatship_gpu::{Arch, Vendor, arch_lists, join};
 
 use crate::engine::native::outputs::{self, Output};
 use crate::matrix::Matrix;
-use crate::plan::{Package, spellings};
+use crate::plan::Package;
 use crate::term::Problem;
 
 /// Refuses a build that was given one arch list and used another.
@@ -36,7 +36,7 @@ pub fn check(matrix: &Matrix, package: &Package, built: &[Output]) -> Result<()>
         "{} has no code for {}: CMake was given `{}`, and the built files have {}",
         package.name,
         join(&missing),
-        spellings::cmake(&package.archs),
+        arch_lists::cmake(&package.archs),
         join(&found)
     );
     Err(Problem::new(message).help(help).into())

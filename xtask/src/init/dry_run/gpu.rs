@@ -1,12 +1,11 @@
 //! The signs of a GPU backend in a project: its language, its packages and its arch lists.
 
-use fatship_gpu::Backend;
+use fatship_gpu::{Backend, arch_lists};
 
 use super::facts::{ArchList, Caveat};
 use super::script::Command;
 use super::state::Run;
 use super::values::{UNKNOWN, has, is_known, items};
-use crate::matrix::cmake::{CUDA_ARCHS, HIP_ARCHS};
 
 /// The CUDA version that a dry run finds: the one that `init` prefers, with an unknown last part.
 pub const CUDA_VERSION: &str = "12.9.\0";
@@ -23,10 +22,10 @@ pub fn arch_variable_backend(name: &str) -> Option<Backend> {
     let is_among = |names: &[&str]| {
         names.iter().any(|own| *own == name || own.strip_prefix("CMAKE_") == Some(name))
     };
-    if is_among(&HIP_ARCHS) {
+    if is_among(&arch_lists::HIP_VARIABLES) {
         Some(Backend::Hip)
     } else {
-        is_among(&CUDA_ARCHS).then_some(Backend::Cuda)
+        is_among(&arch_lists::CUDA_VARIABLES).then_some(Backend::Cuda)
     }
 }
 

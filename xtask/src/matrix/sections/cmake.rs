@@ -1,6 +1,6 @@
 //! The `cmake` keys of the engine, of a variant and of a component.
 
-use fatship_gpu::{Backend, Platform, Version};
+use fatship_gpu::{Backend, Platform, Version, arch_lists};
 use fatship_packaging::build::is_native_flag;
 
 use super::engine_traits::{EngineTraits, Hosts};
@@ -80,10 +80,6 @@ pub const CMAKE_COMPONENT: Shape = Record(&[
     optional("targets", List(&Text), "Its targets. Default: the one with its name."),
     INPUTS,
 ]);
-
-/// The variables by which projects take their arch list. Only the plan sets them.
-pub const HIP_ARCHS: [&str; 3] = ["CMAKE_HIP_ARCHITECTURES", "GPU_TARGETS", "AMDGPU_TARGETS"];
-pub const CUDA_ARCHS: [&str; 1] = ["CMAKE_CUDA_ARCHITECTURES"];
 
 pub const DEFAULT_MEMORY_MIB: u64 = 2048;
 
@@ -202,7 +198,11 @@ impl Reader<'_> {
             self.refuse(node, message, "write the name alone, without -D, a type or `=`");
             return None;
         }
-        if HIP_ARCHS.iter().chain(&CUDA_ARCHS).any(|own| *own == name) {
+        if arch_lists::HIP_VARIABLES
+            .iter()
+            .chain(&arch_lists::CUDA_VARIABLES)
+            .any(|own| *own == name)
+        {
             let message = format!("`{name}` chooses archs behind the plan's back");
             self.refuse(node, message, "fatship sets it from the variant's `archs`");
             return None;

@@ -2,7 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use fatship_gpu::{Arch, NvidiaArch};
+use crate::{Arch, NvidiaArch};
+
+/// The variables by which CMake projects take a list of AMD's archs.
+pub const HIP_VARIABLES: [&str; 3] = ["CMAKE_HIP_ARCHITECTURES", "GPU_TARGETS", "AMDGPU_TARGETS"];
+/// Those for NVIDIA's archs.
+pub const CUDA_VARIABLES: [&str; 1] = ["CMAKE_CUDA_ARCHITECTURES"];
 
 /// As one CMake list: `86-real;86-virtual`.
 pub fn cmake(archs: &[Arch]) -> String {
