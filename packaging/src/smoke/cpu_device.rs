@@ -1,10 +1,14 @@
-//! SYCL's CPU device, on which a SYCL engine's kernels run where there is no Intel GPU.
+//! What an engine gets in place of a GPU's driver, on a PC that has none.
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// An OpenCL driver for the CPU. An engine gets it from outside its package, like a GPU's driver.
+/// The name by which a Linux program imports NVIDIA's driver.
+pub(super) const CUDA_DRIVER: &str = "libcuda.so.1";
+
+/// For SYCL, an OpenCL driver for the CPU. For CUDA, the toolkit's stub of the driver, which only
+/// lets an engine start. An engine gets it from outside its package, like a GPU's driver.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct CpuDevice {
@@ -20,7 +24,23 @@ impl CpuDevice {
         Self { driver, libraries: Vec::new() }
     }
 
-    /// Makes a command use this device and no other.
+    /// Lets a command load this as NVIDIA's driver, after the libraries that it has been given.
+    pub(super) fn provide_as_cuda_driver(
+        &self,
+        command: &mut Command,
+        home: &Path,
+    ) -> io::Result<()> {
+        let dir = home.join("driver-stub");
+        fs_err::create_dir_all(&dir)?;
+        fs_err::copy(&self.driver, dir.join(CUDA_DRIVER))?;
+        let given = command.get_envs().find(|(name, _)| *name == "LD_LIBRARY_PATH");
+        let given = given.and_then(|(_, list)| list).into_iter().flat_map(std::env::split_paths);
+        let list = std::env::join_paths(given.chain([dir])).map_err(io::Error::other)?;
+        command.env("LD_LIBRARY_PATH", list);
+        Ok(())
+    }
+
+    /// Makes a command use this SYCL device and no other.
     pub(super) fn provide_to(&self, command: &mut Command, home: &Path) -> io::Result<()> {
         // The libraries are copied. With the SDK's own folder on the search path, a package that
         // lacks one of the SDK's libraries would pass the test.

@@ -12,9 +12,6 @@ use crate::Manifest;
 /// Every Linux system has these, but they are not part of glibc, so a sysroot may lack them.
 const BESIDE_GLIBC: [&str; 3] = ["libstdc++.so.6", "libgcc_s.so.1", "libz.so.1"];
 
-/// The exit status of a program that glibc's loader could not start.
-const LOADER_FAILED: i32 = 127;
-
 /// A program that runs another one, whose path and arguments follow its own arguments.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -84,12 +81,9 @@ impl Emulator {
         manifest: &'a Manifest,
         finished: &Finished,
     ) -> Option<&'a str> {
-        if self.sysroot.is_none() || finished.status?.code() != Some(LOADER_FAILED) {
-            return None;
-        }
-        let (_, rest) = finished.stderr.split_once("error while loading shared libraries: ")?;
+        let missing = finished.missing_library().filter(|_| self.sysroot.is_some())?;
         let declared = manifest.policy.system.iter().map(String::as_str);
-        BESIDE_GLIBC.into_iter().chain(declared).find(|name| rest.starts_with(name))
+        BESIDE_GLIBC.into_iter().chain(declared).find(|name| missing.starts_with(name))
     }
 }
 

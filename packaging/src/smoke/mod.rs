@@ -46,7 +46,8 @@ pub fn run(
     run_with(archive, test_device, None, scratch, limit)
 }
 
-/// Like [`run`]. At [`TestDevice::Cpu`], a SYCL engine's own smoke command gets `cpu_device`.
+/// Like [`run`]. At [`TestDevice::Cpu`], a SYCL engine's own smoke command gets `cpu_device`, and so
+/// does a CUDA engine that does not start without a driver.
 pub fn run_with(
     archive: &Path,
     test_device: &TestDevice,

@@ -49,6 +49,21 @@ impl Finished {
         self.status.map(|status| format!(" ({status}){last}")).unwrap_or_default()
     }
 
+    /// The library for want of which Linux's loader did not start the program.
+    pub fn missing_library(&self) -> Option<&str> {
+        const LOADER_FAILED: i32 = 127;
+        let (_, rest) = self.stderr.split_once("error while loading shared libraries: ")?;
+        rest.split(':')
+            .next()
+            .filter(|_| self.status.and_then(|own| own.code()) == Some(LOADER_FAILED))
+    }
+
+    /// Whether Windows did not start the program for want of a DLL. It does not say which.
+    pub fn misses_dll(&self) -> bool {
+        const STATUS_DLL_NOT_FOUND: u32 = 0xc000_0135;
+        self.status.and_then(|status| status.code()) == Some(STATUS_DLL_NOT_FOUND.cast_signed())
+    }
+
     pub fn hang_or_crash(&self) -> Option<String> {
         match self.status.map(|status| status.code()) {
             None => {

@@ -7,9 +7,11 @@ use std::time::Duration;
 
 use fatship_gpu::{Arch, Backend, join};
 
+use super::cpu_device::CUDA_DRIVER;
 use super::process::{self, Finished};
 use super::selftest::{self, Expected, SelftestReport};
 use super::{CpuDevice, Emulation, Evidence, Record, SmokeResult, TestDevice, driver};
+use crate::library_name::is_called;
 use crate::{Digest, Engine, Manifest, Result, Run, Smoke, library_path};
 
 /// One smoke test of an unpacked package.
@@ -34,7 +36,10 @@ impl SmokeTest<'_> {
             return Ok(not_run(record, "it has no engine"));
         };
         let expected = expected(self.manifest, self.test_device, self.dir);
-        let finished = process::run(&mut self.command(engine, &expected)?, self.limit);
+        let finished = self.start(engine, &expected)?;
+        if let Some(why) = finished.as_ref().ok().and_then(|run| self.lacking_nvidia_library(run)) {
+            return Ok(not_run(record, &why));
+        }
         if let Some(emulator) = self.emulation.emulator {
             if let Ok(finished) = &finished
                 && let Some(library) = emulator.lacking_library(self.manifest, finished)
@@ -86,6 +91,38 @@ impl SmokeTest<'_> {
             Err(_) => String::new(),
         };
         Ok(SmokeResult { record, outcome, checks: report.kernels, log })
+    }
+
+    /// Runs the engine. One that links NVIDIA's driver gets the stub of it, where there is no driver.
+    fn start(&self, engine: &Engine, expected: &Expected) -> Result<io::Result<Finished>> {
+        let finished = process::run(&mut self.command(engine, expected)?, self.limit);
+        let missing = finished.as_ref().ok().and_then(Finished::missing_library);
+        let needs_stub = self.is_cuda_without_card() && missing == Some(CUDA_DRIVER);
+        let Some(stub) = self.emulation.cpu_device.filter(|_| needs_stub) else {
+            return Ok(finished);
+        };
+        let mut command = self.command(engine, expected)?;
+        stub.provide_as_cuda_driver(&mut command, self.home)?;
+        Ok(process::run(&mut command, self.limit))
+    }
+
+    fn is_cuda_without_card(&self) -> bool {
+        self.manifest.backend == Backend::Cuda && matches!(self.test_device, TestDevice::Cpu { .. })
+    }
+
+    /// Why a CUDA engine did not start, if it is for want of what only a PC with its card must have.
+    fn lacking_nvidia_library(&self, finished: &Finished) -> Option<String> {
+        if !self.is_cuda_without_card() {
+            return None;
+        }
+        // The audit has found each of its other DLLs.
+        if finished.misses_dll() {
+            return Some("it needs a DLL that this PC lacks, most likely NVIDIA's driver".into());
+        }
+        let missing = finished.missing_library()?;
+        let is_declared = self.manifest.policy.system.iter().any(|name| is_called(missing, name));
+        (missing == CUDA_DRIVER || is_declared)
+            .then(|| format!("it needs {missing}, which this PC lacks"))
     }
 
     fn empty_record(&self, archive_sha256: Digest) -> Record {

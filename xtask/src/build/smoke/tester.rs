@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use fatship_gpu::Backend;
 use fatship_gpu::probe::{self, Machine};
-use fatship_packaging::smoke::{TestDevice, Wine};
+use fatship_packaging::smoke::{CpuDevice, TestDevice, Wine};
 use fatship_packaging::{Manifest, Smoke};
 
 use super::emulators::InstalledEmulator;
@@ -66,8 +66,11 @@ impl Tester {
         if self.require_gpu && self.skip_reason.is_none() && manifest.backend != Backend::Cpu {
             require_real_card(manifest, &device, emulation.as_ref())?;
         }
-        let is_sycl = manifest.backend == Backend::Sycl;
-        let cpu_device = if is_sycl { toolchain::cpu_device(sdk) } else { None };
+        let cpu_device = match manifest.backend {
+            Backend::Sycl => toolchain::cpu_device(sdk),
+            Backend::Cuda => sdk.and_then(toolchain::kinds::cuda::driver_stub).map(CpuDevice::new),
+            _ => None,
+        };
         Ok(Trial { device, cpu_device, emulation, limit: self.limit })
     }
 

@@ -15,12 +15,18 @@ pub fn write(defines: &BTreeMap<String, OsString>) -> Result<PathBuf> {
     let mut text = format!(
         "if(DEFINED ENV{{{CALLERS_VARIABLE}}})\n  \
            file(APPEND \"$ENV{{{CALLERS_VARIABLE}}}\" \"$ENV{{CARGO_PKG_NAME}}\\n\")\n\
-         endif()\n"
+         endif()\n\
+         get_property(fatship_is_test GLOBAL PROPERTY IN_TRY_COMPILE)\n"
     );
     for (name, value) in defines {
         let value =
             value.to_str().with_context(|| format!("{} is not Unicode", value.display()))?;
-        text += &format!("set({name} {} CACHE STRING \"\")\n", bracketed(value));
+        let line = format!("set({name} {} CACHE STRING \"\")\n", bracketed(value));
+        // CMake's tests of the compilers are not worth caching, and would be counted.
+        text += &match name.ends_with("_LAUNCHER") {
+            true => format!("if(NOT fatship_is_test)\n  {line}endif()\n"),
+            false => line,
+        };
     }
     let path = ToolchainsLayout::find()?.folder_named_for(text.as_bytes()).join("toolchain.cmake");
     if !path.is_file() {

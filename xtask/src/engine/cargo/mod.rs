@@ -28,6 +28,8 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use anyhow::Result;
 use fatship_packaging::Digest;
 
+pub use job::TAKE_ONE_ARCH;
+
 use super::contents::Contents;
 use super::interface::{Builder, Built, Engine, PackageBuild};
 use super::native::{ccache, outputs, runtime, tools};

@@ -191,6 +191,7 @@ impl Target {
     fn use_gcc(&mut self, gcc: &Gcc) {
         self.rustflags.push(flag("-Clinker=", &gcc.program("gcc")));
         self.rustflags.push(format!("-Clink-arg={}", cross::linker_flags(gcc)).into());
+        self.rustflags.extend(gcc.without_rpath().map(|arg| flag("-Clink-arg=", arg.as_ref())));
         self.env.push((self.variable("AR"), gcc.program("ar").into()));
     }
 

@@ -102,6 +102,12 @@ impl Gcc {
         self.prefix.join("bin").join(format!("{}-{name}", self.triple))
     }
 
+    /// The flag that keeps conda-forge's GCC from writing its own folder into each program that it links.
+    pub fn without_rpath(&self) -> Option<OsString> {
+        let original = self.home.join("builtin.specs");
+        original.is_file().then(|| flag("-specs=", &original))
+    }
+
     /// The name of its folder, which has the hash of its locked packages.
     pub fn name(&self) -> String {
         files::name_of(&self.prefix)

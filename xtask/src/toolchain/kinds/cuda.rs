@@ -75,6 +75,12 @@ impl Kind for Cuda {
     }
 }
 
+/// The Linux toolkit's stub of the driver, which has every function and finds no card.
+pub fn driver_stub(root: &Path) -> Option<PathBuf> {
+    let patterns = ["lib64/stubs/libcuda.so", "targets/*/lib/stubs/libcuda.so"];
+    patterns.iter().find_map(|pattern| files::matching(root, pattern).ok()?.pop())
+}
+
 /// nvcc refuses a Visual Studio that is newer than itself.
 fn first_unusable_msvc(cuda: &Version) -> Option<Version> {
     if *cuda < Version::new(&[12, 4]) {

@@ -1,7 +1,7 @@
 //! The kinds of toolchain. A new one is a file here, and a line in [`of`].
 
 pub mod clang;
-mod cuda;
+pub mod cuda;
 mod interface;
 mod llvm;
 pub mod oneapi;
