@@ -18,7 +18,7 @@ pub struct Args {
     /// The project's folder, which is made if need be [default: this one]
     #[arg(conflicts_with = "matrix")]
     dir: Option<PathBuf>,
-    /// The start of each archive's name [default: the CMake project's, or the folder's]
+    /// The start of each archive's name [default: the project's, or the folder's]
     #[arg(long)]
     name: Option<String>,
 }
@@ -116,7 +116,8 @@ fn has_cmake_project(dir: &Path) -> bool {
 
 /// The first folder within `dir` that has a CMake project, if `dir` itself has none.
 fn cmake_project_below(dir: &Path) -> Option<String> {
-    if has_cmake_project(dir) {
+    // A Rust project's build script builds such a one.
+    if has_cmake_project(dir) || dir.join("build.rs").is_file() {
         return None;
     }
     files::children(dir)

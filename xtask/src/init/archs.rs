@@ -17,7 +17,7 @@ use crate::term::Problem;
 use crate::util::files;
 
 /// The CUDA toolkits to choose from. The first serves the most cards.
-const CUDA_VERSIONS: [[u32; 2]; 2] = [[12, 9], [13, 0]];
+pub const CUDA_VERSIONS: [[u32; 2]; 2] = [[12, 9], [13, 0]];
 
 /// Words in the name of a project's own variable for its archs.
 const ARCH_WORDS: [&str; 11] = [
@@ -87,7 +87,7 @@ fn nvidia_list(archs: &[Arch], spell: fn(u16, &str) -> String) -> String {
 }
 
 /// The cards to build for where the project names none.
-fn default_cards(backend: Backend) -> &'static str {
+pub fn default_cards(backend: Backend) -> &'static str {
     if backend == Backend::Hip { "RX 6000, RX 7000" } else { "RTX 20, RTX 30, RTX 40" }
 }
 
@@ -282,7 +282,7 @@ fn parse(list: &str, backend: Backend) -> (Vec<Arch>, Vec<String>) {
 }
 
 /// The archs of one of `init`'s own lists, which have no errors.
-fn parse_builtin(list: &str, backend: Backend) -> Vec<Arch> {
+pub fn parse_builtin(list: &str, backend: Backend) -> Vec<Arch> {
     let (archs, _errors) = parse(list, backend);
     archs
 }

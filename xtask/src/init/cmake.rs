@@ -7,7 +7,7 @@ use anyhow::Result;
 use fatship_gpu::{Backend, Platform, Version, join};
 use serde_json::{Value, json};
 
-use super::draft::{Draft, GITIGNORE, product_name, render};
+use super::draft::{Draft, GITIGNORE, licence, product_name, render, variant_name};
 use super::dry_run::{Defines, System, is_known};
 use super::explorer::{Explorer, GPU_BACKENDS};
 use super::notes::{Notes, one_line};
@@ -17,7 +17,6 @@ use super::variants::{self, Build, Variant, all_builds};
 use super::{settings, version, warnings};
 use crate::engine::OLDEST_CMAKE;
 use crate::matrix::CUDA_LIBRARIES;
-use crate::util::files;
 use crate::util::yaml::scalar;
 
 /// The libraries that a ROCm toolchain is asked for by name.
@@ -112,17 +111,6 @@ fn first_build_selector(variants: &[Variant], needs_avx2: bool) -> String {
     }
 }
 
-/// A variant's name, which follows the backend in a package's name and says whom it is for.
-fn variant_name(backend: Backend, needs_avx2: bool) -> &'static str {
-    match backend {
-        Backend::Hip => "amd",
-        Backend::Cuda => "nvidia",
-        Backend::Vulkan => "any-gpu",
-        _ if needs_avx2 => "avx2",
-        _ => "plain",
-    }
-}
-
 /// The template's values for one variant. Their text is ready for YAML.
 fn variant_values(variant: &Variant, outputs: &Outputs, needs_avx2: bool) -> Value {
     let mut defines = variant.defines.clone();
@@ -191,15 +179,6 @@ fn library_name(import: &str) -> &str {
         "cublaslt" => "cublas",
         name => name,
     }
-}
-
-/// The name of the project's licence file.
-fn licence(root: &Path) -> Option<String> {
-    let is_licence = |name: &String| {
-        ["license", "licence", "copying"].iter().any(|start| name.to_lowercase().starts_with(start))
-    };
-    let paths = files::children(root).into_iter().filter(|path| path.is_file());
-    paths.map(|path| files::name_of(&path)).find(is_licence)
 }
 
 /// The `files` of one part of the matrix, as a YAML list.

@@ -1,7 +1,11 @@
-//! What `init` is going to write, and the parts that both sorts of first matrix have.
+//! What `init` is going to write, and the parts that all sorts of first matrix have.
+
+use std::path::Path;
 
 use anyhow::Result;
+use fatship_gpu::Backend;
 
+use crate::util::files;
 use crate::util::template::{Language, Template};
 
 /// The name and the text of the file that keeps packages out of git.
@@ -31,5 +35,26 @@ pub fn product_name(text: &str) -> String {
     match name.trim_matches(['-', '_']) {
         "" => "engine".into(),
         trimmed => trimmed.into(),
+    }
+}
+
+/// The name of the project's licence file.
+pub fn licence(root: &Path) -> Option<String> {
+    let is_licence = |name: &String| {
+        ["license", "licence", "copying"].iter().any(|start| name.to_lowercase().starts_with(start))
+    };
+    let paths = files::children(root).into_iter().filter(|path| path.is_file());
+    paths.map(|path| files::name_of(&path)).find(is_licence)
+}
+
+/// A variant's name, which follows the backend in a package's name and says whom it is for.
+pub fn variant_name(backend: Backend, needs_avx2: bool) -> &'static str {
+    match backend {
+        Backend::Hip => "amd",
+        Backend::Cuda => "nvidia",
+        Backend::Vulkan => "any-gpu",
+        Backend::Metal => "apple",
+        _ if needs_avx2 => "avx2",
+        _ => "plain",
     }
 }

@@ -1,7 +1,9 @@
-//! A first matrix: for the CMake project in a folder, or else for a sample kernel.
+//! A first matrix: for the CMake project or the Rust program in a folder, or else for a sample kernel.
 
 mod archs;
+mod cargo;
 mod cmake;
+mod crate_survey;
 mod draft;
 mod dry_run;
 mod explorer;
@@ -22,14 +24,20 @@ use serde_json::json;
 use crate::util::yaml::scalar;
 use draft::{Draft, GITIGNORE, product_name, render};
 
-/// Drafts the matrix for `dir`. A CMake project's own name replaces `name`, unless the user chose
-/// it.
+/// Drafts the matrix for `dir`. A project's own name replaces `name`, unless the user chose it.
 pub fn draft(dir: &Path, name: &str, is_name_chosen: bool) -> Result<Draft> {
-    if dir.join(dry_run::CMAKE_LISTS).is_file() {
+    let has_cmake = dir.join(dry_run::CMAKE_LISTS).is_file();
+    // Beside a build script, a CMake project is most likely the one that the script builds.
+    if dir.join("Cargo.toml").is_file()
+        && (!has_cmake || dir.join("build.rs").is_file())
+        && let Some(draft) = cargo::draft(dir, is_name_chosen.then_some(name))?
+    {
+        return Ok(draft);
+    }
+    if has_cmake {
         return cmake::draft(dir, name, is_name_chosen);
     }
-    let values =
-        json!({ "name": scalar(&product_name(name)), "cargo": dir.join("Cargo.toml").is_file() });
+    let values = json!({ "name": scalar(&product_name(name)) });
     Ok(Draft {
         matrix: render(include_str!("../../templates/init/kernels.yaml"), &values)?,
         files: vec![

@@ -3,11 +3,7 @@ schema: 1
 product: { name: << name >>, version: 0.1.0 }
 
 # With no engine, a package holds fatbins alone, for your program to load. To ship the program too:
-{%- if cargo %}
-# engine: { cargo: { package: << name >> }, smoke: { args: --version, expect: << name >> } }
-{%- else %}
 # engine: { prebuilt: "out/{package}" }    # or `cmake: {}`, or `cargo: { package: NAME }`
-{%- endif %}
 
 # Each is installed on first use, without root, and pinned in fatship.lock. Commit that file.
 toolchains:
