@@ -49,6 +49,10 @@ impl Kernels {
         let Compiler { program, flags, .. } = self.compiler()?;
         // `cc`'s own flags are for the host's compiler. nvcc's debug mode would make the kernels crawl.
         build.compiler(program).no_default_flags(true).warnings(false).flag("-O3");
+        if self.backend == Backend::Cuda {
+            // `cc` adds CXXFLAGS as they are.
+            build.flag("-forward-unknown-to-host-compiler");
+        }
         let is_for_windows = std::env::var_os("CARGO_CFG_WINDOWS").is_some();
         match self.backend {
             Backend::Cuda if is_for_windows => build.flags(["-x", "cu"]),

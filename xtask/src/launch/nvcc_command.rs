@@ -26,8 +26,8 @@ const WITH_VALUE: &str = "-x --x -std --std -arch --gpu-architecture -code --gpu
     -diag-error --diag-error -ftemplate-depth --ftemplate-depth -ftemplate-backtrace-limit --ftemplate-backtrace-limit \
     -split-compile --split-compile -compress-mode --compress-mode -frandom-seed --frandom-seed -cudart --cudart \
     -static-global-template-stub --static-global-template-stub";
-/// Those of them whose value may also be joined on.
-const JOINED: &str = "-D -U -I -O";
+/// Flags like [`PLAIN`], with a value joined on.
+const JOINED: &str = "-D -U -I -O -ffile-prefix-map=";
 /// Flags whose value is options for one of nvcc's own programs.
 const FOR_OWN_PROGRAMS: &str = "-Xptxas --ptxas-options -Xcudafe -Xfatbin";
 

@@ -21,7 +21,9 @@ pub use sections::engine_traits::Hosts;
 pub use sections::files::Files;
 pub use sections::floors::DeclaredFloors;
 pub use sections::prebuilt::PrebuiltEngine;
-pub use sections::toolchains::{CUDA_DRIVER, CUDA_LIBRARIES, Toolchain, ToolchainKind};
+pub use sections::toolchains::{
+    BESIDE_CUDA, CUDA_DRIVER, CUDA_LIBRARIES, Toolchain, ToolchainKind, cuda_libraries,
+};
 pub use sections::variants::Variant;
 pub use sections::{cargo, ci, cmake, source};
 pub use syntax::{At, placeholders};

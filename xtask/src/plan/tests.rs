@@ -311,3 +311,72 @@ fn no_variant_may_have_the_name_of_a_part() {
     let clashing = matrix(&format!("{SPLIT}  nv-sm_86: {{ backend: cuda, archs: [sm_86] }}\n"));
     assert_refused(&clashing, &Selection::default(), &["`nv-sm_86` is also the name of a part"]);
 }
+
+const CARGO: &str = r#"engine:
+  cargo:
+    package: demo
+    features: [log]
+    env: { WHO: engine, ALL: "{archs} {arch_names} {compute_caps} {torch_archs} {arch_flags} {sdk}" }
+    backends: { cuda: { features: [cuda, log], default_features: false, env: { WHO: backend } } }
+    platforms: { windows-x86_64: { features: [win], env: { WHO: platform } } }
+toolchains: { cuda: { kind: cuda, version: "12.9" }, rocm: { kind: rocm } }
+variants:
+  nv: { backend: cuda, platforms: [linux-x86_64, windows-x86_64], archs: [sm_86, sm_90a, compute_86] }
+  amd: { backend: hip, archs: [gfx1030, gfx1032], cargo: { env: { WHO: "{variant}" } } }
+"#;
+
+#[test]
+fn cargo_settings_stack_from_the_engine_to_the_variant() {
+    let matrix = matrix(CARGO);
+    let describe = |package: Package| {
+        let cargo = package.cargo.unwrap();
+        let features = join(cargo.features.iter().map(|feature| &feature.value));
+        format!("{} {} [{features}]", cargo.env["WHO"], cargo.default_features)
+    };
+    let found: Vec<String> =
+        packages(&matrix, &Selection::default()).into_iter().map(describe).collect();
+    assert_eq!(
+        found,
+        ["backend false [log, cuda]", "platform false [log, cuda, win]", "amd true [log]"]
+    );
+}
+
+#[test]
+fn a_variable_gets_the_archs_in_each_tools_spelling() {
+    let matrix = matrix(CARGO);
+    let all = |archs| first(&matrix, archs).cargo.unwrap().env["ALL"].clone();
+    assert_eq!(
+        all("sm_86,compute_86,sm_90a"),
+        "86-real;90a-real;86-virtual sm_86,sm_90a,compute_86 86,90a 8.6+PTX;9.0a \
+         -gencode=arch=compute_86,code=sm_86 -gencode=arch=compute_90a,code=sm_90a \
+         -gencode=arch=compute_86,code=compute_86 {sdk}"
+    );
+    assert_eq!(
+        all("gfx1030,gfx1032"),
+        "gfx1030;gfx1032 gfx1030,gfx1032  gfx1030;gfx1032 --offload-arch=gfx1030 --offload-arch=gfx1032 {sdk}"
+    );
+}
+
+#[test]
+fn the_placeholder_for_one_arch_needs_a_split_variant() {
+    let text = CARGO.replace("[cuda, log]", "[\"sm{compute_cap}\"]");
+    assert_refused(
+        &matrix(&text),
+        &Selection::default(),
+        &["stands for one arch", "`split: true`"],
+    );
+    let split = matrix(&text.replace("backend: cuda,", "backend: cuda, split: true,"));
+    assert_eq!(first(&split, "sm_86").cargo.unwrap().features[1].value, "sm86");
+}
+
+#[test]
+fn a_rust_engine_gets_the_toolchain_only_if_it_compiles_the_kernels() {
+    let takes_it =
+        |text: &str| packages(&matrix(text), &Selection::default())[0].engine_takes_toolchain;
+    let engine = "engine: { cargo: { package: demo } }\n";
+    assert!(takes_it(CARGO));
+    assert!(!takes_it(&format!("{engine}{SMALL}")));
+    assert!(takes_it(&format!("{}{SMALL}", engine.replace("demo", "demo, own_kernels: true"))));
+    assert!(!takes_it(&format!("{engine}variants: {{ v: {{ backend: cpu }} }}")));
+    assert!(takes_it(&format!("{engine}variants: {{ v: {{ backend: vulkan }} }}")));
+}

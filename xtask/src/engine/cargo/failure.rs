@@ -8,7 +8,7 @@ use fatship_gpu::{Backend, arch_lists, join};
 use super::toolchain::COMPUTE_CAP;
 use crate::compile::failure::{Failure, names_hip_header, reports_full_disk, switch_to_rocm};
 use crate::engine::native::excerpt::{MAX_LINES, excerpt, is_error};
-use crate::matrix::{CUDA_DRIVER, CUDA_LIBRARIES, ToolchainKind};
+use crate::matrix::{CUDA_DRIVER, ToolchainKind, cuda_libraries};
 use crate::plan::Package;
 use crate::plan::cargo::split_help;
 use crate::term::{DISK_FULL, Problem};
@@ -45,11 +45,13 @@ fn failed_script<'a>(lines: &[&'a str]) -> Option<(&'a str, Vec<&'a str>)> {
     }
     let owner = first.strip_prefix(SCRIPT_FAILED)?.split(' ').next()?;
     let is_noise = |line: &str| {
-        let starts =
-            ["cargo:", "--- std", "Caused by:", "note: run with `RUST_BACKTRACE", "running: "];
+        let starts = ["cargo:", "--- std", "note: run with `RUST_BACKTRACE", "running: "];
         line.is_empty() || starts.iter().any(|start| line.starts_with(start))
     };
-    let own = lines[1..].iter().take_while(|line| line.is_empty() || line.starts_with([' ', 'C']));
+    // cargo indents all that the script printed.
+    let own = lines.iter().skip_while(|line| **line != "Caused by:").skip(1);
+    let own = own.take_while(|line| line.is_empty() || line.starts_with(' '));
+    let own = own.take_while(|line| line.trim() != "stack backtrace:");
     // The `cc` crate passes a compiler's messages on as warnings.
     let own = own.map(|line| line.trim()).map(|line| line.trim_start_matches("cargo:warning="));
     let own: Vec<&str> = own.filter(|line| !is_noise(line)).collect();
@@ -120,7 +122,7 @@ fn missing_cuda_library(package: &Package, text: &str) -> Option<String> {
         !toolchain.libraries.iter().any(|listed| listed == library)
             && text.lines().any(|line| is_unlinked(line) || lacks_header(line))
     };
-    let missing = join(CUDA_LIBRARIES.into_iter().chain([CUDA_DRIVER]).filter(is_missing));
+    let missing = join(cuda_libraries().filter(is_missing));
     let help = format!("add {missing} to the `libraries` of toolchain `{}`", toolchain.name);
     (!missing.is_empty()).then_some(help)
 }

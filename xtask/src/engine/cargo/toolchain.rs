@@ -181,6 +181,7 @@ impl Native<'_> {
                     "CUDA_HOME",
                     "CUDA_PATH",
                     "CUDA_ROOT",
+                    "CUDA_TOOLKIT_PATH",
                     "CUDA_TOOLKIT_ROOT_DIR",
                     "CUDA_LIBRARY_PATH",
                 ];

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::cache::ToolchainsLayout;
+use crate::matrix::BESIDE_CUDA;
 use crate::util::process::shell_words;
 use crate::util::{files, own_program};
 
@@ -83,20 +84,34 @@ impl Wrappers {
 
     /// Makes the folder look like the SDK at `root`, with the scripts in place of its compilers.
     pub fn mirror(&mut self, root: &Path) {
-        // conda-forge's CUDA has `include` and `lib` only under `targets`, and no `lib64` at all.
         let target = files::children(&root.join("targets")).pop();
         if let Some(target) = target.filter(|_| !root.join("lib64").is_dir()) {
-            for (name, folder) in [("include", "include"), ("lib", "lib"), ("lib64", "lib")] {
-                self.links.push((name.into(), target.join(folder)));
-            }
+            self.mirror_conda_cuda(root, &target);
         }
         for path in [files::children(root), files::children(&root.join("bin"))].concat() {
             let Ok(place) = path.strip_prefix(root) else { continue };
             let is_taken = place == Path::new("bin")
-                || self.links.iter().any(|(taken, _)| taken == place)
+                || self.links.iter().any(|(taken, _)| taken.starts_with(place))
                 || self.scripts.iter().any(|(name, _)| Path::new("bin").join(name) == place);
             if !is_taken && !files::name_of(place).starts_with('.') {
                 self.links.push((place.to_owned(), path.clone()));
+            }
+        }
+    }
+
+    /// conda-forge keeps the toolkit's headers and libraries under `targets`, and has no `lib64`.
+    ///
+    /// Of its own folders only NVIDIA's files are taken, since a C++ library lies there too.
+    fn mirror_conda_cuda(&mut self, root: &Path, target: &Path) {
+        let is_beside = |path: &PathBuf| {
+            let name = files::name_of(path);
+            BESIDE_CUDA.iter().any(|library| name.trim_start_matches("lib").starts_with(library))
+        };
+        for (place, folder) in [("include", "include"), ("lib", "lib"), ("lib64", "lib")] {
+            let mut paths = files::children(&target.join(folder));
+            paths.extend(files::children(&root.join(folder)).into_iter().filter(is_beside));
+            for path in paths {
+                self.links.push((Path::new(place).join(files::name_of(&path)), path));
             }
         }
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use anyhow::Result;
 use fatship_gpu::{Arch, Version, join};
@@ -336,11 +337,13 @@ fn prefix_maps(language: &str, folders: &Folders) -> Vec<OsString> {
         // CMake does not escape its flags, so a folder with unusual characters is not mapped.
         if is_plain(flag.as_ref()) {
             flags.push(flag.into());
-        } else if language == "C" {
-            // The flag is the same for every language, so only the first one warns.
-            term::warn(format_args!(
-                "CMake cannot take {flag}, so the package may name that folder"
-            ));
+        } else {
+            static WARNING: Once = Once::new();
+            WARNING.call_once(|| {
+                term::warn(format_args!(
+                    "CMake cannot take {flag}, so the package may name that folder"
+                ));
+            });
         }
     }
     flags

@@ -107,6 +107,14 @@ pub const CUDA_LIBRARIES: [&str; 6] =
 /// The driver's library, of which a toolkit has only a stub to link against.
 pub const CUDA_DRIVER: &str = "cuda";
 
+/// NVIDIA's libraries that are no part of the toolkit, and can be installed beside it.
+pub const BESIDE_CUDA: [&str; 2] = ["cudnn", "nccl"];
+
+/// All that a CUDA toolchain may list under `libraries`.
+pub fn cuda_libraries() -> impl Iterator<Item = &'static str> {
+    CUDA_LIBRARIES.into_iter().chain(BESIDE_CUDA).chain([CUDA_DRIVER])
+}
+
 /// Where TheRock's wheels come from.
 #[derive(Debug, Clone)]
 pub struct Wheels {
@@ -165,14 +173,10 @@ impl Reader<'_> {
         for name in node.list("libraries") {
             let help = match kind {
                 ToolchainKind::Rocm => continue,
-                ToolchainKind::Cuda if CUDA_LIBRARIES.contains(&name.text()) => continue,
-                ToolchainKind::Cuda if name.text() == CUDA_DRIVER => continue,
-                ToolchainKind::Cuda => {
-                    format!(
-                        "use one of {}, or `{CUDA_DRIVER}` for the driver",
-                        join(CUDA_LIBRARIES)
-                    )
+                ToolchainKind::Cuda if cuda_libraries().any(|known| known == name.text()) => {
+                    continue;
                 }
+                ToolchainKind::Cuda => format!("use one of {}", join(cuda_libraries())),
                 _ => "only rocm and cuda take `libraries`; to ship one, use `bundle`".into(),
             };
             let message = format!("a toolchain of kind {kind} cannot add `{}`", name.text());

@@ -25,6 +25,7 @@ impl Kind for Cuda {
             cuda.name += &format!("-{library}");
             match library.as_str() {
                 CUDA_DRIVER => {}
+                "nccl" => cuda.specs.push("nccl".into()),
                 "nvrtc" => cuda.specs.push(format!("cuda-nvrtc-dev {version}.*")),
                 // It has versions of its own, and follows the toolkit's through nvcc.
                 _ => cuda.specs.push(format!("lib{library}-dev")),
