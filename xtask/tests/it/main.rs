@@ -16,6 +16,8 @@ mod bundle;
 #[cfg(target_os = "linux")]
 mod cache;
 #[cfg(target_os = "linux")]
+mod cargo;
+#[cfg(target_os = "linux")]
 mod cmake;
 #[cfg(target_os = "linux")]
 mod compile;
