@@ -30,7 +30,8 @@ fn main() -> Result<(), String> {
     println!("device: {arch}");
     let a: Vec<i32> = (0..1000).map(|i: i32| i.wrapping_mul(0x1234_5679)).collect();
     let b: Vec<i32> = a.iter().rev().copied().collect();
-    let numbers = |words: &[i32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
+    let numbers =
+        |words: &[i32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
     let pairs = numbers(&a).into_iter().zip(numbers(&b));
     let expected: i32 = pairs.map(|(a, b)| i32::from(a as i8) * i32::from(b as i8)).sum();
 
@@ -44,7 +45,9 @@ fn main() -> Result<(), String> {
         // SAFETY: both lists have that many words.
         let error = unsafe { function(a.as_ptr(), b.as_ptr(), a.len() as c_int, &mut sum) };
         if error != 0 || sum != expected {
-            return Err(format!("{name} gave {sum} in place of {expected}, with HIP's code {error}"));
+            return Err(format!(
+                "{name} gave {sum} in place of {expected}, with HIP's code {error}"
+            ));
         }
     }
     println!("all results right");
