@@ -63,6 +63,8 @@ pub struct FoundImage {
     pub toolkit: Option<Version>,
     /// For a cubin whose toolkit cannot be read, the one that the rest of its file shows.
     pub implied_toolkit: Option<Version>,
+    /// For code among a program's constants, where in the file its constant starts.
+    pub constant: Option<u64>,
     /// A code object's kernels, if [`Detail::Kernels`](crate::Detail) was asked for.
     pub kernels: Vec<Kernel>,
     /// After [`Member::fingerprint`](crate::Member::fingerprint), the SHA-256 of its machine code
@@ -84,6 +86,7 @@ impl FoundImage {
             ptx_version: None,
             toolkit: None,
             implied_toolkit: None,
+            constant: None,
             kernels: Vec::new(),
             fingerprint: None,
         }

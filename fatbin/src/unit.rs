@@ -78,6 +78,11 @@ impl Unit {
         self.vendor.is_some() && matches!(self.role, Role::Loaded | Role::LinkerInput)
     }
 
+    /// Whether it is the code among a program's constants. Nothing shows whether a card needs that.
+    pub fn is_embedded(&self) -> bool {
+        self.images.first().is_some_and(|found| found.constant.is_some())
+    }
+
     fn imply_toolkit(&mut self, toolkit: &Version) {
         for found in &mut self.images {
             let is_nvidia_machine_code =

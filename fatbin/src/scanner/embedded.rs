@@ -42,7 +42,9 @@ impl Scanner<'_> {
             let next = places.get(index + 1).map_or(constants.len(), |next| *next);
             match self.embedded_at(constants.rest(place), next - place) {
                 Ok((images, size)) => {
-                    unit.images.extend(images);
+                    let constant = Some(constants.start() + place);
+                    unit.images
+                        .extend(images.into_iter().map(|found| FoundImage { constant, ..found }));
                     read_to = place + size;
                 }
                 Err(_) if damaged < MAX_DAMAGED => damaged += 1,

@@ -50,7 +50,7 @@ pub fn check_device_code(items: &[PackageFile], claims: &Claims, results: &mut R
         return;
     }
     for item in items {
-        let mut units = item.code.units.iter().filter(|unit| unit.counts());
+        let mut units = item.code.units.iter().filter(|unit| unit.counts() && !unit.is_embedded());
         if let Some(vendor) = units.find_map(|unit| unit.vendor) {
             let problem =
                 format!("has device code for {vendor} cards, and the package is for the CPU");

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use fatship_fatbin::{CoverageIndex, Extent, UnitKind};
+use fatship_fatbin::{CoverageIndex, Extent, FoundImage, Unit, UnitKind};
 use fatship_gpu::{Arch, Catalog, Image, Vendor, join};
 
 use super::claims::Claims;
@@ -23,22 +23,37 @@ fn has_code_for(item: &PackageFile, vendor: Vendor) -> bool {
     item.code.units.iter().any(|unit| unit.counts() && unit.vendor == Some(vendor))
 }
 
-/// The files that determine the package's archs. These are the engine's own files with device code
-/// or, if there are none, the SDK's libraries.
-fn files_with_code(items: &[PackageFile], vendor: Vendor) -> Vec<&PackageFile> {
-    let with_code =
-        items.iter().filter(|item| has_code_for(item, vendor) && !is_arch_data(&item.path));
-    let (libraries, own): (Vec<&PackageFile>, Vec<&PackageFile>) =
-        with_code.partition(|item| item.is_library() && is_sdk(&item.path));
-    if own.is_empty() { libraries } else { own }
+/// The files that determine the package's archs, each with its units that do.
+///
+/// Those are the engine's own or, if there are none, the SDK's libraries'. A program may do without
+/// the code among its constants, so that counts only where it is claimed, or is all there is.
+fn units_with_code<'a>(
+    items: &'a [PackageFile],
+    claims: &Claims,
+    vendor: Vendor,
+) -> Vec<(&'a PackageFile, Vec<&'a Unit>)> {
+    let is_claimed =
+        |found: &FoundImage| claims.archs.iter().any(|claim| meets(claim, &found.arch));
+    let mut own = Vec::new();
+    let mut of_sdk = Vec::new();
+    let mut unclaimed = Vec::new();
+    for item in items.iter().filter(|item| !is_arch_data(&item.path)) {
+        let units =
+            item.code.units.iter().filter(|unit| unit.counts() && unit.vendor == Some(vendor));
+        let (needed, optional): (Vec<&Unit>, Vec<&Unit>) =
+            units.partition(|unit| !unit.is_embedded() || unit.images.iter().any(is_claimed));
+        let group = if item.is_library() && is_sdk(&item.path) { &mut of_sdk } else { &mut own };
+        group.extend((!needed.is_empty()).then_some((item, needed)));
+        unclaimed.extend((!optional.is_empty()).then_some((item, optional)));
+    }
+    [own, of_sdk, unclaimed].into_iter().find(|group| !group.is_empty()).unwrap_or_default()
 }
 
 /// The package's images, each arch once, with the highest floor that it has anywhere.
-pub fn images(items: &[PackageFile], catalog: &Catalog) -> Vec<Image> {
-    let files_with_code = Vendor::ALL.iter().flat_map(|&vendor| files_with_code(items, vendor));
-    Image::highest_floors(files_with_code.flat_map(|item| {
-        let units = item.code.units.iter().filter(|unit| unit.counts());
-        let found = units.flat_map(|unit| unit.usable());
+pub fn images(items: &[PackageFile], claims: &Claims, catalog: &Catalog) -> Vec<Image> {
+    let with_code = Vendor::ALL.iter().flat_map(|&vendor| units_with_code(items, claims, vendor));
+    Image::highest_floors(with_code.flat_map(|(item, units)| {
+        let found = units.into_iter().flat_map(Unit::usable);
         let mut images = Image::highest_floors(found.map(|found| found.image(catalog)));
         image_floors::raise_for_other_units(item, &mut images, catalog);
         image_floors::raise_for_cuda_libraries(std::slice::from_ref(item), &mut images);
@@ -67,7 +82,7 @@ pub fn check_claimed_archs(
         if runs_on(claim) || images.iter().any(|image| meets(claim, &image.arch)) {
             continue;
         }
-        let holder = files_with_code(items, claim.vendor()).into_iter().next();
+        let holder = units_with_code(items, claims, claim.vendor()).first().map(|(item, _)| *item);
         let file = holder
             .map(|item| &item.path)
             .or(claims.engine.as_ref())
@@ -174,8 +189,14 @@ impl GapCheck<'_> {
             let partial_is_allowed =
                 is_sdk_library || device.vendor() == Vendor::Nvidia || is_dropped;
             let declared = declared_optional(&self.claims.policy.optional, &item.path, device);
+            let is_embedded = |unit: &usize| item.code.units[*unit].is_embedded();
             match (coverage.extent(), declared) {
                 (Extent::Every, _) => {}
+                (_, None) if coverage.missing.iter().all(is_embedded) => {
+                    let problem = format!("holds device code as a constant, and none for {device}");
+                    self.results.remark(FindingKind::LibraryCode, &item.path, problem);
+                }
+                (_, Some(_)) if coverage.missing.iter().all(is_embedded) => {}
                 (Extent::None, _) if item.binary.is_none() && is_dropped => {}
                 (Extent::Some, Some(_)) if partial_is_allowed => {}
                 (_, Some(declared)) => self.allow(item, device, declared),

@@ -116,7 +116,7 @@ pub(super) fn check(
     findings: Vec<Finding>,
 ) -> Audit {
     PackageFile::attach_kpacks(&mut items);
-    let mut images = coverage::images(&items, catalog);
+    let mut images = coverage::images(&items, &claims, catalog);
     let infers_archs = claims.is_foreign && claims.archs.is_empty();
     if infers_archs {
         // Generic code is not taken as a claim, because nobody has said that it is meant for every

@@ -2,6 +2,7 @@
 
 use fatship_fatbin::{Unit, UnitKind};
 use fatship_gpu::{Arch, Backend, Catalog, Image, Vendor, arch_lists, join};
+use fatship_packaging::build::devices;
 
 use crate::plan::Package;
 use crate::plan::cargo::split_help;
@@ -48,6 +49,7 @@ pub fn claims(catalog: &Catalog, package: &Package, units: &[Unit]) -> Result<Ve
     }
     claims.sort();
     claims.dedup();
+    check_constants(catalog, package, units)?;
     check_ptx(package, &claims, units)?;
     check_advertised(catalog, package, &claims)?;
     Ok(claims)
@@ -80,6 +82,36 @@ fn help_for_ignored_archs(package: &Package) -> String {
     format!(
         "have the build script take its archs from {variables} or FATSHIP_ARCHS; if it has a variable of its own, set that under `env`, as in `MY_ARCHS: \"{{arch_names}}\"`"
     )
+}
+
+/// Refuses an embedded file that no card of the package runs, since its kernels ignore the archs.
+fn check_constants(catalog: &Catalog, package: &Package, units: &[Unit]) -> Result<(), Problem> {
+    let cards = devices(&package.archs, catalog);
+    let is_excused =
+        |card: &Arch| package.policy.optional.iter().any(|own| own.arch.stands_for(card));
+    if cards.iter().all(is_excused) {
+        return Ok(());
+    }
+    let embedded =
+        units.iter().filter(|unit| unit.is_embedded() && unit.vendor == package.backend.vendor());
+    for constant in embedded.flat_map(|unit| unit.images.chunk_by(|a, b| a.constant == b.constant))
+    {
+        let images: Vec<Image> = constant.iter().map(|found| found.image(catalog)).collect();
+        if cards.iter().all(|card| catalog.best(&images, &card.clone().into()).is_err()) {
+            let message = format!(
+                "{} holds a file with code only for {}, which none of its cards runs",
+                package.name,
+                join(images.iter().map(|image| &image.arch))
+            );
+            let help = format!(
+                "{}; if they do without that file, declare `optional: {{ <program>: {{ {}: <reason> }} }}` under `bundle`",
+                help_for_ignored_archs(package),
+                cards[0]
+            );
+            return Err(Problem::new(message).help(help));
+        }
+    }
+    Ok(())
 }
 
 /// Refuses to claim PTX, and with it all later cards, if the linked kernels have only machine code.

@@ -80,3 +80,20 @@ fn a_matrix_without_a_toolchain_is_told_to_declare_one() {
     let matrix = CUDA_MATRIX.replace("toolchains: { cuda: { kind: cuda, version: '12.9' } }\n", "");
     engine(&matrix, NVCC_SCRIPT).run(&ONE).fails(&["declare the compiler under `toolchains`"]);
 }
+
+#[test]
+#[ignore = "slow: installs GCC, and compiles with nvcc"]
+fn one_embedded_file_that_ignores_the_archs_is_refused_unless_it_is_optional() {
+    let second = r#"    let args = ["-fatbin", "-arch=sm_90", "-Iinclude", "-x", "cu", "k/scale.hip", "-o", &(output + "2")];
+    assert!(Command::new("nvcc").args(args).status().unwrap().success());
+}"#;
+    let project = engine(CUDA_MATRIX, &NVCC_SCRIPT.replace("\n}", &format!("\n{second}")));
+    let embed = "std::hint::black_box(include_bytes!(concat!(env!(\"OUT_DIR\"), \"/code2\")));";
+    project.edit("src/main.rs", "fn main() {", &format!("fn main() {{ {embed}"));
+    project
+        .run(&ONE)
+        .fails(&["nv-sm_89 holds a file with code only for sm_90, compute_90", "`optional: {"]);
+
+    let optional = "bundle: { optional: { demo: { sm_89: only Hopper needs it } } }\n";
+    project.write("matrix.yaml", project.read("matrix.yaml") + optional).run(&ONE).ok();
+}

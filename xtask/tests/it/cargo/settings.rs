@@ -1,6 +1,6 @@
 //! Features, programs, files and flags.
 
-use super::{MANIFEST, archives, engine, output_of};
+use super::{MANIFEST, archives, engine, images, output_of};
 use crate::harness::{Project, files, manifest};
 
 const FEATURES: &str = "[features]\ndefault = [\"gpu\"]\ngpu = []\nextra = []\n";
@@ -102,4 +102,20 @@ fn rustflags_reach_the_compiler_and_raise_the_cpu_floor() {
     project
         .run(&["build"])
         .fails(&["needs an x86-64-v3 CPU, because of its RUSTFLAGS", "raise `floors.cpu`"]);
+}
+
+#[test]
+fn an_engine_that_loads_fatbins_may_hold_ptx_for_other_cards() {
+    let matrix = "engine: { cargo: { package: demo }, smoke: none }
+toolchains: { cuda: { kind: cuda, version: '12.9' } }
+components: { core: { sources: [k/*.hip], include: [include] } }
+variants: { nv: { backend: cuda, archs: [sm_75] }, plain: { backend: cpu } }
+";
+    let project = engine(matrix, "fn main() {}");
+    project.write(
+        "src/main.rs",
+        "fn main() { print!(\"{}\", \".version 8.0\\n.target sm_80\\n.entry k() {}\") }",
+    );
+    let built = project.run(&["build", "--json"]).ok().says(&["as a constant, and none for sm_75"]);
+    assert_eq!(images(&archives(&built.json())[0]), "sm_75 12.0");
 }
