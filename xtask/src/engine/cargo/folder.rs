@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::inputs::Fingerprint;
 use super::messages::Messages;
 use super::readers::Readers;
-use super::units::Units;
+use super::units::{Units, profiles};
 use crate::util::files;
 
 const RECORD: &str = "fatship-1.json";
@@ -33,8 +33,7 @@ struct FolderRecord {
 /// A target folder, locked for this build.
 pub struct Folder {
     root: PathBuf,
-    /// The host's folder of results, and the target's.
-    profiles: [PathBuf; 2],
+    triple: String,
     cargo_lock: PathBuf,
     record: FolderRecord,
     /// cargo's own lock ends before the program is read, and another build could replace it then.
@@ -47,7 +46,7 @@ impl Folder {
         let record = std::fs::read(root.join(RECORD)).ok();
         Ok(Self {
             root: root.to_owned(),
-            profiles: [root.join("release"), root.join(triple).join("release")],
+            triple: triple.to_owned(),
             cargo_lock: workspace.join("Cargo.lock"),
             record: record.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default(),
             _lock,
@@ -76,11 +75,13 @@ impl Folder {
             _ => self.clear()?,
         }
         self.record.inputs = Some(inputs.clone());
-        self.save()
+        self.save()?;
+        // The record has them now.
+        Ok(files::write_unsynced(&self.callers_file(), b"")?)
     }
 
     fn clear(&mut self) -> Result<()> {
-        for folder in self.profiles.iter().chain([&self.parked()]) {
+        for folder in profiles(&self.root, &self.triple).iter().chain([&self.parked()]) {
             files::remove_folder(folder)?;
         }
         self.record = FolderRecord::default();
@@ -88,14 +89,21 @@ impl Folder {
     }
 
     fn swap(&mut self, old: &Fingerprint, new: &Fingerprint) -> Result<()> {
-        let units = Units::list(&self.profiles);
+        let units = Units::list(&self.root, &self.triple);
         let callers = std::fs::read_to_string(self.callers_file()).unwrap_or_default();
+        let mut searched = Vec::new();
+        if self.record.readers.add_signs(old.keys().chain(new.keys())) {
+            // What is parked has been searched for the others.
+            for place in files::children(&self.parked()) {
+                searched.push(Units::list(&place, &self.triple));
+            }
+        }
         let readers = &mut self.record.readers;
-        readers.callers = callers.lines().map(str::to_owned).collect();
+        readers.read_callers(&callers);
         readers.read_lock(&self.cargo_lock);
-        readers.search(&units, &old.keys().chain(new.keys()).collect())?;
-        let callers: String = readers.callers.iter().map(|name| format!("{name}\n")).collect();
-        files::write_unsynced(&self.callers_file(), callers.as_bytes())?;
+        for units in searched.iter().chain([&units]) {
+            readers.search(units)?;
+        }
 
         let new_keys = self.record.readers.keys(new);
         for (name, old_key) in self.record.readers.keys(old) {
@@ -119,8 +127,8 @@ impl Folder {
     }
 
     fn put_back(&self, place: &Path) -> Result<()> {
-        for profile in &self.profiles {
-            for folder in files::children(&place.join(profile.strip_prefix(&self.root)?)) {
+        for profile in profiles(place, &self.triple) {
+            for folder in files::children(&profile) {
                 let to = self.root.join(folder.strip_prefix(place)?);
                 fs_err::create_dir_all(&to)?;
                 for unit in files::children(&folder) {
@@ -146,12 +154,16 @@ impl Folder {
             return Ok(());
         }
         self.record.readers.read_lock(&self.cargo_lock);
-        let units = Units::list(&self.profiles);
+        let units = Units::list(&self.root, &self.triple);
         let with_script: BTreeSet<&String> =
             messages.scripts.iter().map(|run| &run.owner).collect();
-        let is_known = messages.libraries.iter().all(|(owner, file)| units.has(owner, file))
-            && messages.scripts.iter().all(|run| units.has(&run.owner, &run.out_dir))
-            && with_script.iter().all(|owner| !units.scripts(owner).is_empty());
+        // cargo renews the copies in a profile's own folder at every build.
+        let profiles = profiles(&self.root, &self.triple);
+        let is_copy = |file: &Path| profiles.iter().any(|profile| file.parent() == Some(profile));
+        let is_known =
+            messages.files.iter().all(|(owner, file)| is_copy(file) || units.has(owner, file))
+                && messages.scripts.iter().all(|run| units.has(&run.owner, &run.out_dir))
+                && with_script.iter().all(|owner| !units.scripts(owner).is_empty());
         self.record.has_unknown_layout |= !is_known;
         self.save()
     }

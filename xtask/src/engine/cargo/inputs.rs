@@ -1,6 +1,6 @@
 //! The variables that a package's build scripts get, and which of them each script may notice.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
@@ -12,6 +12,11 @@ use crate::util::process::Tool;
 /// The sign of a crate that may depend on any of the inputs.
 pub const EVERYTHING: &str = "";
 
+/// The sign of one that may depend on any variable of the matrix's `env`.
+pub const ANY_OF_MATRIX: &str = "any of env";
+/// The sign of one that has asked the GPU's compiler for its version.
+pub const COMPILER: &str = "the compiler";
+
 /// For each sign, the hash of the inputs that it stands for.
 ///
 /// A sign is a variable's name, or its start. A build script that reads the variable has that text.
@@ -22,7 +27,8 @@ pub type Fingerprint = BTreeMap<String, Digest>;
 pub struct Inputs {
     /// `None` keeps the builder's own variable from cargo.
     variables: BTreeMap<String, Option<OsString>>,
-    signs: BTreeMap<String, String>,
+    /// Each variable with each of its signs.
+    signs: BTreeSet<(String, String)>,
     /// The folders that go before the builder's own on `PATH`.
     pub path: Vec<PathBuf>,
     /// What else the build depends on, such as the content of its compilers.
@@ -33,7 +39,7 @@ impl Inputs {
     /// Sets a variable that scripts read by its name.
     pub fn set(&mut self, name: impl Into<String>, value: impl Into<OsString>) {
         let name = name.into();
-        self.signs.insert(name.clone(), name.clone());
+        self.add_sign(&name, &name);
         self.variables.insert(name, Some(value.into()));
     }
 
@@ -41,7 +47,7 @@ impl Inputs {
     pub fn set_in_family(&mut self, name: impl Into<String>, value: impl Into<OsString>) {
         let name = name.into();
         let first_word = name.split_inclusive('_').next().unwrap_or(&name);
-        self.signs.insert(name.clone(), first_word.to_owned());
+        self.add_sign(&name, first_word);
         self.variables.insert(name, Some(value.into()));
     }
 
@@ -50,6 +56,11 @@ impl Inputs {
     /// Its name is no sign, since every script that uses the `cc` crate has such names.
     pub fn set_tool(&mut self, name: impl Into<String>, value: impl Into<OsString>) {
         self.variables.insert(name.into(), Some(value.into()));
+    }
+
+    /// Makes a variable one of those that a sign stands for.
+    pub fn add_sign(&mut self, name: &str, sign: &str) {
+        self.signs.insert((name.to_owned(), sign.to_owned()));
     }
 
     pub fn remove(&mut self, name: impl Into<String>) {
@@ -82,7 +93,7 @@ impl Inputs {
         for (name, value) in &self.variables {
             let Some(value) = value else { continue };
             add(EVERYTHING, name, value);
-            if let Some(sign) = self.signs.get(name) {
+            for (_, sign) in self.signs.iter().filter(|(own, _)| own == name) {
                 add(sign, name, value);
             }
         }

@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result};
 use fatship_gpu::{Platform, arch_lists, join};
 use fatship_packaging::{Cpu, Digest};
 
-use super::inputs::Inputs;
+use super::inputs::{ANY_OF_MATRIX, Inputs};
 use super::project::Project;
 use super::rustflags;
 use super::target::{Linker, Target};
@@ -153,6 +153,7 @@ impl<'a> Job<'a> {
         let values = [("compiler", &*program), ("sdk", &*sdk), ("matrix", &*matrix)];
         for (&name, value) in &self.plan.env {
             let value = placeholders::fill(value, &values);
+            self.inputs.add_sign(name, ANY_OF_MATRIX);
             let for_target = self.target.variable(name);
             match name {
                 rustflags::VARIABLE => {

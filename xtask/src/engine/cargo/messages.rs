@@ -11,8 +11,8 @@ pub struct Messages {
     pub has_compiled: bool,
     /// The built programs, by name.
     pub programs: BTreeMap<String, PathBuf>,
-    /// Each Rust library, after the name of its crate.
-    pub libraries: Vec<(String, PathBuf)>,
+    /// Each file that other crates are compiled against, after the name of its crate.
+    pub files: Vec<(String, PathBuf)>,
     /// The runs of build scripts. A crate's comes after those of its dependencies.
     pub scripts: Vec<ScriptRun>,
     /// The manifests of other people's crates that were built for the target, unlike macros.
@@ -47,8 +47,12 @@ impl Messages {
     fn add(&mut self, artifact: Artifact, for_target: &Path) {
         self.has_compiled |= !artifact.fresh;
         let owner = crate_name(&artifact.package_id);
-        for file in artifact.filenames.iter().filter(|file| file.extension() == Some("rmeta")) {
-            self.libraries.push((owner.clone(), file.into()));
+        for file in artifact
+            .filenames
+            .iter()
+            .filter(|file| matches!(file.extension(), Some("rlib" | "rmeta")))
+        {
+            self.files.push((owner.clone(), file.into()));
         }
         let is_own = artifact.package_id.repr.starts_with("path+");
         if !is_own && artifact.filenames.iter().any(|file| file.starts_with(for_target)) {

@@ -10,28 +10,31 @@ use anyhow::Result;
 use fatship_packaging::Digest;
 use serde::{Deserialize, Serialize};
 
-use super::inputs::{EVERYTHING, Fingerprint};
+use super::inputs::{ANY_OF_MATRIX, COMPILER, EVERYTHING, Fingerprint};
 use super::units::Units;
 use crate::util::files;
 
 const MAX_LOCK_BYTES: u64 = 64 << 20;
 /// A script that has one of these imports can start other programs.
 const STARTS_PROGRAMS: [&str; 3] = ["posix_spawn", "execvp", "CreateProcessW"];
+/// Many scripts start only rustc, which they find by this variable.
+const STARTS_RUSTC: &str = "RUSTC";
+/// A script with the `cc` crate has this text. It names rustc too, and may start any build tool.
+const USES_CC: &str = "CRATE_CC_NO_DEFAULTS";
 /// On Windows, nothing stands before these compilers that would note their callers.
 const COMPILERS: &[&str] = if cfg!(windows) { &["nvcc", "NVCC", "hipcc", "HIPCC"] } else { &[] };
 
 /// What is known of the crates in a target folder.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Readers {
-    /// For each crate with a build script, the signs that the script is known not to have.
-    unread: BTreeMap<String, BTreeSet<String>>,
+    /// The signs that have been searched for.
+    signs: BTreeSet<String>,
+    /// For each crate, those that any build script or macro of it has had, with whichever features.
+    read: BTreeMap<String, BTreeSet<String>>,
     /// Every dependency that each crate has had here, since files that were built with it may remain.
     dependencies: BTreeMap<String, BTreeSet<String>>,
-    /// The crates that are not from a registry or from git.
-    local: BTreeSet<String>,
-    /// The crates that have called a GPU compiler or CMake.
-    #[serde(skip)]
-    pub callers: BTreeSet<String>,
+    /// The crates that are not from a registry.
+    unpublished: BTreeSet<String>,
 }
 
 impl Readers {
@@ -51,8 +54,8 @@ impl Readers {
         let text = files::read_text(path, MAX_LOCK_BYTES).unwrap_or_default();
         let Ok(lock) = toml::from_str::<Lock>(&text) else { return };
         for Locked { name, source, dependencies } in lock.package {
-            if source.is_none() {
-                self.local.insert(name.clone());
+            if source.is_none_or(|source| source.starts_with("git+")) {
+                self.unpublished.insert(name.clone());
             }
             // A version may follow the name.
             let names = dependencies.iter().filter_map(|entry| entry.split(' ').next());
@@ -60,25 +63,47 @@ impl Readers {
         }
     }
 
-    /// Searches the build scripts that are in place for these signs.
-    pub fn search(&mut self, units: &Units, signs: &BTreeSet<&String>) -> Result<()> {
+    /// Adds what the compilers' scripts have noted, one caller to a line.
+    pub fn read_callers(&mut self, text: &str) {
+        for line in text.lines() {
+            let (name, sign) = match line.strip_suffix(" --version") {
+                Some(name) => (name, COMPILER),
+                None => (line, EVERYTHING),
+            };
+            self.read.entry(name.to_owned()).or_default().insert(sign.to_owned());
+        }
+    }
+
+    /// Adds signs to search for. Returns whether any is new.
+    pub fn add_signs<'a>(&mut self, signs: impl Iterator<Item = &'a String>) -> bool {
+        let known = self.signs.len();
+        self.signs.extend(signs.cloned());
+        self.signs.len() > known
+    }
+
+    /// Searches these crates' build scripts and macros.
+    pub fn search(&mut self, units: &Units) -> Result<()> {
         for name in units.crates() {
             let scripts = units.scripts(name);
-            if scripts.is_empty() {
-                continue;
-            }
-            // A program that the project's own script starts can read any variable.
-            let programs: &[&str] = if self.local.contains(name) { &STARTS_PROGRAMS } else { &[] };
-            let mut unread: BTreeSet<String> = signs.iter().copied().cloned().collect();
-            for script in scripts {
-                let bytes = fs_err::read(script)?;
+            for file in scripts.iter().chain(&units.macros(name)) {
+                let bytes = fs_err::read(file)?;
                 let has = |text: &str| memchr::memmem::find(&bytes, text.as_bytes()).is_some();
-                unread.retain(|sign| match sign.as_str() {
-                    EVERYTHING => !programs.iter().chain(COMPILERS).any(|text| has(text)),
-                    sign => !has(sign),
-                });
+                let read = self.read.entry(name.clone()).or_default();
+                let names = self
+                    .signs
+                    .iter()
+                    .filter(|sign| ![EVERYTHING, ANY_OF_MATRIX, COMPILER].contains(&sign.as_str()));
+                read.extend(names.filter(|sign| has(sign)).cloned());
+
+                // A program that it starts can read any variable.
+                if scripts.contains(file) && STARTS_PROGRAMS.into_iter().any(has) {
+                    if self.unpublished.contains(name) || COMPILERS.iter().any(|text| has(text)) {
+                        read.insert(EVERYTHING.to_owned());
+                    } else if !has(STARTS_RUSTC) || has(USES_CC) {
+                        read.insert(ANY_OF_MATRIX.to_owned());
+                    }
+                }
             }
-            self.unread.insert(name.clone(), unread);
         }
         Ok(())
     }
@@ -86,12 +111,14 @@ impl Readers {
     /// For each crate, the hash of those inputs that it or any of its dependencies may notice.
     pub fn keys(&self, inputs: &Fingerprint) -> BTreeMap<&str, Digest> {
         let mut noticed: BTreeMap<&str, String> = BTreeMap::new();
-        for name in self.unread.keys().chain(&self.callers) {
-            let unread = self.unread.get(name).filter(|_| !self.callers.contains(name));
-            let is_read = |sign: &String| unread.is_none_or(|unread| !unread.contains(sign));
-            let read = inputs.iter().filter(|(sign, _)| is_read(sign));
-            let text: String = read.map(|(_, hash)| format!("{name} {hash}\n")).collect();
-            noticed.insert(name, text);
+        for (name, read) in &self.read {
+            // Other signs add nothing to that one, and finding one later must not change a key.
+            let signs = match read.get(EVERYTHING) {
+                Some(everything) => vec![everything],
+                None => read.iter().collect(),
+            };
+            let hashes = signs.into_iter().filter_map(|sign| inputs.get(sign));
+            noticed.insert(name, hashes.map(|hash| format!("{name} {hash}\n")).collect());
         }
         let mut keys = BTreeMap::new();
         for name in self.dependencies.keys() {

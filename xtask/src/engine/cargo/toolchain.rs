@@ -7,7 +7,7 @@ use anyhow::Result;
 use fatship_gpu::{Backend, Vendor, arch_lists, join};
 
 use super::cmake_file;
-use super::inputs::Inputs;
+use super::inputs::{COMPILER, Inputs};
 use super::target::Target;
 use super::wrappers::Wrappers;
 use crate::compile::Context;
@@ -167,6 +167,7 @@ impl Native<'_> {
         let compiler = self.compiler(toolchain)?;
         let GpuCompiler { program, flags, sdk } = &compiler;
         inputs.set_in_family("FATSHIP_COMPILER", program);
+        inputs.add_sign("FATSHIP_COMPILER", COMPILER);
         inputs.set_in_family("FATSHIP_FLAGS", flags.join(OsStr::new(SEPARATOR)));
         let (real, _) = &self.invocation.compilers[&toolchain.name];
         let (roots, libraries): (&[&str], &[&str]) = match self.package.backend {

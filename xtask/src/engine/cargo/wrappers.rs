@@ -12,11 +12,13 @@ use crate::matrix::BESIDE_CUDA;
 use crate::util::process::shell_words;
 use crate::util::{files, own_program};
 
-/// Names the file to which the scripts add the name of each crate that compiles with them.
+/// Names the file to which the scripts add the name of each crate that calls them.
+///
+/// ` --version` follows the name if that was all that it asked.
 pub const CALLERS_VARIABLE: &str = "FATSHIP_CALLERS";
 
-const NOTE_CALLER: &str =
-    r#"[ "$*" = --version ] || echo "$CARGO_PKG_NAME" >>"${FATSHIP_CALLERS:-/dev/null}""#;
+const NOTE_CALLER: &str = r#"[ "$*" = --version ] && asked=" --version" || asked=
+echo "$CARGO_PKG_NAME$asked" >>"${FATSHIP_CALLERS:-/dev/null}""#;
 
 /// Does to the arguments what hipcc does before it calls clang.
 const AS_HIPCC: &str = r#"source= optimize=-O3 archs=$HCC_AMDGPU_TARGET

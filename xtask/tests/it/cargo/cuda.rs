@@ -1,6 +1,6 @@
 //! Build scripts that run nvcc.
 
-use super::{CUDA_MATRIX, NVCC_SCRIPT, archives, engine, images};
+use super::{CUDA_MATRIX, NVCC_SCRIPT, archives, engine, images, output_of};
 use crate::harness::{
     COMMIT, Project, example, files, manifest, member, named, repository, tally, words,
 };
@@ -192,4 +192,28 @@ fn main() { print!(\"{} bytes\", unsafe { start(0) + other(0) }) }";
         assert_eq!((of_arch, words(&manifest(archive)["archs"])), (2, arch.into()), "{found}");
         assert_eq!(manifest(archive)["floors"]["cpu"], "x86-64-v3");
     }
+}
+
+#[test]
+#[ignore = "slow: installs GCC, and compiles with nvcc"]
+fn a_published_crate_that_asks_nvcc_for_its_version_follows_the_compiler_and_not_the_arch() {
+    let project = engine(CUDA_MATRIX, NVCC_SCRIPT);
+    let script = r#"fn main() {
+    let banner = std::process::Command::new("nvcc").arg("--version").output().unwrap().stdout;
+    println!("cargo:rustc-env=IS_13={}", String::from_utf8(banner).unwrap().contains("release 13"));
+}"#;
+    let vendored =
+        "[source.crates-io]\nreplace-with = \"own\"\n[source.own]\ndirectory = \"vendor\"";
+    project
+        .write("vendor/asks/Cargo.toml", "package = { name = \"asks\", version = \"1.0.0\" }")
+        .write("vendor/asks/.cargo-checksum.json", r#"{"files": {}, "package": "0"}"#)
+        .write("vendor/asks/build.rs", script)
+        .write("vendor/asks/src/lib.rs", "pub const IS_13: &str = env!(\"IS_13\");")
+        .write(".cargo/config.toml", vendored)
+        .edit("Cargo.toml", "[workspace]", "[dependencies]\nasks = \"1\"\n[workspace]")
+        .edit("src/main.rs", "code.len()", "asks::IS_13");
+    project.run(&["build"]).ok().says(&["2 units compiled"]);
+    project.shell("! grep 'Compiling asks' target/fatship/*/build.log");
+    let archive = project.edit("matrix.yaml", "12.9", "13.0").archive(&["--variant", "nv-sm_86"]);
+    assert_eq!(output_of(&project, &archive, &["demo"]), "true bytes\n");
 }

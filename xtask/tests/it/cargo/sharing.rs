@@ -127,3 +127,68 @@ fn a_folder_whose_record_is_lost_or_half_switched_is_not_trusted() {
         assert_eq!(build(&project).0, ["a same", "b same", "b same"]);
     }
 }
+
+#[test]
+#[ignore = "slow: builds a workspace twice"]
+fn a_library_whose_files_have_no_hash_is_parked_too() {
+    let project = workspace(READS_VARIABLE);
+    let types = "[lib]\ncrate-type = [\"rlib\", \"cdylib\"]\n[dependencies]";
+    project.edit("kernels/Cargo.toml", "[dependencies]", types).edit(
+        "middle/Cargo.toml",
+        "[dependencies]",
+        types,
+    );
+    only_what_differs_is_built_for_each_package(&project);
+}
+
+#[test]
+#[ignore = "slow: builds a workspace"]
+fn a_macro_that_reads_a_variable_is_noticed() {
+    let project = workspace("\"same\".into()");
+    let source = "#[proc_macro]
+pub fn word(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    format!(\"{:?}\", std::env::var(\"GGML_WORD\").unwrap()).parse().unwrap()
+}";
+    project
+        .edit("kernels/Cargo.toml", "[dependencies]", "[lib]\nproc-macro = true")
+        .write("kernels/src/lib.rs", source)
+        .edit("middle/src/lib.rs", "kernels::WORD", "kernels::word!()");
+    assert_eq!(build(&project).0, ["a same", "b same", "b same"]);
+}
+
+#[test]
+#[ignore = "slow: builds a workspace"]
+fn a_published_crates_script_that_starts_a_shell_gets_each_packages_variables() {
+    let by_shell = "String::from_utf8(std::process::Command::new(\"sh\").arg(\"word.sh\").output().unwrap().stdout).unwrap()";
+    let project = workspace(by_shell);
+    let vendored =
+        "[source.crates-io]\nreplace-with = \"own\"\n[source.own]\ndirectory = \"vendor\"";
+    project
+        .edit("kernels/Cargo.toml", "edition", "version = \"1.0.0\"\nedition")
+        .write("kernels/word.sh", "printf %s \"$GGML_WORD\"")
+        .write("kernels/.cargo-checksum.json", r#"{"files": {}, "package": "0"}"#)
+        .shell("mkdir vendor && mv kernels vendor")
+        .write(".cargo/config.toml", vendored)
+        .edit("middle/Cargo.toml", "kernels.path = \"../kernels\"", "kernels = \"1\"");
+    assert_eq!(build(&project).0, ["a same", "b same", "b same"]);
+}
+
+#[test]
+#[ignore = "slow: builds a workspace three times"]
+fn a_new_variable_is_looked_for_in_parked_scripts_too() {
+    let word = format!(
+        "{READS_VARIABLE};\n#[cfg(feature = \"fast\")]\nlet word = word + &std::env::var(\"QQ_FAST\").unwrap_or_default()"
+    );
+    let project = workspace(&word);
+    let variants = "  a: { backend: cpu, cargo: { features: kernels/fast } }\n";
+    project
+        .edit("kernels/Cargo.toml", "[dependencies]", "[features]\nfast = []")
+        .edit("Cargo.toml", "common.path", "kernels.path = \"kernels\"\ncommon.path")
+        .edit("matrix.yaml", "  a: { backend: cpu }\n", variants)
+        .edit(
+            "matrix.yaml",
+            "env: { GGML_WORD: b }",
+            "features: kernels/fast, env: { GGML_WORD: a, QQ_FAST: x }",
+        );
+    assert_eq!(build(&project).0, ["a same", "b same", "ax same"]);
+}
