@@ -203,8 +203,14 @@ impl<'a> Planner<'a> {
     /// The selectors that give just these packages.
     fn selectors(&self, packages: &[&Package]) -> String {
         let (archs, variants) = match self.by_arch {
-            Some(variants) => {
-                (commas(packages.iter().flat_map(|package| &package.archs)), commas(variants))
+            Some(named) => {
+                let archs = commas(packages.iter().flat_map(|package| &package.archs));
+                // A job with one part of a split variant would choose the variant for that arch alone.
+                if self.matrix.variants.iter().any(|variant| variant.split) {
+                    (archs, commas(packages.iter().map(|package| package.settings_variant)))
+                } else {
+                    (archs, commas(named))
+                }
             }
             None => (String::new(), commas(packages.iter().map(|package| &package.variant))),
         };

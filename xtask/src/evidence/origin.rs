@@ -129,7 +129,8 @@ fn selectors(matrix: &Matrix, filed: &AcceptedReport) -> Selectors {
     let backend = filed.arch.vendor().backend();
     let of_backend = || matrix.variants.iter().filter(|variant| variant.backend == backend);
     let same_name = of_backend().find(|variant| {
-        Manifest::package_name(package.platform, backend, &variant.name) == package.name
+        let mut names = variant.part_names().into_iter().chain([variant.name.clone()]);
+        names.any(|name| Manifest::package_name(package.platform, backend, &name) == package.name)
     });
     let same_toolchain = of_backend().filter(|variant| {
         package.toolchains.iter().any(|used| Some(&used.name) == variant.toolchain.as_ref())

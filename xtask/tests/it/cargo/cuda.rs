@@ -151,6 +151,12 @@ fn the_candle_example_has_a_job_for_each_arch() {
     let jobs = project.json(&["ci", "matrix", "--matrix", &example("candle")]);
     let job = named(&jobs["jobs"], "linux-x86_64-cuda-nvidia-sm_80");
     assert_eq!(job["args"], "--variant nvidia-sm_80 --platform linux-x86_64 --locked");
+    let jobs =
+        project.json(&["ci", "matrix", "--matrix", &example("candle"), "--arch", "sm_86,sm_89"]);
+    assert_eq!(
+        jobs["jobs"][1]["args"],
+        "--arch sm_89 --variant nvidia --platform linux-x86_64 --locked"
+    );
 }
 
 #[test]
