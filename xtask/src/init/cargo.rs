@@ -38,6 +38,7 @@ pub fn draft(dir: &Path, name: Option<&str>) -> Result<Option<Draft>> {
         "name": scalar(&product_name(name.unwrap_or(&package.name))),
         "version": scalar(&version),
         "package": scalar(&package.name),
+        "bin": package.default_run.as_deref().map(scalar),
         "bins": bins,
         "drops_defaults": defaults.is_some(),
         "defaults": join(defaults.iter().flatten().map(|name| scalar(name))),
@@ -131,7 +132,6 @@ fn bins(package: &Package, notes: &mut Notes) -> Option<String> {
             ));
         }
     }
-    always.sort_by_key(|target| Some(&target.name) != package.default_run.as_ref());
     (programs(package).len() > 1).then(|| join(always.iter().map(|target| scalar(&target.name))))
 }
 

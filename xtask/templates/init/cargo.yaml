@@ -6,6 +6,9 @@ product: { name: << name >>, version: << version >> } # raise this for each rele
 engine:
   cargo:
     package: << package >>
+{%- if bin %}
+    bin: << bin >>
+{%- endif %}
 {%- if bins %}
     bins: [<< bins >>]
 {%- endif %}

@@ -52,7 +52,10 @@ required-features = ["cuda"]
 name = "demo"
 path = "src/main.rs"
 "#;
-    project.write("Cargo.toml", MANIFEST.replace("1.0.0", "2.1.0-rc.1+abc") + more);
+    project.write(
+        "Cargo.toml",
+        MANIFEST.replace("1.0.0\"", "2.1.0-rc.1+abc\"\ndefault-run = \"tool\"") + more,
+    );
     project.write("src/bin/tool.rs", "fn main() {}");
     project.run(&["init"]).ok().says(&["left out the program `bench`"]);
     let expected = [
@@ -65,6 +68,7 @@ path = "src/main.rs"
     assert_eq!(planned(&project), expected);
     let matrix = project.read("matrix.yaml");
     assert!(matrix.contains("name: demo, version: \"2.1.0-rc.1\""), "{matrix}");
+    assert!(matrix.contains("bin: tool\n"), "{matrix}");
     assert!(matrix.contains("default_features: false"), "{matrix}");
 }
 
