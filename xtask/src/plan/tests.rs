@@ -375,6 +375,12 @@ fn a_rust_engine_gets_the_toolchain_only_if_it_compiles_the_kernels() {
         |text: &str| packages(&matrix(text), &Selection::default())[0].engine_takes_toolchain;
     let engine = "engine: { cargo: { package: demo } }\n";
     assert!(takes_it(CARGO));
+    let data = "bundle: { data: k.fatbin }\n";
+    assert!(takes_it(&format!("{CARGO}{data}")));
+    let plain =
+        "toolchains: { c: { kind: cuda } }\nvariants: { v: { backend: cuda, archs: sm_86 } }\n";
+    assert!(takes_it(&format!("{engine}{plain}")));
+    assert!(!takes_it(&format!("{engine}{plain}{data}")));
     assert!(!takes_it(&format!("{engine}{SMALL}")));
     assert!(takes_it(&format!("{}{SMALL}", engine.replace("demo", "demo, own_kernels: true"))));
     assert!(!takes_it(&format!("{engine}variants: {{ v: {{ backend: cpu }} }}")));

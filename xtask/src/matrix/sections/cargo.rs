@@ -37,7 +37,7 @@ pub const CARGO: Shape = Record(&[
     optional(
         "own_kernels",
         Flag,
-        "Whether its build scripts compile its GPU code, and so get the archs and the toolchain. Default: true if no component has `sources`, and there is a toolchain or a Vulkan or Metal variant.",
+        "Whether its build scripts compile its GPU code, and so get the archs and the toolchain. Default: true if the matrix asks for GPU code, and nothing else in it provides that.",
     ),
     MEMORY,
 ]);
@@ -125,7 +125,8 @@ impl Reader<'_> {
             package: placed(node.get("package")?),
             bin: node.get("bin").map(placed),
             path: self.dir.join(path),
-            has_own_kernels: parsed(node, "own_kernels").unwrap_or(self.leaves_kernels_to_engine()),
+            has_own_kernels: parsed(node, "own_kernels")
+                .unwrap_or(self.leaves_kernels_to_engine(node)),
             memory_mib: parsed(node, "memory").unwrap_or(DEFAULT_MEMORY_MIB),
             layers,
         })
@@ -137,14 +138,27 @@ impl Reader<'_> {
     }
 
     /// Whether the matrix asks for GPU code, and gives fatship no source to make it from.
-    fn leaves_kernels_to_engine(&self) -> bool {
+    fn leaves_kernels_to_engine(&self, engine: &Node) -> bool {
         let mut components = self.root.map("components").iter();
         let has_sources = components.any(|(_, component)| !component.list("sources").is_empty());
         let needs_no_toolchain = |(_, variant): &(Node, Node)| {
             matches!(parsed(variant, "backend"), Some(Backend::Vulkan | Backend::Metal))
         };
         let has_toolchain = !self.root.map("toolchains").is_empty();
-        !has_sources && (has_toolchain || self.root.map("variants").iter().any(needs_no_toolchain))
+        let wants_code = has_toolchain || self.root.map("variants").iter().any(needs_no_toolchain);
+        wants_code && !has_sources && !self.may_ship_ready_kernels(engine)
+    }
+
+    /// Whether a `bundle` rule may bring the kernels, and no setting differs by package.
+    ///
+    /// Released matrices of this form must keep the hosts and the lock entries that they have.
+    fn may_ship_ready_kernels(&self, engine: &Node) -> bool {
+        let has_any = |node: &Node, keys: &[&str]| keys.iter().any(|key| node.get(key).is_some());
+        let variants = || self.root.map("variants").iter().map(|(_, variant)| variant);
+        let mut rules = variants().chain([self.root]).flat_map(|owner| owner.list("bundle"));
+        rules.any(|rule| has_any(rule, &["data", "libraries", "hook"]))
+            && !has_any(engine, &["backends", "platforms", "env"])
+            && !variants().any(|variant| has_any(variant, &["cargo", "split"]))
     }
 
     fn cargo_settings(&mut self, node: &Node) -> Settings {
