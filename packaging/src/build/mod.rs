@@ -28,6 +28,7 @@ pub use native::{COMPILE_COMMANDS, check_compile_commands, is_native_flag, read_
 pub use sbom::Dependency;
 pub use sdk::{find_library, lacks_data};
 pub use stage::{Role, Stage};
+pub use vendor_libraries::is_sdk;
 
 /// The former name of [`Dependency`].
 #[deprecated(note = "renamed to `Dependency`")]

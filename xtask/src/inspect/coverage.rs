@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use fatship_fatbin::{Coverage, CoverageIndex, Unit};
-use fatship_gpu::{Arch, ArchInfo, Catalog, Mismatch, Target};
+use fatship_gpu::{Arch, ArchInfo, Catalog, Mismatch, Target, Vendor};
+use fatship_packaging::build::is_sdk;
 
 use super::builds;
 use super::inspection::Inspection;
@@ -88,9 +89,18 @@ impl<'a> CodeCoverage<'a> {
 
     /// Whether there is code for a device of `arch` in everything that is not optional for it.
     pub fn suffices(&self, arch: &Arch, coverage: &Coverage) -> bool {
-        let is_optional =
-            |source: &Source| self.inspection.optional_part(&source.label, arch).is_some();
-        coverage.covered > 0 && self.lacking(coverage).iter().all(|(source, _)| is_optional(source))
+        // NVIDIA's libraries keep kernels for single archs, and choose among them.
+        let chooses_kernels = |source: &Source, lacking: usize| {
+            arch.vendor() == Vendor::Nvidia
+                && coverage.mismatch.is_none()
+                && is_sdk(&source.label)
+                && lacking < source.units().filter(|unit| unit.counts()).count()
+        };
+        let is_excused = |&(source, lacking): &(&Source, usize)| {
+            self.inspection.optional_part(&source.label, arch).is_some()
+                || (self.inspection.is_package && chooses_kernels(source, lacking))
+        };
+        coverage.covered > 0 && self.lacking(coverage).iter().all(is_excused)
     }
 
     /// Every chip in the catalog that some unit has code for, on a driver that is new enough.

@@ -398,3 +398,23 @@ fn no_device_code_is_an_answer_and_a_bad_question_is_refused() {
         assert_eq!(run.code, Some(2));
     }
 }
+
+#[test]
+#[ignore = "slow: links two libraries with nvcc"]
+fn nvidias_library_in_a_package_may_keep_kernels_for_single_archs() {
+    let project = loose_sources();
+    let nvcc = |args: &str| project.tool(&nvcc()[0], &format!("-Xcompiler -fPIC {args}"));
+    nvcc("-c -gencode=arch=compute_86,code=sm_86 a.cu");
+    nvcc("-c -gencode=arch=compute_90,code=sm_90 b.cu");
+    project.matrix(
+        "engine: { prebuilt: out }\nfloors: { glibc: '2.99' }\nvariants: { v: { backend: cuda, archs: [sm_86] } }",
+    );
+    let inspect = |library: &str| {
+        project.shell("rm -rf out && mkdir out");
+        nvcc("-shared -arch=sm_86 a.o -o out/libengine.so");
+        nvcc(&format!("-shared -arch=sm_86 a.o b.o -o out/{library}"));
+        project.run(&["inspect", "--gpu", "sm_86", project.archive(&[]).to_str().unwrap()])
+    };
+    assert!(inspect("libcublas.so.12").ok().stdout.contains("libcublas.so.12 lacks it in 1 unit"));
+    assert!(inspect("libown.so").fails(&[]).stdout.contains("Will not fully run"));
+}
