@@ -6,8 +6,10 @@ use fatship_gpu::{Arch, Catalog, Meaning};
 
 use crate::error::Error;
 
+type Lookup = dyn Fn(&str) -> Option<OsString> + Send + Sync;
+
 /// Where the variables come from.
-pub struct Variables(pub Box<dyn Fn(&str) -> Option<OsString> + Send + Sync>);
+pub struct Variables(pub Box<Lookup>);
 
 impl Variables {
     /// The build script's own. cargo runs the script again when one that was read has changed.

@@ -19,9 +19,9 @@ pub(super) fn unbuildable(matrix: &Matrix, backend: Backend) -> Option<String> {
         return None;
     }
     match backend {
-        Backend::Sycl | Backend::Metal | Backend::Vulkan => {
-            Some(format!("fatship has no compiler for {backend} kernels outside a CMake engine"))
-        }
+        Backend::Sycl | Backend::Metal | Backend::Vulkan => Some(format!(
+            "fatship has no compiler for {backend} kernels, and the engine does not compile its own"
+        )),
         Backend::Cpu if matrix.engine.is_none() => {
             Some("it has no device code, and the matrix has no engine".into())
         }

@@ -216,15 +216,20 @@ fn archs_that_match_the_same_device_cannot_share_a_package() {
 #[test]
 fn each_kind_of_engine_builds_on_its_own_hosts() {
     const LINUX: Option<Platform> = Some(Platform::LinuxX86_64);
+    const RUST: &str = "engine: { cargo: { package: a } }";
+    const LOADER: &str = "engine: { cargo: { package: a, own_kernels: false } }";
     let needs_windows =
         "its engine needs a windows-x86_64 host, or CMAKE_TOOLCHAIN_FILE under `defines`";
-    let no_compiler = "fatship has no compiler for vulkan kernels outside a CMake engine";
+    let no_compiler =
+        "fatship has no compiler for vulkan kernels, and the engine does not compile its own";
     for (engine, variant, obstacle) in [
         ("", "backend: cuda, archs: sm_86", None),
         ("", "backend: cpu", Some("it has no device code, and the matrix has no engine")),
         ("engine: { prebuilt: out }", "backend: vulkan", None),
-        ("engine: { cargo: { package: a } }", "backend: cuda, archs: sm_86", None),
-        ("engine: { cargo: { package: a } }", "backend: vulkan", Some(no_compiler)),
+        (LOADER, "backend: cuda, archs: sm_86", None),
+        (LOADER, "backend: vulkan", Some(no_compiler)),
+        (RUST, "backend: cpu", None),
+        (RUST, "backend: cuda, archs: sm_86", Some("its engine needs a windows-x86_64 host")),
         ("engine: { cmake: {} }", "backend: cpu", None),
         ("engine: { cmake: {} }", "backend: cuda, archs: sm_86", Some(needs_windows)),
         ("engine: { cmake: { defines: { CMAKE_TOOLCHAIN_FILE: a } } }", "backend: vulkan", None),

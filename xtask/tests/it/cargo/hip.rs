@@ -50,6 +50,21 @@ fn the_example_builds_each_component_for_its_own_archs() {
         (&["gfx1032", "gfx1100"].into(), &["gfx1100"].into())
     );
 
+    // Without fatship, CMake is told of this SDK's unusual layout in the usual ways.
+    let doctor = project.json(&["doctor", "--arch", "gfx1032"]);
+    let mut candidates = doctor["toolchains"][0]["candidates"].as_array().unwrap().iter();
+    let clang = candidates.find(|candidate| candidate["taken"] == true).unwrap();
+    let clang = Path::new(clang["path"].as_str().unwrap());
+    let mut clippy = project.command(env!("CARGO"));
+    clippy
+        .args(["clippy", "--quiet", "--", "-D", "warnings"])
+        .env("FATSHIP_ARCHS", "RX 6600")
+        .env("ROCM_PATH", clang.ancestors().nth(4).unwrap())
+        .env("HIPCXX", clang.with_file_name("clang++"))
+        .env("HIP_DEVICE_LIB_PATH", clang.with_file_name("../amdgcn/bitcode"))
+        .env("LDFLAGS", "-Wl,--allow-shlib-undefined");
+    Run::from(clippy.output().unwrap()).ok();
+
     project.edit("matrix.yaml", "    exclude:", "  # exclude:");
     project.run(&["build", "--arch", "gfx1100"]).fails(&[
         "the build script of `dot-product` fails for linux-x86_64-hip-gfx1100",
