@@ -22,7 +22,7 @@ pub use sections::files::Files;
 pub use sections::floors::DeclaredFloors;
 pub use sections::prebuilt::PrebuiltEngine;
 pub use sections::toolchains::{
-    BESIDE_CUDA, CUDA_DRIVER, CUDA_LIBRARIES, Toolchain, ToolchainKind, cuda_libraries,
+    CUDA_DRIVER, CUDA_LIBRARIES, NCCL, Toolchain, ToolchainKind, cuda_libraries,
 };
 pub use sections::variants::Variant;
 pub use sections::{cargo, ci, cmake, source};

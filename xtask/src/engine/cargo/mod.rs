@@ -139,10 +139,12 @@ impl PackageBuild for CargoBuild<'_> {
             archs = Some(archs::claims(&context.matrix.catalog, package, &found)?);
         }
 
+        contents.bundle.follow_imports()?;
         // Every Rust program imports libgcc_s, and alone needs no newer one than a PC has.
         let mut others = LINUX_RUNTIME.iter().filter(|library| !library.starts_with("libgcc_s"));
-        let needs_gcc = others.any(|library| contents.bundle.imports(library));
-        runtime::follow_imports(package, &mut contents.bundle, self.has_locked_gcc && needs_gcc)?;
+        if self.has_locked_gcc && others.any(|library| contents.bundle.imports(library)) {
+            runtime::follow_imports(package, &mut contents.bundle, true)?;
+        }
         let has_code = contents.bundle.has_device_code() || package.compiled().next().is_some();
         if !has_code
             && !package.archs.is_empty()

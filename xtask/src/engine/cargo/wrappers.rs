@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::cache::ToolchainsLayout;
-use crate::matrix::BESIDE_CUDA;
+use crate::matrix::NCCL;
 use crate::util::process::shell_words;
 use crate::util::{files, own_program};
 
@@ -103,15 +103,12 @@ impl Wrappers {
 
     /// conda-forge keeps the toolkit's headers and libraries under `targets`, and has no `lib64`.
     ///
-    /// Of its own folders only NVIDIA's files are taken, since a C++ library lies there too.
+    /// Of its own folders only NCCL's files are taken, since a C++ library lies there too.
     fn mirror_conda_cuda(&mut self, root: &Path, target: &Path) {
-        let is_beside = |path: &PathBuf| {
-            let name = files::name_of(path);
-            BESIDE_CUDA.iter().any(|library| name.trim_start_matches("lib").starts_with(library))
-        };
+        let is_nccl = |path: &PathBuf| files::name_of(path).contains(NCCL);
         for (place, folder) in [("include", "include"), ("lib", "lib"), ("lib64", "lib")] {
             let mut paths = files::children(&target.join(folder));
-            paths.extend(files::children(&root.join(folder)).into_iter().filter(is_beside));
+            paths.extend(files::children(&root.join(folder)).into_iter().filter(is_nccl));
             for path in paths {
                 self.links.push((Path::new(place).join(files::name_of(&path)), path));
             }

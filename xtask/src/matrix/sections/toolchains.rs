@@ -107,12 +107,12 @@ pub const CUDA_LIBRARIES: [&str; 6] =
 /// The driver's library, of which a toolkit has only a stub to link against.
 pub const CUDA_DRIVER: &str = "cuda";
 
-/// NVIDIA's libraries that are no part of the toolkit, and can be installed beside it.
-pub const BESIDE_CUDA: [&str; 2] = ["cudnn", "nccl"];
+/// NVIDIA's library for several cards. It is no part of the toolkit, and can be installed beside it.
+pub const NCCL: &str = "nccl";
 
 /// All that a CUDA toolchain may list under `libraries`.
 pub fn cuda_libraries() -> impl Iterator<Item = &'static str> {
-    CUDA_LIBRARIES.into_iter().chain(BESIDE_CUDA).chain([CUDA_DRIVER])
+    CUDA_LIBRARIES.into_iter().chain([NCCL, CUDA_DRIVER])
 }
 
 /// Where TheRock's wheels come from.

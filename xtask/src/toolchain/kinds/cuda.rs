@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use fatship_gpu::{Arch, Catalog, Suffix, Version};
 
 use super::interface::{Kind, Probed};
-use crate::matrix::{CUDA_DRIVER, Toolchain, ToolchainKind};
+use crate::matrix::{CUDA_DRIVER, NCCL, Toolchain, ToolchainKind};
 use crate::toolchain::cmake_setup::{CmakeSetup, CmakeTarget};
 use crate::toolchain::compiler::{Compiler, Driver};
 use crate::toolchain::host::msvc;
@@ -25,7 +25,7 @@ impl Kind for Cuda {
             cuda.name += &format!("-{library}");
             match library.as_str() {
                 CUDA_DRIVER => {}
-                "nccl" => cuda.specs.push("nccl".into()),
+                NCCL => cuda.specs.push(NCCL.into()),
                 "nvrtc" => cuda.specs.push(format!("cuda-nvrtc-dev {version}.*")),
                 // It has versions of its own, and follows the toolkit's through nvcc.
                 _ => cuda.specs.push(format!("lib{library}-dev")),

@@ -223,3 +223,18 @@ fn a_published_crate_that_asks_nvcc_for_its_version_follows_the_compiler_and_not
     let archive = project.edit("matrix.yaml", "12.9", "13.0").archive(&["--variant", "nv-sm_86"]);
     assert_eq!(output_of(&project, &archive, &["demo"]), "true bytes\n");
 }
+
+#[test]
+#[ignore = "slow: installs GCC, and compiles with nvcc"]
+fn the_cpp_library_is_shipped_even_if_only_a_bundled_library_imports_it() {
+    let link = "fn main() {\n    println!(\"cargo:rustc-link-search=sdk\");\n    println!(\"cargo:rustc-link-lib=text\");";
+    let matrix = format!("{CUDA_MATRIX}bundle: {{ search: sdk }}\n");
+    let project = engine(&matrix, &NVCC_SCRIPT.replace("fn main() {", link));
+    let call = "extern \"C\" { fn text(); }\nfn main() {\n    unsafe { text() };";
+    project
+        .edit("src/main.rs", "fn main() {", call)
+        .write("sdk/text.cpp", "extern \"C\" void text() { delete new volatile int; }")
+        .shell("g++ -shared -fPIC sdk/text.cpp -o sdk/libtext.so");
+    let shipped = files(&project.archive(&["--variant", "nv-sm_86"]));
+    assert!(shipped.contains("lib/libstdc++.so.6 lib/libtext.so"), "{shipped}");
+}
