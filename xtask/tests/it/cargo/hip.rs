@@ -55,13 +55,15 @@ fn the_example_builds_each_component_for_its_own_archs() {
     let mut candidates = doctor["toolchains"][0]["candidates"].as_array().unwrap().iter();
     let clang = candidates.find(|candidate| candidate["taken"] == true).unwrap();
     let clang = Path::new(clang["path"].as_str().unwrap());
+    let sdk = clang.ancestors().map(|dir| dir.join("_rocm_sdk_devel")).find(|dir| dir.is_dir());
+    let sdk = sdk.unwrap();
     let mut clippy = project.command(env!("CARGO"));
     clippy
         .args(["clippy", "--quiet", "--", "-D", "warnings"])
         .env("FATSHIP_ARCHS", "RX 6600")
-        .env("ROCM_PATH", clang.ancestors().nth(4).unwrap())
-        .env("HIPCXX", clang.with_file_name("clang++"))
-        .env("HIP_DEVICE_LIB_PATH", clang.with_file_name("../amdgcn/bitcode"))
+        .env("ROCM_PATH", &sdk)
+        .env("HIPCXX", sdk.join("lib/llvm/bin/clang++"))
+        .env("HIP_DEVICE_LIB_PATH", sdk.join("lib/llvm/amdgcn/bitcode"))
         .env("LDFLAGS", "-Wl,--allow-shlib-undefined");
     Run::from(clippy.output().unwrap()).ok();
 
@@ -76,8 +78,9 @@ fn the_example_builds_each_component_for_its_own_archs() {
 #[test]
 #[ignore = "needs Wine, and the index in FATSHIP_TEST_ROCM_INDEX"]
 fn the_example_builds_for_windows_with_and_without_its_optional_component() {
+    let project = example();
     let report =
-        example().json(&["build", "--platform", "windows-x86_64", "--variant", "rx6600,rx7900"]);
+        project.json(&["build", "--platform", "windows-x86_64", "--variant", "rx6600,rx7900"]);
     let [rx6600, rx7900] = archives(&report).try_into().unwrap();
     assert!(images(&rx6600).starts_with("gfx1032 ") && has(&rx6600, "dot-product.exe", "_Z4dot4"));
     assert!(images(&rx7900).starts_with("gfx1100 ") && !has(&rx7900, "dot-product.exe", "dot4"));
