@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::process::Command;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::diagnose::TOO_OLD_FIX;
 use super::environment::{self, CUDA_ORDER};
@@ -36,7 +36,7 @@ pub struct Choice {
 
 /// Changes to environment variables. They select the same GPU whether they are applied to the
 /// probed environment or to an empty one.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct EnvChange {
     /// Variables to set.
     pub set: BTreeMap<String, String>,

@@ -2,13 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::{Env, Gpu, KfdNode, Machine, Runtime, environment};
+use super::{Env, Gpu, KfdNode, Machine, Runtime, Vulkan, VulkanDevice, VulkanKind, environment};
 use crate::{Backend, Os, Vendor, Version};
 
 impl Machine {
     /// A PC with these GPUs, in the order that their runtimes number them, under these variables.
+    ///
+    /// Each is taken to have a Vulkan driver.
     pub fn described(os: Os, env: &Env, gpus: Vec<Gpu>) -> Self {
         let mut machine = Self::new(os, env.gpu_variables(os));
+        machine.assume_vulkan(Vulkan::with(gpus.iter().enumerate().map(vulkan_device).collect()));
         machine.gpus = gpus;
         let in_kfd =
             machine.gpus.iter_mut().filter(|gpu| os == Os::Linux && gpu.vendor == Vendor::Amd);
@@ -52,4 +55,9 @@ impl Machine {
             error: None,
         });
     }
+}
+
+fn vulkan_device((index, gpu): (usize, &Gpu)) -> VulkanDevice {
+    let kind = if gpu.integrated { VulkanKind::Integrated } else { VulkanKind::Discrete };
+    VulkanDevice::new(index, &gpu.name, kind)
 }

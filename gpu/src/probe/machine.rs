@@ -4,10 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde::{Serialize, Serializer};
 
 use super::environment;
+use super::vulkan::Vulkan;
 use crate::{Arch, ArchInfo, Backend, Catalog, Os, Vendor, Version};
 
 /// A PC's GPUs and GPU runtimes.
@@ -32,6 +34,8 @@ pub struct Machine {
     pub intel_cards: Vec<String>,
     /// What could not be read or loaded.
     pub notes: Vec<String>,
+    #[serde(skip)]
+    pub(super) vulkan: OnceLock<Vulkan>,
 }
 
 /// One GPU.
@@ -280,7 +284,21 @@ impl Machine {
             wsl_problem: None,
             intel_cards: Vec::new(),
             notes: Vec::new(),
+            vulkan: Vulkan::default().into(),
         }
+    }
+
+    /// Its Vulkan devices.
+    ///
+    /// On a probed PC the first call loads every Vulkan driver. So a program that has no use for
+    /// Vulkan is neither slowed down nor crashed by one.
+    pub fn vulkan(&self) -> &Vulkan {
+        self.vulkan.get_or_init(Vulkan::probe)
+    }
+
+    /// Assumes that Vulkan offers this.
+    pub fn assume_vulkan(&mut self, vulkan: Vulkan) {
+        self.vulkan = vulkan.into();
     }
 
     /// The runtime to use: the one that sees the most discrete cards, and then the most devices.

@@ -31,8 +31,11 @@ mod runtime;
 mod sysfs;
 #[cfg(test)]
 mod tests;
+mod vulkan;
 #[cfg(windows)]
 mod windows;
+#[cfg(windows)]
+mod windows_child;
 mod wsl;
 
 use std::path::PathBuf;
@@ -44,7 +47,8 @@ pub use environment::{Env, override_for, selects_gpu};
 pub use folders::is_system_folder;
 pub use loaded::loaded_libraries;
 pub use machine::{Gpu, KfdNode, Machine, PciAddress, Runtime, RuntimeDevice};
-pub use restart::restarted;
+pub use restart::{replace_process, restarted};
+pub use vulkan::{VULKAN_SELECT_VARIABLE, Vulkan, VulkanDevice, VulkanKind};
 
 use crate::{Backend, Catalog, Os, Vendor};
 
@@ -108,6 +112,7 @@ impl Probe {
     pub fn run(&self) -> Machine {
         let catalog = Catalog::builtin();
         let mut machine = Machine::new(self.os, self.env.gpu_variables(self.os));
+        machine.vulkan.take();
         match self.os {
             Os::Linux => sysfs::read(catalog, self, &mut machine),
             #[cfg(windows)]

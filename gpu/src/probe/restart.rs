@@ -42,15 +42,30 @@ impl Choice {
     }
 }
 
+/// Runs a program in place of this one, which passes on its signals and its exit status.
+///
+/// It returns only if the program cannot start.
 #[cfg(unix)]
-fn replace_process(command: &mut Command) -> io::Error {
+pub fn replace_process(command: &mut Command) -> io::Error {
     std::os::unix::process::CommandExt::exec(command)
 }
 
-#[cfg(not(unix))]
-fn replace_process(command: &mut Command) -> io::Error {
-    match command.status() {
-        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
+/// Runs a program in place of this one, which passes on its signals and its exit status.
+///
+/// It returns only if the program cannot start.
+#[cfg(windows)]
+pub fn replace_process(command: &mut Command) -> io::Error {
+    let mut child = match command.spawn() {
+        Ok(child) => child,
+        Err(error) => return error,
+    };
+    // Windows cannot replace a process, so this one waits.
+    let job = super::windows_child::stand_in_for(&child);
+    match child.wait() {
+        Ok(status) => {
+            drop(job);
+            std::process::exit(status.code().unwrap_or(1))
+        }
         Err(error) => error,
     }
 }
