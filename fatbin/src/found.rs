@@ -155,8 +155,16 @@ impl ForeignImage {
     /// The [`Self::target`] of Metal source, which a program compiles when it starts.
     pub const METAL_SOURCE: &str = "metal-source";
 
+    /// The [`Self::target`] of SPIR-V that is a shader for Vulkan.
+    pub const VULKAN_SHADER: &str = "vulkan";
+
     pub(crate) fn new(target: &str, format: Format, size: u64) -> Self {
         Self { target: target.to_owned(), format, size, min_macos: None }
+    }
+
+    /// Whether it is SPIR-V for Vulkan.
+    pub fn is_vulkan_shader(&self) -> bool {
+        self.format == Format::Spirv && self.target == Self::VULKAN_SHADER
     }
 
     /// Whether it is for Apple's GPUs.

@@ -36,6 +36,7 @@ mod offload;
 mod ptx;
 mod region;
 mod scanner;
+mod spirv;
 mod spool;
 mod unit;
 mod walk;

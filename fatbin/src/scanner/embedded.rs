@@ -6,7 +6,7 @@
 use super::Scanner;
 use crate::cuda::{self, Fatbin};
 use crate::host::elf::{self, Elf};
-use crate::{FoundImage, Region, Result, Unit, UnitKind, bundle, ccob, ptx};
+use crate::{ForeignImage, FoundImage, Region, Result, Unit, UnitKind, bundle, ccob, ptx, spirv};
 
 /// Every Rust program has this text, from its standard library.
 const SIGN_OF_RUST: &[u8] = b"RUST_BACKTRACE";
@@ -62,6 +62,20 @@ impl Scanner<'_> {
             .extend(unit.images.extract_if(.., |found| Some(found.arch.vendor()) != vendor));
         self.push(unit)?;
         self.push(other)
+    }
+
+    /// Looks for SPIR-V, which is how a program carries its shaders.
+    pub(super) fn embedded_spirv(&mut self, constants: Region) -> Result<()> {
+        let mut unit = Unit::new(UnitKind::Bare, constants.start());
+        let places = self.places_of(spirv::MAGIC, constants)?;
+        let ends = places.iter().skip(1).copied().chain([constants.len()]);
+        for (&place, end) in places.iter().zip(ends) {
+            if let Some(module) = spirv::read(constants.slice(place, end - place, "SPIR-V")?)? {
+                self.budget.charge_listing::<ForeignImage>(module.target.len())?;
+                unit.foreign.push(module);
+            }
+        }
+        self.push(unit)
     }
 
     fn places_of(&mut self, magic: &[u8], constants: Region) -> Result<Vec<u64>> {

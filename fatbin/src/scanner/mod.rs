@@ -13,11 +13,12 @@ use crate::depth::Depth;
 use crate::host::coff::Coff;
 use crate::host::{ar, elf, macho};
 use crate::limits::Budget;
-use crate::{Error, ForeignImage, Format, FoundImage, Region, Result, Role, Scan, Unit, UnitKind};
+use crate::{
+    Error, ForeignImage, Format, FoundImage, Region, Result, Role, Scan, Unit, UnitKind, spirv,
+};
 use crate::{bundle, code_object, cubin, kpack, metal, offload, ptx};
 
 const BITCODE: &[u8] = b"BC\xc0\xde";
-const SPIRV: &[u8] = &[0x03, 0x02, 0x23, 0x07];
 /// The most warnings, and the most errors, that are kept for one file.
 const MAX_DIAGNOSTICS: usize = 20;
 
@@ -84,10 +85,14 @@ impl Scanner<'_> {
         {
             self.elf(file, &head)
         } else if is(metal::MAGIC) {
-            self.metal(file, metal::read_library(file)?)
+            self.foreign(file, metal::read_library(file)?)
+        } else if is(spirv::MAGIC)
+            && let Some(module) = spirv::read(file)?
+        {
+            self.foreign(file, Some(module))
         } else if let Some(sections) = macho::sections(file)? {
             for section in sections {
-                self.metal(section.data, metal::read_section(&section)?)?;
+                self.foreign(section.data, metal::read_section(&section)?)?;
             }
             Ok(())
         } else if let Some(coff) = Coff::read(file)? {
@@ -200,7 +205,7 @@ impl Scanner<'_> {
         self.push(unit)
     }
 
-    fn metal(&mut self, place: Region, image: Option<ForeignImage>) -> Result<()> {
+    fn foreign(&mut self, place: Region, image: Option<ForeignImage>) -> Result<()> {
         let mut unit = Unit::new(UnitKind::Bare, place.start());
         unit.foreign.extend(image);
         self.push(unit)
@@ -240,13 +245,13 @@ impl Scanner<'_> {
                 }
                 self.add(unit, found)
             }
-            (None, Some(label)) if !head.starts_with(SPIRV) => {
+            (None, Some(label)) if !head.starts_with(spirv::MAGIC) => {
                 Err(payload.error(0, format!("the entry for {label} holds no device code")))
             }
             (None, _) => {
                 let format = if head.starts_with(BITCODE) {
                     Format::Bitcode
-                } else if head.starts_with(SPIRV) {
+                } else if head.starts_with(spirv::MAGIC) {
                     Format::Spirv
                 } else {
                     Format::Unknown

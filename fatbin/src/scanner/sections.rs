@@ -54,10 +54,14 @@ fn holding<'s, 'a>(
 impl Scanner<'_> {
     pub(super) fn coff(&mut self, coff: &Coff) -> Result<()> {
         self.host(&coff.select(|name| Content::of(name).is_some())?, coff.relocatable)?;
-        if coff.is_program
-            && let Some(constants) = coff.select(|name| name == b".rdata")?.first()
-        {
-            self.embedded(constants.data)?;
+        if coff.relocatable {
+            return Ok(());
+        }
+        if let Some(constants) = coff.select(|name| name == b".rdata")?.first() {
+            if coff.is_program {
+                self.embedded(constants.data)?;
+            }
+            self.embedded_spirv(constants.data)?;
         }
         Ok(())
     }
@@ -74,10 +78,14 @@ impl Scanner<'_> {
         let wanted =
             |name: &[u8], kind| Content::of(name).is_some() || kind == elf::SHT_LLVM_OFFLOADING;
         self.host(&elf.select(wanted)?, elf.relocatable)?;
-        if is_program_or_rust(&elf)?
-            && let Some(constants) = elf.select(|name, _| name == b".rodata")?.first()
-        {
-            self.embedded(constants.data)?;
+        if let Some(constants) = elf.select(|name, _| name == b".rodata")?.first() {
+            let is_program = is_program_or_rust(&elf)?;
+            if is_program {
+                self.embedded(constants.data)?;
+            }
+            if is_program || imports_vulkan(&elf)? {
+                self.embedded_spirv(constants.data)?;
+            }
         }
         Ok(())
     }
@@ -178,5 +186,12 @@ fn offer_relink(results: &mut [Unit], inputs: &[Unit]) {
     for input in others.iter().filter(|input| input.role == Role::Linked) {
         let has: BTreeSet<&Arch> = input.images.iter().map(|found| &found.arch).collect();
         result.relink.retain(|found| has.contains(&found.arch));
+    }
+}
+
+fn imports_vulkan(elf: &Elf) -> Result<bool> {
+    match elf.select(|name, _| name == b".dynstr")?.first() {
+        Some(names) => Ok(names.data.find(b"libvulkan.so")?.is_some()),
+        None => Ok(false),
     }
 }

@@ -29,11 +29,12 @@ pub fn render(
         blocks.extend([
             arch_table(inspection, code),
             metal_table(inspection),
+            shader_table(inspection),
             foreign_table(inspection),
             file_table(inspection, code),
             split_binary_table(inspection),
         ]);
-        if gpu.is_none() && !is_all_metal(inspection) {
+        if gpu.is_none() && !is_all_shaders(inspection) {
             blocks.push(covered_cards(code));
         }
         if kernels {
@@ -45,8 +46,12 @@ pub fn render(
     blocks.join("\n\n")
 }
 
-fn is_all_metal(inspection: &Inspection) -> bool {
-    inspection.units().all(|unit| unit.foreign.iter().any(ForeignImage::is_metal))
+fn is_all_shaders(inspection: &Inspection) -> bool {
+    inspection.units().all(|unit| unit.foreign.iter().any(has_own_table))
+}
+
+fn has_own_table(image: &ForeignImage) -> bool {
+    image.is_metal() || image.is_vulkan_shader()
 }
 
 /// A table with a title, or nothing if it has no rows.
@@ -181,10 +186,24 @@ fn metal_table(inspection: &Inspection) -> String {
     block("Metal code, for Apple's GPUs", &shortened(rows))
 }
 
+fn shader_table(inspection: &Inspection) -> String {
+    let mut rows = Vec::new();
+    for file in &inspection.files {
+        let images = file.scan.units.iter().flat_map(|unit| &unit.foreign);
+        let shaders = images.filter(|image| image.is_vulkan_shader());
+        let sizes: Vec<u64> = shaders.map(|image| image.size).collect();
+        if !sizes.is_empty() {
+            let total = term::size(sizes.iter().sum());
+            rows.push(vec![file.path.clone(), count(sizes.len(), "shader"), total]);
+        }
+    }
+    block("SPIR-V, which a Vulkan driver compiles for its own card", &shortened(rows))
+}
+
 fn foreign_table(inspection: &Inspection) -> String {
     let mut totals = BTreeMap::<(Format, &str), usize>::new();
     let images = inspection.units().flat_map(|unit| &unit.foreign);
-    for image in images.filter(|image| !image.is_metal()) {
+    for image in images.filter(|image| !has_own_table(image)) {
         *totals.entry((image.format, &image.target)).or_default() += 1;
     }
     let rows = totals.into_iter().map(|((format, target), images)| {
@@ -194,7 +213,7 @@ fn foreign_table(inspection: &Inspection) -> String {
 }
 
 fn file_table(inspection: &Inspection, code: &CodeCoverage) -> String {
-    if inspection.is_single_file || is_all_metal(inspection) {
+    if inspection.is_single_file || is_all_shaders(inspection) {
         return String::new();
     }
     let rows = code.sources.iter().map(|source| {

@@ -210,6 +210,12 @@ impl DeviceCheck<'_> {
                     "its bundles are compressed in a format that HIP 6.4 may not read".into(),
                 );
             }
+        } else if self.units().flat_map(|unit| &unit.foreign).any(|image| image.is_vulkan_shader())
+        {
+            notes.push(
+                "its SPIR-V is not counted; whether that runs is up to the card's Vulkan driver"
+                    .into(),
+            );
         } else if self.has_spirv() {
             notes.push("its SPIR-V is not counted, though a new HIP runtime may compile it".into());
         }
