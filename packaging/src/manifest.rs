@@ -97,12 +97,15 @@ pub struct Engine {
     /// How it is timed, if not by fatship's `--bench --json`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bench: Option<crate::smoke::Bench>,
+    /// The variable from which it takes the number of the Vulkan device to use.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vulkan_device: Option<String>,
 }
 
 impl Engine {
     /// A program, and how it is tested.
     pub fn new(path: String, smoke: Smoke) -> Self {
-        Self { smoke_program: None, path, smoke, bench: None }
+        Self { smoke_program: None, path, smoke, bench: None, vulkan_device: None }
     }
 }
 
@@ -133,6 +136,16 @@ pub struct Run {
     pub args: Vec<String>,
     /// Each of these must be in its output. On a GPU, `{arch}` stands for the card's arch.
     pub expect: Vec<String>,
+}
+
+impl Run {
+    /// What stands for the device's name in the `expect` of a Vulkan package.
+    pub const DEVICE: &str = "{device}";
+
+    /// Whether it expects the name of a Vulkan device.
+    pub fn names_device(&self) -> bool {
+        self.expect.iter().any(|text| text.contains(Self::DEVICE))
+    }
 }
 
 /// A group of kernels, and the archs that it was and was not built for.
@@ -175,7 +188,7 @@ pub struct Fatbin {
 pub struct Compiler {
     /// The toolchain's name.
     pub name: String,
-    /// `llvm`, `rocm` or `cuda`.
+    /// The toolchain's kind, such as `rocm`, `cuda` or `vulkan`.
     pub kind: String,
     /// The compiler's name and exact version.
     pub compiler: String,

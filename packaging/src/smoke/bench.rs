@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Figure, FigureRule, TestDevice, driver, process};
+use super::{Figure, FigureRule, TestDevice, VulkanChoice, driver, process};
 use crate::{Manifest, Smoke, library_path};
 
 const INPUT: &str = "{input}";
@@ -61,7 +61,19 @@ pub fn time(
     limit: Duration,
     home: &Path,
 ) -> Timing {
-    try_time(manifest, dir, test_device, input, limit, home)
+    time_with(manifest, dir, test_device, None, input, limit, home)
+}
+
+pub(super) fn time_with(
+    manifest: &Manifest,
+    dir: &Path,
+    test_device: &TestDevice,
+    vulkan: Option<&VulkanChoice>,
+    input: Option<&Path>,
+    limit: Duration,
+    home: &Path,
+) -> Timing {
+    try_time(manifest, dir, test_device, vulkan, input, limit, home)
         .unwrap_or_else(|error| Timing { error: Some(error), ..Timing::default() })
 }
 
@@ -69,11 +81,13 @@ fn try_time(
     manifest: &Manifest,
     dir: &Path,
     test_device: &TestDevice,
+    vulkan: Option<&VulkanChoice>,
     input: Option<&Path>,
     limit: Duration,
     home: &Path,
 ) -> Result<Timing, String> {
-    let (Some(engine), TestDevice::Gpu { .. }) = (&manifest.engine, test_device) else {
+    let has_gpu = vulkan.is_some() || matches!(test_device, TestDevice::Gpu { .. });
+    let Some(engine) = manifest.engine.as_ref().filter(|_| has_gpu) else {
         return Err("it needs an engine and a GPU".into());
     };
     let mut command;
@@ -94,6 +108,9 @@ fn try_time(
         None => return Err("the package names no bench command".into()),
     }
     library_path::prepend(&mut command, manifest, dir);
+    if let Some(vulkan) = vulkan {
+        vulkan.env.apply(&mut command);
+    }
     let run = driver::provide_to(&mut command, manifest, test_device, home)
         .and_then(|()| process::run(&mut command, limit))
         .map_err(|error| format!("it does not start: {error}"))?;

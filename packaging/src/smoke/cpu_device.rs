@@ -4,11 +4,19 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// The name by which a Linux program imports NVIDIA's driver.
-pub(super) const CUDA_DRIVER: &str = "libcuda.so.1";
+use fatship_gpu::Backend;
 
-/// For SYCL, an OpenCL driver for the CPU. For CUDA, the toolkit's stub of the driver, which only
-/// lets an engine start. An engine gets it from outside its package, like a GPU's driver.
+/// The name by which a Linux program imports a backend's driver, if it needs that to start.
+pub(super) fn imported_driver(backend: Backend) -> Option<&'static str> {
+    match backend {
+        Backend::Cuda => Some("libcuda.so.1"),
+        Backend::Vulkan => Some("libvulkan.so.1"),
+        _ => None,
+    }
+}
+
+/// For SYCL, an OpenCL driver for the CPU. For CUDA, the toolkit's stub of the driver, and for Vulkan
+/// the SDK's loader, which only let an engine start. An engine gets it from outside its package.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct CpuDevice {
@@ -24,15 +32,16 @@ impl CpuDevice {
         Self { driver, libraries: Vec::new() }
     }
 
-    /// Lets a command load this as NVIDIA's driver, after the libraries that it has been given.
-    pub(super) fn provide_as_cuda_driver(
+    /// Lets a command load this as the driver `name`, after the libraries that it has been given.
+    pub(super) fn provide_as(
         &self,
+        name: &str,
         command: &mut Command,
         home: &Path,
     ) -> io::Result<()> {
         let dir = home.join("driver-stub");
         fs_err::create_dir_all(&dir)?;
-        fs_err::copy(&self.driver, dir.join(CUDA_DRIVER))?;
+        fs_err::copy(&self.driver, dir.join(name))?;
         let given = command.get_envs().find(|(name, _)| *name == "LD_LIBRARY_PATH");
         let given = given.and_then(|(_, list)| list).into_iter().flat_map(std::env::split_paths);
         let list = std::env::join_paths(given.chain([dir])).map_err(io::Error::other)?;

@@ -13,6 +13,7 @@ mod record;
 mod runner;
 mod selftest;
 mod test_device;
+mod vulkan;
 mod wine;
 
 use std::path::Path;
@@ -25,6 +26,7 @@ pub use figures::{Figure, FigureRule};
 pub use record::{Evidence, Record, Runtime};
 pub use selftest::Check;
 pub use test_device::TestDevice;
+pub use vulkan::VulkanChoice;
 pub use wine::Wine;
 
 use crate::{Digest, Manifest, Package, Result};
@@ -47,7 +49,7 @@ pub fn run(
 }
 
 /// Like [`run`]. At [`TestDevice::Cpu`], a SYCL engine's own smoke command gets `cpu_device`, and so
-/// does a CUDA engine that does not start without a driver.
+/// does a CUDA or Vulkan engine that does not start without a driver.
 pub fn run_with(
     archive: &Path,
     test_device: &TestDevice,
@@ -55,7 +57,7 @@ pub fn run_with(
     scratch: &Path,
     limit: Duration,
 ) -> Result<Record> {
-    run_archive(archive, test_device, Emulation { cpu_device, emulator: None }, scratch, limit)
+    run_archive(archive, test_device, Extras { cpu_device, ..Extras::default() }, scratch, limit)
 }
 
 /// Like [`run_with`], under an emulator. The record names it, and the evidence is never `verified`.
@@ -72,23 +74,24 @@ pub fn run_under(
     run_archive(
         archive,
         test_device,
-        Emulation { cpu_device, emulator: Some(emulator) },
+        Extras { cpu_device, emulator: Some(emulator), vulkan: None },
         scratch,
         limit,
     )
 }
 
-/// The software that stands in for hardware that this PC lacks.
+/// What a test runs on that a [`TestDevice`] does not describe.
 #[derive(Clone, Copy, Default)]
-struct Emulation<'a> {
+struct Extras<'a> {
     cpu_device: Option<&'a CpuDevice>,
     emulator: Option<&'a Emulator>,
+    vulkan: Option<&'a VulkanChoice>,
 }
 
 fn run_archive(
     archive: &Path,
     test_device: &TestDevice,
-    emulation: Emulation,
+    extras: Extras,
     scratch: &Path,
     limit: Duration,
 ) -> Result<Record> {
@@ -102,7 +105,7 @@ fn run_archive(
         manifest: package.manifest(),
         dir: &dir,
         test_device,
-        emulation,
+        extras,
         limit,
         home: engine_home.path(),
     };
@@ -117,12 +120,17 @@ pub fn run_unpacked(
     test_device: &TestDevice,
     limit: Duration,
 ) -> Result<Record> {
+    let home = home_beside(dir)?;
+    Ok(examine(manifest, dir, archive_sha256, test_device, limit, home.path())?.record)
+}
+
+/// An empty folder for the engine in `dir` to write in.
+fn home_beside(dir: &Path) -> std::io::Result<tempfile::TempDir> {
     // The driver's links go into the home, and the loader's search path cannot hold a path with
     // its own separator.
     let beside = std::path::absolute(dir.parent().unwrap_or(dir))?;
     let place = if std::env::join_paths([&beside]).is_ok() { beside } else { std::env::temp_dir() };
-    let home = crate::atomic::temporary_folder(&place)?;
-    Ok(examine(manifest, dir, archive_sha256, test_device, limit, home.path())?.record)
+    crate::atomic::temporary_folder(&place)
 }
 
 /// The detailed result of a smoke test.
@@ -148,7 +156,7 @@ pub fn examine(
     limit: Duration,
     home: &Path,
 ) -> Result<SmokeResult> {
-    SmokeTest { manifest, dir, test_device, emulation: Emulation::default(), limit, home }
+    SmokeTest { manifest, dir, test_device, extras: Extras::default(), limit, home }
         .run(archive_sha256)
 }
 

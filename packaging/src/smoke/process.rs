@@ -49,6 +49,10 @@ impl Finished {
         self.status.map(|status| format!(" ({status}){last}")).unwrap_or_default()
     }
 
+    pub fn has_printed(&self, text: &str) -> bool {
+        self.stdout.contains(text) || self.stderr.contains(text)
+    }
+
     /// The library for want of which Linux's loader did not start the program.
     pub fn missing_library(&self) -> Option<&str> {
         const LOADER_FAILED: i32 = 127;

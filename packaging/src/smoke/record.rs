@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use fatship_gpu::probe::VulkanKind;
 use fatship_gpu::{Arch, keywords};
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +38,9 @@ pub struct Record {
     /// one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub emulator: Option<String>,
+    /// For a run on a Vulkan device, what sort of device that is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vulkan: Option<VulkanKind>,
     /// Whether the engine ran and every result was right.
     pub passed: bool,
     /// What this shows about `arch`. For the package's other archs it is always `built`.
@@ -85,6 +89,11 @@ impl Record {
     fn read(path: &Path) -> Option<Self> {
         let record: Self = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
         (record.schema == Self::SCHEMA).then_some(record)
+    }
+
+    /// Whether the run was on a GPU, be that an emulated one.
+    pub fn was_on_gpu(&self) -> bool {
+        self.arch.is_some() || self.vulkan.is_some_and(|kind| kind != VulkanKind::Software)
     }
 
     /// Whether the engine ran and failed. A package that could not be run here has not failed.

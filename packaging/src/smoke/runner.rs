@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use fatship_gpu::{Arch, Backend, join};
 
-use super::cpu_device::CUDA_DRIVER;
+use super::cpu_device::imported_driver;
 use super::process::{self, Finished};
 use super::selftest::{self, Expected, SelftestReport};
-use super::{CpuDevice, Emulation, Evidence, Record, SmokeResult, TestDevice, driver};
+use super::{CpuDevice, Evidence, Extras, Record, SmokeResult, TestDevice, driver};
 use crate::library_name::is_called;
 use crate::{Digest, Engine, Manifest, Result, Run, Smoke, library_path};
 
@@ -20,7 +20,7 @@ pub struct SmokeTest<'a> {
     /// The folder that the package is unpacked in.
     pub dir: &'a Path,
     pub test_device: &'a TestDevice,
-    pub emulation: Emulation<'a>,
+    pub extras: Extras<'a>,
     pub limit: Duration,
     /// An empty folder for the engine to write in.
     pub home: &'a Path,
@@ -35,12 +35,20 @@ impl SmokeTest<'_> {
         let Some(engine) = &self.manifest.engine else {
             return Ok(not_run(record, "it has no engine"));
         };
-        let expected = expected(self.manifest, self.test_device, self.dir);
+        let mut expected = expected(self.manifest, self.test_device, self.dir);
+        if let Some(vulkan) = self.extras.vulkan {
+            expected.backend = Backend::Vulkan;
+            expected.device = Some(&vulkan.device.name);
+        }
         let finished = self.start(engine, &expected)?;
-        if let Some(why) = finished.as_ref().ok().and_then(|run| self.lacking_nvidia_library(run)) {
+        if finished.as_ref().is_ok_and(|run| self.has_passed_over_software_device(run)) {
+            let extras = Extras { vulkan: None, ..self.extras };
+            return SmokeTest { extras, ..*self }.run(archive_sha256);
+        }
+        if let Some(why) = finished.as_ref().ok().and_then(|run| self.lacking_library(run)) {
             return Ok(not_run(record, &why));
         }
-        if let Some(emulator) = self.emulation.emulator {
+        if let Some(emulator) = self.extras.emulator {
             if let Ok(finished) = &finished
                 && let Some(library) = emulator.lacking_library(self.manifest, finished)
             {
@@ -63,6 +71,7 @@ impl SmokeTest<'_> {
         };
         record.passed = fault.is_none();
         record.arch = expected.arch.cloned();
+        record.vulkan = self.extras.vulkan.map(|vulkan| vulkan.device.kind);
         record.checks = report.kernels.len();
         record.failures = report.failures();
         let unchecked =
@@ -93,36 +102,43 @@ impl SmokeTest<'_> {
         Ok(SmokeResult { record, outcome, checks: report.kernels, log })
     }
 
-    /// Runs the engine. One that links NVIDIA's driver gets the stub of it, where there is no driver.
+    /// Runs the engine. One that links its driver gets a stand-in for that, where there is none.
     fn start(&self, engine: &Engine, expected: &Expected) -> Result<io::Result<Finished>> {
         let finished = process::run(&mut self.command(engine, expected)?, self.limit);
         let missing = finished.as_ref().ok().and_then(Finished::missing_library);
-        let needs_stub = self.is_cuda_without_card() && missing == Some(CUDA_DRIVER);
-        let Some(stub) = self.emulation.cpu_device.filter(|_| needs_stub) else {
+        let driver = self.absent_driver().filter(|driver| missing == Some(driver));
+        let Some((driver, stand_in)) = driver.zip(self.extras.cpu_device) else {
             return Ok(finished);
         };
         let mut command = self.command(engine, expected)?;
-        stub.provide_as_cuda_driver(&mut command, self.home)?;
+        stand_in.provide_as(driver, &mut command, self.home)?;
         Ok(process::run(&mut command, self.limit))
     }
 
-    fn is_cuda_without_card(&self) -> bool {
-        self.manifest.backend == Backend::Cuda && matches!(self.test_device, TestDevice::Cpu { .. })
+    /// The library that the engine may import from its GPU's driver, if the test has no such GPU.
+    fn absent_driver(&self) -> Option<&'static str> {
+        let is_on_cpu =
+            matches!(self.test_device, TestDevice::Cpu { .. }) && self.extras.vulkan.is_none();
+        imported_driver(self.manifest.backend).filter(|_| is_on_cpu)
     }
 
-    /// Why a CUDA engine did not start, if it is for want of what only a PC with its card must have.
-    fn lacking_nvidia_library(&self, finished: &Finished) -> Option<String> {
-        if !self.is_cuda_without_card() {
-            return None;
-        }
+    /// Why an engine did not start, if it is for want of what only a PC with its card must have.
+    fn lacking_library(&self, finished: &Finished) -> Option<String> {
+        let driver = self.absent_driver()?;
         // The audit has found each of its other DLLs.
         if finished.misses_dll() {
-            return Some("it needs a DLL that this PC lacks, most likely NVIDIA's driver".into());
+            return Some("it needs a DLL that this PC lacks, most likely its GPU's driver".into());
         }
         let missing = finished.missing_library()?;
         let is_declared = self.manifest.policy.system.iter().any(|name| is_called(missing, name));
-        (missing == CUDA_DRIVER || is_declared)
+        (missing == driver || is_declared)
             .then(|| format!("it needs {missing}, which this PC lacks"))
+    }
+
+    fn has_passed_over_software_device(&self, finished: &Finished) -> bool {
+        let device = self.extras.vulkan.map(|vulkan| &vulkan.device);
+        device.is_some_and(|device| !device.is_gpu() && !finished.has_printed(&device.name))
+            && finished.hang_or_crash().is_none()
     }
 
     fn empty_record(&self, archive_sha256: Digest) -> Record {
@@ -133,6 +149,7 @@ impl SmokeTest<'_> {
             device: None,
             arch: None,
             wine: self.is_under_wine(),
+            vulkan: None,
             emulator: None,
             passed: false,
             evidence: Evidence::Built,
@@ -144,17 +161,20 @@ impl SmokeTest<'_> {
     }
 
     fn is_under_wine(&self) -> bool {
-        self.emulation.emulator.is_none()
+        self.extras.emulator.is_none()
             && matches!(self.test_device, TestDevice::Cpu { wine: Some(_), .. })
     }
 
     /// Whether the test is on the hardware and the system that the package is made for.
     fn is_real_device(&self) -> bool {
+        if let Some(vulkan) = self.extras.vulkan {
+            return vulkan.device.is_gpu();
+        }
         let is_intended = matches!(
             self.test_device,
             TestDevice::Gpu { .. } | TestDevice::Cpu { why: None, wine: None }
         );
-        is_intended && self.emulation.emulator.is_none()
+        is_intended && self.extras.emulator.is_none()
     }
 
     /// The engine's own smoke command for this device, or `None` if it has fatship's selftest.
@@ -164,6 +184,7 @@ impl SmokeTest<'_> {
         };
         match (gpu, self.test_device) {
             (Some(gpu), TestDevice::Gpu { .. }) => Some(gpu),
+            (Some(gpu), _) if self.extras.vulkan.is_some() => Some(gpu),
             _ => Some(start),
         }
     }
@@ -172,7 +193,7 @@ impl SmokeTest<'_> {
     fn sycl_cpu_device(&self) -> Option<&CpuDevice> {
         let lacks_gpu = matches!(self.test_device, TestDevice::Cpu { why: Some(_), wine: None });
         if lacks_gpu && self.manifest.backend == Backend::Sycl && self.own_command().is_some() {
-            self.emulation.cpu_device
+            self.extras.cpu_device
         } else {
             None
         }
@@ -180,7 +201,7 @@ impl SmokeTest<'_> {
 
     fn command(&self, engine: &Engine, expected: &Expected) -> io::Result<Command> {
         let program = self.dir.join(engine.smoke_program.as_ref().unwrap_or(&engine.path));
-        let mut command = match (self.emulation.emulator, self.test_device) {
+        let mut command = match (self.extras.emulator, self.test_device) {
             (Some(emulator), _) => emulator.command(self.manifest, &program, self.home)?,
             (None, TestDevice::Cpu { wine: Some(wine), .. }) => {
                 wine.command(&program, self.home)?
@@ -196,11 +217,17 @@ impl SmokeTest<'_> {
             Some(device) => device.provide_to(&mut command, self.home)?,
             None => driver::provide_to(&mut command, self.manifest, self.test_device, self.home)?,
         }
+        if let Some(vulkan) = self.extras.vulkan {
+            vulkan.env.apply(&mut command);
+        }
         Ok(command)
     }
 
     /// The device's name for the record. The engine's name for a GPU is trusted only after a pass.
     fn device_name(&self, report: &SelftestReport, passed: bool) -> String {
+        if let Some(vulkan) = self.extras.vulkan {
+            return vulkan.device.name.clone();
+        }
         match (self.test_device, &report.device) {
             (TestDevice::Gpu { .. }, Some(reported)) if passed => reported.name.clone(),
             (TestDevice::Gpu { name, .. }, _) => name.clone(),
@@ -210,6 +237,10 @@ impl SmokeTest<'_> {
 
     /// Where the test ran, for a message: "RX 6600 (gfx1032)" or "the CPU under Wine".
     fn describe_device(&self, name: &str) -> String {
+        if let Some(vulkan) = self.extras.vulkan {
+            let caveat = if vulkan.device.is_gpu() { "" } else { ", a software device" };
+            return format!("{name}{caveat}");
+        }
         let device = match self.test_device {
             TestDevice::Gpu { target, .. } => format!("{name} ({})", target.arch),
             _ if self.is_under_wine() => "the CPU under Wine".to_owned(),
@@ -219,7 +250,7 @@ impl SmokeTest<'_> {
     }
 
     fn emulator_suffix(&self) -> String {
-        match self.emulation.emulator {
+        match self.extras.emulator {
             Some(emulator) => format!(" under the emulator `{}`", emulator.name),
             None => String::new(),
         }
@@ -233,11 +264,15 @@ impl SmokeTest<'_> {
                 "its smoke command passed on SYCL's CPU device{under}, which says nothing of a GPU"
             );
         }
-        match (self.test_device, self.own_command()) {
-            (TestDevice::Cpu { why: Some(why), .. }, None) => {
+        let why_no_gpu = match self.test_device {
+            TestDevice::Cpu { why, .. } if self.extras.vulkan.is_none() => why.as_ref(),
+            _ => None,
+        };
+        match (why_no_gpu, self.own_command()) {
+            (Some(why), None) => {
                 format!("{why}, so the kernels' logic was checked on {place} ({checks} checks)")
             }
-            (TestDevice::Cpu { why: Some(why), .. }, Some(_)) => {
+            (Some(why), Some(_)) => {
                 format!("{why}, so the engine was only started, on {place}")
             }
             (_, Some(_)) => format!("its smoke command passed on {place}"),
@@ -264,15 +299,17 @@ fn command_fault(finished: &Finished, run: &Run, expected: &Expected) -> Option<
         Some(Arch::Nvidia(card)) => format!("compute capability {}.{}", card.sm / 10, card.sm % 10),
         _ => arch.clone(),
     };
-    let is_printed = |template: &str, spelling: &str| {
-        let text = template.replace("{arch}", spelling);
-        finished.stdout.contains(&text) || finished.stderr.contains(&text)
+    let fill = |template: &str, spelling: &str| match expected.device {
+        Some(name) => template.replace(Run::DEVICE, name),
+        None => template.replace("{arch}", spelling),
     };
+    let is_printed =
+        |template: &str, spelling: &str| finished.has_printed(&fill(template, spelling));
     let missing = run
         .expect
         .iter()
         .find(|text| !is_printed(text, &arch) && !is_printed(text, &other_spelling))?;
-    let missing = missing.replace("{arch}", &arch);
+    let missing = fill(missing, &arch);
     let mut fault = format!("the engine did not print `{missing}`{}", finished.exit_summary());
     if let Some(line) = process::last_line(&finished.stdout) {
         fault += &format!("; its last line was `{line:.200}`");
@@ -290,6 +327,7 @@ fn expected<'a>(
         return Expected {
             backend: Backend::Cpu,
             arch: None,
+            device: None,
             runtime_in: None,
             components: Vec::new(),
         };
@@ -301,6 +339,7 @@ fn expected<'a>(
     Expected {
         backend: manifest.backend,
         arch: Some(&target.arch),
+        device: None,
         runtime_in: own_runtime.then_some(dir),
         components: components.map(|component| component.name.as_str()).collect(),
     }

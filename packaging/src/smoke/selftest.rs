@@ -43,6 +43,8 @@ pub struct Check {
 pub struct Expected<'a> {
     pub backend: Backend,
     pub arch: Option<&'a Arch>,
+    /// The name of the Vulkan device.
+    pub device: Option<&'a str>,
     /// The package's folder, if the runtime is to come from there.
     pub runtime_in: Option<&'a Path>,
     /// The components that have code for the device, each of which must be checked.
@@ -104,6 +106,9 @@ fn fault(report: &SelftestReport, expected: &Expected) -> Option<String> {
             device.name,
             join(&device.arch)
         ));
+    }
+    if let Some(name) = expected.device.filter(|name| device.name != *name) {
+        return Some(format!("the selftest ran on {}, not on {name}", device.name));
     }
     let loaded =
         report.runtime.as_ref().and_then(|runtime| runtime.path.as_deref()).unwrap_or("no runtime");

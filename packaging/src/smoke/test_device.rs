@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use fatship_gpu::probe::{self, Choice, Machine, Refusal};
 use fatship_gpu::{Backend, Os, Platform, Target};
 
-use super::{Record, Wine};
+use super::{Record, VulkanChoice, Wine};
 use crate::{HipRuntime, Manifest, Smoke};
 
 /// The device on which a package is tested.
@@ -70,6 +70,11 @@ impl TestDevice {
 
     fn gpu(manifest: &Manifest, machine: &Machine) -> Result<Self, String> {
         let backend = manifest.backend;
+        if backend == Backend::Vulkan {
+            // A `VulkanChoice` runs the test on a device. This type has no way to name one.
+            let why = VulkanChoice::for_test(manifest, machine).err();
+            return Err(why.unwrap_or_else(|| "this test uses no Vulkan device".into()));
+        }
         if backend.vendor().is_none() {
             return Err(format!("fatship does not look for {backend} devices"));
         }
