@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use fatship_gpu::Backend;
 use fatship_packaging::Digest;
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Error, KeyId, PackageEntry, PublicKey, Result};
+use crate::{Error, Installer, KeyId, PackageEntry, PublicKey, Result};
 
-/// The file that names the newest feed, and the only one that ever changes.
+/// The file that names the newest feed, and the only one of a feed that ever changes.
 ///
 /// It is not signed, but the feed that it names is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,6 +59,12 @@ pub struct Feed {
     /// The reports that its evidence rests on, if there are any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reports: Option<ReportsSummary>,
+    /// The backends to fall back to, as text, so that a newer one does no harm.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) fallback: Vec<String>,
+    /// Its installer, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub installer: Option<Installer>,
     /// The packages as raw JSON, so that a publisher keeps those that it cannot read.
     pub(crate) packages: Vec<Value>,
 }
@@ -132,6 +139,8 @@ impl Feed {
             version: None,
             withdrawn: Vec::new(),
             reports: None,
+            fallback: Vec::new(),
+            installer: None,
             packages: Vec::new(),
         }
     }
@@ -144,6 +153,11 @@ impl Feed {
     /// The packages that this program understands. The others are skipped.
     pub fn entries(&self) -> Vec<PackageEntry> {
         self.packages.iter().filter_map(PackageEntry::read).collect()
+    }
+
+    /// The backends to take, in this order, on a PC that no package for its card serves.
+    pub fn fallback(&self) -> Vec<Backend> {
+        self.fallback.iter().filter_map(|name| name.parse().ok()).collect()
     }
 
     /// How many packages the feed has, including those that this program does not understand.

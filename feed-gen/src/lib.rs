@@ -6,6 +6,7 @@
 mod error;
 mod feed;
 mod fetch;
+mod installer;
 mod keys;
 mod package_entry;
 #[cfg(feature = "release")]
@@ -21,6 +22,7 @@ pub use error::{
 };
 pub use feed::{Feed, KeySet, Link, Pointer, ReportsSummary, Withdrawal};
 pub use fetch::{Fetch, Folder, is_web};
+pub use installer::{Installer, UpdaterFile};
 pub use jiff::Timestamp;
 pub use keys::{KeyId, MAX_KEY_FILE, PublicKey, signature_name};
 pub use package_entry::{Component, Level, PackageEntry, Requirement, Trial};

@@ -11,6 +11,9 @@ use serde_json::Value;
 
 use crate::is_web;
 
+/// What stands before a Vulkan device's name in [`PackageEntry::evidence`].
+pub(crate) const VULKAN_KEY: &str = "vulkan:";
+
 keywords! {
     /// How well a package is known to work on an arch, from the weakest level to the strongest.
     ///
@@ -90,8 +93,8 @@ pub struct PackageEntry {
     pub min_macos: Option<Version>,
     /// Where its HIP runtime comes from.
     pub hip_runtime: Option<HipRuntime>,
-    /// The [`Level`] for each arch, or for `cpu`. It is text, so that an older client can still
-    /// read an entry that has a newer level.
+    /// The [`Level`] for each arch, for `cpu`, or for `vulkan:` and a device's name. It is text, so
+    /// that an older client can still read an entry that has a newer level.
     #[serde(default)]
     pub evidence: BTreeMap<String, String>,
     /// For each arch, the hash of the device code that such a card runs.
@@ -144,6 +147,12 @@ impl PackageEntry {
     pub fn level_for(&self, device: Option<&Arch>) -> Level {
         let level = self.evidence.get(&evidence_key(device));
         level.and_then(|level| level.parse().ok()).unwrap_or(Level::Built)
+    }
+
+    /// The names of the Vulkan devices on which the project's own smoke test has passed.
+    pub fn verified_vulkan_devices(&self) -> Vec<&str> {
+        let verified = self.evidence.iter().filter(|(_, level)| *level == Level::Verified.name());
+        verified.filter_map(|(key, _)| key.strip_prefix(VULKAN_KEY)).collect()
     }
 
     /// What it needs of a PC's system and CPU, such as `glibc 2.28` and `macOS 14.0`.

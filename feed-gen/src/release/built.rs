@@ -7,7 +7,7 @@ use fatship_gpu::Backend;
 use fatship_packaging::smoke::{Evidence, Record};
 use fatship_packaging::{Code, Digest, Manifest, Package, member};
 
-use crate::package_entry::evidence_key;
+use crate::package_entry::{VULKAN_KEY, evidence_key};
 use crate::{Component, PackageEntry, ReleaseProblem, Requirement, Result, Trial};
 
 /// Smoke records, by the hash of the archive that was tested.
@@ -110,7 +110,11 @@ fn evidence(manifest: &Manifest, records: &[Record]) -> BTreeMap<String, String>
     }
     // A run is evidence for the card that it was on, not for the arch whose code that card ran.
     for record in records.iter().filter(|record| record.evidence > Evidence::Built) {
-        evidence.insert(evidence_key(record.arch.as_ref()), record.evidence.to_string());
+        let key = match (&record.device, record.vulkan) {
+            (Some(name), Some(_)) => format!("{VULKAN_KEY}{name}"),
+            _ => evidence_key(record.arch.as_ref()),
+        };
+        evidence.insert(key, record.evidence.to_string());
     }
     evidence
 }

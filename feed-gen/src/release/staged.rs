@@ -9,7 +9,8 @@ use fatship_packaging::{Digest, atomic};
 use super::{outbox_files, site, strata};
 use crate::keys::{SIGNATURE_SUFFIX, Signature};
 use crate::{
-    Feed, Fetch, Folder, Link, PackageEntry, Pointer, PublishProblem, Result, SignedFeed, Trust,
+    Feed, Fetch, Folder, Installer, Link, PackageEntry, Pointer, PublishProblem, Result,
+    SignedFeed, Trust,
 };
 
 /// A complete release in an outbox. Its feed follows the site's newest one, or is that feed.
@@ -179,6 +180,7 @@ enum PublishOrder {
     FeedSignature,
     TopLevelFileSignature,
     StrataFeed,
+    InstallScript,
     /// Clients see the release once the pointer is replaced.
     Pointer,
 }
@@ -194,6 +196,9 @@ impl PublishOrder {
         if strata::is_feed_file(file) {
             return Self::StrataFeed;
         }
+        if Installer::is_script(file) {
+            return Self::InstallScript;
+        }
         let (content, signature) = if file.starts_with("feed-") {
             (Self::Feed, Self::FeedSignature)
         } else if file.contains('/') {
@@ -207,7 +212,7 @@ impl PublishOrder {
 
 /// Whether the file is one of the few that change. All others are written once.
 fn is_replaced_by_each_release(file: &str) -> bool {
-    file == Pointer::FILE || strata::is_feed_file(file)
+    file == Pointer::FILE || strata::is_feed_file(file) || Installer::is_script(file)
 }
 
 fn read_unverified(dir: &Path, sequence: u64) -> Result<Feed> {
@@ -233,6 +238,12 @@ fn check_archives(feed: &Feed, outbox: &Path, site: &Path) -> Result<()> {
         };
         if !is_intact {
             return Err(PublishProblem::DamagedFile { file: entry.url }.into());
+        }
+    }
+    for updater in feed.installer.iter().flat_map(|installer| installer.updaters.values()) {
+        let name = updater.url.rsplit('/').next().unwrap_or_default();
+        if Digest::of_file(&outbox.join(name)).is_ok_and(|hash| hash != updater.sha256) {
+            return Err(PublishProblem::DamagedFile { file: name.to_owned() }.into());
         }
     }
     Ok(())

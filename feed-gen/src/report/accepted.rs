@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use fatship_gpu::{Arch, Catalog, keywords};
+use fatship_gpu::{Arch, Backend, Catalog, keywords};
 use fatship_packaging::{atomic, text};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -87,30 +87,48 @@ impl AcceptedReport {
     ///
     /// They are returned in the order of their acceptance, without duplicates.
     pub fn read_all(dir: &Path, catalog: &Catalog) -> Result<Vec<Self>> {
-        let mut reports = read_folder(dir, MAX_DEPTH, catalog)?;
+        let mut reports = Vec::new();
+        for (path, text) in files_in(dir)? {
+            reports.extend(Self::read(path, &text, catalog)?);
+        }
         reports.sort_by(|a, b| (a.accepted.at, &a.path).cmp(&(b.accepted.at, &b.path)));
         let mut seen = HashSet::new();
         reports.retain(|report| seen.insert(report.accepted.id.clone()));
         Ok(reports)
     }
 
-    fn read(path: PathBuf, text: &str, catalog: &Catalog) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Added {
-            accepted: Acceptance,
-        }
+    /// Returns `None` for a report on Vulkan, which is a [`VulkanReport`](super::VulkanReport).
+    fn read(path: PathBuf, text: &str, catalog: &Catalog) -> Result<Option<Self>> {
         let name = path.display().to_string();
         let report = CardReport::read(&name, text)?;
-        let Ok(Added { accepted }) = serde_json::from_str(text) else {
-            return Err(ReportProblem::NotAccepted { name }.into());
-        };
+        let accepted = acceptance_in(name.clone(), text)?;
+        if report.package.backend == Backend::Vulkan {
+            return Ok(None);
+        }
         let arch = report.evidence_arch(catalog).map_err(|error| Error::malformed(&name, error))?;
-        Ok(Self { report, accepted, arch, path })
+        Ok(Some(Self { report, accepted, arch, path }))
     }
 }
 
-fn read_folder(dir: &Path, depth: usize, catalog: &Catalog) -> Result<Vec<AcceptedReport>> {
-    let mut reports = Vec::new();
+/// Reads what the maintainer has added to the report in the file `name`.
+pub(super) fn acceptance_in(name: String, text: &str) -> Result<Acceptance> {
+    #[derive(Deserialize)]
+    struct Added {
+        accepted: Acceptance,
+    }
+    match serde_json::from_str(text) {
+        Ok(Added { accepted }) => Ok(accepted),
+        Err(_) => Err(ReportProblem::NotAccepted { name }.into()),
+    }
+}
+
+/// The path and the text of each report in a folder and its subfolders.
+pub(super) fn files_in(dir: &Path) -> Result<Vec<(PathBuf, String)>> {
+    read_folder(dir, MAX_DEPTH)
+}
+
+fn read_folder(dir: &Path, depth: usize) -> Result<Vec<(PathBuf, String)>> {
+    let mut files = Vec::new();
     for entry in fs_err::read_dir(dir)? {
         let entry = entry?;
         let path = entry.path();
@@ -120,15 +138,15 @@ fn read_folder(dir: &Path, depth: usize, catalog: &Catalog) -> Result<Vec<Accept
         }
         if entry.file_type()?.is_dir() {
             if depth > 0 {
-                reports.extend(read_folder(&path, depth - 1, catalog)?);
+                files.extend(read_folder(&path, depth - 1)?);
             }
         } else if name.ends_with(".json")
             && let Some(text) = read_if_report(&path)
         {
-            reports.push(AcceptedReport::read(path, &text, catalog)?);
+            files.push((path, text));
         }
     }
-    Ok(reports)
+    Ok(files)
 }
 
 /// Returns a file's text if it looks like a report. A project may keep other JSON in the folder.

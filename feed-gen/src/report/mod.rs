@@ -8,10 +8,12 @@ mod accepted;
 mod read;
 #[cfg(feature = "release")]
 mod validate;
+mod vulkan;
 
 #[cfg(feature = "release")]
 pub use accepted::{Acceptance, AcceptedReport, Origin};
 pub use fatship_packaging::smoke::Figure;
+pub use vulkan::VulkanReport;
 
 use fatship_gpu::{Arch, Backend, Platform};
 use fatship_packaging::{CodeHashes, Compiler, Digest, Manifest, Product};

@@ -29,6 +29,7 @@ impl Draft<'_> {
         self.feed.generated_at = whole_second;
         self.feed.expires_at = whole_second.saturating_add(lifetime).unwrap_or(Timestamp::MAX);
 
+        self.write_updaters(outbox)?;
         let mut files = self.archives.clone();
         for (name, path) in &self.attached {
             files.insert(format!("{}/{name}", self.folder), path.clone());

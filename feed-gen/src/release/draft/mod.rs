@@ -1,6 +1,7 @@
 //! The next feed while it is being changed, and the rules that each change must keep.
 
 mod finish;
+mod installer;
 mod keys;
 mod packages;
 mod withdraw;
@@ -25,6 +26,8 @@ pub struct Draft<'a> {
     folder: String,
     /// Other files to publish beside the new archives, by name.
     attached: BTreeMap<String, PathBuf>,
+    /// The updaters that the site does not have yet, by their names beside the feed.
+    updaters: BTreeMap<String, PathBuf>,
     allows_older_version: bool,
     /// Whether it still has the packages of a feed that never went live.
     has_unpublished: bool,
@@ -53,6 +56,7 @@ impl<'a> Draft<'a> {
             archives: BTreeMap::new(),
             folder: String::new(),
             attached: BTreeMap::new(),
+            updaters: BTreeMap::new(),
             allows_older_version: false,
             has_unpublished: site.published().map(|signed| signed.link)
                 != site.newest().map(|signed| signed.link),
@@ -75,6 +79,11 @@ impl<'a> Draft<'a> {
     /// Lets [`Self::release`] take a version that is older than the published one.
     pub fn allow_older_version(&mut self) {
         self.allows_older_version = true;
+    }
+
+    /// The product's name. It is empty until a package is released.
+    pub fn product(&self) -> &str {
+        &self.feed.product
     }
 
     /// The version of the draft's packages as they are now.
@@ -130,7 +139,12 @@ impl<'a> Draft<'a> {
 
     /// Whether it has anything that the site's newest feed lacks, live or not.
     pub fn differs_from_newest(&self) -> bool {
-        if self.archives.keys().any(|file| !self.site.path(file).exists()) {
+        if self
+            .archives
+            .keys()
+            .chain(self.updaters.keys())
+            .any(|file| !self.site.path(file).exists())
+        {
             return true;
         }
         let Some(published) = self.site.newest() else { return true };
