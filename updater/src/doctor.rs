@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use fatship_gpu::Catalog;
-use fatship_gpu::probe::{Diagnosis, Machine, Probe};
+use fatship_gpu::probe::{Diagnosis, Machine, Probe, Vulkan};
 use serde::Serialize;
 
 /// The GPUs as the system and the runtimes see them, and why the two differ.
@@ -12,6 +12,8 @@ use serde::Serialize;
 pub struct Examination {
     /// The GPUs and runtimes.
     pub machine: Machine,
+    /// The devices of Vulkan.
+    pub vulkan: Vulkan,
     /// A cause and a fix for each GPU that its runtime does not see.
     pub diagnoses: Vec<Diagnosis>,
 }
@@ -25,7 +27,7 @@ impl Examination {
             .iter()
             .filter_map(|gpu| machine.diagnose(Catalog::builtin(), gpu))
             .collect();
-        Self { machine, diagnoses }
+        Self { vulkan: machine.vulkan().clone(), machine, diagnoses }
     }
 
     /// The findings for people, each as a label and a line of text.
@@ -49,6 +51,13 @@ impl Examination {
             let count = runtime.devices.len();
             let devices = if count == 1 { "device" } else { "devices" };
             rows.push(("runtime", format!("{runtime} sees {count} {devices}")));
+        }
+        for device in &self.vulkan.devices {
+            let version = fatship_gpu::join(&device.version);
+            rows.push(("Vulkan", format!("{device}: {}, Vulkan {version}", device.kind)));
+        }
+        if self.vulkan.devices.is_empty() {
+            rows.push(("Vulkan", self.vulkan.why_no_gpu()));
         }
         rows.extend(self.diagnoses.iter().map(|diagnosis| ("problem", diagnosis.to_string())));
         rows.extend(self.machine.notes.iter().map(|note| ("note", note.clone())));

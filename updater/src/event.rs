@@ -29,6 +29,11 @@ pub enum Event {
     },
     /// The new engine's selftest is running.
     Testing,
+    /// A package has failed its test, and the feed has others to fall back to.
+    Failed {
+        /// The package's name.
+        package: String,
+    },
     /// A report's selftest is running.
     Checking,
     /// A report's bench is running.
@@ -54,6 +59,7 @@ impl fmt::Display for Event {
                 write!(f, "Downloaded {done:.1} {unit} of changes")
             }
             Self::Testing => f.write_str("Testing the new engine"),
+            Self::Failed { package } => write!(f, "{} failed its test", package.escape_debug()),
             Self::Checking => f.write_str("Running the selftest"),
             Self::Timing => f.write_str("Running the bench"),
         }

@@ -2,17 +2,13 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use fatship_gpu::Catalog;
-use fatship_gpu::probe::Machine;
-use fatship_packaging::smoke::{self, Record, TestDevice};
-use fatship_packaging::{Digest, HipRuntime, Manifest, Package};
+use fatship_packaging::smoke::Record;
+use fatship_packaging::{Digest, Manifest, Package};
 
 use crate::root::{Slot, State};
-use crate::{Error, Event, Installed, Pc, Result, Root, advice, pick};
-
-const SELFTEST_TIMEOUT: Duration = Duration::from_secs(300);
+use crate::selftest::{bundles_runtime, selftest};
+use crate::{Error, Event, Installed, Pc, Result, Root};
 
 /// The result of an update.
 #[derive(Debug, Clone)]
@@ -28,11 +24,13 @@ pub struct Outcome {
     pub selftest: Option<Record>,
     /// Lines that the user should see.
     pub notes: Vec<String>,
+    /// If the engine is one that the feed falls back to: the line of `notes` that says why.
+    pub fallback: Option<String>,
 }
 
 impl Outcome {
     pub(crate) fn unchanged(engine: Installed, notes: Vec<String>) -> Self {
-        Self { engine, changed: false, downloaded_bytes: 0, selftest: None, notes }
+        Self { engine, changed: false, downloaded_bytes: 0, selftest: None, notes, fallback: None }
     }
 }
 
@@ -78,7 +76,7 @@ impl Root {
         pc: &Pc,
         events: &mut dyn FnMut(Event),
     ) -> Result<Outcome> {
-        let record = new.selftest(pc, events)?;
+        let record = selftest(&new.manifest, &new.dir, new.archive_sha256, pc, events)?;
         let notes = new.system_runtime_note(&record).into_iter().collect();
         // After a power cut, the state must not name files that never reached the disk.
         new.sync_files()?;
@@ -95,72 +93,18 @@ impl Root {
         state.current = Some(slot);
         state.rolled_back = None;
         self.save(state)?;
-        Ok(Outcome { engine, changed: true, downloaded_bytes: 0, selftest: Some(record), notes })
+        self.link_current(state);
+        Ok(Outcome { changed: true, selftest: Some(record), ..Outcome::unchanged(engine, notes) })
     }
 }
 
 impl NewEngine {
-    fn selftest(&self, pc: &Pc, events: &mut dyn FnMut(Event)) -> Result<Record> {
-        let device = self.test_device(pc)?;
-        events(Event::Testing);
-        let Self { manifest, dir, archive_sha256, .. } = self;
-        let record =
-            smoke::run_unpacked(manifest, dir, *archive_sha256, &device, SELFTEST_TIMEOUT)?;
-        if record.failed() {
-            return Err(self.refusal(format!(
-                "its selftest {}\n`doctor` examines this PC, \
-                 and `pick --verbose` lists the other packages, which --package takes",
-                record.summary
-            )));
-        }
-        Ok(record)
-    }
-
-    /// Chooses where the selftest runs. On a probed PC, a GPU package must have a usable GPU.
-    fn test_device(&self, pc: &Pc) -> Result<TestDevice> {
-        let backend = self.manifest.backend;
-        let needs_gpu = backend.vendor().is_some();
-        // The GPUs of a described PC are not here to be tested on.
-        let no_gpus = Machine::new(pc.machine.os, Default::default());
-        let machine = if pc.probed { &pc.machine } else { &no_gpus };
-        let mut device = TestDevice::choose(&self.manifest, || machine, None);
-        match &mut device {
-            // If the bundled runtime sees no card, the engine may use the system's instead.
-            TestDevice::Gpu { own_runtime, env, .. } if *own_runtime => {
-                *own_runtime = false;
-                if let Some(runtime) = pc.machine.runtime(backend)
-                    && let Some(sdk) = runtime.path.ancestors().nth(2)
-                {
-                    env.extend([("HIP_PATH".to_owned(), sdk.into())]);
-                }
-            }
-            TestDevice::Gpu { .. } => {}
-            TestDevice::Cpu { why, .. } if needs_gpu && !pc.probed => {
-                *why = Some("the GPU was named and not probed".into());
-            }
-            _ if needs_gpu && pc.probed => self.check_gpu_is_usable(pc)?,
-            _ => {}
-        }
-        Ok(device)
-    }
-
-    /// Refuses an engine that covers no GPU here, or whose GPU the system's runtime does not see.
-    fn check_gpu_is_usable(&self, pc: &Pc) -> Result<()> {
-        let choice = pick::choose_gpu(&pc.machine, &self.manifest).map_err(|refusal| {
-            self.refusal(advice::explain_refusal(&self.manifest.product.name, &refusal))
-        })?;
-        match pc.machine.diagnose(Catalog::builtin(), &choice.gpu) {
-            Some(diagnosis) if !self.bundles_runtime() => Err(self.refusal(diagnosis.to_string())),
-            _ => Ok(()),
-        }
-    }
-
     /// Tells the user if the selftest loaded the system's runtime and not the bundled one.
     fn system_runtime_note(&self, record: &Record) -> Option<String> {
         let runtime = record.runtime.as_ref()?;
         let path = runtime.path.as_ref()?;
         let version = runtime.version.as_ref()?;
-        if !self.bundles_runtime() || path.contains(&self.slot.folder) {
+        if !bundles_runtime(&self.manifest) || path.contains(&self.slot.folder) {
             return None;
         }
         Some(format!(
@@ -178,13 +122,5 @@ impl NewEngine {
             options.open(self.dir.join(path))?.sync_all()?;
         }
         Ok(())
-    }
-
-    fn bundles_runtime(&self) -> bool {
-        self.manifest.policy.hip_runtime == Some(HipRuntime::Bundled)
-    }
-
-    fn refusal(&self, reason: String) -> Error {
-        Error::Selftest { package: self.manifest.name.clone(), reason }
     }
 }

@@ -17,9 +17,11 @@ mod host;
 mod install;
 mod pc;
 mod pick;
+mod program;
 #[cfg(feature = "cli")]
 pub mod report;
 mod root;
+mod selftest;
 mod source;
 mod update;
 
@@ -32,7 +34,7 @@ pub use fatship_gpu::{Backend, Platform};
 pub use install::Outcome;
 pub use pc::{Pc, one_gpu};
 pub use pick::{Pick, Preferences, Rejection, pick};
-pub use root::{Installed, Root};
+pub use root::{Installed, Root, Start};
 pub use source::{Network, Source, tls_provider};
 pub use update::Updater;
 

@@ -2,15 +2,18 @@
 
 use std::path::Path;
 
-use fatship_feed_gen::{Feed, PackageEntry, PublicKey, Timestamp, Trust};
-use fatship_gpu::Catalog;
+use fatship_feed_gen::{Feed, PackageEntry, PublicKey, Repository, Timestamp, Trust};
+use fatship_gpu::{Backend, Catalog};
+use fatship_packaging::Digest;
 
 use crate::download::Download;
 use crate::install::NewEngine;
-use crate::pick::pick_for_product;
-use crate::root::State;
+use crate::pick::Picker;
+use crate::root::{Failure, Settings, State};
+use crate::selftest::selftest;
 use crate::{
-    Error, Event, Installed, Network, Outcome, Pc, Pick, Preferences, Result, Root, Source, pick,
+    Error, Event, FolderProblem, Installed, Network, Outcome, Pc, Pick, Preferences, Result, Root,
+    Source, pick,
 };
 
 /// Keeps one folder's engine up to date from one feed.
@@ -30,6 +33,8 @@ pub struct Updater {
     pub now: Option<Timestamp>,
     /// Whether to reinstall a package that the user has rolled back from. The default is false.
     pub undo_rollback: bool,
+    /// Whether to test again the packages that have failed on this PC. The default is false.
+    pub retry: bool,
 }
 
 impl Updater {
@@ -49,7 +54,24 @@ impl Updater {
             network: Network::default(),
             now: None,
             undo_rollback: false,
+            retry: false,
         }
+    }
+
+    /// Makes an updater with the feed, the channel and the choices of a folder's last update.
+    ///
+    /// It trusts the keys that the folder has learned from that feed.
+    pub fn remembered(root: impl AsRef<Path>) -> Result<Self> {
+        let root = Root::new(root);
+        let settings = root.settings()?.ok_or_else(|| root.error(FolderProblem::NoFeed))?;
+        let Settings { feed, channel, backend, package, experimental } = settings;
+        let wish = Preferences { backend, package, experimental };
+        Ok(Self { channel, wish, ..Self::new(&feed, [], root.path()) })
+    }
+
+    /// Trusts these keys too.
+    pub fn add_keys(&mut self, keys: impl IntoIterator<Item = PublicKey>) {
+        self.keys.extend(keys);
     }
 
     /// The install folder.
@@ -65,18 +87,90 @@ impl Updater {
     /// Does what [`Self::pick`] does, but starts from `state` in place of the install folder's.
     pub(crate) fn pick_with_state(&self, mut state: State, pc: &Pc) -> Result<Pick> {
         let feed = self.newest_feed(&self.source()?, &mut state.trust)?;
+        if self.retry {
+            state.failed.clear();
+        }
         Ok(self.pick_from(&feed, &state, pc))
     }
 
     /// Installs the feed's package for this PC, unless it is already installed.
     ///
+    /// If the feed lists backends to fall back to, that is the best package that passes its test.
     /// Whatever fails, and whenever the process dies, the current engine stays as it was.
     pub fn update(&self, pc: &Pc, events: &mut dyn FnMut(Event)) -> Result<Outcome> {
         let source = self.source()?;
         let _lock = self.root.lock(events)?;
         let mut state = self.root.state()?;
         let feed = self.check_feed(&source, &mut state)?;
-        let pick = self.pick_from(&feed, &state, pc);
+        self.forget_old_failures(&feed, &mut state, pc)?;
+        let mut tried = std::collections::HashSet::new();
+        loop {
+            let pick = self.pick_from(&feed, &state, pc);
+            if let Some(entry) = &pick.entry
+                && let Some(engine) =
+                    state.current.as_ref().and_then(|slot| self.root.open(slot).ok())
+            {
+                check_same_platform(&engine, entry)?;
+            }
+            let entry = pick.entry.clone().filter(|_| !self.fallback(&feed).is_empty());
+            match (self.take(pick, &source, &mut state, pc, events), entry) {
+                (Err(Error::Selftest { reason, .. }), Some(entry)) => {
+                    let failure = Failure::new(&entry, pc, &reason);
+                    // This ends the loop even if the driver's facts differ from call to call.
+                    if !tried.insert(entry.manifest_sha256) {
+                        return Err(Error::Selftest { package: entry.name, reason });
+                    }
+                    state.failed.push(failure);
+                    self.root.save(&state)?;
+                    events(Event::Failed { package: entry.name });
+                }
+                (Ok(outcome), _) => {
+                    self.root.remember(&self.settings()?)?;
+                    return Ok(outcome);
+                }
+                (error, _) => return error,
+            }
+        }
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        let is_folder =
+            !self.feed.contains("://") && Repository::from_feed_address(&self.feed).is_none();
+        let feed = if is_folder {
+            std::path::absolute(Path::new(".").join(&self.feed))?.to_string_lossy().into_owned()
+        } else {
+            self.feed.clone()
+        };
+        let Preferences { backend, package, experimental } = self.wish.clone();
+        Ok(Settings { feed, channel: self.channel.clone(), backend, package, experimental })
+    }
+
+    /// The backends to fall back to. A user who has named a backend or a package gets that or none.
+    fn fallback(&self, feed: &Feed) -> Vec<Backend> {
+        let has_request = self.wish.backend.is_some() || self.wish.package.is_some();
+        if has_request { Vec::new() } else { feed.fallback() }
+    }
+
+    /// Forgets each failure whose package or driver has changed since.
+    fn forget_old_failures(&self, feed: &Feed, state: &mut State, pc: &Pc) -> Result<()> {
+        let entries = feed.entries();
+        let count = state.failed.len();
+        state.failed.retain(|failure| !self.retry && failure.rejection(&entries, pc).is_some());
+        if state.failed.len() < count {
+            self.root.save(state)?;
+        }
+        Ok(())
+    }
+
+    /// Makes the picked package the current engine, unless there is a reason to keep that.
+    fn take(
+        &self,
+        pick: Pick,
+        source: &Source,
+        state: &mut State,
+        pc: &Pc,
+        events: &mut dyn FnMut(Event),
+    ) -> Result<Outcome> {
         let current = state.current.as_ref().and_then(|slot| self.root.open(slot).ok());
         let withdrawal = current.as_ref().and_then(Installed::withdrawal_notice);
 
@@ -86,15 +180,22 @@ impl Updater {
             let note = "The self-built engine stays until the feed has a package for its card.";
             return Ok(Outcome::unchanged(engine.clone(), vec![note.to_owned()]));
         }
-        let Pick { entry, mut advice, .. } = pick;
+        if let Some(engine) = &current
+            && let Some(note) = keeps_faster_engine(engine, &pick, state, pc, events)
+        {
+            return Ok(Outcome::unchanged(engine.clone(), vec![note]));
+        }
+        let Pick { entry, mut advice, fallback, .. } = pick;
         let Some(entry) = entry else {
             advice.extend(withdrawal);
             return Err(Error::NothingFits(advice));
         };
         if let Some(engine) = current {
-            check_same_platform(&engine, &entry)?;
-            if is_current(&state, &entry) && engine.is_intact() {
-                return self.keep_current(&mut state, engine, &entry, advice);
+            if is_current(state, &entry) && engine.is_intact() {
+                return Ok(Outcome {
+                    fallback,
+                    ..self.keep_current(state, engine, &entry, advice)?
+                });
             }
             let was_rolled_back = state.rolled_back == Some(entry.manifest_sha256);
             if was_rolled_back && !self.undo_rollback && withdrawal.is_none() {
@@ -105,7 +206,8 @@ impl Updater {
             }
         }
 
-        let mut outcome = self.install(&source, &mut state, &entry, pc, events)?;
+        let mut outcome = self.install(source, state, &entry, pc, events)?;
+        outcome.fallback = fallback;
         outcome.notes = withdrawal.into_iter().chain(advice).chain(outcome.notes).collect();
         Ok(outcome)
     }
@@ -123,7 +225,7 @@ impl Updater {
     /// Fetches the newest feed, and stores the keys, sequence and withdrawals that it brings.
     ///
     /// They are stored even if the feed turns out to be expired, or no engine is installed from it.
-    fn check_feed(&self, source: &Source, state: &mut State) -> Result<Feed> {
+    pub(crate) fn check_feed(&self, source: &Source, state: &mut State) -> Result<Feed> {
         let trust_before = state.trust.clone();
         let feed = self.newest_feed(source, &mut state.trust);
         let mut changed = state.trust.has_learned_since(&trust_before);
@@ -140,7 +242,20 @@ impl Updater {
         let entries = feed.entries();
         let installed = state.slots().find_map(|slot| self.root.open(slot).ok());
         let backend = installed.map(|engine| engine.manifest.backend);
-        let mut pick = pick_for_product(&feed.product, &entries, pc, &self.wish, backend);
+        let fallback = self.fallback(feed);
+        let failures = state.failed.iter().filter(|_| !fallback.is_empty());
+        let failed: Vec<_> =
+            failures.filter_map(|failure| failure.rejection(&entries, pc)).collect();
+        let picker = Picker {
+            product: &feed.product,
+            entries: &entries,
+            pc,
+            preferences: &self.wish,
+            installed: backend,
+            fallback: &fallback,
+            failed: &failed,
+        };
+        let mut pick = picker.pick();
         let unreadable = feed.package_count() - entries.len();
         if feed.version.is_none() {
             pick.advice =
@@ -179,6 +294,7 @@ impl Updater {
             }
             self.root.save(state)?;
         }
+        self.root.link_current(state);
         self.root.remove_unused(state, None);
         Ok(Outcome::unchanged(engine, notes))
     }
@@ -209,6 +325,32 @@ impl Updater {
         root.remove_unused(&root.state()?, Some(&partial_archive));
         Ok(Outcome { downloaded_bytes, ..outcome? })
     }
+}
+
+/// Says why the current engine stays, if its next version has failed and it still works itself.
+///
+/// A slower backend would then be a loss.
+fn keeps_faster_engine(
+    engine: &Installed,
+    pick: &Pick,
+    state: &State,
+    pc: &Pc,
+    events: &mut dyn FnMut(Event),
+) -> Option<String> {
+    let backend = engine.manifest.backend;
+    let slower =
+        pick.entry.as_ref().filter(|entry| pick.fallback.is_some() && entry.backend > backend)?;
+    let reason = state.failed.iter().find_map(|failure| failure.reason_if_for(backend))?;
+    let still_works = engine.withdrawn.is_none()
+        && engine.is_intact()
+        && selftest(&engine.manifest, &engine.path, Digest::of(b""), pc, events).is_ok();
+    still_works.then(|| {
+        format!(
+            "This engine stays, since the {backend} package of version {} failed its test here: {reason}. \
+             Add --retry to test that again, or --backend {} for a slower package of that version.",
+            slower.version, slower.backend
+        )
+    })
 }
 
 /// Whether the picked package runs, without an override, wherever the self-built engine does.

@@ -13,19 +13,14 @@ use fatship_gpu::probe::{Gpu, Refusal};
 use fatship_gpu::{Arch, Backend, Catalog, Version};
 
 pub use caveats::caveats;
+pub use reason::explain;
 pub use tool::fatship_command;
 
 use crate::pick::{Cause, Ineligible};
 use crate::{Pc, Preferences};
 
-/// Returns the reason why no package fits, and then a line for each thing that the user can do.
-pub fn when_nothing_fits(
-    product: &str,
-    packages: &[Ineligible],
-    pc: &Pc,
-    preferences: &Preferences,
-) -> Vec<String> {
-    let mut lines = reason::explain(product, packages, pc, preferences);
+/// Adds to the reason why no package fits a line for each thing that the user can ask for instead.
+pub fn with_offers(mut lines: Vec<String>, packages: &[Ineligible], pc: &Pc) -> Vec<String> {
     for offer in offers(packages, pc) {
         let offer = match offer {
             Offer::IntegratedGpu(entry, gpu) => {
@@ -43,7 +38,7 @@ pub fn when_nothing_fits(
     lines
 }
 
-/// The preferences that would get a package, in the order that [`when_nothing_fits`] names them.
+/// The preferences that would get a package, in the order that [`with_offers`] names them.
 pub fn alternatives(
     packages: &[Ineligible],
     pc: &Pc,

@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use fatship_gpu::Backend;
 use fatship_gpu::probe::Machine;
 use fatship_packaging::Manifest;
+use fatship_packaging::smoke::VulkanChoice;
 use serde_json::json;
 
 use super::CommandOutput;
@@ -44,6 +46,12 @@ impl DoctorArgs {
                 rows.push(("engine", verdict));
                 ok
             }
+            Some(engine) if engine.manifest.backend == Backend::Vulkan => {
+                let (ok, verdict) = check_vulkan_engine(&examination.machine, &engine.manifest);
+                json["engine"] = json!(verdict);
+                rows.push(("engine", verdict));
+                ok
+            }
             _ => {
                 json["engine"] = json!(null);
                 runtimes_see_the_gpus(&examination)
@@ -71,6 +79,17 @@ fn check_engine(machine: &Machine, manifest: &Manifest) -> (bool, String) {
             (choice.gpu.ordinal.is_some(), verdict)
         }
         Err(refusal) => (false, advice::explain_refusal(&manifest.product.name, &refusal)),
+    }
+}
+
+/// Returns whether Vulkan has a GPU for the engine, and that in words.
+fn check_vulkan_engine(machine: &Machine, manifest: &Manifest) -> (bool, String) {
+    match VulkanChoice::best(manifest, machine).filter(|choice| choice.device.is_gpu()) {
+        Some(choice) => (true, format!("is for Vulkan, and runs on {}", choice.device)),
+        None => {
+            let why = machine.vulkan().why_no_gpu();
+            (false, format!("is for Vulkan, and {why}; install your card's Vulkan driver"))
+        }
     }
 }
 

@@ -8,18 +8,18 @@ use serde_json::{Value, json};
 use super::CommandOutput;
 use super::options::Options;
 use super::output::{env_json, env_line};
-use crate::{Event, Installed, Outcome, Result, Root};
+use crate::{Event, Installed, Outcome, Pc, Result, Root};
 
 /// The arguments of `install`.
 #[derive(Args)]
 pub struct InstallArgs {
     #[command(flatten)]
-    root: RootArgs,
+    pub(super) root: RootArgs,
     /// A package that you built, in place of a feed
-    #[arg(long, value_name = "ZIP", conflicts_with = "feed", required_unless_present = "feed")]
-    file: Option<PathBuf>,
+    #[arg(long, value_name = "ZIP", conflicts_with = "feed")]
+    pub(super) file: Option<PathBuf>,
     #[command(flatten)]
-    options: Options,
+    pub(super) options: Options,
 }
 
 /// An install folder.
@@ -27,25 +27,38 @@ pub struct InstallArgs {
 pub struct RootArgs {
     /// The folder that engines are installed in
     #[arg(long, value_name = "DIR")]
-    root: PathBuf,
+    pub(super) root: PathBuf,
 }
 
 pub(super) fn install(args: &InstallArgs, events: &mut dyn FnMut(Event)) -> Result<CommandOutput> {
     let pc = args.options.pc()?;
     let dir = &args.root.root;
-    let Outcome { engine, changed, downloaded_bytes, selftest, notes } = match &args.file {
+    let outcome = match &args.file {
         Some(file) => Root::new(dir).install_file(file, &pc, events)?,
         None => args.options.updater(dir)?.update(&pc, events)?,
     };
-    let gpu_env = engine.gpu_env(&pc).unwrap_or_default();
+    Ok(describe(outcome, &pc, &Root::new(dir), true))
+}
+
+/// What an install has done. `tells_how_to_start` is for a user who starts the program themselves.
+pub(super) fn describe(
+    outcome: Outcome,
+    pc: &Pc,
+    root: &Root,
+    tells_how_to_start: bool,
+) -> CommandOutput {
+    let Outcome { engine, changed, downloaded_bytes, selftest, notes, fallback } = outcome;
+    let gpu_env = engine.gpu_env(pc).unwrap_or_default();
 
     let verb = if changed { "Installed" } else { "Kept" };
     let mut lines = vec![format!("{verb} {}", title(&engine))];
     if let Some(record) = &selftest {
         lines.push(format!("  selftest: {}", record.summary));
     }
-    lines.extend(env_line(&gpu_env));
-    lines.extend(library_path_lines(&engine));
+    if tells_how_to_start {
+        lines.extend(env_line(&gpu_env));
+        lines.extend(library_path_lines(&engine));
+    }
     lines.extend(notes.iter().cloned());
 
     let mut json = to_json(&engine);
@@ -54,7 +67,9 @@ pub(super) fn install(args: &InstallArgs, events: &mut dyn FnMut(Event)) -> Resu
     json["env"] = env_json(&engine.with_library_path(gpu_env));
     json["selftest"] = json!(selftest);
     json["advice"] = json!(notes.join("\n"));
-    Ok(CommandOutput::new(true, lines, json))
+    json["fallback"] = json!(fallback);
+    json["stable_path"] = stable_path(root);
+    CommandOutput::new(true, lines, json)
 }
 
 pub(super) fn rollback(args: &RootArgs) -> Result<CommandOutput> {
@@ -83,8 +98,13 @@ pub(super) fn status(args: &RootArgs) -> Result<CommandOutput> {
     lines.extend(previous.as_ref().and_then(Installed::withdrawal_notice));
 
     let mut json = to_json(&engine);
+    json["stable_path"] = stable_path(&root);
     json["previous"] = previous.as_ref().map_or(Value::Null, to_json);
     Ok(CommandOutput::new(true, lines, json))
+}
+
+fn stable_path(root: &Root) -> Value {
+    json!(root.stable_path().map(|path| path.to_string_lossy().into_owned()))
 }
 
 fn title(engine: &Installed) -> String {

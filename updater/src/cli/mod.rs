@@ -7,6 +7,7 @@ mod installed;
 mod options;
 mod output;
 mod pick;
+pub mod product;
 mod progress;
 
 use std::ffi::OsString;
@@ -39,7 +40,7 @@ pub enum Command {
     Pick(PickArgs),
     /// Install or update to the feed's package for this PC, or install one that you built
     #[command(
-        after_help = "Examples:\n  install --root engine --feed https://example.org/engine --key fatship.pub\n  install --root engine --file dist/my-build.zip"
+        after_help = "Examples:\n  install --root engine --feed https://example.org/engine --key fatship.pub\n  install --root engine\n  install --root engine --file dist/my-build.zip"
     )]
     Install(InstallArgs),
     /// Go back to the previous engine

@@ -8,20 +8,20 @@ use fatship_feed_gen::PublicKey;
 use fatship_gpu::{Backend, Platform, Version};
 use fatship_packaging::Cpu;
 
-use crate::{Pc, Result, Updater};
+use crate::{Pc, Preferences, Result, Updater};
 
 #[derive(Args)]
 pub struct Options {
-    /// The feed's folder or web address, or github:OWNER/REPO
+    /// The feed's folder or web address, or github:OWNER/REPO [default: the one that the folder remembers]
     #[arg(long, value_name = "DIR|URL", requires = "key")]
     feed: Option<String>,
     /// A trusted public key: its file, or its line of text. May be repeated
     #[arg(long, value_name = "PUB")]
     key: Vec<PathBuf>,
-    /// The channel that the feed must be for
-    #[arg(long, default_value = "stable")]
-    channel: String,
-    /// Take only this backend; `cpu` is never taken otherwise
+    /// The channel that the feed must be for [default: stable]
+    #[arg(long)]
+    channel: Option<String>,
+    /// Take only this backend
     #[arg(long)]
     backend: Option<Backend>,
     /// Take only this package
@@ -30,6 +30,12 @@ pub struct Options {
     /// Also take a package whose code for this card is still experimental
     #[arg(long)]
     experimental: bool,
+    /// Forget the remembered --backend, --package and --experimental
+    #[arg(long, conflicts_with_all = ["backend", "package"])]
+    best: bool,
+    /// Test again the packages that have failed on this PC
+    #[arg(long)]
+    retry: bool,
     /// Also say why each other package was not picked
     #[arg(long, short)]
     pub verbose: bool,
@@ -98,15 +104,45 @@ impl Options {
         Ok(pc)
     }
 
+    /// With --feed, the options say everything. Without it, they change what the folder remembers.
     pub fn updater(&self, root: &Path) -> Result<Updater> {
-        let feed = self.feed.as_deref().unwrap_or_default();
-        let mut updater = Updater::new(feed, load_keys(&self.key)?, root);
-        updater.channel = self.channel.clone();
+        let remembered = match self.feed {
+            Some(_) => None,
+            None => Some(Updater::remembered(root)?),
+        };
+        self.updater_from(root, remembered)
+    }
+
+    /// Like [`Self::updater`], but the choices that the folder remembers hold even with --feed.
+    pub fn updater_keeping_choices(&self, root: &Path) -> Result<Updater> {
+        let mut start = self.new_updater(root);
+        if let Ok(remembered) = Updater::remembered(root) {
+            start.wish = remembered.wish;
+        }
+        self.updater_from(root, Some(start))
+    }
+
+    fn new_updater(&self, root: &Path) -> Updater {
+        Updater::new(self.feed.as_deref().unwrap_or_default(), [], root)
+    }
+
+    fn updater_from(&self, root: &Path, start: Option<Updater>) -> Result<Updater> {
+        let mut updater = start.unwrap_or_else(|| self.new_updater(root));
+        updater.add_keys(load_keys(&self.key)?);
+        if let Some(channel) = &self.channel {
+            updater.channel.clone_from(channel);
+        }
+        if self.best {
+            updater.wish = Preferences::default();
+        }
+        if self.backend.is_some() || self.package.is_some() {
+            updater.wish.backend = self.backend;
+            updater.wish.package.clone_from(&self.package);
+        }
+        updater.wish.experimental |= self.experimental;
+        updater.retry = self.retry;
         // Someone who types `install` wants the feed's package, even after a rollback.
         updater.undo_rollback = true;
-        updater.wish.backend = self.backend;
-        updater.wish.package = self.package.clone();
-        updater.wish.experimental = self.experimental;
         updater.network.timeout = Duration::from_secs(self.timeout.into());
         updater.network.retries = self.retries;
         updater.network.proxy = self.proxy.clone();

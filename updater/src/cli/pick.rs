@@ -14,9 +14,9 @@ use crate::{Pick, Result};
 
 /// The arguments of `pick`.
 #[derive(Args)]
-#[command(mut_arg("feed", |arg| arg.required(true)))]
+#[command(mut_arg("feed", |arg| arg.required_unless_present("root")))]
 pub struct PickArgs {
-    /// An install folder, whose keys and newest feed count too
+    /// An install folder, whose feed, keys and choices count too
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
     #[command(flatten)]
@@ -43,6 +43,9 @@ fn to_lines(pick: &Pick, verbose: bool) -> Vec<String> {
             lines.push(format!("  for:       {gpu}, by {fit} code for {arch}"));
         }
         lines.push(format!("  evidence:  {}", evidence_level(entry, pick.choice.as_ref())));
+        for device in entry.verified_vulkan_devices() {
+            lines.push(format!("  verified:  on {device}"));
+        }
     }
     lines.extend(env_line(&pick.env()));
     lines.extend(pick.advice.iter().cloned());
@@ -67,6 +70,7 @@ fn to_json(pick: &Pick) -> Value {
         "gpu": choice.map(|choice| &choice.gpu),
         "env": env_json(&pick.env()),
         "advice": pick.advice.join("\n"),
+        "fallback": pick.fallback,
         "rejected": pick.rejected,
     })
 }

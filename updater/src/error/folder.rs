@@ -16,6 +16,24 @@ pub enum FolderProblem {
     /// `state.json` is in a newer format than this program reads.
     #[error("a newer updater has written this folder")]
     NewerState,
+    /// `settings.json` cannot be read.
+    #[error("settings.json is damaged ({reason})")]
+    DamagedSettings {
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// No feed was named, and the folder remembers none.
+    #[error("this folder does not remember a feed")]
+    NoFeed,
+    /// No engine is installed, so there is none to start.
+    #[error("no engine is installed here")]
+    NothingToStart,
+    /// An engine is running, so the folder cannot be removed.
+    #[error("an engine in it is running, or a program is at work in that engine's folder")]
+    EngineRunning,
+    /// A file that the installer would write is somebody else's.
+    #[error("it is there already, and the installer did not make it")]
+    NotOurs,
     /// No engine is installed, so there is none to report on.
     #[error("no engine is installed here")]
     NoEngine,
@@ -44,6 +62,11 @@ impl FolderProblem {
         match self {
             Self::NotAnInstallFolder => Some("choose an empty folder"),
             Self::DamagedState { .. } => Some("delete the folder and install again"),
+            Self::DamagedSettings { .. } => Some("install again with --feed and --key"),
+            Self::NoFeed => Some("give --feed and --key once, or a package with --file"),
+            Self::NothingToStart => Some("install one first"),
+            Self::EngineRunning => Some("end that program, and try again"),
+            Self::NotOurs => Some("move it away, and run the installer again"),
             Self::NewerState => Some("use that one"),
             Self::NoEngine => Some("`report --feed` tests one without installing it"),
             Self::DamagedEngine { .. } => Some("install again"),

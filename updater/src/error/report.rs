@@ -30,8 +30,16 @@ pub enum ReportObstacle {
         path: PathBuf,
     },
     /// The PC has no GPU to test on.
-    #[error("this PC has no AMD or NVIDIA GPU")]
+    #[error("this PC has no AMD or NVIDIA GPU, and no other with a Vulkan driver")]
     NoGpu,
+    /// The package is for Vulkan, and its test can use no GPU here.
+    #[error("{package} cannot be tested on a GPU: {why}")]
+    NoVulkanGpu {
+        /// The package's name.
+        package: String,
+        /// The cause.
+        why: String,
+    },
     /// The package is for another platform.
     #[error("{package} is for another system")]
     OtherPlatform {
@@ -82,9 +90,9 @@ impl ReportObstacle {
             Self::MissingInput { .. } => return None,
             Self::UnwritableOutput(_) => "name a folder that you can write to with --out",
             Self::OutputTaken { .. } => "name another folder with --out",
-            Self::NoGpu => "`doctor` shows what was probed",
+            Self::NoGpu | Self::NoVulkanGpu { .. } => "`doctor` shows what was probed",
             Self::OtherPlatform { .. } => "take a package for this PC's",
-            Self::UnsupportedBackend { .. } => "take a hip or cuda one",
+            Self::UnsupportedBackend { .. } => "take a hip, cuda or vulkan one",
             Self::NoProgram { .. } => "its matrix needs `engine`",
             Self::NoGpuTest { .. } => "its matrix needs `engine.smoke.gpu`",
             Self::NoCodeForCard { product, .. } => &format!(

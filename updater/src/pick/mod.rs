@@ -1,6 +1,7 @@
 //! Chooses the package for a PC. This is a pure function of the feed's entries and the PC.
 
 mod eligibility;
+mod fallback;
 mod rank;
 
 use std::borrow::Cow;
@@ -12,10 +13,12 @@ use fatship_packaging::OptionalLibrary;
 use serde::Serialize;
 
 pub(crate) use eligibility::{Cause, Ineligible, choose_gpu, primary_gpus};
+pub(crate) use fallback::Picker;
 
 use crate::{Pc, advice};
 
-/// What the user asks for, if not simply the best package. A CPU package is only taken on request.
+/// What the user asks for, if not simply the best package. Naming a backend or a
+/// package turns off the fallback that a feed may list.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Preferences {
@@ -42,6 +45,10 @@ pub struct Pick {
     pub alternatives: Vec<Preferences>,
     /// Every other package, with the reason why it was not picked.
     pub rejected: Vec<Rejection>,
+    /// If the package is one that the feed falls back to: the line of `advice` that says why.
+    pub fallback: Option<String>,
+    /// If no package fits: the line of `advice` that says how to get one for the card.
+    fix: Option<String>,
 }
 
 /// A package that was not picked.
@@ -131,13 +138,18 @@ pub(crate) fn pick_for_product(
             advice,
             alternatives: Vec::new(),
             rejected,
+            fallback: None,
+            fix: None,
         };
     }
     let ineligible: Vec<Ineligible> = results.into_iter().filter_map(Result::err).collect();
+    let reason = advice::explain(product, &ineligible, pc, preferences);
     Pick {
         entry: None,
+        fallback: None,
+        fix: reason.get(1).cloned(),
         choice: None,
-        advice: advice::when_nothing_fits(product, &ineligible, pc, preferences),
+        advice: advice::with_offers(reason, &ineligible, pc),
         alternatives: advice::alternatives(&ineligible, pc, preferences),
         rejected,
     }

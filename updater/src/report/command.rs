@@ -74,7 +74,7 @@ impl ReportArgs {
         {
             return Err(ReportObstacle::MissingInput { path: input.clone() }.into());
         }
-        if pc.machine.gpus.is_empty() {
+        if pc.machine.gpus.is_empty() && pc.machine.vulkan().gpu().is_none() {
             return Err(ReportObstacle::NoGpu.into());
         }
         self.files()?;
@@ -130,10 +130,10 @@ impl ReportArgs {
     ) -> Result<UnpackedPackage> {
         if let Some(archive) = archive {
             UnpackedPackage::from_archive(archive, scratch)
-        } else if let Some(root) = &self.root {
-            UnpackedPackage::from_install_folder(root)
         } else if let Some(feed) = &self.feed {
             UnpackedPackage::from_feed(&self.updater(feed, scratch)?, pc, scratch, events)
+        } else if let Some(root) = &self.root {
+            UnpackedPackage::from_install_folder(root)
         } else {
             Err(ReportObstacle::NoPackage.into())
         }

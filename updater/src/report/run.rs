@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use fatship_feed_gen::report::{CardReport, KernelResult};
 use fatship_gpu::probe::{Choice, Machine, Refusal};
-use fatship_gpu::{Catalog, join};
-use fatship_packaging::smoke::{self, Evidence, SmokeResult, TestDevice, Timing};
+use fatship_gpu::{Backend, Catalog, join};
+use fatship_packaging::smoke::{self, Evidence, SmokeResult, TestDevice, Timing, VulkanChoice};
 use fatship_packaging::{Code, Digest, Manifest, Smoke};
 
 use super::package::UnpackedPackage;
@@ -35,10 +35,14 @@ pub fn run(
     events: &mut dyn FnMut(Event),
 ) -> Result<CardReport> {
     let UnpackedPackage { dir, manifest, self_built } = package;
-    let catalog = &manifest.catalog();
-    let choice = choose_card(manifest, pc)?;
     let made_by = concat!("fatship ", env!("CARGO_PKG_VERSION"));
     let mut report = CardReport::new(made_by.into(), manifest, *self_built);
+    if manifest.backend == Backend::Vulkan {
+        run_on_vulkan(&mut report, package, pc, options, events)?;
+        return Ok(report);
+    }
+    let catalog = &manifest.catalog();
+    let choice = choose_card(manifest, pc)?;
     system::describe(&mut report, &pc.machine, &choice);
     report.code = Code::read(dir, manifest, catalog)?.for_card(&choice.target.arch, catalog);
     if choice.overridden {
@@ -75,6 +79,31 @@ fn run_engine(
     if report.passed {
         events(Event::Timing);
         add_bench(report, smoke::time(manifest, dir, device, input, timeout, home));
+    }
+    Ok(())
+}
+
+/// Does the same for a Vulkan package, whose device has a name and no arch.
+fn run_on_vulkan(
+    report: &mut CardReport,
+    package: &UnpackedPackage,
+    pc: &Pc,
+    options: &RunOptions,
+    events: &mut dyn FnMut(Event),
+) -> Result<()> {
+    let UnpackedPackage { dir, manifest, .. } = package;
+    let RunOptions { input, timeout, home } = *options;
+    let obstacle = |why| ReportObstacle::NoVulkanGpu { package: manifest.name.clone(), why };
+    let vulkan = VulkanChoice::for_test(manifest, &pc.machine).map_err(obstacle)?;
+    if !vulkan.device.is_gpu() {
+        return Err(obstacle(format!("{} is a software device", vulkan.device)).into());
+    }
+    system::describe_vulkan(report, &vulkan.device);
+    events(Event::Checking);
+    add_selftest(report, vulkan.examine(manifest, dir, Digest::of(b""), timeout, home)?);
+    if report.passed {
+        events(Event::Timing);
+        add_bench(report, vulkan.time(manifest, dir, input, timeout, home));
     }
     Ok(())
 }
@@ -174,7 +203,7 @@ fn add_diagnostics(report: &mut CardReport, machine: &Machine, choice: &Choice) 
 
 #[cfg(test)]
 mod tests {
-    use fatship_gpu::{Backend, Platform};
+    use fatship_gpu::Platform;
     use fatship_packaging::Product;
 
     use super::*;

@@ -1,7 +1,7 @@
 //! Fills in what a report says about the PC: its cards, driver, runtime, system, CPU and memory.
 
 use fatship_feed_gen::report::{Card, CardReport};
-use fatship_gpu::probe::{Choice, Details, Gpu, Machine, Probe};
+use fatship_gpu::probe::{Choice, Details, Gpu, Machine, Probe, VulkanDevice, VulkanKind};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
 /// Describes the PC in the report. `choice` says which of its GPUs is tested.
@@ -11,6 +11,22 @@ pub fn describe(report: &mut CardReport, machine: &Machine, choice: &Choice) {
         report.system.runtime = runtime.version.as_ref().map(ToString::to_string);
         report.system.runtime_path = Some(runtime.path.display().to_string());
     }
+    describe_host(report);
+}
+
+/// Describes the PC in a report on this Vulkan device.
+pub fn describe_vulkan(report: &mut CardReport, device: &VulkanDevice) {
+    let mut card = Card::default();
+    card.name = device.name.clone();
+    card.pci_id = Some(format!("{:04X}:{:04X}", device.vendor_id, device.device_id));
+    card.integrated = device.kind == VulkanKind::Integrated;
+    report.gpu = Some(card);
+    report.system.runtime = device.version.as_ref().map(|version| format!("Vulkan {version}"));
+    report.system.driver = Some(format!("{:#x}", device.driver_version));
+    describe_host(report);
+}
+
+fn describe_host(report: &mut CardReport) {
     let wanted = RefreshKind::nothing()
         .with_cpu(CpuRefreshKind::nothing())
         .with_memory(MemoryRefreshKind::nothing().with_ram());

@@ -11,7 +11,8 @@ use fatship_packaging::{Digest, Manifest, atomic};
 use walkdir::WalkDir;
 
 use super::in_use::is_in_use;
-use super::{DOWNLOADS, ENGINES, Root, State};
+use super::{DOWNLOADS, ENGINES, LAUNCH, LOCK, Root, SETTINGS, STATE, State};
+use crate::{FolderProblem, Result};
 
 impl Root {
     /// Deletes the updater's files that the state does not name, except for the download `keep`.
@@ -39,18 +40,39 @@ impl Root {
         atomic::remove_abandoned(&self.dir);
     }
 
-    /// Deletes the files that came with an engine, and the folders that this leaves empty.
-    fn remove_engine(&self, dir: &Path, state: &State) {
-        let mut files = Vec::new();
-        let mut folders = Vec::new();
-        // Each folder comes after those within it, and links are left out.
-        for entry in WalkDir::new(dir).contents_first(true).into_iter().flatten() {
-            if entry.file_type().is_dir() {
-                folders.push(entry.into_path());
-            } else if entry.file_type().is_file() {
-                files.push(entry.into_path());
+    /// Deletes every engine and all that the updater remembers, unless an engine is running.
+    ///
+    /// The user's own files stay, and so do the folders that hold any.
+    pub fn uninstall(&self) -> Result<()> {
+        let lock = self.lock(&mut |_| {})?;
+        for dir in children(&self.dir.join(ENGINES)).iter().filter(|dir| is_folder(dir)) {
+            if is_in_use(dir, &contents(dir).0) {
+                return Err(self.error(FolderProblem::EngineRunning));
             }
         }
+        // A damaged state must not keep the folder from being removed.
+        let mut state = self.state().unwrap_or_else(|_| State::new());
+        state.current = None;
+        state.previous = None;
+        self.save(&state)?;
+        self.link_current(&state);
+        self.remove_unused(&state, None);
+        for folder in [ENGINES, DOWNLOADS] {
+            let _ = fs::remove_dir(self.dir.join(folder));
+        }
+        // The state lets a later install use a folder in which the user's files are left.
+        let is_empty = [ENGINES, DOWNLOADS].iter().all(|folder| !self.dir.join(folder).exists());
+        drop(lock);
+        for file in [SETTINGS, LAUNCH, LOCK].into_iter().chain(is_empty.then_some(STATE)) {
+            let _ = fs::remove_file(self.dir.join(file));
+        }
+        let _ = fs::remove_dir(&self.dir);
+        Ok(())
+    }
+
+    /// Deletes the files that came with an engine, and the folders that this leaves empty.
+    fn remove_engine(&self, dir: &Path, state: &State) {
+        let (files, folders) = contents(dir);
         if is_in_use(dir, &files) {
             return;
         }
@@ -87,6 +109,20 @@ impl Root {
         let files = manifests.iter().flat_map(|manifest| &manifest.files);
         files.map(|file| dir.join(&file.path)).collect()
     }
+}
+
+/// The files in a folder, and the folders, each after those within it. Links are left out.
+fn contents(dir: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    let mut files = Vec::new();
+    let mut folders = Vec::new();
+    for entry in WalkDir::new(dir).contents_first(true).into_iter().flatten() {
+        if entry.file_type().is_dir() {
+            folders.push(entry.into_path());
+        } else if entry.file_type().is_file() {
+            files.push(entry.into_path());
+        }
+    }
+    (files, folders)
 }
 
 fn is_folder(path: &Path) -> bool {

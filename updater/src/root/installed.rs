@@ -5,6 +5,7 @@ use std::process::Command;
 
 use fatship_gpu::printable;
 use fatship_gpu::probe::EnvChange;
+use fatship_packaging::smoke::VulkanChoice;
 use fatship_packaging::{Digest, Manifest, library_path};
 
 use super::launch::launch_env;
@@ -59,7 +60,8 @@ impl Installed {
     /// The variables that make it use the best GPU that it covers.
     pub(crate) fn gpu_env(&self, pc: &Pc) -> Result<EnvChange> {
         if self.manifest.backend.vendor().is_none() {
-            return Ok(EnvChange::default());
+            let vulkan = VulkanChoice::best(&self.manifest, &pc.machine).filter(|_| pc.probed);
+            return Ok(vulkan.map(|vulkan| vulkan.env).unwrap_or_default());
         }
         match pick::choose_gpu(&pc.machine, &self.manifest) {
             Ok(choice) => Ok(launch_env(choice, &pc.machine, &self.manifest)),

@@ -4,10 +4,14 @@
 //! are under `downloads/`. `state.json` names the current engine, so replacing that one file
 //! switches engines. An engine that it does not name is deleted once nothing runs from it.
 
+mod current;
+mod failures;
 mod gc;
 mod in_use;
 mod installed;
 mod launch;
+mod settings;
+mod start;
 mod state;
 
 use std::collections::HashMap;
@@ -16,12 +20,18 @@ use std::path::{Path, PathBuf};
 use fatship_feed_gen::Withdrawal;
 use fatship_packaging::{Digest, Manifest};
 
+pub(crate) use failures::Failure;
 pub use installed::Installed;
+pub(crate) use settings::Settings;
+pub use start::Start;
 pub(crate) use state::{Slot, State};
 
 use crate::{Error, Event, FolderProblem, Result};
 
 const STATE: &str = "state.json";
+const SETTINGS: &str = "settings.json";
+const LAUNCH: &str = "launch.json";
+const CURRENT: &str = "current";
 const ENGINES: &str = "engines";
 const DOWNLOADS: &str = "downloads";
 const LOCK: &str = "lock";
@@ -71,10 +81,21 @@ impl Root {
         state.rolled_back = state.current.as_ref().map(|slot| slot.manifest_sha256);
         std::mem::swap(&mut state.current, &mut state.previous);
         self.save(&state)?;
+        self.link_current(&state);
         Ok(engine)
     }
 
-    fn error(&self, problem: FolderProblem) -> Error {
+    /// Its path.
+    pub fn path(&self) -> &Path {
+        &self.dir
+    }
+
+    /// A folder for work in progress, which the next update removes if this one is killed.
+    pub(crate) fn scratch(&self) -> Result<tempfile::TempDir> {
+        Ok(fatship_packaging::atomic::temporary_folder(&self.dir.join(ENGINES))?)
+    }
+
+    pub(crate) fn error(&self, problem: FolderProblem) -> Error {
         Error::Folder { path: self.dir.clone(), problem }
     }
 
@@ -151,6 +172,11 @@ impl Root {
     /// The file in which the archive with this hash is kept while it is being downloaded.
     pub(crate) fn partial_archive(&self, sha256: Digest) -> PathBuf {
         self.dir.join(DOWNLOADS).join(format!("{}.part", sha256.short()))
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn has_partial_archive(&self) -> bool {
+        has_files(&self.dir.join(DOWNLOADS))
     }
 
     /// The installed engines' files, which an update need not download again.

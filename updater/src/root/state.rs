@@ -7,7 +7,7 @@ use fatship_packaging::{Digest, atomic, member, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Root, STATE};
+use super::{Failure, Root, STATE};
 use crate::{FolderProblem, Result};
 
 /// The version of the format that this crate writes, and the newest that it reads.
@@ -24,6 +24,9 @@ pub struct State {
     /// The manifest's hash of the package that the user rolled back from. An update skips it.
     pub rolled_back: Option<Digest>,
     pub trust: Trust,
+    /// The packages that have failed their test, where the feed has others to fall back to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed: Vec<Failure>,
 }
 
 /// The state's record of one installed engine.
@@ -40,6 +43,11 @@ pub struct Slot {
 }
 
 impl State {
+    /// The state of a folder with no engine.
+    pub fn new() -> Self {
+        Self { schema: SCHEMA, ..Self::default() }
+    }
+
     /// The current engine's slot and the previous one's, as far as they exist.
     pub fn slots(&self) -> impl Iterator<Item = &Slot> {
         self.current.iter().chain(&self.previous)
@@ -66,9 +74,7 @@ impl Root {
     pub(crate) fn state(&self) -> Result<State> {
         match text::read(&self.dir.join(STATE), MAX_SIZE) {
             Ok(text) => State::parse(&text).map_err(|problem| self.error(problem)),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                Ok(State { schema: SCHEMA, ..State::default() })
-            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(State::new()),
             Err(error) => Err(error.into()),
         }
     }

@@ -1,12 +1,15 @@
 //! `fatship-update`: the updater as a small program.
 
+mod output;
+mod product;
 mod progress;
+mod run;
 
-use std::io::{self, ErrorKind, Write, stderr, stdout};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use fatship_gpu::printable;
+use clap::{CommandFactory, Parser, Subcommand};
+use fatship_updater::Root;
+use fatship_updater::cli::product::{Home, SetupArgs};
 use fatship_updater::cli::{self, DoctorArgs};
 use fatship_updater::report::ReportArgs;
 
@@ -27,6 +30,9 @@ struct Cli {
 enum Command {
     #[command(flatten)]
     Shared(Box<cli::Command>),
+    /// Start the installed engine on its card; needs no network
+    #[command(after_help = "Example:\n  run --root engine -- --help")]
+    Run(run::RunArgs),
     /// Say why an engine would find no GPU on this PC
     #[command(after_help = "Example:\n  doctor --root engine")]
     Doctor(DoctorArgs),
@@ -36,6 +42,11 @@ enum Command {
         after_help = "Examples:\n  report --feed https://example.org/engine --key fatship.pub\n  report --root engine"
     )]
     Report(Box<ReportArgs>),
+    /// Install an engine and a command that starts it; an install script runs this
+    #[command(
+        after_help = "Example:\n  setup --command engine --feed https://example.org/engine --key fatship.pub"
+    )]
+    Setup(Box<SetupArgs>),
     /// Print the completions for a shell
     #[command(
         after_help = "Example:\n  completions bash > ~/.local/share/bash-completion/completions/fatship-update"
@@ -47,31 +58,25 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let matches = cli::name_examples(Cli::command()).try_get_matches();
-    let cli = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
+    if let Some(home) = Home::of_this_program() {
+        return product::main(&home);
+    }
+    let cli: Cli = match output::parse(cli::name_examples(Cli::command()), std::env::args_os()) {
         Ok(cli) => cli,
-        Err(answer) => {
-            let shown = cli::show_usage(&answer, clap::Error::print, log);
-            return shown.unwrap_or_else(|error| exit_code(false, Err(error)));
-        }
+        Err(code) => return code,
     };
     let output = match &cli.command {
         Command::Shared(command) => progress::show_during(|events| command.run(events)),
+        Command::Run(args) => return run::start(&Root::new(&args.root), &args.args, None),
         Command::Doctor(args) => progress::show_during(|_| args.run()),
         Command::Report(args) => progress::show_during(|events| args.run(events)),
-        Command::Completions { shell } => return print_result(true, &completions(*shell)),
+        Command::Setup(args) => {
+            let installed = progress::show_during(|events| args.install(events));
+            args.finish(installed, &mut output::ask)
+        }
+        Command::Completions { shell } => return output::print_result(true, &completions(*shell)),
     };
-    if !output.ok {
-        log(output.text.clone());
-    }
-    let result = if cli.json {
-        printable::json(&format!("{:#}\n", output.json))
-    } else if output.ok {
-        format!("{}\n", output.text)
-    } else {
-        String::new()
-    };
-    print_result(output.ok, &result)
+    output::show(&output, cli.json)
 }
 
 fn completions(shell: clap_complete::Shell) -> String {
@@ -81,26 +86,4 @@ fn completions(shell: clap_complete::Shell) -> String {
     // Its script for bash spells the hyphen in this program's name in two ways, so that no
     // subcommand's options would be completed.
     String::from_utf8_lossy(&script).replace("fatship__subcmd__update", "fatship__update")
-}
-
-/// Prints a line on stderr. Errors are ignored, since a closed pipe must not stop an install.
-fn log(line: String) {
-    let _ = writeln!(stderr(), "{}", printable::lines(&line));
-}
-
-/// Prints the result, and returns the exit code.
-fn print_result(ok: bool, result: &str) -> ExitCode {
-    exit_code(ok, stdout().write_all(result.as_bytes()))
-}
-
-/// The exit code after a write to stdout. A closed pipe is no failure, but a full disk is.
-fn exit_code(ok: bool, written: io::Result<()>) -> ExitCode {
-    match written.and_then(|()| stdout().flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            log(format!("error: cannot write the result: {error}"));
-            ExitCode::FAILURE
-        }
-        _ if ok => ExitCode::SUCCESS,
-        _ => ExitCode::FAILURE,
-    }
 }

@@ -12,7 +12,7 @@ const BAR: &str = "[{bar:28}] {msg}, {decimal_bytes_per_sec}, {eta} left";
 pub fn show_during<T>(work: impl FnOnce(&mut dyn FnMut(Event)) -> T) -> T {
     let bar = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
     if bar.is_hidden() {
-        return work(&mut cli::progress_lines(crate::log));
+        return work(&mut cli::progress_lines(crate::output::log));
     }
     let style = |template| {
         let style = ProgressStyle::with_template(template).expect("the template is valid");
@@ -30,8 +30,10 @@ pub fn show_during<T>(work: impl FnOnce(&mut dyn FnMut(Event)) -> T) -> T {
     work(&mut |event| match event {
         Event::Picked { .. } => {
             spin("Connecting".into());
+            bar.unset_length();
             bar.println(event.to_string());
         }
+        Event::Failed { .. } => bar.println(event.to_string()),
         Event::Downloading { done, total } if done < total => {
             bar.set_position(done);
             if bar.length().is_none() {
@@ -42,7 +44,10 @@ pub fn show_during<T>(work: impl FnOnce(&mut dyn FnMut(Event)) -> T) -> T {
             bar.set_style(bar_style.clone());
             bar.set_message(event.to_string());
         }
-        Event::Downloading { .. } => spin("Verifying and unpacking".into()),
+        Event::Downloading { .. } => {
+            bar.println(event.to_string());
+            spin("Verifying and unpacking".into());
+        }
         _ => spin(event.to_string()),
     })
 }
