@@ -14,25 +14,31 @@ engine:
     backends:
       hip: { defines: { GGML_HIP: ON } }
       cuda: { defines: { GGML_CUDA: ON, GGML_CUDA_NCCL: OFF } }
+      vulkan: { defines: { GGML_VULKAN: ON } }
     platforms:
       linux-x86_64: { files: [bin/*.so*] }
       windows-x86_64:
         files: [bin/*.dll]
         # llama.cpp turns these off by default for MinGW, and in any cross-build.
         defines: { BUILD_SHARED_LIBS: ON, GGML_SSE42: ON, GGML_AVX: ON, GGML_AVX2: ON, GGML_BMI2: ON, GGML_FMA: ON, GGML_F16C: ON }
+  vulkan_device: GGML_VK_VISIBLE_DEVICES
   smoke:
     program: bin/test-backend-ops
     args: [test, -b, CPU, -o, MUL_MAT, -p, "m=16,n=8,k=256"]
     expect: ["MUL_MAT(type_a=q4_K", "Backend CPU: \e[1;32mOK"]
-    gpu: { args: [test, -o, MUL_MAT, -p, "m=16,"], expect: ["{arch}", "MUL_MAT(type_a=q4_K", 2/2 backends passed] }
+    gpu: { args: [test, -o, MUL_MAT, -p, "m=16,"], expect: ["{device}", "MUL_MAT(type_a=q4_K", 2/2 backends passed] }
   bench:
     program: bin/llama-bench
     args: [-m, "{input}", -o, json]
     figures: { name: "{model_type} pp{n_prompt} tg{n_gen}", unit: tokens/s, samples: samples_ts }
 floors: { glibc: "2.28", cpu: x86-64-v3 }
 bundle: [{ licenses: LICENSE }, { backends: hip, hip_runtime: bundled, libraries: rocblas }]
-toolchains: { rocm: { kind: rocm }, cuda13: { kind: cuda, version: "13", libraries: cublas } }
+toolchains:
+  rocm: { kind: rocm }
+  cuda13: { kind: cuda, version: "13", libraries: cublas }
+  vulkan: { kind: vulkan }
 variants:
   navi21: { backend: hip, platforms: [linux-x86_64, windows-x86_64], archs: [gfx1030], advertises: [RX 6800] }
   hopper: { backend: cuda, archs: [sm_90] }
+  any-gpu: { backend: vulkan, platforms: [linux-x86_64, windows-x86_64] }
   avx2: { backend: cpu, platforms: [linux-x86_64, windows-x86_64] }

@@ -23,8 +23,9 @@ mod launch;
 // Staging, auditing, archiving and testing each package.
 mod build;
 
-// Signing and publishing, with the card owners' reports.
+// Signing and publishing, with the card owners' reports and the install scripts.
 mod evidence;
+mod installer;
 mod release;
 
 // Commands beside the pipeline.

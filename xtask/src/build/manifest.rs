@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fatship_gpu::{Arch, Catalog, DeclaredArch, Image, Vendor, join};
+use fatship_gpu::{Arch, Backend, Catalog, DeclaredArch, Image, Vendor, join};
 use fatship_packaging::build::Audit;
-use fatship_packaging::{Engine, Floors, Manifest};
+use fatship_packaging::{Engine, Floors, Manifest, Run, Smoke};
 
 use crate::engine::Contents;
 use crate::matrix::Matrix;
@@ -81,13 +81,31 @@ pub fn engine(matrix: &Matrix, package: &Package, contents: &Contents) -> Result
     let (Some(program), Some(declared)) = (&contents.program, &matrix.engine) else {
         return Ok(None);
     };
-    let mut engine = Engine::new(program.clone(), declared.smoke.clone());
+    let mut engine = Engine::new(program.clone(), smoke_for(package.backend, &declared.smoke));
+    if package.backend == Backend::Vulkan {
+        engine.vulkan_device = declared.vulkan_device.clone();
+    }
     engine.bench = declared.bench.clone();
     if let Some(name) = &declared.smoke_program {
         let found = contents.find_program(name, &package.name);
         engine.smoke_program = Some(found.map_err(|problem| matrix.error([problem]))?);
     }
     Ok(Some(engine))
+}
+
+/// The test with the placeholder that the backend's manifests have. Every updater knows `{arch}`.
+fn smoke_for(backend: Backend, declared: &Smoke) -> Smoke {
+    let mut smoke = declared.clone();
+    if let Smoke::Command { gpu: Some(run), .. } = &mut smoke {
+        let (from, to) = match backend {
+            Backend::Vulkan if run.names_device() => ("{arch}", Run::DEVICE),
+            _ => (Run::DEVICE, "{arch}"),
+        };
+        for text in &mut run.expect {
+            *text = text.replace(from, to);
+        }
+    }
+    smoke
 }
 
 /// Adds what the audit read from the files.

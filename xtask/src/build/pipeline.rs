@@ -37,6 +37,8 @@ const PACKAGE_MEMORY_MIB: u64 = 1024;
 pub struct Options {
     /// Where the archives go, if not into `dist` beside the matrix.
     pub out: Option<PathBuf>,
+    /// The folder of the lock file, if that is not beside the matrix.
+    pub lock_dir: Option<PathBuf>,
     /// Whether to say why each unit is compiled.
     pub explain: bool,
     /// Whether derived units are also compiled, and compared.
@@ -56,6 +58,7 @@ impl Options {
     pub fn into_folder(out: &Path, network: Network, skippable: Skippable) -> Self {
         Self {
             out: Some(out.to_owned()),
+            lock_dir: None,
             explain: false,
             verify: false,
             no_derive: false,
@@ -129,7 +132,8 @@ fn build(project: &Project, options: &Options, dry_run_in: Option<&Path>) -> Res
         dist.check_outside(&folder)?;
     }
 
-    let mut environments = Environments::open(&matrix.dir, options.network)?;
+    let mut environments =
+        Environments::open(options.lock_dir.as_ref().unwrap_or(&matrix.dir), options.network)?;
     if let Some(scratch) = dry_run_in {
         environments.record_in(scratch)?;
     }

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::options::Global;
+use crate::installer::updater;
 use crate::plan::Package;
 use crate::project::{Project, Selectors};
 use crate::term::{self, Problems};
@@ -35,7 +36,14 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     let plan = project.plan()?;
     let packages: Vec<&Package> =
         plan.packages.iter().filter(|package| package.builds_here()).collect();
-    let engine_requests = engine::of(matrix).requests(&packages)?;
+    let mut engine_requests = engine::of(matrix).requests(&packages)?;
+    if let Some(scripts) = &matrix.installer.scripts {
+        let mut platforms: Vec<_> = plan.packages.iter().map(|package| package.platform).collect();
+        platforms.retain(|platform| scripts.updaters.iter().all(|(named, _)| named != platform));
+        if !platforms.is_empty() {
+            engine_requests.extend(updater::Source::unpack()?.requests(&platforms)?);
+        }
+    }
     let environments = Environments::open(&matrix.dir, Network::default())?;
     let pinned =
         toolchain::pin_all(matrix, &packages, engine_requests, &environments, args.update)?;

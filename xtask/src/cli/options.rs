@@ -172,6 +172,7 @@ impl BuildArgs {
     pub fn options(&self) -> build::Options {
         build::Options {
             out: self.out.clone(),
+            lock_dir: None,
             explain: self.explain,
             verify: self.verify,
             no_derive: self.no_derive,

@@ -7,6 +7,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::Subcommand;
 use fatship_feed_gen::Repository;
+use fatship_gpu::Backend;
+use fatship_gpu::probe::Gpu;
 use fatship_packaging::Package;
 use fatship_packaging::text::markdown;
 use fatship_updater::Pc;
@@ -91,12 +93,18 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
 fn build_and_report(global: &Global, args: &Args) -> Result<ExitCode> {
     let pc = Pc::probe();
     args.report.check(&pc)?;
-    let selectors = Selectors {
-        archs: if args.arch.is_empty() { vec!["native".into()] } else { args.arch.clone() },
+    let mut selectors = Selectors {
+        archs: args.arch.clone(),
         variants: Vec::from_iter(args.variant.clone()),
         toolchains: args.toolchain.clone(),
         ..Selectors::default()
     };
+    if let Some(variant) = vulkan_variant(global, args, &pc)? {
+        selectors.variants = vec![variant];
+        selectors.platforms.extend(pc.platform);
+    } else if args.arch.is_empty() {
+        selectors.archs.push("native".into());
+    }
     let project = Project::open(global.matrix(), &selectors)?;
     // The archive gets no smoke test, so it must not reach `dist/`.
     let scratch = cache::scratch()?;
@@ -114,6 +122,21 @@ fn build_and_report(global: &Global, args: &Args) -> Result<ExitCode> {
     let repository = source_repository(&project.matrix.dir);
     let result = args.report.run_built(&pc, archive, repository, &mut progress_lines(term::err));
     updater::show(global, &result)
+}
+
+/// The Vulkan variant to report on: the one that is named, or any if no other can serve this PC.
+fn vulkan_variant(global: &Global, args: &Args, pc: &Pc) -> Result<Option<String>> {
+    let matrix = Project::open(global.matrix(), &Selectors::default())?.matrix;
+    let has_own = |gpu: &Gpu| {
+        !gpu.is_too_old(&matrix.catalog)
+            && matrix.variants.iter().any(|variant| variant.backend == gpu.vendor.backend())
+    };
+    let mut variants = matrix.variants.iter().filter(|variant| variant.backend == Backend::Vulkan);
+    let chosen = variants.find(|variant| match &args.variant {
+        Some(name) => name.trim().eq_ignore_ascii_case(&variant.name),
+        None => args.arch.is_empty() && !pc.machine.gpus.iter().any(has_own),
+    });
+    Ok(chosen.map(|variant| variant.name.clone()))
 }
 
 fn covers_a_card(archive: &Path, pc: &Pc) -> bool {
@@ -146,15 +169,15 @@ fn add(global: &Global, args: &AddArgs) -> Result<ExitCode> {
     if let Some(path) = &args.summary {
         files::write(path, summary(&outcome).as_bytes())?;
     }
-    let Accepted { filed, notes, matrix_change } = outcome?;
+    let Accepted { path, report, acceptance, arch, notes, matrix_change } = outcome?;
     let document = json!({
-        "file": filed.path,
-        "id": filed.accepted.id,
-        "arch": filed.arch,
-        "platform": filed.report.package.platform,
-        "passed": filed.report.passed,
-        "origin": filed.accepted.origin,
-        "counts": filed.accepted.origin.is_ours(),
+        "file": path,
+        "id": acceptance.id,
+        "arch": arch,
+        "platform": report.package.platform,
+        "passed": report.passed,
+        "origin": acceptance.origin,
+        "counts": acceptance.origin.is_ours(),
         "matrix_change": matrix_change,
         "notes": notes,
     });

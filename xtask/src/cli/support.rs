@@ -37,7 +37,9 @@ pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
     let project = matrix.as_ref().map_or(Path::new("."), |matrix| &matrix.dir);
     let reports = reports::read(args.reports.reports.as_deref(), project, catalog)?;
     reports::check_none_is_lost(&feed, &reports)?;
-    let page = support::render(&feed, &reports, &link_base(&published.address), catalog)?;
+    let on_vulkan = reports::read_vulkan(args.reports.reports.as_deref(), project)?;
+    let page =
+        support::render(&feed, &reports, &on_vulkan, &link_base(&published.address), catalog)?;
 
     let html = args.out.join("support.html");
     let markdown = args.out.join("support.md");

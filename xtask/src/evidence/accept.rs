@@ -1,11 +1,12 @@
 //! Checks a card owner's report, and files it among the accepted ones.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fatship_feed_gen::Feed;
 use fatship_feed_gen::release::Ledger;
-use fatship_feed_gen::report::{AcceptedReport, CardReport, Origin};
+use fatship_feed_gen::report::{Acceptance, AcceptedReport, CardReport, Origin, VulkanReport};
+use fatship_gpu::{Arch, Backend};
 
 use super::history::{FeedAddress, History};
 use super::origin::{self, OwnBuild};
@@ -29,7 +30,11 @@ pub struct Options<'a> {
 
 /// A report that has been filed.
 pub struct Accepted {
-    pub filed: AcceptedReport,
+    pub path: PathBuf,
+    pub report: CardReport,
+    pub acceptance: Acceptance,
+    /// The arch that it is evidence for. A report on Vulkan has none.
+    pub arch: Option<Arch>,
     /// What the maintainer is told about it, a sentence or two in each note.
     pub notes: Vec<String>,
     /// The change to the matrix that would cover its card, if none does.
@@ -46,6 +51,9 @@ pub fn add(file: &Path, options: &Options) -> Result<Accepted> {
     check_product(&report, matrix)?;
 
     let dir = reports::folder(options.reports, &matrix.dir);
+    if report.package.backend == Backend::Vulkan {
+        return add_on_vulkan(VulkanReport::new(report, &dir)?, matrix);
+    }
     let mut filed = AcceptedReport::new(report, Origin::Unmatched, &dir, &matrix.catalog)?;
     let mut all =
         if dir.exists() { AcceptedReport::read_all(&dir, &matrix.catalog)? } else { Vec::new() };
@@ -57,7 +65,7 @@ pub fn add(file: &Path, options: &Options) -> Result<Accepted> {
     }
 
     let history = fetch_history(options, matrix)?;
-    let mut notes = vec![headline(&filed)];
+    let mut notes = vec![headline(&filed.report, &filed.arch)];
     if filed.accepted.origin.is_ours() {
         notes.push("Its code was found to be ours when it was first added.".to_owned());
     } else {
@@ -85,7 +93,21 @@ pub fn add(file: &Path, options: &Options) -> Result<Accepted> {
     if let Some(change) = &matrix_change {
         notes.push(format!("No package covers this card. {change}"));
     }
-    Ok(Accepted { filed, notes, matrix_change })
+    let AcceptedReport { path, report, accepted, arch, .. } = filed;
+    Ok(Accepted { path, report, acceptance: accepted, arch: Some(arch), notes, matrix_change })
+}
+
+fn add_on_vulkan(filed: VulkanReport, matrix: &Matrix) -> Result<Accepted> {
+    let state = if filed.save()? { "is filed as" } else { "was already in" };
+    let VulkanReport { path, report, accepted, .. } = filed;
+    let shown = path.strip_prefix(&matrix.dir).unwrap_or(&path).display();
+    let notes = vec![
+        headline(&report, &Backend::Vulkan),
+        format!(
+            "It {state} {shown}. The next release's support page lists it under that device; it counts for no arch."
+        ),
+    ];
+    Ok(Accepted { path, report, acceptance: accepted, arch: None, notes, matrix_change: None })
 }
 
 fn check_product(report: &CardReport, matrix: &Matrix) -> Result<(), Problem> {
@@ -98,13 +120,12 @@ fn check_product(report: &CardReport, matrix: &Matrix) -> Result<(), Problem> {
     Err(Problem::new(format!("this report is about `{other}`, not `{ours}`")))
 }
 
-fn headline(filed: &AcceptedReport) -> String {
-    let AcceptedReport { report, arch, .. } = filed;
+fn headline(report: &CardReport, subject: &dyn std::fmt::Display) -> String {
     let outcome = if report.passed { "passing" } else { "FAILING" };
     let card = report.gpu.as_ref().map_or("", |gpu| &gpu.name);
     let platform = report.package.platform;
     format!(
-        "A {outcome} report for {arch} on {platform}, from the card \"{card}\": {}",
+        "A {outcome} report for {subject} on {platform}, from the card \"{card}\": {}",
         report.summary
     )
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fatship_feed_gen::Feed;
-use fatship_feed_gen::report::AcceptedReport;
+use fatship_feed_gen::report::{AcceptedReport, VulkanReport};
 use fatship_gpu::Catalog;
 
 use crate::term::{self, Problem};
@@ -26,6 +26,12 @@ pub fn read(
         return Ok(Vec::new());
     }
     Ok(AcceptedReport::read_all(&dir, catalog)?)
+}
+
+/// Reads the accepted reports on Vulkan devices, which [`read`] leaves out.
+pub fn read_vulkan(named: Option<&Path>, project: &Path) -> Result<Vec<VulkanReport>> {
+    let dir = folder(named, project);
+    Ok(if dir.exists() { VulkanReport::read_all(&dir)? } else { Vec::new() })
 }
 
 /// Refuses if the feed was made from a report that is not among these.

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use fatship_feed_gen::release::{Ledger, Standing};
-use fatship_feed_gen::report::{AcceptedReport, CardReport, Figure, Origin};
+use fatship_feed_gen::report::{AcceptedReport, CardReport, Figure, Origin, VulkanReport};
 use fatship_feed_gen::{Feed, Level, PackageEntry};
-use fatship_gpu::{Arch, Catalog, Platform};
+use fatship_gpu::{Arch, Backend, Catalog, Platform};
 use serde_json::{Value, json};
 
+use crate::installer::scripts;
 use crate::term;
 use crate::util::template::{Language, Template};
 
@@ -46,6 +47,7 @@ pub fn is_page(text: &str) -> bool {
 pub fn render(
     feed: &Feed,
     reports: &[AcceptedReport],
+    on_vulkan: &[VulkanReport],
     base: &str,
     catalog: &Catalog,
 ) -> Result<Page> {
@@ -56,12 +58,17 @@ pub fn render(
     let ledger = Ledger::new(own_reports.iter().copied(), &entries, feed.reports.as_ref(), catalog);
     let (for_cards, others): (Vec<&PackageEntry>, Vec<&PackageEntry>) =
         entries.iter().partition(|entry| entry.backend.vendor().is_some());
+    let mut fallback = Vec::new();
+    for backend in feed.fallback() {
+        fallback.extend(others.iter().filter(|entry| entry.backend == backend));
+    }
     let platforms: BTreeSet<Platform> = for_cards
         .iter()
+        .chain(&fallback)
         .map(|entry| entry.platform)
         .chain(own_reports.iter().map(|filed| filed.report.package.platform))
         .collect();
-    let page_values = PageValues { entries: for_cards, ledger, catalog, base };
+    let page_values = PageValues { entries: for_cards, fallback, ledger, catalog, base };
 
     let chips = shown_chips(&entries, &own_reports, catalog);
     let mut chips: Vec<Value> =
@@ -79,6 +86,10 @@ pub fn render(
         "platforms": platforms,
         "chips": chips,
         "others": others,
+        "installer": scripts::lines(feed),
+        "updater": feed.installer.as_ref().map_or("fatship-update".into(), |own| format!("{} self", own.command)),
+        "other_cards": platforms.iter().filter_map(|platform| page_values.other_cards(*platform)).collect::<Vec<_>>(),
+        "vulkan": vulkan_results(feed, &entries, on_vulkan),
         "style": include_str!("../../templates/support/page.css"),
         "script": include_str!("../../templates/support/search.js"),
     });
@@ -95,6 +106,33 @@ pub fn render(
             Language::Markdown,
         )?,
     })
+}
+
+/// What is known of each Vulkan device: the project's own tests, and then owners' reports.
+fn vulkan_results(feed: &Feed, entries: &[PackageEntry], reports: &[VulkanReport]) -> Vec<Value> {
+    const MAX_VULKAN_REPORTS: usize = 200;
+    let mut results = Vec::new();
+    for entry in entries {
+        for device in entry.verified_vulkan_devices() {
+            let facts = [format!("version {}", entry.version)];
+            results.push(json!({ "device": device, "package": entry.name, "level": "verified", "result": "verified", "facts": facts }));
+        }
+    }
+    let own = reports.iter().rev().map(|filed| &filed.report);
+    for report in
+        own.filter(|report| report.package.product.name == feed.product).take(MAX_VULKAN_REPORTS)
+    {
+        let (level, result) = if report.passed {
+            ("same-code", "passed for an owner")
+        } else {
+            ("failed", "failed for an owner")
+        };
+        let mut facts = report_facts(report);
+        facts.extend(report.package.self_built.then(|| "self-built".to_owned()));
+        let device = report.gpu.as_ref().map(|gpu| &gpu.name);
+        results.push(json!({ "device": device, "package": report.package.name, "level": level, "result": result, "facts": facts }));
+    }
+    results
 }
 
 /// The chips that the page lists: each that has a known card, a package or a report.
@@ -115,6 +153,8 @@ fn shown_chips(
 /// Makes the values that the page's templates show.
 struct PageValues<'a> {
     entries: Vec<&'a PackageEntry>,
+    /// The packages that a PC falls back to, in order.
+    fallback: Vec<&'a PackageEntry>,
     ledger: Ledger<'a>,
     catalog: &'a Catalog,
     base: &'a str,
@@ -146,6 +186,7 @@ impl PageValues<'_> {
         let occurs = self.catalog.info(arch).is_none_or(|info| info.occurs_on(platform));
         let serving = if occurs { self.packages_serving(arch, platform) } else { Vec::new() };
         let has_package = !serving.is_empty();
+        let has_default = serving.iter().any(|entry| entry.trial_for(arch).is_none());
         let is_proven = serving.iter().any(|entry| {
             entry.level_for(Some(arch)) >= Level::Reported && entry.trial_for(arch).is_none()
         });
@@ -169,10 +210,29 @@ impl PageValues<'_> {
             "platform": platform,
             "occurs": occurs,
             "packages": packages,
+            "fallback": if occurs && !has_default { self.fallback_on(platform, false) } else { Vec::new() },
             "needs_tester": has_package && !is_proven,
             "reports": shown,
             "more_reports": reports.len().saturating_sub(MAX_REPORTS),
         })
+    }
+
+    /// What a card with no package of its own gets: the first of these that works on its PC.
+    fn fallback_on(&self, platform: Platform, may_be_intel: bool) -> Vec<Value> {
+        let mut own: Vec<&PackageEntry> = self.fallback.clone();
+        own.retain(|entry| {
+            entry.platform == platform && (may_be_intel || entry.backend != Backend::Sycl)
+        });
+        // Which of a backend's packages a PC gets depends on its CPU, so the most modest is shown.
+        let position = |backend| self.fallback.iter().position(|entry| entry.backend == backend);
+        own.sort_by_key(|entry| (position(entry.backend), entry.floors.cpu));
+        own.dedup_by_key(|entry| entry.backend);
+        own.iter().map(|entry| self.package(entry, None)).collect()
+    }
+
+    fn other_cards(&self, platform: Platform) -> Option<Value> {
+        let fallback = self.fallback_on(platform, true);
+        (!fallback.is_empty()).then(|| json!({ "platform": platform, "fallback": fallback }))
     }
 
     /// The packages of a platform that have code for a chip, the best first.

@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 
 use super::archs::{CUDA_VERSIONS, default_cards, parse_builtin};
 use super::crate_survey::{FEATURES, Survey};
-use super::draft::{Draft, GITIGNORE, licence, product_name, render, variant_name};
+use super::draft::{
+    Draft, GITIGNORE, VULKAN_TOOLCHAIN, licence, product_name, render, variant_name,
+};
 use super::notes::Notes;
 use crate::engine::cargo::workspace::{metadata, programs};
 use crate::util::yaml::scalar;
@@ -28,7 +30,7 @@ pub fn draft(dir: &Path, name: Option<&str>) -> Result<Option<Draft>> {
     let features =
         features.map(|(backend, feature)| json!({ "backend": backend, "name": feature }));
     let defaults = survey.defaults_without_backends();
-    let gpus = backends.iter().filter(|backend| backend.vendor().is_some());
+    let gpus = backends.iter().filter(|backend| ![Backend::Metal, Backend::Cpu].contains(backend));
     let version = &package.version;
     let version = match version.pre.as_str() {
         "" => format!("{}.{}.{}", version.major, version.minor, version.patch),
@@ -48,8 +50,7 @@ pub fn draft(dir: &Path, name: Option<&str>) -> Result<Option<Draft>> {
         "toolchains": gpus.map(|&backend| toolchain(backend, &survey)).collect::<Vec<_>>(),
         "variants": backends.iter().map(|&backend| variant(backend, &survey)).collect::<Vec<_>>(),
     });
-    let first =
-        backends.iter().find(|backend| !matches!(backend, Backend::Vulkan | Backend::Metal));
+    let first = backends.iter().find(|backend| **backend != Backend::Metal);
     let first = first.filter(|_| backends.len() > 1);
     Ok(Some(Draft {
         matrix: render(include_str!("../../templates/init/cargo.yaml"), &values)?,
@@ -107,11 +108,6 @@ fn backends(survey: &Survey, notes: &mut Notes) -> Vec<Backend> {
         }
         notes.add("found no feature such as `cuda` or `rocm`, and no build script that compiles GPU code, so it gets a CPU package");
     }
-    if backends.contains(&Backend::Vulkan) {
-        notes.add(
-            "the Vulkan package is built with this machine's own Vulkan SDK, and needs its glibc",
-        );
-    }
     backends.push(Backend::Cpu);
     backends
 }
@@ -137,6 +133,9 @@ fn bins(package: &Package, notes: &mut Notes) -> Option<String> {
 
 /// A backend's line under `toolchains`.
 fn toolchain(backend: Backend, survey: &Survey) -> String {
+    if backend == Backend::Vulkan {
+        return VULKAN_TOOLCHAIN.to_owned();
+    }
     let libraries = match join(survey.libraries(backend)).as_str() {
         "" => String::new(),
         names => format!(", libraries: [{names}]"),

@@ -7,7 +7,9 @@ use anyhow::Result;
 use fatship_gpu::{Backend, Platform, Version, join};
 use serde_json::{Value, json};
 
-use super::draft::{Draft, GITIGNORE, licence, product_name, render, variant_name};
+use super::draft::{
+    Draft, GITIGNORE, VULKAN_TOOLCHAIN, licence, product_name, render, variant_name,
+};
 use super::dry_run::{Defines, System, is_known};
 use super::explorer::{Explorer, GPU_BACKENDS};
 use super::notes::{Notes, one_line};
@@ -70,7 +72,6 @@ pub fn draft(root: &Path, name: &str, is_name_chosen: bool) -> Result<Draft> {
         "avx2": settings.needs_avx2,
         "licence": licence(root).as_deref().map(scalar),
         "hip": variants.iter().any(|variant| variant.backend == Backend::Hip),
-        "vulkan": variants.iter().any(|variant| variant.backend == Backend::Vulkan),
         "toolchains": variants.iter().filter_map(toolchain).collect::<Vec<_>>(),
         "variants": variant_values,
     });
@@ -101,9 +102,9 @@ fn platform_values(variants: &[Variant], outputs: &Outputs) -> Vec<Value> {
     values
 }
 
-/// Selects one of several variants. Vulkan is avoided, since fatship does not install its tools.
+/// Selects one of several variants.
 fn first_build_selector(variants: &[Variant], needs_avx2: bool) -> String {
-    match variants.iter().find(|variant| variant.backend != Backend::Vulkan) {
+    match variants.first() {
         Some(first) if variants.len() > 1 => {
             format!(" --variant {}", variant_name(first.backend, needs_avx2))
         }
@@ -154,6 +155,9 @@ fn compiler_defines(variant: &Variant) -> Defines {
 
 /// A variant's line under `toolchains`, if it needs one.
 fn toolchain(variant: &Variant) -> Option<String> {
+    if variant.backend == Backend::Vulkan {
+        return Some(VULKAN_TOOLCHAIN.to_owned());
+    }
     let imports = variant.builds.iter().flat_map(|build| &build.facts.imports);
     let imported: BTreeSet<&str> = imports.map(|name| library_name(name)).collect();
     let libraries = |known: &[&str]| {

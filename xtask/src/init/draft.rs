@@ -58,3 +58,7 @@ pub fn variant_name(backend: Backend, needs_avx2: bool) -> &'static str {
         _ => "plain",
     }
 }
+
+/// The line under `toolchains` for a Vulkan variant.
+pub const VULKAN_TOOLCHAIN: &str =
+    "vulkan: { kind: vulkan } # glslc, the headers and the loader install themselves";

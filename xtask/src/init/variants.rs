@@ -76,7 +76,7 @@ pub fn all_builds(variants: &[Variant]) -> impl Iterator<Item = &Build> {
 
 /// Whether a backend's Windows package can be built on another system, with MinGW.
 pub fn can_cross_compile(backend: Backend) -> bool {
-    !matches!(backend, Backend::Cuda | Backend::Vulkan)
+    backend != Backend::Cuda
 }
 
 /// Linux and Windows, and this PC's own platform if the backend runs there.

@@ -46,9 +46,6 @@ fn note_stops(facts: &Facts, notes: &mut Notes) {
 
 /// Notes what a variant needs of the machine that builds it.
 fn note_host_needs(variant: &Variant, notes: &mut Notes) {
-    if variant.backend == Backend::Vulkan {
-        notes.add("fatship does not install Vulkan's tools: the vulkan variant needs this machine's own glslc, headers and loader");
-    }
     let has_windows = variant.platforms().contains(&Platform::WindowsX86_64);
     if has_windows && !cfg!(windows) && !can_cross_compile(variant.backend) {
         notes.add(format!(

@@ -16,6 +16,7 @@ use super::sections::engine::{ENGINE, Engine, EngineKind};
 use super::sections::engine_traits::{EngineTraits, NO_ENGINE};
 use super::sections::evidence::{EVIDENCE, Evidence};
 use super::sections::floors::{self, DeclaredFloors, FLOORS};
+use super::sections::installer::{INSTALLER, Installer};
 use super::sections::product::PRODUCT;
 use super::sections::toolchains::{TOOLCHAIN, Toolchain};
 use super::sections::variants::{VARIANT, Variant};
@@ -54,6 +55,11 @@ pub const MATRIX: Shape = Record(&[
         Map(&Name, &VARIANT),
         "The packages, by name: one for each platform of each variant.",
     ),
+    optional(
+        "installer",
+        INSTALLER,
+        "The one line that installs the product, and what a PC falls back to.",
+    ),
     optional("ci", CI, "What the generated GitHub workflows run, and where."),
 ]);
 
@@ -76,6 +82,7 @@ pub struct Matrix {
     pub components: Vec<Component>,
     pub variants: Vec<Variant>,
     pub evidence: Evidence,
+    pub installer: Installer,
     pub ci: Ci,
 }
 
@@ -129,6 +136,7 @@ impl Matrix {
             reader.each("variants", |reader, key, node| reader.variant(key, node, &toolchains));
         let ci = reader.ci(&root);
         let evidence = reader.evidence(&root);
+        let installer = reader.installer(&product.name);
         let problems = reader.problems;
         let matrix = Self {
             file,
@@ -144,6 +152,7 @@ impl Matrix {
             components,
             variants,
             evidence,
+            installer,
             ci,
         };
         Ok((matrix, problems))

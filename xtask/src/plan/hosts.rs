@@ -38,7 +38,8 @@ pub(super) fn of(matrix: &Matrix, package: &Package) -> Vec<Platform> {
     let mut hosts = vec![package.platform];
     match matrix.engine_traits().hosts {
         Hosts::OwnOrLinux(linux_cross_builds) if !has_toolchain_file => {
-            if linux_cross_builds(package.platform, package.backend) {
+            let lacks_sdk = package.engine_takes_toolchain && package.uses_machines_vulkan();
+            if linux_cross_builds(package.platform, package.backend) && !lacks_sdk {
                 hosts.push(Platform::LinuxX86_64);
             }
         }
@@ -59,7 +60,9 @@ impl Package<'_> {
         }
         let hosts: Vec<&str> = self.hosts.iter().map(|host| host.name()).collect();
         let mut reason = format!("its engine needs a {} host", hosts.join(" or "));
-        if self.cmake.is_some() {
+        if self.uses_machines_vulkan() && self.platform == Platform::WindowsX86_64 {
+            reason += ", or `vulkan: { kind: vulkan }` under `toolchains`";
+        } else if self.cmake.is_some() {
             reason += ", or CMAKE_TOOLCHAIN_FILE under `defines`";
         }
         Some(reason)

@@ -109,6 +109,11 @@ impl<'a> Package<'a> {
             .chain(self.engine_toolchain())
     }
 
+    /// Whether it is for Vulkan and has no toolchain, so that the headers and loader are the builder's.
+    pub fn uses_machines_vulkan(&self) -> bool {
+        self.backend == Backend::Vulkan && self.toolchain.is_none()
+    }
+
     /// The toolchain in whose SDK the bundler looks first.
     pub fn sdk(&self) -> Option<&'a Toolchain> {
         self.toolchains().find(|toolchain| toolchain.kind != ToolchainKind::Llvm)

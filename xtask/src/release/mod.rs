@@ -4,6 +4,7 @@ pub mod archives;
 mod changes;
 mod checks;
 pub mod destination;
+mod installer;
 pub mod keys;
 pub mod notes;
 mod pipeline;

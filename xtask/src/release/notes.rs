@@ -10,6 +10,7 @@ use fatship_feed_gen::{Feed, PackageEntry};
 use fatship_gpu::{ArchInfo, Catalog, Platform, join};
 use serde_json::{Value, json};
 
+use crate::installer::scripts;
 use crate::term;
 use crate::term::Problem;
 use crate::util::files;
@@ -63,6 +64,7 @@ impl Notes {
             "keys": feed.keys.trusted,
             "changes": changes(feed, previous, &entries, &before, &self.catalog),
             "packages": packages,
+            "installer": scripts::lines(feed),
         }))?;
         if text.chars().count() > MAX_CHARACTERS {
             let problem = Problem::new(format!(

@@ -15,6 +15,7 @@ use super::{archives, checks};
 use crate::matrix::Matrix;
 use crate::project::Project;
 use crate::term::{self, Problem};
+use crate::toolchain::install::Network;
 use crate::util::files;
 use crate::{build, cache};
 
@@ -25,6 +26,8 @@ pub struct Request<'a> {
     /// The matrix's folder, which may be known although the matrix is not needed.
     pub project_dir: &'a Path,
     pub matrix: Option<&'a Matrix>,
+    /// What building the installer's updater may download.
+    pub network: Network,
 }
 
 /// Where a release's packages come from.
@@ -53,7 +56,10 @@ pub struct Released {
 impl<'a> Request<'a> {
     /// Opens the keys and connects first, so that a wrong key, token or file fails before a long build.
     fn open(&self) -> Result<Stager<'a>> {
-        Stager::new(self.changes, self.destination, self.project_dir, self.matrix)
+        let mut stager =
+            Stager::new(self.changes, self.destination, self.project_dir, self.matrix)?;
+        stager.network = self.network;
+        Ok(stager)
     }
 }
 
@@ -65,6 +71,7 @@ pub fn run(
     dry_run: bool,
 ) -> Result<Released> {
     let mut stager = request.open()?;
+    stager.is_dry_run = dry_run;
     let dry_run_dist = cache::scratch()?;
     let (archives, project, built) = match packages {
         Packages::Archives(archives, project) => (archives, project, None),

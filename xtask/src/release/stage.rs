@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use fatship_feed_gen::release::{BuiltPackage, Draft, Outbox, SecretKey, Site, strata};
-use fatship_feed_gen::report::AcceptedReport;
+use fatship_feed_gen::report::{AcceptedReport, VulkanReport};
 use fatship_feed_gen::{
     Error as FeedError, Feed, KeyId, KeyProblem, PackageEntry, PublicKey, Timestamp,
 };
@@ -16,11 +16,13 @@ use serde::Serialize;
 use super::changes::Changes;
 use super::checks;
 use super::destination::{Connection, Destination};
+use super::installer::{self, Updaters};
 use super::keys;
 use crate::evidence::{reports, support};
 use crate::matrix::Matrix;
-use crate::term;
 use crate::term::{Problem, Problems};
+use crate::toolchain::install::{Network, lock};
+use crate::{cache, term};
 
 const DEFAULT_LIFETIME_DAYS: u32 = 90;
 const SECONDS_PER_DAY: u64 = 86_400;
@@ -61,6 +63,11 @@ pub struct Stager<'a> {
     pub connection: Box<dyn Connection>,
     matrix: Option<&'a Matrix>,
     reports: Vec<AcceptedReport>,
+    vulkan_reports: Vec<VulkanReport>,
+    /// What building an updater may download.
+    pub network: Network,
+    /// Whether the project's lock file must stay as it is.
+    pub is_dry_run: bool,
 }
 
 impl<'a> Stager<'a> {
@@ -93,11 +100,17 @@ impl<'a> Stager<'a> {
             connection,
             matrix,
             reports: Vec::new(),
+            vulkan_reports: reports::read_vulkan(changes.reports.as_deref(), project)?,
+            network: Network::default(),
+            is_dry_run: false,
         };
         let site = stager.site_without_retired_keys()?;
         stager.reports = reports::read(changes.reports.as_deref(), project, stager.catalog())?;
         // Drafting shows whether the keys and the changes suit the published feed.
         stager.draft(&site)?;
+        if let Some(matrix) = matrix {
+            installer::check(matrix, &site)?;
+        }
         if stager.strata.is_none() && strata::is_published(&site) {
             let message = "this folder has a feed in Strata's format, which would go stale";
             let help = "pass --strata-key, or delete strata-feed.json to give that format up";
@@ -243,7 +256,9 @@ impl<'a> Stager<'a> {
         outbox: &Path,
     ) -> Result<Staged> {
         let site = self.site()?;
-        let draft = self.checked_draft(&site, packages, is_audited)?;
+        let mut draft = self.checked_draft(&site, packages, is_audited)?;
+        let scratch = cache::scratch()?;
+        self.add_installer(&mut draft, !packages.is_empty(), scratch.path())?;
         let outbox = Outbox::create(outbox)?;
         let now = Timestamp::now();
         // Without a key, all that can be done is to make the feed of a killed rotation live.
@@ -278,9 +293,25 @@ impl<'a> Stager<'a> {
             }
         }
         self.write_support(&feed, &site, &outbox)?;
-        outbox.close(&feed)?;
         announce_signed(&feed);
+        installer::write_scripts(&feed, &outbox)?;
+        outbox.close(&feed)?;
         Ok(Staged::new(&feed, true))
+    }
+
+    /// Without a matrix, the feed keeps the installer that it has.
+    fn add_installer(&self, draft: &mut Draft, has_packages: bool, scratch: &Path) -> Result<()> {
+        let Some(matrix) = self.matrix else { return Ok(()) };
+        let mut lock_dir = matrix.dir.as_path();
+        if self.is_dry_run {
+            if lock_dir.join(lock::NAME).exists() {
+                fs_err::copy(lock_dir.join(lock::NAME), scratch.join(lock::NAME))?;
+            }
+            lock_dir = scratch;
+        }
+        let updaters =
+            Updaters { network: self.network, lock_dir, scratch, may_replace: has_packages };
+        installer::apply(matrix, draft, &updaters)
     }
 
     /// Whether the user has asked for something that takes a new feed even if no package has changed.
@@ -292,7 +323,7 @@ impl<'a> Stager<'a> {
     }
 
     fn write_support(&self, feed: &Feed, site: &Site, outbox: &Outbox) -> Result<()> {
-        let page = support::render(feed, &self.reports, "", self.catalog())?;
+        let page = support::render(feed, &self.reports, &self.vulkan_reports, "", self.catalog())?;
         // A tagged release has a place of its own. In a folder no published file may change, so
         // each feed's page has the feed's number in its name.
         let stem = if self.destination.is_tagged() {

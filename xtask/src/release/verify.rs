@@ -87,6 +87,15 @@ fn verify_feed(
         );
         verified.push(entry.url);
     }
+    for updater in feed.installer.iter().flat_map(|installer| installer.updaters.values()) {
+        let bytes = source.fetch(&updater.url, updater.size)?;
+        ensure!(
+            bytes.is_some_and(|bytes| Digest::of(&bytes) == updater.sha256),
+            "{} is missing, or does not have the hash that was signed; do not use it",
+            updater.url
+        );
+        verified.push(updater.url.clone());
+    }
     Ok(verified)
 }
 

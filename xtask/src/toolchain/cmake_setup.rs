@@ -21,7 +21,7 @@ pub struct CmakeTarget<'a> {
 
 #[derive(Default)]
 pub struct CmakeSetup {
-    /// CMake's name for the language that it compiles.
+    /// CMake's name for the language that it compiles. It is empty if CMake has none.
     pub language: &'static str,
     /// The program that CMake is to call, and the flags that it needs.
     pub program: PathBuf,
@@ -29,6 +29,8 @@ pub struct CmakeSetup {
     /// Further cache variables, which the matrix may override.
     pub defines: Vec<(&'static str, PathBuf)>,
     pub env: Vec<(&'static str, OsString)>,
+    /// Folders to put first on `PATH`.
+    pub path: Vec<PathBuf>,
     /// Files that it reads and no depfile names.
     pub reads: Vec<PathBuf>,
     /// The oldest CMake that can drive it.

@@ -20,7 +20,7 @@ pub struct Compiler {
     pub kind: ToolchainKind,
     pub driver: Box<dyn Driver>,
     pub program: PathBuf,
-    /// The release of LLVM, ROCm, CUDA, oneAPI or Xcode.
+    /// The release of LLVM, ROCm, CUDA, oneAPI, Xcode or glslc.
     pub version: Version,
     /// What it prints when it is asked for its version.
     pub banner: String,

@@ -45,7 +45,7 @@ pub fn probe(path: &Path, expected: Option<ToolchainKind>, answers: Answers) -> 
             return Ok(compiler);
         }
     }
-    bail!("its --version is not that of clang, hipcc, nvcc or icpx")
+    bail!("its --version is not that of clang, hipcc, nvcc, icpx or glslc")
 }
 
 /// The device on which SYCL code runs on the CPU: that of the oneAPI at `root`, or else of any here.

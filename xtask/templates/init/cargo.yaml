@@ -25,7 +25,7 @@ engine:
 {%- endfor %}
 {%- endif %}
   # How to test each package before it ships, and on a PC with its card:
-  # smoke: { args: --version, expect: << name >>, gpu: { args: --check, expect: ["{arch}", passed] } }
+  # smoke: { args: --version, expect: << name >>, gpu: { args: --check, expect: ["{device}", passed] } }
   smoke: none
 {%- if licence or hip %}
 

@@ -29,15 +29,11 @@ engine:
     program: << program >>
 {%- endif %}
   # How to test each package before it ships, and on a PC with its card:
-  # smoke: { args: --version, expect: << name >>, gpu: { args: --check, expect: ["{arch}", passed] } }
+  # smoke: { args: --version, expect: << name >>, gpu: { args: --check, expect: ["{device}", passed] } }
 
 # The oldest PC that the packages run on.
-{% if vulkan and not avx2 %}# {% endif %}floors:
-{%- if vulkan %}
-  # glibc stands in the variants, since Vulkan is built with this machine's own files.
-{%- else %}
+floors:
   glibc: "2.28" # Debian 10 and RHEL 8; fatship installs a compiler that builds for it
-{%- endif %}
 {%- if avx2 %}
   cpu: x86-64-v3 # the AVX2 that `defines` turns on
 {%- else %}
@@ -69,9 +65,6 @@ variants:
     platforms: [<< variant.platforms >>]
 {%- if variant.archs %}
     archs: [<< variant.archs >>] # << variant.origin >>
-{%- endif %}
-{%- if vulkan and variant.backend != "vulkan" %}
-    floors: { glibc: "2.28" } # Debian 10 and RHEL 8; fatship installs a compiler that builds for it
 {%- endif %}
 {%- if variant.defines or variant.files %}
     cmake:

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use fatship_gpu::Backend;
 use fatship_gpu::probe::{self, Machine};
-use fatship_packaging::smoke::{CpuDevice, TestDevice, Wine};
+use fatship_packaging::smoke::{CpuDevice, TestDevice, VulkanChoice, Wine};
 use fatship_packaging::{Manifest, Smoke};
 
 use super::emulators::InstalledEmulator;
@@ -63,15 +63,28 @@ impl Tester {
     /// How to test a package. `sdk` is the root of the toolchain that built it, if that is known.
     pub fn trial(&self, manifest: &Manifest, sdk: Option<&Path>) -> Result<Trial> {
         let (device, emulation) = self.choose(manifest)?;
+        let may_use_vulkan = manifest.backend == Backend::Vulkan
+            && emulation.is_none()
+            && matches!(device, TestDevice::Cpu { wine: None, .. });
+        let vulkan = if may_use_vulkan {
+            VulkanChoice::for_test(manifest, &self.machine).ok()
+        } else {
+            None
+        };
         if self.require_gpu && self.skip_reason.is_none() && manifest.backend != Backend::Cpu {
-            require_real_card(manifest, &device, emulation.as_ref())?;
+            match &vulkan {
+                Some(vulkan) if vulkan.device.is_gpu() => {}
+                Some(_) => return Err(no_gpu(manifest, &self.machine.vulkan().why_no_gpu()).into()),
+                None => require_real_card(manifest, &device, emulation.as_ref())?,
+            }
         }
         let cpu_device = match manifest.backend {
             Backend::Sycl => toolchain::cpu_device(sdk),
             Backend::Cuda => sdk.and_then(toolchain::kinds::cuda::driver_stub).map(CpuDevice::new),
+            Backend::Vulkan => sdk.and_then(toolchain::kinds::vulkan::loader).map(CpuDevice::new),
             _ => None,
         };
-        Ok(Trial { device, cpu_device, emulation, limit: self.limit })
+        Ok(Trial { device, vulkan, cpu_device, emulation, limit: self.limit })
     }
 
     /// The best place to run a package, and the emulator that gives it.
@@ -107,15 +120,17 @@ impl Tester {
     }
 }
 
+fn no_gpu(manifest: &Manifest, why: &str) -> Problem {
+    Problem::new(format!("{} cannot be tested on a GPU here: {why}", manifest.name))
+}
+
 /// What `--require-gpu` asks for a GPU package.
 fn require_real_card(
     manifest: &Manifest,
     device: &TestDevice,
     emulation: Option<&Emulation>,
 ) -> Result<()> {
-    let refusal = |why: &str| {
-        Problem::new(format!("{} cannot be tested on a GPU here: {why}", manifest.name))
-    };
+    let refusal = |why: &str| no_gpu(manifest, why);
     if emulation.is_some_and(|emulation| emulation.is_requested) {
         let problem = refusal("a run under an emulator does not count as one on a GPU");
         return Err(problem.help("leave out --under or --require-gpu").into());

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::Result;
-use fatship_packaging::smoke::{self, CpuDevice, Emulator, Record, TestDevice};
+use fatship_packaging::smoke::{self, CpuDevice, Emulator, Record, TestDevice, VulkanChoice};
 
 use crate::cache;
 use crate::term::Problem;
@@ -14,6 +14,8 @@ use crate::util::files;
 /// How one package is to be smoke-tested.
 pub struct Trial {
     pub device: TestDevice,
+    /// The Vulkan device, which then takes the place of `device`.
+    pub vulkan: Option<VulkanChoice>,
     pub cpu_device: Option<CpuDevice>,
     pub emulation: Option<Emulation>,
     pub limit: Duration,
@@ -30,9 +32,12 @@ impl Trial {
     pub fn run(&self, archive: &Path) -> Result<Record> {
         // An engine may want all of its card's memory.
         static CARD: Mutex<()> = Mutex::new(());
-        let _turn = matches!(self.device, TestDevice::Gpu { .. }).then(|| CARD.lock());
+        let _turn = self.is_on_gpu().then(|| CARD.lock());
         let cpu_device = self.cpu_device.as_ref();
         let scratch = cache::scratch()?;
+        if let Some(vulkan) = &self.vulkan {
+            return Ok(vulkan.run(archive, scratch.path(), self.limit)?);
+        }
         let record = match &self.emulation {
             Some(Emulation { emulator, .. }) => smoke::run_under(
                 archive,
@@ -47,6 +52,19 @@ impl Trial {
         Ok(record?)
     }
 
+    fn is_on_gpu(&self) -> bool {
+        matches!(self.device, TestDevice::Gpu { .. })
+            || self.vulkan.as_ref().is_some_and(|vulkan| vulkan.device.is_gpu())
+    }
+
+    /// Whether a run on its device would show something that an earlier one has not.
+    fn shows_more_than(&self, earlier: &Record) -> bool {
+        match &self.vulkan {
+            Some(vulkan) => vulkan.device.is_gpu() || earlier.vulkan.is_none(),
+            None => self.device.adds_to(earlier),
+        }
+    }
+
     /// Whether `new`, the result of this trial, takes the place of the archive's earlier record.
     pub fn replaces(&self, earlier: &Record, new: &Record) -> bool {
         if earlier.device.is_none() {
@@ -55,14 +73,14 @@ impl Trial {
         if new.device.is_none() || self.is_outranked_by(earlier) || self.cannot_clear(earlier) {
             return false;
         }
-        new.failed() || earlier.failed() || self.device.adds_to(earlier)
+        new.failed() || earlier.failed() || self.shows_more_than(earlier)
     }
 
     /// Whether the archive is to be run again, although it has this record.
     pub fn adds_to(&self, earlier: &Record) -> bool {
         match &self.emulation {
             Some(emulation) => emulation.is_requested || earlier.device.is_none(),
-            None => self.device.adds_to(earlier),
+            None => self.shows_more_than(earlier),
         }
     }
 
@@ -76,8 +94,9 @@ impl Trial {
     /// A failure on a card needs another run on a card, and one without an emulator needs another
     /// run without one.
     pub fn cannot_clear(&self, record: &Record) -> bool {
-        let lacks_card = record.arch.is_some() && !matches!(self.device, TestDevice::Gpu { .. });
-        record.failed() && (lacks_card || self.is_outranked_by(record))
+        let lacks_card = record.was_on_gpu() && !self.is_on_gpu();
+        let lacks_vulkan = record.vulkan.is_some() && self.vulkan.is_none();
+        record.failed() && (lacks_card || lacks_vulkan || self.is_outranked_by(record))
     }
 }
 

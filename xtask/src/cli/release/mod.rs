@@ -93,6 +93,7 @@ pub fn run(global: &Global, args: &ReleaseArgs) -> Result<ExitCode> {
         destination: &*destination,
         project_dir: &project_dir,
         matrix,
+        network: options.network,
     };
     let released = release::run(&request, packages, &notes, args.sending.dry_run)?;
     if global.json {
@@ -134,6 +135,7 @@ pub fn feed(global: &Global, args: &FeedArgs) -> Result<ExitCode> {
         destination: &*destination,
         project_dir: &project_dir,
         matrix: matrix.as_ref(),
+        network: Default::default(),
     };
     let outbox = outbox(global, args.outbox.as_deref())?;
     let staged = release::stage(&request, &archives, &outbox)?;
@@ -198,7 +200,7 @@ fn outbox(global: &Global, named: Option<&Path>) -> Result<PathBuf> {
 
 /// The matrix, for a release of archives that are built already and so needs none.
 ///
-/// A broken matrix is ignored with a warning, unless it may set rules for evidence.
+/// A broken matrix is ignored with a warning, unless it may set rules for evidence, or an installer.
 fn optional_matrix(global: &Global) -> Result<Option<Matrix>> {
     let error = match matrix::load_if_any(global.matrix()) {
         Ok(matrix) => return Ok(matrix),
@@ -206,7 +208,9 @@ fn optional_matrix(global: &Global) -> Result<Option<Matrix>> {
     };
     let path = matrix::find(global.matrix())?;
     let text = path.and_then(|path| files::read_text(&path, matrix::MAX_BYTES).ok());
-    if text.is_some_and(|text| text.to_lowercase().contains("evidence")) {
+    if text.is_some_and(|text| {
+        ["evidence", "installer"].iter().any(|key| text.to_lowercase().contains(key))
+    }) {
         return Err(error);
     }
     term::warn(format_args!("the matrix is ignored: {error:#}"));

@@ -193,6 +193,10 @@ impl Native<'_> {
                 inputs.set("HIPCXX", real);
                 (&["ROCM_PATH", "HIP_PATH"], &["lib"])
             }
+            Backend::Vulkan => {
+                self.add_vulkan(inputs);
+                return Ok(compiler);
+            }
             _ => return Ok(compiler),
         };
         inputs.path.insert(0, program.with_file_name(""));
@@ -205,6 +209,18 @@ impl Native<'_> {
             inputs.set_tool("LIBRARY_PATH", folders);
         }
         Ok(compiler)
+    }
+
+    /// `VULKAN_SDK` is among CMake's variables. These are for a script that does not read it.
+    fn add_vulkan(&self, inputs: &mut Inputs) {
+        inputs.path.splice(..0, self.invocation.path.iter().cloned());
+        let defines = &self.invocation.defines;
+        if let Some(glslc) = defines.get("Vulkan_GLSLC_EXECUTABLE") {
+            inputs.set("GLSLC", glslc);
+        }
+        if let Some(library) = defines.get("Vulkan_LIBRARY") {
+            inputs.set_tool("LIBRARY_PATH", Path::new(library).with_file_name(""));
+        }
     }
 
     fn compiler(&self, toolchain: &Toolchain) -> Result<GpuCompiler> {

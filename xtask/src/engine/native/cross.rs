@@ -11,6 +11,12 @@ use crate::toolchain::host::gcc::Gcc;
 /// The help for a dependency that CMake does not find.
 pub const HIDDEN_LIBRARIES_HELP: &str = "this package is built for another system, so CMake does not see this machine's libraries: name a folder that has them in CMAKE_PREFIX_PATH, or for a glibc floor keep this machine's compiler with `CMAKE_CXX_COMPILER: c++` under `defines`";
 
+const LINKER_FLAGS: [&str; 3] = [
+    "CMAKE_EXE_LINKER_FLAGS_INIT",
+    "CMAKE_MODULE_LINKER_FLAGS_INIT",
+    "CMAKE_SHARED_LINKER_FLAGS_INIT",
+];
+
 /// The variables that make CMake build with this GCC, and for its system.
 pub fn defines(gcc: &Gcc) -> Vec<(String, OsString)> {
     let mut programs = vec![
@@ -32,6 +38,8 @@ pub fn defines(gcc: &Gcc) -> Vec<(String, OsString)> {
         Platform::WindowsX86_64 => {
             words.extend([("CMAKE_SYSTEM_NAME", "Windows"), ("CMAKE_SYSTEM_PROCESSOR", "AMD64")]);
             programs.push(("CMAKE_RC_COMPILER", "windres"));
+            // As `LDFLAGS`, they would also reach a generator that the project builds for this machine.
+            words.extend(LINKER_FLAGS.map(|name| (name, linker_flags(gcc))));
         }
         _ => words.extend([("CMAKE_SYSTEM_NAME", "Linux"), ("CMAKE_SYSTEM_PROCESSOR", "aarch64")]),
     }

@@ -46,6 +46,8 @@ pub const IGNORED: [&str; 9] = [
 pub struct Invocation {
     pub defines: BTreeMap<String, OsString>,
     pub env: BTreeMap<OsString, OsString>,
+    /// Folders to put first on `PATH`.
+    pub path: Vec<PathBuf>,
     /// The program and the flags of each GPU compiler, by its toolchain's name.
     pub compilers: BTreeMap<String, (PathBuf, Vec<OsString>)>,
     /// The facts whose change makes a build tree start afresh. Each key completes "… changed".
@@ -86,7 +88,9 @@ impl Invocation {
         let mut invocation = Self::default();
         if let Some(gcc) = gcc {
             invocation.defines.extend(cross::defines(gcc));
-            invocation.env.insert("LDFLAGS".into(), cross::linker_flags(gcc).into());
+            if !gcc.is_for_windows() {
+                invocation.env.insert("LDFLAGS".into(), cross::linker_flags(gcc).into());
+            }
         }
         let toolchains = Toolchains { context, package, gcc, hashes, environments };
         let own = invocation.add_compilers(&toolchains)?;
@@ -143,7 +147,10 @@ impl Invocation {
             self.define(name, command.join(OsStr::new(";")));
         }
         if let Some(setup) = &own {
-            self.define(format!("CMAKE_{}_COMPILER", setup.language), slashed(&setup.program));
+            if !setup.language.is_empty() {
+                self.define(format!("CMAKE_{}_COMPILER", setup.language), slashed(&setup.program));
+            }
+            self.path.clone_from(&setup.path);
             for (name, path) in &setup.defines {
                 self.define(*name, slashed(path));
             }
@@ -214,7 +221,17 @@ impl Invocation {
         }
         // Progress is read from Ninja's lines.
         let tool = tool.env("NINJA_STATUS", "[%f/%t] ");
-        tool.envs(&self.env)
+        tool.envs(&self.env).envs(self.search_path().map(|path| ("PATH", path)))
+    }
+
+    /// The value of `PATH`, if it has further folders.
+    fn search_path(&self) -> Option<OsString> {
+        if self.path.is_empty() {
+            return None;
+        }
+        let own = self.env.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
+        let rest = own.map(|(_, value)| value.clone()).or_else(|| std::env::var_os("PATH"))?;
+        std::env::join_paths(self.path.iter().cloned().chain(std::env::split_paths(&rest))).ok()
     }
 
     /// Asks a toolchain's compiler what CMake needs, and notes what the tree then depends on.

@@ -84,7 +84,8 @@ const COMPILES_KERNELS: EngineTraits = EngineTraits {
     takes_toolchain: true,
     // nvcc on Linux cannot compile for a Windows host.
     hosts: Hosts::OwnOrLinux(|platform, backend| {
-        platform == Platform::WindowsX86_64 && matches!(backend, Backend::Cpu | Backend::Hip)
+        platform == Platform::WindowsX86_64
+            && matches!(backend, Backend::Cpu | Backend::Hip | Backend::Vulkan)
     }),
     ..LOADS_KERNELS
 };

@@ -94,7 +94,7 @@ pub const TRAITS: EngineTraits = EngineTraits {
 fn linux_cross_builds(platform: Platform, backend: Backend) -> bool {
     match platform {
         // nvcc on Linux cannot compile for a Windows host.
-        Platform::WindowsX86_64 => matches!(backend, Backend::Cpu | Backend::Hip),
+        Platform::WindowsX86_64 => matches!(backend, Backend::Cpu | Backend::Hip | Backend::Vulkan),
         Platform::LinuxAarch64 => backend == Backend::Cpu,
         _ => false,
     }

@@ -29,6 +29,11 @@ pub const ENGINE: Shape = Record(&[
         "How a report times it. Default: `--bench --json`, if `smoke` is `selftest`.",
     ),
     optional(
+        "vulkan_device",
+        Text,
+        "The variable from which it takes the number of the Vulkan device to use, such as `GGML_VK_VISIBLE_DEVICES`.",
+    ),
+    optional(
         "generic_code",
         Flag,
         "Whether its code for a generic target is right on each chip of the family, and so covers them. Default: only for components' `sources`.",
@@ -46,6 +51,8 @@ pub struct Engine {
     pub smoke: Smoke,
     pub smoke_program: Option<At<String>>,
     pub bench: Option<fatship_packaging::smoke::Bench>,
+    /// The variable that gets the number of the Vulkan device.
+    pub vulkan_device: Option<String>,
     /// Whether its code for a generic target covers that target's chips, if the matrix says.
     pub generic_code: Option<bool>,
     /// Patterns for the sources whose code it runs only after it has checked the CPU.
@@ -85,9 +92,19 @@ impl Reader<'_> {
             smoke,
             smoke_program: smoke_program.map(|path| self.package_path(path)),
             bench: node.get("bench").map(|bench| self.bench(bench)),
+            vulkan_device: node.get("vulkan_device").map(|name| self.environment_variable(name)),
             generic_code: parsed(node, "generic_code"),
             cpu_dispatch: cpu_dispatch.collect(),
         })
+    }
+
+    fn environment_variable(&mut self, node: &Node) -> String {
+        let name = node.text();
+        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+            let message = format!("`{name}` is not the name of a variable");
+            self.refuse(node, message, "write the name alone, without `$` or `=`");
+        }
+        name.to_owned()
     }
 
     fn engine_kind(&mut self, key: &Node, engine: &Node) -> Option<EngineKind> {

@@ -12,6 +12,7 @@ pub mod evidence;
 pub mod files;
 mod flags;
 pub mod floors;
+pub mod installer;
 pub mod layers;
 pub mod prebuilt;
 pub mod product;

@@ -24,7 +24,7 @@ pub const SMOKE: Shape = Record(&[
     optional(
         "gpu",
         Record(&[ARGS, EXPECT]),
-        "A run that shows it computing on the card, whose arch `{arch}` stands for in `expect`.",
+        "A run that shows it computing on the card. In `expect`, `{device}` is the card's arch, or for Vulkan its name; `{arch}` is the arch alone.",
     ),
 ]);
 
@@ -48,6 +48,10 @@ const FIGURE: Shape = Record(&[
     optional("samples", Text, "For JSON: the member that holds a number, or a list of them."),
     optional("line", Text, "For text: a regular expression with a group `(?<value>…)`."),
 ]);
+
+fn names_card(text: &str) -> bool {
+    text.contains("{arch}") || text.contains(Run::DEVICE)
+}
 
 impl Reader<'_> {
     pub fn smoke(&mut self, node: &Node) -> Smoke {
@@ -74,9 +78,9 @@ impl Reader<'_> {
 
     fn gpu_run(&mut self, node: &Node) -> Run {
         if let Some(expect) = node.get("expect")
-            && expect.items().iter().all(|text| !text.text().contains("{arch}"))
+            && expect.items().iter().all(|text| !names_card(text.text()))
         {
-            let help = "expect a line of the engine's that has `{arch}` in it";
+            let help = "expect a line of the engine's that has `{device}` or `{arch}` in it";
             self.refuse(expect, "this would pass without naming the card", help);
         }
         self.smoke_run(node)

@@ -14,7 +14,7 @@ pub const TOOLCHAIN: Shape = Record(&[
     optional(
         "version",
         Shape::Version,
-        "The release of LLVM, ROCm, CUDA, oneAPI or Xcode. `22` takes any 22.x.",
+        "The release of LLVM, ROCm, CUDA, oneAPI, Xcode or glslc. `22` takes any 22.x.",
     ),
     optional(
         "path",
@@ -60,6 +60,8 @@ keywords! {
         Oneapi = "oneapi",
         /// Apple's Xcode, with its Metal compiler.
         Xcode = "xcode",
+        /// glslc, with Vulkan's headers and loader.
+        Vulkan = "vulkan",
     }
 }
 
@@ -70,6 +72,7 @@ impl ToolchainKind {
             Self::Cuda => Backend::Cuda,
             Self::Oneapi => Backend::Sycl,
             Self::Xcode => Backend::Metal,
+            Self::Vulkan => Backend::Vulkan,
         }
     }
 }

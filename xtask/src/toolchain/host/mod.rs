@@ -25,9 +25,10 @@ pub fn may_need_gcc(package: &Package) -> bool {
     if host.os() != Os::Linux || has_toolchain_file || !package.hosts.contains(&host) {
         return false;
     }
-    // For SYCL, Intel's compiler is the C++ compiler. Vulkan's headers and loader are the machine's.
+    // For SYCL, Intel's compiler is the C++ compiler.
     let keeps_floor = package.policy.floors.glibc.is_some()
-        && ![Backend::Sycl, Backend::Vulkan].contains(&package.backend)
+        && package.backend != Backend::Sycl
+        && !package.uses_machines_vulkan()
         && !cmake.is_some_and(CmakePlan::names_host_compiler);
     package.platform != host || keeps_floor
 }

@@ -8,5 +8,5 @@ pub mod pip;
 mod request;
 pub mod wheels;
 
-pub use environments::{Environments, Network, all_installed, warn_unlocked};
+pub use environments::{COMPLETE, Environments, Network, all_installed, warn_unlocked};
 pub use request::Request;

@@ -6,6 +6,7 @@ mod interface;
 mod llvm;
 pub mod oneapi;
 mod rocm;
+pub mod vulkan;
 mod xcode;
 
 pub use interface::{Kind, Probed};
@@ -18,6 +19,7 @@ pub fn of(kind: ToolchainKind) -> &'static dyn Kind {
         ToolchainKind::Rocm => &rocm::Rocm,
         ToolchainKind::Cuda => &cuda::Cuda,
         ToolchainKind::Oneapi => &oneapi::Oneapi,
+        ToolchainKind::Vulkan => &vulkan::Vulkan,
         ToolchainKind::Xcode => &xcode::Xcode,
     }
 }

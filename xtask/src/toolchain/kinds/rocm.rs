@@ -233,6 +233,7 @@ impl Sdk {
                 ("HIP_PATH", root.clone().into()),
                 ("HIP_PLATFORM", "amd".into()),
             ],
+            path: Vec::new(),
             reads: files::children(&bitcode),
             oldest_cmake: None,
         };
