@@ -72,6 +72,7 @@ impl Project {
         let project = project.env("FATSHIP_REMOTE_CACHE_TIMEOUT", "120");
         // No test may reach AMD's index, which is the default.
         let project = project.env("FATSHIP_ROCM_INDEX", &nothing);
+        let project = project.env("VK_DRIVER_FILES", &nothing);
         let probes = ["FATSHIP_SYSFS", "FATSHIP_HIP_RUNTIME", "FATSHIP_CUDA_DRIVER"];
         probes
             .into_iter()
@@ -232,6 +233,16 @@ impl Run {
     pub fn says(self, words: &[&str]) -> Self {
         for word in words {
             assert!(self.stderr.contains(word), "no `{word}` in:\n{}", self.stderr);
+        }
+        self
+    }
+
+    /// Like [`Self::says`], for words on either stream.
+    #[track_caller]
+    pub fn shows(self, words: &[&str]) -> Self {
+        let all = format!("{}{}", self.stderr, self.stdout);
+        for word in words {
+            assert!(all.contains(word), "no `{word}` in:\n{all}");
         }
         self
     }

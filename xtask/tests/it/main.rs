@@ -32,6 +32,8 @@ mod inspect;
 #[cfg(target_os = "linux")]
 mod inspect_peers;
 #[cfg(target_os = "linux")]
+mod installer;
+#[cfg(target_os = "linux")]
 mod launch;
 #[cfg(target_os = "linux")]
 mod peers;
@@ -64,5 +66,7 @@ mod stale;
 mod standin;
 #[cfg(target_os = "linux")]
 mod toolchains;
+#[cfg(target_os = "linux")]
+mod vulkan;
 #[cfg(target_os = "linux")]
 mod windows;

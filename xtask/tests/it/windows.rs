@@ -12,11 +12,11 @@ use crate::sdk::{pe, prebuilt, windows_hip};
 use crate::shipping::Shop;
 use crate::shipping::server::Server;
 
-fn program(name: &str) -> PathBuf {
+pub fn program(name: &str) -> PathBuf {
     Path::new(&std::env::var_os("FATSHIP_TEST_WINDOWS_BIN").expect("see .ci/run")).join(name)
 }
 
-fn wine_command(project: &Project, program: &Path) -> Command {
+pub fn wine_command(project: &Project, program: &Path) -> Command {
     let wine = Wine {
         program: "wine".into(),
         prefix: Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache/wine"),
