@@ -8,6 +8,7 @@ mod matrix;
 mod measure;
 mod project;
 mod scale;
+mod start;
 #[path = "../../tests/it/harness/stores.rs"]
 mod stores;
 
@@ -15,7 +16,7 @@ use anyhow::{Result, ensure};
 
 type Part = fn(&std::path::Path) -> Result<()>;
 
-const PARTS: [(&str, Part); 9] = [
+const PARTS: [(&str, Part); 10] = [
     ("ggml", ggml::add_an_arch),
     ("ggml-mmq", ggml::add_to_one_large_source),
     ("ggml-20", ggml::twenty_archs),
@@ -25,6 +26,7 @@ const PARTS: [(&str, Part); 9] = [
     ("kernels", matrix::kernels),
     ("whole", matrix::whole),
     ("scale", scale::run),
+    ("start", start::run),
 ];
 
 fn main() -> Result<()> {
