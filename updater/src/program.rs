@@ -37,11 +37,9 @@ impl Updater {
         let scratch = self.root().scratch()?;
         let copy = scratch.path().join(format!("{NAME}{}", std::env::consts::EXE_SUFFIX));
         write_program(&copy, &bytes)?;
-        let answer = Command::new(&copy).arg("--version").stdin(Stdio::null()).output();
-        if !answer.is_ok_and(|answer| {
-            answer.status.success() && answer.stdout.starts_with(NAME.as_bytes())
-        }) {
-            let reason = "it does not start on this PC".to_owned();
+        let answer = Command::new(&copy).args(["setup", "--help"]).stdin(Stdio::null()).output();
+        if !answer.is_ok_and(|answer| answer.status.success()) {
+            let reason = "it does not start on this PC, or is too old to be a command".to_owned();
             return Err(Error::Selftest { package: "the new updater".to_owned(), reason });
         }
         write_program(program, &bytes)?;

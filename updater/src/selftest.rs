@@ -28,6 +28,15 @@ pub fn selftest(
         Some(Ok(vulkan)) => vulkan.run_unpacked(manifest, dir, archive_sha256, TIMEOUT)?,
         _ => smoke::run_unpacked(manifest, dir, archive_sha256, &device, TIMEOUT)?,
     };
+    // Where there is no card, a build may do without its driver. The PC that is to run it may not.
+    let lacks_loader =
+        is_for_vulkan && record.device.is_none() && !matches!(device, TestDevice::Nowhere { .. });
+    if lacks_loader {
+        return Err(refusal(
+            manifest,
+            "it does not start here; install your card's Vulkan driver".into(),
+        ));
+    }
     if record.failed() {
         let reason = format!(
             "its selftest {}\n`doctor` examines this PC, \

@@ -181,7 +181,7 @@ impl Updater {
             return Ok(Outcome::unchanged(engine.clone(), vec![note.to_owned()]));
         }
         if let Some(engine) = &current
-            && let Some(note) = keeps_faster_engine(engine, &pick, state, pc, events)
+            && let Some(note) = keeps_faster_engine(engine, &pick, pc, events)
         {
             return Ok(Outcome::unchanged(engine.clone(), vec![note]));
         }
@@ -327,27 +327,26 @@ impl Updater {
     }
 }
 
-/// Says why the current engine stays, if its next version has failed and it still works itself.
-///
-/// A slower backend would then be a loss.
+/// Says why the current engine stays, if it still works and the pick is of a slower backend.
 fn keeps_faster_engine(
     engine: &Installed,
     pick: &Pick,
-    state: &State,
     pc: &Pc,
     events: &mut dyn FnMut(Event),
 ) -> Option<String> {
     let backend = engine.manifest.backend;
-    let slower =
-        pick.entry.as_ref().filter(|entry| pick.fallback.is_some() && entry.backend > backend)?;
-    let reason = state.failed.iter().find_map(|failure| failure.reason_if_for(backend))?;
-    let still_works = engine.withdrawn.is_none()
-        && engine.is_intact()
-        && selftest(&engine.manifest, &engine.path, Digest::of(b""), pc, events).is_ok();
+    let slower = pick.entry.as_ref().filter(|entry| entry.backend > backend)?;
+    let why = pick.why_fallback.as_ref()?;
+    let has_device = backend != Backend::Vulkan || pc.machine.vulkan().gpu().is_some();
+    if !has_device || engine.withdrawn.is_some() || !engine.is_intact() {
+        return None;
+    }
+    // An engine that is running may have all of the card's memory, and fail a test for that alone.
+    let still_works = engine.is_running()
+        || selftest(&engine.manifest, &engine.path, Digest::of(b""), pc, events).is_ok();
     still_works.then(|| {
         format!(
-            "This engine stays, since the {backend} package of version {} failed its test here: {reason}. \
-             Add --retry to test that again, or --backend {} for a slower package of that version.",
+            "This engine stays, since version {} has only a slower package for this PC, which --backend {} takes. {why}",
             slower.version, slower.backend
         )
     })

@@ -8,11 +8,13 @@ mod accepted;
 mod read;
 #[cfg(feature = "release")]
 mod validate;
+#[cfg(feature = "release")]
 mod vulkan;
 
 #[cfg(feature = "release")]
 pub use accepted::{Acceptance, AcceptedReport, Origin};
 pub use fatship_packaging::smoke::Figure;
+#[cfg(feature = "release")]
 pub use vulkan::VulkanReport;
 
 use fatship_gpu::{Arch, Backend, Platform};

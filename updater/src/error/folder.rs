@@ -16,8 +16,8 @@ pub enum FolderProblem {
     /// `state.json` is in a newer format than this program reads.
     #[error("a newer updater has written this folder")]
     NewerState,
-    /// `settings.json` cannot be read.
-    #[error("settings.json is damaged ({reason})")]
+    /// `fatship-settings.json` cannot be read.
+    #[error("fatship-settings.json is damaged ({reason})")]
     DamagedSettings {
         /// What is wrong with it.
         reason: String,

@@ -35,16 +35,16 @@ impl Picker<'_> {
         let failures = self.failed.iter().map(|failure| self.describe(failure));
         let mut pick = match fallback {
             Some(mut pick) => {
-                let line = self.explain(&pick, &own);
+                let why = self.explain(&pick, &own);
+                let name = fatship_gpu::join(pick.entry.as_ref().map(|entry| &entry.name));
+                let line = format!("Falling back to {name}. {why}");
                 pick.rejected = own.rejected;
-                pick.rejected.retain(|other| {
-                    Some(&other.package) != pick.entry.as_ref().map(|entry| &entry.name)
-                });
+                pick.rejected.retain(|other| other.package != name);
                 pick.advice.insert(0, line.clone());
-                Pick { fallback: Some(line), ..pick }
+                Pick { fallback: Some(line), why_fallback: Some(why), ..pick }
             }
             None if own.entry.is_none() && !self.failed.is_empty() => {
-                let retry = "`doctor` examines this PC. To test them again, add --retry".to_owned();
+                let retry = "To test again, add --retry".to_owned();
                 Pick { advice: failures.chain([retry]).collect(), ..own }
             }
             None => Pick { advice: failures.chain(own.advice).collect(), ..own },
@@ -80,7 +80,7 @@ impl Picker<'_> {
         format!("{} failed its test here: {}.", failure.package, failure.reason)
     }
 
-    /// The one line that says which package is taken, why, and what would be faster.
+    /// Says why a package is fallen back to, and what would be faster.
     ///
     /// `own` is the pick that found no package for the card.
     fn explain(&self, taken: &Pick, own: &Pick) -> String {
@@ -96,7 +96,7 @@ impl Picker<'_> {
                 (why, self.faster_than(entry.backend, own.fix.as_deref()))
             }
         };
-        format!("Falling back to {}. {why} {faster}", entry.name)
+        format!("{why} {faster}")
     }
 
     /// `fix` says how the PC could get a package for its card.

@@ -47,6 +47,8 @@ pub struct Pick {
     pub rejected: Vec<Rejection>,
     /// If the package is one that the feed falls back to: the line of `advice` that says why.
     pub fallback: Option<String>,
+    /// The end of that line, which does not name the package.
+    pub(crate) why_fallback: Option<String>,
     /// If no package fits: the line of `advice` that says how to get one for the card.
     fix: Option<String>,
 }
@@ -139,6 +141,7 @@ pub(crate) fn pick_for_product(
             alternatives: Vec::new(),
             rejected,
             fallback: None,
+            why_fallback: None,
             fix: None,
         };
     }
@@ -147,6 +150,7 @@ pub(crate) fn pick_for_product(
     Pick {
         entry: None,
         fallback: None,
+        why_fallback: None,
         fix: reason.get(1).cloned(),
         choice: None,
         advice: advice::with_offers(reason, &ineligible, pc),

@@ -16,7 +16,6 @@ const MAX_REASON: usize = 400;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     manifest_sha256: Digest,
-    backend: Backend,
     /// The hash of the cards and drivers that it failed with.
     driver: Digest,
     reason: String,
@@ -27,15 +26,9 @@ impl Failure {
         let reason = reason.lines().next().unwrap_or_default().trim_end_matches('.');
         Self {
             manifest_sha256: entry.manifest_sha256,
-            backend: entry.backend,
             driver: driver_hash(entry.backend, pc),
             reason: reason.chars().take(MAX_REASON).collect(),
         }
-    }
-
-    /// What went wrong, if the package was for this backend.
-    pub fn reason_if_for(&self, backend: Backend) -> Option<&str> {
-        (self.backend == backend).then_some(&self.reason)
     }
 
     /// The failure as a reason not to pick, unless the package or the driver has changed since.

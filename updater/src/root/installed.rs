@@ -95,6 +95,12 @@ impl Installed {
         Some(format!("Version {} has been withdrawn: {reason}", self.manifest.product.version))
     }
 
+    pub(crate) fn is_running(&self) -> bool {
+        let files: Vec<PathBuf> =
+            self.manifest.files.iter().map(|file| self.path.join(&file.path)).collect();
+        super::in_use::is_in_use(&self.path, &files)
+    }
+
     /// Whether every file still has its hash, and every program its execute bit.
     pub(crate) fn is_intact(&self) -> bool {
         self.manifest.files.iter().all(|file| {

@@ -29,8 +29,8 @@ pub(crate) use state::{Slot, State};
 use crate::{Error, Event, FolderProblem, Result};
 
 const STATE: &str = "state.json";
-const SETTINGS: &str = "settings.json";
-const LAUNCH: &str = "launch.json";
+const SETTINGS: &str = "fatship-settings.json";
+const LAUNCH: &str = "fatship-launch.json";
 const CURRENT: &str = "current";
 const ENGINES: &str = "engines";
 const DOWNLOADS: &str = "downloads";

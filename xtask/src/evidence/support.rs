@@ -123,12 +123,13 @@ fn vulkan_results(feed: &Feed, entries: &[PackageEntry], reports: &[VulkanReport
         own.filter(|report| report.package.product.name == feed.product).take(MAX_VULKAN_REPORTS)
     {
         let (level, result) = if report.passed {
-            ("same-code", "passed for an owner")
+            ("built", "passed for an owner")
         } else {
             ("failed", "failed for an owner")
         };
         let mut facts = report_facts(report);
         facts.extend(report.package.self_built.then(|| "self-built".to_owned()));
+        facts.push("the owner's word; its code was not compared".to_owned());
         let device = report.gpu.as_ref().map(|gpu| &gpu.name);
         results.push(json!({ "device": device, "package": report.package.name, "level": level, "result": result, "facts": facts }));
     }

@@ -10,11 +10,13 @@ use fatship_packaging::{Digest, Package};
 use fatship_updater::{Network, Source};
 
 use crate::cache;
+use crate::installer::scripts;
 use crate::term::{self, Problem};
 use crate::util::files;
 
 /// A feed that expires in fewer days than this gets a warning.
 const EXPIRY_WARNING_DAYS: i64 = 14;
+const MAX_SCRIPT: u64 = 1 << 20;
 
 /// Checks a feed, a folder with a `SHA256SUMS`, or one signed file. Returns what it checked.
 pub fn run(path: &Path, keys: &[PathBuf]) -> Result<Vec<String>> {
@@ -95,6 +97,17 @@ fn verify_feed(
             updater.url
         );
         verified.push(updater.url.clone());
+    }
+    for (name, text) in
+        feed.installer.iter().flat_map(|installer| scripts::render(&feed, installer))
+    {
+        if source.fetch(name, MAX_SCRIPT)?.as_deref() != Some(text.as_bytes()) {
+            let problem =
+                Problem::new(format!("{name} is not the script that the signed feed gives"));
+            let help = "unless another version of fatship wrote it, it was changed; `fatship release --renew` writes it again";
+            return Err(problem.help(help).into());
+        }
+        verified.push(name.to_owned());
     }
     Ok(verified)
 }

@@ -53,7 +53,7 @@ pub fn main(home: &Home) -> ExitCode {
         Err(code) => return code,
     };
     let shared = |command: cli::Command| progress::show_during(|events| command.run(events));
-    let result = match cli.command {
+    let mut result = match cli.command {
         Command::Update(update) => {
             match progress::show_during(|events| home.update(&update, events)) {
                 Updated::Done(output) => output,
@@ -68,6 +68,11 @@ pub fn main(home: &Home) -> ExitCode {
         Command::Run(args) => return run::start(&home.root, &args.args, Some(&home.command)),
         Command::Uninstall(_) => home.uninstall(),
     };
+    // Without `self`, the commands that the advice names would go to the engine.
+    for name in ["doctor", "pick", "report"] {
+        result.text =
+            result.text.replace(&format!("`{name}"), &format!("`{} self {name}", home.command));
+    }
     output::show(&result, cli.json)
 }
 

@@ -74,9 +74,9 @@ impl Home {
         let _ = fs::remove_dir(dir);
         let mut lines = vec![format!("Uninstalled {}.", self.command)];
         let left = dir.exists().then(|| dir.to_string_lossy());
-        lines.extend(
-            left.iter().map(|dir| format!("Files that did not come with it are still in {dir}.")),
-        );
+        lines.extend(left.iter().map(|dir| {
+            format!("Some files, such as any that you have added, are still in {dir}.")
+        }));
         Ok(CommandOutput::new(true, lines, json!({ "command": self.command, "left": left })))
     }
 }

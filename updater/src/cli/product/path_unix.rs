@@ -17,6 +17,10 @@ fn link(home: &Home) -> Result<PathBuf> {
 
 fn is_ours(link: &Path, home: &Home) -> bool {
     let program = home.program();
+    // With `--root ~/.local`, the command itself has the link's place.
+    if link == program {
+        return true;
+    }
     fs::read_link(link).is_ok_and(|target| {
         target == program
             || target
@@ -74,7 +78,7 @@ pub fn add(home: &Home, may: &mut dyn FnMut(&str) -> bool) -> Result<Option<Stri
 /// Removes the link. The profile's line stays, since other programs are in that folder too.
 pub fn remove(home: &Home) -> Result<()> {
     match link(home) {
-        Ok(link) if is_ours(&link, home) => Ok(fs_err::remove_file(link)?),
+        Ok(link) if link.is_symlink() && is_ours(&link, home) => Ok(fs_err::remove_file(link)?),
         _ => Ok(()),
     }
 }

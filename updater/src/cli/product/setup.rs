@@ -24,7 +24,7 @@ pub struct SetupArgs {
     /// The command to leave on PATH
     #[arg(long, value_name = "NAME", value_parser = file_name)]
     command: String,
-    /// The folder to install into [default: one of that name in ~/.local/share, or in %LOCALAPPDATA%\Programs]
+    /// The folder to install into [default: ~/.local/share/NAME-install, or %LOCALAPPDATA%\Programs\NAME]
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
     /// Change PATH without asking, if the command is not on it
@@ -55,6 +55,14 @@ impl SetupArgs {
     /// Puts the command on `PATH` after [`Self::install`], and adds to its output how to go on.
     pub fn finish(&self, mut output: CommandOutput, ask: Ask) -> CommandOutput {
         if !output.ok {
+            // Advice names options, and the user has typed none so far.
+            if output.json["advice"].is_string() {
+                output.text += if cfg!(windows) {
+                    "\nThe install script takes options like this: & ([scriptblock]::Create((irm ADDRESS))) OPTIONS"
+                } else {
+                    "\nThe install script takes options like this: curl -fsSL ADDRESS | sh -s -- OPTIONS"
+                };
+            }
             return output;
         }
         let mut may = |question: &str| self.modify_path || (!self.no_modify_path && ask(question));

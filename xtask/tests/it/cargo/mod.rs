@@ -78,5 +78,11 @@ fn images(archive: &Path) -> String {
 fn output_of(project: &Project, archive: &Path, command: &[&str]) -> String {
     let dir = tempfile::tempdir_in(&project.dir).unwrap();
     fatship_packaging::Package::open(archive).unwrap().unpack(&dir.path().join("package")).unwrap();
-    crate::harness::run(dir.path().join("package").join(command[0]), &command[1..])
+    // A file that this process wrote may still be open in another test's child, and so be busy.
+    let copy = dir.path().join("copy");
+    crate::harness::run(
+        "cp",
+        &["-r", dir.path().join("package").to_str().unwrap(), copy.to_str().unwrap()],
+    );
+    crate::harness::run(copy.join(command[0]), &command[1..])
 }

@@ -210,3 +210,25 @@ fn other_peoples_releases_are_left_alone() {
     assert_eq!(publisher.poll().unwrap().sequence, 2);
     publisher.install().ok();
 }
+
+#[test]
+fn the_install_scripts_are_in_each_feeds_release_and_the_updater_is_sent_once() {
+    let publisher = Publisher::new();
+    let latest = format!("{}/acme/demo/releases/latest/download", publisher.github.url);
+    let updater =
+        std::path::Path::new(env!("CARGO_BIN_EXE_fatship")).with_file_name("fatship-update");
+    let installer = serde_json::json!({ "url": latest, "fallback": "cpu", "updater": { "linux-x86_64": updater } });
+    publisher.matrix(&format!("{}\ninstaller: {installer}", crate::harness::SMALL));
+    let first = publisher.cpu("1.0.0", "cpu");
+    let line = format!("curl -fsSL {latest}/install.sh | sh");
+    publisher.release(&[&first, "--dry-run"]).ok().shows(&["## Install", &line]);
+    publisher.release(&[&first]).ok();
+    publisher.release(&[&first]).ok().says(&["Unchanged"]);
+    let sent = publisher.release(&[&publisher.cpu("1.1.0", "cpu"), "--json"]).ok().json();
+    let sent = sent["published"].to_string();
+    assert!(sent.contains("install.sh") && !sent.contains("updater-"), "{sent}");
+
+    publisher.shell(&format!(
+        "export HOME=$PWD/home XDG_DATA_HOME=; {line} -s -- --no-modify-path; home/.local/bin/demo | grep 'ok 1.1.0'"
+    ));
+}

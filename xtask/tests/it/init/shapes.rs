@@ -96,11 +96,8 @@ endforeach()
         assert!(outcome.packages.contains(&both), "{}", outcome.packages);
     }
     assert_eq!(outcome.matrix["product"], json!({ "name": "talk-cpp", "version": "1.9.3" }));
-    assert_eq!(outcome.matrix["floors"], json!({ "cpu": "x86-64-v3" }));
-    // Vulkan is built with the machine's own files, and so for its glibc.
-    let glibc = |variant: &str| outcome.matrix["variants"][variant]["floors"]["glibc"].as_str();
-    assert_eq!(["amd", "nvidia", "avx2"].map(glibc), [Some("2.28"); 3]);
-    assert_eq!(glibc("any-gpu"), None);
+    assert_eq!(outcome.matrix["floors"], json!({ "glibc": "2.28", "cpu": "x86-64-v3" }));
+    assert_eq!(outcome.matrix["toolchains"]["vulkan"], json!({ "kind": "vulkan" }));
     assert_eq!(outcome.matrix["bundle"], json!([{ "backends": "hip", "hip_runtime": "bundled" }]));
     assert_eq!(
         outcome.engine()["defines"],
@@ -111,15 +108,15 @@ endforeach()
         outcome.defines()["amd"],
         json!({ "CORE_CUDA": "OFF", "CORE_VULKAN": "OFF", "TALK_ROCM": "ON" })
     );
-    outcome.notes(&["own glslc", "the option CORE_SYCL"]);
+    outcome.notes(&["the option CORE_SYCL"]);
 }
 
 #[test]
-fn the_first_build_that_is_suggested_is_not_vulkans() {
+fn the_first_build_that_is_suggested_is_a_gpus() {
     let project = cmake(&format!(
         "project(app C)\noption(VULKAN \"\" ON)\nif(VULKAN)\nfind_package(Vulkan REQUIRED)\nendif()\n{APP}"
     ));
-    assert!(project.run(&["init"]).ok().stdout.contains("fatship build --variant plain"));
+    assert!(project.run(&["init"]).ok().stdout.contains("fatship build --variant any-gpu"));
 }
 
 #[test]

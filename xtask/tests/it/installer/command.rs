@@ -99,8 +99,10 @@ fn it_updates_rolls_back_replaces_itself_and_uninstalls() {
     publisher.release("1.2.0", &[(CPU, "")]);
     user.types("demo self update").ok().shows(&["the new updater was not installed", "1.2.0"]);
 
-    user.types("cd .local/share/demo/current && sh -c 'cd / && demo self uninstall'; exit $?")
-        .fails(&["end that program"]);
+    user.types(
+        "cd .local/share/demo-install/current && sh -c 'cd / && demo self uninstall'; exit $?",
+    )
+    .fails(&["end that program"]);
     user.types("demo self uninstall").ok();
     assert_eq!(user.sees("find .local -mindepth 2"), "");
 }
@@ -108,9 +110,9 @@ fn it_updates_rolls_back_replaces_itself_and_uninstalls() {
 #[test]
 fn uninstalling_leaves_the_users_files_and_a_folder_that_can_be_used_again() {
     let (publisher, user) = installed(User::new(), &[(CPU, "")]);
-    user.sees("echo weights >.local/share/demo/current/model.gguf");
+    user.sees("echo weights >.local/share/demo-install/current/model.gguf");
     user.types("demo self uninstall").ok().shows(&["are still in"]);
-    assert_eq!(user.sees("cat .local/share/demo/engines/*/*"), "weights\n");
+    assert_eq!(user.sees("cat .local/share/demo-install/engines/*/*"), "weights\n");
     user.types(&publisher.line()).ok();
     assert_eq!(user.sees("demo"), "cpu|1.0.0||");
 }

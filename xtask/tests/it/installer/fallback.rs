@@ -97,3 +97,35 @@ fn the_users_choice_of_backend_holds_until_it_is_given_up() {
     user.types("demo self update").ok();
     assert_eq!(user.sees("demo"), "hip|1.1.0|0|");
 }
+
+#[test]
+fn an_engine_stays_while_it_runs_or_has_no_successor_and_goes_with_its_card() {
+    let publisher = Publisher::new();
+    publisher.release("1.0.0", &[(CPU, ""), (HIP, "gfx1032")]);
+    let user = owner();
+    user.types(&publisher.line()).ok();
+    publisher.package("1.1.0", CPU, "", true);
+    publisher.shop.release(&["packages/1.1.0", "--allow-drop"]).ok();
+    user.types("demo self update")
+        .ok()
+        .shows(&["This engine stays", "has code for AMD Radeon RX 6600"]);
+
+    let user =
+        user.with("FATSHIP_SYSFS", "/nonexistent").with("FATSHIP_HIP_RUNTIME", "/nonexistent");
+    let while_in_use = "exec 9<.local/share/demo-install/current/main; demo self update";
+    user.types(while_in_use).ok().shows(&["This engine stays"]);
+    user.types("demo self update").ok().shows(&["Installed linux-x86_64-cpu-plain"]);
+}
+
+#[test]
+fn a_vulkan_engine_that_lacks_its_loader_is_not_installed() {
+    let publisher = Publisher::new();
+    publisher.shop.package("1.0.0", VULKAN, "", |manifest, stage| {
+        let script = "#!/bin/sh\necho 'error while loading shared libraries: libvulkan.so.1: none' >&2; exit 127";
+        stage.add("main", fatship_packaging::build::Role::Program, script.as_bytes()).unwrap();
+        manifest.engine.as_mut().unwrap().path = "main".into();
+    });
+    publisher.release("1.0.0", &[]);
+    let line = format!("{} -s -- --backend vulkan", publisher.line());
+    User::new().types(&line).fails(&["install your card's Vulkan driver"]);
+}

@@ -47,6 +47,7 @@ fn the_folder_alone_updates_and_starts_its_engine() {
 
     // A command line with --feed says everything.
     shop.run(&first).fails(&["add --backend cpu"]);
-    shop.write("root/settings.json", "{");
-    update(&["install", "--root", "../root"]).fails(&["settings.json is damaged", "--feed"]);
+    shop.write("root/fatship-settings.json", "{");
+    update(&["install", "--root", "../root"])
+        .fails(&["fatship-settings.json is damaged", "--feed"]);
 }

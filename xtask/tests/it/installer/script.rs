@@ -192,3 +192,26 @@ fn mistakes_under_installer_are_refused() {
         publisher.shop.release(&["packages/1.0.0"]).fails(&[cause]);
     }
 }
+
+#[test]
+fn verify_notices_a_changed_script() {
+    let shop = with_cpu_package().shop;
+    let verify = ["verify", "site", "--key", "a/fatship.pub"];
+    shop.run(&verify).ok();
+    shop.write("site/install.sh", shop.read("site/install.sh") + "echo more");
+    shop.run(&verify).fails(&["install.sh is not the script"]);
+}
+
+#[test]
+fn it_installs_among_other_programs_and_leaves_the_engines_own_data() {
+    let publisher = with_cpu_package();
+    let user = User::new();
+    user.sees("mkdir -p .local/share/demo .local/bin; touch .local/share/demo/state.json .local/bin/other");
+    let files = user.files();
+    for options in ["", "--root ~/.local"] {
+        user.types(&format!("{0} -s -- {options} && {0} -s -- {options}", publisher.line())).ok();
+        assert_eq!(user.sees("demo"), "cpu|1.0.0||");
+        user.types("demo self uninstall").ok();
+        assert_eq!(user.files(), files);
+    }
+}

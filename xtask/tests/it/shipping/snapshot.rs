@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::harness::Project;
 
-/// Some folders of a project, held in memory.
+/// Some folders of a project, held in memory. Links are left out.
 pub struct Snapshot(Vec<SavedFile>);
 
 struct SavedFile {
@@ -31,7 +31,7 @@ impl Snapshot {
             let metadata = entry.metadata().unwrap();
             if metadata.is_dir() {
                 self.add_folder(root, &path);
-            } else {
+            } else if !metadata.is_symlink() {
                 let content = fs::read(entry.path()).unwrap();
                 self.0.push(SavedFile { path, content, permissions: metadata.permissions() });
             }
