@@ -22,11 +22,15 @@ engine:
         # llama.cpp turns these off by default for MinGW, and in any cross-build.
         defines: { BUILD_SHARED_LIBS: ON, GGML_SSE42: ON, GGML_AVX: ON, GGML_AVX2: ON, GGML_BMI2: ON, GGML_FMA: ON, GGML_F16C: ON }
   vulkan_device: GGML_VK_VISIBLE_DEVICES
+  vulkan_software_env: { GGML_VK_DISABLE_COOPMAT: 1 } # those shaders give wrong results on lavapipe 26
   smoke:
     program: bin/test-backend-ops
     args: [test, -b, CPU, -o, MUL_MAT, -p, "m=16,n=8,k=256"]
     expect: ["MUL_MAT(type_a=q4_K", "Backend CPU: \e[1;32mOK"]
-    gpu: { args: [test, -o, MUL_MAT, -p, "m=16,"], expect: ["{device}", "MUL_MAT(type_a=q4_K", 2/2 backends passed] }
+    gpu: { args: [test, -o, MUL_MAT, -p, "m=16,"], expect: ["{arch}", "MUL_MAT(type_a=q4_K", 2/2 backends passed] }
+    vulkan: # fewer cases, since the driver compiles a shader for each
+      args: [test, -o, MUL_MAT, -p, "type_a=(f16|q4_0|q8_0|q4_K|q6_K),type_b=f32,m=16,n=(1|9),k=256"]
+      expect: ["{device}", "MUL_MAT(type_a=q4_K", 2/2 backends passed]
   bench:
     program: bin/llama-bench
     args: [-m, "{input}", -o, json]

@@ -100,12 +100,22 @@ pub struct Engine {
     /// The variable from which it takes the number of the Vulkan device to use.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub vulkan_device: Option<String>,
+    /// The variables that it gets on a software Vulkan device.
+    #[serde(default, skip_serializing_if = "std::collections::BTreeMap::is_empty")]
+    pub vulkan_software_env: std::collections::BTreeMap<String, String>,
 }
 
 impl Engine {
     /// A program, and how it is tested.
     pub fn new(path: String, smoke: Smoke) -> Self {
-        Self { smoke_program: None, path, smoke, bench: None, vulkan_device: None }
+        Self {
+            smoke_program: None,
+            path,
+            smoke,
+            bench: None,
+            vulkan_device: None,
+            vulkan_software_env: Default::default(),
+        }
     }
 }
 

@@ -41,9 +41,12 @@ impl SmokeTest<'_> {
             expected.device = Some(&vulkan.device.name);
         }
         let finished = self.start(engine, &expected)?;
-        if finished.as_ref().is_ok_and(|run| self.has_passed_over_software_device(run)) {
+        if let Some(why) =
+            finished.as_ref().ok().and_then(|run| self.why_software_shows_nothing(run))
+        {
+            let test_device = &TestDevice::Cpu { why: Some(why), wine: None };
             let extras = Extras { vulkan: None, ..self.extras };
-            return SmokeTest { extras, ..*self }.run(archive_sha256);
+            return SmokeTest { test_device, extras, ..*self }.run(archive_sha256);
         }
         if let Some(why) = finished.as_ref().ok().and_then(|run| self.lacking_library(run)) {
             return Ok(not_run(record, &why));
@@ -135,10 +138,18 @@ impl SmokeTest<'_> {
             .then(|| format!("it needs {missing}, which this PC lacks"))
     }
 
-    fn has_passed_over_software_device(&self, finished: &Finished) -> bool {
-        let device = self.extras.vulkan.map(|vulkan| &vulkan.device);
-        device.is_some_and(|device| !device.is_gpu() && !finished.has_printed(&device.name))
-            && finished.hang_or_crash().is_none()
+    /// Many engines pass over a software device, and such a device may be a hundred times as slow.
+    fn why_software_shows_nothing(&self, finished: &Finished) -> Option<String> {
+        let device = self.extras.vulkan.map(|vulkan| &vulkan.device).filter(|own| !own.is_gpu())?;
+        if finished.status.is_none() {
+            let seconds = self.limit.as_secs();
+            return Some(format!(
+                "{device}, a software device, takes over {seconds} s for the test"
+            ));
+        }
+        let is_passed_over =
+            !finished.has_printed(&device.name) && finished.hang_or_crash().is_none();
+        is_passed_over.then(|| format!("the engine does not use {device}, a software device"))
     }
 
     fn empty_record(&self, archive_sha256: Digest) -> Record {

@@ -9,6 +9,9 @@ use fatship_gpu::{Backend, Os, Platform};
 use super::{Extras, Record, SmokeResult, TestDevice, Timing, bench};
 use crate::{Digest, Manifest, Result, Run, Smoke};
 
+/// The engine starts on this PC as a CPU package does, and is then given the device.
+static HOST: TestDevice = TestDevice::Cpu { why: None, wine: None };
+
 /// A Vulkan device of this PC, and how an engine is made to use it.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -37,6 +40,9 @@ impl VulkanChoice {
         } else if device.index > 0 && device.vendor_id != 0 && machine.os == Os::Linux {
             env.set.insert(VULKAN_SELECT_VARIABLE.to_owned(), device.selector());
         }
+        if let Some(engine) = manifest.engine.as_ref().filter(|_| !device.is_gpu()) {
+            env.set.extend(engine.vulkan_software_env.clone());
+        }
         Some(Self { device, env })
     }
 
@@ -57,7 +63,7 @@ impl VulkanChoice {
 
     /// Like [`run`](super::run), on this device.
     pub fn run(&self, archive: &Path, scratch: &Path, limit: Duration) -> Result<Record> {
-        super::run_archive(archive, &self.otherwise(), self.extras(), scratch, limit)
+        super::run_archive(archive, &HOST, self.extras(), scratch, limit)
     }
 
     /// Like [`run_unpacked`](super::run_unpacked), on this device.
@@ -81,7 +87,7 @@ impl VulkanChoice {
         limit: Duration,
         home: &Path,
     ) -> Result<SmokeResult> {
-        let test_device = &self.otherwise();
+        let test_device = &HOST;
         super::SmokeTest { manifest, dir, test_device, extras: self.extras(), limit, home }
             .run(archive_sha256)
     }
@@ -95,16 +101,10 @@ impl VulkanChoice {
         limit: Duration,
         home: &Path,
     ) -> Timing {
-        bench::time_with(manifest, dir, &self.otherwise(), Some(self), input, limit, home)
+        bench::time_with(manifest, dir, &HOST, Some(self), input, limit, home)
     }
 
     fn extras(&self) -> Extras<'_> {
         Extras { vulkan: Some(self), ..Extras::default() }
-    }
-
-    /// Where the test goes if the engine passes over a software device, as many do.
-    fn otherwise(&self) -> TestDevice {
-        let why = format!("the engine does not use {}, a software device", self.device);
-        TestDevice::Cpu { why: Some(why), wine: None }
     }
 }

@@ -81,9 +81,13 @@ pub fn engine(matrix: &Matrix, package: &Package, contents: &Contents) -> Result
     let (Some(program), Some(declared)) = (&contents.program, &matrix.engine) else {
         return Ok(None);
     };
-    let mut engine = Engine::new(program.clone(), smoke_for(package.backend, &declared.smoke));
+    let mut engine = Engine::new(
+        program.clone(),
+        smoke_for(package.backend, &declared.smoke, declared.vulkan_run.as_ref()),
+    );
     if package.backend == Backend::Vulkan {
         engine.vulkan_device = declared.vulkan_device.clone();
+        engine.vulkan_software_env = declared.vulkan_software_env.clone();
     }
     engine.bench = declared.bench.clone();
     if let Some(name) = &declared.smoke_program {
@@ -94,8 +98,13 @@ pub fn engine(matrix: &Matrix, package: &Package, contents: &Contents) -> Result
 }
 
 /// The test with the placeholder that the backend's manifests have. Every updater knows `{arch}`.
-fn smoke_for(backend: Backend, declared: &Smoke) -> Smoke {
+fn smoke_for(backend: Backend, declared: &Smoke, vulkan_run: Option<&Run>) -> Smoke {
     let mut smoke = declared.clone();
+    if let (Smoke::Command { gpu, .. }, Some(run), Backend::Vulkan) =
+        (&mut smoke, vulkan_run, backend)
+    {
+        *gpu = Some(run.clone());
+    }
     if let Smoke::Command { gpu: Some(run), .. } = &mut smoke {
         let (from, to) = match backend {
             Backend::Vulkan if run.names_device() => ("{arch}", Run::DEVICE),

@@ -211,3 +211,24 @@ fn a_test_that_names_only_an_arch_is_not_run_on_vulkan() {
     assert_eq!(smoke["evidence"], "built");
     assert!(smoke["summary"].as_str().unwrap().contains("expects `{device}`"), "{smoke}");
 }
+
+#[test]
+fn vulkan_may_have_a_command_of_its_own_and_a_slow_software_device_is_no_failure() {
+    let project = with_devices(prebuilt("{arch}"), &[LLVMPIPE]);
+    project.edit("matrix.yaml", "gpu: {", "vulkan: { args: slow, expect: \"{device}\" }, gpu: {");
+    let archive = project.archive(&[]);
+    assert_eq!(manifest(&archive)["engine"]["smoke"]["gpu"]["args"][0], "slow");
+
+    project
+        .script("out/engine", "echo started; [ -z \"$1\" ] || { echo llvmpipe; [ \"$PLAIN\" ]; }");
+    project.run(&["build"]).fails(&["failed on llvmpipe"]);
+    project.edit("matrix.yaml", "  smoke:", "  vulkan_software_env: { PLAIN: 1 }\n  smoke:");
+    project.run(&["build"]).ok().shows(&["passed on llvmpipe"]);
+
+    project.script("out/engine", "echo started; [ -z \"$1\" ] || exec sleep 60");
+    project.run(&["build", "--timeout", "2"]).ok().shows(&["takes over 2 s", "only started"]);
+    project
+        .edit("matrix.yaml", "{device}", "done")
+        .run(&["build"])
+        .fails(&["without naming the device"]);
+}

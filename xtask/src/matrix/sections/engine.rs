@@ -1,13 +1,15 @@
 //! The `engine` key: the program that ships.
 
-use fatship_packaging::Smoke;
+use std::collections::BTreeMap;
+
+use fatship_packaging::{Run, Smoke};
 
 use super::cargo::{CARGO, CargoEngine};
 use super::cmake::{self, CMAKE, CmakeEngine};
 use super::engine_traits::EngineTraits;
 use super::prebuilt::{self, PREBUILT, PrebuiltEngine};
 use super::smoke::{BENCH, SMOKE};
-use crate::matrix::syntax::Shape::{self, Either, Flag, List, Record, Text, Word};
+use crate::matrix::syntax::Shape::{self, Either, Flag, List, Map, Record, Text, Word};
 use crate::matrix::syntax::{At, Node, Reader, optional, parsed, placed_path};
 
 pub const ENGINE: Shape = Record(&[
@@ -34,6 +36,11 @@ pub const ENGINE: Shape = Record(&[
         "The variable from which it takes the number of the Vulkan device to use, such as `GGML_VK_VISIBLE_DEVICES`.",
     ),
     optional(
+        "vulkan_software_env",
+        Map(&Text, &Text),
+        "Variables that it gets on a software Vulkan device, such as one that turns off what lavapipe gets wrong.",
+    ),
+    optional(
         "generic_code",
         Flag,
         "Whether its code for a generic target is right on each chip of the family, and so covers them. Default: only for components' `sources`.",
@@ -49,10 +56,13 @@ pub const ENGINE: Shape = Record(&[
 pub struct Engine {
     pub kind: EngineKind,
     pub smoke: Smoke,
+    /// What a Vulkan package runs in place of the smoke test's `gpu` command.
+    pub vulkan_run: Option<Run>,
     pub smoke_program: Option<At<String>>,
     pub bench: Option<fatship_packaging::smoke::Bench>,
     /// The variable that gets the number of the Vulkan device.
     pub vulkan_device: Option<String>,
+    pub vulkan_software_env: BTreeMap<String, String>,
     /// Whether its code for a generic target covers that target's chips, if the matrix says.
     pub generic_code: Option<bool>,
     /// Patterns for the sources whose code it runs only after it has checked the CPU.
@@ -86,13 +96,20 @@ impl Reader<'_> {
             (None, _) => Smoke::None,
         };
         let smoke_program = node.get("smoke").and_then(|smoke| smoke.get("program"));
+        let vulkan_run = node.get("smoke").and_then(|smoke| smoke.get("vulkan"));
+        let mut vulkan_software_env = BTreeMap::new();
+        for (name, value) in node.map("vulkan_software_env") {
+            vulkan_software_env.insert(self.environment_variable(name), value.text().to_owned());
+        }
         let cpu_dispatch = node.list("cpu_dispatch").iter().map(|path| placed_path(path).value);
         Some(Engine {
             kind,
             smoke,
+            vulkan_run: vulkan_run.map(|run| self.vulkan_run(run)),
             smoke_program: smoke_program.map(|path| self.package_path(path)),
             bench: node.get("bench").map(|bench| self.bench(bench)),
             vulkan_device: node.get("vulkan_device").map(|name| self.environment_variable(name)),
+            vulkan_software_env,
             generic_code: parsed(node, "generic_code"),
             cpu_dispatch: cpu_dispatch.collect(),
         })

@@ -26,6 +26,11 @@ pub const SMOKE: Shape = Record(&[
         Record(&[ARGS, EXPECT]),
         "A run that shows it computing on the card. In `expect`, `{device}` is the card's arch, or for Vulkan its name; `{arch}` is the arch alone.",
     ),
+    optional(
+        "vulkan",
+        Record(&[ARGS, EXPECT]),
+        "The run for a Vulkan package, in place of `gpu`. It must expect `{device}`.",
+    ),
 ]);
 
 pub const BENCH: Shape = Record(&[
@@ -64,6 +69,15 @@ impl Reader<'_> {
                 Smoke::Command { start, gpu }
             }
         }
+    }
+
+    pub fn vulkan_run(&mut self, node: &Node) -> Run {
+        let run = self.smoke_run(node);
+        if let Some(expect) = node.get("expect").filter(|_| !run.names_device()) {
+            let help = "expect a line of the engine's that has `{device}` in it";
+            self.refuse(expect, "this would pass without naming the device", help);
+        }
+        run
     }
 
     fn smoke_run(&mut self, node: &Node) -> Run {
