@@ -3,6 +3,7 @@
 //! Each engine is in a folder of its own under `engines/`, which never changes. Partial archives
 //! are under `downloads/`. `state.json` names the current engine, so replacing that one file
 //! switches engines. An engine that it does not name is deleted once nothing runs from it.
+//! The link `current` follows the state, and the other files say how to update and start the engine.
 
 mod current;
 mod failures;

@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::SystemTime;
 use std::{env, fs};
 
-use fatship_gpu::probe::{EnvChange, Probe};
+use fatship_gpu::probe::{EnvChange, Gpu, Probe};
 use fatship_gpu::{Backend, Catalog};
 use fatship_packaging::{Digest, atomic};
 use serde::{Deserialize, Serialize};
@@ -54,7 +54,7 @@ impl Root {
             Ok(env) => (env, None),
             Err(error) => (EnvChange::default(), Some(error.problem())),
         };
-        keep_users_choice(&mut env, &engine);
+        keep_users_choice(&mut env, engine.manifest.backend);
         let mut command = Command::new(program);
         engine.with_library_path(env).apply(&mut command);
         Ok(Start { command, warning })
@@ -79,37 +79,35 @@ impl Root {
         if backend == Backend::Vulkan && machine.vulkan().gpu().is_none() {
             return Err(Error::NothingFits(vec![machine.vulkan().why_no_gpu()]));
         }
-        // A card that its runtime does not see may be seen next time, with nothing else changed.
-        let mut gpus = machine.gpus_for(backend).filter(|(_, gpu)| gpu.visible);
-        let is_settled = gpus.all(|(_, gpu)| {
-            gpu.ordinal.is_some() || gpu.kfd.is_some() || gpu.is_too_old(Catalog::builtin())
-        });
-        if is_settled {
-            let runtimes: Vec<PathBuf> =
-                machine.runtimes.iter().map(|own| own.path.clone()).collect();
-            let kept = KeptProbe { pc: pc_hash(engine, &runtimes), runtimes, env: env.clone() };
-            if let Ok(json) = serde_json::to_vec(&kept) {
-                // Another user may start an engine in a folder that they cannot write.
-                let _ = atomic::write_unsynced(&file, &json);
-            }
+        // Such a card has no variables yet, and may get them next time with nothing else changed.
+        let is_unnumbered = |gpu: &Gpu| {
+            let has_number = gpu.ordinal.is_some() || gpu.kfd.is_some();
+            gpu.visible && !has_number && !gpu.is_too_old(Catalog::builtin())
+        };
+        if machine.gpus_for(backend).any(|(_, gpu)| is_unnumbered(gpu)) {
+            return Ok(env);
+        }
+        let runtimes: Vec<PathBuf> = machine.runtimes.iter().map(|own| own.path.clone()).collect();
+        let kept = KeptProbe { pc: pc_hash(engine, &runtimes), runtimes, env: env.clone() };
+        if let Ok(json) = serde_json::to_vec(&kept) {
+            // Another user may start an engine in a folder that they cannot write.
+            let _ = atomic::write_unsynced(&file, &json);
         }
         Ok(env)
     }
 }
 
 /// Takes out the changes that would undo the user's own choice of GPUs.
-fn keep_users_choice(change: &mut EnvChange, engine: &Installed) {
-    let own = engine.manifest.engine.as_ref().and_then(|engine| engine.vulkan_device.as_deref());
-    let masks = match engine.manifest.backend {
-        Backend::Hip => vec!["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"],
-        Backend::Cuda => vec!["CUDA_VISIBLE_DEVICES"],
-        _ => own.into_iter().chain([fatship_gpu::probe::VULKAN_SELECT_VARIABLE]).collect(),
+fn keep_users_choice(change: &mut EnvChange, backend: Backend) {
+    let is_set = |name: &str| env::var_os(name).is_some();
+    // A runtime's masks work together, so none is changed if the user has set any.
+    let masks: &[&str] = match backend {
+        Backend::Hip => &["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"],
+        Backend::Cuda => &["CUDA_VISIBLE_DEVICES"],
+        _ => return change.set.retain(|name, _| !is_set(name)),
     };
-    if masks.iter().any(|name| env::var_os(name).is_some()) {
-        change.set.retain(|name, _| {
-            !masks.contains(&name.as_str())
-                || env::var_os(name).is_none() && Some(name.as_str()) == own
-        });
+    if masks.iter().any(|name| is_set(name)) {
+        change.set.retain(|name, _| !masks.contains(&name.as_str()));
         change.unset.retain(|name| !masks.contains(&name.as_str()));
     }
 }

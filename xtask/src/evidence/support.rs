@@ -275,6 +275,7 @@ impl PageValues<'_> {
         let other_code = code.filter(|code| Some(&code.base()) != arch || code.is_ptx());
         json!({
             "name": entry.name,
+            "backend": entry.backend,
             "url": escape_link(&url),
             "size": term::size(entry.size),
             "level": level,

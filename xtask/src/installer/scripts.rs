@@ -145,27 +145,42 @@ fn powershell(text: &str) -> String {
     if is_joined { format!("({quoted}')") } else { quoted + "'" }
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
+    use std::process::Command;
+
+    use serde_json::json;
+
     use super::*;
 
-    const AWKWARD: &str = "it's \"a\" $(touch ran) `b` \\ \u{2019}; é\n# VALUES";
+    const NAME: &str = "it's \"a\" $(echo ran) `b` \\ \u{2019}; é\n# VALUES";
+
+    /// The scripts of a product with that name. They have no updater, so all they do is say so.
+    fn scripts() -> [String; 2] {
+        let installer = Installer::new("demo", "http://localhost");
+        let feed = json!({
+            "schema": 1, "product": NAME, "channel": NAME, "sequence": 1, "packages": [],
+            "generated_at": "2026-01-01T00:00:00Z", "expires_at": "2026-01-01T00:00:00Z",
+            "keys": { "trusted": [], "retired": [], "changed_in": [] },
+        });
+        render(&serde_json::from_value(feed).unwrap(), &installer).map(|(_, text)| text)
+    }
 
     #[test]
-    #[cfg(unix)]
-    fn a_shell_reads_any_text_back() {
-        let script = format!("printf %s {}", sh(AWKWARD));
-        let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
-        assert_eq!(output.stdout, AWKWARD.as_bytes());
+    fn a_products_name_stays_text_in_a_shell() {
+        let output = Command::new("sh").args(["-c", &scripts()[0]]).output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(message.starts_with(&format!("error: {NAME} has no installer")), "{message}");
     }
 
     #[test]
     #[ignore = "needs PowerShell"]
-    fn powershell_reads_any_text_back() {
-        let mut pwsh = std::process::Command::new(std::env::var_os("FATSHIP_TEST_PWSH").unwrap());
+    fn a_products_name_stays_text_in_powershell() {
+        let mut pwsh = Command::new(std::env::var_os("FATSHIP_TEST_PWSH").expect("see .ci/run"));
         pwsh.env("POWERSHELL_TELEMETRY_OPTOUT", "1").env("POWERSHELL_UPDATECHECK", "Off");
-        let script = format!("[Console]::Write({})", powershell(AWKWARD));
-        let output = pwsh.args(["-NoProfile", "-Command", &script]).output().unwrap();
-        assert_eq!(String::from_utf8_lossy(&output.stdout), AWKWARD);
+        pwsh.env("SCRIPT", &scripts()[1]).args(["-NoProfile", "-Command"]);
+        let output = pwsh.arg("try { iex $env:SCRIPT } catch { [Console]::Write($_) }").output();
+        let message = String::from_utf8(output.unwrap().stdout).unwrap();
+        assert!(message.starts_with(&format!("{NAME} has no installer")), "{message}");
     }
 }

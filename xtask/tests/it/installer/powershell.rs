@@ -107,22 +107,30 @@ fn powershell_installs_the_windows_command() {
         (started.status.code(), started.stdout.as_slice()),
         (Some(44), &b"started|a b|\"c\""[..])
     );
+    let on_path = shop.dir.join("a folder/bin").to_str().unwrap().replace('/', r"\");
     let users_path = || {
         let mut query = wine_command(shop, "reg".as_ref());
         Run::from(query.args(["query", r"HKCU\Environment"]).output().unwrap()).stdout
     };
-    assert!(users_path().contains(r"a folder\bin"));
+    assert!(users_path().contains(&on_path));
 
     shop.write("newer.exe", [original, b"newer".to_vec()].concat());
     release("1.1.0", shop.dir.join("newer.exe"));
     Run::from(demo(&["self", "update"])).ok().shows(&["Replaced the updater", "1.1.0"]);
     Run::from(demo(&["self", "uninstall"])).ok();
-    assert!(!users_path().contains(r"a folder\bin"));
+    assert!(!users_path().contains(&on_path));
     assert_eq!(
         run("find", &[shop.dir.to_str().unwrap(), "-path", "*/a folder/*", "-type", "f"]),
         ""
     );
 
-    // With no options, it goes into the user's own folder.
+    // With no options, it goes into the user's own folder. Wine's prefix outlasts the test.
+    let usual = concat!(
+        env!("CARGO_TARGET_TMPDIR"),
+        "/cache/wine/drive_c/users/*/AppData/Local/Programs/demo"
+    );
+    for left in glob::glob(usual).unwrap() {
+        fs::remove_dir_all(left.unwrap()).unwrap();
+    }
     powershell(line).ok().shows(&[r"AppData\Local\Programs\demo"]);
 }
