@@ -1,5 +1,6 @@
 //! An update: checks the feed, picks a package, and installs it beside the current engine.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use fatship_feed_gen::{Feed, PackageEntry, PublicKey, Repository, Timestamp, Trust};
@@ -103,7 +104,7 @@ impl Updater {
         let mut state = self.root.state()?;
         let feed = self.check_feed(&source, &mut state)?;
         self.forget_old_failures(&feed, &mut state, pc)?;
-        let mut tried = std::collections::HashSet::new();
+        let mut tried = HashSet::new();
         loop {
             let pick = self.pick_from(&feed, &state, pc);
             if let Some(entry) = &pick.entry
@@ -318,6 +319,8 @@ impl Updater {
         let unpacked = download.unpack(&dir, &root.files_by_hash(state), &partial_archive);
         let downloaded_bytes = download.downloaded_bytes();
         let outcome = unpacked.and_then(|manifest| {
+            // The user may have asked for a package that failed before.
+            state.failed.retain(|failure| !failure.is_of(entry));
             let engine = NewEngine { slot, dir, manifest, archive_sha256: entry.sha256 };
             root.test_and_switch(state, engine, pc, events)
         });

@@ -31,9 +31,13 @@ impl Failure {
         }
     }
 
+    pub fn is_of(&self, entry: &PackageEntry) -> bool {
+        entry.manifest_sha256 == self.manifest_sha256
+    }
+
     /// The failure as a reason not to pick, unless the package or the driver has changed since.
     pub fn rejection(&self, entries: &[PackageEntry], pc: &Pc) -> Option<Rejection> {
-        let entry = entries.iter().find(|entry| entry.manifest_sha256 == self.manifest_sha256)?;
+        let entry = entries.iter().find(|entry| self.is_of(entry))?;
         (driver_hash(entry.backend, pc) == self.driver)
             .then(|| Rejection { package: entry.name.clone(), reason: self.reason.clone() })
     }

@@ -111,6 +111,10 @@ fn a_cmake_engine_computes_on_lavapipe_and_that_is_never_verified() {
 #[ignore = "needs Wine"]
 fn a_cmake_engine_is_built_for_windows() {
     let project = with_cmake("windows-x86_64");
+    // The generator's build must find the Ninja that fatship installs.
+    project.shell("mkdir path; ln -s /usr/bin/* path; rm -f path/cmake path/ninja");
+    let path = project.dir.join("path");
+    let project = project.env("PATH", path);
     let (archive, smoke) = built(&project);
     assert_eq!([&smoke["wine"], &smoke["passed"]], [true, true], "{smoke}");
     assert_eq!(files(&archive), "bin/square.exe");

@@ -263,17 +263,12 @@ impl Native<'_> {
         if self.gcc.is_none_or(Gcc::is_native) {
             inputs.set_tool("CMAKE_TOOLCHAIN_FILE", file);
         }
-        let Some(Tools { cmake, ninja, version }) = &self.tools else { return Ok(()) };
+        let Some(tools) = &self.tools else { return Ok(()) };
+        let Tools { cmake, version, .. } = tools;
         inputs.set_tool("CMAKE", cmake);
         inputs.set_tool("CMAKE_GENERATOR", "Ninja");
         inputs.facts.insert("CMake".into(), version.to_string());
-        if !is_on_path(ninja) {
-            inputs.path.push(ninja.with_file_name(""));
-        }
+        inputs.path.extend(tools.folder_for_path()?);
         Ok(())
     }
-}
-
-fn is_on_path(program: &Path) -> bool {
-    which::which(program.file_name().unwrap_or_default()).is_ok_and(|found| found == program)
 }

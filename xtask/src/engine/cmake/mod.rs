@@ -116,6 +116,7 @@ impl CmakeBuilder<'_> {
         let oldest = self.settings.version.clone().max(invocation.oldest_cmake.clone());
         let tools = Tools::find(environments, oldest)?;
         invocation.define("CMAKE_MAKE_PROGRAM", slashed(&tools.ninja));
+        invocation.path.extend(tools.folder_for_path()?);
         invocation.define("CMAKE_INSTALL_PREFIX", slashed(&tree.install));
         invocation.define("CMAKE_EXPORT_COMPILE_COMMANDS", "ON");
         if environments.offline {

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use fatship_gpu::Version;
 
+use crate::cache::ToolchainsLayout;
 use crate::matrix::Matrix;
 use crate::term::{Problem, Problems};
 use crate::toolchain::install::{Environments, Request};
 use crate::toolchain::kinds;
+use crate::util::files;
 use crate::util::process::Tool;
 
 /// The first CMake with the HIP language, and the first Ninja with `-t cleandead`.
@@ -57,6 +59,16 @@ impl Tools {
             .output(format!("this machine's: {own_error}\nthe locked build: {locked_error}"))
             .help("put both on PATH, or run `fatship lock --update` and build once online");
         Err(problem.into())
+    }
+
+    /// A folder with Ninja alone, unless it is on `PATH`. A project's own calls of CMake look there.
+    pub fn folder_for_path(&self) -> Result<Option<PathBuf>> {
+        if which::which("ninja").is_ok_and(|found| found == self.ninja) {
+            return Ok(None);
+        }
+        let key = self.ninja.as_os_str().as_encoded_bytes();
+        let link = ToolchainsLayout::find()?.folder_named_for(key).join("ninja");
+        Ok(Some(files::link(&self.ninja, link)?.with_file_name("")))
     }
 
     fn install_locked(environments: &Environments, at_least: &Version) -> Result<Self> {

@@ -33,7 +33,7 @@ pub fn arch_variable_backend(name: &str) -> Option<Backend> {
 fn sdk_of(package: &str) -> Option<Backend> {
     match package {
         "CUDA" | "CUDATOOLKIT" => Some(Backend::Cuda),
-        "VULKAN" => Some(Backend::Vulkan),
+        "VULKAN" | "VULKANHEADERS" | "SPIRV-HEADERS" => Some(Backend::Vulkan),
         "ROCKSDB" => None,
         _ if package.starts_with("HIP") || package.starts_with("ROC") => Some(Backend::Hip),
         _ => None,
