@@ -41,9 +41,10 @@ pub fn source_hash() -> Digest {
     Digest::of(&hashes.flatten().collect::<Vec<u8>>())
 }
 
-/// The updater's project, on this machine.
+/// The updater's project, on this machine. No other process uses it while this lives.
 pub struct Source {
     dir: PathBuf,
+    _lock: std::fs::File,
 }
 
 impl Source {
@@ -53,16 +54,24 @@ impl Source {
             let problem = Problem::new("this fatship was compiled without the updater's source");
             return Err(problem.help("name an updater under `installer.updater`").into());
         }
-        let dir = ToolchainsLayout::find()?.folder_named_for(&source_hash().0);
-        let _guard = files::lock(&dir.join("lock"), "the updater's source")?;
-        if !dir.join("matrix.yaml").exists() {
+        // Every version of fatship uses the one folder, since a build leaves some hundred MB there.
+        let dir = ToolchainsLayout::find()?.folder_named_for(b"the updater's source");
+        let _lock = files::lock(&dir.join("lock"), "the updater's source")?;
+        let marker = dir.join("source.sha256");
+        let hash = source_hash().to_string();
+        if !std::fs::read_to_string(&marker).is_ok_and(|unpacked| unpacked == hash) {
+            files::write(&marker, b"")?;
+            for name in CRATES {
+                files::remove_folder(&dir.join(name))?;
+            }
             for (name, bytes) in SOURCE {
                 files::update(&dir.join(name), bytes)?;
             }
             files::write(&dir.join("Cargo.toml"), workspace()?.as_bytes())?;
             files::write(&dir.join("matrix.yaml"), MATRIX.as_bytes())?;
+            files::write(&marker, hash.as_bytes())?;
         }
-        Ok(Self { dir })
+        Ok(Self { dir, _lock })
     }
 
     fn project(&self, platforms: &[Platform]) -> Result<Project> {
