@@ -34,9 +34,9 @@ fn replace_link(link: &Path, target: &Path) -> io::Result<()> {
     if fs::read_link(link).is_ok_and(|old| old == target) {
         return Ok(());
     }
-    // Among the engines, what a killed run leaves is removed by the next.
-    let work = fatship_packaging::atomic::temporary_folder(&link.with_file_name(ENGINES))?;
-    let new = work.path().join(CURRENT);
+    // The folder is locked, so one that is there was left by a killed run.
+    let new = link.with_file_name(".fatship-current");
+    let _ = fs::remove_file(&new);
     std::os::unix::fs::symlink(target, &new)?;
     fs::rename(new, link)
 }

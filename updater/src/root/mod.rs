@@ -79,10 +79,12 @@ impl Root {
         if !engine.is_intact() {
             return Err(self.error(FolderProblem::PreviousEngineChanged));
         }
+        let before = state.clone();
         state.rolled_back = state.current.as_ref().map(|slot| slot.manifest_sha256);
         std::mem::swap(&mut state.current, &mut state.previous);
-        self.save(&state)?;
+        // Saving comes last, since a rerun after that would go forward again.
         self.link_current(&state);
+        self.save(&state).inspect_err(|_| self.link_current(&before))?;
         Ok(engine)
     }
 
