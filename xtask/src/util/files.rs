@@ -4,7 +4,7 @@ use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-pub use fatship_packaging::atomic::{temporary, write, write_unsynced};
+pub use fatship_packaging::atomic::{write, write_unsynced};
 pub use fatship_packaging::folder::{children, name_of};
 pub use fatship_packaging::text::read as read_text;
 

@@ -175,7 +175,7 @@ impl Repository {
             return Ok(digest);
         }
         let scratch = cache::scratch()?;
-        let mut copy = crate::util::files::temporary(scratch.path())?;
+        let mut copy = fatship_packaging::atomic::temporary(scratch.path())?;
         self.download(asset, &mut copy, super::limits::MAX_SIZE)?;
         Ok(Digest::of_file(copy.path())?)
     }
