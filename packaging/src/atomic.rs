@@ -133,6 +133,11 @@ pub fn create_secret(path: &Path, content: &[u8]) -> io::Result<bool> {
     place_unless_taken(path, synced_with(path, content, Readers::Owner)?)
 }
 
+/// Like [`write()`], for a file that only its owner may read.
+pub fn write_secret(path: &Path, content: &[u8]) -> io::Result<()> {
+    replace(path, synced_with(path, content, Readers::Owner)?)
+}
+
 fn place_unless_taken(path: &Path, file: NamedTempFile) -> io::Result<bool> {
     match file.persist_noclobber(path) {
         Ok(_) => Ok(true),

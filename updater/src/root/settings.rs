@@ -2,7 +2,7 @@
 //!
 //! It has a file of its own, since an earlier updater would drop these from `state.json`.
 
-use std::io::{self, Write};
+use std::io;
 
 use fatship_gpu::Backend;
 use fatship_packaging::{atomic, text};
@@ -53,15 +53,8 @@ impl Root {
             return Ok(());
         }
         let json = serde_json::to_vec_pretty(&Stored { schema: SCHEMA, settings });
-        let mut file = atomic::temporary(&self.dir)?;
         // The feed's address may hold a password.
-        #[cfg(unix)]
-        if settings.feed.contains('@') {
-            file.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
-        }
-        file.write_all(&json.map_err(io::Error::from)?)?;
-        file.as_file().sync_all()?;
-        file.persist(self.dir.join(SETTINGS)).map_err(|failed| failed.error)?;
-        Ok(())
+        let write = if settings.feed.contains('@') { atomic::write_secret } else { atomic::write };
+        Ok(write(&self.dir.join(SETTINGS), &json.map_err(io::Error::from)?)?)
     }
 }
