@@ -52,6 +52,12 @@ pub struct Timing {
     pub needs_input: bool,
 }
 
+impl Timing {
+    pub(super) fn failed(error: String) -> Self {
+        Self { error: Some(error), ..Self::default() }
+    }
+}
+
 /// Runs the bench of the package in `dir`. `home` is a folder for it to write in.
 pub fn time(
     manifest: &Manifest,
@@ -61,23 +67,10 @@ pub fn time(
     limit: Duration,
     home: &Path,
 ) -> Timing {
-    time_with(manifest, dir, test_device, None, input, limit, home)
+    try_time(manifest, dir, test_device, None, input, limit, home).unwrap_or_else(Timing::failed)
 }
 
-pub(super) fn time_with(
-    manifest: &Manifest,
-    dir: &Path,
-    test_device: &TestDevice,
-    vulkan: Option<&VulkanChoice>,
-    input: Option<&Path>,
-    limit: Duration,
-    home: &Path,
-) -> Timing {
-    try_time(manifest, dir, test_device, vulkan, input, limit, home)
-        .unwrap_or_else(|error| Timing { error: Some(error), ..Timing::default() })
-}
-
-fn try_time(
+pub(super) fn try_time(
     manifest: &Manifest,
     dir: &Path,
     test_device: &TestDevice,

@@ -101,7 +101,8 @@ impl VulkanChoice {
         limit: Duration,
         home: &Path,
     ) -> Timing {
-        bench::time_with(manifest, dir, &HOST, Some(self), input, limit, home)
+        bench::try_time(manifest, dir, &HOST, Some(self), input, limit, home)
+            .unwrap_or_else(Timing::failed)
     }
 
     fn extras(&self) -> Extras<'_> {

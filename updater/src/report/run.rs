@@ -38,7 +38,9 @@ pub fn run(
     let made_by = concat!("fatship ", env!("CARGO_PKG_VERSION"));
     let mut report = CardReport::new(made_by.into(), manifest, *self_built);
     if manifest.backend == Backend::Vulkan {
-        run_on_vulkan(&mut report, package, pc, options, events)?;
+        let vulkan = choose_vulkan_gpu(manifest, pc)?;
+        system::describe_vulkan(&mut report, &vulkan.device);
+        run_engine(&mut report, package, Device::Vulkan(&vulkan), options, events)?;
         return Ok(report);
     }
     let catalog = &manifest.catalog();
@@ -50,7 +52,7 @@ pub fn run(
     }
 
     match TestDevice::on_card(manifest, &pc.machine, choice.clone()) {
-        Ok(device) => run_engine(&mut report, package, &device, options, events)?,
+        Ok(device) => run_engine(&mut report, package, Device::Card(&device), options, events)?,
         Err(why) => report.summary = format!("the engine could not be run: {why}"),
     }
     if !report.passed {
@@ -62,11 +64,17 @@ pub fn run(
     Ok(report)
 }
 
+/// What the engine is run on.
+enum Device<'a> {
+    Card(&'a TestDevice),
+    Vulkan(&'a VulkanChoice),
+}
+
 /// Runs the selftest and, if that passes, the bench.
 fn run_engine(
     report: &mut CardReport,
     package: &UnpackedPackage,
-    device: &TestDevice,
+    device: Device,
     options: &RunOptions,
     events: &mut dyn FnMut(Event),
 ) -> Result<()> {
@@ -75,37 +83,33 @@ fn run_engine(
     // The smoke record is not kept, so it does not need the archive's real hash.
     let archive_sha256 = Digest::of(b"");
     events(Event::Checking);
-    add_selftest(report, smoke::examine(manifest, dir, archive_sha256, device, timeout, home)?);
+    let result = match device {
+        Device::Card(card) => smoke::examine(manifest, dir, archive_sha256, card, timeout, home)?,
+        Device::Vulkan(vulkan) => vulkan.examine(manifest, dir, archive_sha256, timeout, home)?,
+    };
+    add_selftest(report, result);
     if report.passed {
         events(Event::Timing);
-        add_bench(report, smoke::time(manifest, dir, device, input, timeout, home));
+        let timing = match device {
+            Device::Card(card) => smoke::time(manifest, dir, card, input, timeout, home),
+            Device::Vulkan(vulkan) => vulkan.time(manifest, dir, input, timeout, home),
+        };
+        add_bench(report, timing);
     }
     Ok(())
 }
 
-/// Does the same for a Vulkan package, whose device has a name and no arch.
-fn run_on_vulkan(
-    report: &mut CardReport,
-    package: &UnpackedPackage,
+/// Chooses the Vulkan device to test on, which must be hardware.
+fn choose_vulkan_gpu(
+    manifest: &Manifest,
     pc: &Pc,
-    options: &RunOptions,
-    events: &mut dyn FnMut(Event),
-) -> Result<()> {
-    let UnpackedPackage { dir, manifest, .. } = package;
-    let RunOptions { input, timeout, home } = *options;
+) -> std::result::Result<VulkanChoice, ReportObstacle> {
     let obstacle = |why| ReportObstacle::NoVulkanGpu { package: manifest.name.clone(), why };
     let vulkan = VulkanChoice::for_test(manifest, &pc.machine).map_err(obstacle)?;
     if !vulkan.device.is_gpu() {
-        return Err(obstacle(format!("{} is a software device", vulkan.device)).into());
+        return Err(obstacle(format!("{} is a software device", vulkan.device)));
     }
-    system::describe_vulkan(report, &vulkan.device);
-    events(Event::Checking);
-    add_selftest(report, vulkan.examine(manifest, dir, Digest::of(b""), timeout, home)?);
-    if report.passed {
-        events(Event::Timing);
-        add_bench(report, vulkan.time(manifest, dir, input, timeout, home));
-    }
-    Ok(())
+    Ok(vulkan)
 }
 
 /// Chooses the card to test on. The error says why a run here could show nothing about any card.
