@@ -104,17 +104,15 @@ impl Updater {
         let mut state = self.root.state()?;
         let feed = self.check_feed(&source, &mut state)?;
         self.forget_old_failures(&feed, &mut state, pc)?;
+        let current = state.current.as_ref().and_then(|slot| self.root.open(slot).ok());
         let mut tried = HashSet::new();
         loop {
             let pick = self.pick_from(&feed, &state, pc);
-            if let Some(entry) = &pick.entry
-                && let Some(engine) =
-                    state.current.as_ref().and_then(|slot| self.root.open(slot).ok())
-            {
-                check_same_platform(&engine, entry)?;
+            if let (Some(engine), Some(entry)) = (&current, &pick.entry) {
+                check_same_platform(engine, entry)?;
             }
             let entry = pick.entry.clone().filter(|_| !self.fallback(&feed).is_empty());
-            match (self.take(pick, &source, &mut state, pc, events), entry) {
+            match (self.take(pick, current.clone(), &source, &mut state, pc, events), entry) {
                 (Err(Error::Selftest { reason, .. }), Some(entry)) => {
                     let failure = Failure::new(&entry, pc, &reason);
                     // This ends the loop even if the driver's facts differ from call to call.
@@ -167,12 +165,12 @@ impl Updater {
     fn take(
         &self,
         pick: Pick,
+        current: Option<Installed>,
         source: &Source,
         state: &mut State,
         pc: &Pc,
         events: &mut dyn FnMut(Event),
     ) -> Result<Outcome> {
-        let current = state.current.as_ref().and_then(|slot| self.root.open(slot).ok());
         let withdrawal = current.as_ref().and_then(Installed::withdrawal_notice);
 
         if let Some(engine) = &current
