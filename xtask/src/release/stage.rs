@@ -304,9 +304,7 @@ impl<'a> Stager<'a> {
         let Some(matrix) = self.matrix else { return Ok(()) };
         let mut lock_dir = matrix.dir.as_path();
         if self.is_dry_run {
-            if lock_dir.join(lock::NAME).exists() {
-                fs_err::copy(lock_dir.join(lock::NAME), scratch.join(lock::NAME))?;
-            }
+            lock::copy_into(&lock_dir.join(lock::NAME), scratch)?;
             lock_dir = scratch;
         }
         let updaters =

@@ -41,11 +41,7 @@ impl Environments {
 
     /// Writes new entries into a copy of the lock file in `dir`, and no longer into the project's.
     pub fn record_in(&mut self, dir: &Path) -> Result<()> {
-        let copy = dir.join(lock::NAME);
-        if self.path.exists() {
-            files::write(&copy, &fs_err::read(&self.path)?)?;
-        }
-        self.path = copy;
+        self.path = lock::copy_into(&self.path, dir)?;
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! `fatship.lock`: the exact conda packages or wheels of each toolchain, with their hashes and no URLs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fatship_packaging::Digest;
@@ -113,4 +113,13 @@ impl Lock {
         files::update(path, format!("{HEADER}{}", toml::to_string(&lock)?).as_bytes())?;
         Ok(lock)
     }
+}
+
+/// Copies the lock at `path`, if there is one, into `dir` for a dry run. Returns its path there.
+pub fn copy_into(path: &Path, dir: &Path) -> Result<PathBuf> {
+    let copy = dir.join(NAME);
+    if path.exists() {
+        files::write(&copy, &fs_err::read(path)?)?;
+    }
+    Ok(copy)
 }
