@@ -63,6 +63,9 @@ pub struct Manifest {
     pub experimental: std::collections::BTreeMap<String, u32>,
     /// The git commit that it was built from.
     pub commit: Option<String>,
+    /// The commit of the engine's source, if that was fetched from another repository.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_commit: Option<String>,
     /// Whether tracked files differed from that commit.
     #[serde(default)]
     pub dirty: bool,
@@ -246,6 +249,7 @@ impl Manifest {
             toolchains: Vec::new(),
             experimental: Default::default(),
             commit: None,
+            source_commit: None,
             dirty: false,
             repository: None,
             files: Vec::new(),
