@@ -56,6 +56,10 @@ pub struct Feed {
     /// The versions that are not to be used.
     #[serde(default)]
     pub withdrawn: Vec<Withdrawal>,
+    /// The earlier versions that are still published, newest first. Until the first pruning it is
+    /// `None`, and all of them are.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kept: Option<Vec<KeptVersion>>,
     /// The reports that its evidence rests on, if there are any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reports: Option<ReportsSummary>,
@@ -80,6 +84,16 @@ pub struct ReportsSummary {
     /// The reports whose code was unknown when they were accepted, but has been published since.
     #[serde(default)]
     pub matched: BTreeSet<String>,
+}
+
+/// An earlier version that pruning has left.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct KeptVersion {
+    /// The version.
+    pub version: String,
+    /// The last feed that had it.
+    pub feed: Link,
 }
 
 /// Identifies one feed.
@@ -138,6 +152,7 @@ impl Feed {
             keys: KeySet::default(),
             version: None,
             withdrawn: Vec::new(),
+            kept: None,
             reports: None,
             fallback: Vec::new(),
             installer: None,
@@ -148,6 +163,13 @@ impl Feed {
     /// The file name of the feed with this number.
     pub fn file(sequence: u64) -> String {
         format!("feed-{sequence}.json")
+    }
+
+    /// The number of the feed that a file is, or is a signature of.
+    pub fn sequence_in(file: &str) -> Option<u64> {
+        let (number, rest) = file.strip_prefix("feed-")?.split_once(".json")?;
+        let is_feeds = rest.is_empty() || rest.ends_with(crate::keys::SIGNATURE_SUFFIX);
+        number.parse().ok().filter(|_| is_feeds)
     }
 
     /// The packages that this program understands. The others are skipped.

@@ -3,9 +3,11 @@
 //! A client keeps a [`Trust`] between runs, and calls [`Trust::newest`] with a way to [`Fetch`]
 //! files. With the `release` feature, the `release` module makes the next feed from built packages.
 
+pub mod channel;
 mod error;
 mod feed;
 mod fetch;
+mod history;
 mod installer;
 mod keys;
 mod package_entry;
@@ -20,7 +22,7 @@ pub use error::{
     Error, KeyProblem, PublishProblem, ReleaseProblem, ReportLimit, ReportProblem, Result,
     SiteKind, StrataProblem, WrongContent,
 };
-pub use feed::{Feed, KeySet, Link, Pointer, ReportsSummary, Withdrawal};
+pub use feed::{Feed, KeptVersion, KeySet, Link, Pointer, ReportsSummary, Withdrawal};
 pub use fetch::{Fetch, Folder, is_web};
 pub use installer::{Installer, UpdaterFile};
 pub use jiff::Timestamp;

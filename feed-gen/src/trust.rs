@@ -219,15 +219,25 @@ impl Trust {
 impl SignedFeed {
     /// Fetches the feed before this one, and checks it against the hash that this one records.
     pub fn previous(&self, source: &dyn Fetch) -> Result<Option<Self>> {
-        let Some(link) = self.feed.previous else { return Ok(None) };
-        let file = Feed::file(link.sequence);
+        self.feed.previous.map(|link| link.fetch(source)).transpose()
+    }
+}
+
+impl Link {
+    /// Fetches the feed that this names, and checks its hash.
+    pub fn fetch(self, source: &dyn Fetch) -> Result<SignedFeed> {
+        let file = Feed::file(self.sequence);
         let bytes = fetch_required(source, &file, Feed::LIMIT)?;
-        if Digest::of(&bytes) != link.sha256 {
+        if Digest::of(&bytes) != self.sha256 {
             return Err(Error::malformed(&file, "it is not the file that the next feed follows"));
         }
-        let feed = Feed::parse(link.sequence, &bytes)?;
-        Ok(Some(Self { feed, link }))
+        Ok(SignedFeed { feed: Feed::parse(self.sequence, &bytes)?, link: self })
     }
+}
+
+/// Reads a feed, and checks no signature.
+pub(crate) fn fetch_unverified(source: &dyn Fetch, sequence: u64) -> Result<Feed> {
+    Feed::parse(sequence, &fetch_required(source, &Feed::file(sequence), Feed::LIMIT)?)
 }
 
 /// Refuses a feed whose product or channel is not the wanted one, if one is wanted.
@@ -241,7 +251,7 @@ fn check_name(what: &'static str, found: &str, wanted: Option<&str>) -> Result<(
 }
 
 /// Returns the sequence number that the pointer names.
-fn fetch_pointer(source: &dyn Fetch) -> Result<u64> {
+pub(crate) fn fetch_pointer(source: &dyn Fetch) -> Result<u64> {
     let bytes = fetch_required(source, Pointer::FILE, MAX_SMALL_FILE)?;
     Ok(Pointer::parse(&bytes)?.sequence)
 }

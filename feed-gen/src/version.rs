@@ -31,6 +31,11 @@ pub fn is_prerelease(version: &str) -> bool {
     }
 }
 
+/// Whether a version is some commits after a tag, as `1.2.0-5-gabc1234` is.
+pub fn is_after_tag(version: &str) -> bool {
+    Parsed::read(version).is_some_and(|parsed| parsed.since_tag.is_some())
+}
+
 /// Sorts versions from the oldest to the newest. Those that have no order come first, by name.
 #[cfg(feature = "release")]
 pub(crate) fn sort(versions: &mut [String]) {

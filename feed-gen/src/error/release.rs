@@ -126,6 +126,22 @@ pub enum ReleaseProblem {
         /// The versions that were published.
         published: Vec<String>,
     },
+    /// The version is in none of the feeds that pruning has left.
+    #[error("version {version} has been pruned, or was never published here")]
+    NotKept {
+        /// The version that was asked for.
+        version: String,
+        /// The versions that are still published.
+        published: Vec<String>,
+    },
+    /// The version to promote is published on the channel already, with other packages.
+    #[error("version {version} is on the channel `{channel}` already, with other packages")]
+    PromotingOverOther {
+        /// The version to promote.
+        version: String,
+        /// The channel to promote it to.
+        channel: String,
+    },
     /// A site's first feed was to be made without any package.
     #[error("nothing is published here yet")]
     NothingPublished,
@@ -155,7 +171,8 @@ impl ReleaseProblem {
                 "raise `product.version` in the matrix, or pass --add to extend this one".into()
             }
             Self::NameTaken { file, .. } => format!("rename {}", file.display()),
-            Self::NeverPublished { published, .. } => {
+            Self::PromotingOverOther { .. } => "promote a later version".into(),
+            Self::NeverPublished { published, .. } | Self::NotKept { published, .. } => {
                 format!("the versions are [{}]", join(published))
             }
             Self::NothingPublished => "release some packages first".into(),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use fatship_gpu::{Arch, Backend, Catalog, Image, Platform, Target, Version, join};
-use fatship_packaging::Cpu;
+use fatship_packaging::{Cpu, Floors};
 
 use crate::PackageEntry;
 
@@ -60,6 +60,39 @@ pub(super) fn between(
         }
     }
     lines
+}
+
+/// A package that is still to be built.
+pub struct PlannedPackage {
+    /// The platform that it is for.
+    pub platform: Platform,
+    /// The backend that it computes with.
+    pub backend: Backend,
+    /// The archs that its build is asked for.
+    pub archs: Vec<Arch>,
+}
+
+/// Does what [`between`] does for packages that are not built, whose floors are taken to stay.
+pub(super) fn planned(
+    old: &[PackageEntry],
+    planned: &[PlannedPackage],
+    catalog: &Catalog,
+) -> Vec<String> {
+    let mut expected = Vec::new();
+    for entry in old {
+        let mut successors = planned.iter().collect::<Vec<_>>();
+        successors.retain(|new| (new.platform, new.backend) == (entry.platform, entry.backend));
+        if successors.is_empty() {
+            continue;
+        }
+        let archs: BTreeSet<&Arch> = successors.iter().flat_map(|new| &new.archs).collect();
+        let mut entry = PackageEntry { floors: Floors::default(), ..entry.clone() };
+        // A build may give an arch another form, such as PTX, which serves more chips.
+        entry.images.retain(|image| archs.iter().any(|arch| arch.base() == image.arch.base()));
+        entry.images.extend(archs.into_iter().cloned().map(Image::from));
+        expected.push(entry);
+    }
+    between(old, &expected, catalog)
 }
 
 fn offers(entries: &[PackageEntry]) -> BTreeMap<(Platform, Backend), Offer<'_>> {

@@ -10,9 +10,11 @@ mod drops;
 mod evidence;
 mod outbox;
 mod outbox_files;
+pub mod prune;
 mod secret_key;
 mod site;
 mod staged;
+mod store;
 pub mod strata;
 mod tags;
 
@@ -22,11 +24,13 @@ use fatship_gpu::{Arch, Catalog};
 
 pub use built::BuiltPackage;
 pub use draft::Draft;
+pub use drops::PlannedPackage;
 pub use evidence::{Ledger, Standing};
 pub use outbox::{Outbox, sign_archives};
 pub use secret_key::SecretKey;
 pub use site::Site;
-pub use staged::{StagedRelease, finish_publishing, publish};
+pub use staged::{StagedRelease, finish_publishing, finish_publishing_in, publish};
+pub use store::Store;
 pub use tags::ReleaseTags;
 
 /// The former name of [`BuiltPackage`].

@@ -102,7 +102,7 @@ fn is_named_like_release_file(file: &str, all: &BTreeSet<String>) -> bool {
 }
 
 /// Whether a file is one of Strata's archives or feeds, or a record or signature beside one.
-fn is_in_stratas_format(file: &str) -> bool {
+pub(super) fn is_in_stratas_format(file: &str) -> bool {
     let archive = file.strip_suffix(".json").unwrap_or(file);
     let is_archive = archive.contains("/strata-engine-")
         && [".zip", ".tar.gz"].iter().any(|end| archive.ends_with(end));

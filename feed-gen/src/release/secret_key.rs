@@ -15,6 +15,7 @@ const KEY_SIZE: usize = 158;
 const PASSWORD_ALGORITHM: Range<usize> = 2..4;
 
 /// A key that is ready to sign.
+#[derive(Clone)]
 pub struct SecretKey {
     secret: minisign::SecretKey,
     public: PublicKey,

@@ -1,11 +1,14 @@
 //! Reads the feed that is published so far, and checks the publisher's keys against it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::{ReleaseTags, SecretKey};
+use super::{ReleaseTags, SecretKey, Store};
+use crate::trust::{fetch_pointer, fetch_unverified};
 use crate::{
-    Error, Fetch, Folder, KeyId, KeyProblem, KeySet, Pointer, PublicKey, PublishProblem, Result,
-    SignedFeed, SiteKind, Trust,
+    Error, Feed, Folder, KeyId, KeyProblem, KeySet, Pointer, PublicKey, PublishProblem, Result,
+    SignedFeed, SiteKind, Trust, signature_name,
 };
 
 /// The file that stands in a folder while its first release is under way.
@@ -15,7 +18,7 @@ pub(super) const FIRST_RELEASE_MARKER: &str = ".fatship-first-release";
 
 /// The place where a feed is published, with its newest feed if it has one.
 pub struct Site {
-    pub(super) folder: Folder,
+    pub(super) store: Arc<dyn Store>,
     newest: Option<SignedFeed>,
     published: Option<SignedFeed>,
     /// Set if the packages are in a host's releases, and the folder is only a copy of the feeds.
@@ -28,7 +31,21 @@ impl Site {
     /// The newest feed must be signed by one of `keys` or of `also_trust`. Otherwise anyone who can
     /// write to the folder could have their packages signed along with the next release.
     pub fn open(dir: &Path, keys: &[SecretKey], also_trust: &[PublicKey]) -> Result<Self> {
-        Self::read(dir, None, keys, also_trust)
+        Self::open_store(Arc::new(Folder(dir.to_owned())), keys, also_trust)
+    }
+
+    /// Does what [`Self::open`] does for any store.
+    pub fn open_store(
+        store: Arc<dyn Store>,
+        keys: &[SecretKey],
+        also_trust: &[PublicKey],
+    ) -> Result<Self> {
+        Self::read(store, None, keys, also_trust)
+    }
+
+    /// Reads a store's newest signed feed without checking the signature, to learn its channel.
+    pub fn peek(store: &dyn Store) -> Result<Option<Feed>> {
+        newest_sequence(store)?.map(|sequence| fetch_unverified(store, sequence)).transpose()
     }
 
     /// Does what [`Self::open`] does for a host that keeps its files in tagged releases.
@@ -40,7 +57,7 @@ impl Site {
         keys: &[SecretKey],
         also_trust: &[PublicKey],
     ) -> Result<Self> {
-        Self::read(feeds, Some(tags), keys, also_trust)
+        Self::read(Arc::new(Folder(feeds.to_owned())), Some(tags), keys, also_trust)
     }
 
     /// The former name of [`Self::open_releases`].
@@ -55,16 +72,16 @@ impl Site {
     }
 
     fn read(
-        dir: &Path,
+        store: Arc<dyn Store>,
         tags: Option<ReleaseTags>,
         keys: &[SecretKey],
         also_trust: &[PublicKey],
     ) -> Result<Self> {
-        let mut site = Self { folder: Folder(dir.to_owned()), newest: None, published: None, tags };
-        let Some(sequence) = newest_sequence(dir)? else { return Ok(site) };
+        let mut site = Self { store, newest: None, published: None, tags };
+        let Some(sequence) = newest_sequence(&*site.store)? else { return Ok(site) };
         let mut trust = Trust::default();
         trust.add_keys(keys.iter().map(SecretKey::public).chain(also_trust).cloned());
-        let newest = match trust.fetch_feed(&site.folder, sequence, None) {
+        let newest = match trust.fetch_feed(&*site.store, sequence, None) {
             Err(Error::Untrusted { signer: Some(signer), retired: false, .. }) => {
                 let signing_keys = key_ids(keys);
                 let site = site.name();
@@ -75,7 +92,7 @@ impl Site {
         if !keys.is_empty() {
             check_signing_keys(keys, &newest.feed.keys)?;
         }
-        site.published = published_feed(&site.folder, &newest);
+        site.published = published_feed(&*site.store, &newest)?;
         site.newest = Some(newest);
         Ok(site)
     }
@@ -88,7 +105,7 @@ impl Site {
     /// Whether the pointer names the newest feed. It may not after a release was killed.
     pub fn is_live(&self) -> bool {
         let newest = self.newest.as_ref().map(|signed| signed.link.sequence);
-        pointer_sequence(&self.folder.0) == newest
+        pointer_sequence(&*self.store).is_ok_and(|live| live == newest)
     }
 
     /// The newest feed that clients may have seen. Only its packages count as published.
@@ -98,9 +115,27 @@ impl Site {
         self.published.as_ref()
     }
 
-    /// The path that one of the site's files has, or would have.
+    /// The path that one of the site's files has, or would have. In a bucket, it is an address.
     pub fn path(&self, file: &str) -> PathBuf {
-        self.folder.0.join(file)
+        self.store.path(file)
+    }
+
+    /// The site's files.
+    pub fn store(&self) -> &dyn Store {
+        &*self.store
+    }
+
+    /// The newest feed, and then the earlier ones that are still published.
+    pub fn feeds(&self) -> impl Iterator<Item = Result<SignedFeed>> {
+        self.newest.iter().flat_map(|newest| self.feeds_from(newest))
+    }
+
+    pub(super) fn feeds_from(
+        &self,
+        first: &SignedFeed,
+    ) -> impl Iterator<Item = Result<SignedFeed>> {
+        let earlier = first.earlier(|link| link.fetch(&*self.store));
+        std::iter::once(Ok(first.clone())).chain(earlier)
     }
 
     pub(super) fn kind(&self) -> SiteKind {
@@ -110,25 +145,33 @@ impl Site {
     fn name(&self) -> String {
         match &self.tags {
             Some(tags) => tags.name.clone(),
-            None => self.folder.name(),
+            None => self.store.name(),
         }
     }
 }
 
 /// The feed that the pointer names. If that cannot be found, clients may have seen the newest.
-fn published_feed(folder: &Folder, newest: &SignedFeed) -> Option<SignedFeed> {
-    let Some(live) = pointer_sequence(&folder.0) else {
-        return (!folder.0.join(FIRST_RELEASE_MARKER).exists()).then(|| newest.clone());
+fn published_feed(store: &dyn Store, newest: &SignedFeed) -> Result<Option<SignedFeed>> {
+    let Some(live) = pointer_sequence(store)? else {
+        return Ok((!store.has(FIRST_RELEASE_MARKER)?).then(|| newest.clone()));
     };
-    let earlier = |signed: &SignedFeed| signed.previous(folder).ok().flatten();
-    let mut feeds = std::iter::successors(Some(newest.clone()), earlier);
-    feeds.find(|signed| signed.link.sequence <= live).or_else(|| Some(newest.clone()))
+    let mut signed = newest.clone();
+    while signed.link.sequence > live {
+        signed = match signed.previous(store) {
+            Ok(Some(previous)) => previous,
+            Err(error @ Error::Io(_)) => return Err(error),
+            _ => return Ok(Some(newest.clone())),
+        };
+    }
+    Ok(Some(signed))
 }
 
-/// The number of the feed that clients get from a folder.
-pub(super) fn pointer_sequence(dir: &Path) -> Option<u64> {
-    let bytes = std::fs::read(dir.join(Pointer::FILE)).ok()?;
-    Some(Pointer::parse(&bytes).ok()?.sequence)
+/// The number of the feed that clients get from a store. A damaged pointer names none.
+pub(super) fn pointer_sequence(store: &dyn Store) -> Result<Option<u64>> {
+    match fetch_pointer(store) {
+        Err(error @ Error::Io(_)) => Err(error),
+        sequence => Ok(sequence.ok()),
+    }
 }
 
 /// Refuses keys whose signatures the clients of a feed with the `published` keys would not accept.
@@ -152,21 +195,20 @@ fn key_ids(keys: &[SecretKey]) -> Vec<KeyId> {
 ///
 /// The pointer is ignored, because anyone who set it back could otherwise have the next release
 /// undo a withdrawal or a key's retirement.
-pub(super) fn newest_sequence(dir: &Path) -> Result<Option<u64>> {
-    if !dir.try_exists()? {
-        return Ok(None);
+pub(super) fn newest_sequence(store: &dyn Store) -> Result<Option<u64>> {
+    for sequence in sequences(store)?.into_iter().rev() {
+        // An empty signature bars a feed that a later one has skipped.
+        if store.size(&signature_name(&Feed::file(sequence), None))?.is_some_and(|size| size > 0) {
+            return Ok(Some(sequence));
+        }
     }
-    let newest = fs_err::read_dir(dir)?
-        .flatten()
-        .filter_map(|entry| sequence_of_signature(entry.file_name().to_str()?))
-        .max();
-    if newest.is_none() && dir.join(Pointer::FILE).exists() {
-        return Err(PublishProblem::NoSignedFeed { site: dir.to_owned() }.into());
+    if store.has(Pointer::FILE)? {
+        return Err(PublishProblem::NoSignedFeed { site: store.name().into() }.into());
     }
-    Ok(newest)
+    Ok(None)
 }
 
-/// Reads the number in a name such as `feed-7.json.minisig`.
-fn sequence_of_signature(name: &str) -> Option<u64> {
-    name.strip_prefix("feed-")?.strip_suffix(".json.minisig")?.parse().ok()
+/// The number of each feed that the store has any file of.
+pub(super) fn sequences(store: &dyn Store) -> Result<BTreeSet<u64>> {
+    Ok(store.list("")?.iter().filter_map(|name| Feed::sequence_in(name)).collect())
 }

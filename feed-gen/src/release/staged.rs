@@ -1,16 +1,18 @@
-//! Checks a release that waits in an outbox, and publishes it to a folder.
+//! Checks a release that waits in an outbox, and publishes it to a store.
 
 use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use fatship_packaging::{Digest, atomic};
+use fatship_packaging::Digest;
 
-use super::{outbox_files, site, strata};
+use super::{Store, outbox_files, site, strata};
 use crate::keys::{SIGNATURE_SUFFIX, Signature};
+use crate::trust::fetch_unverified;
 use crate::{
-    Feed, Fetch, Folder, Installer, Link, PackageEntry, Pointer, PublishProblem, Result,
-    SignedFeed, Trust,
+    Error, Feed, Folder, Installer, Link, PackageEntry, Pointer, PublishProblem, Result,
+    SignedFeed, Trust, signature_name,
 };
 
 /// A complete release in an outbox. Its feed follows the site's newest one, or is that feed.
@@ -23,70 +25,66 @@ pub struct StagedRelease {
     /// The release's files, as paths inside the outbox.
     pub files: Vec<String>,
     outbox: PathBuf,
-    site: PathBuf,
+    site: Arc<dyn Store>,
 }
 
 /// Copies an outbox's files to the site, with the pointer last. Returns the files that it copied.
 ///
 /// A rerun copies only what is missing. No key is needed.
 pub fn publish(outbox: &Path, site: &Path) -> Result<Vec<String>> {
-    let staged = StagedRelease::open(outbox, site)?;
-    let missing = staged.missing()?;
-    if site::newest_sequence(site)?.is_none() {
-        atomic::write(&site.join(site::FIRST_RELEASE_MARKER), b"")?;
-    }
-    for file in &missing {
-        let from = outbox.join(file);
-        let to = site.join(file);
-        if is_replaced_by_each_release(file) {
-            atomic::write(&to, &fs_err::read(from)?)?;
-            continue;
-        }
-        let created = atomic::create(&to, fs_err::File::open(&from)?)?;
-        // Another publisher may have created the file in the meantime.
-        if !created {
-            staged.check_same_on_site(file)?;
-        }
-    }
-    remove_first_release_marker(site)?;
-    Ok(missing)
+    StagedRelease::open(outbox, site)?.publish()
 }
 
 /// Moves a site's pointer to `feed`, in case a release was killed just before it did so.
 ///
 /// Nothing happens unless that is the site's newest signed feed. Returns whether the pointer moved.
 pub fn finish_publishing(site: &Path, feed: &Feed) -> Result<bool> {
+    finish_publishing_in(&Folder(site.to_owned()), feed)
+}
+
+/// Does what [`finish_publishing`] does for any store.
+pub fn finish_publishing_in(site: &dyn Store, feed: &Feed) -> Result<bool> {
     if site::newest_sequence(site)? != Some(feed.sequence) {
         return Ok(false);
     }
-    let is_behind = site::pointer_sequence(site) != Some(feed.sequence);
+    let is_behind = site::pointer_sequence(site)? != Some(feed.sequence);
     if is_behind {
         let pointer = Pointer { schema: Feed::SCHEMA, sequence: feed.sequence };
         let json = serde_json::to_string_pretty(&pointer).map_err(io::Error::from)?;
-        atomic::write(&site.join(Pointer::FILE), format!("{json}\n").as_bytes())?;
+        replace(site, Pointer::FILE, format!("{json}\n").as_bytes())?;
     }
-    remove_first_release_marker(site)?;
+    remove_leftovers(site)?;
     Ok(is_behind)
 }
 
-fn remove_first_release_marker(site: &Path) -> io::Result<()> {
-    let marker = site.join(site::FIRST_RELEASE_MARKER);
-    match fs_err::remove_file(&marker) {
-        Err(error) if marker.exists() => Err(error),
-        _ => Ok(()),
-    }
+fn remove_leftovers(site: &dyn Store) -> io::Result<()> {
+    site.remove(site::FIRST_RELEASE_MARKER)?;
+    site.remove_leftovers()
+}
+
+fn replace(site: &dyn Store, file: &str, content: &[u8]) -> Result<()> {
+    if site.replace(file, content)? { Ok(()) } else { Err(PublishProblem::FeedChanged.into()) }
 }
 
 impl StagedRelease {
     /// Checks that the outbox is undamaged, and that its feed follows the site's newest one.
     pub fn open(outbox: &Path, site: &Path) -> Result<Self> {
+        Self::open_for(outbox, Arc::new(Folder(site.to_owned())))
+    }
+
+    /// The channel of the release in an outbox.
+    pub fn channel(outbox: &Path) -> Result<String> {
+        Ok(feed_in(outbox)?.channel)
+    }
+
+    /// Does what [`Self::open`] does for any store.
+    pub fn open_for(outbox: &Path, site: Arc<dyn Store>) -> Result<Self> {
         let folder = Folder(outbox.to_owned());
-        let Some(pointer) = folder.fetch(Pointer::FILE, Feed::LIMIT)? else {
-            return Err(PublishProblem::NothingStaged { outbox: outbox.to_owned() }.into());
+        let feed = feed_in(outbox)?;
+        let previous = match feed.previous.map(|link| fetch_unverified(&*site, link.sequence)) {
+            Some(Err(error @ Error::Io(_))) => return Err(error),
+            previous => previous.and_then(Result::ok),
         };
-        let sequence = Pointer::parse(&pointer)?.sequence;
-        let feed = read_unverified(outbox, sequence)?;
-        let previous = feed.previous.and_then(|link| read_unverified(site, link.sequence).ok());
 
         // The previous feed's keys count too, since a feed may retire the key that signs it.
         let mut trust = Trust::default();
@@ -94,16 +92,55 @@ impl StagedRelease {
             trust.add_keys(previous.keys.trusted.clone());
         }
         trust.add_keys(feed.keys.trusted.clone());
-        let signed = trust.fetch_feed(&folder, sequence, None)?;
+        let signed = trust.fetch_feed(&folder, feed.sequence, None)?;
 
-        check_archives(&feed, outbox, site)?;
+        check_archives(&feed, outbox, &*site)?;
         let files = outbox_files::to_publish(outbox)?;
         check_signatures_are_complete(outbox, &files)?;
-        let newest = newest_link(site)?;
+        let newest = newest_link(&*site)?;
         if newest != Some(signed.link) && newest != feed.previous {
             return Err(PublishProblem::FeedChanged.into());
         }
-        Ok(Self { signed, previous, files, outbox: outbox.to_owned(), site: site.to_owned() })
+        Ok(Self { signed, previous, files, outbox: outbox.to_owned(), site })
+    }
+
+    /// Copies the missing files to the site, with the pointer last. Returns those files.
+    pub fn publish(&self) -> Result<Vec<String>> {
+        let site = &*self.site;
+        let missing = self.missing()?;
+        if site::newest_sequence(site)?.is_none() {
+            site.claim(site::FIRST_RELEASE_MARKER)?;
+        }
+        for file in &missing {
+            let from = self.outbox.join(file);
+            if *file == signature_of(self.signed.link.sequence) {
+                self.bar_skipped_feeds()?;
+            }
+            if is_replaced_by_each_release(file) {
+                replace(site, file, &fs_err::read(from)?)?;
+            } else if !site.create(file, &from)? {
+                // Another publisher has created the file in the meantime.
+                self.check_same_on_site(file)?;
+            }
+        }
+        remove_leftovers(site)?;
+        Ok(missing)
+    }
+
+    /// Gives an empty signature to each feed that this one skips for want of a signature.
+    ///
+    /// Its publisher may be slow, and not killed. Only one of the two can create that file, so the
+    /// other stops, and no two signed feeds follow the same one.
+    fn bar_skipped_feeds(&self) -> Result<()> {
+        let feed = &self.signed.feed;
+        let first = feed.previous.map_or(0, |link| link.sequence + 1);
+        for &skipped in site::sequences(&*self.site)?.range(first..feed.sequence) {
+            let signature = signature_of(skipped);
+            if !self.site.claim(&signature)? && self.site.size(&signature)? != Some(0) {
+                return Err(PublishProblem::FeedChanged.into());
+            }
+        }
+        Ok(())
     }
 
     /// The packages whose archives are in the outbox, each with its file there.
@@ -138,13 +175,11 @@ impl StagedRelease {
     }
 
     fn is_on_site(&self, file: &str) -> Result<bool> {
-        let on_site = self.site.join(file);
-        if is_replaced_by_each_release(file) {
-            let staged = fs_err::read(self.outbox.join(file))?;
-            return Ok(std::fs::read(&on_site).is_ok_and(|published| published == staged));
-        }
-        if !on_site.try_exists()? {
+        if !self.site.has(file)? {
             return Ok(false);
+        }
+        if is_replaced_by_each_release(file) {
+            return self.has_same_content(file);
         }
         self.check_same_on_site(file)?;
         Ok(true)
@@ -152,15 +187,22 @@ impl StagedRelease {
 
     /// Refuses a file that the site has with other content.
     fn check_same_on_site(&self, file: &str) -> Result<()> {
+        if file == signature_of(self.signed.link.sequence) && self.site.size(file)? == Some(0) {
+            return Err(PublishProblem::FeedChanged.into());
+        }
         // Signatures are salted, so one that a killed release left behind differs but is as good.
         if file.ends_with(SIGNATURE_SUFFIX) {
             return Ok(());
         }
-        let path = self.site.join(file);
-        if Digest::of_file(&self.outbox.join(file))? != Digest::of_file(&path)? {
+        if !self.has_same_content(file)? {
+            let path = self.site.path(file);
             return Err(PublishProblem::PublishedWithOtherContent { path }.into());
         }
         Ok(())
+    }
+
+    fn has_same_content(&self, file: &str) -> Result<bool> {
+        Ok(Digest::of_file(&self.outbox.join(file))? == self.site.digest(file)?)
     }
 }
 
@@ -215,26 +257,31 @@ fn is_replaced_by_each_release(file: &str) -> bool {
     file == Pointer::FILE || strata::is_feed_file(file) || Installer::is_script(file)
 }
 
-fn read_unverified(dir: &Path, sequence: u64) -> Result<Feed> {
-    let bytes = fs_err::read(dir.join(Feed::file(sequence)))?;
-    Feed::parse(sequence, &bytes)
+fn signature_of(sequence: u64) -> String {
+    signature_name(&Feed::file(sequence), None)
+}
+
+/// The feed in an outbox. Its signature is not checked.
+fn feed_in(outbox: &Path) -> Result<Feed> {
+    let feed = Feed::peek(&Folder(outbox.to_owned()))?;
+    Ok(feed.ok_or_else(|| PublishProblem::NothingStaged { outbox: outbox.to_owned() })?)
 }
 
 /// The number and hash of the site's newest feed.
-fn newest_link(site: &Path) -> Result<Option<Link>> {
+fn newest_link(site: &dyn Store) -> Result<Option<Link>> {
     let Some(sequence) = site::newest_sequence(site)? else { return Ok(None) };
-    let sha256 = Digest::of_file(&site.join(Feed::file(sequence)))?;
+    let sha256 = site.digest(&Feed::file(sequence))?;
     Ok(Some(Link { sequence, sha256 }))
 }
 
 /// Checks each new archive by its hash, and each one that is already published by its size.
-fn check_archives(feed: &Feed, outbox: &Path, site: &Path) -> Result<()> {
+fn check_archives(feed: &Feed, outbox: &Path, site: &dyn Store) -> Result<()> {
     for entry in feed.entries().into_iter().filter(|entry| !entry.is_elsewhere()) {
         let staged = outbox.join(&entry.url);
         let is_intact = if staged.exists() {
             Digest::of_file(&staged)? == entry.sha256
         } else {
-            site.join(&entry.url).metadata().is_ok_and(|published| published.len() == entry.size)
+            site.size(&entry.url)? == Some(entry.size)
         };
         if !is_intact {
             return Err(PublishProblem::DamagedFile { file: entry.url }.into());

@@ -12,13 +12,21 @@ pub struct ReleaseTags {
     /// What messages call the host.
     pub(super) name: String,
     base_url: String,
+    /// The channel, unless it is at the top. Its name starts each of its tags.
+    pub(super) apart: Option<String>,
     published: BTreeMap<String, BTreeSet<Digest>>,
 }
 
 impl ReleaseTags {
     /// Describes a host that messages call `name`, and that serves a file at `base/<tag>/<file>`.
     pub fn new(name: &str, base: &str) -> Self {
-        Self { name: name.to_owned(), base_url: base.to_owned(), published: BTreeMap::new() }
+        let published = BTreeMap::new();
+        Self { name: name.to_owned(), base_url: base.to_owned(), apart: None, published }
+    }
+
+    /// Makes the tags those of a channel that is apart, so that none is a tag of the source.
+    pub fn set_apart(&mut self, channel: &str) {
+        self.apart = Some(channel.to_owned());
     }
 
     /// Records a published tag, with the hashes of its files.
@@ -41,16 +49,26 @@ impl ReleaseTags {
         format!("v{}", version.trim_start_matches('v'))
     }
 
+    /// Does what [`Self::version_tag`] does, for the channel of these tags.
+    pub fn first_tag(&self, version: &str) -> String {
+        match &self.apart {
+            Some(channel) => format!("{channel}-{version}"),
+            None => Self::version_tag(version),
+        }
+    }
+
     /// The tag for new archives: the version's own, unless that is published without them.
     ///
     /// Any other tag is named for the archives' hashes. A rerun then finds what it has already
     /// uploaded, and two publishers of different archives never use the same tag.
     pub(super) fn tag_for(&self, version: &str, archives: &BTreeSet<Digest>) -> String {
-        let version_tag = Self::version_tag(version);
+        let version_tag = self.first_tag(version);
+        let start =
+            self.apart.as_ref().map_or("add".to_owned(), |channel| format!("{channel}-add"));
         match self.published.get(&version_tag) {
             Some(files) if !archives.is_subset(files) => {
                 let hashes: Vec<u8> = archives.iter().flat_map(|digest| digest.0).collect();
-                format!("add-{version}-{}", Digest::of(&hashes).short())
+                format!("{start}-{version}-{}", Digest::of(&hashes).short())
             }
             _ => version_tag,
         }

@@ -18,9 +18,10 @@ impl Draft<'_> {
         now: Timestamp,
         lifetime: SignedDuration,
     ) -> Result<Feed> {
-        if self.feed.product.is_empty() {
+        if self.site.newest().is_none() && self.feed.version.is_none() {
             return Err(ReleaseProblem::NothingPublished.into());
         }
+        self.update_kept();
         self.feed.sequence = self.next_free_sequence()?;
         if self.changes_keys() {
             self.feed.keys.changed_in.push(self.feed.sequence);
@@ -40,7 +41,7 @@ impl Draft<'_> {
         }
         if !files.is_empty() {
             let checksums = self.checksums()?;
-            let file = self.checksums_file(&checksums);
+            let file = self.checksums_file(&checksums)?;
             outbox.write(&file, checksums.as_bytes())?;
             self.sign(outbox, &file, keys)?;
         }
@@ -53,7 +54,7 @@ impl Draft<'_> {
     /// Skips the number of a feed that a killed release left behind without its signature.
     fn next_free_sequence(&self) -> Result<u64> {
         let mut sequence = self.feed.sequence + 1;
-        while self.site.path(&Feed::file(sequence)).try_exists()? {
+        while self.site.store.has(&Feed::file(sequence))? {
             sequence += 1;
         }
         Ok(sequence)
@@ -88,19 +89,18 @@ impl Draft<'_> {
     }
 
     /// The place for the checksums. A published file never changes, so a later list is numbered.
-    fn checksums_file(&self, checksums: &str) -> String {
+    fn checksums_file(&self, checksums: &str) -> Result<String> {
         let first = format!("{}/{CHECKSUMS}", self.folder);
-        let is_taken = |file: &str| {
-            std::fs::read(self.site.path(file)).is_ok_and(|old| old != checksums.as_bytes())
-        };
+        let store = &self.site.store;
+        let hash = Digest::of(checksums.as_bytes());
         let mut file = first.clone();
         // A killed release may have left a list under this feed's number too.
         let mut number = self.feed.sequence;
-        while is_taken(&file) {
+        while store.has(&file)? && store.digest(&file)? != hash {
             file = format!("{first}-{number}");
             number += 1;
         }
-        file
+        Ok(file)
     }
 
     fn sign(&self, outbox: &Outbox, file: &str, keys: &[SecretKey]) -> Result<()> {

@@ -7,7 +7,7 @@ use fatship_packaging::Digest;
 
 use super::Draft;
 use crate::release::Outbox;
-use crate::{Feed, Installer, Result, UpdaterFile, is_web};
+use crate::{Installer, Result, UpdaterFile, channel, is_web};
 
 impl Draft<'_> {
     /// Sets the backends that clients fall back to, in order.
@@ -40,7 +40,7 @@ impl Draft<'_> {
         if let Some(same) = published.filter(|old| old.sha256 == sha256 && is_web(&old.url)) {
             return Ok(UpdaterFile { source, ..same.clone() });
         }
-        if !self.site.path(&url).exists() {
+        if !self.site.store.has(&url)? {
             self.updaters.insert(url.clone(), program.to_owned());
         }
         Ok(UpdaterFile { url, size: fs_err::metadata(program)?.len(), sha256, source })
@@ -48,13 +48,13 @@ impl Draft<'_> {
 
     /// Puts the new updaters into the outbox, once the feed has its number.
     pub(super) fn write_updaters(&mut self, outbox: &Outbox) -> Result<()> {
-        let tag = Feed::file(self.feed.sequence).replace(".json", "");
         let installer = self.feed.installer.iter_mut();
         for updater in installer.flat_map(|installer| installer.updaters.values_mut()) {
             let Some(program) = self.updaters.get(&updater.url) else { continue };
             outbox.write(&updater.url, &fs_err::read(program)?)?;
             // A later feed is in another release, and must still lead to this file.
             if let Some(tags) = &self.site.tags {
+                let tag = channel::feed_tag(tags.apart.as_deref(), self.feed.sequence);
                 updater.url = tags.address(&format!("{tag}/{}", updater.url));
             }
         }

@@ -1,7 +1,7 @@
 //! Changes which keys may sign later feeds.
 
 use super::Draft;
-use crate::{KeyId, KeyProblem, PublicKey, Result};
+use crate::{Feed, KeyId, KeyProblem, PublicKey, Result};
 
 impl Draft<'_> {
     /// Lets a key sign later feeds.
@@ -14,6 +14,13 @@ impl Draft<'_> {
             keys.trusted.push(key.clone());
         }
         Ok(())
+    }
+
+    /// Gives a channel's first feed the product and the keys of another channel of its place.
+    pub fn join(&mut self, other: &Feed) -> Result<()> {
+        self.feed.product.clone_from(&other.product);
+        self.feed.keys.retired.extend(&other.keys.retired);
+        other.keys.trusted.iter().try_for_each(|key| self.add_key(key))
     }
 
     /// Stops a key from signing later feeds. This cannot be undone.

@@ -2,8 +2,10 @@
 
 mod finish;
 mod installer;
+mod keep;
 mod keys;
 mod packages;
+mod promote;
 mod withdraw;
 
 use std::collections::BTreeMap;
@@ -12,7 +14,8 @@ use std::path::PathBuf;
 
 use fatship_gpu::Catalog;
 
-use super::{Ledger, SecretKey, Site, drops};
+use super::{Ledger, PlannedPackage, SecretKey, Site, drops};
+use crate::channel::STABLE;
 use crate::report::AcceptedReport;
 use crate::{Feed, PackageEntry, ReleaseProblem, Result};
 
@@ -38,7 +41,7 @@ impl<'a> Draft<'a> {
     pub fn new(site: &'a Site, channel: Option<&str>, keys: &[SecretKey]) -> Result<Self> {
         let feed = match site.newest() {
             Some(newest) => Feed { previous: Some(newest.link), ..newest.feed.clone() },
-            None => Feed::empty(channel.unwrap_or("stable")),
+            None => Feed::empty(channel.unwrap_or(STABLE)),
         };
         if let Some(channel) = channel
             && channel != feed.channel
@@ -132,6 +135,13 @@ impl<'a> Draft<'a> {
         drops::between(&published.feed.entries(), &new, catalog)
     }
 
+    /// Describes the chips that the published feed serves and a version of just these packages
+    /// would not. It needs no archive, and so can precede a build.
+    pub fn planned_drops(&self, planned: &[PlannedPackage], catalog: &Catalog) -> Vec<String> {
+        let published = self.site.published().map(|signed| signed.feed.entries());
+        drops::planned(&published.unwrap_or_default(), planned, catalog)
+    }
+
     /// Whether there is anything to publish.
     pub fn is_changed(&self) -> bool {
         !self.site.is_live() || self.differs_from_newest()
@@ -143,7 +153,7 @@ impl<'a> Draft<'a> {
             .archives
             .keys()
             .chain(self.updaters.keys())
-            .any(|file| !self.site.path(file).exists())
+            .any(|file| !self.site.store.has(file).unwrap_or(false))
         {
             return true;
         }

@@ -12,7 +12,7 @@ use super::Draft;
 use crate::keys::SIGNATURE_SUFFIX;
 use crate::release::{BuiltPackage, CHECKSUMS, revision_suffix};
 use crate::version::compare;
-use crate::{PackageEntry, ReleaseProblem, Result, SignedFeed};
+use crate::{PackageEntry, ReleaseProblem, Result};
 
 impl Draft<'_> {
     /// Goes back to the published packages, if the newest feed's release was killed before it was live.
@@ -23,13 +23,15 @@ impl Draft<'_> {
         if !std::mem::take(&mut self.has_unpublished) {
             return Ok(());
         }
-        let is_withdrawn = |signed: &SignedFeed| {
-            let version = signed.feed.version.as_ref();
-            self.feed.withdrawn.iter().any(|withdrawal| Some(&withdrawal.version) == version)
-        };
-        let mut published = self.site.published().cloned();
-        while let Some(signed) = published.take_if(|signed| is_withdrawn(signed)) {
-            published = signed.previous(&self.site.folder)?;
+        let mut published = None;
+        for signed in self.site.published().into_iter().flat_map(|live| self.site.feeds_from(live))
+        {
+            let signed = signed?;
+            if !signed.feed.version.as_ref().is_some_and(|version| self.feed.has_withdrawn(version))
+            {
+                published = Some(signed);
+                break;
+            }
         }
         self.feed.version = published.as_ref().and_then(|signed| signed.feed.version.clone());
         self.feed.packages = published.map(|signed| signed.feed.packages).unwrap_or_default();
@@ -51,7 +53,7 @@ impl Draft<'_> {
         }
         let version = version.to_owned();
         let published = feed.version.clone();
-        if feed.withdrawn.iter().any(|withdrawal| withdrawal.version == version) {
+        if feed.has_withdrawn(&version) {
             return Err(ReleaseProblem::Withdrawn { version }.into());
         }
         if add && published.as_ref() != Some(&version) {
@@ -107,7 +109,7 @@ impl Draft<'_> {
             let position = positions.get(name).copied();
             let old = position.and_then(|index| PackageEntry::read(&self.feed.packages[index]));
             let entry = match old {
-                Some(old) if old.sha256 == built.entry.sha256 => self.refresh(old, built),
+                Some(old) if old.sha256 == built.entry.sha256 => self.refresh(old, built)?,
                 old if is_published && !add => return Err(needs_add(built, old.is_some()).into()),
                 Some(old) => self.add_archive(built, old.revision + 1)?,
                 None => self.add_archive(built, 1)?,
@@ -154,15 +156,15 @@ impl Draft<'_> {
 
     /// The outbox's folder for those of the packages that are not published yet.
     fn folder_for(&self, version: &str, packages: &[BuiltPackage]) -> String {
-        let Some(tags) = &self.site.tags else { return version.to_owned() };
+        let Some(tags) = &self.site.tags else { return without_plus(version) };
         let published: BTreeSet<Digest> = self.entries().iter().map(|entry| entry.sha256).collect();
         let given: BTreeSet<Digest> = packages.iter().map(BuiltPackage::sha256).collect();
         tags.tag_for(version, &(&given - &published))
     }
 
     /// Updates the entry of an archive that is released again with the same bytes.
-    fn refresh(&mut self, mut entry: PackageEntry, built: &BuiltPackage) -> PackageEntry {
-        let is_missing = !entry.is_elsewhere() && !self.site.path(&entry.url).exists();
+    fn refresh(&mut self, mut entry: PackageEntry, built: &BuiltPackage) -> Result<PackageEntry> {
+        let is_missing = !entry.is_elsewhere() && !self.site.store.has(&entry.url)?;
         if is_missing {
             self.archives.insert(entry.url.clone(), built.archive.clone());
         }
@@ -174,33 +176,37 @@ impl Draft<'_> {
                 entry.evidence.insert(device.clone(), level.clone());
             }
         }
-        entry
+        Ok(entry)
     }
 
     /// Chooses a new archive's address, and returns its entry.
     ///
     /// In a folder, the revision is raised until its file is absent or has these very bytes.
     fn add_archive(&mut self, built: &BuiltPackage, mut revision: u32) -> Result<PackageEntry> {
-        let name = built.manifest.archive_name();
+        let name = without_plus(&built.manifest.archive_name());
         if let Some(tags) = &self.site.tags {
-            // A version may have a `+`, and GitHub would rename a file that has one.
-            let path = format!("{}/{}", self.folder, name.replace('+', "_"));
+            let path = format!("{}/{name}", self.folder);
             let url = tags.address(&path);
             self.archives.insert(path, built.archive.clone());
             return Ok(PackageEntry { revision, url, ..built.entry.clone() });
         }
         let stem = name.trim_end_matches(".zip");
         loop {
-            let url = format!("{}/{stem}{}.zip", built.entry.version, revision_suffix(revision));
+            let url = format!("{}/{stem}{}.zip", self.folder, revision_suffix(revision));
             member::check_all([url.as_str()])?;
-            let path = self.site.path(&url);
-            if !path.try_exists()? || Digest::of_file(&path)? == built.entry.sha256 {
+            let store = &self.site.store;
+            if !store.has(&url)? || store.digest(&url)? == built.entry.sha256 {
                 self.archives.insert(url.clone(), built.archive.clone());
                 return Ok(PackageEntry { revision, url, ..built.entry.clone() });
             }
             revision += 1;
         }
     }
+}
+
+/// A version may have a `+`. GitHub would rename such a file, and S3 reads it as a space.
+pub(super) fn without_plus(name: &str) -> String {
+    name.replace('+', "_")
 }
 
 /// The one product and version that all the packages are of.

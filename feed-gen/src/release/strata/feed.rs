@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Key, MAX_FEED};
 use crate::release::{Outbox, Site};
-use crate::{Error, Feed, Fetch, Result, StrataProblem};
+use crate::{Error, Feed, Result, StrataProblem};
 
 /// The value of the member `feed` in every Strata feed.
 const FEED_KIND: &str = "strata-updates";
@@ -19,10 +19,10 @@ const OTHER_MEMBERS: [&str; 6] = ["app", "control", "dsv41", "shape_engines", "d
 /// If `key` has not signed it, only its sequence and its engines are kept. The engines are used to
 /// notice drops, and are never signed again.
 pub fn read_published(site: &Site, name: &str, key: &Key) -> Result<Option<Value>> {
-    let Some(bytes) = site.folder.fetch(name, MAX_FEED)? else { return Ok(None) };
+    let Some(bytes) = site.store.fetch(name, MAX_FEED)? else { return Ok(None) };
     let document: Value =
         serde_json::from_slice(&bytes).map_err(|error| Error::malformed(name, error))?;
-    if document.is_object() && is_signed_by(key, site, name, &bytes) {
+    if document.is_object() && is_signed_by(key, site, name, &bytes)? {
         return Ok(Some(document));
     }
     if OTHER_MEMBERS.iter().any(|member| !document[member].is_null()) {
@@ -36,12 +36,14 @@ pub fn read_published(site: &Site, name: &str, key: &Key) -> Result<Option<Value
     })))
 }
 
-fn is_signed_by(key: &Key, site: &Site, name: &str, feed: &[u8]) -> bool {
-    signature_files(name, feed).iter().any(|file| {
-        let bytes = site.folder.fetch(file, MAX_FEED).ok().flatten().unwrap_or_default();
-        let signature = serde_json::from_slice(&bytes).unwrap_or_default();
-        key.has_signed(feed, &signature)
-    })
+fn is_signed_by(key: &Key, site: &Site, name: &str, feed: &[u8]) -> Result<bool> {
+    for file in signature_files(name, feed) {
+        let bytes = site.store.fetch(&file, MAX_FEED)?.unwrap_or_default();
+        if key.has_signed(feed, &serde_json::from_slice(&bytes).unwrap_or_default()) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The two files that hold a feed's signature: the one that clients read, and a copy.

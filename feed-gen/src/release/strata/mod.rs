@@ -26,7 +26,7 @@ pub(super) fn is_feed_file(file: &str) -> bool {
 
 /// Whether the site has a feed in Strata's format.
 pub fn is_published(site: &Site) -> bool {
-    site.path(MAIN_FEED).exists()
+    site.store.has(MAIN_FEED).unwrap_or(false)
 }
 
 /// Refuses a version that would make Strata's client refuse the whole feed.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Key, MAX_FEED, archive};
 use crate::release::{Outbox, Site, revision_suffix};
-use crate::{Fetch, PackageEntry, Result, StrataProblem};
+use crate::{PackageEntry, Result, StrataProblem};
 
 /// How the names of Strata's archives start.
 const STRATA_PRODUCT: &str = "strata-engine";
@@ -22,7 +22,7 @@ pub fn strata_entry(
 ) -> Result<Value> {
     let url = archive_url(product, entry);
     let note_file = format!("{url}.json");
-    if let Some(note) = site.folder.fetch(&note_file, MAX_FEED)? {
+    if let Some(note) = site.store.fetch(&note_file, MAX_FEED)? {
         return match entry_in_note(&note, key) {
             Some(published) if published["url"] == url => Ok(published),
             _ => Err(StrataProblem::ArchiveNotSignedByKey { url, key_id: key.id() }.into()),
@@ -30,7 +30,7 @@ pub fn strata_entry(
     }
 
     let staged = outbox.path(&entry.url);
-    let original = if staged.exists() { staged } else { site.path(&entry.url) };
+    let original = if staged.exists() { staged } else { site.store.local(&entry.url)? };
     if Digest::of_file(&original)? != entry.sha256 {
         return Err(StrataProblem::ArchiveChanged { path: original }.into());
     }
