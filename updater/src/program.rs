@@ -18,9 +18,9 @@ impl Updater {
     ///
     /// The new one must have the hash that the signed feed gives, and must start on this PC.
     pub fn update_program(&self, program: &Path, events: &mut dyn FnMut(Event)) -> Result<bool> {
-        let source = self.source()?;
+        let mut source = self.source()?;
         let _lock = self.root().lock(events)?;
-        let feed = self.check_feed(&source, &mut self.root().state()?)?;
+        let feed = self.check_feed(&mut source, &mut self.root().state()?)?;
         let published = feed.installer.as_ref().zip(Platform::host());
         let Some(new) = published.and_then(|(installer, host)| installer.updater(host)) else {
             return Ok(false);

@@ -82,16 +82,19 @@ impl Updater {
 
     /// Finds out which of the feed's packages is for a PC. This changes nothing on the disk.
     pub fn pick(&self, pc: &Pc) -> Result<Pick> {
-        self.pick_with_state(self.root.state()?, pc)
+        Ok(self.pick_with_state(self.root.state()?, pc)?.0)
     }
 
     /// Does what [`Self::pick`] does, but starts from `state` in place of the install folder's.
-    pub(crate) fn pick_with_state(&self, mut state: State, pc: &Pc) -> Result<Pick> {
-        let feed = self.newest_feed(&self.source()?, &mut state.trust)?;
+    ///
+    /// It also returns the source of the feed's files.
+    pub(crate) fn pick_with_state(&self, mut state: State, pc: &Pc) -> Result<(Pick, Source)> {
+        let mut source = self.source()?;
+        let feed = self.newest_feed(&mut source, &mut state.trust)?;
         if self.retry {
             state.failed.clear();
         }
-        Ok(self.pick_from(&feed, &state, pc))
+        Ok((self.pick_from(&feed, &state, pc), source))
     }
 
     /// Installs the feed's package for this PC, unless it is already installed.
@@ -99,10 +102,10 @@ impl Updater {
     /// If the feed lists backends to fall back to, that is the best package that passes its test.
     /// Whatever fails, and whenever the process dies, the current engine stays as it was.
     pub fn update(&self, pc: &Pc, events: &mut dyn FnMut(Event)) -> Result<Outcome> {
-        let source = self.source()?;
+        let mut source = self.source()?;
         let _lock = self.root.lock(events)?;
         let mut state = self.root.state()?;
-        let feed = self.check_feed(&source, &mut state)?;
+        let feed = self.check_feed(&mut source, &mut state)?;
         self.forget_old_failures(&feed, &mut state, pc)?;
         let current = state.current.as_ref().and_then(|slot| self.root.open(slot).ok());
         let mut tried = HashSet::new();
@@ -215,16 +218,16 @@ impl Updater {
         Ok(Source::new(&self.feed, &self.network)?)
     }
 
-    fn newest_feed(&self, source: &Source, trust: &mut Trust) -> Result<Feed> {
+    fn newest_feed(&self, source: &mut Source, trust: &mut Trust) -> Result<Feed> {
         trust.add_keys(self.keys.iter().cloned());
         let now = self.now.unwrap_or_else(Timestamp::now);
-        Ok(trust.newest(source, &self.channel, now)?.feed)
+        Ok(source.newest(trust, &self.channel, now)?.feed)
     }
 
     /// Fetches the newest feed, and stores the keys, sequence and withdrawals that it brings.
     ///
     /// They are stored even if the feed turns out to be expired, or no engine is installed from it.
-    pub(crate) fn check_feed(&self, source: &Source, state: &mut State) -> Result<Feed> {
+    pub(crate) fn check_feed(&self, source: &mut Source, state: &mut State) -> Result<Feed> {
         let trust_before = state.trust.clone();
         let feed = self.newest_feed(source, &mut state.trust);
         let mut changed = state.trust.has_learned_since(&trust_before);

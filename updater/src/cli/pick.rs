@@ -28,7 +28,7 @@ pub(super) fn run(args: &PickArgs) -> Result<CommandOutput> {
     let pick = match &args.root {
         Some(root) => args.options.updater(root)?.pick(&pc)?,
         // An updater needs a folder, but this call does not read it.
-        None => args.options.updater(".".as_ref())?.pick_with_state(State::default(), &pc)?,
+        None => args.options.updater(".".as_ref())?.pick_with_state(State::default(), &pc)?.0,
     };
     let lines = to_lines(&pick, args.options.verbose);
     Ok(CommandOutput::new(pick.entry.is_some(), lines, to_json(&pick)))

@@ -46,10 +46,9 @@ impl UnpackedPackage {
         scratch: &Path,
         events: &mut dyn FnMut(Event),
     ) -> Result<Self> {
-        let pick = updater.pick_with_state(State::default(), pc)?;
+        let (pick, source) = updater.pick_with_state(State::default(), pc)?;
         let entry = pick.entry.ok_or(Error::NothingFits(pick.advice))?;
         events(Event::Picked { package: entry.name.clone(), version: entry.version.clone() });
-        let source = updater.source()?;
         let dir = scratch.join("package");
         let mut download = Download::new(&source, &entry, events);
         let manifest = download.unpack(&dir, &HashMap::new(), &scratch.join("archive.part"))?;

@@ -1,5 +1,6 @@
 //! Reads a feed's files from a folder or a web address. The caller must verify all of them.
 
+mod channels;
 mod retry;
 mod stall;
 
@@ -49,6 +50,7 @@ pub fn tls_provider() -> rustls::crypto::CryptoProvider {
 }
 
 /// The folder or web address that a feed is served from.
+#[derive(Clone)]
 pub struct Source {
     base: String,
     agent: ureq::Agent,
@@ -122,7 +124,10 @@ impl Source {
     }
 
     fn request(&self, url: &str, file: &str, start: u64, end: Option<u64>) -> io::Result<Stream> {
-        let mut request = self.agent.get(url);
+        // S3 reads a `+` in a path as a space.
+        let (path, query) = url.split_at(url.find('?').unwrap_or(url.len()));
+        let (host, path) = path.split_at(start_of_path(path));
+        let mut request = self.agent.get(format!("{host}{}{query}", path.replace('+', "%2B")));
         // The pointer is the only file that changes, so it is the only one that can be stale.
         if file == Pointer::FILE {
             request = request.header("Cache-Control", "no-cache");
@@ -171,6 +176,10 @@ impl Fetch for Source {
             Err(error) => Err(error),
         }
     }
+}
+
+fn start_of_path(url: &str) -> usize {
+    url.match_indices('/').nth(2).map_or(url.len(), |(at, _)| at)
 }
 
 fn http_agent(network: &Network) -> io::Result<ureq::Agent> {
