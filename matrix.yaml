@@ -97,7 +97,9 @@ ci:
   fatship: { cargo: fatship }
   rust: "1.95.0" # the one whose library fatship.lock holds
   test:
-    - cargo test --workspace --locked
+    # Every test, the ignored ones too, and the linters.
+    - docker build --tag checks - < .ci/Dockerfile
+    - docker run --rm --volume "$PWD:/checkout" checks
   setup:
     # For the smoke test of the Windows packages.
     linux-x86_64: sudo apt-get update -q && sudo apt-get install -qy --no-install-recommends wine wine64

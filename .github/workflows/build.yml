@@ -6,7 +6,7 @@ on:
     types: [opened, synchronize, reopened]
   # This fills the caches that pull requests and releases start from.
   push:
-    branches: ["main"]
+    branches: ["main","master"]
 
 concurrency:
   group: fatship-build-${{ github.ref }}
@@ -36,7 +36,9 @@ jobs:
       - name: Install Rust
         run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
       - working-directory: "."
-        run: "cargo test --workspace --locked"
+        run: "docker build --tag checks - < .ci/Dockerfile"
+      - working-directory: "."
+        run: "docker run --rm --volume \"$PWD:/checkout\" checks"
       - name: Summary
         if: always()
         env:
@@ -50,7 +52,7 @@ jobs:
       matrix:
         include:
           - platform: linux-x86_64
-            runner: ["ubuntu-22.04"]
+            runner: ["ubuntu-24.04"]
             package: "fatship"
             bin: "fatship"
             built: "fatship"
@@ -110,6 +112,8 @@ jobs:
         with:
           persist-credentials: false
           submodules: recursive
+      - name: Install Rust
+        run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           name: tool-fatship-linux-x86_64

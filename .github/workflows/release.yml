@@ -34,7 +34,7 @@ jobs:
       matrix:
         include:
           - platform: linux-x86_64
-            runner: ["ubuntu-22.04"]
+            runner: ["ubuntu-24.04"]
             package: "fatship"
             bin: "fatship"
             built: "fatship"
@@ -87,6 +87,8 @@ jobs:
         with:
           persist-credentials: false
           submodules: recursive
+      - name: Install Rust
+        run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           name: tool-fatship-linux-x86_64
@@ -229,12 +231,12 @@ jobs:
   programs:
     name: Compile ${{ matrix.file }}
     needs: plan
-    if: needs.plan.outputs.add == 'false'
+    if: needs.plan.outputs.add == 'false' && needs.plan.outputs.jobs != '[]'
     strategy:
       matrix:
         include:
           - platform: linux-x86_64
-            runner: ["ubuntu-22.04"]
+            runner: ["ubuntu-24.04"]
             package: "fatship"
             bin: "fatship"
             built: "fatship"
@@ -246,7 +248,7 @@ jobs:
             built: "fatship.exe"
             file: "fatship-windows-x86_64.exe"
           - platform: linux-x86_64
-            runner: ["ubuntu-22.04"]
+            runner: ["ubuntu-24.04"]
             package: "fatship-updater"
             bin: "fatship-update"
             built: "fatship-update"
@@ -356,14 +358,14 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-          ref: "main"
+          ref: ${{ github.event.repository.default_branch }}
           path: .newest
       - name: Sign and publish
         env:
           FATSHIP_KEY: ${{ secrets.FATSHIP_KEY }}
           FATSHIP_KEY_PASSWORD: ${{ secrets.FATSHIP_KEY_PASSWORD }}
           GITHUB_TOKEN: ${{ github.token }}
-          REPOSITORY: ${{ github.repository }}
+          TO: github:${{ github.repository }}
           ARGS: ${{ needs.plan.outputs.args }}
           ADD: ${{ needs.plan.outputs.add }}
           ALLOW_DROP: ${{ inputs.allow_drop }}
@@ -376,4 +378,4 @@ jobs:
           if [ "$ALLOW_DROP" = true ]; then set -- "$@" --allow-drop; fi
           shopt -s nullglob
           for file in "$RUNNER_TEMP"/attach/*; do set -- "$@" --attach "$file"; done
-          fatship release --matrix "$MATRIX" --to "github:$REPOSITORY" "$@" "$RUNNER_TEMP/dist"
+          fatship release --matrix "$MATRIX" --to "$TO" "$@" "$RUNNER_TEMP/dist"

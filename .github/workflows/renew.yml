@@ -7,7 +7,7 @@ on:
     - cron: "23 4 3 * *"
   # An accepted report reaches the feed at once.
   push:
-    branches: ["main"]
+    branches: ["main","master"]
     paths: ["reports/**.json"]
   workflow_dispatch:
 
@@ -28,7 +28,7 @@ jobs:
       matrix:
         include:
           - platform: linux-x86_64
-            runner: ["ubuntu-22.04"]
+            runner: ["ubuntu-24.04"]
             package: "fatship"
             bin: "fatship"
             built: "fatship"
@@ -79,7 +79,7 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-          ref: "main"
+          ref: ${{ github.event.repository.default_branch }}
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           name: tool-fatship-linux-x86_64
@@ -96,5 +96,5 @@ jobs:
           FATSHIP_KEY: ${{ secrets.FATSHIP_KEY }}
           FATSHIP_KEY_PASSWORD: ${{ secrets.FATSHIP_KEY_PASSWORD }}
           GITHUB_TOKEN: ${{ github.token }}
-          REPOSITORY: ${{ github.repository }}
-        run: fatship release --matrix "$MATRIX" --to "github:$REPOSITORY" --renew --forget-reports
+          TO: github:${{ github.repository }}
+        run: fatship release --matrix "$MATRIX" --to "$TO" --renew --forget-reports

@@ -27,7 +27,7 @@ jobs:
       matrix:
         include:
           - platform: linux-x86_64
-            runner: ["ubuntu-22.04"]
+            runner: ["ubuntu-24.04"]
             package: "fatship"
             bin: "fatship"
             built: "fatship"

@@ -14,6 +14,10 @@ mod project;
 // Finding or installing the compilers.
 mod toolchain;
 
+// Fetching the engine's source, and finding the product's version.
+mod source;
+mod version;
+
 // Making the device code and the program that ships.
 mod compile;
 mod derive;

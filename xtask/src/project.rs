@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use fatship_gpu::{Arch, Meaning, Platform, Version, probe};
 
+use crate::matrix::product::{ProductVersion, check_version};
 use crate::matrix::{self, Matrix, Toolchain, ToolchainKind};
 use crate::plan::{self, Plan, Selection};
 use crate::term::Problem;
@@ -22,6 +23,10 @@ pub struct Selectors {
     pub require: Vec<String>,
     /// Each is `NAME`, `PATH` or `NAME=PATH`.
     pub toolchains: Vec<PathBuf>,
+    /// The version, in place of the matrix's.
+    pub version: Option<String>,
+    /// The tag or commit of the engine's source, in place of the matrix's.
+    pub source_rev: Option<String>,
 }
 
 /// A matrix, and which of its packages are wanted.
@@ -51,6 +56,13 @@ impl Project {
             ..Selection::default()
         };
         let mut project = Self { matrix, selection, problems };
+        if let Some(version) = &selectors.version {
+            check_version(version).context("--set-version")?;
+            project.matrix.product.version = ProductVersion::Given(version.clone()).into();
+        }
+        if let Some(rev) = &selectors.source_rev {
+            project.matrix.set_source_rev(rev).context("--source-rev")?;
+        }
         for choice in &selectors.toolchains {
             project
                 .choose_toolchain(choice)

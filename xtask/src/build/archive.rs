@@ -1,15 +1,17 @@
 //! The output folder. An archive appears there only whole, and only after its smoke test.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use fatship_gpu::join;
 use fatship_packaging::build::write_archive;
 use fatship_packaging::smoke::Record;
 use fatship_packaging::{Manifest, Package, Product, atomic};
 
 use super::smoke::{Trial, failure, save};
 use crate::cache::{self, Layout};
-use crate::term::Problem;
+use crate::term::{self, Problem};
 use crate::util::files;
 
 /// The output folder, which is `dist` unless `--out` names another.
@@ -63,6 +65,61 @@ impl Dist {
                 self.named.display()
             ));
             return Err(problem.help("name another with --out").into());
+        }
+        Ok(())
+    }
+
+    /// Removes the product's archives of every other version, with their records and signatures.
+    pub fn remove_other_versions(&self, product: &Product) -> Result<()> {
+        let all = files::children(&self.dir);
+        let mut versions = BTreeSet::new();
+        for archive in all.iter().filter(|file| file.extension().is_some_and(|end| end == "zip")) {
+            let Ok(package) = Package::open(archive) else { continue };
+            let Product { name, version } = package.manifest().product.clone();
+            let file = package.manifest().archive_name();
+            drop(package);
+            // A file that has been given another name is the user's.
+            if name != product.name || version == product.version || file != files::name_of(archive)
+            {
+                continue;
+            }
+            let stem = file.trim_end_matches("zip");
+            for other in &all {
+                let name = files::name_of(other);
+                if name.starts_with(stem)
+                    && [".minisig", ".smoke.json"].iter().any(|end| name.ends_with(end))
+                {
+                    remove_file(other)?;
+                }
+            }
+            remove_file(archive)?;
+            versions.insert(version);
+        }
+        if !versions.is_empty() {
+            self.remove_stale_checksums(&all)?;
+            let place = self.named.display();
+            term::step("Removed", format_args!("the packages of {} from {place}", join(versions)));
+        }
+        Ok(())
+    }
+
+    /// Removes the list that signing wrote, once it names only archives that are gone.
+    fn remove_stale_checksums(&self, before: &[PathBuf]) -> Result<()> {
+        const NAME: &str = "SHA256SUMS";
+        let Ok(list) = files::read_text(&self.dir.join(NAME), 16 << 20) else { return Ok(()) };
+        let is_gone = |line: &str| {
+            let file = line.split_once("  ").map(|(_, name)| self.dir.join(name));
+            file.is_some_and(|file| before.contains(&file) && !file.exists())
+        };
+        if !list.lines().all(is_gone) {
+            return Ok(());
+        }
+        for file in before {
+            let name = files::name_of(file);
+            if name == NAME || (name.starts_with(&format!("{NAME}.")) && name.ends_with(".minisig"))
+            {
+                remove_file(file)?;
+            }
         }
         Ok(())
     }
@@ -127,6 +184,14 @@ impl Dist {
             save(&archive, &smoke)?;
         }
         Ok(Archived { archive, smoke, unchanged })
+    }
+}
+
+/// Another build may have removed it first.
+fn remove_file(path: &Path) -> std::io::Result<()> {
+    match fs_err::remove_file(path) {
+        Err(error) if path.exists() => Err(error),
+        _ => Ok(()),
     }
 }
 

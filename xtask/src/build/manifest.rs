@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use fatship_gpu::{Arch, Backend, Catalog, DeclaredArch, Image, Vendor, join};
 use fatship_packaging::build::Audit;
-use fatship_packaging::{Engine, Floors, Manifest, Run, Smoke};
+use fatship_packaging::{Engine, Floors, Manifest, Product, Run, Smoke};
 
 use crate::engine::Contents;
 use crate::matrix::Matrix;
@@ -60,11 +60,23 @@ impl Revision {
     }
 }
 
+/// Whether a file that git tracks differs from the last commit.
+pub fn has_uncommitted_changes(dir: &Path) -> bool {
+    Revision::of(dir).has_changes
+}
+
 /// The manifest as far as it is known before the files are staged.
-pub fn planned(matrix: &Matrix, package: &Package, revision: &Revision) -> Manifest {
-    let product = matrix.product.clone();
-    let mut manifest = Manifest::new(product, package.platform, package.backend, &package.variant);
+pub fn planned(
+    matrix: &Matrix,
+    product: &Product,
+    package: &Package,
+    revision: &Revision,
+) -> Manifest {
+    let mut manifest =
+        Manifest::new(product.clone(), package.platform, package.backend, &package.variant);
     manifest.commit = revision.commit.clone();
+    manifest.source_commit =
+        matrix.git_source().and_then(|git| Some(git.commit.get()?.hash.clone()));
     manifest.repository = matrix.repository.clone();
     manifest.archs = package.policy.counted(&package.archs, &matrix.catalog);
     let is_for_backend =

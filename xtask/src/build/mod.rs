@@ -9,4 +9,5 @@ pub mod smoke;
 mod stage;
 
 pub use compilers::Skippable;
-pub use pipeline::{Options, dry_run, names, run};
+pub use manifest::has_uncommitted_changes;
+pub use pipeline::{Options, dry_run, forecast, run};

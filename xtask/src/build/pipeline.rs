@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use fatship_gpu::{Arch, Platform};
+use fatship_packaging::Product;
 use fatship_packaging::build::Stage;
 use fatship_packaging::smoke::Record;
 use serde::Serialize;
@@ -25,9 +26,9 @@ use crate::engine::{self, Builder, Contents, Engine, PackageBuild};
 use crate::plan::{Package, Skipped};
 use crate::project::Project;
 use crate::term::{self, Problem};
-use crate::toolchain;
 use crate::toolchain::install::{Environments, Network, leftovers};
 use crate::util::jobs::{self, Limits};
+use crate::{toolchain, version};
 
 /// Each package under way takes twice its unpacked size on the disk.
 const MAX_PACKAGES_AT_ONCE: usize = 4;
@@ -123,20 +124,17 @@ fn build(project: &Project, options: &Options, dry_run_in: Option<&Path>) -> Res
     let remote = Remote::for_build()?;
     check_only_archs(&packages, &options.only_archs)?;
     let sources = Sources::find(matrix, &packages)?;
+    let environments = environments(project, options, dry_run_in)?;
+    let product = version::product(matrix, &environments)?;
     let out = options.out.clone().unwrap_or_else(|| matrix.dir.join("dist"));
     let dist = match dry_run_in {
-        Some(scratch) => Dist::copy_of(&out, &matrix.product, scratch)?,
+        Some(scratch) => Dist::copy_of(&out, &product, scratch)?,
         None => Dist::open(&out)?,
     };
     for folder in packages.iter().filter_map(|package| engine.packaged_folder(package)) {
         dist.check_outside(&folder)?;
     }
 
-    let mut environments =
-        Environments::open(options.lock_dir.as_ref().unwrap_or(&matrix.dir), options.network)?;
-    if let Some(scratch) = dry_run_in {
-        environments.record_in(scratch)?;
-    }
     let builder = engine.open(&environments)?;
     let Provided { packages, hosts, compilers, skipped: without_compiler } =
         provide(matrix, packages, &environments, options.skippable)?;
@@ -179,8 +177,12 @@ fn build(project: &Project, options: &Options, dry_run_in: Option<&Path>) -> Res
     }
 
     let workers = packages_at_once(&packages, &*builder, context.limits);
-    let stager =
-        Stager { context: &context, objects: &objects, revision: Revision::of(&matrix.dir) };
+    let stager = Stager {
+        context: &context,
+        objects: &objects,
+        product: &product,
+        revision: Revision::of(&matrix.dir),
+    };
     let finished = until_one_fails(work, workers, |work| finish(work, &stager, &tester, &dist))?;
 
     for done in &finished {
@@ -193,11 +195,27 @@ fn build(project: &Project, options: &Options, dry_run_in: Option<&Path>) -> Res
     }
     if dry_run_in.is_none() {
         leftovers::remove();
+        if options.out.is_none() {
+            dist.remove_other_versions(&product)?;
+        }
     }
     let packages = finished.into_iter().map(|done| done.package).collect();
     let outcome = BuildOutcome { packages, skipped, units };
     summarise(&outcome);
     Ok(outcome)
+}
+
+fn environments(
+    project: &Project,
+    options: &Options,
+    dry_run_in: Option<&Path>,
+) -> Result<Environments> {
+    let dir = options.lock_dir.as_ref().unwrap_or(&project.matrix.dir);
+    let mut environments = Environments::open(dir, options.network)?;
+    if let Some(scratch) = dry_run_in {
+        environments.record_in(scratch)?;
+    }
+    Ok(environments)
 }
 
 /// Refuses to compile only an arch that no package has.
@@ -284,10 +302,15 @@ fn summarise(outcome: &BuildOutcome) {
     );
 }
 
-/// The names of the packages that [`run`] would make.
-pub fn names(project: &Project, options: &Options) -> Result<Vec<String>> {
+/// The product and the packages that [`run`] would make, or with a folder, [`dry_run`].
+pub fn forecast<'a>(
+    project: &'a Project,
+    options: &Options,
+    dry_run_in: Option<&Path>,
+) -> Result<(Product, Vec<Package<'a>>)> {
     let (packages, _) = buildable(project, &*engine::of(&project.matrix), options.skippable)?;
-    Ok(packages.into_iter().map(|package| package.name).collect())
+    let environments = environments(project, options, dry_run_in)?;
+    Ok((version::product(&project.matrix, &environments)?, packages))
 }
 
 /// Divides the plan into the packages that this machine can build, and the rest.

@@ -12,11 +12,13 @@ use crate::matrix::Matrix;
 use crate::plan::Package;
 use crate::term::{self, Problem, findings};
 use crate::util::process::Tool;
+use fatship_packaging::Product;
 
 /// What staging needs for every package of one build.
 pub struct Stager<'a> {
     pub context: &'a compile::Context<'a>,
     pub objects: &'a Objects<'a>,
+    pub product: &'a Product,
     pub revision: Revision,
 }
 
@@ -30,7 +32,7 @@ impl Stager<'_> {
         stage: &mut Stage,
     ) -> Result<Manifest> {
         let matrix = self.context.matrix;
-        let mut manifest = manifest::planned(matrix, package, &self.revision);
+        let mut manifest = manifest::planned(matrix, self.product, package, &self.revision);
         if let Some(archs) = &built.archs {
             manifest.archs = package.policy.counted(archs, &matrix.catalog);
         }

@@ -8,8 +8,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::values::template_values;
+use super::{jobs, warnings};
 use crate::matrix::Matrix;
-use crate::matrix::ci::{FatshipSource, is_quotable};
+use crate::matrix::ci::is_quotable;
 use crate::project::Project;
 use crate::term;
 use crate::term::Problem;
@@ -23,22 +24,22 @@ macro_rules! template {
     ($($path:literal),+) => { include_str!(concat!("../../templates/ci/", $($path),+, ".yml")) };
 }
 
-macro_rules! parts {
-    ($($name:literal),+) => { &[$(($name, template!("parts/", $name))),+] };
+macro_rules! parts_in {
+    ($folder:literal, $($name:literal),+) => { &[$(($name, template!($folder, $name))),+] };
 }
 
-/// Each generated file, from the repository's root, and its template.
-const FILES: &[(&str, &str)] = &[
-    (".github/workflows/build.yml", template!("build")),
-    (".github/workflows/release.yml", template!("release")),
-    (".github/workflows/renew.yml", template!("renew")),
-    (".github/workflows/report.yml", template!("report")),
-    (".github/ISSUE_TEMPLATE/card-report.yml", template!("card-report")),
-];
+const WORKFLOWS_FOLDER: &str = ".github/workflows";
+/// The links that ask for a report have this file's name in them.
+const REPORT_FORM: &str = ".github/ISSUE_TEMPLATE/card-report.yml";
+
+/// Each workflow's name, and its template.
+const WORKFLOWS: &[(&str, &str)] = parts_in!["", "build", "release", "nightly", "renew", "report"];
 
 /// What a line `{% part NAME %}` stands for. A part may use those after it.
-const PARTS: &[(&str, &str)] = parts![
+const PARTS: &[(&str, &str)] = parts_in![
+    "parts/",
     "head",
+    "publish",
     "fatship-job",
     "plan",
     "build",
@@ -46,6 +47,7 @@ const PARTS: &[(&str, &str)] = parts![
     "prepare",
     "keyholder",
     "key",
+    "from-git",
     "cargo",
     "get-fatship",
     "checkout",
@@ -57,36 +59,46 @@ const PARTS: &[(&str, &str)] = parts![
 pub struct Generated {
     /// The repository's root, which the files are named from.
     root: String,
-    files: Vec<&'static str>,
-    written: Vec<&'static str>,
+    files: Vec<String>,
+    written: Vec<String>,
+    /// The workflows that it wrote earlier, and that the matrix no longer gives.
+    removed: Vec<String>,
+    warnings: Vec<String>,
 }
 
 /// Writes the files that are missing or stale. With `check_only`, each of those is an error
 /// instead.
 pub fn run(project: &Project, check_only: bool) -> Result<Generated> {
     let matrix = &project.matrix;
-    let plan = project.plan()?;
+    let packages = jobs::packages(project)?;
     let (root, matrix_path) = locate(matrix)?;
-    let values = template_values(matrix, &plan.packages, &matrix_path)?;
+    let values = template_values(matrix, &packages, &matrix_path)?;
+    let templates = templates(matrix, &root)?;
+    let names: Vec<String> = templates.iter().map(|(name, _)| name.clone()).collect();
+    let outdated = |name: &str, state| {
+        Problem::new(format!("{name} is {state}"))
+            .help("run `fatship ci generate`, and commit the result")
+    };
 
     let mut stale = Vec::new();
     let mut problems = Vec::new();
-    for &(name, template) in FILES {
+    for (name, template) in &templates {
         let text = render(name, template, &values)?;
-        let outdated = |state| {
-            Problem::new(format!("{name} is {state}"))
-                .help("run `fatship ci generate`, and commit the result")
-        };
         match read(&root.join(name))? {
             Some(old) if old == text => {}
             Some(old) if !old.starts_with(GENERATED_HEADER) => problems.push(
-                Problem::new(format!("{name} was not written by fatship, and is left alone"))
-                    .help("give your file another name, and run `fatship ci generate`"),
+                Problem::new(format!("{name} was not written by fatship, and is left alone")).help(
+                    "give your file another name, or fatship's workflow one under `ci.names`",
+                ),
             ),
-            Some(_) if check_only => problems.push(outdated("stale")),
-            None if check_only => problems.push(outdated("missing")),
-            _ => stale.push((name, text)),
+            Some(_) if check_only => problems.push(outdated(name, "stale")),
+            None if check_only => problems.push(outdated(name, "missing")),
+            _ => stale.push((name.clone(), text)),
         }
+    }
+    let removed = left_over(&root, &names, &values)?;
+    if check_only {
+        problems.extend(removed.iter().map(|name| outdated(name, "no longer generated")));
     }
     matrix.check(problems)?;
 
@@ -94,20 +106,72 @@ pub fn run(project: &Project, check_only: bool) -> Result<Generated> {
         files::update(&root.join(name), text.as_bytes())?;
         term::step("Wrote", name);
     }
+    for name in &removed {
+        fs_err::remove_file(root.join(name))?;
+        term::step("Removed", name);
+    }
     if stale.is_empty() {
-        let count = term::count(FILES.len(), "generated file");
+        let count = term::count(names.len(), "generated file");
         term::step("Unchanged", format_args!("{count} are current"));
     }
-    if !check_only && matches!(matrix.ci.fatship.value, FatshipSource::Installed) {
-        term::warn(
-            "the workflows expect fatship on each runner's PATH; for GitHub's own runners, say where to get it in `ci.fatship`",
-        );
+    let warnings = if check_only { Vec::new() } else { warnings::find(matrix, &packages, &root) };
+    for warning in &warnings {
+        term::warn(warning);
     }
-    Ok(Generated {
-        root: root.to_string_lossy().into_owned(),
-        files: FILES.iter().map(|(name, _)| *name).collect(),
-        written: stale.iter().map(|(name, _)| *name).collect(),
-    })
+    let written = stale.into_iter().map(|(name, _)| name).collect();
+    let root = root.to_string_lossy().into_owned();
+    Ok(Generated { root, files: names, written, removed, warnings })
+}
+
+/// Each file to generate, from the repository's root, and its template.
+fn templates(matrix: &Matrix, root: &Path) -> Result<Vec<(String, &'static str)>> {
+    let mut templates = Vec::new();
+    for &(workflow, template) in WORKFLOWS {
+        if workflow == "nightly" && matrix.ci.nightly.is_none() {
+            continue;
+        }
+        let path = format!("{WORKFLOWS_FOLDER}/{}", file_name(matrix, root, workflow)?);
+        if templates.iter().any(|(other, _): &(String, _)| other.eq_ignore_ascii_case(&path)) {
+            let problem = Problem::new(format!("two workflows would be {path}"));
+            return Err(problem.help("give each a name of its own under `ci.names`").into());
+        }
+        templates.push((path, template));
+    }
+    templates.push((REPORT_FORM.to_owned(), template!("card-report")));
+    Ok(templates)
+}
+
+/// The chosen name, or else the workflow's own, unless the repository has another file of that name.
+fn file_name(matrix: &Matrix, root: &Path, workflow: &str) -> Result<String> {
+    if let Some((_, chosen)) = matrix.ci.names.iter().find(|(own, _)| own == workflow) {
+        return Ok(chosen.clone());
+    }
+    let usual = format!("{workflow}.yml");
+    let existing = read(&root.join(WORKFLOWS_FOLDER).join(&usual))?;
+    let is_taken = existing.is_some_and(|text| !text.starts_with(GENERATED_HEADER));
+    Ok(if is_taken { format!("fatship-{usual}") } else { usual })
+}
+
+/// The workflows that were generated from this matrix, and are not among `names`. They would still run.
+fn left_over(root: &Path, names: &[String], values: &Value) -> Result<Vec<String>> {
+    let own_line = format!("\n  MATRIX: {}\n", values["matrix"].as_str().unwrap_or_default());
+    let mut left_over = Vec::new();
+    for path in files::children(&root.join(WORKFLOWS_FOLDER)) {
+        let name = format!("{WORKFLOWS_FOLDER}/{}", files::name_of(&path));
+        let is_workflow = name.ends_with(".yml") || name.ends_with(".yaml");
+        if !is_workflow
+            || !path.is_file()
+            || names.iter().any(|own| own.eq_ignore_ascii_case(&name))
+        {
+            continue;
+        }
+        if read(&path)?
+            .is_some_and(|text| text.starts_with(GENERATED_HEADER) && text.contains(&own_line))
+        {
+            left_over.push(name);
+        }
+    }
+    Ok(left_over)
 }
 
 /// The repository's root, which outside git is the matrix's folder, and the matrix's path from

@@ -1,16 +1,17 @@
-//! Divides the planned packages among CI jobs. Like the planner, it does no I/O.
+//! Divides the planned packages among CI jobs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use anyhow::Result;
 use fatship_gpu::{Arch, Platform};
-use fatship_packaging::{Digest, Manifest, Smoke};
+use fatship_packaging::{Digest, Manifest, Product, Smoke};
 use serde::Serialize;
 
-use super::shards;
+use super::{locking, shards};
 use crate::matrix::Matrix;
 use crate::matrix::ci::GpuRunner;
 use crate::plan::{Package, Skipped};
-use crate::toolchain::installs_itself;
+use crate::project::Project;
 
 /// The most jobs that GitHub makes from one matrix.
 pub const MAX_JOBS: usize = 256;
@@ -63,6 +64,9 @@ pub struct SmokeJob {
 /// What decides how packages are divided among jobs.
 pub struct Planner<'a> {
     pub matrix: &'a Matrix,
+    pub product: &'a Product,
+    /// The flags that give every job the same version and source, if the matrix alone does not.
+    pub pinned: Vec<String>,
     /// Under `--arch`, the variants that were named with it.
     pub by_arch: Option<&'a [String]>,
     /// The hash of the lock file, if there is one.
@@ -76,15 +80,53 @@ type Group<'a> = Vec<&'a Package<'a>>;
 /// The platform whose runner builds a package.
 ///
 /// It is Linux where fatship compiles all the device code and Linux can build the engine. That code
-/// is then compiled once, and the bytes are those of a release made on one Linux machine.
+/// is then compiled once, and the bytes are those of a release made on one Linux machine. An engine
+/// with its own kernels goes there only for Windows, and only if fatship sets up the cross-build.
 pub fn host(matrix: &Matrix, package: &Package) -> Platform {
-    let prefers_linux = !matrix.engine_traits().has_own_device_code
+    let is_set_up = package.platform == Platform::WindowsX86_64
+        && package.hosts == [Platform::WindowsX86_64, Platform::LinuxX86_64]
+        && package.toolchains().all(|toolchain| toolchain.path.is_none());
+    let prefers_linux = (is_set_up || !matrix.engine_traits().has_own_device_code)
         && !matrix.ci.native.contains(&package.platform);
     if prefers_linux && package.obstacle_on(Some(Platform::LinuxX86_64)).is_none() {
         Platform::LinuxX86_64
     } else {
         package.platform
     }
+}
+
+/// The project's packages, each with the host of its job.
+pub fn packages(project: &Project) -> Result<Vec<Package<'_>>> {
+    let mut packages = project.plan()?.packages;
+    for package in &mut packages {
+        package.host = Some(host(&project.matrix, package));
+    }
+    Ok(packages)
+}
+
+/// The branches that are taken for the default one.
+pub fn branches(matrix: &Matrix) -> Vec<&str> {
+    matrix.ci.branch.as_deref().map_or(vec!["main", "master"], |branch| vec![branch])
+}
+
+/// The package that a job builds on Windows as a card's owner would: for an RX 6600, if there is one.
+///
+/// A prebuilt engine has none: card owners do not build it, and its packages are made on Windows
+/// already.
+pub fn built_on_windows<'a>(
+    matrix: &Matrix,
+    packages: &[&'a Package<'a>],
+) -> Option<&'a Package<'a>> {
+    let mut for_windows = packages.to_vec();
+    for_windows.retain(|package| package.platform == Platform::WindowsX86_64);
+    let with_rx_6600 = for_windows.iter().find(|package| package.archs.contains(&rx_6600()));
+    let with_any_arch = for_windows.iter().find(|package| !package.archs.is_empty());
+    let package = with_rx_6600.or(with_any_arch).or(for_windows.first()).copied();
+    package.filter(|_| !matrix.engine_traits().is_prebuilt)
+}
+
+pub fn rx_6600() -> Arch {
+    Arch::amd("gfx1032")
 }
 
 impl<'a> Planner<'a> {
@@ -177,9 +219,7 @@ impl<'a> Planner<'a> {
         let toolchains = group.iter().flat_map(|package| package.toolchains());
         let toolchains: BTreeMap<&str, _> =
             toolchains.map(|toolchain| (toolchain.name.as_str(), toolchain)).collect();
-        // `--locked` would refuse a toolchain that does not install itself.
-        let locked =
-            self.lock.is_some() && toolchains.values().all(|toolchain| installs_itself(toolchain));
+        let locked = self.lock.is_some() && locking::is_complete(self.matrix, group);
         let installs = format!(
             "{} {} {} {}",
             commas(toolchains.values()),
@@ -221,6 +261,7 @@ impl<'a> Planner<'a> {
                 flags.push(format!("--{flag} {list}"));
             }
         }
+        flags.extend(self.pinned.iter().cloned());
         flags.join(" ")
     }
 
@@ -259,7 +300,7 @@ impl<'a> Planner<'a> {
     }
 
     fn archive_stem(&self, package: &Package) -> String {
-        let product = self.matrix.product.clone();
+        let product = self.product.clone();
         let manifest = Manifest::new(product, package.platform, package.backend, &package.variant);
         manifest.archive_name().trim_end_matches(".zip").to_owned()
     }

@@ -2,5 +2,8 @@
 
 pub mod generate;
 pub mod jobs;
+mod locking;
+pub mod nightly;
 mod shards;
 mod values;
+mod warnings;

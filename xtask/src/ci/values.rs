@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use fatship_gpu::{Arch, Platform};
+use fatship_gpu::Platform;
 use serde_json::{Value, json};
 
 use super::{jobs, shards};
 use crate::matrix::Matrix;
-use crate::matrix::ci::{FatshipSource, Program};
+use crate::matrix::ci::{FatshipSource, Program, is_quotable};
+use crate::matrix::product::ProductVersion;
 use crate::plan::Package;
 use crate::term::Problem;
 use crate::util::yaml::{self, quoted};
@@ -64,7 +65,8 @@ pub fn template_values(matrix: &Matrix, packages: &[Package], matrix_path: &str)
         "builds_reports": !matrix.engine_traits().has_own_device_code,
         "linux": { "platform": LINUX, "runner": yaml::list(&ci.runner(LINUX)) },
         "windows": windows,
-        "compiles_fatship": matches!(ci.fatship.value, FatshipSource::Cargo(_)),
+        "compiles_fatship": matches!(ci.fatship.value, FatshipSource::Cargo(_) | FatshipSource::Git { .. }),
+        "fatship_from_git": fatship_from_git(matrix),
         "hosts": {
             "build": fatship_jobs(matrix, &build_hosts),
             "release": fatship_jobs(matrix, &release_hosts),
@@ -72,7 +74,16 @@ pub fn template_values(matrix: &Matrix, packages: &[Package], matrix_path: &str)
         },
         "downloads": downloads(matrix),
         "rust": ci.rust.as_deref().map(quoted),
-        "branch": quoted(&ci.branch),
+        "branches": yaml::list(&jobs::branches(matrix)),
+        "branch": ci.branch.as_deref().map_or("${{ github.event.repository.default_branch }}".into(), quoted),
+        "tags": quoted(&format!("{}*", matrix.product.tag_prefix.as_deref().unwrap_or("v"))),
+        "version_from_git": matrix.product.version.value == ProductVersion::Git,
+        "bucket": ci.bucket.as_ref().map(|bucket| json!({
+            "to": quoted(&bucket.to),
+            "endpoint": bucket.endpoint.as_deref().map(quoted),
+            "region": bucket.region.as_deref().map(quoted),
+        })),
+        "nightly": nightly(matrix)?,
         "test": ci.test.iter().map(|command| quoted(command)).collect::<Vec<_>>(),
         "setup": setup.collect::<Vec<_>>(),
         "spreads": !ci.spread.is_empty(),
@@ -81,7 +92,7 @@ pub fn template_values(matrix: &Matrix, packages: &[Package], matrix_path: &str)
         "platform_choices": platform_choices(&packages),
         "attached_programs": attached.collect::<Vec<_>>(),
         "attached_files": ci.files.iter().map(|file| quoted(&file.value)).collect::<Vec<_>>(),
-        "repository": ci.repository.as_deref().map(quoted),
+        "repository": ci.repository.as_ref().map(|name| quoted(&format!("github:{name}"))),
         "attest": ci.attest,
         "release_cache": ci.release_cache,
     }))
@@ -146,7 +157,7 @@ fn cargo_job(matrix: &Matrix, program: &Program, file: Option<String>) -> Value 
     let built = format!("{}{}", program.bin, program.platform.exe_suffix());
     json!({
         "platform": program.platform,
-        "runner": yaml::list(&matrix.ci.oldest_runner(program.platform)),
+        "runner": yaml::list(&matrix.ci.runner(program.platform)),
         "package": quoted(&program.package),
         "bin": quoted(&program.bin),
         "file": quoted(file.as_deref().unwrap_or(&built)),
@@ -154,15 +165,55 @@ fn cargo_job(matrix: &Matrix, program: &Program, file: Option<String>) -> Value 
     })
 }
 
-/// A job for each host that builds fatship itself, if the workflows get it from Cargo.
+/// A job for each host that builds fatship itself, if the workflows compile it.
 fn fatship_jobs(matrix: &Matrix, hosts: &BTreeSet<Platform>) -> Vec<Value> {
-    let FatshipSource::Cargo(package) = &matrix.ci.fatship.value else { return Vec::new() };
+    let package = match &matrix.ci.fatship.value {
+        FatshipSource::Cargo(package) => package.as_str(),
+        FatshipSource::Git { .. } => "fatship",
+        _ => return Vec::new(),
+    };
     let mut jobs = Vec::new();
     for &platform in hosts {
-        let fatship = Program { package: package.clone(), bin: "fatship".into(), platform };
+        let fatship = Program { package: package.into(), bin: "fatship".into(), platform };
         jobs.push(cargo_job(matrix, &fatship, None));
     }
     jobs
+}
+
+fn fatship_from_git(matrix: &Matrix) -> Option<Value> {
+    let FatshipSource::Git { url, commit } = &matrix.ci.fatship.value else { return None };
+    Some(json!({ "url": quoted(url), "commit": commit, "quoted_commit": quoted(commit) }))
+}
+
+fn nightly(matrix: &Matrix) -> Result<Option<Value>> {
+    let ci = &matrix.ci;
+    let Some(nightly) = &ci.nightly else { return Ok(None) };
+    if let Some(rev) = nightly.rev.as_ref().filter(|_| matrix.git_source().is_none()) {
+        let problem = Problem::new(
+            "the engine's source does not come from git, so it has no `rev` to follow",
+        );
+        let help = "remove this, and the nightly is built from the default branch";
+        return Err(matrix.error([problem.help(help).at(rev.span.clone())]));
+    }
+    let feed = match (&ci.bucket, &ci.repository) {
+        (Some(bucket), _) => {
+            let of_installer = matrix.installer.scripts.as_ref().map(|scripts| &scripts.url);
+            let Some(url) = bucket.url.as_ref().or(of_installer).filter(|url| is_quotable(url))
+            else {
+                let problem =
+                    Problem::new("the nightly cannot see what is published in the bucket");
+                let help = "give the address from which users get its files as `ci.s3.url`";
+                return Err(matrix.error([problem.help(help).at(nightly.span.clone())]));
+            };
+            quoted(url)
+        }
+        (None, Some(repository)) => quoted(&format!("github:{repository}")),
+        (None, None) => "github:${{ github.repository }}".to_owned(),
+    };
+    let rev = nightly.rev.as_ref().map(|rev| quoted(&rev.value));
+    Ok(Some(
+        json!({ "cron": quoted(&nightly.cron), "rev": rev, "keep": nightly.keep, "feed": feed }),
+    ))
 }
 
 /// Where each host gets fatship, if the workflows download it.
@@ -180,21 +231,11 @@ fn downloads(matrix: &Matrix) -> Vec<Value> {
     values.collect()
 }
 
-/// The job that does on Windows what a card's owner would, for an RX 6600 if the matrix has one.
-///
-/// A prebuilt engine gets none: card owners do not build it, and its packages are made on Windows
-/// already.
+/// The job that does on Windows what a card's owner would.
 fn windows_job(matrix: &Matrix, packages: &[&Package]) -> Option<Value> {
-    if matrix.engine_traits().is_prebuilt {
-        return None;
-    }
-    let rx_6600 = Arch::amd("gfx1032");
-    let for_windows: Vec<&Package> =
-        packages.iter().copied().filter(|package| package.platform == WINDOWS).collect();
-    let with_rx_6600 = for_windows.iter().find(|package| package.archs.contains(&rx_6600));
-    let with_any_arch = for_windows.iter().find(|package| !package.archs.is_empty());
-    let package = with_rx_6600.or(with_any_arch).or(for_windows.first())?;
-    let arch = package.archs.iter().find(|&arch| *arch == rx_6600).or(package.archs.first());
+    let package = jobs::built_on_windows(matrix, packages)?;
+    let arch =
+        package.archs.iter().find(|&arch| *arch == jobs::rx_6600()).or(package.archs.first());
     let args = match arch {
         Some(arch) => format!("--arch {arch}"),
         None => format!("--variant {} --platform {WINDOWS}", package.variant),

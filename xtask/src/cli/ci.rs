@@ -9,13 +9,15 @@ use fatship_gpu::Platform;
 use fatship_packaging::Digest;
 use serde_json::json;
 
-use super::options::Global;
-use crate::ci::generate;
-use crate::ci::jobs::{Jobs, MAX_JOBS, Planner};
+use super::options::{Global, VersionArgs};
+use crate::ci::jobs::{self, Jobs, MAX_JOBS, Planner};
+use crate::ci::{generate, nightly};
 use crate::matrix::Matrix;
+use crate::matrix::product::ProductVersion;
 use crate::project::{Project, Selectors};
 use crate::term::{self, Problem};
-use crate::toolchain::install::lock;
+use crate::toolchain::install::{Environments, Network, lock};
+use crate::{source, version};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -56,6 +58,11 @@ pub struct MatrixArgs {
     /// Refuse unless this tag is `v` and the matrix's version
     #[arg(long)]
     tag: Option<String>,
+    /// Plan a nightly: the version comes from git, and there are no jobs if the nightly feed at this address has it
+    #[arg(long, value_name = "DIR|URL|github:OWNER/REPO", conflicts_with_all = ["tag", "arch"])]
+    nightly: Option<String>,
+    #[command(flatten)]
+    version: VersionArgs,
     /// Append `jobs`, `shards`, `smoke`, `args` and `add` to this file, which is $GITHUB_OUTPUT in a workflow
     #[arg(long, value_name = "FILE")]
     outputs: Option<PathBuf>,
@@ -83,19 +90,51 @@ fn matrix(global: &Global, args: &MatrixArgs) -> Result<()> {
         // Without --arch the platforms are filtered below instead. The planner would refuse a
         // platform that has no packages, which here only means no jobs.
         platforms: if by_arch { args.platform.clone() } else { Vec::new() },
+        version: args.version.set_version.clone(),
+        source_rev: args.version.source_rev.clone(),
         ..Selectors::default()
     };
-    let project = Project::open(global.matrix(), &selectors)?;
+    let mut project = Project::open(global.matrix(), &selectors)?;
+    if args.nightly.is_some() && selectors.version.is_none() {
+        project.matrix.product.version.value = ProductVersion::Git;
+    }
     let matrix = &project.matrix;
-    let mut packages = project.plan()?.packages;
+    let mut packages = jobs::packages(&project)?;
     packages
         .retain(|package| args.platform.is_empty() || args.platform.contains(&package.platform));
+    // Planning must not change the checkout, so what it pins goes into a copy of the lock.
+    let scratch = crate::cache::scratch()?;
+    let mut environments = Environments::open(&matrix.dir, Network::default())?;
+    environments.record_in(scratch.path())?;
+    let product = version::product(matrix, &environments)?;
     if let Some(tag) = &args.tag {
-        check_tag(matrix, tag)?;
+        check_tag(matrix, &product.version, tag)?;
+    }
+    let mut skip_reason = None;
+    if let Some(feed) = &args.nightly {
+        skip_reason = nightly::skip_reason(feed, &product.version)?;
+    }
+    if let Some(reason) = &skip_reason {
+        term::step("Unchanged", reason);
+        packages.clear();
+    }
+
+    let mut pinned = Vec::new();
+    let is_typed = matches!(matrix.product.version.value, ProductVersion::Given(_));
+    if !is_typed || selectors.version.is_some() {
+        pinned.push(format!("--set-version={}", product.version));
+    }
+    if let Some(git) = matrix.git_source() {
+        pinned.push(format!(
+            "--source-rev={}",
+            source::commit(matrix, git, &environments, false)?.hash
+        ));
     }
 
     let planner = Planner {
         matrix,
+        product: &product,
+        pinned,
         by_arch: by_arch.then_some(&project.selection.variants),
         lock: Digest::of_file(&matrix.dir.join(lock::NAME)).ok(),
         max_jobs: args.max_jobs.into(),
@@ -104,7 +143,9 @@ fn matrix(global: &Global, args: &MatrixArgs) -> Result<()> {
     for skipped in &jobs.skipped {
         term::warn(format_args!("no job builds {}: {}", skipped.name, skipped.reason));
     }
-    check_counts(&jobs, args)?;
+    if skip_reason.is_none() {
+        check_counts(&jobs, args)?;
+    }
 
     if let Some(path) = &args.outputs {
         write_outputs(path, &jobs, by_arch)?;
@@ -112,14 +153,15 @@ fn matrix(global: &Global, args: &MatrixArgs) -> Result<()> {
     global.print(&jobs, || table(&jobs))
 }
 
-fn check_tag(matrix: &Matrix, tag: &str) -> Result<(), Problem> {
+fn check_tag(matrix: &Matrix, version: &str, tag: &str) -> Result<(), Problem> {
     let file = &matrix.file.name;
-    let version = &matrix.product.version;
-    if tag.strip_prefix('v') == Some(version) {
+    let prefix = matrix.product.tag_prefix.as_deref().unwrap_or("v");
+    if tag.strip_prefix(prefix) == Some(version) {
         return Ok(());
     }
-    let help =
-        format!("tag this commit v{version}, or change `product.version` and tag that commit");
+    let help = format!(
+        "tag this commit {prefix}{version}, or change `product.version` and tag that commit"
+    );
     Err(Problem::new(format!("the tag is {tag}, but {file} has version {version}")).help(help))
 }
 

@@ -80,6 +80,18 @@ pub struct SelectorArgs {
     /// Compile with another toolchain of the matrix, or with an install
     #[arg(long, value_name = "NAME|PATH|NAME=PATH")]
     pub toolchain: Vec<PathBuf>,
+    #[command(flatten)]
+    pub version: VersionArgs,
+}
+
+#[derive(Args)]
+pub struct VersionArgs {
+    /// The product's version, in place of the matrix's
+    #[arg(long, value_name = "VERSION")]
+    pub set_version: Option<String>,
+    /// Build the engine's git source at this tag, branch or commit; a pattern such as 'v*' gives its highest tag
+    #[arg(long, value_name = "REV")]
+    pub source_rev: Option<String>,
 }
 
 impl SelectorArgs {
@@ -90,6 +102,8 @@ impl SelectorArgs {
             platforms: self.platform.clone(),
             require: self.require.clone(),
             toolchains: self.toolchain.clone(),
+            version: self.version.set_version.clone(),
+            source_rev: self.version.source_rev.clone(),
         };
         Project::open(global.matrix(), &selectors)
     }

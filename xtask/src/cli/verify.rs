@@ -11,15 +11,18 @@ use crate::release::verify;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A feed's folder or web address, github:OWNER/REPO, a folder with a SHA256SUMS, or one signed file
+    /// A feed's folder or web address, s3://BUCKET/PREFIX, github:OWNER/REPO, a folder with a SHA256SUMS, or one signed file
     path: PathBuf,
     /// A trusted public key: its file, or its line of text. May be repeated
     #[arg(long, value_name = "PUB", required = true)]
     key: Vec<PathBuf>,
+    /// The channel to check [default: the one at the top]
+    #[arg(long)]
+    channel: Option<String>,
 }
 
 pub fn run(global: &Global, args: &Args) -> Result<ExitCode> {
-    let verified = verify::run(&args.path, &args.key)?;
+    let verified = verify::run(&args.path, &args.key, args.channel.as_deref())?;
     let lines: Vec<String> = verified.iter().map(|name| format!("{name}: ok")).collect();
     global.print(&json!({ "verified": verified }), || lines.join("\n"))?;
     Ok(ExitCode::SUCCESS)

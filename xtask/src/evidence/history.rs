@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use fatship_feed_gen::{Feed, Fetch, PublicKey, Result, SignedFeed, Trust};
+use fatship_feed_gen::{Feed, Fetch, Link, PublicKey, Result, SignedFeed, Trust, channel};
 use fatship_updater::{Network, Source};
 
 use crate::matrix::Matrix;
@@ -26,11 +26,6 @@ impl FeedAddress {
     }
 }
 
-/// The tag of the GitHub release that holds a feed.
-pub fn feed_tag(sequence: u64) -> String {
-    format!("feed-{sequence}")
-}
-
 /// The newest published feed, with the source from which earlier ones can be fetched.
 pub struct History {
     source: Source,
@@ -48,27 +43,24 @@ impl History {
 
     /// The newest feed, and then those before it, as far as they can be had. Each is fetched when it is needed.
     pub fn feeds(&self) -> impl Iterator<Item = Feed> {
-        let mut later = self.newest.clone();
-        let earlier = std::iter::from_fn(move || match self.before(&later) {
-            Ok(found) => {
-                later = found?;
-                Some(later.feed.clone())
-            }
+        let channel = &self.newest.feed.channel;
+        let earlier = self.newest.earlier(|link| fetch_earlier(&self.source, channel, link));
+        let earlier = earlier.take(MAX_EARLIER).filter_map(|found| match found {
+            Ok(signed) => Some(signed.feed),
             Err(error) => {
                 term::warn(format_args!("earlier feeds are not compared: {error}"));
                 None
             }
         });
-        std::iter::once(self.newest.feed.clone()).chain(earlier.take(MAX_EARLIER))
+        std::iter::once(self.newest.feed.clone()).chain(earlier)
     }
+}
 
-    fn before(&self, later: &SignedFeed) -> Result<Option<SignedFeed>> {
-        let address = self.source.name();
-        let Some(releases) = address.strip_suffix("/latest/download") else {
-            return later.previous(&self.source);
-        };
-        // On GitHub, each feed is in a release of its own.
-        let tag = feed_tag(later.feed.previous.map_or(0, |link| link.sequence));
-        later.previous(&Source::new(&format!("{releases}/download/{tag}"), &Network::default())?)
+/// Fetches an earlier feed of the channel that `source` serves.
+pub fn fetch_earlier(source: &Source, channel: &str, link: Link) -> Result<SignedFeed> {
+    // On GitHub, each feed is in a release of its own.
+    match channel::release_address(&source.name(), channel, link.sequence) {
+        Some(release) => link.fetch(&Source::new(&release, &Network::default())?),
+        None => link.fetch(source),
     }
 }

@@ -24,6 +24,13 @@ use serde_json::json;
 use crate::util::yaml::scalar;
 use draft::{Draft, GITIGNORE, product_name, render};
 
+/// The version that a CMake project states, as far as reading its scripts shows.
+pub fn cmake_version(root: &Path) -> Result<Option<fatship_gpu::Version>> {
+    let facts =
+        explorer::Explorer::new(root).run(dry_run::System::LINUX, &[], &Default::default())?;
+    Ok(version::find(root, &facts))
+}
+
 /// Drafts the matrix for `dir`. A project's own name replaces `name`, unless the user chose it.
 pub fn draft(dir: &Path, name: &str, is_name_chosen: bool) -> Result<Draft> {
     let has_cmake = dir.join(dry_run::CMAKE_LISTS).is_file();

@@ -1,6 +1,6 @@
 //! Writes `install.sh` and `install.ps1` for a feed, and the lines that users type to run them.
 
-use fatship_feed_gen::{Feed, Installer, UpdaterFile, is_web};
+use fatship_feed_gen::{Feed, Installer, UpdaterFile, channel, is_web};
 use fatship_gpu::{Os, Platform, join};
 use serde::Serialize;
 
@@ -112,10 +112,12 @@ fn address_of(installer: &Installer, updater: &UpdaterFile) -> String {
 
 /// With `=`, a value that starts with a hyphen is no option.
 fn setup_arguments(feed: &Feed, installer: &Installer) -> Vec<String> {
+    // From the top of the place, the command can later change to another channel.
+    let top = channel::top_address(&installer.url, &feed.channel);
     let mut arguments = vec![
         "setup".to_owned(),
         format!("--command={}", installer.command),
-        format!("--feed={}", installer.url),
+        format!("--feed={}", top.as_ref().unwrap_or(&installer.url)),
         format!("--channel={}", feed.channel),
     ];
     arguments.extend(feed.keys.trusted.iter().map(|key| format!("--key={key}")));

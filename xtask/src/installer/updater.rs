@@ -85,8 +85,9 @@ impl Source {
     }
 
     /// What building the updater for these platforms may install, for `fatship lock`.
-    pub fn requests(&self, platforms: &[Platform]) -> Result<Vec<Request>> {
-        let project = self.project(platforms)?;
+    pub fn requests(&self, platforms: &[Platform], host: Option<Platform>) -> Result<Vec<Request>> {
+        let mut project = self.project(platforms)?;
+        project.selection.host = host;
         let plan = project.plan()?;
         let packages: Vec<_> =
             plan.packages.iter().filter(|package| package.builds_here()).collect();

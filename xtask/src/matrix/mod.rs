@@ -25,5 +25,5 @@ pub use sections::toolchains::{
     CUDA_DRIVER, CUDA_LIBRARIES, NCCL, Toolchain, ToolchainKind, cuda_libraries,
 };
 pub use sections::variants::Variant;
-pub use sections::{cargo, ci, cmake, installer, source};
+pub use sections::{cargo, ci, cmake, installer, product, source};
 pub use syntax::{At, placeholders};

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use fatship_gpu::{Catalog, DeclaredArch};
-use fatship_packaging::Product;
 
 use super::sections::bundle::{BUNDLE, BundleRule};
 use super::sections::cargo::CargoEngine;
@@ -17,7 +16,8 @@ use super::sections::engine_traits::{EngineTraits, NO_ENGINE};
 use super::sections::evidence::{EVIDENCE, Evidence};
 use super::sections::floors::{self, DeclaredFloors, FLOORS};
 use super::sections::installer::{INSTALLER, Installer};
-use super::sections::product::PRODUCT;
+use super::sections::product::{PRODUCT, Product};
+use super::sections::source::{self, Fetched, Git};
 use super::sections::toolchains::{TOOLCHAIN, Toolchain};
 use super::sections::variants::{VARIANT, Variant};
 use super::syntax::Shape::{self, List, Map, Name, Number, Record, Text};
@@ -198,6 +198,26 @@ impl Matrix {
             EngineKind::Cmake(engine) => Some(engine),
             _ => None,
         }
+    }
+
+    /// The repository that the engine's source is fetched from, if it is.
+    pub fn git_source(&self) -> Option<&Git> {
+        self.cmake_engine()?.source.git()
+    }
+
+    /// Takes the engine's source at another tag or commit than the matrix names.
+    pub fn set_source_rev(&mut self, rev: &str) -> Result<(), Problem> {
+        let fetched = match self.engine.as_mut().map(|engine| &mut engine.kind) {
+            Some(EngineKind::Cmake(engine)) => engine.source.fetched.as_mut(),
+            _ => None,
+        };
+        let Some(Fetched::Git(git)) = fetched else {
+            let help = "write the engine's `source` as `{ git: URL, rev: TAG }`";
+            return Err(Problem::new("the engine's source does not come from git").help(help));
+        };
+        source::check_rev(rev)?;
+        git.chosen_rev = Some(rev.to_owned());
+        Ok(())
     }
 
     /// The catalog of a command that can do without a matrix.

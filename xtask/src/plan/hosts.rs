@@ -69,6 +69,6 @@ impl Package<'_> {
     }
 
     pub fn builds_here(&self) -> bool {
-        self.obstacle_on(Platform::host()).is_none()
+        self.obstacle_on(self.host).is_none()
     }
 }

@@ -45,7 +45,8 @@ pub fn plan<'a>(matrix: &'a Matrix, selection: &Selection) -> (Plan<'a>, Vec<Pro
         let components = components::decide(matrix, &choice, selection, &mut problems);
         problems.extend(checks::toolchain_range(matrix, &choice, &components));
         for &platform in &choice.platforms {
-            packages.push(package(matrix, &choice, platform, &components, &mut problems));
+            let package = package(matrix, &choice, platform, &components, &mut problems);
+            packages.push(Package { host: selection.host, ..package });
         }
     }
     (Plan { packages }, problems)
@@ -72,6 +73,7 @@ fn package<'a>(
         components: components.clone(),
         policy: policy::policy(matrix, variant, platform, &rules, components),
         hosts: Vec::new(),
+        host: None,
         unbuildable: hosts::unbuildable(matrix, variant.backend),
         engine_takes_toolchain: matrix.engine_traits().takes_toolchain,
         cargo: None,

@@ -10,7 +10,10 @@ use super::cargo_plan::CargoPlan;
 use super::cmake_plan::CmakePlan;
 use super::components::Decisions;
 use super::decision::{Decision, by_name};
-use crate::matrix::{At, BundleRule, DeclaredFloors, Toolchain, ToolchainKind, placeholders};
+use crate::matrix::source::Git;
+use crate::matrix::{
+    At, BundleRule, DeclaredFloors, Matrix, Toolchain, ToolchainKind, placeholders,
+};
 
 #[derive(Serialize)]
 pub struct Plan<'a> {
@@ -39,6 +42,9 @@ pub struct Package<'a> {
     pub declared: DeclaredFloors,
     /// The hosts that can build it.
     pub hosts: Vec<Platform>,
+    /// The host that is to build it.
+    #[serde(skip)]
+    pub host: Option<Platform>,
     /// Why no host can build it, if none can.
     #[serde(skip)]
     pub unbuildable: Option<String>,
@@ -102,6 +108,12 @@ impl<'a> Package<'a> {
         self.toolchain.filter(|_| self.engine_takes_toolchain)
     }
 
+    /// Its engine's sources that come from git. `matrix` is the one that it was planned from.
+    pub fn git_sources(&self, matrix: &'a Matrix) -> impl Iterator<Item = &'a Git> {
+        let inputs = self.cmake.iter().flat_map(|plan| &plan.inputs);
+        matrix.git_source().into_iter().chain(inputs.filter_map(|(_, source)| source.git()))
+    }
+
     /// Every toolchain that building it takes.
     pub fn toolchains(&self) -> impl Iterator<Item = &'a Toolchain> {
         self.with_compiler()
@@ -119,11 +131,15 @@ impl<'a> Package<'a> {
         self.toolchains().find(|toolchain| toolchain.kind != ToolchainKind::Llvm)
     }
 
+    pub fn is_built_on_windows(&self) -> bool {
+        self.host.map_or(cfg!(windows), |host| host == Platform::WindowsX86_64)
+    }
+
     /// Whether it is cross-built for Windows and needs ROCm's Windows wheels for that.
     ///
     /// It does not if the matrix says where the Windows files are.
     pub fn takes_windows_wheels(&self) -> bool {
-        let is_cross = self.platform == Platform::WindowsX86_64 && !cfg!(windows);
+        let is_cross = self.platform == Platform::WindowsX86_64 && !self.is_built_on_windows();
         let bundles_sdk = self.policy.hip_runtime == Some(HipRuntime::Bundled)
             || !self.libraries.is_empty()
             || self.rules.iter().any(|rule| !rule.libraries.is_empty());

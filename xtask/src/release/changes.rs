@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use fatship_feed_gen::Level;
 
 /// What the user has asked a release to do, and the keys to do it with.
+#[derive(Clone, Default)]
 pub struct Changes {
     /// The secret keys that sign, each a file or `env:NAME`.
     pub keys: Vec<PathBuf>,
@@ -26,6 +27,9 @@ pub struct Changes {
     /// Whether an archive that fails the audit may be released.
     pub allow_findings: bool,
     pub withdraw: Option<Withdrawal>,
+    pub promote: Option<Promotion>,
+    /// How many versions stay published, if the others are to be removed.
+    pub keep: Option<usize>,
 
     pub channel: Option<String>,
     /// Whether to sign a new feed even if nothing else has changed.
@@ -48,9 +52,17 @@ pub struct Changes {
 }
 
 /// A published version to take back, with the reason that its users are shown.
+#[derive(Clone)]
 pub struct Withdrawal {
     pub version: String,
     pub reason: String,
+}
+
+/// A version to take from another channel.
+#[derive(Clone)]
+pub struct Promotion {
+    pub version: String,
+    pub from: String,
 }
 
 impl Changes {
@@ -62,7 +74,30 @@ impl Changes {
 
     /// Whether these changes make a release without any package, so that nothing need be built.
     pub fn needs_no_packages(&self) -> bool {
-        let changes_keys = !self.add_keys.is_empty() || !self.retire_keys.is_empty();
-        !self.add && (self.renew || self.withdraw.is_some() || changes_keys)
+        let moves_version = self.withdraw.is_some() || self.promote.is_some();
+        !self.add && (self.renew || moves_version || self.changes_keys())
+    }
+
+    pub fn changes_keys(&self) -> bool {
+        !self.add_keys.is_empty() || !self.retire_keys.is_empty()
+    }
+
+    /// Whether drafting reads earlier feeds than the newest.
+    pub fn needs_history(&self) -> bool {
+        self.withdraw.is_some() || self.keep.is_some()
+    }
+
+    /// What of these changes is for a whole place, as changes to another of its channels.
+    pub fn for_other_channel(&self, channel: &str) -> Self {
+        Self {
+            add_keys: self.add_keys.clone(),
+            retire_keys: self.retire_keys.clone(),
+            channel: Some(channel.to_owned()),
+            renew: self.renew,
+            lifetime_days: self.lifetime_days,
+            reports: self.reports.clone(),
+            forget_reports: self.forget_reports,
+            ..Self::default()
+        }
     }
 }

@@ -4,12 +4,12 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
-use fatship_feed_gen::release::{BuiltPackage, Site};
+use fatship_feed_gen::release::{BuiltPackage, PlannedPackage, Site};
 use fatship_feed_gen::{Level, PackageEntry, version};
 use fatship_gpu::{Catalog, join};
 use fatship_packaging::build::audit;
 
-use crate::plan::Plan;
+use crate::plan::{Package, Plan};
 use crate::term;
 use crate::term::findings;
 use crate::term::{Problem, Problems};
@@ -25,6 +25,28 @@ pub fn complete(plan: &Plan, packages: &[BuiltPackage]) -> Result<()> {
     }
     let help = "build each and name its archive too, or select fewer with --variant and --platform";
     Err(Problem::new(format!("the release lacks {missing}")).help(help).into())
+}
+
+pub fn planned(package: &Package) -> PlannedPackage {
+    PlannedPackage {
+        platform: package.platform,
+        backend: package.backend,
+        archs: package.archs.clone(),
+    }
+}
+
+/// Refuses if any PC loses its package. If that is allowed, each loss follows `warning` instead.
+pub fn no_drops(drops: &[String], is_allowed: bool, warning: &str) -> Result<()> {
+    let mut problems = Vec::new();
+    for lost in drops {
+        if is_allowed {
+            term::warn(format_args!("{warning} {lost}"));
+        } else {
+            let problem = Problem::new(format!("this release would drop {lost}"));
+            problems.push(problem.help("build those too, or pass --allow-drop"));
+        }
+    }
+    Problems::check(problems)
 }
 
 /// The packages that the site's published feed does not have.
@@ -122,15 +144,9 @@ pub fn announce_unfinished(site: &Site, entries: &[PackageEntry], packages: &[Bu
 }
 
 /// Refuses if one of these packages lists a chip that has too little evidence and is not experimental.
-pub fn enough_evidence(
-    entries: &[PackageEntry],
-    packages: &[BuiltPackage],
-    minimum: Level,
-    catalog: &Catalog,
-) -> Result<()> {
-    let names: BTreeSet<&String> = packages.iter().map(|built| &built.manifest.name).collect();
+pub fn enough_evidence(entries: &[PackageEntry], minimum: Level, catalog: &Catalog) -> Result<()> {
     let mut problems = Vec::new();
-    for entry in entries.iter().filter(|entry| names.contains(&entry.name)) {
+    for entry in entries {
         let mut below_minimum = Vec::new();
         for chip in entry.archs.iter().filter(|arch| !arch.is_ptx() && !catalog.is_generic(arch)) {
             let level = entry.level_for(Some(chip));

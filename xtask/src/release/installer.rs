@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use fatship_feed_gen::release::{Draft, Outbox, Site};
-use fatship_feed_gen::{Feed, Installer};
+use fatship_feed_gen::{Feed, Installer, channel};
 use fatship_gpu::Platform;
 use fatship_packaging::text;
 
@@ -36,8 +36,10 @@ pub fn check(matrix: &Matrix, site: &Site) -> Result<()> {
         matrix.check(vec![problem.at(file.span.clone())])?;
     }
     for script in [Installer::SHELL_SCRIPT, Installer::POWERSHELL_SCRIPT] {
-        let path = site.path(script);
-        if !text::is_replaceable(&path, |old| old.contains(Installer::MARK)) {
+        let store = site.store();
+        let is_ours = |old: &str| old.contains(Installer::MARK);
+        if store.size(script)?.is_some() && !text::is_replaceable(&store.local(script)?, is_ours) {
+            let path = site.path(script);
             let problem =
                 Problem::new(format!("{} is not fatship's, and would be replaced", path.display()));
             return Err(problem.help("move it away, or remove `installer.url`").into());
@@ -46,8 +48,25 @@ pub fn check(matrix: &Matrix, site: &Site) -> Result<()> {
     Ok(())
 }
 
+/// Gives an installer that came from another channel of the place the address of the draft's.
+pub fn move_to(draft: &mut Draft, from_apart: Option<&str>, apart: Option<&str>) {
+    let Some(mut installer) = draft.installer().cloned() else { return };
+    let top = from_apart.and_then(|from| channel::top_address(&installer.url, from));
+    installer.url = address(top.as_ref().unwrap_or(&installer.url), apart);
+    draft.set_installer(Some(installer));
+}
+
+fn address(top: &str, apart: Option<&str>) -> String {
+    apart.map_or(top.to_owned(), |channel| channel::address_apart(top, channel))
+}
+
 /// Makes the draft say what the matrix says, and builds each updater that it then lacks.
-pub fn apply(matrix: &Matrix, draft: &mut Draft, updaters: &Updaters) -> Result<()> {
+pub fn apply(
+    matrix: &Matrix,
+    draft: &mut Draft,
+    apart: Option<&str>,
+    updaters: &Updaters,
+) -> Result<()> {
     if matrix.product.name != draft.product() {
         return Ok(());
     }
@@ -71,7 +90,7 @@ pub fn apply(matrix: &Matrix, draft: &mut Draft, updaters: &Updaters) -> Result<
     if scripts.url.starts_with("http:") && !is_loopback(&scripts.url) {
         term::warn("`installer.url` is not https, so anyone on the way could change the scripts");
     }
-    let mut installer = Installer::new(&scripts.command, &scripts.url);
+    let mut installer = Installer::new(&scripts.command, &address(&scripts.url, apart));
     let mut platforms: BTreeSet<Platform> = entries.iter().map(|entry| entry.platform).collect();
     // Those who have the command still update it while their platform has no package.
     platforms.extend(

@@ -2,11 +2,14 @@
 
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use fatship_feed_gen::release::{SecretKey, strata};
+use fatship_feed_gen::{KeyId, PublicKey};
 use fatship_packaging::atomic;
 
+use super::changes::Changes;
 use crate::term::{self, Problem};
 use crate::util::files;
 
@@ -25,6 +28,24 @@ pub enum KeyKind {
 pub struct KeyFiles {
     pub secret: PathBuf,
     pub public: PathBuf,
+}
+
+/// The open keys of a release.
+#[derive(Clone)]
+pub struct Keys {
+    pub signing: Vec<SecretKey>,
+    /// Further keys that may have signed the published feed.
+    pub trusted: Vec<PublicKey>,
+    pub strata: Option<Arc<strata::Key>>,
+}
+
+impl Keys {
+    pub fn open(changes: &Changes) -> Result<Self> {
+        let trusted =
+            changes.trust.iter().map(|key| PublicKey::load(key)).collect::<Result<_, _>>()?;
+        let strata = changes.strata_key.as_deref().map(load_strata).transpose()?.map(Arc::new);
+        Ok(Self { signing: load(&changes.keys)?, trusted, strata })
+    }
 }
 
 /// Makes a new key in a folder, and keeps its secret half out of git.
@@ -182,7 +203,18 @@ fn load_one(argument: &Path) -> Result<SecretKey> {
     Ok(SecretKey::parse(&name, &text, || password(&format!("Password for {name}: "), ""))?)
 }
 
-pub fn load_strata(argument: &Path) -> Result<strata::Key> {
+fn load_strata(argument: &Path) -> Result<strata::Key> {
     let (name, text) = read_secret(argument)?;
     Ok(strata::Key::parse(&name, &text)?)
+}
+
+/// The id that an argument gives, either as such or as a public key.
+pub fn id(argument: &Path) -> Result<KeyId> {
+    if !argument.exists()
+        && let Some(text) = argument.to_str()
+        && let Ok(id) = text.parse()
+    {
+        return Ok(id);
+    }
+    Ok(PublicKey::load(argument)?.id())
 }

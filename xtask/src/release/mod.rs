@@ -2,14 +2,17 @@
 
 pub mod archives;
 mod changes;
+pub mod channels;
 mod checks;
 pub mod destination;
 mod installer;
 pub mod keys;
 pub mod notes;
 mod pipeline;
+mod place;
+mod prune;
 mod stage;
 pub mod verify;
 
-pub use changes::{Changes, Withdrawal};
+pub use changes::{Changes, Promotion, Withdrawal};
 pub use pipeline::{Packages, Request, publish, run, stage};

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use fatship_feed_gen::release::StagedRelease;
-use fatship_feed_gen::{Feed, PackageEntry};
+use fatship_feed_gen::{Feed, PackageEntry, channel};
 use fatship_gpu::{ArchInfo, Catalog, Platform, join};
 use serde_json::{Value, json};
 
@@ -45,6 +45,7 @@ impl Notes {
         staged: &StagedRelease,
         repository: &str,
         repository_url: &str,
+        apart: Option<&str>,
     ) -> Result<String> {
         let feed = &staged.signed.feed;
         let previous = staged.previous.as_ref();
@@ -53,10 +54,16 @@ impl Notes {
         entries.sort_by(|a, b| a.name.cmp(&b.name));
         let packages: Vec<Value> =
             entries.iter().map(|entry| package_values(entry, &self.catalog)).collect();
+        let files = match apart {
+            Some(_) => format!("download/{}", channel::feed_tag(apart, feed.sequence)),
+            None => "latest/download".to_owned(),
+        };
         let text = self.template.render(&json!({
             "product": feed.product,
             "version": feed.version,
             "previous_version": previous.and_then(|feed| feed.version.as_ref()),
+            "channel": feed.channel,
+            "support_url": format!("{repository_url}/releases/{files}/support.html"),
             "sequence": feed.sequence,
             "expires": feed.expires_at.strftime("%F").to_string(),
             "repository": repository,

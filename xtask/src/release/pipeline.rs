@@ -3,15 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fatship_feed_gen::release::{self, SecretKey};
+use fatship_feed_gen::channel::STABLE;
+use fatship_feed_gen::release::{self, SecretKey, StagedRelease, strata};
 use fatship_feed_gen::{Error as FeedError, PublishProblem};
 use serde::Serialize;
 
 use super::changes::Changes;
+use super::channels::{self, Listed};
 use super::destination::{Connection, Destination, Sent};
+use super::keys::Keys;
 use super::notes::Notes;
+use super::place::Place;
 use super::stage::{Staged, Stager};
-use super::{archives, checks};
+use super::{archives, checks, prune};
 use crate::matrix::Matrix;
 use crate::project::Project;
 use crate::term::{self, Problem};
@@ -51,57 +55,155 @@ pub struct Released {
     cached: Option<usize>,
     /// How many it derived from a sibling's code.
     derived: Option<usize>,
+    /// The files, or on GitHub the releases, that `--keep` has removed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    removed: Vec<String>,
+    /// What a renewal or a change of keys did on the place's other channels.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_channels: Vec<Released>,
 }
 
 impl<'a> Request<'a> {
-    /// Opens the keys and connects first, so that a wrong key, token or file fails before a long build.
-    fn open(&self) -> Result<Stager<'a>> {
+    /// Opens the keys. This comes first, so that a wrong key or file fails before a long build.
+    fn keys(&self) -> Result<Keys> {
+        if self.changes.strata_key.is_some() {
+            self.destination.check_takes_strata()?;
+        }
+        if let Some(file) = self.changes.attach.iter().find(|file| !file.is_file()) {
+            return Err(Problem::new(format!("--attach: {} is not a file", file.display())).into());
+        }
+        Keys::open(self.changes)
+    }
+
+    fn stager(&self, place: Place) -> Result<Stager<'a>> {
         let mut stager =
-            Stager::new(self.changes, self.destination, self.project_dir, self.matrix)?;
+            Stager::new(self.changes, self.destination, place, self.project_dir, self.matrix)?;
         stager.network = self.network;
         Ok(stager)
     }
 }
 
 /// Builds if need be, signs and publishes.
+///
+/// Unless a channel is named, a renewal and a change of keys are for every channel of the place.
 pub fn run(
     request: &Request,
     packages: Packages,
     notes: &Notes,
     dry_run: bool,
 ) -> Result<Released> {
-    let mut stager = request.open()?;
+    let Request { destination, .. } = *request;
+    let keys = request.keys()?;
+    let mut changes = request.changes.clone();
+    let is_for_all = changes.channel.is_none() && (changes.renew || changes.changes_keys());
+    let has_packages = !matches!(&packages, Packages::Archives(archives, _) if archives.is_empty());
+    let concerns_others = changes.renew || changes.changes_keys() || changes.withdraw.is_some();
+    let mut others = if concerns_others { channels::all(destination)? } else { Vec::new() };
+    if is_for_all && !has_packages && others.iter().all(|other| other.name != STABLE) {
+        changes.channel = others.first().map(|first| first.name.clone());
+    }
+
+    let place = Place::open(destination, &changes, &keys)?;
+    let own = Request { changes: &changes, ..*request };
+    let mut released = run_on_channel(&own, place, packages, notes, dry_run)?;
+    others.retain(|other| other.name != released.staged.feed.channel);
+    if !is_for_all {
+        warn_of_others(&changes, &others);
+        return Ok(released);
+    }
+    for Listed { name, .. } in others {
+        let changes = changes.for_other_channel(&name);
+        let Some(place) = open_other(destination, &changes, &keys)? else { continue };
+        let other = Request { changes: &changes, ..*request };
+        let none = Packages::Archives(Vec::new(), None);
+        released.other_channels.push(run_on_channel(&other, place, none, notes, dry_run)?);
+    }
+    Ok(released)
+}
+
+/// Opens another channel of the place. One that has keys of its own is left out, with a warning.
+fn open_other(
+    destination: &dyn Destination,
+    changes: &Changes,
+    keys: &Keys,
+) -> Result<Option<Place>> {
+    match Place::open(destination, changes, keys) {
+        Err(error) if matches!(error.downcast_ref(), Some(FeedError::Key(_))) => {
+            let name = changes.channel.as_deref().unwrap_or_default();
+            term::warn(format_args!("the channel `{name}` stays as it is: {error}"));
+            Ok(None)
+        }
+        place => {
+            let mut place = place?;
+            if !strata::is_published(&place.site()?) {
+                place.keys.strata = None;
+            }
+            Ok(Some(place))
+        }
+    }
+}
+
+/// Warns of each other channel that still has a version or a key which this one has given up.
+fn warn_of_others(changes: &Changes, others: &[Listed]) {
+    for Listed { name, version } in others {
+        let fix = format!("run this with --channel {name} too");
+        if let Some(withdrawal) = &changes.withdraw
+            && version.as_ref() == Some(&withdrawal.version)
+        {
+            term::warn(format_args!("`{name}` still has {}; {fix}", withdrawal.version));
+        }
+        if changes.changes_keys() {
+            term::warn(format_args!("the keys of `{name}` have not changed; {fix}"));
+        }
+    }
+}
+
+fn run_on_channel(
+    request: &Request,
+    place: Place,
+    packages: Packages,
+    notes: &Notes,
+    dry_run: bool,
+) -> Result<Released> {
+    let Request { changes, destination, .. } = *request;
+    let mut stager = request.stager(place)?;
     stager.is_dry_run = dry_run;
     let dry_run_dist = cache::scratch()?;
     let (archives, project, built) = match packages {
         Packages::Archives(archives, project) => (archives, project, None),
         Packages::Build(project, options) => {
-            stager.check_ahead(&project.matrix.product, &build::names(project, options)?)?;
-            let built = if dry_run {
-                build::dry_run(project, options, dry_run_dist.path())?
-            } else {
-                build::run(project, options)?
+            let scratch = dry_run.then(|| dry_run_dist.path());
+            let (product, planned) = build::forecast(project, options, scratch)?;
+            stager.check_ahead(&product, &planned)?;
+            if build::has_uncommitted_changes(&project.matrix.dir) {
+                term::warn(
+                    "the tree has uncommitted changes, so no commit will match this release",
+                );
+            }
+            let built = match scratch {
+                Some(scratch) => build::dry_run(project, options, scratch)?,
+                None => build::run(project, options)?,
             };
             let archives: Vec<PathBuf> =
                 built.packages.iter().map(|package| package.archive.clone()).collect();
-            request.destination.check_files(&archives, &[])?;
-            stager.reconnect()?;
+            destination.check_files(&archives, &[])?;
+            stager.place.reconnect(destination, changes)?;
             (archives, Some(project), Some(built))
         }
     };
     let was_built = built.is_some();
     let packages = archives::open(&archives)?;
     // A build may skip what this machine cannot make, which `--add` can bring later.
-    let must_be_complete = !was_built || request.destination.is_tagged();
+    let must_be_complete = !was_built || destination.is_tagged();
     if must_be_complete && let Some(project) = project {
         checks::complete(&project.plan()?, &packages)?;
     }
-    if was_built && !dry_run && !stager.keys.is_empty() {
-        sign_in_place(&archives, &stager.keys)?;
+    if was_built && !dry_run && !stager.place.keys.signing.is_empty() {
+        sign_in_place(&archives, &stager.place.keys.signing)?;
     }
 
     let outbox = cache::scratch()?;
-    let connection = &*stager.connection;
+    let connection = stager.place.connection();
     let _guard = if dry_run { None } else { connection.lock()? };
     let staged = stager.stage(&packages, was_built, outbox.path())?;
     let mut sent = Sent::default();
@@ -110,10 +212,21 @@ pub fn run(
     } else if !dry_run {
         connection.confirm(&staged.feed)?;
     }
+    let mut removed = Vec::new();
+    if changes.keep.is_some() && dry_run {
+        let unneeded = connection.unneeded(&staged.feed)?;
+        sent.actions
+            .get_or_insert_default()
+            .extend(unneeded.iter().map(|name| format!("remove {name}")));
+    } else if changes.keep.is_some() {
+        // Others may have published or promoted while this release was sent.
+        stager.place.reconnect(destination, changes)?;
+        removed = prune::run(stager.place.connection(), &staged.feed)?;
+    }
     let compiled = built.as_ref().map(|built| built.units.compiled);
     let cached = built.as_ref().map(|built| built.units.cached);
     let derived = built.as_ref().map(|built| built.units.derived);
-    Ok(Released { staged, sent, compiled, cached, derived })
+    Ok(Released { staged, sent, compiled, cached, derived, removed, other_channels: Vec::new() })
 }
 
 /// Signs new archives in the output folder too. The release has signatures of its own, and so
@@ -142,7 +255,15 @@ fn check_outbox(request: &Request, archives: &[PathBuf], outbox: &Path) -> Resul
 /// Signs the next feed for these archives into an outbox.
 pub fn stage(request: &Request, archives: &[PathBuf], outbox: &Path) -> Result<Staged> {
     check_outbox(request, archives, outbox)?;
-    request.open()?.stage(&archives::open(archives)?, false, outbox)
+    let Request { changes, destination, .. } = *request;
+    let place = Place::open(destination, changes, &request.keys()?)?;
+    let staged = request.stager(place)?.stage(&archives::open(archives)?, false, outbox)?;
+    if changes.changes_keys() || changes.withdraw.is_some() {
+        let mut others = channels::all(destination)?;
+        others.retain(|other| other.name != staged.feed.channel);
+        warn_of_others(changes, &others);
+    }
+    Ok(staged)
 }
 
 /// Makes the release in an outbox live.
@@ -155,7 +276,8 @@ pub fn publish(
     let folders = files::children(outbox);
     let staged: Vec<PathBuf> = folders.iter().flat_map(|dir| files::children(dir)).collect();
     destination.check_files(&[], &staged)?;
-    let connection = destination.connect(false)?;
+    let channel = StagedRelease::channel(outbox)?;
+    let connection = channels::open(destination, Some(&channel), false)?.connection;
     let _guard = if dry_run { None } else { connection.lock()? };
     send(&*connection, outbox, notes, dry_run)
 }

@@ -4,23 +4,24 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use fatship_feed_gen::release::{BuiltPackage, Draft, Outbox, SecretKey, Site, strata};
+use fatship_feed_gen::channel::STABLE;
+use fatship_feed_gen::release::{BuiltPackage, Draft, Outbox, PlannedPackage, Site, strata};
 use fatship_feed_gen::report::{AcceptedReport, VulkanReport};
-use fatship_feed_gen::{
-    Error as FeedError, Feed, KeyId, KeyProblem, PackageEntry, PublicKey, Timestamp,
-};
+use fatship_feed_gen::{Feed, PackageEntry, PublicKey, Timestamp};
 use fatship_gpu::Catalog;
 use fatship_packaging::Product;
 use serde::Serialize;
 
-use super::changes::Changes;
+use super::changes::{Changes, Promotion};
 use super::checks;
-use super::destination::{Connection, Destination};
+use super::destination::Destination;
 use super::installer::{self, Updaters};
-use super::keys;
+use super::place::Place;
+use super::{keys, prune};
 use crate::evidence::{reports, support};
 use crate::matrix::Matrix;
-use crate::term::{Problem, Problems};
+use crate::plan::Package;
+use crate::term::Problem;
 use crate::toolchain::install::{Network, lock};
 use crate::{cache, term};
 
@@ -32,6 +33,7 @@ const SECONDS_PER_DAY: u64 = 86_400;
 pub struct Staged {
     /// False if the published feed needs no change, in which case nothing was staged.
     pub changed: bool,
+    channel: String,
     pub sequence: u64,
     version: Option<String>,
     expires_at: Timestamp,
@@ -44,6 +46,7 @@ impl Staged {
     fn new(feed: &Feed, changed: bool) -> Self {
         Self {
             changed,
+            channel: feed.channel.clone(),
             sequence: feed.sequence,
             version: feed.version.clone(),
             expires_at: feed.expires_at,
@@ -53,15 +56,12 @@ impl Staged {
     }
 }
 
-/// Drafts, checks and signs a release. It holds the open keys and a connection to the destination.
+/// Drafts, checks and signs a release on one channel.
 pub struct Stager<'a> {
     changes: &'a Changes,
-    pub keys: Vec<SecretKey>,
-    trusted: Vec<PublicKey>,
-    strata: Option<strata::Key>,
     destination: &'a dyn Destination,
-    pub connection: Box<dyn Connection>,
     matrix: Option<&'a Matrix>,
+    pub place: Place,
     reports: Vec<AcceptedReport>,
     vulkan_reports: Vec<VulkanReport>,
     /// What building an updater may download.
@@ -71,47 +71,34 @@ pub struct Stager<'a> {
 }
 
 impl<'a> Stager<'a> {
-    /// Opens the keys, connects, and checks the changes against the published feed.
+    /// Checks the changes against the published feed.
     ///
     /// `project` is the matrix's folder, which may be known although the matrix is not needed.
     pub fn new(
         changes: &'a Changes,
         destination: &'a dyn Destination,
+        place: Place,
         project: &Path,
         matrix: Option<&'a Matrix>,
     ) -> Result<Self> {
-        let trusted =
-            changes.trust.iter().map(|key| PublicKey::load(key)).collect::<Result<_, _>>()?;
-        let strata = changes.strata_key.as_deref().map(keys::load_strata).transpose()?;
-        if strata.is_some() {
-            destination.check_takes_strata()?;
-        }
-        if let Some(file) = changes.attach.iter().find(|file| !file.is_file()) {
-            return Err(Problem::new(format!("--attach: {} is not a file", file.display())).into());
-        }
-        let keys = keys::load(&changes.keys)?;
-        let connection = destination.connect(changes.withdraw.is_some())?;
-        let mut stager = Self {
+        let named_reports = changes.reports.as_deref();
+        let stager = Self {
             changes,
-            keys,
-            trusted,
-            strata,
             destination,
-            connection,
             matrix,
-            reports: Vec::new(),
-            vulkan_reports: reports::read_vulkan(changes.reports.as_deref(), project)?,
+            place,
+            reports: reports::read(named_reports, project, Matrix::catalog_or_builtin(matrix))?,
+            vulkan_reports: reports::read_vulkan(named_reports, project)?,
             network: Network::default(),
             is_dry_run: false,
         };
-        let site = stager.site_without_retired_keys()?;
-        stager.reports = reports::read(changes.reports.as_deref(), project, stager.catalog())?;
+        let site = stager.place.site()?;
         // Drafting shows whether the keys and the changes suit the published feed.
         stager.draft(&site)?;
         if let Some(matrix) = matrix {
             installer::check(matrix, &site)?;
         }
-        if stager.strata.is_none() && strata::is_published(&site) {
+        if stager.place.keys.strata.is_none() && strata::is_published(&site) {
             let message = "this folder has a feed in Strata's format, which would go stale";
             let help = "pass --strata-key, or delete strata-feed.json to give that format up";
             return Err(Problem::new(message).help(help).into());
@@ -123,48 +110,24 @@ impl<'a> Stager<'a> {
         Matrix::catalog_or_builtin(self.matrix)
     }
 
-    fn site(&self) -> Result<Site> {
-        self.connection.site(&self.keys, &self.trusted)
-    }
-
-    /// Reads the site, and sets aside each signing key that this very command has retired already.
-    ///
-    /// That is so when a rotation is run again after a kill.
-    fn site_without_retired_keys(&mut self) -> Result<Site> {
-        let retiring: Vec<KeyId> =
-            self.changes.retire_keys.iter().map(|key| key_id(key)).collect::<Result<_>>()?;
-        loop {
-            let error = match self.site() {
-                Ok(site) => return Ok(site),
-                Err(error) => error,
-            };
-            let retired = match error.downcast_ref() {
-                Some(FeedError::Key(KeyProblem::SigningWithRetired { key })) => *key,
-                _ => return Err(error),
-            };
-            if !retiring.contains(&retired) {
-                return Err(error);
-            }
-            for key in self.keys.extract_if(.., |key| key.public().id() == retired) {
-                self.trusted.push(key.public().clone());
-            }
+    /// Refuses if a report that a feed rests on is gone, unless that is allowed.
+    fn check_reports(&self, feed: &Feed) -> Result<()> {
+        if !self.changes.forget_reports {
+            reports::check_none_is_lost(feed, &self.reports)?;
         }
-    }
-
-    /// Reads again what is published, after a build that may have taken hours.
-    pub fn reconnect(&mut self) -> Result<()> {
-        self.connection = self.destination.connect(self.changes.withdraw.is_some())?;
         Ok(())
     }
 
     /// Drafts the next feed with the changes that need no package: keys, sequence and withdrawal.
     fn draft<'s>(&self, site: &'s Site) -> Result<Draft<'s>> {
-        if !self.changes.forget_reports
-            && let Some(live) = site.newest()
-        {
-            reports::check_none_is_lost(&live.feed, &self.reports)?;
+        if let Some(live) = site.newest() {
+            self.check_reports(&live.feed)?;
         }
-        let mut draft = Draft::new(site, self.changes.channel.as_deref(), &self.keys)?;
+        let channel = self.changes.channel.as_deref();
+        let mut draft = Draft::new(site, channel, &self.place.keys.signing)?;
+        if let Some(sibling) = self.place.sibling.as_ref().filter(|_| site.newest().is_none()) {
+            draft.join(sibling)?;
+        }
         draft.continue_from(self.changes.lowest_sequence.unwrap_or(0));
         if self.changes.allow_older {
             draft.allow_older_version();
@@ -173,7 +136,7 @@ impl<'a> Stager<'a> {
             draft.add_key(&PublicKey::load(key)?)?;
         }
         for key in &self.changes.retire_keys {
-            draft.retire_key(key_id(key)?)?;
+            draft.retire_key(keys::id(key)?)?;
         }
         if let Some(withdrawal) = &self.changes.withdraw {
             draft.withdraw(&withdrawal.version, &withdrawal.reason)?;
@@ -181,16 +144,23 @@ impl<'a> Stager<'a> {
         Ok(draft)
     }
 
-    /// Refuses what can be known to fail before the packages of these names are built.
-    pub fn check_ahead(&self, product: &Product, names: &[String]) -> Result<()> {
-        if self.strata.is_some() {
+    /// Refuses what can be known to fail before these packages are built.
+    pub fn check_ahead(&self, product: &Product, packages: &[Package]) -> Result<()> {
+        if self.place.keys.strata.is_some() {
             strata::check_version(&product.version)?;
         }
-        let site = self.site()?;
+        let site = self.place.site()?;
         let mut draft = self.draft(&site)?;
         draft.discard_unpublished()?;
         draft.check_version(&product.name, &product.version, self.changes.add)?;
-        Ok(draft.check_names(&product.version, names, self.changes.add)?)
+        let names: Vec<String> = packages.iter().map(|package| package.name.clone()).collect();
+        draft.check_names(&product.version, &names, self.changes.add)?;
+        if draft.version() != Some(&product.version) {
+            let planned: Vec<PlannedPackage> = packages.iter().map(checks::planned).collect();
+            let drops = draft.planned_drops(&planned, self.catalog());
+            checks::no_drops(&drops, self.changes.allow_drop, "the feed will no longer cover")?;
+        }
+        Ok(())
     }
 
     /// Drafts the next feed with its packages and evidence, and runs every check on it.
@@ -211,11 +181,19 @@ impl<'a> Stager<'a> {
                 checks::announce_order(&first.manifest.product.version, &published);
             }
         }
+        if let Some(promotion) = &changes.promote {
+            self.promote(&mut draft, promotion)?;
+        }
         checks::announce_unfinished(site, &draft.entries(), packages);
         draft.update_evidence(&self.reports, catalog)?;
         let matrix_minimum = self.matrix.and_then(|matrix| matrix.evidence.minimum);
         if let Some(minimum) = changes.min_evidence.or(matrix_minimum) {
-            checks::enough_evidence(&draft.entries(), packages, minimum, catalog)?;
+            let mut entries = draft.entries();
+            if changes.promote.is_none() {
+                entries
+                    .retain(|entry| packages.iter().any(|built| built.manifest.name == entry.name));
+            }
+            checks::enough_evidence(&entries, minimum, catalog)?;
         }
         checks::announce_experimental_changes(site, &draft.entries());
         // What is published already has passed the checks of its day, which may have been fewer.
@@ -232,18 +210,31 @@ impl<'a> Stager<'a> {
                 ));
             }
         }
-        let drops = draft.drops(catalog);
-        if !changes.allows_drop(!packages.is_empty()) {
-            let problem = |lost| {
-                Problem::new(format!("this release would drop {lost}"))
-                    .help("build those too, or pass --allow-drop")
-            };
-            Problems::check(drops.iter().map(problem).collect())?;
-        }
-        for lost in &drops {
-            term::warn(format_args!("the feed no longer covers {lost}"));
+        let allows_drop = changes.allows_drop(!packages.is_empty());
+        checks::no_drops(&draft.drops(catalog), allows_drop, "the feed no longer covers")?;
+        if let Some(count) = changes.keep {
+            prune::announce(&draft.keep(count)?);
         }
         Ok(draft)
+    }
+
+    fn promote(&self, draft: &mut Draft, promotion: &Promotion) -> Result<()> {
+        let Some(source) = &self.place.source else { return Ok(()) };
+        let feed = source.site.feed_of(&promotion.version)?;
+        self.check_reports(&feed)?;
+        let published = draft.version().map(str::to_owned);
+        draft.promote(&source.site, &feed)?;
+        if published.as_ref() == Some(&promotion.version) {
+            return Ok(());
+        }
+        term::step("Promoting", format_args!("{} from {}", promotion.version, promotion.from));
+        if let Some(published) = published {
+            checks::announce_order(&promotion.version, &published);
+        }
+        if feed.installer.is_some() {
+            installer::move_to(draft, source.channel.apart.as_deref(), self.place.apart());
+        }
+        Ok(())
     }
 
     /// Writes the signed release into `outbox`, unless the published feed needs no change.
@@ -255,14 +246,14 @@ impl<'a> Stager<'a> {
         is_audited: bool,
         outbox: &Path,
     ) -> Result<Staged> {
-        let site = self.site()?;
+        let site = self.place.site()?;
         let mut draft = self.checked_draft(&site, packages, is_audited)?;
         let scratch = cache::scratch()?;
         self.add_installer(&mut draft, !packages.is_empty(), scratch.path())?;
         let outbox = Outbox::create(outbox)?;
         let now = Timestamp::now();
         // Without a key, all that can be done is to make the feed of a killed rotation live.
-        let needs_new_feed = if self.keys.is_empty() {
+        let needs_new_feed = if self.place.keys.signing.is_empty() {
             draft.differs_from_newest()
         } else {
             self.is_new_feed_requested(&site) || draft.is_changed()
@@ -277,14 +268,14 @@ impl<'a> Stager<'a> {
             );
             return Ok(Staged::new(&live.feed, false));
         }
-        if self.keys.is_empty() {
+        if self.place.keys.signing.is_empty() {
             let problem = Problem::new("every key that was given has been retired");
             return Err(problem.help("sign with a key that the feed trusts").into());
         }
         let days = self.changes.lifetime_days.unwrap_or(DEFAULT_LIFETIME_DAYS);
         let lifetime = Duration::from_secs(u64::from(days) * SECONDS_PER_DAY);
-        let feed = draft.finish(&outbox, &self.keys, now, lifetime.try_into()?)?;
-        if let Some(key) = &self.strata {
+        let feed = draft.finish(&outbox, &self.place.keys.signing, now, lifetime.try_into()?)?;
+        if let Some(key) = &self.place.keys.strata {
             let lowest_sequence = self.changes.strata_sequence.unwrap_or(0);
             let allows_drop = self.changes.allows_drop(!packages.is_empty());
             let left_out = strata::write(&feed, &site, &outbox, key, lowest_sequence, allows_drop)?;
@@ -309,7 +300,7 @@ impl<'a> Stager<'a> {
         }
         let updaters =
             Updaters { network: self.network, lock_dir, scratch, may_replace: has_packages };
-        installer::apply(matrix, draft, &updaters)
+        installer::apply(matrix, draft, self.place.apart(), &updaters)
     }
 
     /// Whether the user has asked for something that takes a new feed even if no package has changed.
@@ -317,7 +308,7 @@ impl<'a> Stager<'a> {
         self.changes.renew
             || self.changes.lifetime_days.is_some()
             || self.changes.strata_sequence.is_some()
-            || (self.strata.is_some() && !strata::is_published(site))
+            || (self.place.keys.strata.is_some() && !strata::is_published(site))
     }
 
     fn write_support(&self, feed: &Feed, site: &Site, outbox: &Outbox) -> Result<()> {
@@ -331,30 +322,23 @@ impl<'a> Stager<'a> {
         };
         outbox.write(&format!("{stem}.html"), page.html.as_bytes())?;
         outbox.write(&format!("{stem}.md"), page.markdown.as_bytes())?;
-        if !self.destination.is_tagged() && !site.path("support.html").exists() {
+        if !self.destination.is_tagged() && site.store().size("support.html")?.is_none() {
             outbox.write("support.html", support::forwarder().as_bytes())?;
         }
         Ok(())
     }
 }
 
-/// The id that an argument gives, either as such or as a public key.
-fn key_id(argument: &Path) -> Result<KeyId> {
-    if !argument.exists()
-        && let Some(text) = argument.to_str()
-        && let Ok(id) = text.parse()
-    {
-        return Ok(id);
-    }
-    Ok(PublicKey::load(argument)?.id())
-}
-
 fn announce_signed(feed: &Feed) {
     let Feed { sequence, product, expires_at, .. } = feed;
     let version = feed.version.as_deref().unwrap_or("no version");
     let packages = term::count(feed.package_count(), "package");
+    let channel =
+        if feed.channel == STABLE { String::new() } else { format!(" of {}", feed.channel) };
     term::step(
         "Signed",
-        format_args!("feed {sequence}: {product} {version}, {packages}, until {expires_at:.0}"),
+        format_args!(
+            "feed {sequence}{channel}: {product} {version}, {packages}, until {expires_at:.0}"
+        ),
     );
 }

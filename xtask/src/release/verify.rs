@@ -2,36 +2,94 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use fatship_feed_gen::channel::NIGHTLY;
+use fatship_feed_gen::release::Store;
 use fatship_feed_gen::{
-    Fetch, Folder, PackageEntry, Pointer, PublicKey, Repository, Timestamp, Trust,
+    Feed, Fetch, Folder, Link, PackageEntry, Pointer, PublicKey, Repository, SignedFeed, Timestamp,
+    Trust, signature_name,
 };
 use fatship_packaging::{Digest, Package};
 use fatship_updater::{Network, Source};
 
+use super::channels;
+use super::destination::{self, RetryPolicy};
 use crate::cache;
+use crate::evidence::history;
 use crate::installer::scripts;
-use crate::term::{self, Problem};
-use crate::util::files;
+use crate::term::{self, Problem, Problems};
+use crate::util::{aws, files};
 
 /// A feed that expires in fewer days than this gets a warning.
 const EXPIRY_WARNING_DAYS: i64 = 14;
 const MAX_SCRIPT: u64 = 1 << 20;
 
+/// Where a feed's files are read from.
+enum Served<'a> {
+    Store(&'a dyn Store),
+    /// Packages are downloaded one at a time, each to this path.
+    Web(&'a Source, PathBuf),
+}
+
+impl Served<'_> {
+    fn files(&self) -> &dyn Fetch {
+        match self {
+            Self::Store(store) => *store,
+            Self::Web(source, _) => *source,
+        }
+    }
+
+    fn archive(&self, entry: &PackageEntry) -> Result<PathBuf> {
+        match self {
+            Self::Store(store) => Ok(store.local(&entry.url)?),
+            Self::Web(source, copy) => {
+                source.save_archive(entry, copy)?;
+                Ok(copy.clone())
+            }
+        }
+    }
+
+    fn check_has(&self, entry: &PackageEntry) -> Result<()> {
+        match self {
+            Self::Store(store) => {
+                ensure!(
+                    store.size(&entry.url)? == Some(entry.size),
+                    "{} is missing or damaged",
+                    entry.url
+                );
+                Ok(())
+            }
+            Self::Web(source, _) => Ok(source.reaches(entry)?),
+        }
+    }
+
+    fn earlier_feed(&self, channel: &str, link: Link) -> fatship_feed_gen::Result<SignedFeed> {
+        match self {
+            Self::Store(store) => link.fetch(*store),
+            Self::Web(source, _) => history::fetch_earlier(source, channel, link),
+        }
+    }
+}
+
 /// Checks a feed, a folder with a `SHA256SUMS`, or one signed file. Returns what it checked.
-pub fn run(path: &Path, keys: &[PathBuf]) -> Result<Vec<String>> {
+///
+/// With no `channel`, the feed is the one at the top, or where there is none, the nightly one.
+pub fn run(path: &Path, keys: &[PathBuf], channel: Option<&str>) -> Result<Vec<String>> {
     let mut trust = Trust::default();
     for key in keys {
         trust.add_keys([PublicKey::load(key)?]);
     }
     let text = path.to_string_lossy();
     let is_address = text.contains("://") || Repository::from_feed_address(&text).is_some();
-    if is_address && !path.exists() {
-        verify_remote_feed(&text, &mut trust)
-    } else if path.join(Pointer::FILE).exists() {
-        verify_local_feed(path, &mut trust)
+    let has_feed = |dir: PathBuf| dir.join(Pointer::FILE).exists();
+    if aws::is_bucket(&text) {
+        verify_store(path, channel, &mut trust)
+    } else if is_address && !path.exists() {
+        verify_remote_feed(&text, channel, &mut trust)
+    } else if channel.is_some() || has_feed(path.into()) || has_feed(path.join(NIGHTLY)) {
+        verify_store(path, channel, &mut trust)
     } else if path.ends_with(Pointer::FILE) {
-        verify_local_feed(&std::path::absolute(path)?.with_file_name(""), &mut trust)
+        verify_store(&std::path::absolute(path)?.with_file_name(""), None, &mut trust)
     } else if path.is_dir() {
         verify_file(&path.join("SHA256SUMS"), &trust)
     } else {
@@ -39,36 +97,47 @@ pub fn run(path: &Path, keys: &[PathBuf]) -> Result<Vec<String>> {
     }
 }
 
-fn verify_local_feed(dir: &Path, trust: &mut Trust) -> Result<Vec<String>> {
-    verify_feed(&Folder(dir.to_owned()), trust, |entry| Ok(dir.join(&entry.url)))
+fn verify_store(address: &Path, channel: Option<&str>, trust: &mut Trust) -> Result<Vec<String>> {
+    let destination = destination::parse(address, RetryPolicy::default())?;
+    let top = destination.connect(None, false)?;
+    let is_top_empty = top.store().size(Pointer::FILE)?.is_none();
+    let has_nightly = top.channels_apart()?.iter().any(|name| name == NIGHTLY);
+    let channel = channel.or((is_top_empty && has_nightly).then_some(NIGHTLY));
+    let connection = match channel {
+        Some(_) => channels::open(&*destination, channel, false)?.connection,
+        None => top,
+    };
+    verify_feed(&Served::Store(connection.store()), channel, trust)
 }
 
-/// Downloads one package at a time, and keeps none.
-fn verify_remote_feed(address: &str, trust: &mut Trust) -> Result<Vec<String>> {
-    let source = Source::new(address, &Network::default())?;
+fn verify_remote_feed(
+    address: &str,
+    channel: Option<&str>,
+    trust: &mut Trust,
+) -> Result<Vec<String>> {
+    let mut source = Source::new(address, &Network::default())?;
     if [".zip", ".minisig", "SHA256SUMS"].iter().any(|end| address.ends_with(end)) {
         let message = format!("{} is the address of one file, and not of a feed", source.name());
         let help =
             "give the feed's address, or download the file with its .minisig and give its path";
         return Err(Problem::new(message).help(help).into());
     }
+    let has_only_nightly = || !source.has_pointer() && source.apart(NIGHTLY).has_pointer();
+    let channel = channel.or_else(|| has_only_nightly().then_some(NIGHTLY));
+    if let Some(channel) = channel {
+        source.newest(trust, channel, Timestamp::now())?;
+    }
     let scratch = cache::scratch()?;
-    let copy = scratch.path().join("package.zip");
-    verify_feed(&source, trust, |entry| {
-        source.save_archive(entry, &copy)?;
-        Ok(copy.clone())
-    })
+    verify_feed(&Served::Web(&source, scratch.path().join("package.zip")), channel, trust)
 }
 
-/// Verifies the newest feed as a client would, and then each package at the path that `archive` gives.
-fn verify_feed(
-    source: &dyn Fetch,
-    trust: &mut Trust,
-    archive: impl Fn(&PackageEntry) -> Result<PathBuf>,
-) -> Result<Vec<String>> {
+/// Verifies the newest feed as a client would, each file that it names, and what it relies on.
+fn verify_feed(served: &Served, channel: Option<&str>, trust: &mut Trust) -> Result<Vec<String>> {
+    let source = served.files();
     let now = Timestamp::now();
-    let channel = trust.clone().newest_of_any_age(source, None)?.feed.channel;
-    let feed = trust.newest(source, &channel, now)?.feed;
+    let channel = trust.clone().newest_of_any_age(source, channel)?.feed.channel;
+    let signed = trust.newest(source, &channel, now)?;
+    let feed = &signed.feed;
     let days = (feed.expires_at.as_second() - now.as_second()) / 86_400;
     if days < EXPIRY_WARNING_DAYS {
         term::warn(format_args!(
@@ -77,10 +146,10 @@ fn verify_feed(
             days + 1
         ));
     }
-    let mut verified = vec![fatship_feed_gen::Feed::file(feed.sequence)];
+    let mut verified = vec![Feed::file(feed.sequence)];
     let bar = term::bar("Verifying", feed.package_count() as u64, "{pos}/{len}");
     for entry in bar.wrap_iter(feed.entries().into_iter()) {
-        let path = archive(&entry)?;
+        let path = served.archive(&entry)?;
         check_hash(&path, &entry.url, entry.sha256)?;
         ensure!(
             Package::open(&path)?.manifest_sha256() == entry.manifest_sha256,
@@ -98,8 +167,7 @@ fn verify_feed(
         );
         verified.push(updater.url.clone());
     }
-    for (name, text) in
-        feed.installer.iter().flat_map(|installer| scripts::render(&feed, installer))
+    for (name, text) in feed.installer.iter().flat_map(|installer| scripts::render(feed, installer))
     {
         if source.fetch(name, MAX_SCRIPT)?.as_deref() != Some(text.as_bytes()) {
             let problem =
@@ -109,7 +177,58 @@ fn verify_feed(
         }
         verified.push(name.to_owned());
     }
+    let mut problems = Vec::new();
+    let mut check = |what: &str, result: Result<()>| {
+        if let Err(error) = result {
+            let problem = Problem::new(format!("{what}: {}", Problems::of(&error).in_one_line()));
+            problems.push(
+                problem.help("restore it; `release --keep N` removes only what nothing needs"),
+            );
+        }
+    };
+    check("a client with an earlier key cannot follow", check_key_changes(source, feed));
+    check("a withdrawal could not go back", check_earlier_versions(served, &signed));
+    Problems::check(problems)?;
     Ok(verified)
+}
+
+/// Checks that each feed which changed the keys is there, signed by a key from the change before.
+fn check_key_changes(source: &dyn Fetch, newest: &Feed) -> Result<()> {
+    let mut trust: Option<Trust> = None;
+    for &sequence in &newest.keys.changed_in {
+        let file = Feed::file(sequence);
+        let fetch = |file: &str| {
+            source.fetch(file, Feed::LIMIT)?.with_context(|| format!("{file} is missing"))
+        };
+        let bytes = fetch(&file)?;
+        fetch(&signature_name(&file, None))?;
+        if let Some(trust) = &trust {
+            trust.check_signature(source, &file, std::io::Cursor::new(&bytes))?;
+        }
+        let feed: Feed =
+            serde_json::from_slice(&bytes).with_context(|| format!("{file} is damaged"))?;
+        trust.insert(Trust::default()).add_keys(feed.keys.trusted);
+    }
+    Ok(())
+}
+
+/// Checks that the last good version before the current one is there, and each that is listed as kept.
+fn check_earlier_versions(served: &Served, newest: &SignedFeed) -> Result<()> {
+    let current = &newest.feed;
+    for signed in newest.earlier(|link| served.earlier_feed(&current.channel, link)) {
+        let feed = signed?.feed;
+        let Some(version) = &feed.version else { continue };
+        if feed.version == current.version || current.has_withdrawn(version) {
+            continue;
+        }
+        for entry in feed.entries() {
+            served.check_has(&entry)?;
+        }
+        if current.kept.is_none() {
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// Verifies a file's signature. If it is a list of hashes, this also verifies the listed files.

@@ -14,7 +14,7 @@ pub struct Explanation {
 pub fn explain(error: &anyhow::Error) -> Explanation {
     let mut message = String::new();
     for cause in error.chain() {
-        let explained = library_error(cause);
+        let explained = own_problem(cause).or_else(|| library_error(cause));
         let text = match &explained {
             Some(explained) => explained.message.clone(),
             None => cause.to_string(),
@@ -30,6 +30,26 @@ pub fn explain(error: &anyhow::Error) -> Explanation {
         }
     }
     Explanation { message, fix: None }
+}
+
+/// An error of this program that has passed through a library as an I/O error.
+#[derive(Debug)]
+pub struct Explained {
+    pub message: String,
+    pub fix: &'static str,
+}
+
+impl std::fmt::Display for Explained {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl Error for Explained {}
+
+fn own_problem(cause: &(dyn Error + 'static)) -> Option<Explanation> {
+    let Explained { message, fix } = io_error(cause)?.get_ref()?.downcast_ref()?;
+    Some(Explanation { message: message.clone(), fix: Some((*fix).to_owned()) })
 }
 
 /// The problem and the fix, if the error is one of our libraries'.

@@ -13,3 +13,6 @@ pub use format::{count, size, table};
 pub use output::{check_written, err, json, json_text, out, step, warn};
 pub use problem::{DISK_FULL, Problem, Problems, SourceFile, Span};
 pub use progress::{bar, busy, download_bar};
+
+#[cfg(feature = "s3")]
+pub use causes::Explained;

@@ -229,7 +229,9 @@ impl Search<'_> {
             Some(sdk) => sdk.and_then(|sdk| self.locked_wheels(&sdk)),
             None => {
                 let toolchain = self.need.toolchain;
-                self.locked_environment(&kinds::of(toolchain.kind).request(toolchain)?)
+                self.locked_environment(
+                    &kinds::of(toolchain.kind).request(toolchain, self.environments.host)?,
+                )
             }
         };
         Some(candidate.unwrap_or_else(|error| {

@@ -22,6 +22,6 @@ pub use choose::{Candidate, Purpose, candidates, resolve};
 pub use cmake_setup::{CmakeSetup, CmakeTarget};
 pub use compiler::{Compiler, Compilers};
 pub use discover::{cpu_device, probe};
-pub use needs::{Need, installs_itself, needs};
-pub use pin::pin_all;
+pub use needs::{Need, needs};
+pub use pin::{installs_itself, pin_all, unlocked};
 pub use roots::{root, root_for, with_siblings};

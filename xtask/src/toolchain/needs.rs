@@ -8,7 +8,6 @@ use fatship_packaging::build::devices;
 
 use super::install::Environments;
 use super::install::wheels::{Chips, Sdk};
-use super::kinds;
 use crate::matrix::{Matrix, Toolchain, ToolchainKind};
 use crate::plan::Package;
 
@@ -37,7 +36,7 @@ impl<'a> Need<'a> {
         if toolchain.kind != ToolchainKind::Rocm || toolchain.path.is_some() {
             return None;
         }
-        let host = Platform::host()?;
+        let host = environments.host?;
         let mut chips = self.windows_chips(matrix);
         chips.insert(host, self.chips(matrix, |package| package.platform == host));
         let (version, index) = match &toolchain.wheels {
@@ -78,12 +77,6 @@ impl<'a> Need<'a> {
         });
         archs.map(|arch| arch.base()).collect()
     }
-}
-
-/// Whether a toolchain is always its locked build. A ROCm without `wheels` may be the machine's.
-pub fn installs_itself(toolchain: &Toolchain) -> bool {
-    toolchain.path.is_none()
-        && (toolchain.wheels.is_some() || kinds::of(toolchain.kind).request(toolchain).is_some())
 }
 
 /// The toolchains that these packages compile with.

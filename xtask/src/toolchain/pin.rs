@@ -1,14 +1,15 @@
-//! Pins all that a matrix may install, for `fatship lock`.
+//! Pins all that a matrix may install, for `fatship lock`, and tells what the lock lacks.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use fatship_gpu::Platform;
 
 use super::install::lock::Environment;
 use super::install::{Environments, Request};
 use super::needs::needs;
 use super::{host, kinds};
-use crate::matrix::Matrix;
+use crate::matrix::{Matrix, Toolchain, ToolchainKind};
 use crate::plan::Package;
 use crate::term::{self, Problems};
 
@@ -23,15 +24,25 @@ pub fn pin_all(
     update: bool,
 ) -> Result<Vec<Environment>> {
     let mut requests = engine_requests;
-    for toolchain in matrix.toolchains.iter().filter(|toolchain| toolchain.path.is_none()) {
-        requests.extend(kinds::of(toolchain.kind).request(toolchain));
+    requests.extend(requests_of(packages, environments));
+    // `--toolchain` may choose one that no package has.
+    if environments.host == Platform::host() {
+        requests.extend(matrix.toolchains.iter().filter_map(|own| request(own, environments.host)));
     }
-    requests.extend(packages.iter().flat_map(|package| host::requests(package)));
     let by_name: BTreeMap<&String, &Request> =
         requests.iter().map(|request| (&request.name, request)).collect();
     let mut pinned = Vec::new();
     for request in by_name.values() {
-        pinned.push(environments.pin(request, update)?);
+        match environments.pin(request, update) {
+            Err(error) if request.is_dispensable => {
+                let why = Problems::of(&error).in_one_line();
+                term::warn(format_args!(
+                    "{} is not locked, and builds do without: {why}",
+                    request.name
+                ));
+            }
+            entry => pinned.push(entry?),
+        }
     }
 
     // Two toolchains may have the same wheels, which are updated once.
@@ -54,4 +65,44 @@ pub fn pin_all(
         }
     }
     Ok(pinned)
+}
+
+/// Names all that building these packages may install, and that the lock does not have.
+pub fn unlocked(
+    matrix: &Matrix,
+    packages: &[&Package],
+    mut engine_requests: Vec<Request>,
+    environments: &Environments,
+) -> Result<BTreeSet<String>> {
+    engine_requests.extend(requests_of(packages, environments));
+    engine_requests.retain(|request| !request.is_dispensable && !environments.has(request));
+    let mut names: BTreeSet<String> =
+        engine_requests.into_iter().map(|request| request.name).collect();
+    for need in needs(packages.iter().copied()) {
+        if let Some(sdk) = need.wheels(matrix, environments).transpose()?
+            && !sdk.is_locked()
+        {
+            names.insert(sdk.name);
+        }
+    }
+    Ok(names)
+}
+
+/// Whether fatship can install a toolchain on a host that has none.
+pub fn installs_itself(toolchain: &Toolchain, host: Platform) -> bool {
+    let has_wheels = toolchain.kind == ToolchainKind::Rocm && toolchain.path.is_none();
+    has_wheels || request(toolchain, Some(host)).is_some()
+}
+
+/// What these packages need from conda-forge, beside what their engine requests.
+fn requests_of(packages: &[&Package], environments: &Environments) -> Vec<Request> {
+    let toolchains = packages.iter().flat_map(|package| package.toolchains());
+    let mut requests: Vec<Request> =
+        toolchains.filter_map(|own| request(own, environments.host)).collect();
+    requests.extend(packages.iter().flat_map(|package| host::requests(package)));
+    requests
+}
+
+fn request(toolchain: &Toolchain, host: Option<Platform>) -> Option<Request> {
+    kinds::of(toolchain.kind).request(toolchain, host).filter(|_| toolchain.path.is_none())
 }

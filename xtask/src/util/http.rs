@@ -22,7 +22,7 @@ pub const READ_TIMEOUT: Duration = Duration::from_secs(60);
 const RETRIES: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 
-type Response = ureq::http::Response<ureq::Body>;
+pub type Response = ureq::http::Response<ureq::Body>;
 
 static AGENT: LazyLock<ureq::Agent> = LazyLock::new(|| {
     let tls = TlsConfig::builder()
@@ -139,20 +139,36 @@ pub fn exchange(
     body: &[u8],
     limit: u64,
 ) -> Result<(StatusCode, Vec<u8>)> {
-    let response = request(method, url, body).map_err(|error| {
-        use ureq::Error::{BadUri, Http, Protocol, RequireHttpsOnly};
-        match error.downcast_ref() {
-            // These quote the server, which may repeat a secret from the address.
-            Some(BadUri(_) | Http(_) | Protocol(_) | RequireHttpsOnly(_)) => {
-                anyhow!("{} gives no valid answer", shown(url))
-            }
-            _ => error,
-        }
-    })?;
+    let response = request(method, url, body).map_err(|error| without_quotes(error, url))?;
     let status = response.status();
     let mut bytes = Vec::new();
     response.into_body().into_reader().take(limit).read_to_end(&mut bytes)?;
     Ok((status, bytes))
+}
+
+/// Sends a request to a signed address as it is, and follows no redirect.
+///
+/// It fails if no byte moves for the time `stall`.
+#[cfg(feature = "s3")]
+pub fn send_signed(request: Request<&[u8]>, url: &Url, stall: Duration) -> Result<Response> {
+    let request = AGENT
+        .configure_request(request)
+        .max_redirects(0)
+        .timeout_recv_response(Some(stall))
+        .timeout_per_read(Some(stall))
+        .timeout_per_write(Some(stall));
+    AGENT.run(request.build()).map_err(|error| without_quotes(error.into(), url))
+}
+
+/// Replaces the errors that quote the server, which may repeat a secret from the address.
+fn without_quotes(error: anyhow::Error, url: &Url) -> anyhow::Error {
+    use ureq::Error::{BadUri, Http, Protocol, RequireHttpsOnly};
+    match error.downcast_ref() {
+        Some(BadUri(_) | Http(_) | Protocol(_) | RequireHttpsOnly(_)) => {
+            anyhow!("{} gives no valid answer", shown(url))
+        }
+        _ => error,
+    }
 }
 
 enum Failure {

@@ -20,6 +20,12 @@ pub fn withhold(variable: &str) {
     SECRETS.lock().unwrap_or_else(PoisonError::into_inner).push(variable.to_owned());
 }
 
+/// A variable's value, without the line end that a pasted secret often has. An empty one is `None`.
+pub fn variable(name: &str) -> Option<String> {
+    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
+    (!value.is_empty()).then_some(value)
+}
+
 /// Whether a variable turns something on or off, or `None` if it is not set.
 pub fn switch(variable: &str) -> Result<Option<bool>, Problem> {
     let value = std::env::var_os(variable).unwrap_or_default();

@@ -1,4 +1,5 @@
 {%- set signs = false %}
+{%- set is_nightly = false %}
 {%- set tools = hosts.build %}
 name: Build
 
@@ -7,7 +8,7 @@ on:
     types: [opened, synchronize, reopened{% if has_gpus %}, labeled{% endif %}]
   # This fills the caches that pull requests and releases start from.
   push:
-    branches: [<< branch >>]
+    branches: << branches >>
 
 concurrency:
   group: fatship-build-${{ github.ref }}

@@ -1,4 +1,5 @@
 {%- set signs = true %}
+{%- set is_nightly = false %}
 {%- set tools = hosts.renew %}
 {%- set host = linux.platform %}
 name: Renew the feed
@@ -9,7 +10,7 @@ on:
     - cron: "23 4 3 * *"
   # An accepted report reaches the feed at once.
   push:
-    branches: [<< branch >>]
+    branches: << branches >>
     paths: [<< reports >>]
   workflow_dispatch:
 {% part head %}
@@ -30,4 +31,4 @@ on:
       - name: Sign the feed again
         env:
 {% part key %}
-        run: fatship release --matrix "$MATRIX" --to "github:$REPOSITORY" --renew --forget-reports
+        run: fatship release --matrix "$MATRIX" --to "$TO" --renew --forget-reports

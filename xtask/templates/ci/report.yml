@@ -1,4 +1,5 @@
 {%- set signs = true %}
+{%- set is_nightly = false %}
 {%- set tools = hosts.renew %}
 {%- set host = linux.platform %}
 name: Card report

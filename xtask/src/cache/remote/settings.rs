@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::term::Problem;
-use crate::util::{http, process};
+use crate::util::aws::{self, is_bucket};
+use crate::util::http;
+use crate::util::process::{self, variable};
 
 const VARIABLE: &str = "FATSHIP_REMOTE_CACHE";
 const WRITE_VARIABLE: &str = "FATSHIP_REMOTE_CACHE_WRITE";
@@ -17,11 +19,6 @@ const TIMEOUT_VARIABLE: &str = "FATSHIP_REMOTE_CACHE_TIMEOUT";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3);
 /// Names the file in which a build has put its settings for its launchers.
 pub const FILE_VARIABLE: &str = "FATSHIP_REMOTE_CACHE_SETTINGS";
-
-pub const AWS_SECRETS: [&str; 3] =
-    ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
-pub const AWS_REGION: [&str; 2] = ["AWS_REGION", "AWS_DEFAULT_REGION"];
-pub const AWS_ENDPOINT: [&str; 2] = ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"];
 
 /// It has no `Debug`, since it holds credentials.
 #[derive(Serialize, Deserialize)]
@@ -32,7 +29,7 @@ pub struct Settings {
     /// How long a request for a small file may take.
     pub timeout: Duration,
     /// Those of AWS's variables that are set, if the store is a bucket.
-    aws: BTreeMap<String, String>,
+    pub aws: BTreeMap<String, String>,
     /// The folder of the build that has started this launcher, if one has.
     pub build_folder: Option<PathBuf>,
 }
@@ -47,7 +44,7 @@ pub enum Location {
 pub fn withhold_secrets() {
     process::withhold(VARIABLE);
     if variable(VARIABLE).is_some_and(|address| is_bucket(&address)) {
-        AWS_SECRETS.into_iter().for_each(process::withhold);
+        aws::SECRETS.into_iter().for_each(process::withhold);
     }
     if variable(FILE_VARIABLE).is_some() {
         process::withhold(FILE_VARIABLE);
@@ -80,7 +77,7 @@ impl Settings {
         }
         let mut aws = BTreeMap::new();
         if is_bucket(&address) {
-            for name in AWS_SECRETS.into_iter().chain(AWS_REGION).chain(AWS_ENDPOINT) {
+            for name in aws::SECRETS.into_iter().chain(aws::REGION).chain(aws::ENDPOINT) {
                 aws.extend(variable(name).map(|value| (name.to_owned(), value)));
             }
         }
@@ -122,12 +119,6 @@ impl Settings {
             Err(_) => VARIABLE.to_owned(),
         }
     }
-
-    /// The value of the first of these variables of AWS's that is set.
-    #[cfg(feature = "s3")]
-    pub fn first_of(&self, names: &[&str]) -> Option<&str> {
-        names.iter().find_map(|name| self.aws.get(*name)).map(String::as_str)
-    }
 }
 
 fn timeout() -> Result<Duration, Problem> {
@@ -143,14 +134,4 @@ fn timeout() -> Result<Duration, Problem> {
 fn has_credentials(address: &str) -> bool {
     let has_password = address.split_once('@').is_some_and(|(before, _)| before.contains(':'));
     Path::new(address).is_relative() && (has_password || address.contains('?'))
-}
-
-fn is_bucket(address: &str) -> bool {
-    address.to_lowercase().starts_with("s3://")
-}
-
-/// A variable's value, without the line end that a pasted secret often has.
-fn variable(name: &str) -> Option<String> {
-    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
-    (!value.is_empty()).then_some(value)
 }

@@ -2,6 +2,7 @@
 
 mod options;
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -11,8 +12,8 @@ use serde_json::json;
 use super::options::{BuildArgs, Global, SelectorArgs};
 use crate::matrix::{self, Matrix};
 use crate::release::destination::Sent;
-use crate::release::{self, Packages, Request, archives, keys};
-use crate::term;
+use crate::release::{self, Changes, Packages, Request, archives, keys};
+use crate::term::{self, Problem};
 use crate::util::files;
 use options::{ChangeArgs, DestinationArgs, KeyArgs, SendArgs};
 
@@ -26,6 +27,9 @@ pub struct ReleaseArgs {
     archives: Vec<PathBuf>,
     #[command(flatten)]
     changes: ChangeArgs,
+    /// Afterwards, remove all but the channel's newest N versions; with --renew, build nothing
+    #[arg(long, value_name = "N", help_heading = "Pruning")]
+    keep: Option<NonZeroUsize>,
     #[command(flatten)]
     sending: SendArgs,
     #[command(flatten, next_help_heading = "Build")]
@@ -65,12 +69,16 @@ pub struct PublishArgs {
 
 pub fn run(global: &Global, args: &ReleaseArgs) -> Result<ExitCode> {
     let destination = args.changes.to.destination()?;
-    let changes = args.changes.changes();
+    let changes = Changes { keep: args.keep.map(usize::from), ..args.changes.changes() };
     let archives = archives::find(&args.archives)?;
     destination.check_files(&archives, &changes.attach)?;
 
     let SelectorArgs { arch, variant, platform, all, .. } = &args.build.selectors;
     let has_selectors = *all || !arch.is_empty() || !variant.is_empty() || !platform.is_empty();
+    if has_selectors && changes.promote.is_some() {
+        let problem = Problem::new("--promote takes a whole version, and builds nothing");
+        return Err(problem.help("leave out --arch, --variant, --platform and --all").into());
+    }
     let builds = archives.is_empty() && (has_selectors || !changes.needs_no_packages());
     let mut project = None;
     let mut matrix_alone = None;
@@ -100,6 +108,9 @@ pub fn run(global: &Global, args: &ReleaseArgs) -> Result<ExitCode> {
         term::json(&released)?;
     } else {
         print_dry_run(&released.sent);
+        for other in &released.other_channels {
+            print_dry_run(&other.sent);
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use fatship_feed_gen::Level;
+use fatship_feed_gen::channel::{NIGHTLY, STABLE};
 
 use crate::cli::options::ReportsArgs;
 use crate::matrix::Matrix;
 use crate::release::destination::{self, Destination, RetryPolicy};
 use crate::release::notes::Notes;
-use crate::release::{Changes, Withdrawal};
+use crate::release::{Changes, Promotion, Withdrawal};
 
 #[derive(clap::Args)]
 pub struct KeyArgs {
@@ -22,14 +23,14 @@ pub struct KeyArgs {
 
 #[derive(clap::Args)]
 pub struct DestinationArgs {
-    /// The folder that is served, or a repository, with a token in GITHUB_TOKEN
-    #[arg(long, value_name = "DIR|github:OWNER/REPO")]
+    /// The folder that is served; a bucket, with credentials in the AWS_ variables; or a repository, with a token in GITHUB_TOKEN
+    #[arg(long, value_name = "DIR|s3://BUCKET/PREFIX|github:OWNER/REPO")]
     pub to: PathBuf,
     /// How often a request that fails is made again
-    #[arg(long, value_name = "N", default_value_t = 4, help_heading = "GitHub")]
+    #[arg(long, value_name = "N", default_value_t = RetryPolicy::default().retries, help_heading = "GitHub and S3")]
     retries: u32,
     /// How long a request may move no byte
-    #[arg(long, value_name = "SECONDS", default_value_t = 120, help_heading = "GitHub", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "SECONDS", default_value_t = RetryPolicy::default().stall_timeout.as_secs() as u32, help_heading = "GitHub and S3", value_parser = clap::value_parser!(u32).range(1..))]
     stall: u32,
 }
 
@@ -77,7 +78,7 @@ pub struct ChangeArgs {
     /// Go on although the audit finds fault with an archive that was built before
     #[arg(long)]
     allow_findings: bool,
-    /// The channel of a new feed [default: stable]
+    /// The channel to release on [default: stable; for --renew and for a change of keys, every channel]
     #[arg(long)]
     channel: Option<String>,
     /// How long clients accept the feed [default: 90]
@@ -103,6 +104,12 @@ pub struct ChangeArgs {
     /// Why it is withdrawn, for its users
     #[arg(long, value_name = "TEXT", requires = "withdraw", help_heading = "Without a build")]
     reason: Option<String>,
+    /// Release a version that another channel has, with the same bytes and its evidence
+    #[arg(long, value_name = "VERSION", conflicts_with_all = ["add", "attach", "withdraw", "archives"], help_heading = "Without a build")]
+    promote: Option<String>,
+    /// The channel to promote it from [default: nightly]
+    #[arg(long, value_name = "CHANNEL", requires = "promote", help_heading = "Without a build")]
+    from: Option<String>,
     /// Let this public key sign later feeds
     #[arg(long, value_name = "PUB", help_heading = "Without a build")]
     add_key: Vec<PathBuf>,
@@ -123,6 +130,9 @@ pub struct ChangeArgs {
 impl ChangeArgs {
     pub fn changes(&self) -> Changes {
         let withdrawal = self.withdraw.clone().zip(self.reason.clone());
+        let from = self.from.clone().unwrap_or(NIGHTLY.to_owned());
+        // Without this, the channel would be the top's, which may be the one to promote from.
+        let promoted_to = self.promote.is_some().then(|| STABLE.to_owned());
         Changes {
             keys: self.keys.key.clone(),
             trust: self.trust.clone(),
@@ -134,7 +144,9 @@ impl ChangeArgs {
             allow_older: self.allow_older,
             allow_findings: self.allow_findings,
             withdraw: withdrawal.map(|(version, reason)| Withdrawal { version, reason }),
-            channel: self.channel.clone(),
+            promote: self.promote.clone().map(|version| Promotion { version, from }),
+            keep: None,
+            channel: self.channel.clone().or(promoted_to),
             renew: self.renew,
             lifetime_days: self.expires,
             lowest_sequence: self.sequence,

@@ -56,7 +56,7 @@ impl Engine for Cargo<'_> {
         let has_own_kernels = self.settings.has_own_kernels;
         let mut requests = Vec::new();
         for package in packages {
-            requests.extend(target::requests(package.platform, &rust, has_own_kernels));
+            requests.extend(target::requests(package, &rust, has_own_kernels));
         }
         if has_own_kernels {
             requests.push(ccache::request());

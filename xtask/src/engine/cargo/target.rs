@@ -10,6 +10,7 @@ use fatship_packaging::build::Dependency;
 
 use crate::cache::ToolchainsLayout;
 use crate::engine::native::cross;
+use crate::plan::Package;
 use crate::term::{Problem, Problems};
 use crate::toolchain::host::gcc::{Gcc, mingw};
 use crate::toolchain::install::{Environments, Request, warn_unlocked};
@@ -105,10 +106,11 @@ impl Rust {
 /// All that building for a platform may install, on a host that can build for it.
 ///
 /// An engine with its own kernels gets its glibc with the locked GCC.
-pub fn requests(platform: Platform, rust: &Rust, has_own_kernels: bool) -> Vec<Request> {
+pub fn requests(package: &Package, rust: &Rust, has_own_kernels: bool) -> Vec<Request> {
+    let platform = package.platform;
     match platform.os() {
         Os::Linux if !has_own_kernels => vec![sysroot(platform)],
-        Os::Windows if !cfg!(windows) => vec![mingw(), rust_src(rust)],
+        Os::Windows if !package.is_built_on_windows() => vec![mingw(), rust_src(rust)],
         _ => Vec::new(),
     }
 }

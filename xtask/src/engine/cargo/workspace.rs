@@ -77,6 +77,11 @@ impl Workspace {
         Ok(Self { root: metadata.workspace_root.into(), target_dir, members })
     }
 
+    /// The version of the engine's package.
+    pub fn version(&self) -> String {
+        self.members[0].version.to_string()
+    }
+
     /// Checks a package's programs and features against the workspace.
     pub fn select(&self, engine: &CargoEngine, plan: &CargoPlan) -> Result<Selection, Problem> {
         let main = self.main_program(engine, plan);

@@ -6,7 +6,6 @@
 mod archs;
 mod compile;
 mod failure;
-mod fetch;
 mod forecast;
 mod libraries;
 mod log;
@@ -31,6 +30,7 @@ use crate::compile::{Context, Tally};
 use crate::matrix::Matrix;
 use crate::matrix::cmake::CmakeEngine;
 use crate::plan::{CmakePlan, Package};
+use crate::source;
 use crate::term::Problem;
 use crate::toolchain::host::Host;
 use crate::toolchain::install::{Environments, Request};
@@ -53,7 +53,7 @@ impl Engine for Cmake<'_> {
 
     fn open<'a>(&'a self, environments: &'a Environments) -> Result<Box<dyn Builder + 'a>> {
         let Self { matrix, settings } = *self;
-        let source = fetch::folder(matrix, &settings.source, environments.offline)?;
+        let source = source::folder(matrix, &settings.source, environments)?;
         if !source.join("CMakeLists.txt").is_file() {
             let problem = Problem::new(format!("{} has no CMakeLists.txt", source.display()))
                 .help("point `source`, or its `path`, at the folder of the project's top one");
@@ -105,7 +105,7 @@ impl CmakeBuilder<'_> {
         let hashes = Hashes::open(&Layout::find()?);
         let mut inputs = Vec::new();
         for (name, source) in &plan.inputs {
-            inputs.push((*name, fetch::folder(self.matrix, source, environments.offline)?));
+            inputs.push((*name, source::folder(self.matrix, source, environments)?));
         }
         let top = self.top(plan)?;
         let folders = Folders { source: &self.source, build: &tree.build, inputs, crates: None };

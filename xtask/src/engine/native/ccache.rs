@@ -17,7 +17,10 @@ const OLDEST: [u32; 2] = [4, 7];
 const LOCKED: u32 = 4;
 
 pub fn request() -> Request {
-    Request::new("ccache", &Version::new(&[LOCKED]), &["ccache"])
+    Request {
+        is_dispensable: true,
+        ..Request::new("ccache", &Version::new(&[LOCKED]), &["ccache"])
+    }
 }
 
 /// The program, or `None` if the user has chosen a cache or none can be had. A build does without.

@@ -1,14 +1,18 @@
 //! The `ci` key: what the generated workflows run, and where.
 
 use fatship_feed_gen::Repository;
-use fatship_gpu::{Arch, Os, Platform};
+use fatship_gpu::{Arch, Platform};
 use fatship_packaging::Digest;
 
-use crate::matrix::syntax::Shape::{self, Either, Flag, List, Map, Record, Text};
+use super::ci_publishing::{Bucket, NIGHTLY, Nightly, S3};
+use super::source::is_commit;
+use crate::matrix::syntax::Shape::{self, Either, Flag, List, Map, Record, Text, Word};
 use crate::matrix::syntax::yaml::Value;
 use crate::matrix::syntax::{
     At, Node, PLATFORM, Reader, optional, parsed, parsed_list, placed, placed_path, required,
 };
+
+pub const WORKFLOWS: &[&str] = &["build", "release", "nightly", "renew", "report"];
 
 pub const CI: Shape = Record(&[
     optional("fatship", FATSHIP, "How jobs get fatship. Default: it is on each runner's `PATH`."),
@@ -33,7 +37,11 @@ pub const CI: Shape = Record(&[
         "Runners with a card, which smoke-test the packages for it.",
     ),
     optional("gpu_label", Text, "The label that lets a pull request use them. Default: gpu."),
-    optional("branch", Text, "The default branch, whose builds fill the caches. Default: main."),
+    optional(
+        "branch",
+        Text,
+        "The default branch, whose builds fill the caches. Default: main or master.",
+    ),
     optional("rust", Text, "The Rust that jobs install with rustup. Default: the runner's."),
     optional("test", List(&Text), "Bash commands that test a pull request."),
     optional(
@@ -47,12 +55,25 @@ pub const CI: Shape = Record(&[
         "More files for each version's release: a path, or these keys.",
     ),
     optional("repository", Text, "The OWNER/REPO to publish to. Default: the workflow's own."),
+    optional("s3", S3, "A bucket to publish to, in place of GitHub's releases."),
+    optional(
+        "nightly",
+        Either(&Flag, &NIGHTLY),
+        "Whether a workflow publishes a nightly when the source has changed, or these keys for it.",
+    ),
+    optional(
+        "names",
+        Map(&Word("workflow", WORKFLOWS), &Text),
+        "By workflow, the name of its file. Default: its own, or with `fatship-` before it if that is taken.",
+    ),
     optional("attest", Flag, "Whether GitHub attests a release's files. Default: true."),
     optional("release_cache", Flag, "Whether a release's builds read the caches. Default: true."),
 ]);
 
 const FATSHIP: Shape = Record(&[
     optional("cargo", Text, "Compile it from this package of the project's workspace."),
+    optional("git", Text, "Compile it from this repository of fatship's, and cache it."),
+    optional("rev", Text, "The whole hash of that repository's commit."),
     optional("download", Map(&PLATFORM, &DOWNLOAD), "Download it, by platform."),
 ]);
 
@@ -87,7 +108,7 @@ pub struct Ci {
     pub spread: Vec<At<String>>,
     pub gpus: Vec<GpuRunner>,
     pub gpu_label: String,
-    pub branch: String,
+    pub branch: Option<String>,
     pub rust: Option<String>,
     pub test: Vec<String>,
     pub setup: Vec<(Platform, String)>,
@@ -96,6 +117,10 @@ pub struct Ci {
     /// The programs under `attach`, one for each platform.
     pub programs: Vec<At<Program>>,
     pub repository: Option<String>,
+    pub bucket: Option<Bucket>,
+    pub nightly: Option<Nightly>,
+    /// The file names that are chosen, by workflow.
+    pub names: Vec<(String, String)>,
     pub attest: bool,
     pub release_cache: bool,
 }
@@ -107,6 +132,10 @@ pub enum FatshipSource {
     Installed,
     /// This package of the project's workspace.
     Cargo(String),
+    Git {
+        url: String,
+        commit: String,
+    },
     Download(Vec<Download>),
 }
 
@@ -153,18 +182,7 @@ impl Ci {
         })
     }
 
-    /// The runner for plain `cargo build`, whose programs need the glibc that they were built on.
-    pub fn oldest_runner(&self, platform: Platform) -> Vec<String> {
-        match (self.own_runner(platform), platform.os()) {
-            (None, Os::Linux) if platform == Platform::LinuxAarch64 => {
-                vec!["ubuntu-22.04-arm".into()]
-            }
-            (None, Os::Linux) => vec!["ubuntu-22.04".into()],
-            _ => self.runner(platform),
-        }
-    }
-
-    fn own_runner(&self, platform: Platform) -> Option<Vec<String>> {
+    pub fn own_runner(&self, platform: Platform) -> Option<Vec<String>> {
         self.runners.iter().find(|(own, _)| *own == platform).map(|(_, labels)| labels.clone())
     }
 }
@@ -215,13 +233,16 @@ impl Reader<'_> {
             spread: self.spread(node),
             gpus: self.gpus(node),
             gpu_label: gpu_label.unwrap_or_else(|| "gpu".into()),
-            branch: branch.unwrap_or_else(|| "main".into()),
+            branch,
             rust,
             test: node.list("test").iter().filter_map(|command| self.quotable(command)).collect(),
             setup,
             files,
             programs,
             repository: node.get("repository").and_then(|name| self.repository(name)),
+            bucket: self.ci_bucket(node),
+            nightly: self.ci_nightly(node),
+            names: self.workflow_names(node),
             attest: parsed(node, "attest").unwrap_or(true),
             release_cache: parsed(node, "release_cache").unwrap_or(true),
         }
@@ -249,7 +270,7 @@ impl Reader<'_> {
         Some(node.text().to_owned())
     }
 
-    fn quotable(&mut self, node: &Node) -> Option<String> {
+    pub(super) fn quotable(&mut self, node: &Node) -> Option<String> {
         let (message, help) = match node.text() {
             text if text.trim().is_empty() => ("this is empty", "fill it in, or remove it"),
             text if text.contains("${{") => (
@@ -281,9 +302,10 @@ impl Reader<'_> {
     }
 
     fn fatship_source(&mut self, node: &Node) -> At<FatshipSource> {
-        let value = match (node.get("cargo"), node.get("download")) {
-            (Some(package), None) => self.cargo_name(package).map(FatshipSource::Cargo),
-            (None, Some(map)) => {
+        let value = match (node.get("cargo"), node.get("download"), node.get("git")) {
+            (None, None, Some(url)) => self.fatship_from_git(node, url),
+            (Some(package), None, None) => self.cargo_name(package).map(FatshipSource::Cargo),
+            (None, Some(map), None) => {
                 let each = map.pairs().iter().filter_map(|(key, entry)| self.download(key, entry));
                 Some(FatshipSource::Download(each.collect()))
             }
@@ -291,12 +313,50 @@ impl Reader<'_> {
                 self.refuse(
                     node,
                     "`fatship` needs one source",
-                    "give either `cargo` or `download`",
+                    "give one of `git`, `cargo` and `download`",
                 );
                 None
             }
         };
         At { value: value.unwrap_or(FatshipSource::Installed), span: Some(node.span.clone()) }
+    }
+
+    fn fatship_from_git(&mut self, node: &Node, url: &Node) -> Option<FatshipSource> {
+        self.git_address(url)?;
+        let address = self.quotable(url)?;
+        if !address.contains("://") {
+            self.refuse(
+                url,
+                "cargo takes only a whole address",
+                "start it with https:// or ssh://",
+            );
+            return None;
+        }
+        let rev = node.get("rev");
+        let Some(commit) = rev.map(Node::text).filter(|rev| is_commit(rev)) else {
+            let help =
+                "write as `rev` the whole hash that `git ls-remote` prints; a tag could be moved";
+            self.refuse(
+                rev.unwrap_or(url),
+                "the program that gets the key must be one commit",
+                help,
+            );
+            return None;
+        };
+        Some(FatshipSource::Git { url: address, commit: commit.to_lowercase() })
+    }
+
+    fn workflow_names(&mut self, node: &Node) -> Vec<(String, String)> {
+        const HELP: &str = "write a file's name, such as `packages.yml`";
+        let mut names = Vec::new();
+        for (workflow, file) in node.map("names") {
+            let Some(name) = self.word(file, "", HELP) else { continue };
+            if !name.ends_with(".yml") && !name.ends_with(".yaml") {
+                self.refuse(file, format!("GitHub would not run `{name}`"), HELP);
+            }
+            names.push((workflow.text().to_owned(), name));
+        }
+        names
     }
 
     fn cargo_name(&mut self, node: &Node) -> Option<String> {

@@ -139,7 +139,7 @@ impl Reader<'_> {
         let matrix_folder = At { value: String::new(), span: Some(key.span.clone()) };
         let source = match node.get("source") {
             Some(source) => self.source(source),
-            None => Some(Source { archive: None, path: matrix_folder }),
+            None => Some(Source { fetched: None, path: matrix_folder }),
         };
         let layers = self.layers(node, Self::settings);
         Some(CmakeEngine {

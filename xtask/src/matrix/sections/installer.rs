@@ -83,7 +83,7 @@ impl Reader<'_> {
         Some(Scripts { command, url: self.public_address(url)?, updaters })
     }
 
-    fn public_address(&mut self, node: &Node) -> Option<String> {
+    pub(super) fn public_address(&mut self, node: &Node) -> Option<String> {
         if let Some(Ok(repository)) = fatship_feed_gen::Repository::from_feed_address(node.text()) {
             return Some(format!("https://github.com/{repository}/releases/latest/download"));
         }

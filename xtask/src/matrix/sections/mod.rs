@@ -4,6 +4,7 @@ pub mod bundle;
 pub mod cargo;
 pub mod catalog;
 pub mod ci;
+mod ci_publishing;
 pub mod cmake;
 pub mod components;
 pub mod engine;

@@ -17,7 +17,7 @@ use gcc::Gcc;
 /// Whether a package's own build needs the locked GCC on some host of this kind: for another
 /// platform, or for a glibc floor. A matrix that names its own compilers keeps them.
 pub fn may_need_gcc(package: &Package) -> bool {
-    let Some(host) = Platform::host().filter(|_| package.engine_takes_toolchain) else {
+    let Some(host) = package.host.filter(|_| package.engine_takes_toolchain) else {
         return false;
     };
     let cmake = package.cmake.as_ref();

@@ -1,12 +1,13 @@
 //! Locked sets of conda-forge packages, installed in the user's cache.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail};
+use fatship_gpu::Platform;
 
 use super::conda;
-use super::lock::{self, Environment, Lock};
+use super::lock::{self, Environment, Lock, PinnedSource};
 use super::request::Request;
 use crate::cache::ToolchainsLayout;
 use crate::term::{self, Problems};
@@ -30,13 +31,15 @@ pub struct Environments {
     lock: Mutex<Lock>,
     pub offline: bool,
     pub locked: bool,
+    /// The kind of host whose entries are used. Nothing can be installed for another than this one.
+    pub host: Option<Platform>,
 }
 
 impl Environments {
     pub fn open(project: &Path, network: Network) -> Result<Self> {
         let Network { offline, locked } = network;
         let path = project.join(lock::NAME);
-        Ok(Self { lock: Lock::read(&path)?.into(), path, offline, locked })
+        Ok(Self { lock: Lock::read(&path)?.into(), path, offline, locked, host: Platform::host() })
     }
 
     /// Writes new entries into a copy of the lock file in `dir`, and no longer into the project's.
@@ -47,8 +50,32 @@ impl Environments {
 
     /// What is locked under a name for this kind of host.
     pub fn entry(&self, name: &str) -> Option<Environment> {
-        let lock = self.lock.lock().unwrap_or_else(PoisonError::into_inner);
-        lock.find(name, conda::host().ok()?).cloned()
+        self.lock().find(name, conda::subdir(self.host).ok()?).cloned()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Lock> {
+        self.lock.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What is pinned for a `rev` of a git repository.
+    pub fn source(&self, git: &str, rev: &str) -> Option<PinnedSource> {
+        self.lock().sources.iter().find(|source| source.git == git && source.rev == rev).cloned()
+    }
+
+    pub fn record_source(&self, new: PinnedSource) -> Result<()> {
+        *self.lock() = Lock::change(&self.path, |lock| {
+            lock.sources.retain(|old| (&old.git, &old.rev) != (&new.git, &new.rev));
+            lock.sources.push(new);
+        })?;
+        Ok(())
+    }
+
+    /// Removes the pins of the sources that the matrix no longer has.
+    pub fn retain_sources(&self, is_used: impl Fn(&PinnedSource) -> bool) -> Result<()> {
+        if !self.lock().sources.iter().all(&is_used) {
+            *self.lock() = Lock::change(&self.path, |lock| lock.sources.retain(is_used))?;
+        }
+        Ok(())
     }
 
     /// The entry for a request, unless the request has changed so that the entry does not meet it.
@@ -67,8 +94,13 @@ impl Environments {
         entries: &[Environment],
         is_outdated: impl Fn(&str) -> bool,
     ) -> Result<()> {
-        let lock = Lock::record(&self.path, entries, is_outdated)?;
-        *self.lock.lock().unwrap_or_else(PoisonError::into_inner) = lock;
+        let replaces = |new: &Environment, old: &Environment| {
+            old.host == new.host && (old.name == new.name || is_outdated(&old.name))
+        };
+        *self.lock() = Lock::change(&self.path, |lock| {
+            lock.environments.retain(|old| !entries.iter().any(|new| replaces(new, old)));
+            lock.environments.extend_from_slice(entries);
+        })?;
         Ok(())
     }
 
@@ -104,10 +136,13 @@ impl Environments {
             return Ok(entry);
         }
         term::step("Locking", format_args!("{} in {}", request.name, lock::NAME));
-        let packages = conda::solve(request)
+        let packages = conda::solve(&Request { host: self.host, ..request.clone() })
             .with_context(|| format!("cannot get {} from conda-forge", request.name))?;
-        let entry =
-            Environment { name: request.name.clone(), host: conda::host()?.to_string(), packages };
+        let entry = Environment {
+            name: request.name.clone(),
+            host: conda::subdir(self.host)?.to_string(),
+            packages,
+        };
         self.record(std::slice::from_ref(&entry), |_| false)?;
         Ok(entry)
     }

@@ -1,4 +1,5 @@
-//! `fatship.lock`: the exact conda packages or wheels of each toolchain, with their hashes and no URLs.
+//! `fatship.lock`: the exact conda packages or wheels of each toolchain, with their hashes and no
+//! URLs, and the commit of each source that comes from git.
 
 use std::path::{Path, PathBuf};
 
@@ -19,8 +20,20 @@ const HEADER: &str =
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Lock {
     schema: u32,
+    #[serde(default, rename = "source", skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<PinnedSource>,
     #[serde(default, rename = "environment")]
     pub environments: Vec<Environment>,
+}
+
+/// The commit that a `rev` of a git repository came to.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct PinnedSource {
+    pub git: String,
+    pub rev: String,
+    /// The tag by which the commit was found, unless `rev` is a branch.
+    pub tag: Option<String>,
+    pub commit: String,
 }
 
 /// The packages that one request came to on one kind of host.
@@ -75,7 +88,7 @@ impl Lock {
             schema: u32,
         }
         if !path.exists() {
-            return Ok(Self { schema: SCHEMA, environments: Vec::new() });
+            return Ok(Self { schema: SCHEMA, sources: Vec::new(), environments: Vec::new() });
         }
         let text = files::read_text(path, MAX_BYTES)?;
         let damaged = |error: toml::de::Error| {
@@ -96,19 +109,12 @@ impl Lock {
         self.environments.iter().find(|entry| entry.name == name && entry.host == host)
     }
 
-    /// Puts environments into the file, keeping what others wrote there meanwhile.
-    pub fn record(
-        path: &Path,
-        entries: &[Environment],
-        is_outdated: impl Fn(&str) -> bool,
-    ) -> Result<Self> {
+    /// Changes the file, keeping what others wrote there meanwhile.
+    pub fn change(path: &Path, change: impl FnOnce(&mut Self)) -> Result<Self> {
         let _guard = cache::lock_for(path)?;
         let mut lock = Self::read(path)?;
-        let replaces = |new: &Environment, old: &Environment| {
-            old.host == new.host && (old.name == new.name || is_outdated(&old.name))
-        };
-        lock.environments.retain(|old| !entries.iter().any(|new| replaces(new, old)));
-        lock.environments.extend_from_slice(entries);
+        change(&mut lock);
+        lock.sources.sort_by(|a, b| (&a.git, &a.rev).cmp(&(&b.git, &b.rev)));
         lock.environments.sort_by(|a, b| (&a.name, &a.host).cmp(&(&b.name, &b.host)));
         files::update(path, format!("{HEADER}{}", toml::to_string(&lock)?).as_bytes())?;
         Ok(lock)

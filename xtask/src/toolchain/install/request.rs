@@ -1,10 +1,10 @@
 //! What to install from conda-forge.
 
-use fatship_gpu::Version;
+use fatship_gpu::{Platform, Version};
 use serde::{Deserialize, Serialize};
 
 /// Packages to install together, as conda match specs.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Request {
     /// Its name in the lock.
     pub name: String,
@@ -15,6 +15,11 @@ pub struct Request {
     pub constraints: Vec<String>,
     /// Whether they are Windows' packages, whatever the host.
     pub for_windows: bool,
+    /// Whether a build does without them if they cannot be had.
+    #[serde(skip)]
+    pub is_dispensable: bool,
+    /// The kind of host to choose them for, if it may not be this one.
+    pub host: Option<Platform>,
 }
 
 impl Request {

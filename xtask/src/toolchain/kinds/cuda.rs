@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use fatship_gpu::{Arch, Catalog, Suffix, Version};
+use fatship_gpu::{Arch, Catalog, Os, Platform, Suffix, Version};
 
 use super::interface::{Kind, Probed};
 use crate::matrix::{CUDA_DRIVER, NCCL, Toolchain, ToolchainKind};
@@ -18,7 +18,7 @@ use crate::util::{files, process};
 pub struct Cuda;
 
 impl Kind for Cuda {
-    fn request(&self, toolchain: &Toolchain) -> Option<Request> {
+    fn request(&self, toolchain: &Toolchain, host: Option<Platform>) -> Option<Request> {
         let version = toolchain.version.as_ref()?;
         let mut cuda = Request::new("cuda", version, &["cuda-nvcc-tools", "cuda-nvcc-impl"]);
         for library in &toolchain.libraries {
@@ -34,7 +34,7 @@ impl Kind for Cuda {
         // Projects that link these mostly call the driver too: its NVML, and its stub.
         if !toolchain.libraries.is_empty() {
             cuda.optional.push(format!("cuda-nvml-dev {version}.*"));
-            if cfg!(target_os = "linux") {
+            if host.map_or(cfg!(target_os = "linux"), |host| host.os() == Os::Linux) {
                 cuda.specs.push(format!("cuda-driver-dev {version}.*"));
             }
         }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fatship_gpu::Version;
+use fatship_gpu::{Platform, Version};
 
 use crate::matrix::{Toolchain, ToolchainKind};
 use crate::toolchain::answers::Answers;
@@ -16,8 +16,8 @@ use crate::util::process::Tool;
 ///
 /// How their compiler is then called is a [`Driver`](crate::toolchain::compiler::Driver)'s job.
 pub trait Kind {
-    /// What to install for a toolchain, if conda-forge has it.
-    fn request(&self, _toolchain: &Toolchain) -> Option<Request> {
+    /// What to install for a toolchain on a kind of host, if conda-forge has it.
+    fn request(&self, _toolchain: &Toolchain, _host: Option<Platform>) -> Option<Request> {
         None
     }
 

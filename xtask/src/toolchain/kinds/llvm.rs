@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use fatship_gpu::{Arch, Version};
+use fatship_gpu::{Arch, Platform, Version};
 
 use super::clang;
 use super::interface::{Kind, Precedence, Probed};
@@ -23,7 +23,7 @@ const FIRST_WITH_CODE_OBJECT_V5: u32 = 17;
 pub struct Llvm;
 
 impl Kind for Llvm {
-    fn request(&self, toolchain: &Toolchain) -> Option<Request> {
+    fn request(&self, toolchain: &Toolchain, _host: Option<Platform>) -> Option<Request> {
         let version = version_to_install(toolchain);
         let clang = format!("clang-{}", version.major());
         Some(Request::new("llvm", &version, &[&clang, "lld"]))

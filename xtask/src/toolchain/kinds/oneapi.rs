@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use fatship_gpu::Platform;
 use fatship_packaging::smoke::CpuDevice;
 
 use super::interface::{Kind, Probed};
@@ -22,9 +23,10 @@ const BANNER: &str = "DPC++/C++ Compiler ";
 pub struct Oneapi;
 
 impl Kind for Oneapi {
-    fn request(&self, toolchain: &Toolchain) -> Option<Request> {
+    fn request(&self, toolchain: &Toolchain, host: Option<Platform>) -> Option<Request> {
         // `dpcpp_linux-64` would add a GCC whose libstdc++ few users have.
-        let package = if cfg!(windows) { "dpcpp_impl_win-64" } else { "dpcpp_impl_linux-64" };
+        let is_windows = host == Some(Platform::WindowsX86_64);
+        let package = if is_windows { "dpcpp_impl_win-64" } else { "dpcpp_impl_linux-64" };
         let mut oneapi = Request::new("oneapi", toolchain.version.as_ref()?, &[package]);
         // SYCL's runtime leads to libxml2, whose usual build would put ICU in every package.
         oneapi.constraints.push("icu <0".into());

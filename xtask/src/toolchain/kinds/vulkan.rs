@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use fatship_gpu::Version;
+use fatship_gpu::{Platform, Version};
 use object::Object;
 
 use super::interface::{Kind, Probed};
@@ -44,7 +44,7 @@ const OF_WINDOWS: [&str; 2] =
 pub struct Vulkan;
 
 impl Kind for Vulkan {
-    fn request(&self, toolchain: &Toolchain) -> Option<Request> {
+    fn request(&self, toolchain: &Toolchain, _host: Option<Platform>) -> Option<Request> {
         let mut request = match &toolchain.version {
             Some(version) => Request::new("vulkan", version, &["shaderc"]),
             None => Request {

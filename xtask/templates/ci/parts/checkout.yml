@@ -2,3 +2,6 @@
         with:
           persist-credentials: false
           submodules: recursive
+{%- if version_from_git or is_nightly %}
+          fetch-depth: 0
+{%- endif %}

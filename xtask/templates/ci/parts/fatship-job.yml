@@ -6,5 +6,9 @@
 {%- if only is defined %}
     if: "<< only >>"
 {%- endif %}
+{%- if fatship_from_git %}
+{% part from-git %}
+{%- else %}
 {% part cargo %}
+{%- endif %}
 {% endif %}

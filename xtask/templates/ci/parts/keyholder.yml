@@ -4,7 +4,7 @@
       group: ${{ github.workflow }}-feed
       cancel-in-progress: false
     permissions:
-{%- if repository %}
+{%- if repository or bucket %}
       contents: read
 {%- else %}
       contents: write # to make releases

@@ -22,4 +22,5 @@
 {%- endif %}
     steps:
 {% part checkout %}
+{% part rust %}
 {% part get-fatship %}

@@ -6,20 +6,20 @@
 {% part rust %}
 {% part get-fatship %}
 {%- if not signs or release_cache %}
-{%- if signs %}
+{%- if signs and not is_nightly %}
       # A release only reads caches, and GitHub gives it none that a pull request wrote. Whoever can
       # run code on the default branch can write them; `ci.release_cache: false` does without.
 {%- endif %}
       - name: Toolchain cache
-        uses: {% if signs %}<< actions.restore >> # zizmor: ignore[cache-poisoning]{% else %}<< actions.cache >>{% endif %}
+        uses: {% if signs and not is_nightly %}<< actions.restore >>{% else %}<< actions.cache >>{% endif %}{% if signs %} # zizmor: ignore[cache-poisoning]{% endif %}
         with:
           path: ${{ runner.temp }}/toolchains
           key: toolchains-${{ matrix.cache }}
       - name: Compile cache
-        uses: {% if signs %}<< actions.restore >> # zizmor: ignore[cache-poisoning]{% else %}<< actions.cache >>{% endif %}
+        uses: {% if signs and not is_nightly %}<< actions.restore >>{% else %}<< actions.cache >>{% endif %}{% if signs %} # zizmor: ignore[cache-poisoning]{% endif %}
         with:
           path: ${{ runner.temp }}/cache/compile-*
-          key: units-${{ matrix.cache }}-${{ matrix.name }}-${{ github.sha }}
+          key: units-${{ matrix.cache }}-${{ matrix.name }}-${{ {% if is_nightly %}github.run_id{% else %}github.sha{% endif %} }}
           restore-keys: |
             units-${{ matrix.cache }}-${{ matrix.name }}-
             units-${{ matrix.cache }}-

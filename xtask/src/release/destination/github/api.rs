@@ -27,12 +27,12 @@ use super::failure::{Failure, Reason, Refusal};
 use crate::release::destination::interface::RetryPolicy;
 use crate::term;
 use crate::term::Problem;
+use crate::util::process::variable;
 
 const TOKEN_VARIABLES: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
 const MAX_ANSWER_BYTES: u64 = 128 << 20;
 /// GitHub lists no more than 1,000 releases, and a release has no more assets.
 const MAX_PAGES: usize = 10;
-const FIRST_PAUSE: Duration = Duration::from_millis(500);
 /// The longest wait for a rate limit.
 const MAX_WAIT: Duration = Duration::from_secs(15 * 60);
 /// How many times one request may wait for a rate limit.
@@ -83,20 +83,12 @@ impl Api {
     }
 
     /// Repeats a step while it fails with a transient error. The step must be safe to repeat.
-    pub fn retry<T>(&self, mut step: impl FnMut() -> Result<T>) -> Result<T> {
-        let mut failures = 0;
-        loop {
-            let error = match step() {
-                Err(error) if is_transient(&error) => error,
-                result => return result,
-            };
-            if failures == self.policy.retries {
-                let help = "run the same command again; it sends only what is missing";
-                return Err(Problem::new(format!("{error:#}")).help(help).into());
+    pub fn retry<T>(&self, step: impl FnMut() -> Result<T>) -> Result<T> {
+        match self.policy.run(is_transient, step) {
+            Err(error) if is_transient(&error) => {
+                Err(Problem::new(format!("{error:#}")).help(RetryPolicy::RERUN).into())
             }
-            term::warn(format_args!("{error:#}; trying again"));
-            std::thread::sleep(FIRST_PAUSE * 4_u32.pow(failures.min(4)));
-            failures += 1;
+            result => result,
         }
     }
 
@@ -255,12 +247,6 @@ async fn unless_stalled<T>(
             return None;
         }
     }
-}
-
-/// An environment variable's trimmed value, unless it is unset or empty.
-fn variable(name: &str) -> Option<String> {
-    let text = std::env::var(name).ok()?.trim().to_owned();
-    if text.is_empty() { None } else { Some(text) }
 }
 
 /// The header that carries the token. The token's variables are hidden from child processes.

@@ -2,13 +2,16 @@
 //!
 //! A version's archives are a release of their own, and so is each feed: `feed-7`. Nothing is ever
 //! added to a published release. GitHub publishes a tag once, so only one publisher gets a sequence.
+//! The releases of a channel that is apart are pre-releases, and their tags start with its name.
 
 mod api;
+mod branch;
 mod confirm;
 mod failure;
 mod limits;
 mod mirror;
 mod pending;
+mod prune;
 mod publish;
 mod repository;
 mod signature;
@@ -16,7 +19,7 @@ mod signature;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fatship_feed_gen::release::{SecretKey, Site};
+use fatship_feed_gen::release::{SecretKey, Site, Store};
 use fatship_feed_gen::{Feed, PublicKey};
 
 use super::interface::{Connection, Destination, RetryPolicy, Sent};
@@ -39,7 +42,7 @@ impl Destination for GitHub {
     fn check_takes_strata(&self) -> Result<()> {
         let message =
             "Strata's format replaces its files, which a GitHub release cannot do in one step";
-        let help = "publish that format to a folder, such as one for GitHub Pages";
+        let help = "publish that format to a bucket or a folder, such as one for GitHub Pages";
         Err(Problem::new(message).help(help).into())
     }
 
@@ -47,9 +50,9 @@ impl Destination for GitHub {
         true
     }
 
-    fn connect(&self, with_history: bool) -> Result<Box<dyn Connection>> {
+    fn connect(&self, apart: Option<&str>, with_history: bool) -> Result<Box<dyn Connection>> {
         let repository = Repository::open(&self.name, self.retry)?;
-        let mirror = Mirror::of(&repository, with_history)?;
+        let mirror = Mirror::of(&repository, apart, with_history)?;
         Ok(Box::new(GitHubConnection { repository, mirror }))
     }
 }
@@ -64,6 +67,14 @@ impl Connection for GitHubConnection {
         Ok(Site::open_releases(self.mirror.path(), self.mirror.tags.clone(), keys, trusted)?)
     }
 
+    fn store(&self) -> &dyn Store {
+        &self.mirror.folder
+    }
+
+    fn channels_apart(&self) -> Result<Vec<String>> {
+        Ok(self.mirror.channels_apart())
+    }
+
     fn dry_run(&self, outbox: &Path, notes: &Notes) -> Result<Sent> {
         let publication = Publication::prepare(&self.repository, &self.mirror, outbox, notes)?;
         let notes = publication.notes().map(str::to_owned);
@@ -74,13 +85,20 @@ impl Connection for GitHubConnection {
         let publication = Publication::prepare(&self.repository, &self.mirror, outbox, notes)?;
         let published = publication.run()?;
         let staged = &publication.staged;
-        confirm::delete_stale_drafts(&self.repository)?;
-        confirm::read_back(&self.repository, &staged.signed.feed, staged.previous.as_ref())?;
+        let apart = self.mirror.apart.as_deref();
+        confirm::finish(&self.repository, apart, &staged.signed.feed, staged.previous.as_ref())?;
         Ok(Sent { published, ..Sent::default() })
     }
 
     fn confirm(&self, feed: &Feed) -> Result<()> {
-        confirm::delete_stale_drafts(&self.repository)?;
-        confirm::read_back(&self.repository, feed, None)
+        confirm::finish(&self.repository, self.mirror.apart.as_deref(), feed, None)
+    }
+
+    fn unneeded(&self, feed: &Feed) -> Result<Vec<String>> {
+        prune::unneeded(&self.repository, &self.mirror, feed)
+    }
+
+    fn remove(&self, name: &str) -> Result<()> {
+        prune::remove(&self.repository, &self.mirror, name)
     }
 }

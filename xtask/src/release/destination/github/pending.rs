@@ -5,13 +5,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use fatship_feed_gen::PublicKey;
+use fatship_feed_gen::{PublicKey, channel};
 use fatship_packaging::Digest;
 use octocrab::models::repos::{Asset, Release};
 use serde_json::{Value, json};
 
 use super::failure::{Failure, Reason};
-use super::repository::{Repository, stated_digest};
+use super::repository::{Repository, forbidden, stated_digest};
 use super::signature::SignatureOf;
 use crate::term;
 use crate::term::Problem;
@@ -195,14 +195,24 @@ impl PendingRelease {
             Some(release) if !release.draft => Ok(release),
             _ => repository.update(draft, &fields),
         };
-        repository.api.retry(publish_once).map_err(|error| self.explain(error))
+        let error = match repository.api.retry(publish_once) {
+            Ok(release) => return Ok(release),
+            Err(error) => error,
+        };
+        // A 404 is also GitHub's answer to a token that may not make the tag.
+        if matches!(Failure::status_of(&error), Some(403 | 404))
+            && repository.api.retry(|| repository.release(draft.id))?.is_some()
+        {
+            return Err(forbidden(&error, &self.tag, self.commit.is_some()).into());
+        }
+        Err(self.explain(error))
     }
 
     /// Says what a refusal in the middle of a release means.
     fn explain(&self, error: anyhow::Error) -> anyhow::Error {
         let problem = match (Failure::status_of(&error), Failure::reason_of(&error)) {
             (Some(422), Reason::TagUsedUp) => {
-                let help = if self.latest {
+                let help = if channel::parse_feed_tag(&self.tag).is_some() {
                     "pass --sequence with a higher number"
                 } else {
                     "release it under a new version"

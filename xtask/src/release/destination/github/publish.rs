@@ -4,17 +4,16 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fatship_feed_gen::Feed;
 use fatship_feed_gen::release::StagedRelease;
 use fatship_feed_gen::version::is_prerelease;
+use fatship_feed_gen::{Feed, channel};
 use fatship_packaging::Package;
 use octocrab::models::repos::Release;
 
 use super::limits;
-use super::mirror::Mirror;
+use super::mirror::{Mirror, sequence_of};
 use super::pending::{LocalFile, PendingRelease, overtaken};
-use super::repository::{Repository, sequence_of};
-use crate::evidence::history::feed_tag;
+use super::repository::Repository;
 use crate::release::notes::Notes;
 use crate::term;
 use crate::term::Problem;
@@ -40,8 +39,9 @@ impl<'a> Publication<'a> {
         let staged = StagedRelease::open(outbox, mirror.path())?;
         let mut publication = Self { repository, mirror, staged, releases_to_make: Vec::new() };
         if mirror.newest_sequence != Some(publication.feed().sequence) {
+            let name = repository.name.to_string();
             let text =
-                notes.render(&publication.staged, &repository.name.to_string(), &repository.url)?;
+                notes.render(&publication.staged, &name, &repository.url, publication.apart())?;
             let archives_release = publication.archives_release(outbox, &text)?;
             let feed_release = publication.feed_release(outbox, text)?;
             publication.releases_to_make.extend(archives_release);
@@ -57,6 +57,17 @@ impl<'a> Publication<'a> {
         &self.staged.signed.feed
     }
 
+    fn apart(&self) -> Option<&str> {
+        self.mirror.apart.as_deref()
+    }
+
+    /// The start of its releases' titles, such as `engine 1.4.0` or `engine 1.4.0-7-g1c2d3e4f, nightly`.
+    fn title(&self) -> String {
+        let Feed { product, version, .. } = self.feed();
+        let channel = self.apart().map(|channel| format!(", {channel}")).unwrap_or_default();
+        format!("{product} {}{channel}", version.as_deref().unwrap_or("withdrawn"))
+    }
+
     /// The release of the new archives, unless there are none or an earlier run has published it.
     fn archives_release(&self, outbox: &Path, notes: &str) -> Result<Option<PendingRelease>> {
         let repository = self.repository;
@@ -67,21 +78,25 @@ impl<'a> Publication<'a> {
         let files = self.read_files_under(tag, outbox)?;
 
         let version = self.feed().version.as_deref().unwrap_or_default();
-        let is_first_of_version = tag.starts_with('v');
+        let is_first_of_version = tag == self.mirror.tags.first_tag(version);
         let suffix = if is_first_of_version { "" } else { ", more packages" };
         let mut pending = PendingRelease {
             tag: tag.to_owned(),
-            title: format!("{} {version}{suffix}", self.feed().product),
+            title: format!("{}{suffix}", self.title()),
             notes: notes.to_owned(),
             commit: Package::open(&outbox.join(first))?.manifest().commit.clone(),
-            prerelease: is_prerelease(version),
+            prerelease: is_prerelease(version) || self.apart().is_some(),
             latest: false,
             files,
         };
-        let published = repository.api.retry(|| repository.release(format_args!("tags/{tag}")))?;
+        let published = repository.api.retry(|| repository.tagged(tag))?;
         if let Some(published) = published {
             self.check_published(&pending, &published)?;
             return Ok(None);
+        }
+        // GitHub refuses a workflow's token some commits even if it would not use them.
+        if pending.commit.is_some() && repository.api.retry(|| repository.has_tag(tag))? {
+            pending.commit = None;
         }
         if let Some(commit) = &pending.commit
             && !repository.api.retry(|| repository.has_commit(commit))?
@@ -115,13 +130,20 @@ impl<'a> Publication<'a> {
                     format!("this release was staged for another place: it has {}", entry.url);
                 return Err(self.stage_again(message));
             }
-            if same_withdrawals && !is_in_outbox {
+            if same_withdrawals && !is_in_outbox && !self.is_published(&entry.url) {
                 let message =
                     format!("the archive of {} is missing from {}", entry.name, outbox.display());
                 return Err(self.stage_again(message));
             }
         }
         Ok(())
+    }
+
+    /// Whether a release has this file already, as it has for a version that is promoted.
+    fn is_published(&self, url: &str) -> bool {
+        let mut assets =
+            self.mirror.release_at(url).into_iter().flat_map(|release| &release.assets);
+        assets.any(|asset| url.ends_with(&format!("/{}", asset.name)))
     }
 
     /// Hashes the files in the outbox's folder for `tag`, and checks the archives against the feed.
@@ -166,19 +188,18 @@ impl<'a> Publication<'a> {
         Problem::new(message).help(help).into()
     }
 
-    /// The release that holds the feed, and becomes the repository's latest.
+    /// The release that holds the feed. For the channel at the top, it becomes the latest.
     fn feed_release(&self, outbox: &Path, notes: String) -> Result<PendingRelease> {
         let feed = self.feed();
         let top_level = self.staged.files.iter().filter(|file| !file.contains('/'));
         let paths = top_level.map(|file| outbox.join(file)).chain(self.earlier_feed_files());
-        let version = feed.version.as_deref().unwrap_or("withdrawn");
         Ok(PendingRelease {
-            tag: feed_tag(feed.sequence),
-            title: format!("{} {version} (feed {})", feed.product, feed.sequence),
+            tag: channel::feed_tag(self.apart(), feed.sequence),
+            title: format!("{} (feed {})", self.title(), feed.sequence),
             notes,
             commit: None,
-            prerelease: false,
-            latest: true,
+            prerelease: self.apart().is_some(),
+            latest: self.apart().is_none(),
             files: paths.map(LocalFile::read).collect::<Result<_>>()?,
         })
     }
@@ -213,6 +234,10 @@ impl<'a> Publication<'a> {
             let suffix = if pending.latest { " as the latest release" } else { "" };
             actions.push(format!("publish {}{suffix}", pending.tag));
         }
+        actions.extend(
+            self.apart()
+                .map(|own| format!("commit the feed to the branch {}", channel::branch(own))),
+        );
         Ok(actions)
     }
 
@@ -253,10 +278,10 @@ impl<'a> Publication<'a> {
             if release.draft || own_drafts.iter().any(|own| own.id == release.id) {
                 continue;
             }
-            if let Some(sequence) = sequence_of(&release.tag_name)
+            if let Some(sequence) = sequence_of(&release.tag_name, self.apart())
                 && Some(sequence) > self.mirror.newest_sequence
             {
-                return Err(overtaken(&feed_tag(sequence)).into());
+                return Err(overtaken(&release.tag_name).into());
             }
         }
         Ok(())

@@ -14,7 +14,6 @@ use serde_json::Value;
 use super::api::{Api, Body};
 use super::failure::Failure;
 use crate::cache;
-use crate::evidence::history::feed_tag;
 use crate::release::destination::interface::RetryPolicy;
 use crate::term;
 use crate::term::Problem;
@@ -90,7 +89,7 @@ impl Repository {
         Ok(Self { api, name, url: info.html_url })
     }
 
-    fn route(&self, rest: &str) -> String {
+    pub(super) fn route(&self, rest: &str) -> String {
         format!("/repos/{}/{rest}", self.name)
     }
 
@@ -99,7 +98,7 @@ impl Repository {
         self.api.list(&self.route("releases"))
     }
 
-    /// `which` is an id, `latest` or `tags/<tag>`.
+    /// `which` is an id, or `latest`.
     pub(super) fn release(&self, which: impl std::fmt::Display) -> Result<Option<Release>> {
         self.api.find(&self.route(&format!("releases/{which}")))
     }
@@ -118,19 +117,31 @@ impl Repository {
         }
     }
 
+    pub(super) fn has_tag(&self, tag: &str) -> Result<bool> {
+        Ok(self
+            .api
+            .find::<Value>(&self.route(&format!("git/ref/tags/{}", in_route(tag))))?
+            .is_some())
+    }
+
+    pub(super) fn delete_tag(&self, tag: &str) -> Result<()> {
+        if self.has_tag(tag)? {
+            self.api.delete(&self.route(&format!("git/refs/tags/{}", in_route(tag))))?;
+        }
+        Ok(())
+    }
+
+    /// The published release that has this tag.
+    pub(super) fn tagged(&self, tag: &str) -> Result<Option<Release>> {
+        self.release(format_args!("tags/{}", in_route(tag)))
+    }
+
     /// Creates a release. If GitHub forbids that, the error says what the token needs.
     pub(super) fn create(&self, fields: &Value) -> Result<Release> {
         match self.api.json(Method::POST, &self.route("releases"), Body::Json(fields)) {
             Err(error) if matches!(Failure::status_of(&error), Some(403 | 404)) => {
-                let help = if fields["target_commitish"].is_null() {
-                    NEEDS_WRITE.to_owned()
-                } else {
-                    format!(
-                        "{NEEDS_WRITE}; if it has that, push the tag {} first: a token cannot tag a commit whose workflows differ from the default branch's",
-                        fields["tag_name"]
-                    )
-                };
-                Err(Problem::new(error.to_string()).help(help).into())
+                let tag = fields["tag_name"].as_str().unwrap_or_default();
+                Err(forbidden(&error, tag, !fields["target_commitish"].is_null()).into())
             }
             result => result,
         }
@@ -183,13 +194,24 @@ impl Repository {
 
 const NEEDS_WRITE: &str = "give the token `contents: write`";
 
+/// The error for a release that the token may not create or publish.
+pub(super) fn forbidden(error: &anyhow::Error, tag: &str, names_commit: bool) -> Problem {
+    let help = if names_commit {
+        format!(
+            "{NEEDS_WRITE}; if it has that, push the tag \"{tag}\" first: a token cannot tag a commit whose workflows differ from the default branch's"
+        )
+    } else {
+        NEEDS_WRITE.to_owned()
+    };
+    Problem::new(error.to_string()).help(help)
+}
+
+/// A tag as part of a route. Of the characters in fatship's tags, only `+` needs encoding.
+fn in_route(tag: &str) -> String {
+    tag.replace('+', "%2B")
+}
+
 /// The hash that GitHub lists for an asset, if it lists one.
 pub(super) fn stated_digest(asset: &Asset) -> Option<Digest> {
     asset.digest.as_ref()?.strip_prefix("sha256:")?.parse().ok()
-}
-
-/// The number of the feed that a release with this tag holds, if it holds one.
-pub(super) fn sequence_of(tag: &str) -> Option<u64> {
-    let (_, number) = tag.rsplit_once('-')?;
-    number.parse().ok().filter(|sequence| feed_tag(*sequence) == tag)
 }

@@ -1,6 +1,7 @@
 //! Where conda-forge is, and its name for this kind of host.
 
 use anyhow::{Context, Result, bail};
+use fatship_gpu::Platform;
 use url::Url;
 
 use crate::util::http;
@@ -16,16 +17,19 @@ pub fn address() -> Result<Url> {
         .with_context(|| format!("{MIRROR_VARIABLE} is not a URL or folder"))
 }
 
-/// The channel's folder for this kind of host, such as `linux-64`.
-pub fn host() -> Result<&'static str> {
-    Ok(match (std::env::consts::OS, std::env::consts::ARCH) {
-        ("linux", "x86_64") => "linux-64",
-        ("linux", "aarch64") => "linux-aarch64",
-        ("linux", "powerpc64") => "linux-ppc64le",
-        ("windows", "x86_64") => "win-64",
-        ("windows", "aarch64") => "win-arm64",
-        ("macos", "x86_64") => "osx-64",
-        ("macos", "aarch64") => "osx-arm64",
-        _ => bail!("conda-forge has no packages for this kind of host"),
+/// The channel's folder for a kind of host, such as `linux-64`. `None` is this one.
+pub fn subdir(host: Option<Platform>) -> Result<&'static str> {
+    Ok(match host.or(Platform::host()) {
+        Some(Platform::LinuxX86_64) => "linux-64",
+        Some(Platform::LinuxAarch64) => "linux-aarch64",
+        Some(Platform::WindowsX86_64) => "win-64",
+        Some(Platform::MacosArm64) => "osx-arm64",
+        // These can build, although no package is for them.
+        None => match (std::env::consts::OS, std::env::consts::ARCH) {
+            ("linux", "powerpc64") => "linux-ppc64le",
+            ("windows", "aarch64") => "win-arm64",
+            ("macos", "x86_64") => "osx-64",
+            _ => bail!("conda-forge has no packages for this kind of host"),
+        },
     })
 }

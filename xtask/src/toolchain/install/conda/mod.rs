@@ -17,7 +17,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-pub use channel::host;
+pub use channel::subdir;
 #[cfg(feature = "solver")]
 pub use solve::solve;
 #[cfg(not(feature = "solver"))]

@@ -15,16 +15,13 @@ use crate::toolchain::install::lock::Package;
 use crate::toolchain::install::request::Request;
 use crate::util::http;
 
-/// The newest packages that meet the specs on this kind of host.
+/// The newest packages that meet the specs on the request's kind of host.
 pub fn solve(request: &Request) -> Result<Vec<Package>> {
     let required = parse(&request.specs)?;
     let all = [required.clone(), parse(&request.optional)?].concat();
     let constraints = parse(&request.constraints)?;
-    let (subdir, os) = if request.for_windows {
-        (Subdir::Win64, "windows")
-    } else {
-        (channel::host()?.parse()?, std::env::consts::OS)
-    };
+    let subdir =
+        if request.for_windows { Subdir::Win64 } else { channel::subdir(request.host)?.parse()? };
 
     let index = ToolchainsLayout::find()?.conda_index();
     let gateway = Gateway::builder().with_client(client()?).with_cache_dir(index).finish();
@@ -32,7 +29,7 @@ pub fn solve(request: &Request) -> Result<Vec<Package>> {
     let query = gateway.query([channel], [subdir, Subdir::NoArch], all.clone()).recursive(true);
     let found = tokio::runtime::Runtime::new()?.block_on(query.into_future())?;
 
-    let system = system(os)?;
+    let system = system(subdir)?;
     let solve = |specs| {
         resolvo::Solver.solve(SolverTask {
             specs,
@@ -78,11 +75,13 @@ fn client() -> Result<reqwest::Client> {
 }
 
 /// The oldest system that a lock must serve. This machine's own would not suit every user.
-fn system(os: &str) -> Result<Vec<GenericVirtualPackage>> {
-    let facts: &[(&str, &str)] = match os {
-        "windows" => &[("__win", "10")],
-        "macos" => &[("__unix", "0"), ("__osx", "11.0")],
-        _ => &[("__unix", "0"), ("__linux", "4.18"), ("__glibc", "2.28")],
+fn system(subdir: Subdir) -> Result<Vec<GenericVirtualPackage>> {
+    let facts: &[(&str, &str)] = if subdir.is_windows() {
+        &[("__win", "10")]
+    } else if subdir.is_osx() {
+        &[("__unix", "0"), ("__osx", "11.0")]
+    } else {
+        &[("__unix", "0"), ("__linux", "4.18"), ("__glibc", "2.28")]
     };
     let package = |(name, version): &(&str, &str)| {
         Ok(GenericVirtualPackage {

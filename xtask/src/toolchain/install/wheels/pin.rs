@@ -41,7 +41,7 @@ impl Sdk<'_> {
             }
         }
         let mut packages = lock_packages(&index, found.iter().flat_map(|(_, links)| links))?;
-        let host = conda::host()?.to_string();
+        let host = conda::subdir(self.environments.host)?.to_string();
         for (name, links) in found {
             let packages = packages.drain(..links.len()).collect();
             entries.push(Environment { name, host: host.clone(), packages });

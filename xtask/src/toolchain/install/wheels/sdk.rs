@@ -48,7 +48,7 @@ impl<'a> Sdk<'a> {
 
     /// The name of the lock's entry for a platform's SDK, or for one of its chips.
     fn entry_name(&self, platform: Platform, chip: Option<&Arch>) -> String {
-        let system = if Some(platform) == Platform::host() { "" } else { "-windows" };
+        let system = if Some(platform) == self.environments.host { "" } else { "-windows" };
         let chip = chip.map(|chip| format!("-{chip}")).unwrap_or_default();
         format!("{}{system}{chip}", self.name)
     }
@@ -63,6 +63,11 @@ impl<'a> Sdk<'a> {
 
     pub(super) fn names(&self) -> impl Iterator<Item = String> {
         self.parts().map(|(name, ..)| name)
+    }
+
+    /// Whether the lock has all of it.
+    pub fn is_locked(&self) -> bool {
+        self.names().all(|name| self.environments.entry(&name).is_some())
     }
 
     pub(super) fn describe(&self) -> String {

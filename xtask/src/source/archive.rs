@@ -1,66 +1,33 @@
-//! Sources: folders beside the matrix, and archives that are fetched once and kept by their hash.
+//! Archives of source, which are fetched once and kept by their hash.
 
-use std::fs::File;
 use std::io::{BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
-use fatship_gpu::join;
 use fatship_packaging::Digest;
 use url::Url;
 
-use crate::cache::{Layout, usage};
+use super::slot::Slot;
 use crate::matrix::Matrix;
-use crate::matrix::source::{Archive, Origin, Source};
+use crate::matrix::source::{Archive, Origin};
 use crate::term;
-use crate::term::{Problem, Problems};
+use crate::term::Problem;
 use crate::toolchain::install::pip;
 use crate::util::files;
 use crate::util::http;
 use crate::util::process::{self, Tool};
 
-/// Shared locks, which keep sources from being pruned until this program ends.
-static IN_USE: Mutex<Vec<File>> = Mutex::new(Vec::new());
-
-/// The folder that a source stands for, after fetching it if need be.
-pub fn folder(matrix: &Matrix, source: &Source, offline: bool) -> Result<PathBuf> {
-    let base = match &source.archive {
-        Some(archive) => unpacked(matrix, archive, offline).map_err(|error| {
-            let problem = error.downcast_ref::<Problem>().cloned();
-            let problem = problem.unwrap_or_else(|| Problem::new(Problems::of(&error).to_string()));
-            matrix.error([problem.at(archive.span.clone())])
-        })?,
-        None => matrix.dir.clone(),
-    };
-    let dir = base.join(&source.path.value);
-    if !dir.is_dir() {
-        let folders = files::children(&base).into_iter().filter(|path| path.is_dir());
-        let names = join(folders.map(|path| files::name_of(&path)));
-        let problem = Problem::new(format!("there is no folder `{}`", source.path.value))
-            .help(format!("the path is relative to {}, which has [{names}]", base.display()));
-        return Err(matrix.error([problem.at(source.path.span.clone())]));
-    }
-    Ok(dunce::canonicalize(dir)?)
-}
-
 /// The folder of an archive's content in the cache. It is fetched and unpacked if it is not there.
-fn unpacked(matrix: &Matrix, archive: &Archive, offline: bool) -> Result<PathBuf> {
-    let root = Layout::find()?.sources();
-    // Short, for Windows' limit on paths. The file beside it has the whole hash.
-    let dir = root.join(archive.sha256.short());
-    let marker = dir.with_extension("sha256");
+pub fn unpacked(matrix: &Matrix, archive: &Archive, offline: bool) -> Result<PathBuf> {
     let hash = archive.sha256.to_string();
     let (Origin::Url(name) | Origin::Pip(name)) = &archive.origin;
-    let _guard = files::lock(&dir.with_extension("fetching"), name)?;
-    let in_use = files::lock_file(&dir.with_extension(usage::IN_USE))?;
-    in_use.lock_shared()?;
-    usage::touch(&in_use);
-    IN_USE.lock().unwrap_or_else(PoisonError::into_inner).push(in_use);
+    let slot = Slot::open(archive.sha256, name)?;
+    slot.keep()?;
+    let dir = slot.dir.clone();
     // Under the lock this is ours alone, so what a killed run left is simply cleared.
     let work = dir.with_extension("part");
     files::remove_folder(&work)?;
-    if dir.is_dir() && std::fs::read_to_string(&marker).is_ok_and(|known| known == hash) {
+    if slot.content() == hash {
         return Ok(dir);
     }
 
@@ -87,10 +54,10 @@ fn unpacked(matrix: &Matrix, archive: &Archive, offline: bool) -> Result<PathBuf
         [only] if only.is_dir() && !only.is_symlink() => only.clone(),
         _ => content,
     };
-    files::write(&marker, b"")?;
+    slot.set_content("")?;
     files::remove_folder(&dir)?;
     fs_err::rename(top, &dir)?;
-    files::write(&marker, hash.as_bytes())?;
+    slot.set_content(&hash)?;
     files::remove_folder(&work)?;
     Ok(dir)
 }
