@@ -72,6 +72,10 @@ impl Project {
         let project = project.env("FATSHIP_REMOTE_CACHE_TIMEOUT", "120");
         // No test may reach AMD's index, which is the default.
         let project = project.env("FATSHIP_ROCM_INDEX", &nothing);
+        // Nor may one reach Amazon, or a store of whoever runs the tests.
+        let project = project.env("AWS_ENDPOINT_URL", "http://127.0.0.1:1");
+        let project = project.env("AWS_ENDPOINT_URL_S3", "").env("AWS_ACCESS_KEY_ID", "");
+        let project = project.env("AWS_SESSION_TOKEN", "");
         let project = project.env("VK_DRIVER_FILES", &nothing);
         let probes = ["FATSHIP_SYSFS", "FATSHIP_HIP_RUNTIME", "FATSHIP_CUDA_DRIVER"];
         probes
@@ -82,6 +86,27 @@ impl Project {
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.env.push((name.into(), value.as_ref().into()));
         self
+    }
+
+    pub fn envs(self, variables: impl IntoIterator<Item = (&'static str, String)>) -> Self {
+        variables.into_iter().fold(self, |project, (name, value)| project.env(name, value))
+    }
+
+    /// Runs git as a user with no settings, and gives what it prints.
+    #[track_caller]
+    pub fn git(&self, args: &[&str]) -> String {
+        let mut git = self.command("git");
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null").args(["-c", "protocol.file.allow=always"]);
+        git.args(["-c", "user.name=a", "-c", "user.email=a@example.com"]).args(args);
+        Run::from(git.output().unwrap()).ok().stdout.trim().to_owned()
+    }
+
+    /// Commits all of a folder, which becomes a repository if it is none. Gives the commit's hash.
+    pub fn commit(&self, dir: &str) -> String {
+        self.git(&["init", "--quiet", "--initial-branch=master", dir]);
+        self.git(&["-C", dir, "add", "--all"]);
+        self.git(&["-C", dir, "commit", "--quiet", "--allow-empty", "--message=a"]);
+        self.git(&["-C", dir, "rev-parse", "HEAD"])
     }
 
     pub fn cache(&self) -> PathBuf {

@@ -38,6 +38,8 @@ mod launch;
 #[cfg(target_os = "linux")]
 mod peers;
 #[cfg(target_os = "linux")]
+mod places;
+#[cfg(target_os = "linux")]
 mod prebuilt;
 #[cfg(target_os = "linux")]
 mod release;
@@ -66,6 +68,8 @@ mod stale;
 mod standin;
 #[cfg(target_os = "linux")]
 mod toolchains;
+#[cfg(target_os = "linux")]
+mod versions;
 #[cfg(target_os = "linux")]
 mod vulkan;
 #[cfg(target_os = "linux")]

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{list, workflow};
-use crate::harness::{Project, SMALL, repository, run, words};
+use crate::harness::{Project, SMALL, repository, words};
 
 const NAMES: [&str; 4] = ["build", "release", "renew", "report"];
 const RELEASE: &str = ".github/workflows/release.yml";
@@ -49,15 +49,7 @@ fn this_repositorys_workflows_are_current() {
 #[test]
 #[ignore = "needs actionlint and zizmor"]
 fn actionlint_and_zizmor_find_nothing() {
-    let tools = std::path::PathBuf::from(
-        std::env::var_os("FATSHIP_TEST_LINT_BIN").expect("see .ci/install"),
-    );
-    each_kind(|root| {
-        let files = NAMES.map(|name| format!("{}/.github/workflows/{name}.yml", root.display()));
-        let files: Vec<&str> = files.iter().map(String::as_str).collect();
-        run(tools.join("actionlint"), &files);
-        run(tools.join("zizmor"), &[&["--offline", "--strict-collection"], &files[..]].concat());
-    });
+    each_kind(|root| super::lint(root, &NAMES));
 }
 
 #[test]
@@ -130,14 +122,62 @@ fn check_fails_on_a_missing_or_stale_file_and_writes_nothing() {
 }
 
 #[test]
-fn a_workflow_of_the_users_is_left_alone() {
+fn a_workflow_of_the_users_is_left_alone_and_fatships_take_other_names() {
     let project = Project::new(SMALL);
     project
         .write(RELEASE, "name: Mine\n")
         .run(&["ci", "generate"])
-        .fails(&["not written by fatship"]);
+        .ok()
+        .says(&["fatship-release.yml"]);
+
+    project.matrix(&format!("{SMALL}ci: {{ names: {{ renew: release.yml }} }}"));
+    project.run(&["ci", "generate"]).fails(&["not written by fatship", "`ci.names`"]);
+    project
+        .edit("matrix.yaml", "release.yml", "build.yml")
+        .run(&["ci", "generate"])
+        .fails(&["two workflows"]);
+
+    project.edit("matrix.yaml", "renew: build.yml", "release: packages.yml");
+    project
+        .run(&["ci", "generate", "--check"])
+        .fails(&["fatship-release.yml is no longer generated"]);
+    let generated = project.json(&["ci", "generate"]);
+    assert_eq!(words(&generated["written"]), ".github/workflows/packages.yml");
+    assert_eq!(words(&generated["removed"]), ".github/workflows/fatship-release.yml");
     assert_eq!(project.read(RELEASE), "name: Mine\n");
-    assert!(!project.dir.join(".github/workflows/build.yml").exists());
+}
+
+#[test]
+fn each_job_that_could_not_succeed_gets_a_warning() {
+    let project = Project::new(
+        "engine: { cmake: { source: ../elsewhere } }
+toolchains: { rocm: { kind: rocm, path: /opt/rocm } }
+evidence: { minimum: verified }
+variants:
+  amd: { backend: hip, archs: [gfx1030], platforms: [linux-x86_64, windows-x86_64] }
+  any: { backend: vulkan }
+ci: { fatship: { cargo: absent }, runners: { linux-x86_64: ubuntu-22.04 } }
+",
+    );
+    project.commit(".");
+    project.git(&["symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/develop"]);
+    let generate = || project.run(&["ci", "generate"]).ok();
+    generate().says(&[
+        "the job that compiles `absent` will fail",
+        "the default branch is `develop`",
+        "ubuntu-22.04, which GitHub retires",
+        "windows-x86_64-hip-amd on windows-x86_64 will fail, as the runner lacks the toolchain `rocm`",
+        "the runner lacks Vulkan's SDK",
+        "the runner lacks ../elsewhere",
+        "publishing will fail, as `evidence.minimum`",
+        "run `fatship lock --host windows-x86_64`",
+    ]);
+    project.edit(
+        "matrix.yaml",
+        "ci: {",
+        "ci: { setup: { linux-x86_64: ./a, windows-x86_64: ./b },",
+    );
+    assert!(!generate().stderr.contains("the runner lacks"));
 }
 
 #[test]
@@ -184,6 +224,13 @@ fn a_bad_ci_key_is_refused_at_its_place() {
         ),
         ("gpus: { arch: RX 6000, runner: a }", "not the arch of one card"),
         ("gpus: [{ arch: gfx1032, runner: a }, { arch: RX 6600, runner: b }]", "has two runners"),
+        ("fatship: { git: 'https://example.com/f', rev: main }", "must be one commit"),
+        ("names: { release: ../a.yml }", "not a name that a workflow can use"),
+        ("nightly: { cron: '61 2 * * *' }", "is not a schedule"),
+        ("nightly: { rev: 'v*' }", "has no `rev` to follow"),
+        ("nightly: true, s3: { to: 's3://a' }", "`ci.s3.url`"),
+        ("s3: { to: bucket }", "write s3://BUCKET/PREFIX"),
+        ("s3: { to: 's3://a' }, repository: a/b", "one place"),
         ("attach: absent", "no file absent to attach"),
         ("attach: read me", "GitHub would rename"),
         ("attach: [a/x, b/x]", "attached twice"),

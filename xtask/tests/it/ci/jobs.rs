@@ -145,3 +145,69 @@ fn an_input_of_8_0_reaches_the_job_as_an_arch() {
         Project::new(SMALL).json(&["ci", "matrix", "--arch=8.0", "--platform=linux-x86_64"]);
     assert!(matrix["jobs"][0]["args"].as_str().unwrap().contains("sm_80 "), "{matrix}");
 }
+
+#[test]
+fn a_job_gets_locked_only_if_the_lock_has_its_tools_for_its_host() {
+    let project = Project::new(
+        "engine: { cmake: {} }
+toolchains: { cuda: { kind: cuda, version: '12.9' } }
+variants:
+  cpu: { backend: cpu, platforms: [linux-x86_64, windows-x86_64] }
+  cuda: { backend: cuda, archs: [sm_80], platforms: windows-x86_64 }
+",
+    );
+    let jobs = || {
+        let matrix = project.json(&["ci", "matrix"]);
+        let each = list(&matrix["jobs"]).iter().map(|job| {
+            let is_locked = job["args"].as_str().unwrap().ends_with("--locked");
+            format!(
+                "{} for {}: {is_locked}",
+                job["host"].as_str().unwrap(),
+                words(&job["packages"])
+            )
+        });
+        each.collect::<Vec<_>>()
+    };
+    let linux = "linux-x86_64 for linux-x86_64-cpu-cpu windows-x86_64-cpu-cpu";
+    let windows = "windows-x86_64 for windows-x86_64-cuda-cuda";
+    assert_eq!(jobs(), [format!("{linux}: false"), format!("{windows}: false")]);
+    project.add_lock_of("llama-cpp");
+    assert_eq!(jobs(), [format!("{linux}: true"), format!("{windows}: false")]);
+}
+
+#[test]
+fn a_lock_for_another_host_has_that_hosts_packages() {
+    let project = Project::new(
+        "engine: { cmake: {} }
+toolchains: { cuda: { kind: cuda, version: '12.9', libraries: [cublas] } }
+variants: { v: { backend: cuda, archs: [sm_80], platforms: windows-x86_64 } }
+",
+    );
+    // This channel has Windows' packages alone, and no ccache, without which a build works too.
+    let mut packages = serde_json::Map::new();
+    for (name, version) in [
+        ("cmake", "4.1"),
+        ("ninja", "1.13"),
+        ("cuda-nvcc-tools", "12.9"),
+        ("cuda-nvcc-impl", "12.9"),
+        ("libcublas-dev", "12.9"),
+    ] {
+        let record = json!({
+            "name": name, "version": version, "build": "0", "build_number": 0, "subdir": "win-64",
+            "depends": ["__win"], "sha256": "a".repeat(64),
+        });
+        packages.insert(format!("{name}-{version}-0.conda"), record);
+    }
+    project
+        .write("channel/win-64/repodata.json", json!({ "packages.conda": packages }).to_string());
+    project.write("channel/noarch/repodata.json", "{}").write("fatship.lock", "schema = 1\n");
+    let project = project.env("FATSHIP_CONDA_MIRROR", "channel");
+    let is_locked =
+        || project.json(&["ci", "matrix"])["jobs"][0]["args"].to_string().contains("--locked");
+
+    assert!(!is_locked());
+    project.run(&["lock", "--host", "windows-x86_64"]).ok().says(&["ccache-4 is not locked"]);
+    let lock = project.read("fatship.lock");
+    assert!(lock.contains("\"win-64/cmake-4.1") && lock.contains("\"win-64/libcublas-dev-12.9"));
+    assert!(is_locked() && !lock.contains("linux-64"), "{lock}");
+}

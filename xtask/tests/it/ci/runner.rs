@@ -155,19 +155,27 @@ impl Runner<'_> {
         let path = PathBuf::from(with("path"));
         match text(&step["uses"]).split_once('@').unwrap().0 {
             "actions/checkout" => {
-                run(
-                    "git",
-                    &[
-                        "clone",
-                        "--quiet",
-                        self.project.dir.to_str().unwrap(),
-                        work.join(path).to_str().unwrap(),
-                    ],
-                );
+                let (from, to) =
+                    (format!("file://{}", self.project.dir.display()), work.join(path));
+                let branch = format!("--branch={}", with("ref"));
+                let mut args = vec!["clone", "--quiet", &from, to.to_str().unwrap()];
+                if with("fetch-depth") != "0" {
+                    args.extend(["--depth=1", "--no-tags"]);
+                }
+                if !with("ref").is_empty() {
+                    args.push(&branch);
+                }
+                run("git", &args);
             }
-            // The toolchains are a hit, which saves a download. Every other cache is a miss.
+            // The toolchains are a hit, which saves a download.
             "actions/cache" | "actions/cache/restore" if path.ends_with("toolchains") => {
                 std::os::unix::fs::symlink(clang().ancestors().nth(3).unwrap(), path).unwrap();
+            }
+            // fatship itself stays from run to run, in a folder beside the repository.
+            "actions/cache" if path.ends_with("installed") => {
+                let kept = self.project.dir.with_file_name(with("key"));
+                fs::create_dir_all(&kept).unwrap();
+                std::os::unix::fs::symlink(kept, path).unwrap();
             }
             "actions/cache" | "actions/cache/restore" => {}
             "actions/upload-artifact" => {

@@ -35,7 +35,7 @@ done
 "#;
 
 /// A program that cargo compiles in a moment, and that runs the fatship under test.
-const MAIN: &str = r#"use std::os::unix::process::CommandExt;
+pub const MAIN: &str = r#"use std::os::unix::process::CommandExt;
 fn main() {
     let mut real = std::process::Command::new(std::env::var("REAL_FATSHIP").unwrap());
     panic!("{}", real.args(std::env::args_os().skip(1)).exec());

@@ -5,6 +5,7 @@ mod ccache;
 mod cross;
 mod examples;
 mod failures;
+mod git;
 mod shipping;
 mod sources;
 mod trees;

@@ -1,8 +1,10 @@
 //! Releases to GitHub, against a stand-in.
 
+mod channels;
 mod checks;
 mod faults;
-mod http;
+mod git_data;
+pub mod http;
 mod releases;
 mod reruns;
 pub mod standin;

@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use fatship_packaging::Digest;
 use serde_json::{Value, json};
 
+use super::git_data::GitData;
 use super::http::{Request, Response, listen};
 
 pub const TOKEN: &str = "ghp_standin";
@@ -62,6 +63,9 @@ pub struct State {
     pub releases: Vec<Release>,
     pub latest: Option<String>,
     pub immutable: bool,
+    pub git: GitData,
+    /// Whether the commits have other workflows than the default branch, so that no token may name one.
+    pub has_other_workflows: bool,
     /// The tags that immutable releases have had.
     pub used_tags: BTreeSet<String>,
     pub without_digests: bool,
@@ -158,6 +162,9 @@ impl Shared {
         if let Some(rest) = request.path.strip_prefix("/acme/demo/releases/") {
             return Some(self.redirect(rest));
         }
+        if let Some(rest) = request.path.strip_prefix("/acme/demo/raw/") {
+            return self.state.lock().unwrap().git.raw(rest).or(Some(error(404, "Not Found")));
+        }
         let line = format!("{} {}", request.method, request.target);
         let index = {
             let mut log = self.log.lock().unwrap();
@@ -240,9 +247,7 @@ impl Shared {
             }
             ("GET", ["commits"]) if state.without_commits => error(409, "Git Repository is empty."),
             ("GET", ["commits"]) => Response::json(200, &json!([{}])),
-            ("GET", ["git", "commits", commit]) if !commit.starts_with('0') => {
-                Response::json(200, &json!({ "sha": commit }))
-            }
+            (method, ["git", parts @ ..]) => state.git.route(method, parts, fields)?,
             ("GET", ["releases"]) => state.page(
                 request,
                 state.releases.iter().rev().map(|release| state.describe(release, &url)).collect(),
@@ -259,6 +264,11 @@ impl Shared {
                 request,
                 state.describe(&state.releases[by_id(id)?], &url)["assets"].as_array()?.clone(),
             ),
+            ("POST", ["releases"])
+                if state.has_other_workflows && fields["target_commitish"].is_string() =>
+            {
+                return None;
+            }
             ("POST", ["releases"]) => {
                 let index = state.create(fields["tag_name"].as_str()?);
                 state.update(index, &fields).unwrap_or_else(|| show(state, index, 201))
@@ -377,6 +387,8 @@ impl State {
                 ));
             }
             self.releases[index].draft = false;
+            let commit = self.releases[index].fields["target_commitish"].as_str().unwrap_or("head");
+            self.git.references.entry(format!("tags/{tag}")).or_insert(commit.to_owned());
         }
         let release = &mut self.releases[index];
         release.fields.as_object_mut()?.extend(fields.as_object()?.clone());

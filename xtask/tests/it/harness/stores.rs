@@ -1,4 +1,4 @@
-//! Real servers for a shared cache, on loopback: nginx, and SeaweedFS as an S3 server.
+//! Real servers for a shared cache and for releases, on loopback: nginx, and SeaweedFS as an S3 server.
 //!
 //! The benchmark uses them too.
 
@@ -50,8 +50,13 @@ impl StoreServer {
         server
     }
 
-    /// SeaweedFS with one bucket, which answers only signed requests.
+    /// SeaweedFS with the bucket `cache`, which answers only signed requests.
     pub fn s3() -> Self {
+        Self::s3_with("cache")
+    }
+
+    /// SeaweedFS with one bucket. If that is `site`, anyone may read its files.
+    pub fn s3_with(bucket: &str) -> Self {
         let dir = tempfile::tempdir().unwrap();
         let id = format!("id-{SECRET}");
         let key = format!("key/{SECRET}+");
@@ -59,12 +64,15 @@ impl StoreServer {
             "name": "builder",
             "credentials": [{ "accessKey": id, "secretKey": key }],
             "actions": ["Admin", "Read", "List", "Write"],
+        }, {
+            "name": "anonymous",
+            "actions": ["Read:site"],
         }] });
         fs::write(dir.path().join("users.json"), users.to_string()).unwrap();
 
         let mut weed = Command::new(program("FATSHIP_TEST_WEED"));
         weed.args(["server", "-s3", "-s3.config=users.json", "-dir=.", "-ip=127.0.0.1"]);
-        weed.args(["-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=32"]);
+        weed.args(["-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=64"]);
         weed.args(["-volume.minFreeSpace=100MiB", "-s3.port.iceberg=0"]);
         weed.args(["-filer.localSocket=filer.socket", "-s3.localSocket=s3.socket"]);
         let ports: [u16; 8] = free_ports();
@@ -92,14 +100,14 @@ impl StoreServer {
             ]);
             curl.arg(format!("{endpoint}/{path}")).output().unwrap().status.success()
         };
-        server.wait_until(|| put("cache", ""));
+        server.wait_until(|| put(bucket, ""));
         // It answers some seconds before it can store a file, and then makes its volumes.
-        let assign = format!("http://127.0.0.1:{}/dir/assign?collection=cache", ports[2]);
+        let assign = format!("http://127.0.0.1:{}/dir/assign?collection={bucket}", ports[2]);
         let mut curl = Command::new("curl");
         curl.args(["--silent", "--fail", "--noproxy", "*", &assign]);
         server.wait_until(|| curl.output().unwrap().status.success());
-        for name in ["cache/first", "cache/second"] {
-            server.wait_until(|| put(name, &"0".repeat(4096)));
+        for name in ["first", "second"] {
+            server.wait_until(|| put(&format!("{bucket}/{name}"), &"0".repeat(4096)));
         }
         server
     }

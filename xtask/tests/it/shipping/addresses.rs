@@ -44,8 +44,10 @@ fn a_file_address_is_a_folder_and_any_other_scheme_is_refused_by_name() {
     for (address, scheme) in [("s3://bucket/site", "s3://"), ("file://site", "file://")] {
         let words = [&format!("cannot be read from this {scheme} address"), "https://"];
         shop.install(address).fails(&words);
-        shop.run(&["verify", "--key", "a/fatship.pub", address]).fails(&words);
     }
+    let verify = |address| shop.run(&["verify", "--key", "a/fatship.pub", address]);
+    verify("file://site").fails(&["cannot be read from this file:// address"]);
+    verify("s3://bucket/site").fails(&["no credentials", "AWS_ACCESS_KEY_ID"]);
 }
 
 #[test]

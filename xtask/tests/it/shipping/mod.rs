@@ -174,7 +174,7 @@ impl Shop {
 }
 
 /// Bytes that do not compress, the same for the same seed.
-fn noise(seed: &str, size: usize) -> Vec<u8> {
+pub fn noise(seed: &str, size: usize) -> Vec<u8> {
     let mut state = u64::from_le_bytes(
         fatship_packaging::Digest::of(seed.as_bytes()).0[..8].try_into().unwrap(),
     );
