@@ -1,6 +1,6 @@
 # What fatship builds. `fatship plan` shows what it comes to, and `fatship schema` has every key.
 schema: 1
-product: { name: << name >>, version: << version >> } # raise this for each release; it does not follow cargo's
+product: { name: << name >>, version: << version >> } # or `version: { from: cargo }`, or `{ from: git }`
 
 # fatship gives the build scripts each package's compiler and archs.
 engine:

@@ -1,6 +1,6 @@
 # What fatship builds. `fatship plan` shows what it comes to, and `fatship schema` has every key.
 schema: 1
-product: { name: << name >>, version: << version >> } # raise this for each release; it does not follow CMake's
+product: { name: << name >>, version: << version >> } # or `version: { from: cmake }`, or `{ from: git }`
 
 # fatship gives CMake each package's compiler and archs.
 engine:
