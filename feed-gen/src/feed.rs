@@ -51,6 +51,9 @@ pub struct Feed {
     pub expires_at: Timestamp,
     /// The keys that may sign later feeds.
     pub keys: KeySet,
+    /// The channel of the same place whose keys this one began with, if it was not the first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub keys_from: Option<String>,
     /// The version of its packages, or `None` if every version has been withdrawn.
     pub version: Option<String>,
     /// The versions that are not to be used.
@@ -117,6 +120,14 @@ pub struct KeySet {
 }
 
 impl KeySet {
+    /// Whether any key is or was in both sets.
+    pub fn shares_key_with(&self, other: &Self) -> bool {
+        let ids = |keys: &Self| -> BTreeSet<KeyId> {
+            keys.trusted.iter().map(PublicKey::id).chain(keys.retired.iter().copied()).collect()
+        };
+        !ids(self).is_disjoint(&ids(other))
+    }
+
     #[cfg(feature = "release")]
     pub(crate) fn trusted_ids(&self) -> Vec<KeyId> {
         self.trusted.iter().map(PublicKey::id).collect()
@@ -150,6 +161,7 @@ impl Feed {
             generated_at: Timestamp::UNIX_EPOCH,
             expires_at: Timestamp::UNIX_EPOCH,
             keys: KeySet::default(),
+            keys_from: None,
             version: None,
             withdrawn: Vec::new(),
             kept: None,

@@ -18,6 +18,8 @@ const MAX_SMALL_FILE: u64 = 16 << 10;
 const MAX_WEB_PAGE: u64 = 4 << 20;
 /// The most changes of keys that a client catches up on in one check of the feed.
 const MAX_ROTATIONS: usize = 64;
+/// The most channels that keys are followed back through.
+const MAX_CHANNELS: usize = 8;
 /// How often one check follows a pointer that has moved on in the meantime.
 const MAX_POINTER_MOVES: usize = 3;
 
@@ -100,6 +102,26 @@ impl Trust {
             }
         }
         self.fetch_feed(source, sequence, channel)
+    }
+
+    /// Learns of the changes of keys from before the channel at `source` began.
+    ///
+    /// They are in the feeds of the channel that it took its keys from, which `open` finds by name.
+    /// Each needs a trusted signature, so whatever cannot be read or verified is passed over.
+    pub fn learn_earlier_keys(
+        &mut self,
+        source: &dyn Fetch,
+        open: &dyn Fn(&str) -> Option<Box<dyn Fetch>>,
+    ) {
+        let origin = |source: &dyn Fetch| {
+            let name = Feed::peek(source).ok()??.keys_from?;
+            Some((open(&name)?, name))
+        };
+        let origins = std::iter::successors(origin(source), |(source, _)| origin(&**source));
+        let origins: Vec<_> = origins.take(MAX_CHANNELS).collect();
+        for (source, name) in origins.iter().rev() {
+            let _ = self.newest_of_any_age(&**source, Some(name));
+        }
     }
 
     /// Fetches and checks the feed with this number, catching up on changes of keys if need be.

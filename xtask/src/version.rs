@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use fatship_feed_gen::version::is_after_tag;
 use fatship_packaging::Product;
 
 use crate::engine::cargo::workspace::Workspace;
@@ -53,7 +54,12 @@ fn from_git(matrix: &Matrix, environments: &Environments) -> Result<Result<Strin
     if let Some(version) = tag.and_then(|tag| version_in(tag, prefix)) {
         return Ok(Ok(version.to_owned()));
     }
-    Ok(describe(&source::folder(matrix, &engine.source, environments)?, prefix))
+    let dir = source::folder(matrix, &engine.source, environments)?;
+    if !environments.offline {
+        // A tag may have been made since the commit was fetched. Without a server, the known ones do.
+        let _ = git(&dir).args(["fetch", "--quiet", "--force", "--tags", "origin"]).output();
+    }
+    Ok(describe(&dir, prefix))
 }
 
 /// The highest version that is tagged in HEAD's history, with the commits since and HEAD's hash.
@@ -84,5 +90,8 @@ fn describe(dir: &Path, prefix: Option<&str>) -> Result<String, Problem> {
     }
     // Whatever follows a `+` has no part in the order, and would hide the count.
     let last = last.split('+').next().unwrap_or(last);
-    Ok(format!("{last}-{commits}-g{}", hash.get(..HASH_DIGITS).unwrap_or(&hash)))
+    let hash = hash.get(..HASH_DIGITS).unwrap_or(&hash);
+    let version = format!("{last}-{commits}-g{hash}");
+    // After a tag such as `2026-01`, a count of one or two digits would read as a day.
+    Ok(if is_after_tag(&version) { version } else { format!("{last}-{commits:0>3}-g{hash}") })
 }

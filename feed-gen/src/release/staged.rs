@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fatship_packaging::Digest;
+use serde_json::json;
 
 use super::{Store, outbox_files, site, strata};
 use crate::keys::{SIGNATURE_SUFFIX, Signature};
@@ -115,6 +116,7 @@ impl StagedRelease {
             let from = self.outbox.join(file);
             if *file == signature_of(self.signed.link.sequence) {
                 self.bar_skipped_feeds()?;
+                self.bar_unfinished_release()?;
             }
             if is_replaced_by_each_release(file) {
                 replace(site, file, &fs_err::read(from)?)?;
@@ -141,6 +143,20 @@ impl StagedRelease {
             }
         }
         Ok(())
+    }
+
+    /// Changes the pointer's bytes, though not its number, if it has not reached the previous feed.
+    ///
+    /// This feed may leave out that feed's packages. If their publisher is only slow, either that
+    /// one can no longer move the pointer, or has just done so, and this release stops unsigned.
+    fn bar_unfinished_release(&self) -> Result<()> {
+        let feed = &self.signed.feed;
+        let Some(live) = site::pointer_sequence(&*self.site)? else { return Ok(()) };
+        if feed.previous.is_none_or(|previous| previous.sequence <= live) {
+            return Ok(());
+        }
+        let pointer = json!({ "schema": Feed::SCHEMA, "sequence": live, "next": feed.sequence });
+        replace(&*self.site, Pointer::FILE, format!("{pointer:#}\n").as_bytes())
     }
 
     /// The packages whose archives are in the outbox, each with its file there.

@@ -49,26 +49,34 @@ impl ReleaseTags {
         format!("v{}", version.trim_start_matches('v'))
     }
 
-    /// Does what [`Self::version_tag`] does, for the channel of these tags.
-    pub fn first_tag(&self, version: &str) -> String {
-        match &self.apart {
-            Some(channel) => format!("{channel}-{version}"),
-            None => Self::version_tag(version),
-        }
+    /// Whether a tag is one for further archives of a version, and not the version's first.
+    pub fn is_addition(&self, tag: &str) -> bool {
+        tag.starts_with(&self.start_of_additions())
+    }
+
+    fn start_of_additions(&self) -> String {
+        self.apart.as_ref().map_or("add-".to_owned(), |channel| format!("{channel}-add-"))
     }
 
     /// The tag for new archives: the version's own, unless that is published without them.
     ///
     /// Any other tag is named for the archives' hashes. A rerun then finds what it has already
     /// uploaded, and two publishers of different archives never use the same tag.
-    pub(super) fn tag_for(&self, version: &str, archives: &BTreeSet<Digest>) -> String {
-        let version_tag = self.first_tag(version);
-        let start =
-            self.apart.as_ref().map_or("add".to_owned(), |channel| format!("{channel}-add"));
+    pub(super) fn tag_for(
+        &self,
+        version: &str,
+        prefix: Option<&str>,
+        archives: &BTreeSet<Digest>,
+    ) -> String {
+        let version_tag = match (&self.apart, prefix) {
+            (Some(channel), _) => format!("{channel}-{version}"),
+            (None, Some(prefix)) => format!("{prefix}{version}"),
+            (None, None) => Self::version_tag(version),
+        };
         match self.published.get(&version_tag) {
             Some(files) if !archives.is_subset(files) => {
                 let hashes: Vec<u8> = archives.iter().flat_map(|digest| digest.0).collect();
-                format!("{start}-{version}-{}", Digest::of(&hashes).short())
+                format!("{}{version}-{}", self.start_of_additions(), Digest::of(&hashes).short())
             }
             _ => version_tag,
         }

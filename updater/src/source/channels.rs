@@ -1,6 +1,6 @@
 //! Finds a channel's feed in a place that has several.
 
-use fatship_feed_gen::channel::{self, NIGHTLY, STABLE};
+use fatship_feed_gen::channel::{self, STABLE};
 use fatship_feed_gen::{Error, Fetch, Pointer, Result, SignedFeed, Timestamp, Trust};
 
 use super::Source;
@@ -12,6 +12,12 @@ impl Source {
     /// The source of a channel that is apart, if this one is the top of its place.
     pub fn apart(&self, channel: &str) -> Self {
         Self { base: channel::address_apart(&self.base, channel), ..self.clone() }
+    }
+
+    /// The source of a channel: the one apart if a feed is there, and else this one.
+    pub fn channel(&self, channel: &str) -> Self {
+        let apart = self.apart(channel);
+        if channel::can_be_apart(channel) && apart.has_pointer() { apart } else { self.clone() }
     }
 
     /// Fetches and checks a channel's newest feed, which is either here or apart.
@@ -30,9 +36,7 @@ impl Source {
         }
         // A channel that began after the keys were changed has no feed that tells of the change.
         let mut informed = trust.clone();
-        for other in [STABLE, NIGHTLY].into_iter().filter(|other| *other != channel) {
-            let _ = top.clone().find(&mut informed, other, now);
-        }
+        informed.learn_earlier_keys(self, &|other| Some(Box::new(top.channel(other))));
         if !informed.has_learned_since(trust) {
             return result;
         }

@@ -69,17 +69,21 @@ impl Dist {
         Ok(())
     }
 
-    /// Removes the product's archives of every other version, with their records and signatures.
-    pub fn remove_other_versions(&self, product: &Product) -> Result<()> {
+    /// Removes the archives that these packages had in other versions, with their records and signatures.
+    pub fn remove_other_versions(&self, product: &Product, packages: &[&str]) -> Result<()> {
         let all = files::children(&self.dir);
         let mut versions = BTreeSet::new();
         for archive in all.iter().filter(|file| file.extension().is_some_and(|end| end == "zip")) {
             let Ok(package) = Package::open(archive) else { continue };
             let Product { name, version } = package.manifest().product.clone();
             let file = package.manifest().archive_name();
+            let is_rebuilt = packages.contains(&package.manifest().name.as_str());
             drop(package);
             // A file that has been given another name is the user's.
-            if name != product.name || version == product.version || file != files::name_of(archive)
+            if !is_rebuilt
+                || name != product.name
+                || version == product.version
+                || file != files::name_of(archive)
             {
                 continue;
             }

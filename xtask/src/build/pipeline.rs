@@ -196,7 +196,8 @@ fn build(project: &Project, options: &Options, dry_run_in: Option<&Path>) -> Res
     if dry_run_in.is_none() {
         leftovers::remove();
         if options.out.is_none() {
-            dist.remove_other_versions(&product)?;
+            let names: Vec<&str> = packages.iter().map(|package| package.name.as_str()).collect();
+            dist.remove_other_versions(&product, &names)?;
         }
     }
     let packages = finished.into_iter().map(|done| done.package).collect();

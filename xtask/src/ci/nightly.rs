@@ -10,6 +10,7 @@ use fatship_updater::{Network, Source};
 /// No signature is checked, since the job that asks has no key, and the release checks them all.
 pub fn skip_reason(address: &str, new: &str) -> Result<Option<String>> {
     let top = Source::new(address, &Network::default())?;
+    // A server that cannot be reached is an error here, and not a missing feed.
     let feed = match Feed::peek(&top.apart(NIGHTLY))? {
         Some(feed) => Some(feed),
         None => Feed::peek(&top)?,

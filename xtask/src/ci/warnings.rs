@@ -10,13 +10,14 @@ use super::{jobs, locking};
 use crate::engine;
 use crate::engine::cargo::workspace;
 use crate::matrix::ci::FatshipSource;
+use crate::matrix::product::ProductVersion;
 use crate::matrix::source::{Fetched, Origin};
 use crate::matrix::{Matrix, ToolchainKind};
 use crate::plan::Package;
 use crate::toolchain::install::lock;
 use crate::toolchain::installs_itself;
 use crate::util::files;
-use crate::util::git::git;
+use crate::util::git::{git, version_in};
 
 /// The runners that GitHub has ended, or has named the last day of.
 const RETIRED_RUNNERS: [&str; 5] =
@@ -32,6 +33,14 @@ pub fn find(matrix: &Matrix, packages: &[Package], root: &Path) -> Vec<String> {
     }
     warnings.extend(unknown_programs(matrix));
     warnings.extend(other_branch(matrix, root));
+    warnings.extend(other_tags(matrix, root));
+    if matrix.git_source().is_some()
+        && matrix.ci.nightly.as_ref().is_some_and(|own| own.rev.is_none())
+    {
+        warnings.push(
+            "the nightly builds only when the source's pin moves; to follow that repository, set `ci.nightly.rev`".to_owned(),
+        );
+    }
     for (platform, labels) in &matrix.ci.runners {
         for label in labels.iter().filter(|label| RETIRED_RUNNERS.contains(&label.as_str())) {
             warnings.push(format!(
@@ -73,6 +82,18 @@ fn other_branch(matrix: &Matrix, root: &Path) -> Option<String> {
     let is_expected = jobs::branches(matrix).contains(&default);
     (!is_expected).then(|| {
         format!("the default branch is `{default}`, whose pushes start no workflow; set `ci.branch` to it")
+    })
+}
+
+fn other_tags(matrix: &Matrix, root: &Path) -> Option<String> {
+    let product = &matrix.product;
+    if product.version.value != ProductVersion::Git || product.tag_prefix.is_some() {
+        return None;
+    }
+    let tags = git(root).args(["tag", "--no-column", "--sort=-creatordate"]).read().ok()?;
+    let newest = tags.lines().find(|tag| version_in(tag, None).is_some())?;
+    (!newest.starts_with('v')).then(|| {
+        format!("a tag such as {newest} starts no release, as it has no `v`; add `tag_prefix: \"\"` to `product.version`")
     })
 }
 

@@ -17,6 +17,7 @@ use crate::matrix::product::ProductVersion;
 use crate::project::{Project, Selectors};
 use crate::term::{self, Problem};
 use crate::toolchain::install::{Environments, Network, lock};
+use crate::util::git::version_in;
 use crate::{source, version};
 
 #[derive(clap::Subcommand)]
@@ -156,7 +157,8 @@ fn matrix(global: &Global, args: &MatrixArgs) -> Result<()> {
 fn check_tag(matrix: &Matrix, version: &str, tag: &str) -> Result<(), Problem> {
     let file = &matrix.file.name;
     let prefix = matrix.product.tag_prefix.as_deref().unwrap_or("v");
-    if tag.strip_prefix(prefix) == Some(version) {
+    let named = version_in(tag, matrix.product.tag_prefix.as_deref());
+    if named == Some(version) || tag.strip_prefix(prefix) == Some(version) {
         return Ok(());
     }
     let help = format!(

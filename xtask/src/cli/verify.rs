@@ -16,7 +16,7 @@ pub struct Args {
     /// A trusted public key: its file, or its line of text. May be repeated
     #[arg(long, value_name = "PUB", required = true)]
     key: Vec<PathBuf>,
-    /// The channel to check [default: the one at the top]
+    /// The channel to check [default: every one; on a web server, the top one, stable and nightly]
     #[arg(long)]
     channel: Option<String>,
 }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use fatship_feed_gen::channel::{self, STABLE};
 use fatship_feed_gen::release::Site;
+use fatship_feed_gen::{Feed, Fetch};
 
 use super::destination::{Connection, Destination};
 use crate::term::Problem;
@@ -14,7 +15,17 @@ pub struct Channel {
     pub connection: Box<dyn Connection>,
 }
 
-/// Connects to the named channel, or else to `stable` if that is apart, or else to the top.
+impl Fetch for Channel {
+    fn name(&self) -> String {
+        self.connection.store().name()
+    }
+
+    fn fetch(&self, file: &str, limit: u64) -> std::io::Result<Option<Vec<u8>>> {
+        self.connection.store().fetch(file, limit)
+    }
+}
+
+/// Connects to the named channel, or else to the top.
 pub fn open(
     destination: &dyn Destination,
     name: Option<&str>,
@@ -22,7 +33,8 @@ pub fn open(
 ) -> Result<Channel> {
     let is_usually_top = name.is_none_or(|name| name == STABLE);
     let top = destination.connect(None, with_history && is_usually_top)?;
-    let apart = is_apart(destination, &*top, name)?.then(|| name.unwrap_or(STABLE).to_owned());
+    let is_apart = is_apart(destination, &*top, name)?;
+    let apart = name.filter(|_| is_apart).map(str::to_owned);
     if apart.is_none() && (is_usually_top || !with_history) {
         return Ok(Channel { apart, connection: top });
     }
@@ -45,29 +57,32 @@ fn is_apart(
     let apart = top.channels_apart()?;
     Ok(match (name, at_top) {
         (None | Some(STABLE), None) => false,
-        (None, Some(at_top)) => at_top != STABLE && apart.iter().any(|name| name == STABLE),
+        (None, Some(at_top)) if at_top != STABLE && apart.iter().any(|name| name == STABLE) => {
+            let problem =
+                Problem::new(format!("this place has `{at_top}` at its top, and `{STABLE}` too"));
+            return Err(problem.help("say which is meant, with --channel").into());
+        }
+        (None, Some(_)) => false,
         (Some(name), Some(at_top)) => name != at_top,
         (Some(name), None) => !apart.is_empty() || destination.leaves_top(name),
     })
 }
 
-/// A channel that has a feed. Nothing of it has been checked.
-pub struct Listed {
-    pub name: String,
-    pub version: Option<String>,
-}
-
-/// The channels of a place, with the top one first.
-pub fn all(destination: &dyn Destination) -> Result<Vec<Listed>> {
+/// The newest feed of each channel of a place, with the top one first. No signature is checked.
+pub fn all(destination: &dyn Destination) -> Result<Vec<Feed>> {
     let top = destination.connect(None, false)?;
     let mut feeds = Vec::from_iter(Site::peek(top.store())?);
     for name in top.channels_apart()? {
         let feed = Site::peek(destination.connect(Some(&name), false)?.store())?;
-        // A folder of such a name may be a place of its own.
         feeds.extend(feed.filter(|feed| feed.channel == name));
     }
-    let product = feeds.first().map(|feed| feed.product.clone());
-    feeds.retain(|feed| Some(&feed.product) == product.as_ref());
-    let listed = feeds.into_iter().map(|feed| Listed { name: feed.channel, version: feed.version });
-    Ok(listed.collect())
+    if let Some(first) = feeds.first().cloned() {
+        feeds.retain(|feed| is_of_same_place(feed, &first));
+    }
+    Ok(feeds)
+}
+
+/// A folder within a place may be a place of its own, with another product or other keys.
+pub fn is_of_same_place(feed: &Feed, other: &Feed) -> bool {
+    feed.product == other.product && feed.keys.shares_key_with(&other.keys)
 }

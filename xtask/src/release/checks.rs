@@ -123,6 +123,20 @@ pub fn announce_order(new: &str, published: &str) {
     }
 }
 
+/// Warns that a version to withdraw cannot be checked for a mistake, if the site no longer has it.
+pub fn announce_if_pruned(site: &Site, version: &str) {
+    let Some(feed) = site.newest().map(|signed| &signed.feed) else { return };
+    let Some(kept) = &feed.kept else { return };
+    let is_known = feed.version.as_deref() == Some(version)
+        || feed.has_withdrawn(version)
+        || kept.iter().any(|own| own.version == version);
+    if !is_known {
+        term::warn(format_args!(
+            "{version} is older than every version here, and is taken to have been pruned"
+        ));
+    }
+}
+
 /// Warns of what becomes of a killed release's packages, unless this release has them again.
 pub fn announce_unfinished(site: &Site, entries: &[PackageEntry], packages: &[BuiltPackage]) {
     let Some(newest) = site.newest() else { return };

@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use fatship_feed_gen::channel::STABLE;
+use anyhow::{Context, Result};
 use fatship_feed_gen::release::{self, SecretKey, StagedRelease, strata};
-use fatship_feed_gen::{Error as FeedError, PublishProblem};
+use fatship_feed_gen::{Error as FeedError, Feed, PublishProblem};
 use serde::Serialize;
 
 use super::changes::Changes;
-use super::channels::{self, Listed};
+use super::channels;
 use super::destination::{Connection, Destination, Sent};
 use super::keys::Keys;
 use super::notes::Notes;
@@ -97,63 +96,73 @@ pub fn run(
     let mut changes = request.changes.clone();
     let is_for_all = changes.channel.is_none() && (changes.renew || changes.changes_keys());
     let has_packages = !matches!(&packages, Packages::Archives(archives, _) if archives.is_empty());
-    let concerns_others = changes.renew || changes.changes_keys() || changes.withdraw.is_some();
-    let mut others = if concerns_others { channels::all(destination)? } else { Vec::new() };
-    if is_for_all && !has_packages && others.iter().all(|other| other.name != STABLE) {
-        changes.channel = others.first().map(|first| first.name.clone());
+    let mut others = other_channels(request, &keys)?;
+    // With nothing that is for one channel alone, any may go first, and the top may be empty.
+    if is_for_all && !has_packages && changes.keep.is_none() && changes.withdraw.is_none() {
+        changes.channel = others.first().map(|feed| feed.channel.clone());
     }
 
     let place = Place::open(destination, &changes, &keys)?;
     let own = Request { changes: &changes, ..*request };
     let mut released = run_on_channel(&own, place, packages, notes, dry_run)?;
-    others.retain(|other| other.name != released.staged.feed.channel);
+    others.retain(|other| other.channel != released.staged.feed.channel);
     if !is_for_all {
-        warn_of_others(&changes, &others);
+        warn_of_others(&changes, &released.staged.feed, &others);
         return Ok(released);
     }
-    for Listed { name, .. } in others {
-        let changes = changes.for_other_channel(&name);
-        let Some(place) = open_other(destination, &changes, &keys)? else { continue };
+    for Feed { channel, .. } in others {
+        let changes = changes.for_other_channel(&channel);
         let other = Request { changes: &changes, ..*request };
-        let none = Packages::Archives(Vec::new(), None);
-        released.other_channels.push(run_on_channel(&other, place, none, notes, dry_run)?);
+        let done = run_on_other_channel(&other, &keys, notes, dry_run);
+        released
+            .other_channels
+            .push(done.with_context(|| format!("the channel `{channel}` has not changed"))?);
     }
     Ok(released)
 }
 
-/// Opens another channel of the place. One that has keys of its own is left out, with a warning.
-fn open_other(
-    destination: &dyn Destination,
-    changes: &Changes,
-    keys: &Keys,
-) -> Result<Option<Place>> {
-    match Place::open(destination, changes, keys) {
-        Err(error) if matches!(error.downcast_ref(), Some(FeedError::Key(_))) => {
-            let name = changes.channel.as_deref().unwrap_or_default();
-            term::warn(format_args!("the channel `{name}` stays as it is: {error}"));
-            Ok(None)
-        }
-        place => {
-            let mut place = place?;
-            if !strata::is_published(&place.site()?) {
-                place.keys.strata = None;
-            }
-            Ok(Some(place))
-        }
+/// The newest feeds of the place's channels, if the request may matter to more than one.
+fn other_channels(request: &Request, keys: &Keys) -> Result<Vec<Feed>> {
+    let changes = request.changes;
+    // A second key that signs becomes a trusted one.
+    let may_change_keys = changes.changes_keys() || keys.signing.len() > 1;
+    if changes.renew || changes.withdraw.is_some() || may_change_keys {
+        channels::all(request.destination)
+    } else {
+        Ok(Vec::new())
     }
 }
 
-/// Warns of each other channel that still has a version or a key which this one has given up.
-fn warn_of_others(changes: &Changes, others: &[Listed]) {
-    for Listed { name, version } in others {
+fn run_on_other_channel(
+    request: &Request,
+    keys: &Keys,
+    notes: &Notes,
+    dry_run: bool,
+) -> Result<Released> {
+    let mut place = Place::open(request.destination, request.changes, keys)?;
+    if !strata::is_published(&place.site()?) {
+        place.keys.strata = None;
+    }
+    run_on_channel(request, place, Packages::Archives(Vec::new(), None), notes, dry_run)
+}
+
+/// Warns of each other channel that lacks a change which `feed` has.
+fn warn_of_others(changes: &Changes, feed: &Feed, others: &[Feed]) {
+    for other in others.iter().filter(|other| other.channel != feed.channel) {
+        let name = &other.channel;
         let fix = format!("run this with --channel {name} too");
         if let Some(withdrawal) = &changes.withdraw
-            && version.as_ref() == Some(&withdrawal.version)
+            && other.version.as_ref() == Some(&withdrawal.version)
         {
             term::warn(format_args!("`{name}` still has {}; {fix}", withdrawal.version));
         }
-        if changes.changes_keys() {
-            term::warn(format_args!("the keys of `{name}` have not changed; {fix}"));
+        let lacks_key = feed.keys.trusted.iter().any(|key| !other.keys.trusted.contains(key));
+        if lacks_key || !feed.keys.retired.is_subset(&other.keys.retired) {
+            term::warn(format_args!(
+                "the keys of `{name}` have not changed; repeat the change with --renew --channel {name}"
+            ));
+        } else if changes.renew && changes.channel.is_none() {
+            term::warn(format_args!("`{name}` is not renewed; {fix}"));
         }
     }
 }
@@ -256,13 +265,10 @@ fn check_outbox(request: &Request, archives: &[PathBuf], outbox: &Path) -> Resul
 pub fn stage(request: &Request, archives: &[PathBuf], outbox: &Path) -> Result<Staged> {
     check_outbox(request, archives, outbox)?;
     let Request { changes, destination, .. } = *request;
-    let place = Place::open(destination, changes, &request.keys()?)?;
+    let keys = request.keys()?;
+    let place = Place::open(destination, changes, &keys)?;
     let staged = request.stager(place)?.stage(&archives::open(archives)?, false, outbox)?;
-    if changes.changes_keys() || changes.withdraw.is_some() {
-        let mut others = channels::all(destination)?;
-        others.retain(|other| other.name != staged.feed.channel);
-        warn_of_others(changes, &others);
-    }
+    warn_of_others(changes, &staged.feed, &other_channels(request, &keys)?);
     Ok(staged)
 }
 

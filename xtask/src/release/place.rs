@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use fatship_feed_gen::channel::{NIGHTLY, STABLE};
 use fatship_feed_gen::release::Site;
 use fatship_feed_gen::{Error as FeedError, Feed, KeyId, KeyProblem};
+use fatship_gpu::join;
 
 use super::changes::{Changes, Promotion};
 use super::channels::{self, Channel};
@@ -98,8 +99,8 @@ impl Place {
 
     fn read_sibling(&self, destination: &dyn Destination) -> Result<Option<Feed>> {
         let Some(other) = channels::all(destination)?.into_iter().next() else { return Ok(None) };
-        let channel = channels::open(destination, Some(&other.name), false)?;
-        Ok(self.read_other(&channel, &other.name)?.newest().map(|signed| signed.feed.clone()))
+        let channel = channels::open(destination, Some(&other.channel), false)?;
+        Ok(self.read_other(&channel, &other.channel)?.newest().map(|signed| signed.feed.clone()))
     }
 
     fn read_source(&self, destination: &dyn Destination, promotion: &Promotion) -> Result<Source> {
@@ -107,10 +108,12 @@ impl Place {
         let channel = channels::open(destination, Some(from), true)?;
         let site = self.read_other(&channel, from)?;
         if site.newest().is_none() {
-            let names = channels::all(destination)?.into_iter().map(|listed| listed.name);
             let problem =
                 Problem::new(format!("there is no channel `{from}` here to promote from"));
-            let help = format!("pass --from with one of [{}]", fatship_gpu::join(names));
+            let help = match join(channels::all(destination)?.iter().map(|feed| &feed.channel)) {
+                names if names.is_empty() => "nothing is published here; check --to".to_owned(),
+                names => format!("pass --from with one of [{names}]"),
+            };
             return Err(problem.help(help).into());
         }
         if channel.apart == self.channel.apart {

@@ -129,6 +129,11 @@ impl<'a> Stager<'a> {
             draft.join(sibling)?;
         }
         draft.continue_from(self.changes.lowest_sequence.unwrap_or(0));
+        // A tag becomes a folder of the outbox and a part of an address, and so has to be plain.
+        let prefix = self.matrix.and_then(|matrix| matrix.product.tag_prefix.as_deref());
+        if let Some(prefix) = prefix.filter(|prefix| !prefix.contains(['/', '@'])) {
+            draft.set_tag_prefix(prefix);
+        }
         if self.changes.allow_older {
             draft.allow_older_version();
         }
@@ -184,6 +189,9 @@ impl<'a> Stager<'a> {
         if let Some(promotion) = &changes.promote {
             self.promote(&mut draft, promotion)?;
         }
+        if let Some(withdrawal) = &changes.withdraw {
+            checks::announce_if_pruned(site, &withdrawal.version);
+        }
         checks::announce_unfinished(site, &draft.entries(), packages);
         draft.update_evidence(&self.reports, catalog)?;
         let matrix_minimum = self.matrix.and_then(|matrix| matrix.evidence.minimum);
@@ -223,7 +231,11 @@ impl<'a> Stager<'a> {
         let feed = source.site.feed_of(&promotion.version)?;
         self.check_reports(&feed)?;
         let published = draft.version().map(str::to_owned);
-        draft.promote(&source.site, &feed)?;
+        for name in draft.promote(&source.site, &feed)? {
+            term::warn(format_args!(
+                "{name} is left behind, since the key that signed it is retired"
+            ));
+        }
         if published.as_ref() == Some(&promotion.version) {
             return Ok(());
         }

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use fatship_feed_gen::version::compare;
 
+use crate::github::standin::GitHub;
 use crate::harness::{Project, Run, SMALL};
 use crate::shipping::Shop;
 
@@ -68,6 +69,29 @@ fn one_from_git_rises_with_every_commit_and_lies_between_its_tags() {
 
     project.edit("matrix.yaml", "from: git", "from: git, tag_prefix: tool/v");
     assert!(version(&project).starts_with("5.0-"));
+
+    project.edit("matrix.yaml", "tool/v", "month-");
+    project.git(&["tag", "month-2026-01"]);
+    project.commit(".");
+    assert_eq!(compare("2026-01", &version(&project)), Some(Ordering::Less));
+    assert_eq!(compare(&version(&project), "2026-02"), Some(Ordering::Less));
+}
+
+#[test]
+fn a_tag_without_a_v_starts_a_release_and_holds_its_packages() {
+    let github = GitHub::start();
+    let project = project("{ from: git }", PREBUILT).envs(github.env());
+    project.run(&["keygen", "--no-password", "--out", "keys"]).ok();
+    project.commit(".");
+    project.git(&["tag", "b7000"]);
+    project.run(&["ci", "generate"]).ok().says(&["b7000 starts no release", "tag_prefix"]);
+
+    project.edit("matrix.yaml", "from: git", "from: git, tag_prefix: ''");
+    assert!(!project.run(&["ci", "generate"]).ok().stderr.contains("b7000"));
+    assert_eq!(crate::ci::workflow(&project, "release")["on"]["push"]["tags"][0], "*");
+    project.run(&["ci", "matrix", "--tag", "b7000"]).ok();
+    project.run(&["release", "--to", "github:acme/demo", "--key", "keys/fatship.key"]).ok();
+    assert!(github.published().contains_key("b7000"));
 }
 
 #[test]
@@ -125,6 +149,10 @@ fn dist_keeps_only_the_version_that_was_built_last_and_the_users_files() {
     project.run(&["build", "--set-version", "1.1"]).ok().says(&["Removed the packages of 1.0"]);
     let stem = "demo-1.1-linux-x86_64-cpu-cpu";
     assert_eq!(project.dist().join(" "), format!("{stem}.smoke.json {stem}.zip mine.zip"));
+
+    // A package that is not built again keeps its archive.
+    project.edit("matrix.yaml", "{ cpu:", "{ other:").run(&["build", "--set-version", "1.2"]).ok();
+    assert!(project.dist().contains(&format!("{stem}.zip")));
 
     project.run(&["build", "--set-version", "1.1", "--out", "elsewhere"]).ok();
     assert!(project.dir.join("elsewhere/demo-1.0-linux-x86_64-cpu-cpu.zip").exists());

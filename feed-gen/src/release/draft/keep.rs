@@ -1,7 +1,9 @@
 //! Chooses the earlier versions that stay published.
 
+use std::collections::BTreeSet;
+
 use super::Draft;
-use crate::{KeptVersion, Result, SignedFeed};
+use crate::{Error, KeptVersion, Result, SignedFeed};
 
 impl Draft<'_> {
     /// Keeps the newest `count` versions, the current one included, and no withdrawn one.
@@ -9,18 +11,10 @@ impl Draft<'_> {
     /// The version that a withdrawal would go back to always stays. Call this after the other
     /// changes. It returns the versions that go, whose files [`crate::release::prune`] then finds.
     pub fn keep(&mut self, count: usize) -> Result<Vec<String>> {
-        let mut earlier: Vec<KeptVersion> = Vec::new();
-        for signed in self.site.feeds() {
-            let Some(found) = version_of(&signed?) else { continue };
-            let is_current = self.version() == Some(&found.version);
-            if !is_current && earlier.iter().all(|known| known.version != found.version) {
-                earlier.push(found);
-            }
-        }
         let room = count.saturating_sub(1).max(1);
         let mut kept = Vec::new();
         let mut pruned = Vec::new();
-        for found in earlier {
+        for found in self.earlier_versions()? {
             if kept.len() < room && !self.feed.has_withdrawn(&found.version) {
                 kept.push(found);
             } else {
@@ -31,11 +25,29 @@ impl Draft<'_> {
         Ok(pruned)
     }
 
+    /// The site's other versions, newest first, but with those that never went live at the end.
+    fn earlier_versions(&self) -> Result<Vec<KeptVersion>> {
+        let mut feeds = Vec::new();
+        for signed in self.site.feeds() {
+            match signed {
+                // The history of a site that was pruned by hand ends at the first gap.
+                Err(Error::Missing { .. }) if self.feed.kept.is_none() => break,
+                signed => feeds.extend(version_of(&signed?)),
+            }
+        }
+        let live = self.site.published().map(|signed| signed.link.sequence);
+        feeds.sort_by_key(|found| Some(found.feed.sequence) > live);
+        let mut seen = BTreeSet::from_iter(self.feed.version.clone());
+        feeds.retain(|found| seen.insert(found.version.clone()));
+        Ok(feeds)
+    }
+
     /// On a site that has been pruned, lists the version that this feed replaces.
     pub(super) fn update_kept(&mut self) {
         let Some(mut kept) = self.feed.kept.take() else { return };
-        if let Some(replaced) = self.site.newest().and_then(version_of) {
-            kept.retain(|known| known.version != replaced.version);
+        if let Some(replaced) = self.site.published().and_then(version_of)
+            && kept.iter().all(|known| known.version != replaced.version)
+        {
             kept.insert(0, replaced);
         }
         kept.retain(|known| {

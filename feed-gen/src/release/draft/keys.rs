@@ -18,6 +18,7 @@ impl Draft<'_> {
 
     /// Gives a channel's first feed the product and the keys of another channel of its place.
     pub fn join(&mut self, other: &Feed) -> Result<()> {
+        self.feed.keys_from = Some(other.channel.clone());
         self.feed.product.clone_from(&other.product);
         self.feed.keys.retired.extend(&other.keys.retired);
         other.keys.trusted.iter().try_for_each(|key| self.add_key(key))

@@ -32,6 +32,7 @@ pub struct Draft<'a> {
     /// The updaters that the site does not have yet, by their names beside the feed.
     updaters: BTreeMap<String, PathBuf>,
     allows_older_version: bool,
+    tag_prefix: Option<String>,
     /// Whether it still has the packages of a feed that never went live.
     has_unpublished: bool,
 }
@@ -61,6 +62,7 @@ impl<'a> Draft<'a> {
             attached: BTreeMap::new(),
             updaters: BTreeMap::new(),
             allows_older_version: false,
+            tag_prefix: None,
             has_unpublished: site.published().map(|signed| signed.link)
                 != site.newest().map(|signed| signed.link),
         };
@@ -82,6 +84,11 @@ impl<'a> Draft<'a> {
     /// Lets [`Self::release`] take a version that is older than the published one.
     pub fn allow_older_version(&mut self) {
         self.allows_older_version = true;
+    }
+
+    /// On a host with tags, puts this before the version in place of `v`. It must have no `/`.
+    pub fn set_tag_prefix(&mut self, prefix: &str) {
+        self.tag_prefix = Some(prefix.to_owned());
     }
 
     /// The product's name. It is empty until a package is released.

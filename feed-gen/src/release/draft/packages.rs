@@ -159,7 +159,7 @@ impl Draft<'_> {
         let Some(tags) = &self.site.tags else { return without_plus(version) };
         let published: BTreeSet<Digest> = self.entries().iter().map(|entry| entry.sha256).collect();
         let given: BTreeSet<Digest> = packages.iter().map(BuiltPackage::sha256).collect();
-        tags.tag_for(version, &(&given - &published))
+        tags.tag_for(version, self.tag_prefix.as_deref(), &(&given - &published))
     }
 
     /// Updates the entry of an archive that is released again with the same bytes.

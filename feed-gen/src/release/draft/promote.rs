@@ -9,6 +9,7 @@ use fatship_packaging::{Digest, member};
 use super::Draft;
 use super::packages::without_plus;
 use super::withdraw::not_published;
+use crate::keys::SIGNATURE_SUFFIX;
 use crate::release::{CHECKSUMS, Site};
 use crate::{Error, Feed, PackageEntry, PublishProblem, ReleaseProblem, Result, Trust, is_web};
 
@@ -38,13 +39,15 @@ impl Draft<'_> {
     /// Makes the version of `feed`, which [`Site::feed_of`] found in `from`, the current one.
     ///
     /// An archive with a web address stays where it is. Any other is copied, with the files that
-    /// were attached to it, so that each channel's folder is whole.
-    pub fn promote(&mut self, from: &Site, feed: &Feed) -> Result<()> {
+    /// were attached to it, so that each channel's folder is whole. Returns the attached files that are
+    /// left behind, since no key that is still trusted has signed them.
+    pub fn promote(&mut self, from: &Site, feed: &Feed) -> Result<Vec<String>> {
         let version = feed.version.as_deref().ok_or(ReleaseProblem::NothingPublished)?;
         self.discard_unpublished()?;
         self.check_version(&feed.product, version, false)?;
         if self.version() == Some(version) {
-            return self.check_same_packages(feed, version);
+            self.check_same_packages(feed, version)?;
+            return Ok(Vec::new());
         }
         self.folder = without_plus(version);
         self.feed.product.clone_from(&feed.product);
@@ -60,10 +63,14 @@ impl Draft<'_> {
             let copy = checked_copy(from, &entry.url, entry.sha256)?;
             self.archives.insert(entry.url, copy);
         }
-        if !self.archives.is_empty() {
-            self.copy_attached(from, feed)?;
+        self.copy_installer(from, feed)?;
+        let mut left_behind = Vec::new();
+        for name in from.store.list(&self.folder)? {
+            if name.starts_with(CHECKSUMS) && !name.ends_with(SIGNATURE_SUFFIX) {
+                left_behind.extend(self.copy_attached(from, feed, &name)?);
+            }
         }
-        self.copy_installer(from, feed)
+        Ok(left_behind)
     }
 
     /// A promotion that is run again finds its packages there, and perhaps some that were added.
@@ -77,28 +84,33 @@ impl Draft<'_> {
         Err(ReleaseProblem::PromotingOverOther { version: version.to_owned(), channel }.into())
     }
 
-    /// Attaches the other files that the version's signed `SHA256SUMS` lists.
-    fn copy_attached(&mut self, from: &Site, feed: &Feed) -> Result<()> {
-        let file = format!("{}/{CHECKSUMS}", self.folder);
-        let Some(list) = from.store.fetch(&file, MAX_CHECKSUMS)? else { return Ok(()) };
+    /// Attaches the files other than packages that a list of hashes names, if it is still signed.
+    /// Otherwise it returns their names.
+    fn copy_attached(&mut self, from: &Site, feed: &Feed, list: &str) -> Result<Vec<String>> {
+        let file = format!("{}/{list}", self.folder);
+        let list = from.store.fetch(&file, MAX_CHECKSUMS)?.unwrap_or_default();
+        let stem =
+            |entry: &PackageEntry| format!("{}-{}-{}", feed.product, self.folder, entry.name);
+        let stems: Vec<String> = feed.entries().iter().map(stem).collect();
+        let is_package = |name: &str| stems.iter().any(|stem| is_archive_of(stem, name));
+        let text = String::from_utf8_lossy(&list);
+        let lines = text.lines().filter_map(|line| line.split_once("  "));
+        let attached = lines.filter(|(_, name)| !is_package(name));
+
         let mut trust = Trust::default();
-        trust.add_keys(feed.keys.trusted.iter().cloned());
+        trust.add_keys(self.feed.keys.trusted.iter().cloned());
         match trust.check_signature(&*from.store, &file, Cursor::new(&list)) {
-            // A key that has been retired since then vouches for nothing.
-            Err(Error::Untrusted { .. }) => return Ok(()),
+            Err(Error::Untrusted { .. }) => {
+                return Ok(attached.map(|(_, name)| name.into()).collect());
+            }
             signer => signer?,
         };
-        let archives = format!("{}-{}-", feed.product, self.folder);
-        for line in String::from_utf8_lossy(&list).lines() {
-            let Some((hash, name)) = line.split_once("  ") else { continue };
-            if name.starts_with(&archives) && name.ends_with(".zip") {
-                continue;
-            }
+        for (hash, name) in attached {
             let hash = hash.parse().map_err(|error| Error::malformed(&file, error))?;
             let copy = checked_copy(from, &format!("{}/{name}", self.folder), hash)?;
             self.attached.insert(name.to_owned(), copy);
         }
-        Ok(())
+        Ok(Vec::new())
     }
 
     /// Takes the installer and its updaters. The caller must give it this channel's address.
@@ -113,6 +125,15 @@ impl Draft<'_> {
         self.feed.installer = Some(installer.clone());
         Ok(())
     }
+}
+
+/// Whether a name is `STEM.zip`, or that of a later revision, such as `STEM-r2.zip`.
+fn is_archive_of(stem: &str, name: &str) -> bool {
+    let Some(rest) = name.strip_prefix(stem).and_then(|rest| rest.strip_suffix(".zip")) else {
+        return false;
+    };
+    rest.is_empty()
+        || rest.strip_prefix("-r").is_some_and(|revision| revision.parse::<u32>().is_ok())
 }
 
 /// The path of one of a site's files on this machine, if it still has the hash that was signed.

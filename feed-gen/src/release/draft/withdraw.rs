@@ -1,8 +1,10 @@
 //! Withdraws a version, and finds the one that the feed goes back to.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use super::Draft;
+use crate::version::compare;
 use crate::{Feed, ReleaseProblem, Result, Withdrawal};
 
 impl Draft<'_> {
@@ -38,6 +40,9 @@ impl Draft<'_> {
                 break;
             }
         }
+        // A version that has been pruned may still be installed.
+        let is_older = |own: &String| compare(version, own) == Some(Ordering::Less);
+        is_known |= self.feed.kept.is_some() && published.iter().all(is_older);
         if is_known { Ok(last_good) } else { Err(not_published(version, published, &self.feed)) }
     }
 }

@@ -78,7 +78,7 @@ pub struct ChangeArgs {
     /// Go on although the audit finds fault with an archive that was built before
     #[arg(long)]
     allow_findings: bool,
-    /// The channel to release on [default: stable; for --renew and for a change of keys, every channel]
+    /// The channel to release on [default: the one at the top, which is usually stable; for a `release` that renews or changes keys, every channel]
     #[arg(long)]
     channel: Option<String>,
     /// How long clients accept the feed [default: 90]

@@ -57,6 +57,8 @@ fn the_lock_pins_a_tag_and_a_flag_takes_another_for_one_run() {
     let untagged = project.commit("../upstream");
     let expected = format!("b10-1-g{}: sum 210", &untagged[..8]);
     assert_eq!(built(&project, &["--source-rev", "master"]), expected);
+    project.git(&["-C", "../upstream", "tag", "b11"]);
+    assert_eq!(built(&project, &["--source-rev", "master"]), "b11: sum 210");
     assert_eq!(project.read("fatship.lock"), lock);
 
     // A tag that is moved changes nothing until the lock is updated.

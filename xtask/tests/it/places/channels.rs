@@ -36,7 +36,10 @@ fn the_first_channel_takes_the_top_unless_it_has_a_folder() {
         shop.release(&["--renew"]).ok().says(&["feed 2 of nightly"]);
         shop.run(&["verify", "--key", "a/fatship.pub", "site"]).ok();
         shop.release(&["--promote", "1.1"]).ok();
-        release(&shop, "1.2", &[]).ok();
+        if !has_folder {
+            release(&shop, "1.2", &[]).fails(&["`nightly` at its top", "--channel"]);
+        }
+        release(&shop, "1.2", &["--channel", "stable"]).ok();
 
         let top = if has_folder { "stable" } else { "nightly" };
         assert!(shop.read("site/feed-1.json").contains(&format!(r#""channel": "{top}""#)));
@@ -48,12 +51,43 @@ fn the_first_channel_takes_the_top_unless_it_has_a_folder() {
 #[test]
 fn the_first_key_leads_to_a_channel_that_began_after_a_rotation() {
     let shop = Shop::new();
-    release(&shop, "1.0", &[]).ok();
+    release(&shop, "1.0", &["--channel", "beta"]).ok();
     let both = ["--key", "a/fatship.key", "--key", "b/fatship.key"];
     shop.release(&[&both[..], &["--retire-key", "a/fatship.pub"]].concat()).ok();
     release(&shop, "1.1", &NIGHTLY).fails(&["retired"]);
     release(&shop, "1.1", &["--channel", "nightly", "--key", "b/fatship.key"]).ok();
     assert_eq!(offered(&shop, "site", "nightly"), "1.1");
+    shop.run(&["verify", "--key", "a/fatship.pub", "--channel", "nightly", "site"]).ok();
+}
+
+#[test]
+fn a_rotation_fails_if_it_cannot_reach_a_channel() {
+    let shop = Shop::new();
+    release(&shop, "1.0", &[]).ok();
+    release(&shop, "1.1", &NIGHTLY).ok();
+    let both = ["--key", "b/fatship.key", "--key", "a/fatship.key"];
+    release(&shop, "1.1", &both).ok().says(&["keys of `nightly` have not changed"]);
+    let retire = ["--retire-key", "a/fatship.pub"];
+    shop.release(&[&both[..2], &retire].concat()).fails(&["`nightly` has not changed"]);
+    shop.release(&[&both[..], &retire].concat()).ok();
+    release(&shop, "1.2", &NIGHTLY).fails(&["retired"]);
+}
+
+#[test]
+fn a_promotion_names_an_attached_file_that_it_leaves_behind() {
+    let shop = Shop::new();
+    shop.write("old.txt", "a").write("demo-1.0-symbols.zip", "b");
+    release(&shop, "1.0", &["--channel", "nightly", "--attach", "old.txt"]).ok();
+    let rotation =
+        ["--key", "a/fatship.key", "--key", "b/fatship.key", "--retire-key", "a/fatship.pub"];
+    shop.release(&rotation).ok();
+    let added = shop.package("1.0", "linux-x86_64-cpu-more", "", |_, _| {});
+    shop.release(&[&added, "--add", "--attach", "demo-1.0-symbols.zip", "--key", "b/fatship.key"])
+        .ok();
+    shop.release(&["--promote", "1.0", "--key", "b/fatship.key"])
+        .ok()
+        .says(&["old.txt is left behind"]);
+    assert_eq!(shop.read("site/stable/1.0/demo-1.0-symbols.zip"), "b");
 }
 
 #[test]
@@ -69,6 +103,9 @@ fn a_change_to_one_channel_warns_of_the_other() {
         .ok()
         .says(&["keys of `nightly` have not changed"]);
     let renewed = shop.release(&["--renew", "--json"]).ok().json();
+    shop.run(&["feed", "--renew", "--to", "site", "--key", "a/fatship.key"])
+        .ok()
+        .says(&["`nightly`"]);
     assert_eq!(renewed["other_channels"][0]["channel"], "nightly");
 }
 

@@ -66,7 +66,10 @@ fn it_shows_what_goes_and_leaves_what_is_needed_and_the_users_files() {
     // A later release without --keep removes nothing, and a withdrawal still finds its way back.
     release(&shop, "6", &WITH_B).ok();
     assert!(after.is_subset(&files(&shop, "site")));
-    change(&shop, &["--withdraw", "2", "--reason", "old"]).fails(&["has been pruned", "[3, 5, 6]"]);
+    change(&shop, &["--withdraw", "7", "--reason", "old"]).fails(&["never published", "[3, 5, 6]"]);
+    change(&shop, &["--withdraw", "2", "--reason", "old"])
+        .ok()
+        .says(&["taken to have been pruned"]);
     for (withdrawn, then) in [("6", "5"), ("5", "3")] {
         change(&shop, &["--withdraw", withdrawn, "--reason", "slow"]).ok();
         assert_eq!(offered(&shop, "site", "stable"), then);
@@ -97,10 +100,46 @@ fn verify_notices_each_file_that_a_rotation_or_a_withdrawal_needs() {
 }
 
 #[test]
+fn verify_reads_every_channel() {
+    let shop = Shop::new();
+    release(&shop, "1", &[]).ok();
+    for version in ["2", "3"] {
+        release(&shop, version, &["--channel", "nightly"]).ok();
+    }
+    verify(&shop, "a/fatship.pub").ok().shows(&["nightly/feed-2.json: ok"]);
+    shop.shell("rm -r site/nightly/2");
+    verify(&shop, "a/fatship.pub").fails(&["a withdrawal could not go back"]);
+}
+
+#[test]
 fn nothing_is_removed_while_a_kept_feed_is_damaged() {
     let shop = five_versions();
     shop.edit("site/feed-6.json", "demo-4", "demo-0");
     let before = files(&shop, "site");
     change(&shop, &["--renew", "--keep", "2"]).fails(&["feed-6.json"]);
     assert_eq!(files(&shop, "site"), before);
+}
+
+#[test]
+fn a_version_that_never_went_live_does_not_displace_the_one_that_clients_have() {
+    for is_pruned in [false, true] {
+        let shop = Shop::new();
+        release(&shop, "1", &[]).ok();
+        release(&shop, "2", if is_pruned { &["--keep", "5"] } else { &[] }).ok();
+        let pointer = shop.read("site/latest.json");
+        release(&shop, "3", &[]).ok();
+        shop.write("site/latest.json", pointer);
+        release(&shop, "4", &["--keep", "2"]).ok().says(&["will go: 1, 3"]);
+        shop.release(&["--withdraw", "4", "--reason", "slow"]).ok();
+        assert_eq!(offered(&shop, "site", "stable"), "2");
+    }
+}
+
+#[test]
+fn a_folder_that_was_pruned_by_hand_can_be_pruned() {
+    let shop = five_versions();
+    shop.shell("rm -r site/2 site/feed-2.json*");
+    release(&shop, "6", &["--key", "b/fatship.key", "--keep", "3"]).ok();
+    assert!(!shop.dir.join("site/1").exists() && !shop.dir.join("site/3").exists());
+    verify(&shop, "a/fatship.pub").ok();
 }

@@ -207,6 +207,39 @@ fn a_publisher_who_is_overtaken_at_any_write_loses_no_package_of_the_other() {
 
 #[test]
 #[ignore = "needs SeaweedFS"]
+fn a_publisher_who_takes_a_slow_one_for_killed_leaves_no_feed_that_would_undo_its_release() {
+    let publisher = Publisher::new();
+    publisher.release("slow", &[&publisher.package("1.0", CPU, 10)]).ok();
+    let next = publisher.package("2.0", CPU, 10);
+    let added = publisher.package("1.0", "linux-x86_64-cpu-more", 10);
+    let (arrive, arrived) = mpsc::channel();
+    publisher.bucket.before(move |_, request| {
+        if request.method == "PUT" && request.path.ends_with("latest.json") {
+            let (resume, resumed) = mpsc::channel::<()>();
+            let _ = arrive.send(resume);
+            let _ = resumed.recv();
+        }
+        Fate::Passed
+    });
+    std::thread::scope(|scope| {
+        let wait = || arrived.recv_timeout(std::time::Duration::from_secs(60)).unwrap();
+        let slow = scope.spawn(|| publisher.release("slow", &[&next]));
+        let slow_is_held = wait();
+        let other = scope.spawn(|| publisher.release("slow", &[&added, "--add"]));
+        let other_is_held = wait();
+        publisher.bucket.before(|_, _| Fate::Passed);
+        drop(slow_is_held);
+        let slow = slow.join().unwrap();
+        drop(other_is_held);
+        slow.ok();
+        other.join().unwrap().fails(&["has changed"]);
+    });
+    publisher.release("slow", &["--renew"]).ok();
+    assert_eq!(publisher.poll("slow").unwrap().version.as_deref(), Some("2.0"));
+}
+
+#[test]
+#[ignore = "needs SeaweedFS"]
 fn a_bucket_gets_every_check_and_a_wrong_setting_is_named() {
     let publisher = Publisher::new();
     let Publisher { shop, bucket } = &publisher;

@@ -17,6 +17,8 @@ variants:
   amd: { backend: hip, archs: [gfx1030] }
 "#;
 
+const STABLE: [&str; 2] = ["--channel", "stable"];
+
 struct Product {
     project: Project,
     /// What the maintainer publishes to, and what clients read.
@@ -87,10 +89,10 @@ impl Product {
         self.client("stable", 1);
 
         self.project.git(&["tag", "v1.1.0"]);
-        assert_eq!(self.release(&[]).ok().json()["version"], "1.1.0");
+        assert_eq!(self.release(&STABLE).ok().json()["version"], "1.1.0");
         self.client("stable", 2);
         self.project.shell("rm -r dist");
-        self.release(&["--add", "--arch", "RX 6600"]).ok();
+        self.release(&["--channel", "stable", "--add", "--arch", "RX 6600"]).ok();
         self.client("stable", 2);
         self.project.edit("matrix.yaml", "[gfx1030]", "[gfx1030, gfx1032]");
         for month in 3..=5 {
@@ -119,10 +121,12 @@ impl Product {
 
         // The nightlies have long been pruned of the version that stable goes back to.
         self.project.shell("rm -r dist");
-        let withdrawn = self.release(&["--withdraw", &bad, "--reason", "wrong results"]).ok();
+        let withdrawn = self
+            .release(&["--channel", "stable", "--withdraw", &bad, "--reason", "wrong results"])
+            .ok();
         assert_eq!(withdrawn.json()["version"], good);
         self.client("stable", 7);
-        self.release(&["--renew", "--keep", "1"]).ok();
+        self.release(&["--renew", "--keep", "1", "--channel", "stable"]).ok();
         self.release(&["--promote", &first]).fails(&["has been pruned"]);
 
         self.clients.extend([("../new".into(), "stable"), ("../new-nightly".into(), "nightly")]);

@@ -78,8 +78,7 @@ impl<'a> Publication<'a> {
         let files = self.read_files_under(tag, outbox)?;
 
         let version = self.feed().version.as_deref().unwrap_or_default();
-        let is_first_of_version = tag == self.mirror.tags.first_tag(version);
-        let suffix = if is_first_of_version { "" } else { ", more packages" };
+        let suffix = if self.mirror.tags.is_addition(tag) { ", more packages" } else { "" };
         let mut pending = PendingRelease {
             tag: tag.to_owned(),
             title: format!("{}{suffix}", self.title()),

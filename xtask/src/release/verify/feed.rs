@@ -1,31 +1,25 @@
-//! Checks the signatures and hashes of what was published or signed.
+//! Checks one channel: its newest feed, the files that it names, and the earlier ones that it needs.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use fatship_feed_gen::channel::NIGHTLY;
 use fatship_feed_gen::release::Store;
 use fatship_feed_gen::{
-    Feed, Fetch, Folder, Link, PackageEntry, Pointer, PublicKey, Repository, SignedFeed, Timestamp,
-    Trust, signature_name,
+    Feed, Fetch, Link, PackageEntry, SignedFeed, Timestamp, Trust, signature_name,
 };
 use fatship_packaging::{Digest, Package};
-use fatship_updater::{Network, Source};
+use fatship_updater::Source;
 
-use super::channels;
-use super::destination::{self, RetryPolicy};
-use crate::cache;
 use crate::evidence::history;
 use crate::installer::scripts;
 use crate::term::{self, Problem, Problems};
-use crate::util::{aws, files};
 
 /// A feed that expires in fewer days than this gets a warning.
 const EXPIRY_WARNING_DAYS: i64 = 14;
 const MAX_SCRIPT: u64 = 1 << 20;
 
 /// Where a feed's files are read from.
-enum Served<'a> {
+pub enum Served<'a> {
     Store(&'a dyn Store),
     /// Packages are downloaded one at a time, each to this path.
     Web(&'a Source, PathBuf),
@@ -71,72 +65,11 @@ impl Served<'_> {
     }
 }
 
-/// Checks a feed, a folder with a `SHA256SUMS`, or one signed file. Returns what it checked.
-///
-/// With no `channel`, the feed is the one at the top, or where there is none, the nightly one.
-pub fn run(path: &Path, keys: &[PathBuf], channel: Option<&str>) -> Result<Vec<String>> {
-    let mut trust = Trust::default();
-    for key in keys {
-        trust.add_keys([PublicKey::load(key)?]);
-    }
-    let text = path.to_string_lossy();
-    let is_address = text.contains("://") || Repository::from_feed_address(&text).is_some();
-    let has_feed = |dir: PathBuf| dir.join(Pointer::FILE).exists();
-    if aws::is_bucket(&text) {
-        verify_store(path, channel, &mut trust)
-    } else if is_address && !path.exists() {
-        verify_remote_feed(&text, channel, &mut trust)
-    } else if channel.is_some() || has_feed(path.into()) || has_feed(path.join(NIGHTLY)) {
-        verify_store(path, channel, &mut trust)
-    } else if path.ends_with(Pointer::FILE) {
-        verify_store(&std::path::absolute(path)?.with_file_name(""), None, &mut trust)
-    } else if path.is_dir() {
-        verify_file(&path.join("SHA256SUMS"), &trust)
-    } else {
-        verify_file(path, &trust)
-    }
-}
-
-fn verify_store(address: &Path, channel: Option<&str>, trust: &mut Trust) -> Result<Vec<String>> {
-    let destination = destination::parse(address, RetryPolicy::default())?;
-    let top = destination.connect(None, false)?;
-    let is_top_empty = top.store().size(Pointer::FILE)?.is_none();
-    let has_nightly = top.channels_apart()?.iter().any(|name| name == NIGHTLY);
-    let channel = channel.or((is_top_empty && has_nightly).then_some(NIGHTLY));
-    let connection = match channel {
-        Some(_) => channels::open(&*destination, channel, false)?.connection,
-        None => top,
-    };
-    verify_feed(&Served::Store(connection.store()), channel, trust)
-}
-
-fn verify_remote_feed(
-    address: &str,
-    channel: Option<&str>,
-    trust: &mut Trust,
-) -> Result<Vec<String>> {
-    let mut source = Source::new(address, &Network::default())?;
-    if [".zip", ".minisig", "SHA256SUMS"].iter().any(|end| address.ends_with(end)) {
-        let message = format!("{} is the address of one file, and not of a feed", source.name());
-        let help =
-            "give the feed's address, or download the file with its .minisig and give its path";
-        return Err(Problem::new(message).help(help).into());
-    }
-    let has_only_nightly = || !source.has_pointer() && source.apart(NIGHTLY).has_pointer();
-    let channel = channel.or_else(|| has_only_nightly().then_some(NIGHTLY));
-    if let Some(channel) = channel {
-        source.newest(trust, channel, Timestamp::now())?;
-    }
-    let scratch = cache::scratch()?;
-    verify_feed(&Served::Web(&source, scratch.path().join("package.zip")), channel, trust)
-}
-
 /// Verifies the newest feed as a client would, each file that it names, and what it relies on.
-fn verify_feed(served: &Served, channel: Option<&str>, trust: &mut Trust) -> Result<Vec<String>> {
+pub fn verify_feed(served: &Served, channel: &str, trust: &mut Trust) -> Result<Vec<String>> {
     let source = served.files();
     let now = Timestamp::now();
-    let channel = trust.clone().newest_of_any_age(source, channel)?.feed.channel;
-    let signed = trust.newest(source, &channel, now)?;
+    let signed = trust.newest(source, channel, now)?;
     let feed = &signed.feed;
     let days = (feed.expires_at.as_second() - now.as_second()) / 86_400;
     if days < EXPIRY_WARNING_DAYS {
@@ -231,26 +164,7 @@ fn check_earlier_versions(served: &Served, newest: &SignedFeed) -> Result<()> {
     Ok(())
 }
 
-/// Verifies a file's signature. If it is a list of hashes, this also verifies the listed files.
-fn verify_file(path: &Path, trust: &Trust) -> Result<Vec<String>> {
-    let dir = path.with_file_name("");
-    let name = files::name_of(path);
-    trust.check_signature(&Folder(dir.clone()), &name, fs_err::File::open(path)?)?;
-    let sums = if name.starts_with("SHA256SUMS") {
-        files::read_text(path, 16 << 20)?
-    } else {
-        String::new()
-    };
-    let mut verified = vec![name];
-    for (hash, listed) in sums.lines().filter_map(|line| line.split_once(' ')) {
-        let listed = listed.trim_start_matches([' ', '*']);
-        check_hash(&dir.join(listed), listed, hash.parse().map_err(anyhow::Error::msg)?)?;
-        verified.push(listed.to_owned());
-    }
-    Ok(verified)
-}
-
-fn check_hash(path: &Path, name: &str, hash: Digest) -> Result<()> {
+pub fn check_hash(path: &Path, name: &str, hash: Digest) -> Result<()> {
     ensure!(
         Digest::of_file(path)? == hash,
         "{name} does not have the hash that was signed; do not use it"
