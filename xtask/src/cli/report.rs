@@ -45,6 +45,9 @@ pub struct Args {
         help_heading = "Build"
     )]
     toolchain: Vec<PathBuf>,
+    /// The product's version, in place of the matrix's
+    #[arg(long, value_name = "VERSION", conflicts_with = "source", help_heading = "Build")]
+    set_version: Option<String>,
     /// The most compiles at once; memory may allow fewer [default: the cores]
     #[arg(long, short, value_name = "N", conflicts_with = "source", help_heading = "Build")]
     jobs: Option<NonZeroUsize>,
@@ -97,6 +100,7 @@ fn build_and_report(global: &Global, args: &Args) -> Result<ExitCode> {
         archs: args.arch.clone(),
         variants: Vec::from_iter(args.variant.clone()),
         toolchains: args.toolchain.clone(),
+        version: args.set_version.clone(),
         ..Selectors::default()
     };
     if let Some(variant) = vulkan_variant(global, args, &pc)? {

@@ -1,8 +1,9 @@
 //! Signs packages and their feed, and publishes them.
 
+mod all_channels;
 pub mod archives;
 mod changes;
-pub mod channels;
+mod channels;
 mod checks;
 pub mod destination;
 mod installer;
@@ -14,5 +15,6 @@ mod prune;
 mod stage;
 pub mod verify;
 
+pub use all_channels::{run, stage};
 pub use changes::{Changes, Promotion, Withdrawal};
-pub use pipeline::{Packages, Request, publish, run, stage};
+pub use pipeline::{Packages, Request, publish};

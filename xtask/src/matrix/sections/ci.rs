@@ -2,17 +2,20 @@
 
 use fatship_feed_gen::Repository;
 use fatship_gpu::{Arch, Platform};
-use fatship_packaging::Digest;
 
+use super::ci_fatship::FATSHIP;
 use super::ci_publishing::{Bucket, NIGHTLY, Nightly, S3};
-use super::source::is_commit;
+use super::ci_text::is_word;
 use crate::matrix::syntax::Shape::{self, Either, Flag, List, Map, Record, Text, Word};
 use crate::matrix::syntax::yaml::Value;
 use crate::matrix::syntax::{
     At, Node, PLATFORM, Reader, optional, parsed, parsed_list, placed, placed_path, required,
 };
 
-pub const WORKFLOWS: &[&str] = &["build", "release", "nightly", "renew", "report"];
+pub use super::ci_fatship::FatshipSource;
+pub use super::ci_text::is_quotable;
+
+const WORKFLOWS: &[&str] = &["build", "release", "nightly", "renew", "report"];
 
 pub const CI: Shape = Record(&[
     optional("fatship", FATSHIP, "How jobs get fatship. Default: it is on each runner's `PATH`."),
@@ -70,18 +73,6 @@ pub const CI: Shape = Record(&[
     optional("release_cache", Flag, "Whether a release's builds read the caches. Default: true."),
 ]);
 
-const FATSHIP: Shape = Record(&[
-    optional("cargo", Text, "Compile it from this package of the project's workspace."),
-    optional("git", Text, "Compile it from this repository of fatship's, and cache it."),
-    optional("rev", Text, "The whole hash of that repository's commit."),
-    optional("download", Map(&PLATFORM, &DOWNLOAD), "Download it, by platform."),
-]);
-
-const DOWNLOAD: Shape = Record(&[
-    required("url", Text, "The program's address."),
-    required("sha256", Text, "Its hash."),
-]);
-
 const GPU_RUNNER: Shape = Record(&[
     required("arch", Text, "Its card, or the card's arch."),
     required("runner", List(&Text), "Its labels."),
@@ -125,27 +116,6 @@ pub struct Ci {
     pub release_cache: bool,
 }
 
-/// How a job gets fatship.
-#[derive(Debug)]
-pub enum FatshipSource {
-    /// It is on the runners' `PATH`.
-    Installed,
-    /// This package of the project's workspace.
-    Cargo(String),
-    Git {
-        url: String,
-        commit: String,
-    },
-    Download(Vec<Download>),
-}
-
-#[derive(Debug)]
-pub struct Download {
-    pub platform: Platform,
-    pub url: String,
-    pub sha256: Digest,
-}
-
 #[derive(Debug)]
 pub struct GpuRunner {
     pub arch: At<Arch>,
@@ -185,18 +155,6 @@ impl Ci {
     pub fn own_runner(&self, platform: Platform) -> Option<Vec<String>> {
         self.runners.iter().find(|(own, _)| *own == platform).map(|(_, labels)| labels.clone())
     }
-}
-
-/// Whether quotes are enough to keep this text from meaning anything in a workflow.
-pub fn is_quotable(text: &str) -> bool {
-    let unprintable = |c: char| c.is_control() || "\u{2028}\u{2029}\u{fffe}\u{ffff}".contains(c);
-    !text.contains("${{") && !text.chars().any(|c| unprintable(c) && c != '\n' && c != '\t')
-}
-
-/// Whether it starts with a letter or digit, and has only those, `-`, `_`, `.` and any of `more`.
-fn is_word(text: &str, more: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c) || more.contains(c))
 }
 
 impl Reader<'_> {
@@ -258,32 +216,6 @@ impl Reader<'_> {
         names
     }
 
-    fn word(&mut self, node: &Node, more: &str, help: &str) -> Option<String> {
-        if !is_word(node.text(), more) {
-            self.refuse(
-                node,
-                format!("`{}` is not a name that a workflow can use", node.text()),
-                help,
-            );
-            return None;
-        }
-        Some(node.text().to_owned())
-    }
-
-    pub(super) fn quotable(&mut self, node: &Node) -> Option<String> {
-        let (message, help) = match node.text() {
-            text if text.trim().is_empty() => ("this is empty", "fill it in, or remove it"),
-            text if text.contains("${{") => (
-                "GitHub would expand the `${{` in this text",
-                "use a variable such as $GITHUB_SHA, or move the text into a script",
-            ),
-            text if !is_quotable(text) => ("this text has a control character", "remove it"),
-            text => return Some(text.to_owned()),
-        };
-        self.refuse(node, message, help);
-        None
-    }
-
     fn labels(&mut self, owner: &Node, list: &Node) -> Option<Vec<String>> {
         const HELP: &str = "write its labels, as in `ubuntu-24.04` or `[self-hosted, rx6600]`";
         if list.items().is_empty() {
@@ -301,51 +233,6 @@ impl Reader<'_> {
         name.map(|name| name.to_string())
     }
 
-    fn fatship_source(&mut self, node: &Node) -> At<FatshipSource> {
-        let value = match (node.get("cargo"), node.get("download"), node.get("git")) {
-            (None, None, Some(url)) => self.fatship_from_git(node, url),
-            (Some(package), None, None) => self.cargo_name(package).map(FatshipSource::Cargo),
-            (None, Some(map), None) => {
-                let each = map.pairs().iter().filter_map(|(key, entry)| self.download(key, entry));
-                Some(FatshipSource::Download(each.collect()))
-            }
-            _ => {
-                self.refuse(
-                    node,
-                    "`fatship` needs one source",
-                    "give one of `git`, `cargo` and `download`",
-                );
-                None
-            }
-        };
-        At { value: value.unwrap_or(FatshipSource::Installed), span: Some(node.span.clone()) }
-    }
-
-    fn fatship_from_git(&mut self, node: &Node, url: &Node) -> Option<FatshipSource> {
-        self.git_address(url)?;
-        let address = self.quotable(url)?;
-        if !address.contains("://") {
-            self.refuse(
-                url,
-                "cargo takes only a whole address",
-                "start it with https:// or ssh://",
-            );
-            return None;
-        }
-        let rev = node.get("rev");
-        let Some(commit) = rev.map(Node::text).filter(|rev| is_commit(rev)) else {
-            let help =
-                "write as `rev` the whole hash that `git ls-remote` prints; a tag could be moved";
-            self.refuse(
-                rev.unwrap_or(url),
-                "the program that gets the key must be one commit",
-                help,
-            );
-            return None;
-        };
-        Some(FatshipSource::Git { url: address, commit: commit.to_lowercase() })
-    }
-
     fn workflow_names(&mut self, node: &Node) -> Vec<(String, String)> {
         const HELP: &str = "write a file's name, such as `packages.yml`";
         let mut names = Vec::new();
@@ -357,30 +244,6 @@ impl Reader<'_> {
             names.push((workflow.text().to_owned(), name));
         }
         names
-    }
-
-    fn cargo_name(&mut self, node: &Node) -> Option<String> {
-        self.word(node, "", "write the name as Cargo.toml has it")
-    }
-
-    fn download(&mut self, key: &Node, entry: &Node) -> Option<Download> {
-        let url = entry.get("url")?;
-        let hash = entry.get("sha256")?;
-        let sha256 = hash.text().to_ascii_lowercase().parse().ok();
-        if sha256.is_none() {
-            self.refuse(hash, "this is not a SHA-256", "write the 64 digits that sha256sum prints");
-        }
-        if !url.text().contains("://") || !is_word(url.text(), ":/?&=%+~@,;") {
-            let help =
-                "write the program's https:// address, with special characters percent-encoded";
-            self.refuse(url, format!("`{}` is not a URL", url.text()), help);
-            return None;
-        }
-        Some(Download {
-            platform: key.text().parse().ok()?,
-            url: url.text().into(),
-            sha256: sha256?,
-        })
     }
 
     fn gpus(&mut self, node: &Node) -> Vec<GpuRunner> {

@@ -14,10 +14,6 @@ use crate::release::notes::Notes;
 
 /// Retry limits and timeouts for requests to a server.
 #[derive(Clone, Copy)]
-#[cfg_attr(
-    not(any(feature = "github", feature = "s3")),
-    expect(dead_code, reason = "a folder is no server")
-)]
 pub struct RetryPolicy {
     pub retries: u32,
     /// How long a request may go without sending or receiving a byte.
