@@ -170,7 +170,7 @@ impl Reader<'_> {
             );
         }
         let Some(hash) = node.get("sha256") else {
-            self.refuse(named, "an archive needs its `sha256`", HELP);
+            self.refuse(named, "this archive has no `sha256`", HELP);
             return None;
         };
         let Ok(sha256) = hash.text().trim().to_lowercase().parse() else {

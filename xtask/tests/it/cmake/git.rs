@@ -83,7 +83,7 @@ fn a_wrong_address_or_rev_is_refused_at_its_place() {
         ("git: --upload-pack=x, rev: b2", "not a git repository"),
         ("git: 'https://me:word@127.0.0.1:1/a', rev: b2", "credential helper"),
         ("git: ../upstream, rev: b2, sha256: a", "has no `sha256`"),
-        ("url: a.zip", "needs its `sha256`"),
+        ("url: a.zip", "archive has no `sha256`"),
     ] {
         project.write("matrix.yaml", matrix.replace("git: ../upstream, rev: b2", source));
         project.run(&["build"]).fails(&[words, "matrix.yaml:3:"]);
