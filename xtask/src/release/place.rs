@@ -100,7 +100,17 @@ impl Place {
     fn read_sibling(&self, destination: &dyn Destination) -> Result<Option<Feed>> {
         let Some(other) = channels::all(destination)?.into_iter().next() else { return Ok(None) };
         let channel = channels::open(destination, Some(&other.channel), false)?;
-        Ok(self.read_other(&channel, &other.channel)?.newest().map(|signed| signed.feed.clone()))
+        match self.read_other(&channel, &other.channel) {
+            // A folder within a new top may be a place of its own, with other keys.
+            Err(error) if self.apart().is_none() && is_signed_by_other(&error) => {
+                let name = &other.channel;
+                term::warn(format_args!(
+                    "`{name}` has other keys, and so is taken for a place of its own"
+                ));
+                Ok(None)
+            }
+            site => Ok(site?.newest().map(|signed| signed.feed.clone())),
+        }
     }
 
     fn read_source(&self, destination: &dyn Destination, promotion: &Promotion) -> Result<Source> {
@@ -123,4 +133,8 @@ impl Place {
         }
         Ok(Source { channel, site })
     }
+}
+
+fn is_signed_by_other(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(FeedError::Key(KeyProblem::FeedSignedByOther { .. })))
 }

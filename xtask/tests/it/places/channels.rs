@@ -49,6 +49,28 @@ fn the_first_channel_takes_the_top_unless_it_has_a_folder() {
 }
 
 #[test]
+fn a_folder_within_with_keys_of_its_own_stays_a_place_of_its_own() {
+    let shop = Shop::new();
+    let archive = shop.package("1.1", CPU, "", |_, _| {});
+    shop.run(&[
+        "release",
+        &archive,
+        "--to",
+        "site/beta",
+        "--channel",
+        "beta",
+        "--key",
+        "b/fatship.key",
+    ])
+    .ok();
+    let before = files(&shop, "site/beta");
+    release(&shop, "1.0", &[]).ok().says(&["a place of its own"]);
+    shop.release(&["--renew"]).ok();
+    shop.run(&["verify", "--key", "a/fatship.pub", "site"]).ok();
+    assert_eq!(files(&shop, "site/beta"), before);
+}
+
+#[test]
 fn the_first_key_leads_to_a_channel_that_began_after_a_rotation() {
     let shop = Shop::new();
     release(&shop, "1.0", &["--channel", "beta"]).ok();
