@@ -13,9 +13,9 @@ fn invalid_cmake_keys_are_refused() {
         ("files: ../secret", "leads out of its folder"),
         ("source: { url: a.zip, sha256: abc }", "`abc` is not a SHA-256"),
         ("source: { url: a.zip }", "has no `sha256`"),
-        (&format!("source: {{ sha256: '{hash}' }}"), "one of `url` and `pip`"),
+        (&format!("source: {{ sha256: '{hash}' }}"), "one of `url`, `pip` and `git`"),
         (&format!("source: {{ pip: demo, sha256: '{hash}' }}"), "write NAME==VERSION"),
-        (&format!("source: {{ url: a, sha256: '{hash}', path: .. }}"), "leads out of the archive"),
+        (&format!("source: {{ url: a, sha256: '{hash}', path: .. }}"), "leads out of the source"),
     ] {
         cpu(keys).run(&["plan"]).fails(&[words, "matrix.yaml:3"]);
     }
