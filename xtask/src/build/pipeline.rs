@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use fatship_gpu::{Arch, Platform};
@@ -183,7 +182,7 @@ fn build(project: &Project, options: &Options, dry_run_in: Option<&Path>) -> Res
         product: &product,
         revision: Revision::of(&matrix.dir),
     };
-    let finished = until_one_fails(work, workers, |work| finish(work, &stager, &tester, &dist))?;
+    let finished = jobs::try_run(work, workers, |work| finish(work, &stager, &tester, &dist))?;
 
     for done in &finished {
         units += done.units;
@@ -239,26 +238,6 @@ fn packages_at_once(packages: &[Package], builder: &dyn Builder, limits: Limits)
         return 1;
     }
     limits.workers(PACKAGE_MEMORY_MIB).min(MAX_PACKAGES_AT_ONCE)
-}
-
-/// Does `work` on each item in parallel, and starts no further item once one has failed.
-fn until_one_fails<T: Send, R: Send>(
-    items: Vec<T>,
-    workers: usize,
-    work: impl Fn(T) -> Result<R> + Sync,
-) -> Result<Vec<R>> {
-    let has_failed = AtomicBool::new(false);
-    let results = jobs::run(items, workers, |item| {
-        if has_failed.load(Ordering::Relaxed) {
-            return None;
-        }
-        let result = work(item);
-        if result.is_err() {
-            has_failed.store(true, Ordering::Relaxed);
-        }
-        Some(result)
-    });
-    results.into_iter().flatten().collect()
 }
 
 /// Finishes one package's engine, and then stages, audits, archives and tests the package.

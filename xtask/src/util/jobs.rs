@@ -1,6 +1,7 @@
 //! How many compiles may run at once, and a pool that runs them.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 /// The cores and the memory that a build may use.
@@ -84,6 +85,26 @@ pub fn run<T, R: Send>(
     });
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Like [`run`], but starts no further item once one has failed.
+pub fn try_run<T, R: Send, E: Send>(
+    items: impl IntoIterator<Item = T, IntoIter: Send>,
+    workers: usize,
+    work: impl Fn(T) -> Result<R, E> + Sync,
+) -> Result<Vec<R>, E> {
+    let has_failed = AtomicBool::new(false);
+    let results = run(items, workers, |item| {
+        if has_failed.load(Ordering::Relaxed) {
+            return None;
+        }
+        let result = work(item);
+        if result.is_err() {
+            has_failed.store(true, Ordering::Relaxed);
+        }
+        Some(result)
+    });
+    results.into_iter().flatten().collect()
 }
 
 #[cfg(test)]

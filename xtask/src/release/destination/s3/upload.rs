@@ -6,7 +6,6 @@
 use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use fatship_packaging::Digest;
 use rusty_s3::actions::{
@@ -109,25 +108,17 @@ impl Upload<'_> {
         let verb = if arrived.is_empty() { "Uploading" } else { "Resuming" };
         term::step(verb, format_args!("{} ({})", self.file, term::size(self.size)));
         let bar = term::bar("Uploading", self.size, "{decimal_bytes}/{decimal_total_bytes}");
-        let has_failed = AtomicBool::new(false);
         let parts: Vec<(u16, u64)> =
             (1..).zip((0..self.size).step_by(PART_SIZE as usize)).collect();
-        let etags = jobs::run(parts, PARTS_AT_ONCE, |(number, start)| {
-            if has_failed.load(Ordering::Relaxed) {
-                return None;
-            }
+        jobs::try_run(parts, PARTS_AT_ONCE, |(number, start)| {
             let length = PART_SIZE.min(self.size - start);
             let etag = match arrived.get(&number).filter(|part| part.size == length) {
                 Some(part) => Ok(part.etag.clone()),
                 None => self.send_part(id, number, start, length),
             };
-            if etag.is_err() {
-                has_failed.store(true, Ordering::Relaxed);
-            }
             bar.inc(length);
-            Some(etag)
-        });
-        etags.into_iter().flatten().collect()
+            etag
+        })
     }
 
     fn send_part(&self, id: &str, number: u16, start: u64, length: u64) -> io::Result<String> {
