@@ -155,15 +155,7 @@ fn the_scripts_follow_a_change_of_keys_even_without_the_matrix() {
     let user = User::new();
     user.types(&publisher.line()).ok();
     fs::remove_file(shop.dir.join("matrix.yaml")).unwrap();
-    shop.release(&[
-        "--key",
-        "a/fatship.key",
-        "--key",
-        "b/fatship.key",
-        "--retire-key",
-        "a/fatship.pub",
-    ])
-    .ok();
+    shop.rotate_from_a_to_b();
     shop.release(&["--key", "b/fatship.key", "--renew"]).ok();
 
     let key =

@@ -74,8 +74,7 @@ fn a_folder_within_with_keys_of_its_own_stays_a_place_of_its_own() {
 fn the_first_key_leads_to_a_channel_that_began_after_a_rotation() {
     let shop = Shop::new();
     release(&shop, "1.0", &["--channel", "beta"]).ok();
-    let both = ["--key", "a/fatship.key", "--key", "b/fatship.key"];
-    shop.release(&[&both[..], &["--retire-key", "a/fatship.pub"]].concat()).ok();
+    shop.rotate_from_a_to_b();
     release(&shop, "1.1", &NIGHTLY).fails(&["retired"]);
     release(&shop, "1.1", &["--channel", "nightly", "--key", "b/fatship.key"]).ok();
     assert_eq!(offered(&shop, "site", "nightly"), "1.1");
@@ -100,9 +99,7 @@ fn a_promotion_names_an_attached_file_that_it_leaves_behind() {
     let shop = Shop::new();
     shop.write("old.txt", "a").write("demo-1.0-symbols.zip", "b");
     release(&shop, "1.0", &["--channel", "nightly", "--attach", "old.txt"]).ok();
-    let rotation =
-        ["--key", "a/fatship.key", "--key", "b/fatship.key", "--retire-key", "a/fatship.pub"];
-    shop.release(&rotation).ok();
+    shop.rotate_from_a_to_b();
     let added = shop.package("1.0", "linux-x86_64-cpu-more", "", |_, _| {});
     shop.release(&[&added, "--add", "--attach", "demo-1.0-symbols.zip", "--key", "b/fatship.key"])
         .ok();

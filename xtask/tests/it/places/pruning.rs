@@ -12,15 +12,7 @@ fn five_versions() -> Shop {
     shop.write("NOTICE", "A notice.");
     release(&shop, "1", &["--attach", "NOTICE"]).ok();
     release(&shop, "2", &[]).ok();
-    shop.release(&[
-        "--key",
-        "a/fatship.key",
-        "--key",
-        "b/fatship.key",
-        "--retire-key",
-        "a/fatship.pub",
-    ])
-    .ok();
+    shop.rotate_from_a_to_b();
     release(&shop, "3", &WITH_B).ok();
     change(&shop, &["--renew"]).ok();
     release(&shop, "4", &WITH_B).ok();

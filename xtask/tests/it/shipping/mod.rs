@@ -106,6 +106,12 @@ impl Shop {
         self.run(&[&["release", "--to", "site", "--allow-findings"], key, args].concat())
     }
 
+    /// Trusts key `b` and retires key `a`, in one feed that both sign.
+    pub fn rotate_from_a_to_b(&self) {
+        let both = ["--key", "a/fatship.key", "--key", "b/fatship.key"];
+        self.release(&[&both[..], &["--retire-key", "a/fatship.pub"]].concat()).ok();
+    }
+
     /// Releases these packages, each a name and its archs.
     fn release_all(&self, version: &str, packages: &[(&str, &str)]) -> &Self {
         for (name, archs) in packages {
