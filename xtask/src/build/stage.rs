@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use fatship_gpu::join;
 use fatship_packaging::build::{Bundle, Dependency, Role, Stage};
-use fatship_packaging::{Compiler, Component, Fatbin, Manifest};
+use fatship_packaging::{Compiler, Component, Fatbin, Manifest, Product};
 
 use super::manifest::{self, Revision};
 use crate::compile::{self, Objects, fatbins};
@@ -12,7 +12,6 @@ use crate::matrix::Matrix;
 use crate::plan::Package;
 use crate::term::{self, Problem, findings};
 use crate::util::process::Tool;
-use fatship_packaging::Product;
 
 /// What staging needs for every package of one build.
 pub struct Stager<'a> {

@@ -6,7 +6,7 @@ use fatship_feed_gen::Feed;
 use super::destination::Connection;
 use crate::term;
 
-/// Says which versions go. This comes before anything is built or changed.
+/// Says which versions go. This comes after the build, and before the destination changes.
 pub fn announce(versions: &[String]) {
     if !versions.is_empty() {
         let count = term::count(versions.len(), "version");

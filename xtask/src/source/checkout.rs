@@ -1,7 +1,7 @@
 //! Checks out a commit of a git repository, with its submodules.
 //!
 //! A repository keeps one folder from commit to commit. The next tag then takes a small fetch, and
-//! compiles only what has changed.
+//! the engine's own build system decides what to compile again.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};

@@ -30,7 +30,7 @@ pub struct BucketStore {
     client: Client,
     /// The files when the store was opened, with what this program has changed or met since.
     objects: Mutex<BTreeMap<String, Object>>,
-    /// The files that have been downloaded, each in a folder that is named for its place and ETag.
+    /// The files that have been downloaded, each named by a hash of its path and its ETag.
     copies: tempfile::TempDir,
 }
 
