@@ -1,5 +1,5 @@
 //! The program in a fatship package. It loads a GPU runtime and its fatbins at run time, and checks
-//! and times the kernels. `docs/engine.md` is its manual.
+//! and times the kernels. `docs/reference/engine.md` is its manual.
 
 mod actions;
 mod backend;

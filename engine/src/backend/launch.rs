@@ -1,4 +1,4 @@
-//! Each operation's arguments and launch shape, as `docs/kernels.md` lists them.
+//! Each operation's arguments and launch shape, as `docs/reference/kernels.md` lists them.
 
 use std::ffi::c_void;
 
