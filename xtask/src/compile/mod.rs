@@ -1,7 +1,8 @@
 //! Compiles components into fatbins. The unit of work is one source for one arch, cached by content.
 
 mod context;
-pub mod failure;
+pub mod diagnose;
+mod failure;
 pub mod fatbins;
 mod history;
 mod objects;

@@ -6,7 +6,7 @@ use std::process::ExitStatus;
 use fatship_gpu::{Backend, arch_lists, join};
 
 use super::toolchain::COMPUTE_CAP;
-use crate::compile::failure::{Failure, names_hip_header, reports_full_disk, switch_to_rocm};
+use crate::compile::diagnose::{names_hip_header, reports_full_disk, switch_to_rocm, was_killed};
 use crate::engine::native::excerpt::{MAX_LINES, excerpt, is_error};
 use crate::matrix::{CUDA_DRIVER, ToolchainKind, cuda_libraries};
 use crate::plan::Package;
@@ -26,11 +26,10 @@ pub fn explain(package: &Package, status: ExitStatus, text: &str, log: &Path) ->
         None => (format!("cargo cannot build {name}"), compiler_lines(&lines)),
     };
     let unindented: Vec<&str> = lines.iter().map(|line| line.trim_start()).collect();
-    let help = match Failure::of(status, unindented.join("\n")) {
-        Failure::Killed(_) => {
-            "a compiler was killed, probably because memory ran out: raise the engine's `memory`, or lower --jobs".into()
-        }
-        _ => help(package, &shown.join("\n")),
+    let help = if was_killed(status, &unindented.join("\n")) {
+        "a compiler was killed, probably because memory ran out: raise the engine's `memory`, or lower --jobs".into()
+    } else {
+        help(package, &shown.join("\n"))
     };
     Problem::new(message).output(excerpt(&shown, log)).help(help)
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use fatship_gpu::{Arch, join};
 
 use super::log::{FailedStep, progress};
-use crate::compile::failure::{Failure, names_hip_header, reports_full_disk, switch_to_rocm};
+use crate::compile::diagnose::{names_hip_header, reports_full_disk, switch_to_rocm, was_killed};
 use crate::engine::native::excerpt::{MAX_LINES, excerpt, is_error};
 use crate::matrix::ToolchainKind;
 use crate::plan::{Decision, Package};
@@ -84,9 +84,7 @@ pub fn of_build(
     let name = &package.name;
     let llvm = package.toolchains().find(|toolchain| toolchain.kind == ToolchainKind::Llvm);
 
-    let problem = if command.reports_kill()
-        || matches!(Failure::of(failed.status, text.clone()), Failure::Killed(_))
-    {
+    let problem = if command.reports_kill() || was_killed(failed.status, &text) {
         let message = format!("a compiler was killed in {name}, probably because memory ran out");
         let help = format!(
             "{jobs} ran at once, at an assumed {memory_mib} MiB each: raise the engine's `memory`, or lower --jobs"
