@@ -1,69 +1,15 @@
 //! Writes a package's manifest: what the plan says, and then what the audit read from the files.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
-
 use anyhow::Result;
 use fatship_gpu::{Arch, Backend, Catalog, DeclaredArch, Image, Vendor, join};
 use fatship_packaging::build::Audit;
 use fatship_packaging::{Engine, Floors, Manifest, Product, Run, Smoke};
 
+use super::revision::Revision;
 use crate::engine::Contents;
 use crate::matrix::Matrix;
 use crate::plan::Package;
 use crate::term;
-use crate::util::process::Tool;
-
-/// The state of the source, as git knows it.
-pub struct Revision {
-    commit: Option<String>,
-    has_changes: bool,
-    /// The real paths of the files and nested repositories that git neither tracks nor ignores.
-    untracked: HashSet<PathBuf>,
-}
-
-impl Revision {
-    pub fn of(dir: &Path) -> Self {
-        let git = |args: &[&str]| Tool::new("git").dir(dir).args(args).read().unwrap_or_default();
-        let answer = git(&["rev-parse", "--show-toplevel", "HEAD"]);
-        let Some((top, commit)) = answer.trim_end().rsplit_once('\n') else {
-            return Self { commit: None, has_changes: false, untracked: HashSet::new() };
-        };
-        let top = dunce::canonicalize(top).unwrap_or_default();
-        let status =
-            git(&["--no-optional-locks", "status", "--porcelain", "-z", "--untracked-files=all"]);
-        let mut revision =
-            Self { commit: Some(commit.into()), has_changes: false, untracked: HashSet::new() };
-        for entry in status.split_terminator('\0') {
-            match entry.strip_prefix("?? ") {
-                Some(file) => _ = revision.untracked.insert(top.join(file)),
-                None => revision.has_changes = true,
-            }
-        }
-        revision
-    }
-
-    /// Whether code that was made from these files is not that of the commit.
-    pub fn is_dirty(&self, mut files: impl Iterator<Item = PathBuf>) -> bool {
-        let is_untracked = |file: PathBuf| {
-            // A link counts by itself, and so does the file that it leads to.
-            file.ancestors().any(|path| {
-                let place =
-                    || Some(dunce::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
-                [place(), dunce::canonicalize(path).ok()]
-                    .iter()
-                    .flatten()
-                    .any(|real| self.untracked.contains(real))
-            })
-        };
-        self.has_changes || (!self.untracked.is_empty() && files.any(is_untracked))
-    }
-}
-
-/// Whether a file that git tracks differs from the last commit.
-pub fn has_uncommitted_changes(dir: &Path) -> bool {
-    Revision::of(dir).has_changes
-}
 
 /// The manifest as far as it is known before the files are staged.
 pub fn planned(

@@ -5,9 +5,10 @@ mod compilers;
 mod inputs;
 mod manifest;
 mod pipeline;
+mod revision;
 pub mod smoke;
 mod stage;
 
 pub use compilers::Skippable;
-pub use manifest::has_uncommitted_changes;
 pub use pipeline::{Options, dry_run, forecast, run};
+pub use revision::has_uncommitted_changes;

@@ -14,7 +14,7 @@ use serde::Serialize;
 use super::archive::{Archived, Dist};
 use super::compilers::{Provided, Skippable, provide};
 use super::inputs;
-use super::manifest::Revision;
+use super::revision::Revision;
 use super::smoke::{self, Tester};
 use super::stage::Stager;
 use crate::cache::remote::Remote;

@@ -5,7 +5,8 @@ use fatship_gpu::join;
 use fatship_packaging::build::{Bundle, Dependency, Role, Stage};
 use fatship_packaging::{Compiler, Component, Fatbin, Manifest, Product};
 
-use super::manifest::{self, Revision};
+use super::manifest;
+use super::revision::Revision;
 use crate::compile::{self, Objects, fatbins};
 use crate::engine::{Built, Contents};
 use crate::matrix::Matrix;
