@@ -10,7 +10,7 @@ use fatship_packaging::smoke::Record;
 use fatship_packaging::{Manifest, Package, Product, atomic};
 
 use super::smoke::{Trial, failure, save};
-use crate::cache::{self, Layout};
+use crate::cache::{self, Layout, names};
 use crate::term::{self, Problem};
 use crate::util::files;
 
@@ -74,19 +74,13 @@ impl Dist {
         let all = files::children(&self.dir);
         let mut versions = BTreeSet::new();
         for archive in all.iter().filter(|file| file.extension().is_some_and(|end| end == "zip")) {
-            let Ok(package) = Package::open(archive) else { continue };
-            let Product { name, version } = package.manifest().product.clone();
-            let file = package.manifest().archive_name();
-            let is_rebuilt = packages.contains(&package.manifest().name.as_str());
-            drop(package);
-            // A file that has been given another name is the user's.
-            if !is_rebuilt
-                || name != product.name
-                || version == product.version
-                || file != files::name_of(archive)
-            {
+            let Some(manifest) = names::built_manifest(archive) else { continue };
+            let is_rebuilt =
+                manifest.product.name == product.name && packages.contains(&manifest.name.as_str());
+            if !is_rebuilt || manifest.product.version == product.version {
                 continue;
             }
+            let file = manifest.archive_name();
             let stem = file.trim_end_matches("zip");
             for other in &all {
                 let name = files::name_of(other);
@@ -97,7 +91,7 @@ impl Dist {
                 }
             }
             remove_file(archive)?;
-            versions.insert(version);
+            versions.insert(manifest.product.version);
         }
         if !versions.is_empty() {
             self.remove_stale_checksums(&all)?;

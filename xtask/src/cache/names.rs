@@ -4,14 +4,19 @@
 
 use std::path::Path;
 
-use fatship_packaging::{Digest, Package, atomic};
+use fatship_packaging::{Digest, Manifest, Package, atomic};
 
 use crate::util::files;
 
+pub const TREE_RECORD: &str = "fatship-1.json";
+pub const TREE_BUILD: &str = "build";
+pub const TREE_INSTALL: &str = "install";
+pub const TREE_LOG: &str = "build.log";
+pub const TREE_COUNTS: &str = "launch.json";
+
 /// What a build tree's folder holds, beside its lock. The record is first, since it vouches for
 /// the rest.
-pub const TREE_PARTS: [&str; 5] =
-    ["fatship-1.json", "build", "install", "build.log", "launch.json"];
+pub const TREE_PARTS: [&str; 5] = [TREE_RECORD, TREE_BUILD, TREE_INSTALL, TREE_LOG, TREE_COUNTS];
 
 /// Whether a name is like `NAME-0123456789ab`, as those of trees and toolchains are.
 pub fn ends_in_short_hash(name: &str) -> bool {
@@ -45,6 +50,12 @@ pub fn is_source(path: &Path) -> bool {
 
 /// Whether this is a package under the name that a build gives it.
 pub fn is_built_archive(path: &Path) -> bool {
-    let has_own_name = |package: Package| package.manifest().archive_name() == files::name_of(path);
-    Package::open(path).is_ok_and(has_own_name)
+    built_manifest(path).is_some()
+}
+
+/// The manifest of such a package. One that has been given another name is the user's.
+pub fn built_manifest(path: &Path) -> Option<Manifest> {
+    let package = Package::open(path).ok()?;
+    let manifest = package.manifest();
+    (manifest.archive_name() == files::name_of(path)).then(|| manifest.clone())
 }

@@ -53,7 +53,7 @@ impl Steps<'_> {
             context: self.context,
             ccache: self.ccache,
             tree: &tree.build.clone(),
-            counts: tree.log.with_file_name("launch.json"),
+            counts: tree.counts.clone(),
             // The memory of a compile that takes no slot would not be counted.
             slots: if launch::has_unlaunched_device_code(commands) { 0 } else { jobs },
         };

@@ -12,11 +12,9 @@ use fatship_packaging::Digest;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::hashes::Hashes;
-use crate::cache::{Layout, usage};
+use crate::cache::{Layout, names, usage};
 use crate::term;
 use crate::util::files;
-
-const RECORD: &str = "fatship-1.json";
 
 type FileHashes = BTreeMap<PathBuf, Digest>;
 
@@ -41,6 +39,8 @@ pub struct Tree {
     pub build: PathBuf,
     pub install: PathBuf,
     pub log: PathBuf,
+    /// The file in which its launchers count their work.
+    pub counts: PathBuf,
     record: TreeRecord,
     /// Held until the files are staged, so that no other build changes them.
     _lock: std::fs::File,
@@ -54,12 +54,13 @@ impl Tree {
         let _lock =
             files::lock(&root.join(usage::IN_USE), &format!("the build tree of {package}"))?;
         usage::touch(&_lock);
-        let record = std::fs::read(root.join(RECORD)).ok();
+        let record = std::fs::read(root.join(names::TREE_RECORD)).ok();
         let record = record.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
-        let build = root.join("build");
-        let install = root.join("install");
-        let log = root.join("build.log");
-        Ok(Self { root, build, install, log, record, _lock })
+        let build = root.join(names::TREE_BUILD);
+        let install = root.join(names::TREE_INSTALL);
+        let log = root.join(names::TREE_LOG);
+        let counts = root.join(names::TREE_COUNTS);
+        Ok(Self { root, build, install, log, counts, record, _lock })
     }
 
     /// Removes what could give a stale result: all of the tree, or CMake's cache alone.
@@ -156,7 +157,7 @@ impl Tree {
     }
 
     fn save(&self) -> Result<()> {
-        Ok(files::write(&self.root.join(RECORD), &serde_json::to_vec(&self.record)?)?)
+        Ok(files::write(&self.root.join(names::TREE_RECORD), &serde_json::to_vec(&self.record)?)?)
     }
 }
 
