@@ -97,6 +97,11 @@ impl<'a> Package<'a> {
             .filter(|decision| !decision.sources.is_empty() && !decision.archs.is_empty())
     }
 
+    /// Whether fatship compiles any component's sources for this arch.
+    pub fn has_fatbins_for(&self, arch: &Arch) -> bool {
+        self.compiled().any(|decision| decision.archs.contains(arch))
+    }
+
     /// The components that need a compiler: for their own sources, or within the engine's own build.
     pub fn with_compiler(&self) -> impl Iterator<Item = &Decision<'a>> {
         let enabled = self.components.iter().filter(|component| component.enabled);

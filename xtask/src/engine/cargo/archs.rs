@@ -4,6 +4,7 @@ use fatship_fatbin::{Unit, UnitKind};
 use fatship_gpu::{Arch, Backend, Catalog, Image, Vendor, arch_lists, join};
 use fatship_packaging::build::devices;
 
+use crate::engine::native::outputs::has_planned_code;
 use crate::plan::Package;
 use crate::plan::cargo::split_help;
 use crate::term::{self, Problem};
@@ -29,11 +30,12 @@ pub fn claims(catalog: &Catalog, package: &Package, units: &[Unit]) -> Result<Ve
     let mut claims = Vec::new();
     let mut missing = Vec::new();
     for planned in &package.archs {
-        let is_in_fatbins = package.compiled().any(|fatbins| fatbins.archs.contains(planned));
-        match built_form(planned, &found) {
-            _ if is_in_fatbins => claims.push(planned.clone()),
-            Some(built) => claims.push(built.clone()),
-            None => missing.push(planned),
+        if package.has_fatbins_for(planned) || has_planned_code(planned, &found) {
+            claims.push(planned.clone());
+        } else if let Some(built) = other_form(planned, &found) {
+            claims.push(built.clone());
+        } else {
+            missing.push(planned);
         }
     }
     if !missing.is_empty() {
@@ -55,14 +57,10 @@ pub fn claims(catalog: &Catalog, package: &Package, units: &[Unit]) -> Result<Ve
     Ok(claims)
 }
 
-/// The code that stands for a planned arch: its own, or other machine code for that card, or its PTX.
-fn built_form<'a>(planned: &'a Arch, found: &'a [Arch]) -> Option<&'a Arch> {
-    let is_amd = planned.vendor() == Vendor::Amd;
-    if found.iter().any(|arch| arch == planned || (is_amd && planned.stands_for(arch))) {
-        return Some(planned);
-    }
+/// The code that may stand for a planned NVIDIA arch: other machine code for that card, or its PTX.
+fn other_form<'a>(planned: &Arch, found: &'a [Arch]) -> Option<&'a Arch> {
     // PTX is planned for later cards, which no other form serves.
-    if is_amd || planned.is_ptx() {
+    if planned.vendor() == Vendor::Amd || planned.is_ptx() {
         return None;
     }
     found.iter().filter(|arch| arch.base() == planned.base()).min_by_key(|arch| arch.is_ptx())

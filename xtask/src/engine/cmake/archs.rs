@@ -1,7 +1,7 @@
 //! Checks that the files which a build made have the planned code.
 
 use anyhow::Result;
-use fatship_gpu::{Arch, Vendor, arch_lists, join};
+use fatship_gpu::{Arch, arch_lists, join};
 
 use crate::engine::native::outputs::{self, Output};
 use crate::matrix::Matrix;
@@ -15,10 +15,7 @@ pub fn check(matrix: &Matrix, package: &Package, built: &[Output]) -> Result<()>
     let mut found = fatship_fatbin::archs(&outputs::units(matrix, built));
     found.retain(|arch| Some(arch.vendor()) == package.backend.vendor());
     let is_met = |planned: &Arch| {
-        package.compiled().any(|fatbins| fatbins.archs.contains(planned))
-            || found.contains(planned)
-            || (planned.vendor() == Vendor::Amd
-                && found.iter().any(|arch| planned.stands_for(arch)))
+        package.has_fatbins_for(planned) || outputs::has_planned_code(planned, &found)
     };
     let missing: Vec<&Arch> = package.archs.iter().filter(|arch| !is_met(arch)).collect();
     if found.is_empty() || missing.is_empty() {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fatship_fatbin::Unit;
+use fatship_gpu::{Arch, Vendor};
 
 use crate::matrix::{Files, Matrix};
 use crate::plan::Package;
@@ -74,4 +75,10 @@ pub fn units(matrix: &Matrix, outputs: &[Output]) -> Vec<Unit> {
         });
     }
     units
+}
+
+/// Whether the archs that were `found` in built files have the code of a planned one.
+pub fn has_planned_code(planned: &Arch, found: &[Arch]) -> bool {
+    let is_amd = planned.vendor() == Vendor::Amd;
+    found.iter().any(|arch| arch == planned || (is_amd && planned.stands_for(arch)))
 }
