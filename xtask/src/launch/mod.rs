@@ -26,7 +26,6 @@ mod whole;
 mod wrapper;
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -43,7 +42,7 @@ use command::HipCompile;
 use counts::Counts;
 use keyed::Shared;
 pub use others::CACHER_VARIABLE;
-use outcome::PassFailure;
+use outcome::{PassFailure, print_diagnostics};
 pub use recognise::{archs_in, has_unlaunched_device_code};
 use request::Request;
 use runner::Runner;
@@ -112,11 +111,9 @@ pub fn run(
     let BuiltObject { object, passes, archs } = match outcome {
         Ok(made) => made,
         Err(failed) => {
-            print_diagnostics(&failed.diagnostics);
             let counts = why_whole.map(Counts::of_unsplit).unwrap_or_default();
             counts.add();
-            let _ = std::fs::remove_file(&compile.output);
-            return Ok(others::exit_code(failed.status));
+            return Ok(failed.report(&compile.output));
         }
     };
     for pass in &passes {
@@ -233,9 +230,4 @@ fn compare_with_plain(
         difference.unwrap_or_default()
     );
     Ok(())
-}
-
-/// Prints a compiler's messages unchanged, so that they keep its colours.
-fn print_diagnostics(text: &str) {
-    let _ = std::io::stderr().write_all(text.as_bytes());
 }

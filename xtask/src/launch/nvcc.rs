@@ -5,7 +5,6 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -15,7 +14,7 @@ use fatship_packaging::Digest;
 use super::counts::Counts;
 use super::nvcc_command::NvccCommand;
 use super::others::{self, CACHER_VARIABLE};
-use super::outcome::PassFailure;
+use super::outcome::{PassFailure, print_diagnostics};
 use super::slots::{self, Slots};
 use crate::cache::hashes::Hashes;
 use crate::cache::remote::Remote;
@@ -59,11 +58,7 @@ pub fn run(nvcc: &Path, given: &[OsString]) -> Result<ExitCode> {
             let watch = Watch::begin(&compile.scope());
             let compiled = match compile.run()? {
                 Ok(compiled) => compiled,
-                Err(failed) => {
-                    let _ = std::io::stderr().write_all(failed.diagnostics.as_bytes());
-                    let _ = std::fs::remove_file(&compile.command.output);
-                    return Ok(others::exit_code(failed.status));
-                }
+                Err(failed) => return Ok(failed.report(&compile.command.output)),
             };
             // A result that is not safe to store is still the right one.
             let _ = store.put(&compile, &compiled, &watch);
@@ -72,7 +67,7 @@ pub fn run(nvcc: &Path, given: &[OsString]) -> Result<ExitCode> {
         }
     };
     store.hashes.save();
-    let _ = std::io::stderr().write_all(diagnostics.as_bytes());
+    print_diagnostics(&diagnostics);
     files::write_unsynced(&compile.command.output, &code)?;
     counts.add();
     gc::prune_if_due(&cache, limit);

@@ -30,6 +30,11 @@ const WITH_VALUE: &str = "-x --x -std --std -arch --gpu-architecture -code --gpu
 const JOINED: &str = "-D -U -I -O -ffile-prefix-map=";
 /// Flags whose value is options for one of nvcc's own programs.
 const FOR_OWN_PROGRAMS: &str = "-Xptxas --ptxas-options -Xcudafe -Xfatbin";
+/// Flags whose value is options for the host compiler.
+const FOR_HOST_COMPILER: &str = "-Xcompiler --compiler-options";
+const HOST_COMPILER: &str = "-ccbin --compiler-bindir";
+const OUTPUT_FILE: &str = "-o --output-file";
+const OUTPUT_FOLDER: &str = "-odir --output-directory";
 
 /// A compile of one source to one file.
 pub struct NvccCommand {
@@ -62,13 +67,16 @@ impl NvccCommand {
                 extensions.push(*extension);
             } else if takes_value(flag) {
                 let value = joined.or_else(|| remaining.next().map(String::as_str))?;
-                match flag {
-                    "-o" | "--output-file" => output = Some(PathBuf::from(value)),
-                    "-odir" | "--output-directory" => folder = Some(Path::new(value)),
-                    _ if !is_known_value(flag, value) => return None,
-                    _ => args.extend([flag.to_owned(), value.to_owned()]),
+                if is_among(OUTPUT_FILE, flag) {
+                    output = Some(PathBuf::from(value));
+                } else if is_among(OUTPUT_FOLDER, flag) {
+                    folder = Some(Path::new(value));
+                } else if is_known_value(flag, value) {
+                    args.extend([flag.to_owned(), value.to_owned()]);
+                } else {
+                    return None;
                 }
-                if is_among("-ccbin --compiler-bindir", flag) {
+                if is_among(HOST_COMPILER, flag) {
                     host_compiler = Some(value.to_owned());
                 }
                 continue;
@@ -98,13 +106,20 @@ impl NvccCommand {
 }
 
 fn takes_value(flag: &str) -> bool {
-    let others = "-o --output-file -odir --output-directory -ccbin --compiler-bindir -Xcompiler --compiler-options";
-    [WITH_VALUE, FOR_OWN_PROGRAMS, others].iter().any(|list| is_among(list, flag))
+    let lists = [
+        WITH_VALUE,
+        FOR_OWN_PROGRAMS,
+        FOR_HOST_COMPILER,
+        HOST_COMPILER,
+        OUTPUT_FILE,
+        OUTPUT_FOLDER,
+    ];
+    lists.iter().any(|list| is_among(list, flag))
 }
 
 fn is_known_value(flag: &str, value: &str) -> bool {
     let mut options = value.split([',', ' ']).filter(|option| !option.is_empty());
-    if is_among("-Xcompiler --compiler-options", flag) {
+    if is_among(FOR_HOST_COMPILER, flag) {
         return options.all(|option| flags::is_known(option) && !option.ends_with("=native"));
     }
     if is_among(FOR_OWN_PROGRAMS, flag) {

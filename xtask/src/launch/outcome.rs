@@ -1,7 +1,10 @@
-//! What came of a pass that failed.
+//! Passes a compiler's messages and its failure on to the build tool.
 
-use std::process::ExitStatus;
+use std::io::Write;
+use std::path::Path;
+use std::process::{ExitCode, ExitStatus};
 
+use super::others;
 use crate::derive::Output;
 
 /// How the compiler ended.
@@ -16,4 +19,16 @@ impl PassFailure {
         let warnings: String = earlier.into_iter().map(|pass| pass.diagnostics.as_str()).collect();
         Self { diagnostics: warnings + &self.diagnostics, ..self }
     }
+
+    /// Fails as the plain compiler would: with its messages and its status, and with no `output`.
+    pub fn report(&self, output: &Path) -> ExitCode {
+        print_diagnostics(&self.diagnostics);
+        let _ = std::fs::remove_file(output);
+        others::exit_code(self.status)
+    }
+}
+
+/// Prints a compiler's messages unchanged, so that they keep its colours.
+pub fn print_diagnostics(text: &str) {
+    let _ = std::io::stderr().write_all(text.as_bytes());
 }
