@@ -29,7 +29,7 @@ pub fn without_comments(text: &[u8]) -> Vec<u8> {
         code.extend_from_slice(&rest[..at]);
         rest = &rest[at..];
         let length = if rest.starts_with(b"//") {
-            memchr::memchr(b'\n', rest).unwrap_or(rest.len())
+            line_length(rest)
         } else if rest.starts_with(b"/*") {
             code.push(b' ');
             memmem::find(&rest[2..], b"*/").map_or(rest.len(), |end| end + 4)
@@ -67,6 +67,16 @@ fn raw_length(text: &[u8]) -> Option<usize> {
     let open = text.iter().take(LONGEST_DELIMITER + 2).position(|byte| *byte == b'(')?;
     let close = [b")", &text[1..open], b"\""].concat();
     Some(memmem::find(text, &close)? + close.len())
+}
+
+/// Where the line that holds `at` starts.
+pub fn line_start(text: &[u8], at: usize) -> usize {
+    memchr::memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1)
+}
+
+/// The length of a text's first line, without its line end.
+pub fn line_length(text: &[u8]) -> usize {
+    memchr::memchr(b'\n', text).unwrap_or(text.len())
 }
 
 pub fn is_word_byte(byte: u8) -> bool {

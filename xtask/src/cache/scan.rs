@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use memchr::memmem;
 
-use super::c_text::{has_word, is_word_byte, join_lines, without_comments, word_places};
+use super::c_text::{
+    has_word, is_word_byte, join_lines, line_length, line_start, without_comments, word_places,
+};
 
 /// The directives with which inline assembly reads a file.
 const ASSEMBLER_READS: [&str; 3] = [".incbin", ".include \\\"", ".include \""];
@@ -132,9 +134,9 @@ fn header_name(text: &str) -> Option<&str> {
 
 /// What stands before and after a word in its line.
 fn line_around(text: &[u8], at: usize, word: &str) -> (String, String) {
-    let start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1);
+    let start = line_start(text, at);
     let rest = &text[at + word.len()..];
-    let end = memchr::memchr(b'\n', rest).unwrap_or(rest.len());
+    let end = line_length(rest);
     let part = |bytes| String::from_utf8_lossy(bytes).into_owned();
     (part(&text[start..at]), part(&rest[..end]))
 }

@@ -6,7 +6,7 @@
 use memchr::memmem;
 
 use super::source::ISA_VERSION;
-use crate::cache::c_text::word_places;
+use crate::cache::c_text::{line_start, word_places};
 
 /// The value that the library for one processor gives to `__oclc_ISA_version`.
 pub fn isa_version(library: &str) -> Option<i32> {
@@ -87,7 +87,7 @@ fn case_of(switch: &str, value: i32) -> Option<&str> {
 
 /// The line that holds `at`, and where it starts.
 fn line_at(text: &str, at: usize) -> (usize, &str) {
-    let start = memchr::memrchr(b'\n', &text.as_bytes()[..at]).map_or(0, |newline| newline + 1);
+    let start = line_start(text.as_bytes(), at);
     (start, text[start..].lines().next().unwrap_or_default())
 }
 

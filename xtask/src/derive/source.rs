@@ -6,7 +6,9 @@ use fatship_gpu::Arch;
 use fatship_packaging::Digest;
 use memchr::memmem;
 
-use crate::cache::c_text::{has_word, is_word_byte, quoted_length, word_places};
+use crate::cache::c_text::{
+    has_word, is_word_byte, line_length, line_start, quoted_length, word_places,
+};
 use crate::cache::roots::Roots;
 
 pub const ISA_VERSION: &str = "__oclc_ISA_version";
@@ -37,7 +39,7 @@ pub fn hash(text: &[u8], roots: &Roots) -> Digest {
     let markers = memmem::find_iter(text, b"\n# ").map(|newline| newline + 1);
     for marker in std::iter::once(0).chain(markers) {
         let line = &text[marker..];
-        let line = &line[..memchr::memchr(b'\n', line).unwrap_or(line.len())];
+        let line = &line[..line_length(line)];
         let Some(open) = memchr::memchr(b'"', line) else { continue };
         let Some(close) = memchr::memrchr(b'"', line).filter(|close| *close > open) else {
             continue;
@@ -79,8 +81,7 @@ pub fn check(text: &[u8], pair: [&Arch; 2]) -> Result<()> {
 
 /// Whether a place is in a line marker or a `#define`, or in a pragma.
 fn is_in_directive(text: &[u8], at: usize) -> bool {
-    let start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1);
-    text[start..].starts_with(b"#")
+    text[line_start(text, at)..].starts_with(b"#")
 }
 
 /// Whether what follows the word `asm` is its operands, with or without qualifiers before them.
@@ -102,7 +103,7 @@ fn after_qualifiers(mut text: &[u8]) -> &[u8] {
 fn skip_space(mut text: &[u8]) -> &[u8] {
     text = text.trim_ascii_start();
     while text.starts_with(b"#") {
-        text = text[memchr::memchr(b'\n', text).unwrap_or(text.len())..].trim_ascii_start();
+        text = text[line_length(text)..].trim_ascii_start();
     }
     text
 }
