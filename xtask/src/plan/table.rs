@@ -1,5 +1,7 @@
 //! The plan as people read it.
 
+use std::fmt::Display;
+
 use fatship_gpu::{Platform, join};
 
 use super::decision::{Decision, by_reason};
@@ -78,13 +80,16 @@ fn features(package: &Package) -> String {
 }
 
 fn environment(package: &Package) -> String {
-    let variables = package.cargo.iter().flat_map(|cargo| &cargo.env);
-    variables.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
+    assignments(package.cargo.iter().flat_map(|cargo| &cargo.env))
 }
 
 fn variables(package: &Package) -> String {
-    let defines = package.cmake.iter().flat_map(|cmake| &cmake.defines);
-    defines.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
+    assignments(package.cmake.iter().flat_map(|cmake| &cmake.defines))
+}
+
+/// Variables as `A=1 B=2`.
+fn assignments(variables: impl Iterator<Item = (impl Display, impl Display)>) -> String {
+    variables.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
 }
 
 fn targets(package: &Package) -> String {

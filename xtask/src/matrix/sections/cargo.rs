@@ -180,17 +180,20 @@ impl Reader<'_> {
         }
     }
 
-    fn check_variable(&mut self, key: &Node, value: &Node) {
+    /// Refuses a variable that only fatship may set.
+    fn refuse_reserved(&mut self, key: &Node) {
         let name = key.text();
-        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
-        {
-            let message = format!("`{name}` is not the name of a variable");
-            self.refuse(key, message, "write the name alone, without `$` or `=`");
-        } else if let Some((_, help)) = RESERVED.iter().find(|(own, _)| *own == name) {
+        if let Some((_, help)) = RESERVED.iter().find(|(own, _)| *own == name) {
             self.refuse(key, format!("fatship sets `{name}` itself"), *help);
         } else if name.starts_with("FATSHIP_") {
             let message = format!("`{name}` has a name that is kept for fatship's own variables");
             self.refuse(key, message, "choose another name, or set it before you run fatship");
+        }
+    }
+
+    fn check_variable(&mut self, key: &Node, value: &Node) {
+        if self.check_variable_name(key, "-.") {
+            self.refuse_reserved(key);
         }
         if let Some(flag) = value.text().split([' ', ';']).find(|word| is_native_flag(word)) {
             self.refuse_native_flag(value, flag);

@@ -6,12 +6,10 @@ use fatship_packaging::build::is_native_flag;
 use super::engine_traits::{EngineTraits, Hosts};
 use super::files::{BUILT_FILES, Files};
 use super::layers::Layers;
-use super::source::{SOURCE, Source, is_inside};
+use super::source::{SOURCE, Source};
 use crate::matrix::syntax::Shape::{self, Either, Flag, List, Map, Number, Record, Text};
 use crate::matrix::syntax::placeholders;
-use crate::matrix::syntax::{
-    At, BACKEND, Key, Node, PLATFORM, Reader, optional, parsed, placed, placed_path,
-};
+use crate::matrix::syntax::{At, BACKEND, Key, Node, PLATFORM, Reader, optional, parsed, placed};
 use crate::term::Span;
 
 pub const CMAKE: Shape = Record(&[
@@ -181,12 +179,7 @@ impl Reader<'_> {
             }
         }
         let files = self.files(node);
-        let folder = node.get("folder");
-        if let Some(path) = folder.filter(|path| !is_inside(&placed_path(path).value)) {
-            let message = format!("`{}` leads out of the source", path.text());
-            self.refuse(path, message, "write a relative path without `..`");
-        }
-        let folder = folder.map(placed_path);
+        let folder = node.get("folder").and_then(|path| self.path_in_source(path));
         Settings { defines, files, folder, targets: self.targets(node), inputs: self.inputs(node) }
     }
 

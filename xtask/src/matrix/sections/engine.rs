@@ -116,12 +116,8 @@ impl Reader<'_> {
     }
 
     fn environment_variable(&mut self, node: &Node) -> String {
-        let name = node.text();
-        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
-            let message = format!("`{name}` is not the name of a variable");
-            self.refuse(node, message, "write the name alone, without `$` or `=`");
-        }
-        name.to_owned()
+        self.check_variable_name(node, "");
+        node.text().to_owned()
     }
 
     fn engine_kind(&mut self, key: &Node, engine: &Node) -> Option<EngineKind> {

@@ -149,15 +149,21 @@ impl Reader<'_> {
             }
         };
         let path = match node.get("path") {
-            Some(path) if !is_inside(&placed_path(path).value) => {
-                let message = format!("`{}` leads out of the source", path.text());
-                self.refuse(path, message, "write a relative path without `..`");
-                return None;
-            }
-            Some(path) => placed_path(path),
+            Some(path) => self.path_in_source(path)?,
             None => At { value: String::new(), span: Some(named.span.clone()) },
         };
         Some(Source { fetched: Some(fetched), path })
+    }
+
+    /// A path within a source. One that leads out of it is refused.
+    pub(super) fn path_in_source(&mut self, node: &Node) -> Option<At<String>> {
+        let path = placed_path(node);
+        if !is_inside(&path.value) {
+            let message = format!("`{}` leads out of the source", node.text());
+            self.refuse(node, message, "write a relative path without `..`");
+            return None;
+        }
+        Some(path)
     }
 
     fn archive(&mut self, node: &Node, named: &Node, origin: Origin) -> Option<Fetched> {

@@ -75,6 +75,20 @@ impl Reader<'_> {
         known.then(|| node.text().to_owned())
     }
 
+    /// Refuses a variable's name that has more than letters, digits, `_` and any of `more`.
+    ///
+    /// Returns whether the name is valid.
+    pub fn check_variable_name(&mut self, node: &Node, more: &str) -> bool {
+        let name = node.text();
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || more.contains(c);
+        let is_valid = !name.is_empty() && name.chars().all(is_allowed);
+        if !is_valid {
+            let message = format!("`{name}` is not the name of a variable");
+            self.refuse(node, message, "write the name alone, without `$` or `=`");
+        }
+        is_valid
+    }
+
     /// Refuses a placeholder in this value that is not among `known`.
     pub fn check_placeholders(&mut self, node: &Node, known: &[&str]) {
         if let Some(problem) = placeholders::check(node.text(), known) {
