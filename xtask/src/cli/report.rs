@@ -24,7 +24,7 @@ use crate::evidence::accept::{self, Accepted};
 use crate::project::{Project, Selectors};
 use crate::term::{self, Problem, Problems};
 use crate::util::files;
-use crate::util::process::Tool;
+use crate::util::git::git;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -152,7 +152,7 @@ fn covers_a_card(archive: &Path, pc: &Pc) -> bool {
 /// The GitHub repository that the source came from. In a fork, that is `upstream`.
 fn source_repository(dir: &Path) -> Option<Repository> {
     ["upstream", "origin"].into_iter().find_map(|name| {
-        let url = Tool::new("git").dir(dir).args(["remote", "get-url", name]).read().ok()?;
+        let url = git(dir).args(["remote", "get-url", name]).read().ok()?;
         Repository::at(&url)
     })
 }
