@@ -233,7 +233,7 @@ impl<'a> Store<'a> {
         listing: &Listing,
         read: &BTreeMap<String, Digest>,
     ) -> Option<Arc<Traces>> {
-        let mut identity = Traces::telling_arguments(scope).into_bytes();
+        let mut identity = Traces::arguments_to_scan(scope).into_bytes();
         for (file, hash) in read {
             identity.extend_from_slice(file.as_bytes());
             identity.extend_from_slice(&hash.0);

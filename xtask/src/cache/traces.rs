@@ -27,9 +27,9 @@ impl Traces {
     /// The arguments that may name a built-in macro or a folder, one to a line.
     ///
     /// They are the same for every arch of a source, so that one scan serves them all.
-    pub fn telling_arguments(scope: &Scope) -> String {
-        let is_telling = |arg: &&str| arg.contains("__") || arg.contains(['/', '\\', '.']);
-        let args = scope.masked_args.iter().map(String::as_str).filter(is_telling);
+    pub fn arguments_to_scan(scope: &Scope) -> String {
+        let may_matter = |arg: &&str| arg.contains("__") || arg.contains(['/', '\\', '.']);
+        let args = scope.masked_args.iter().map(String::as_str).filter(may_matter);
         args.filter(|arg| !arg.ends_with(".bc")).collect::<Vec<_>>().join("\n")
     }
 
@@ -40,7 +40,7 @@ impl Traces {
         files: impl Iterator<Item = &'a String>,
     ) -> Result<Option<Self>> {
         let system = system_folders(scope.args);
-        let arguments = Text::new(Self::telling_arguments(scope).as_bytes());
+        let arguments = Text::new(Self::arguments_to_scan(scope).as_bytes());
         let mut traces = Self { uses_file_name: arguments.uses_file_name(), ..Self::default() };
         let mut texts = vec![arguments];
         for file in files.filter(|file| !file.ends_with(".bc")) {

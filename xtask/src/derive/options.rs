@@ -26,7 +26,7 @@ impl Options {
     }
 
     /// Makes the launchers that a build tool starts do the same.
-    pub fn hand_on(self, tool: Tool) -> Tool {
+    pub fn pass_to(self, tool: Tool) -> Tool {
         let digit = |is_on| if is_on { "1" } else { "0" };
         tool.env(VARIABLE, digit(self.derives)).env(VERIFY_VARIABLE, digit(self.verifies))
     }

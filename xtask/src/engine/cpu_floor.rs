@@ -17,14 +17,14 @@ const MAX_COMPILE_COMMANDS_BYTES: u64 = 256 << 20;
 ///
 /// It is an error if the matrix declares a lower one.
 pub fn of_ninja(package: &Package, commands: &str) -> Result<Option<Cpu>> {
-    settle(package, "its CMake build", &CpuLevels::of_command_lines(commands))
+    check_levels(package, "its CMake build", &CpuLevels::of_command_lines(commands))
 }
 
 /// [`of_ninja`] for a `compile_commands.json`, which messages call `name`. It refuses `-march=native` too.
 pub fn of_record(package: &Package, name: &str, record: &Path) -> Result<Option<Cpu>> {
     let text = files::read_text(record, MAX_COMPILE_COMMANDS_BYTES)?;
     match read_compile_commands(name, text.as_bytes()) {
-        Ok(levels) => settle(package, name, &levels),
+        Ok(levels) => check_levels(package, name, &levels),
         Err(finding) => findings::refuse(&package.name, &[finding]).map(|()| None),
     }
 }
@@ -45,7 +45,7 @@ pub fn note_if_unknown(package: &Package) {
 }
 
 /// The highest level that the commands need. It is an error if the matrix declares a lower one.
-fn settle(package: &Package, name: &str, levels: &CpuLevels) -> Result<Option<Cpu>> {
+fn check_levels(package: &Package, name: &str, levels: &CpuLevels) -> Result<Option<Cpu>> {
     let Some(need) = levels.highest(package.platform, &package.policy.cpu_dispatch) else {
         return Ok(None);
     };

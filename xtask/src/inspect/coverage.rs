@@ -96,11 +96,11 @@ impl<'a> CodeCoverage<'a> {
                 && is_sdk(&source.label)
                 && lacking < source.units().filter(|unit| unit.counts()).count()
         };
-        let is_excused = |&(source, lacking): &(&Source, usize)| {
+        let may_lack_code = |&(source, lacking): &(&Source, usize)| {
             self.inspection.optional_part(&source.label, arch).is_some()
                 || (self.inspection.is_package && chooses_kernels(source, lacking))
         };
-        coverage.covered > 0 && self.lacking(coverage).iter().all(is_excused)
+        coverage.covered > 0 && self.lacking(coverage).iter().all(may_lack_code)
     }
 
     /// Every chip in the catalog that some unit has code for, on a driver that is new enough.

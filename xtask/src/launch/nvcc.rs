@@ -44,7 +44,7 @@ pub fn run(nvcc: &Path, given: &[OsString]) -> Result<ExitCode> {
     let Some(Ok(compile)) = command.map(|command| NvccCompile::new(nvcc, command, &store.hashes))
     else {
         let _slot = slots.take();
-        return others::wait(&alone(nvcc).args(given));
+        return others::wait(&bare_nvcc(nvcc).args(given));
     };
 
     let mut counts = Counts::default();
@@ -75,7 +75,7 @@ pub fn run(nvcc: &Path, given: &[OsString]) -> Result<ExitCode> {
 }
 
 /// nvcc, whose host compiler neither waits for a slot nor is cached, should that be a launcher too.
-fn alone(nvcc: &Path) -> Tool {
+fn bare_nvcc(nvcc: &Path) -> Tool {
     Tool::new(nvcc).without_env(slots::VARIABLE).env(CACHER_VARIABLE, "none")
 }
 
@@ -118,7 +118,7 @@ impl Compile for NvccCompile<'_> {
         let scratch = tempfile::tempdir()?;
         let result = scratch.path().join("result");
         let depfile = scratch.path().join("result.d");
-        let output = alone(self.nvcc)
+        let output = bare_nvcc(self.nvcc)
             .args(&self.command.args)
             .args(["-MD", "-MT", "unit", "-MF"])
             .arg(&depfile)

@@ -139,7 +139,7 @@ pub fn exchange(
     body: &[u8],
     limit: u64,
 ) -> Result<(StatusCode, Vec<u8>)> {
-    let response = request(method, url, body).map_err(|error| without_quotes(error, url))?;
+    let response = request(method, url, body).map_err(|error| without_server_text(error, url))?;
     let status = response.status();
     let mut bytes = Vec::new();
     response.into_body().into_reader().take(limit).read_to_end(&mut bytes)?;
@@ -157,11 +157,11 @@ pub fn send_signed(request: Request<&[u8]>, url: &Url, stall: Duration) -> Resul
         .timeout_recv_response(Some(stall))
         .timeout_per_read(Some(stall))
         .timeout_per_write(Some(stall));
-    AGENT.run(request.build()).map_err(|error| without_quotes(error.into(), url))
+    AGENT.run(request.build()).map_err(|error| without_server_text(error.into(), url))
 }
 
 /// Replaces the errors that quote the server, which may repeat a secret from the address.
-fn without_quotes(error: anyhow::Error, url: &Url) -> anyhow::Error {
+fn without_server_text(error: anyhow::Error, url: &Url) -> anyhow::Error {
     use ureq::Error::{BadUri, Http, Protocol, RequireHttpsOnly};
     match error.downcast_ref() {
         Some(BadUri(_) | Http(_) | Protocol(_) | RequireHttpsOnly(_)) => {

@@ -44,7 +44,7 @@ pub struct Remote {
     /// The objects that this process has sent.
     sent: Mutex<HashSet<Digest>>,
     /// In a build, the folder that has the settings for its launchers.
-    handed_on: Option<tempfile::TempDir>,
+    build_folder: Option<tempfile::TempDir>,
 }
 
 impl Remote {
@@ -58,7 +58,7 @@ impl Remote {
         Self::open(&settings, health, None)
     }
 
-    /// The same for a build, whose launchers [`Self::hand_on`] tells about it.
+    /// The same for a build, whose launchers [`Self::pass_to`] tells about it.
     pub fn for_build() -> Result<Option<Self>> {
         let Some(mut settings) = Settings::read()? else { return Ok(None) };
         let folder = settings::private_folder()?;
@@ -74,7 +74,7 @@ impl Remote {
     fn open(
         settings: &Settings,
         health: Health,
-        handed_on: Option<tempfile::TempDir>,
+        build_folder: Option<tempfile::TempDir>,
     ) -> Result<Option<Self>> {
         let backend = match settings.location()? {
             settings::Location::Folder(dir) => backend::folder(dir, settings.may_write),
@@ -96,18 +96,18 @@ impl Remote {
             health,
             slow_requests: AtomicU32::new(0),
             sent: Mutex::default(),
-            handed_on,
+            build_folder,
         }))
     }
 
     fn settings_file(&self) -> Option<PathBuf> {
-        self.handed_on.as_ref().map(|folder| folder.path().join("settings.json"))
+        self.build_folder.as_ref().map(|folder| folder.path().join("settings.json"))
     }
 
     /// Lets the launchers that a build tool starts use the store.
     ///
     /// They get a file's name, since every program of the build would see a variable's value.
-    pub fn hand_on(&self, tool: Tool) -> Tool {
+    pub fn pass_to(&self, tool: Tool) -> Tool {
         tool.envs(self.settings_file().map(|file| (FILE_VARIABLE, file)))
     }
 

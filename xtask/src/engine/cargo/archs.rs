@@ -85,9 +85,9 @@ fn help_for_ignored_archs(package: &Package) -> String {
 /// Refuses an embedded file that no card of the package runs, since its kernels ignore the archs.
 fn check_constants(catalog: &Catalog, package: &Package, units: &[Unit]) -> Result<(), Problem> {
     let cards = devices(&package.archs, catalog);
-    let is_excused =
+    let is_optional =
         |card: &Arch| package.policy.optional.iter().any(|own| own.arch.stands_for(card));
-    if cards.iter().all(is_excused) {
+    if cards.iter().all(is_optional) {
         return Ok(());
     }
     let embedded =

@@ -92,7 +92,7 @@ impl Folder {
         let units = Units::list(&self.root, &self.triple);
         let callers = std::fs::read_to_string(self.callers_file()).unwrap_or_default();
         let mut searched = Vec::new();
-        if self.record.readers.add_signs(old.keys().chain(new.keys())) {
+        if self.record.readers.add_markers(old.keys().chain(new.keys())) {
             // What is parked has been searched for the others.
             for place in files::children(&self.parked()) {
                 searched.push(Units::list(&place, &self.triple));

@@ -1,4 +1,7 @@
 //! The variables that a package's build scripts get, and which of them each script may notice.
+//!
+//! A marker stands for some of these inputs. Most markers are a variable's name, or its start: a
+//! compiled build script that reads the variable has that text in it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
@@ -9,17 +12,15 @@ use fatship_packaging::Digest;
 
 use crate::util::process::Tool;
 
-/// The sign of a crate that may depend on any of the inputs.
+/// The marker of a crate that may depend on any of the inputs.
 pub const EVERYTHING: &str = "";
 
-/// The sign of one that may depend on any variable of the matrix's `env`.
+/// The marker of one that may depend on any variable of the matrix's `env`.
 pub const ANY_OF_MATRIX: &str = "any of env";
-/// The sign of one that has asked the GPU's compiler for its version.
+/// The marker of one that has asked the GPU's compiler for its version.
 pub const COMPILER: &str = "the compiler";
 
-/// For each sign, the hash of the inputs that it stands for.
-///
-/// A sign is a variable's name, or its start. A build script that reads the variable has that text.
+/// For each marker, the hash of the inputs that it stands for.
 pub type Fingerprint = BTreeMap<String, Digest>;
 
 /// All that a program depends on, beside its sources and its target.
@@ -27,8 +28,8 @@ pub type Fingerprint = BTreeMap<String, Digest>;
 pub struct Inputs {
     /// `None` keeps the builder's own variable from cargo.
     variables: BTreeMap<String, Option<OsString>>,
-    /// Each variable with each of its signs.
-    signs: BTreeSet<(String, String)>,
+    /// Each variable with each of its markers.
+    markers: BTreeSet<(String, String)>,
     /// The folders that go before the builder's own on `PATH`.
     pub path: Vec<PathBuf>,
     /// What else the build depends on, such as the content of its compilers.
@@ -39,7 +40,7 @@ impl Inputs {
     /// Sets a variable that scripts read by its name.
     pub fn set(&mut self, name: impl Into<String>, value: impl Into<OsString>) {
         let name = name.into();
-        self.add_sign(&name, &name);
+        self.add_marker(&name, &name);
         self.variables.insert(name, Some(value.into()));
     }
 
@@ -47,20 +48,20 @@ impl Inputs {
     pub fn set_in_family(&mut self, name: impl Into<String>, value: impl Into<OsString>) {
         let name = name.into();
         let first_word = name.split_inclusive('_').next().unwrap_or(&name);
-        self.add_sign(&name, first_word);
+        self.add_marker(&name, first_word);
         self.variables.insert(name, Some(value.into()));
     }
 
     /// Sets a variable that leads to a tool which itself notes the crates that use it.
     ///
-    /// Its name is no sign, since every script that uses the `cc` crate has such names.
+    /// Its name is no marker, since every script that uses the `cc` crate has such names.
     pub fn set_tool(&mut self, name: impl Into<String>, value: impl Into<OsString>) {
         self.variables.insert(name.into(), Some(value.into()));
     }
 
-    /// Makes a variable one of those that a sign stands for.
-    pub fn add_sign(&mut self, name: &str, sign: &str) {
-        self.signs.insert((name.to_owned(), sign.to_owned()));
+    /// Makes a variable one of those that a marker stands for.
+    pub fn add_marker(&mut self, name: &str, marker: &str) {
+        self.markers.insert((name.to_owned(), marker.to_owned()));
     }
 
     pub fn remove(&mut self, name: impl Into<String>) {
@@ -86,15 +87,15 @@ impl Inputs {
 
     pub fn fingerprint(&self) -> Fingerprint {
         let mut texts: BTreeMap<&str, Vec<u8>> = BTreeMap::new();
-        let mut add = |sign, name: &str, value: &OsStr| {
+        let mut add = |marker, name: &str, value: &OsStr| {
             let line = [name.as_bytes(), b"=", value.as_encoded_bytes(), b"\0"].concat();
-            texts.entry(sign).or_default().extend(line);
+            texts.entry(marker).or_default().extend(line);
         };
         for (name, value) in &self.variables {
             let Some(value) = value else { continue };
             add(EVERYTHING, name, value);
-            for (_, sign) in self.signs.iter().filter(|(own, _)| own == name) {
-                add(sign, name, value);
+            for (_, marker) in self.markers.iter().filter(|(own, _)| own == name) {
+                add(marker, name, value);
             }
         }
         for folder in &self.path {
@@ -103,6 +104,6 @@ impl Inputs {
         for (name, value) in &self.facts {
             add(EVERYTHING, name, value.as_ref());
         }
-        texts.into_iter().map(|(sign, text)| (sign.to_owned(), Digest::of(&text))).collect()
+        texts.into_iter().map(|(marker, text)| (marker.to_owned(), Digest::of(&text))).collect()
     }
 }

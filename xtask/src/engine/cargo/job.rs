@@ -153,7 +153,7 @@ impl<'a> Job<'a> {
         let values = [("compiler", &*program), ("sdk", &*sdk), ("matrix", &*matrix)];
         for (&name, value) in &self.plan.env {
             let value = placeholders::fill(value, &values);
-            self.inputs.add_sign(name, ANY_OF_MATRIX);
+            self.inputs.add_marker(name, ANY_OF_MATRIX);
             let for_target = self.target.variable(name);
             match name {
                 rustflags::VARIABLE => {

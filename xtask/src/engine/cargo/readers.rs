@@ -27,8 +27,9 @@ const COMPILERS: &[&str] = if cfg!(windows) { &["nvcc", "NVCC", "hipcc", "HIPCC"
 /// What is known of the crates in a target folder.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Readers {
-    /// The signs that have been searched for.
-    signs: BTreeSet<String>,
+    /// The markers that have been searched for.
+    #[serde(rename = "signs")]
+    markers: BTreeSet<String>,
     /// For each crate, those that any build script or macro of it has had, with whichever features.
     read: BTreeMap<String, BTreeSet<String>>,
     /// Every dependency that each crate has had here, since files that were built with it may remain.
@@ -66,19 +67,19 @@ impl Readers {
     /// Adds what the compilers' scripts have noted, one caller to a line.
     pub fn read_callers(&mut self, text: &str) {
         for line in text.lines() {
-            let (name, sign) = match line.strip_suffix(" --version") {
+            let (name, marker) = match line.strip_suffix(" --version") {
                 Some(name) => (name, COMPILER),
                 None => (line, EVERYTHING),
             };
-            self.read.entry(name.to_owned()).or_default().insert(sign.to_owned());
+            self.read.entry(name.to_owned()).or_default().insert(marker.to_owned());
         }
     }
 
-    /// Adds signs to search for. Returns whether any is new.
-    pub fn add_signs<'a>(&mut self, signs: impl Iterator<Item = &'a String>) -> bool {
-        let known = self.signs.len();
-        self.signs.extend(signs.cloned());
-        self.signs.len() > known
+    /// Adds markers to search for. Returns whether any is new.
+    pub fn add_markers<'a>(&mut self, markers: impl Iterator<Item = &'a String>) -> bool {
+        let known = self.markers.len();
+        self.markers.extend(markers.cloned());
+        self.markers.len() > known
     }
 
     /// Searches these crates' build scripts and macros.
@@ -89,11 +90,10 @@ impl Readers {
                 let bytes = fs_err::read(file)?;
                 let has = |text: &str| memchr::memmem::find(&bytes, text.as_bytes()).is_some();
                 let read = self.read.entry(name.clone()).or_default();
-                let names = self
-                    .signs
-                    .iter()
-                    .filter(|sign| ![EVERYTHING, ANY_OF_MATRIX, COMPILER].contains(&sign.as_str()));
-                read.extend(names.filter(|sign| has(sign)).cloned());
+                let names = self.markers.iter().filter(|marker| {
+                    ![EVERYTHING, ANY_OF_MATRIX, COMPILER].contains(&marker.as_str())
+                });
+                read.extend(names.filter(|marker| has(marker)).cloned());
 
                 // A program that it starts can read any variable.
                 if scripts.contains(file) && STARTS_PROGRAMS.into_iter().any(has) {
@@ -112,12 +112,12 @@ impl Readers {
     pub fn keys(&self, inputs: &Fingerprint) -> BTreeMap<&str, Digest> {
         let mut noticed: BTreeMap<&str, String> = BTreeMap::new();
         for (name, read) in &self.read {
-            // Other signs add nothing to that one, and finding one later must not change a key.
-            let signs = match read.get(EVERYTHING) {
+            // Other markers add nothing to that one, and finding one later must not change a key.
+            let markers = match read.get(EVERYTHING) {
                 Some(everything) => vec![everything],
                 None => read.iter().collect(),
             };
-            let hashes = signs.into_iter().filter_map(|sign| inputs.get(sign));
+            let hashes = markers.into_iter().filter_map(|marker| inputs.get(marker));
             noticed.insert(name, hashes.map(|hash| format!("{name} {hash}\n")).collect());
         }
         let mut keys = BTreeMap::new();

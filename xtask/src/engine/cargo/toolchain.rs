@@ -167,7 +167,7 @@ impl Native<'_> {
         let compiler = self.compiler(toolchain)?;
         let GpuCompiler { program, flags, sdk } = &compiler;
         inputs.set_in_family("FATSHIP_COMPILER", program);
-        inputs.add_sign("FATSHIP_COMPILER", COMPILER);
+        inputs.add_marker("FATSHIP_COMPILER", COMPILER);
         inputs.set_in_family("FATSHIP_FLAGS", flags.join(OsStr::new(SEPARATOR)));
         let (real, _) = &self.invocation.compilers[&toolchain.name];
         let (roots, libraries): (&[&str], &[&str]) = match self.package.backend {

@@ -46,7 +46,7 @@ impl Launcher<'_> {
     /// Gives `run` the build tool with the launcher's variables. ccache can reach the shared cache meanwhile.
     pub fn run<T>(&self, tool: Tool, run: impl FnOnce(Tool) -> Result<T>) -> Result<T> {
         let _ = std::fs::remove_file(&self.counts);
-        let tool = self.hand_on(tool)?;
+        let tool = self.with_variables(tool)?;
         let Some(remote) = self.context.remote else { return run(tool) };
         let result = match self.ccache {
             Some(_) => bridge::serve(remote, |address| {
@@ -58,16 +58,16 @@ impl Launcher<'_> {
         result
     }
 
-    fn hand_on(&self, tool: Tool) -> Result<Tool> {
+    fn with_variables(&self, tool: Tool) -> Result<Tool> {
         let Context { derive, remote, only_archs, .. } = self.context;
         // The launcher runs in the tree, from where a relative folder would be another.
         let mut tool = derive
-            .hand_on(tool)
+            .pass_to(tool)
             .env(counts::VARIABLE, &self.counts)
             .env(CACHE_VARIABLE, Layout::find()?.root)
             .env(launch::slots::VARIABLE, self.slots.to_string());
         if let Some(remote) = remote {
-            tool = remote.hand_on(tool);
+            tool = remote.pass_to(tool);
         }
         if let Some(ccache) = self.ccache {
             tool = tool.envs(ccache::variables(ccache, self.tree)?);
