@@ -77,7 +77,9 @@ pub fn probed_names(texts: &[Text]) -> Option<BTreeSet<String>> {
             for at in word_places(code, &word) {
                 let (before, after) = line_around(code, at, &word);
                 match read_use(&before, &after)? {
-                    ProbeUse::Asks(name) => _ = names.insert(name.to_owned()),
+                    ProbeUse::Asks(name) => {
+                        names.insert(name.to_owned());
+                    }
                     ProbeUse::IsWrappedBy(name) if known.insert(name.to_owned()) => {
                         waiting.insert(name.to_owned());
                     }

@@ -62,7 +62,9 @@ impl Watch {
             match step {
                 Component::Prefix(_) | Component::RootDir => place.push(step),
                 Component::CurDir => {}
-                Component::ParentDir => _ = place.pop(),
+                Component::ParentDir => {
+                    place.pop();
+                }
                 Component::Normal(name) => {
                     let next = place.join(name);
                     let metadata = next.symlink_metadata().ok()?;

@@ -70,16 +70,12 @@ impl HipCompile {
             |name: &&str| name.parse().is_ok_and(|arch: Arch| kept.contains(&arch.base()));
         let mut args = Vec::new();
         for arg in &self.args {
-            match flags::archs_of(arg) {
-                Some(archs) => {
-                    args.extend(
-                        archs
-                            .split(',')
-                            .filter(is_kept)
-                            .map(|arch| format!("--offload-arch={arch}")),
-                    );
-                }
-                None => args.push(arg.clone()),
+            let Some(archs) = flags::archs_of(arg) else {
+                args.push(arg.clone());
+                continue;
+            };
+            for arch in archs.split(',').filter(is_kept) {
+                args.push(format!("--offload-arch={arch}"));
             }
         }
         if args.iter().any(|arg| flags::archs_of(arg).is_some()) {

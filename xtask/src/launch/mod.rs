@@ -89,8 +89,8 @@ pub fn run(
         }
     };
     if let Ok(list) = std::env::var(ONLY_ARCHS_VARIABLE) {
-        compile
-            .keep_archs(&list.split(',').filter_map(|arch| arch.parse().ok()).collect::<Vec<_>>());
+        let archs: Vec<Arch> = list.split(',').filter_map(|arch| arch.parse().ok()).collect();
+        compile.keep_archs(&archs);
     }
     let dir = std::env::current_dir()?;
     let cache = Layout::find()?;

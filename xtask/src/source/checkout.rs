@@ -16,16 +16,23 @@ use crate::util::files;
 use crate::util::git::git;
 use crate::util::process::{self, Tool};
 
-/// The address, commit and folder of each checkout that this program uses.
-static CHECKED_OUT: Mutex<Vec<(String, String, PathBuf)>> = Mutex::new(Vec::new());
+struct Checkout {
+    url: String,
+    commit: String,
+    dir: PathBuf,
+}
+
+/// Each checkout that this program uses.
+static CHECKED_OUT: Mutex<Vec<Checkout>> = Mutex::new(Vec::new());
 
 /// The folder that holds the commit until this program ends.
 pub fn of(address: &Address, commit: &str, offline: bool) -> Result<PathBuf> {
     let url = &address.text;
     let mut checked_out = CHECKED_OUT.lock().unwrap_or_else(PoisonError::into_inner);
-    let of_repository: Vec<_> = checked_out.iter().filter(|(own, ..)| own == url).collect();
-    if let Some((.., dir)) = of_repository.iter().find(|(_, own, _)| own == commit) {
-        return Ok(dir.clone());
+    let of_repository: Vec<_> =
+        checked_out.iter().filter(|checkout| checkout.url == *url).collect();
+    if let Some(checkout) = of_repository.iter().find(|checkout| checkout.commit == commit) {
+        return Ok(checkout.dir.clone());
     }
     // A second commit of the same repository needs a folder of its own.
     let key = Digest::of(format!("{url} {}", of_repository.len()).as_bytes());
@@ -42,46 +49,47 @@ pub fn of(address: &Address, commit: &str, offline: bool) -> Result<PathBuf> {
         update(&slot, address, commit)?;
     }
     slot.keep()?;
-    checked_out.push((url.clone(), commit.to_owned(), slot.dir.clone()));
+    checked_out.push(Checkout {
+        url: url.clone(),
+        commit: commit.to_owned(),
+        dir: slot.dir.clone(),
+    });
     Ok(slot.dir.clone())
 }
 
 fn update(slot: &Slot, address: &Address, commit: &str) -> Result<()> {
-    let Slot { dir, .. } = slot;
+    let dir = &slot.dir;
     let url = address.text.as_str();
-    let run = |dir: &Path, args: &[&str]| run(configured(dir, address).args(args), url, commit);
+    let run = |args: &[&str]| run(configured(dir, address).args(args), url, commit);
     // A run that was killed may have left git's own locks behind, so its folder is not used.
     let is_whole = !slot.content().is_empty();
     slot.set_content("")?;
     if is_whole {
-        run(dir, &["fetch", "--quiet", "--force", "--tags", "--prune", "--prune-tags", "origin"])?;
+        run(&["fetch", "--quiet", "--force", "--tags", "--prune", "--prune-tags", "origin"])?;
     } else {
         files::remove_folder(dir)?;
         fs_err::create_dir_all(dir)?;
         // This takes all the commits, from which a version is counted, but no earlier files.
-        run(
-            dir,
-            &[
-                "clone",
-                "--quiet",
-                "--no-checkout",
-                "--filter=tree:0",
-                "--origin=origin",
-                "--",
-                url,
-                ".",
-            ],
-        )?;
+        run(&[
+            "clone",
+            "--quiet",
+            "--no-checkout",
+            "--filter=tree:0",
+            "--origin=origin",
+            "--",
+            url,
+            ".",
+        ])?;
     }
     // A commit that is on no branch, as a pull request's, must be asked for by itself.
-    if run(dir, &["cat-file", "-e", commit]).is_err() {
-        run(dir, &["fetch", "--quiet", "origin", commit])?;
+    if run(&["cat-file", "-e", commit]).is_err() {
+        run(&["fetch", "--quiet", "origin", commit])?;
     }
-    run(dir, &["checkout", "--quiet", "--force", "--detach", commit])?;
-    run(dir, &["clean", "--quiet", "-ffdx"])?;
-    run(dir, &["submodule", "--quiet", "sync", "--recursive"])?;
-    run(dir, &["submodule", "--quiet", "update", "--init", "--force", "--recursive"])?;
-    run(dir, &["submodule", "--quiet", "foreach", "--recursive", "git clean --quiet -ffdx"])?;
+    run(&["checkout", "--quiet", "--force", "--detach", commit])?;
+    run(&["clean", "--quiet", "-ffdx"])?;
+    run(&["submodule", "--quiet", "sync", "--recursive"])?;
+    run(&["submodule", "--quiet", "update", "--init", "--force", "--recursive"])?;
+    run(&["submodule", "--quiet", "foreach", "--recursive", "git clean --quiet -ffdx"])?;
     slot.set_content(commit)
 }
 

@@ -44,7 +44,9 @@ pub enum Location {
 pub fn withhold_secrets() {
     process::withhold(VARIABLE);
     if variable(VARIABLE).is_some_and(|address| is_bucket(&address)) {
-        aws::SECRETS.into_iter().for_each(process::withhold);
+        for secret in aws::SECRETS {
+            process::withhold(secret);
+        }
     }
     if variable(FILE_VARIABLE).is_some() {
         process::withhold(FILE_VARIABLE);

@@ -219,9 +219,8 @@ fn optional_matrix(global: &Global) -> Result<Option<Matrix>> {
     };
     let path = matrix::find(global.matrix())?;
     let text = path.and_then(|path| files::read_text(&path, matrix::MAX_BYTES).ok());
-    if text.is_some_and(|text| {
-        ["evidence", "installer"].iter().any(|key| text.to_lowercase().contains(key))
-    }) {
+    let text = text.unwrap_or_default().to_lowercase();
+    if text.contains("evidence") || text.contains("installer") {
         return Err(error);
     }
     term::warn(format_args!("the matrix is ignored: {error:#}"));

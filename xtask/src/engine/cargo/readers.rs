@@ -135,8 +135,8 @@ impl Readers {
         let mut pending = vec![name];
         while let Some(name) = pending.pop() {
             if found.insert(name) {
-                pending
-                    .extend(self.dependencies.get(name).into_iter().flatten().map(String::as_str));
+                let dependencies = self.dependencies.get(name).into_iter().flatten();
+                pending.extend(dependencies.map(String::as_str));
             }
         }
         found

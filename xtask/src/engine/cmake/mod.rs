@@ -92,6 +92,10 @@ impl CmakeBuilder<'_> {
         Ok(top)
     }
 
+    fn ccache(&self) -> Option<&Path> {
+        self.ccache.get_or_init(|| ccache::find(self.environments)).as_deref()
+    }
+
     /// Finds the sources and the tools for one package, and settles its variables.
     fn steps<'a>(
         &'a self,
@@ -133,13 +137,12 @@ impl CmakeBuilder<'_> {
         if plan.folder.is_some() {
             invocation.identity.insert("the source's folder".into(), top.display().to_string());
         }
-        let is_needed = self.settings.launcher && context.only_archs.is_empty();
-        let ccache =
-            if is_needed { self.ccache.get_or_init(|| ccache::find(environments)) } else { &None };
+        let needs_ccache = self.settings.launcher && context.only_archs.is_empty();
+        let ccache = if needs_ccache { self.ccache() } else { None };
         Ok(Steps {
             matrix: self.matrix,
             context,
-            ccache: ccache.as_deref(),
+            ccache,
             engine: self.settings,
             top,
             package,
