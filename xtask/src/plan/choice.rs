@@ -10,7 +10,7 @@ pub struct Selection {
     pub archs: Vec<Arch>,
     pub variants: Vec<String>,
     pub platforms: Vec<Platform>,
-    /// The platform that `archs` are built for when `platforms` is empty.
+    /// The host that is to build. `archs` are built for it when `platforms` is empty.
     pub host: Option<Platform>,
     /// Toolchains to use in place of the variants' own, each for its backend.
     pub toolchains: Vec<String>,

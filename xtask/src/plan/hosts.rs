@@ -68,6 +68,7 @@ impl Package<'_> {
         Some(reason)
     }
 
+    /// Whether the host that it is planned for can build it. That need not be this machine.
     pub fn builds_here(&self) -> bool {
         self.obstacle_on(self.host).is_none()
     }

@@ -7,8 +7,7 @@ use anyhow::Result;
 use fatship_gpu::{Os, join};
 
 use crate::engine::native::outputs;
-use crate::matrix::Files;
-use crate::matrix::{At, Matrix};
+use crate::matrix::{At, Files, Matrix};
 use crate::plan::{CmakePlan, Package};
 use crate::term;
 use crate::term::Problem;

@@ -1,4 +1,4 @@
-//! Locked sets of conda-forge packages, installed in the user's cache.
+//! A project's lock in use: its pinned sources, and installing its sets of conda-forge packages.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use fatship_fatbin::bundle;
 use fatship_gpu::Arch;
 
 use crate::toolchain::answers::Answers;
@@ -11,7 +12,6 @@ use crate::toolchain::compiler::Compiler;
 use crate::toolchain::listing;
 use crate::util::files::{self, name_of};
 use crate::util::process::{self, Tool};
-use fatship_fatbin::bundle;
 
 /// What stands before the version in `clang --version`.
 pub(super) const BANNER: &str = "clang version ";

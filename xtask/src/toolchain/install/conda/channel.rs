@@ -1,4 +1,4 @@
-//! Where conda-forge is, and its name for this kind of host.
+//! Where conda-forge is, and its name for each kind of host.
 
 use anyhow::{Context, Result, bail};
 use fatship_gpu::Platform;
