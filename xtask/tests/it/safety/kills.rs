@@ -2,10 +2,9 @@
 
 use std::os::unix::process::ExitStatusExt;
 
-use super::{RELEASE, fatship, sh, shop};
+use super::{INSTALL, RELEASE, fatship, sh, shop};
 use crate::shipping::Shop;
 
-const INSTALL: &str = "install --root root --feed site --key a/fatship.pub --backend cpu";
 const ROTATE: &str = "--key b/fatship.key --retire-key a/fatship.pub";
 const ROTATE_TO_SPARE: &str = "--add-key b/fatship.pub --retire-key a/fatship.pub";
 

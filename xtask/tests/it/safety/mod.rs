@@ -18,6 +18,7 @@ const PREBUILT: &str = "engine:
 variants: { cpu: { backend: cpu } }
 ";
 const RELEASE: &str = "release --to site --key a/fatship.key";
+const INSTALL: &str = "install --root root --feed site --key a/fatship.pub --backend cpu";
 const ARCHIVE: &str = "demo-1.0.0-linux-x86_64-cpu-cpu.zip";
 
 /// A project with keys whose matrix is [`PREBUILT`] and then `more`.

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use super::{RELEASE, fatship, shop};
+use super::{INSTALL, RELEASE, fatship, shop};
 use crate::harness::{Project, Run, SMALL};
 use crate::shipping::Shop;
 
@@ -81,17 +81,7 @@ fn a_files_name_or_an_argument_cannot_control_the_terminal() {
 #[test]
 fn a_withdrawal_cannot_control_the_terminal() {
     let shop = shop("");
-    let install = [
-        "install",
-        "--root",
-        "root",
-        "--feed",
-        "site",
-        "--key",
-        "a/fatship.pub",
-        "--backend",
-        "cpu",
-    ];
+    let install = Vec::from_iter(INSTALL.split(' '));
     fatship(&shop, RELEASE).ok();
     shop.edit("matrix.yaml", "1.0.0", "2.0.0");
     fatship(&shop, RELEASE).ok();
