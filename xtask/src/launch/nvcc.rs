@@ -5,7 +5,6 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -15,7 +14,7 @@ use fatship_packaging::Digest;
 use super::counts::Counts;
 use super::nvcc_command::NvccCommand;
 use super::others::{self, CACHER_VARIABLE};
-use super::outcome::PassFailure;
+use super::outcome::{PassFailure, print_diagnostics};
 use super::slots::{self, Slots};
 use crate::cache::hashes::Hashes;
 use crate::cache::remote::Remote;
@@ -45,7 +44,7 @@ pub fn run(nvcc: &Path, given: &[OsString]) -> Result<ExitCode> {
     let Some(Ok(compile)) = command.map(|command| NvccCompile::new(nvcc, command, &store.hashes))
     else {
         let _slot = slots.take();
-        return others::wait(&alone(nvcc).args(given));
+        return others::wait(&bare_nvcc(nvcc).args(given));
     };
 
     let mut counts = Counts::default();
@@ -59,11 +58,7 @@ pub fn run(nvcc: &Path, given: &[OsString]) -> Result<ExitCode> {
             let watch = Watch::begin(&compile.scope());
             let compiled = match compile.run()? {
                 Ok(compiled) => compiled,
-                Err(failed) => {
-                    let _ = std::io::stderr().write_all(failed.diagnostics.as_bytes());
-                    let _ = std::fs::remove_file(&compile.command.output);
-                    return Ok(others::exit_code(failed.status));
-                }
+                Err(failed) => return Ok(failed.report(&compile.command.output)),
             };
             // A result that is not safe to store is still the right one.
             let _ = store.put(&compile, &compiled, &watch);
@@ -72,7 +67,7 @@ pub fn run(nvcc: &Path, given: &[OsString]) -> Result<ExitCode> {
         }
     };
     store.hashes.save();
-    let _ = std::io::stderr().write_all(diagnostics.as_bytes());
+    print_diagnostics(&diagnostics);
     files::write_unsynced(&compile.command.output, &code)?;
     counts.add();
     gc::prune_if_due(&cache, limit);
@@ -80,7 +75,7 @@ pub fn run(nvcc: &Path, given: &[OsString]) -> Result<ExitCode> {
 }
 
 /// nvcc, whose host compiler neither waits for a slot nor is cached, should that be a launcher too.
-fn alone(nvcc: &Path) -> Tool {
+fn bare_nvcc(nvcc: &Path) -> Tool {
     Tool::new(nvcc).without_env(slots::VARIABLE).env(CACHER_VARIABLE, "none")
 }
 
@@ -123,7 +118,7 @@ impl Compile for NvccCompile<'_> {
         let scratch = tempfile::tempdir()?;
         let result = scratch.path().join("result");
         let depfile = scratch.path().join("result.d");
-        let output = alone(self.nvcc)
+        let output = bare_nvcc(self.nvcc)
             .args(&self.command.args)
             .args(["-MD", "-MT", "unit", "-MF"])
             .arg(&depfile)
