@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use fatship_gpu::{arch_lists, join};
-
+use super::arch_placeholders::fill;
 use super::cargo_plan::CargoPlan;
 use super::cmake::decided_variables;
 use super::cmake_plan::CmakePlan;
@@ -11,14 +10,6 @@ use super::package::Package;
 use crate::matrix::cargo::CargoEngine;
 use crate::matrix::{At, Matrix, Variant};
 use crate::term::Problem;
-
-/// The help for a build that takes one arch, in a package that has several.
-pub fn split_help(package: &Package) -> String {
-    format!(
-        "give variant `{}` a package for each arch, with `split: true`",
-        package.settings_variant
-    )
-}
 
 /// Lists add up. Of single values and of variables, the last one counts.
 pub fn plan<'a>(
@@ -57,30 +48,4 @@ pub fn plan<'a>(
         files: layers.iter().flat_map(|layer| &layer.files).collect(),
         cmake,
     }
-}
-
-fn fill(text: &At<String>, package: &Package, problems: &mut Vec<Problem>) -> String {
-    let archs = &package.archs;
-    let caps = arch_lists::compute_caps(archs);
-    if caps.len() > 1 && text.value.contains("{compute_cap}") {
-        let message = format!(
-            "`{{compute_cap}}` stands for one arch, and variant `{}` has {}",
-            package.variant,
-            join(archs)
-        );
-        let help = format!("{}; or write `{{compute_caps}}`", split_help(package));
-        problems.push(Problem::new(message).help(help).at(text.span.clone()));
-    }
-    let caps = caps.join(",");
-    package.fill_with(
-        &text.value,
-        &[
-            ("archs", &arch_lists::cmake(archs)),
-            ("arch_names", &arch_lists::names(archs)),
-            ("arch_flags", &arch_lists::flags(archs)),
-            ("compute_cap", &caps),
-            ("compute_caps", &caps),
-            ("torch_archs", &arch_lists::torch(archs)),
-        ],
-    )
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use fatship_gpu::{Backend, Os, Vendor, arch_lists};
 
+use super::arch_placeholders::fill;
 use super::cmake_plan::CmakePlan;
 use super::package::Package;
 use crate::matrix::cmake::CmakeEngine;
@@ -27,7 +28,6 @@ pub fn plan<'a>(
     let enabled = package.components.iter().filter(|decision| decision.enabled);
     let components: Vec<_> = enabled.map(|decision| &decision.component.cmake).collect();
 
-    let archs = arch_lists::cmake(&package.archs);
     let decided = decided_variables(matrix, package);
     let mut defines = BTreeMap::from([("CMAKE_BUILD_TYPE".to_owned(), "Release".to_owned())]);
     for (name, value) in layers.iter().flat_map(|layer| &layer.defines) {
@@ -36,12 +36,11 @@ pub fn plan<'a>(
             let help = "remove it: a component's switch and arch list come from one decision";
             problems.push(problem.help(help).at(name.span.clone()));
         }
-        let value = package.fill_with(value, &[("archs", &archs)]);
-        defines.insert(name.value.clone(), value);
+        defines.insert(name.value.clone(), fill(value, package, problems));
     }
     defines.extend(decided);
 
-    problems.extend(backend_problems(engine, variant, package));
+    problems.extend(backend_problems(variant, package));
 
     let mut targets: Vec<_> = layers.iter().flat_map(|layer| &layer.targets).collect();
     // Naming a component's targets must not stop the default ones from being built.
@@ -60,7 +59,7 @@ pub fn plan<'a>(
 }
 
 /// Checks that the package's backend exists on its platform, and has a toolchain if it needs one.
-fn backend_problems(engine: &CmakeEngine, variant: &Variant, package: &Package) -> Vec<Problem> {
+fn backend_problems(variant: &Variant, package: &Package) -> Vec<Problem> {
     let mut problems = Vec::new();
     if package.backend == Backend::Metal && package.platform.os() != Os::Macos {
         let problem = Problem::new(format!("there is no Metal on {}", package.platform));
@@ -78,7 +77,7 @@ fn backend_problems(engine: &CmakeEngine, variant: &Variant, package: &Package) 
     {
         let problem = Problem::new(format!("variant `{}` has no toolchain", variant.name));
         let help = format!("add `{example}` under `toolchains`");
-        problems.push(problem.help(help).at(engine.span.clone()));
+        problems.push(problem.help(help).at(variant.span.clone()));
     }
     problems
 }

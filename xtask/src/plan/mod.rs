@@ -1,6 +1,7 @@
 //! The plan: a pure function of matrix, catalog and selection.
 
-pub mod cargo;
+mod arch_placeholders;
+mod cargo;
 mod cargo_plan;
 mod checks;
 mod choice;
@@ -22,6 +23,7 @@ use std::collections::HashSet;
 use fatship_gpu::Platform;
 use fatship_packaging::Manifest;
 
+pub use arch_placeholders::split_help;
 pub use cargo_plan::CargoPlan;
 pub use checks::conflict;
 pub use choice::Selection;

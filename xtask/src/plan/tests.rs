@@ -363,6 +363,18 @@ fn a_variable_gets_the_archs_in_each_tools_spelling() {
 }
 
 #[test]
+fn a_cmake_define_gets_the_archs_as_a_cargo_variable_does() {
+    let text = r#"engine: { cmake: { defines: { ARCH: "sm_{compute_cap}", ALL: "{arch_names}" } } }
+toolchains: { cuda: { kind: cuda, version: "12.9" } }
+variants: { nv: { backend: cuda, archs: [sm_86, sm_89] } }
+"#;
+    assert_refused(&matrix(text), &Selection::default(), &["stands for one arch"]);
+    let split = matrix(&text.replace("backend: cuda,", "backend: cuda, split: true,"));
+    let defines = first(&split, "sm_89").cmake.unwrap().defines;
+    assert_eq!([&defines["ARCH"], &defines["ALL"]], ["sm_89", "sm_89"]);
+}
+
+#[test]
 fn the_placeholder_for_one_arch_needs_a_split_variant() {
     let text = CARGO.replace("[cuda, log]", "[\"sm{compute_cap}\"]");
     assert_refused(

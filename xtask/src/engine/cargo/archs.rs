@@ -6,7 +6,7 @@ use fatship_packaging::build::devices;
 
 use crate::engine::native::outputs::has_planned_code;
 use crate::plan::Package;
-use crate::plan::cargo::split_help;
+use crate::plan::split_help;
 use crate::term::{self, Problem};
 
 /// The archs that the package can claim, given the units of its files.

@@ -7,10 +7,11 @@ use fatship_gpu::{Backend, arch_lists, join};
 
 use super::toolchain::COMPUTE_CAP;
 use crate::compile::diagnose::{names_hip_header, reports_full_disk, switch_to_rocm, was_killed};
+use crate::engine::native::cuda_libraries;
 use crate::engine::native::excerpt::{MAX_LINES, excerpt, is_error};
-use crate::matrix::{CUDA_DRIVER, ToolchainKind, cuda_libraries};
+use crate::matrix::ToolchainKind;
 use crate::plan::Package;
-use crate::plan::cargo::split_help;
+use crate::plan::split_help;
 use crate::term::{DISK_FULL, Problem};
 
 const SCRIPT_FAILED: &str = "error: failed to run custom build command for `";
@@ -83,7 +84,7 @@ fn help(package: &Package, text: &str) -> String {
         && names_any(&["nvcc", "NVCC", "hipcc", "CUDA", "ROCm"])
     {
         "this package has no GPU compiler: turn the GPU's feature on only under `backends`, and if it is a default one, set `default_features: false`".into()
-    } else if let Some(help) = missing_cuda_library(package, text) {
+    } else if let Some(help) = cuda_libraries::help_if_missing(package, text) {
         help
     } else if let Some(llvm) = llvm.filter(|_| names_hip_header(text)) {
         switch_to_rocm(&llvm.name)
@@ -105,25 +106,6 @@ fn help(package: &Package, text: &str) -> String {
             package.settings_variant
         )
     }
-}
-
-/// The help if a header or a library is missing that the toolchain could install.
-fn missing_cuda_library(package: &Package, text: &str) -> Option<String> {
-    let toolchain = package.toolchain.filter(|toolchain| toolchain.kind == ToolchainKind::Cuda)?;
-    let is_missing = |library: &&str| {
-        let is_unlinked =
-            |line: &str| line.split([' ', ':']).any(|word| word == format!("-l{library}"));
-        let lacks_header = |line: &str| {
-            *library != CUDA_DRIVER
-                && line.contains(&format!(" {library}"))
-                && line.contains(".h: No such file")
-        };
-        !toolchain.libraries.iter().any(|listed| listed == library)
-            && text.lines().any(|line| is_unlinked(line) || lacks_header(line))
-    };
-    let missing = join(cuda_libraries().filter(is_missing));
-    let help = format!("add {missing} to the `libraries` of toolchain `{}`", toolchain.name);
-    (!missing.is_empty()).then_some(help)
 }
 
 /// The help if clang names the arch that it failed on.

@@ -20,7 +20,7 @@ use crate::compile::Context;
 use crate::engine::native::invocation::{Folders, Invocation};
 use crate::engine::native::tools::Tools;
 use crate::matrix::placeholders;
-use crate::plan::cargo::split_help;
+use crate::plan::split_help;
 use crate::plan::{CargoPlan, Package};
 use crate::term::Problem;
 use crate::toolchain::host::Host;

@@ -3,6 +3,7 @@
 mod bridge;
 pub mod ccache;
 pub mod cross;
+pub mod cuda_libraries;
 pub mod excerpt;
 pub mod invocation;
 pub mod launcher;

@@ -114,7 +114,7 @@ pub struct CmakeEngine {
 /// What the engine, a backend, a platform and a variant can each add.
 #[derive(Debug, Default)]
 pub struct Settings {
-    pub defines: Vec<(At<String>, String)>,
+    pub defines: Vec<(At<String>, At<String>)>,
     pub targets: Vec<At<String>>,
     pub files: Vec<Files>,
     /// Further sources, by the variable that gets each one's folder.
@@ -175,7 +175,7 @@ impl Reader<'_> {
                 self.refuse_native_flag(value, flag);
             } else if self.variable_name(name).is_some() {
                 self.check_placeholders(value, placeholders::OF_DEFINE);
-                defines.push((placed(name), value.text().to_owned()));
+                defines.push((placed(name), placed(value)));
             }
         }
         let files = self.files(node);

@@ -12,8 +12,20 @@ use crate::term::Problem;
 /// Those that every path, target, CMake value and hook may hold.
 pub const OF_PACKAGE: &[&str] = &["package", "platform", "backend", "variant"];
 /// Those of a value under CMake's `defines`.
-pub const OF_DEFINE: &[&str] =
-    &["package", "platform", "backend", "variant", "archs", "compiler", "matrix"];
+pub const OF_DEFINE: &[&str] = &[
+    "package",
+    "platform",
+    "backend",
+    "variant",
+    "archs",
+    "arch_names",
+    "arch_flags",
+    "compute_cap",
+    "compute_caps",
+    "torch_archs",
+    "compiler",
+    "matrix",
+];
 /// Those of a cargo feature.
 pub const OF_FEATURE: &[&str] =
     &["package", "platform", "backend", "variant", "arch_names", "compute_cap"];
