@@ -74,7 +74,11 @@ impl<'a> Contents<'a> {
         let path = name.value.trim_start_matches("./");
         let places = [format!("{path}{}", self.package.platform.exe_suffix()), path.to_owned()];
         places.into_iter().find(|place| self.bundle.has(place)).ok_or_else(|| {
-            let help = format!("its programs are: {}", join(self.bundle.programs()));
+            let programs = self.bundle.programs();
+            let mut help = format!("its programs are: {}", join(&programs));
+            if programs.len() == 1 {
+                help += "; a package's only program needs no name, so you may remove this key";
+            }
             Problem::new(format!("{owner} has no `{path}`")).help(help).at(name.span.clone())
         })
     }

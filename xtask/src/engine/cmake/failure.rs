@@ -2,14 +2,18 @@
 
 use std::path::Path;
 
-use fatship_gpu::{Arch, join};
+use fatship_gpu::{Arch, Backend, join};
 
 use super::log::{FailedStep, progress};
 use crate::compile::diagnose::{names_hip_header, reports_full_disk, switch_to_rocm, was_killed};
+use crate::engine::native::cuda_libraries;
 use crate::engine::native::excerpt::{MAX_LINES, excerpt, is_error};
 use crate::matrix::ToolchainKind;
 use crate::plan::{Decision, Package};
 use crate::term::{DISK_FULL, Problem};
+
+/// How GCC says that it lacks HIP's header. clang would say "file not found".
+const GCC_LACKS_HIP: &str = "hip/hip_runtime.h: No such file";
 
 /// A failure of CMake itself, which was to `verb` the package.
 pub fn of_cmake(verb: &str, package: &Package, failed: &FailedStep, log: &Path) -> Problem {
@@ -28,7 +32,15 @@ pub fn of_cmake(verb: &str, package: &Package, failed: &FailedStep, log: &Path) 
         }
         None => lines[lines.len().saturating_sub(MAX_LINES)..].to_vec(),
     };
-    Problem::new(format!("CMake cannot {verb} {}", package.name)).output(excerpt(&shown, log))
+    let help = cuda_libraries::help_if_missing(package, &shown.join("\n")).unwrap_or_else(|| {
+        format!(
+            "the project's options go under `defines`; `fatship plan --variant {}` shows what CMake was given",
+            package.settings_variant
+        )
+    });
+    Problem::new(format!("CMake cannot {verb} {}", package.name))
+        .output(excerpt(&shown, log))
+        .help(help)
 }
 
 /// The first command that failed in Ninja's output.
@@ -97,6 +109,12 @@ pub fn of_build(
         && names_hip_header(&text)
     {
         does_not_build(package).help(switch_to_rocm(&llvm.name))
+    } else if package.backend == Backend::Hip && text.contains(GCC_LACKS_HIP) {
+        does_not_build(package).help(
+            "the project compiles HIP as C++: under the variant's `cmake.defines`, write `CMAKE_CXX_COMPILER: \"{compiler}\"`",
+        )
+    } else if let Some(help) = cuda_libraries::help_if_missing(package, &text) {
+        does_not_build(package).help(help)
     } else {
         compile_error(package, &command)
     };

@@ -24,7 +24,7 @@ fn invalid_cmake_keys_are_refused() {
     project.run(&["plan"]).fails(&["`USE_CK` is set by the plan"]);
     Project::new("engine: { cmake: {} }\nvariants: { v: { backend: hip, archs: gfx1030 } }")
         .run(&["plan"])
-        .fails(&["variant `v` has no toolchain"]);
+        .fails(&["variant `v` has no toolchain", "matrix.yaml:4"]);
     Project::new("variants: { v: { backend: cpu, cmake: { targets: a } } }")
         .run(&["plan"])
         .fails(&["the engine is not built with CMake"]);
@@ -64,7 +64,12 @@ fn a_failure_shows_its_first_error_and_the_log() {
     project.edit("matrix.yaml", "targets: demo", "targets: [demo, dmeo]");
     project.run(&["build"]).fails(&["has no target `dmeo`", "matrix.yaml:3"]);
     project.edit("CMakeLists.txt", "install(", "message(FATAL_ERROR \"needs ROCm 9\")\ninstall(");
-    project.run(&["build"]).fails(&["cannot configure", "CMakeLists.txt:4", "needs ROCm 9"]);
+    project.run(&["build"]).fails(&[
+        "cannot configure",
+        "CMakeLists.txt:4",
+        "needs ROCm 9",
+        "`defines`",
+    ]);
     assert_eq!(project.dist(), [""; 0]);
 }
 
