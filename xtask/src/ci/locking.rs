@@ -11,6 +11,7 @@ use crate::{engine, source, toolchain};
 
 /// Names what the lock lacks for these packages, which have one host.
 pub fn missing(matrix: &Matrix, packages: &[&Package]) -> Result<BTreeSet<String>> {
+    // The lock is read afresh, since a job does not get what planning has pinned in its copy.
     let mut environments = Environments::open(&matrix.dir, Network::default())?;
     environments.host = packages.first().and_then(|package| package.host);
     let requests = engine::of(matrix).requests(packages)?;

@@ -3,7 +3,8 @@
 pub mod generate;
 pub mod jobs;
 mod locking;
-pub mod nightly;
+mod nightly;
+pub mod planning;
 mod shards;
 mod values;
 mod warnings;

@@ -6,19 +6,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use fatship_gpu::Platform;
-use fatship_packaging::Digest;
 use serde_json::json;
 
 use super::options::{Global, VersionArgs};
-use crate::ci::jobs::{self, Jobs, MAX_JOBS, Planner};
-use crate::ci::{generate, nightly};
-use crate::matrix::Matrix;
-use crate::matrix::product::ProductVersion;
+use crate::ci::jobs::{Jobs, MAX_JOBS};
+use crate::ci::{generate, planning};
 use crate::project::{Project, Selectors};
-use crate::term::{self, Problem};
-use crate::toolchain::install::{Environments, Network, lock};
-use crate::util::git::version_in;
-use crate::{source, version};
+use crate::term;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -84,108 +78,25 @@ pub fn run(global: &Global, command: &Command) -> Result<ExitCode> {
 }
 
 fn matrix(global: &Global, args: &MatrixArgs) -> Result<()> {
-    let by_arch = !args.arch.is_empty();
     let selectors = Selectors {
         archs: args.arch.clone(),
         variants: args.variant.clone(),
-        // Without --arch the platforms are filtered below instead. The planner would refuse a
-        // platform that has no packages, which here only means no jobs.
-        platforms: if by_arch { args.platform.clone() } else { Vec::new() },
+        platforms: args.platform.clone(),
         version: args.version.set_version.clone(),
         source_rev: args.version.source_rev.clone(),
         ..Selectors::default()
     };
-    let mut project = Project::open(global.matrix(), &selectors)?;
-    if args.nightly.is_some() && selectors.version.is_none() {
-        project.matrix.product.version.value = ProductVersion::Git;
-    }
-    let matrix = &project.matrix;
-    let mut packages = jobs::packages(&project)?;
-    packages
-        .retain(|package| args.platform.is_empty() || args.platform.contains(&package.platform));
-    // Planning must not change the checkout, so what it pins goes into a copy of the lock.
-    let scratch = crate::cache::scratch()?;
-    let mut environments = Environments::open(&matrix.dir, Network::default())?;
-    environments.record_in(scratch.path())?;
-    let product = version::product(matrix, &environments)?;
-    if let Some(tag) = &args.tag {
-        check_tag(matrix, &product.version, tag)?;
-    }
-    let mut skip_reason = None;
-    if let Some(feed) = &args.nightly {
-        skip_reason = nightly::skip_reason(feed, &product.version)?;
-    }
-    if let Some(reason) = &skip_reason {
-        term::step("Unchanged", reason);
-        packages.clear();
-    }
-
-    let mut pinned = Vec::new();
-    let is_typed = matches!(matrix.product.version.value, ProductVersion::Given(_));
-    if !is_typed || selectors.version.is_some() {
-        pinned.push(format!("--set-version={}", product.version));
-    }
-    if let Some(git) = matrix.git_source() {
-        pinned.push(format!(
-            "--source-rev={}",
-            source::commit(matrix, git, &environments, false)?.hash
-        ));
-    }
-
-    let planner = Planner {
-        matrix,
-        product: &product,
-        pinned,
-        by_arch: by_arch.then_some(&project.selection.variants),
-        lock: Digest::of_file(&matrix.dir.join(lock::NAME)).ok(),
+    let options = planning::Options {
         max_jobs: args.max_jobs.into(),
+        is_release: args.release,
+        tag: args.tag.as_deref(),
+        nightly_feed: args.nightly.as_deref(),
     };
-    let jobs = planner.jobs(&packages);
-    for skipped in &jobs.skipped {
-        term::warn(format_args!("no job builds {}: {}", skipped.name, skipped.reason));
-    }
-    if skip_reason.is_none() {
-        check_counts(&jobs, args)?;
-    }
-
+    let jobs = planning::run(global.matrix(), selectors, &options)?;
     if let Some(path) = &args.outputs {
-        write_outputs(path, &jobs, by_arch)?;
+        write_outputs(path, &jobs, !args.arch.is_empty())?;
     }
     global.print(&jobs, || table(&jobs))
-}
-
-fn check_tag(matrix: &Matrix, version: &str, tag: &str) -> Result<(), Problem> {
-    let file = &matrix.file.name;
-    let prefix = matrix.product.tag_prefix.as_deref().unwrap_or("v");
-    let named = version_in(tag, matrix.product.tag_prefix.as_deref());
-    if named == Some(version) || tag.strip_prefix(prefix) == Some(version) {
-        return Ok(());
-    }
-    let help = format!(
-        "tag this commit {prefix}{version}, or change `product.version` and tag that commit"
-    );
-    Err(Problem::new(format!("the tag is {tag}, but {file} has version {version}")).help(help))
-}
-
-fn check_counts(jobs: &Jobs, args: &MatrixArgs) -> Result<(), Problem> {
-    let builds = jobs.jobs.len();
-    let shards = jobs.shards.len();
-    let tests = jobs.smoke.len();
-    if builds == 0 && args.release {
-        Err(Problem::new("there is nothing to release")
-            .help("select a package that a job can build"))
-    } else if builds > args.max_jobs.into() {
-        Err(Problem::new(format!("the packages need {builds} kinds of runner, each with a job"))
-            .help(format!("pass --max-jobs {builds} or more")))
-    } else if shards > MAX_JOBS {
-        Err(Problem::new(format!("`ci.spread` gives {shards} jobs, and GitHub allows {MAX_JOBS}"))
-            .help("remove some variants from it"))
-    } else if tests > MAX_JOBS {
-        Err(Problem::new(format!("there are {tests} GPU jobs, and GitHub allows {MAX_JOBS}"))
-            .help("remove some runners from `ci.gpus`"))
-    } else {
-        Ok(())
-    }
 }
 
 fn write_outputs(path: &Path, jobs: &Jobs, add: bool) -> Result<()> {
