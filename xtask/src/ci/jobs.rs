@@ -109,26 +109,6 @@ pub fn branches(matrix: &Matrix) -> Vec<&str> {
     matrix.ci.branch.as_deref().map_or(vec!["main", "master"], |branch| vec![branch])
 }
 
-/// The package that a job builds on Windows as a card's owner would: for an RX 6600, if there is one.
-///
-/// A prebuilt engine has none: card owners do not build it, and its packages are made on Windows
-/// already.
-pub fn built_on_windows<'a>(
-    matrix: &Matrix,
-    packages: &[&'a Package<'a>],
-) -> Option<&'a Package<'a>> {
-    let mut for_windows = packages.to_vec();
-    for_windows.retain(|package| package.platform == Platform::WindowsX86_64);
-    let with_rx_6600 = for_windows.iter().find(|package| package.archs.contains(&rx_6600()));
-    let with_any_arch = for_windows.iter().find(|package| !package.archs.is_empty());
-    let package = with_rx_6600.or(with_any_arch).or(for_windows.first()).copied();
-    package.filter(|_| !matrix.engine_traits().is_prebuilt)
-}
-
-pub fn rx_6600() -> Arch {
-    Arch::amd("gfx1032")
-}
-
 impl<'a> Planner<'a> {
     /// Plans at most `max_jobs` build jobs, unless there are more hosts than that.
     pub fn jobs(&self, all: &'a [Package<'a>]) -> Jobs {

@@ -8,3 +8,4 @@ pub mod planning;
 mod shards;
 mod values;
 mod warnings;
+mod windows;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use fatship_gpu::Platform;
 use serde_json::{Value, json};
 
-use super::{jobs, shards};
+use super::{jobs, shards, windows};
 use crate::matrix::Matrix;
 use crate::matrix::ci::{FatshipSource, Program, is_quotable};
 use crate::matrix::product::ProductVersion;
@@ -233,9 +233,8 @@ fn downloads(matrix: &Matrix) -> Vec<Value> {
 
 /// The job that does on Windows what a card's owner would.
 fn windows_job(matrix: &Matrix, packages: &[&Package]) -> Option<Value> {
-    let package = jobs::built_on_windows(matrix, packages)?;
-    let arch =
-        package.archs.iter().find(|&arch| *arch == jobs::rx_6600()).or(package.archs.first());
+    let package = windows::package(matrix, packages)?;
+    let arch = windows::arch(package);
     let args = match arch {
         Some(arch) => format!("--arch {arch}"),
         None => format!("--variant {} --platform {WINDOWS}", package.variant),

@@ -6,7 +6,7 @@ use std::path::Path;
 use fatship_feed_gen::Level;
 use fatship_gpu::{Backend, Platform, join};
 
-use super::{jobs, locking};
+use super::{jobs, locking, windows};
 use crate::engine;
 use crate::engine::cargo::workspace;
 use crate::matrix::ci::FatshipSource;
@@ -101,8 +101,7 @@ fn other_tags(matrix: &Matrix, root: &Path) -> Option<String> {
 fn of_builds(matrix: &Matrix, packages: &[&Package], root: &Path) -> Vec<String> {
     let ci = &matrix.ci;
     let built = packages.iter().map(|package| (*package, jobs::host(matrix, package)));
-    let by_owner =
-        jobs::built_on_windows(matrix, packages).map(|own| (own, Platform::WindowsX86_64));
+    let by_owner = windows::package(matrix, packages).map(|own| (own, Platform::WindowsX86_64));
     let mut names_by_lack: BTreeMap<(Platform, String), BTreeSet<&str>> = BTreeMap::new();
     for (package, host) in built.chain(by_owner) {
         if ci
