@@ -17,6 +17,16 @@ pub trait Store: Fetch + Send + Sync + RefUnwindSafe {
     /// A file's size, or `None` if there is no such file.
     fn size(&self, file: &str) -> io::Result<Option<u64>>;
 
+    /// Whether there is such a file.
+    fn has(&self, file: &str) -> io::Result<bool> {
+        Ok(self.size(file)?.is_some())
+    }
+
+    /// A file's place, as messages show it.
+    fn path(&self, file: &str) -> PathBuf {
+        Path::new(&self.name()).join(file)
+    }
+
     /// A path on this machine with the file's content, which lasts as long as the store.
     fn local(&self, file: &str) -> io::Result<PathBuf>;
 
@@ -42,17 +52,6 @@ pub trait Store: Fetch + Send + Sync + RefUnwindSafe {
     /// Clears away what interrupted writes have left. It is called once a release is live.
     fn remove_leftovers(&self) -> io::Result<()> {
         Ok(())
-    }
-}
-
-impl dyn Store + '_ {
-    pub(super) fn has(&self, file: &str) -> io::Result<bool> {
-        Ok(self.size(file)?.is_some())
-    }
-
-    /// A file's place, as messages show it.
-    pub(super) fn path(&self, file: &str) -> PathBuf {
-        Path::new(&self.name()).join(file)
     }
 }
 

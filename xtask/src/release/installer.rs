@@ -38,7 +38,7 @@ pub fn check(matrix: &Matrix, site: &Site) -> Result<()> {
     for script in [Installer::SHELL_SCRIPT, Installer::POWERSHELL_SCRIPT] {
         let store = site.store();
         let is_ours = |old: &str| old.contains(Installer::MARK);
-        if store.size(script)?.is_some() && !text::is_replaceable(&store.local(script)?, is_ours) {
+        if store.has(script)? && !text::is_replaceable(&store.local(script)?, is_ours) {
             let path = site.path(script);
             let problem =
                 Problem::new(format!("{} is not fatship's, and would be replaced", path.display()));

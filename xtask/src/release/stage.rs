@@ -334,7 +334,7 @@ impl<'a> Stager<'a> {
         };
         outbox.write(&format!("{stem}.html"), page.html.as_bytes())?;
         outbox.write(&format!("{stem}.md"), page.markdown.as_bytes())?;
-        if !self.destination.is_tagged() && site.store().size("support.html")?.is_none() {
+        if !self.destination.is_tagged() && !site.store().has("support.html")? {
             outbox.write("support.html", support::forwarder().as_bytes())?;
         }
         Ok(())

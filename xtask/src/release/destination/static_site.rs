@@ -31,9 +31,8 @@ impl Connection for StaticSite {
     fn channels_apart(&self) -> Result<Vec<String>> {
         let mut names = self.store.list("")?;
         // A file of such a name is no folder, and so gives an error here.
-        let has_pointer = |name: &str| self.store.size(&format!("{name}/{}", Pointer::FILE));
-        names
-            .retain(|name| channel::can_be_apart(name) && matches!(has_pointer(name), Ok(Some(_))));
+        let has_pointer = |name: &str| self.store.has(&format!("{name}/{}", Pointer::FILE));
+        names.retain(|name| channel::can_be_apart(name) && has_pointer(name).unwrap_or(false));
         Ok(names)
     }
 
@@ -43,8 +42,8 @@ impl Connection for StaticSite {
 
     fn dry_run(&self, outbox: &Path, _notes: &Notes) -> Result<Sent> {
         let missing = StagedRelease::open_for(outbox, self.store.clone())?.missing()?;
-        let place = PathBuf::from(self.store.name());
-        let actions = missing.iter().map(|file| format!("write {}", place.join(file).display()));
+        let actions =
+            missing.iter().map(|file| format!("write {}", self.store.path(file).display()));
         Ok(Sent { actions: Some(actions.collect()), ..Sent::default() })
     }
 

@@ -247,7 +247,7 @@ impl Store for BucketStore {
     }
 
     fn claim(&self, file: &str) -> io::Result<bool> {
-        Ok(self.size(file)?.is_none() && self.put_new(file, &[], MAY_CHANGE)?)
+        Ok(!self.has(file)? && self.put_new(file, &[], MAY_CHANGE)?)
     }
 
     fn replace(&self, file: &str, content: &[u8]) -> io::Result<bool> {
@@ -261,7 +261,7 @@ impl Store for BucketStore {
     }
 
     fn remove(&self, file: &str) -> io::Result<()> {
-        if self.size(file)?.is_some() {
+        if self.has(file)? {
             upload::delete(&self.client, file)?;
             self.objects().remove(file);
         }
@@ -273,7 +273,7 @@ impl Store for BucketStore {
         let records: Vec<String> = self.objects().keys().cloned().collect();
         for record in records {
             if let Some(file) = upload::file_of_record(&record)
-                && self.size(file)?.is_some()
+                && self.has(file)?
             {
                 upload::abandon(&self.client, file, &record)?;
                 self.objects().remove(&record);
