@@ -16,6 +16,7 @@ mod site;
 mod staged;
 mod store;
 pub mod strata;
+mod support_page;
 mod tags;
 
 use std::collections::BTreeSet;

@@ -8,7 +8,8 @@ use fatship_packaging::atomic;
 use fatship_packaging::folder::{children, name_of};
 use walkdir::WalkDir;
 
-use super::strata;
+use super::store::remove_empty_folders;
+use super::{strata, support_page};
 use crate::keys::SIGNATURE_SUFFIX;
 use crate::{Pointer, PublishProblem, Result};
 
@@ -97,24 +98,8 @@ fn is_named_like_release_file(file: &str, all: &BTreeSet<String>) -> bool {
     is_signed
         || file.ends_with(SIGNATURE_SUFFIX)
         || file == Pointer::FILE
-        || is_support_page(file)
-        || is_in_stratas_format(file)
-}
-
-/// Whether a file is one of Strata's archives or feeds, or a record or signature beside one.
-pub(super) fn is_in_stratas_format(file: &str) -> bool {
-    let archive = file.strip_suffix(".json").unwrap_or(file);
-    let is_archive = archive.contains("/strata-engine-")
-        && [".zip", ".tar.gz"].iter().any(|end| archive.ends_with(end));
-    let is_signature = file.starts_with("strata-feed") && file.ends_with(".sig");
-    is_archive || is_signature || strata::is_feed_file(file)
-}
-
-/// Whether a name is like `support.html` or `support-7.md`.
-fn is_support_page(file: &str) -> bool {
-    let Some((stem, "html" | "md")) = file.split_once('.') else { return false };
-    let is_number = |text: &str| text.parse::<u64>().is_ok();
-    stem == "support" || stem.strip_prefix("support-").is_some_and(is_number)
+        || support_page::is_name(file)
+        || strata::is_own_file(file)
 }
 
 /// Deletes these files of the outbox `dir`, and the folders that they leave empty.
@@ -128,9 +113,7 @@ fn remove(dir: &Path, mut files: Vec<PathBuf>) -> io::Result<()> {
         } else {
             fs_err::remove_file(file)?;
         }
-        for folder in file.ancestors().skip(1).take_while(|folder| *folder != dir) {
-            let _ = std::fs::remove_dir(folder);
-        }
+        remove_empty_folders(file, dir);
     }
     Ok(())
 }

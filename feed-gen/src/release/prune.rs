@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fatship_packaging::member;
 
-use super::{Store, site};
+use super::{Store, site, strata, support_page};
 use crate::keys::SIGNATURE_SUFFIX;
 use crate::trust::fetch_unverified;
 use crate::{Error, Feed, Pointer, Result, is_web};
@@ -104,7 +104,7 @@ impl Pruning {
         // The feeds say what else goes, so they are last.
         top.sort_by_key(|name| (name.ends_with(".json"), Feed::sequence_in(name)));
         for name in top {
-            let sequence = Feed::sequence_in(&name).or_else(|| page_number(&name));
+            let sequence = Feed::sequence_in(&name).or_else(|| support_page::sequence_in(&name));
             let is_updater = name.starts_with("updater-") && self.unneeded.updaters.contains(&name);
             if is_updater || sequence.is_some_and(|own| self.unneeded.feeds.contains(&own)) {
                 files.push(name);
@@ -123,7 +123,7 @@ impl Pruning {
             file.ends_with(SIGNATURE_SUFFIX)
                 || all.contains(&format!("{file}{SIGNATURE_SUFFIX}"))
                 || self.unneeded.archives.contains(*file)
-                || super::outbox_files::is_in_stratas_format(file)
+                || strata::is_own_file(file)
         };
         let mut files: Vec<String> = all.iter().filter(is_ours).cloned().collect();
         // A signature is what marks an attached file as ours.
@@ -137,12 +137,4 @@ fn folders(published: &Published) -> BTreeSet<&str> {
     let inside = published.archives.iter().filter(|url| !is_web(url));
     let inside = inside.filter(|url| member::problem(url).is_none());
     inside.filter_map(|url| Some(url.split_once('/')?.0)).collect()
-}
-
-/// The number in a name such as `support-7.html`.
-fn page_number(name: &str) -> Option<u64> {
-    match name.strip_prefix("support-")?.split_once('.')? {
-        (number, "html" | "md") => number.parse().ok(),
-        _ => None,
-    }
 }

@@ -95,10 +95,14 @@ impl Store for Folder {
             Err(error) if path.exists() => return Err(error),
             _ => {}
         }
-        // This removes only the folders that are left empty.
-        for folder in path.ancestors().skip(1).take_while(|folder| *folder != self.0) {
-            let _ = std::fs::remove_dir(folder);
-        }
+        remove_empty_folders(&path, &self.0);
         Ok(())
+    }
+}
+
+/// Removes the folders between a deleted file and `top` that are left empty.
+pub(super) fn remove_empty_folders(file: &Path, top: &Path) {
+    for folder in file.ancestors().skip(1).take_while(|folder| *folder != top) {
+        let _ = std::fs::remove_dir(folder);
     }
 }

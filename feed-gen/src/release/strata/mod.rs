@@ -24,6 +24,15 @@ pub(super) fn is_feed_file(file: &str) -> bool {
     matches!(file.trim_end_matches(".sig"), MAIN_FEED | ARM_LINUX_FEED)
 }
 
+/// Whether a file is one of Strata's archives or feeds, or a record or signature beside one.
+pub(super) fn is_own_file(file: &str) -> bool {
+    let archive = file.strip_suffix(".json").unwrap_or(file);
+    let is_archive = archive.contains("/strata-engine-")
+        && [".zip", ".tar.gz"].iter().any(|end| archive.ends_with(end));
+    let is_signature = file.starts_with("strata-feed") && file.ends_with(".sig");
+    is_archive || is_signature || is_feed_file(file)
+}
+
 /// Whether the site has a feed in Strata's format.
 pub fn is_published(site: &Site) -> bool {
     site.store.has(MAIN_FEED).unwrap_or(false)
