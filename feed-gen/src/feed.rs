@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Error, Installer, KeyId, PackageEntry, PublicKey, Result};
+use crate::{Error, Installer, KeyId, PackageEntry, PublicKey, Result, UpdaterFile};
 
 /// The file that names the newest feed, and the only one of a feed that ever changes.
 ///
@@ -192,6 +192,11 @@ impl Feed {
     /// The backends to take, in this order, on a PC that no package for its card serves.
     pub fn fallback(&self) -> Vec<Backend> {
         self.fallback.iter().filter_map(|name| name.parse().ok()).collect()
+    }
+
+    /// The updaters that its installer names, including those of platforms that this program lacks.
+    pub fn updaters(&self) -> impl Iterator<Item = &UpdaterFile> {
+        self.installer.iter().flat_map(|installer| installer.updaters.values())
     }
 
     /// How many packages the feed has, including those that this program does not understand.

@@ -35,6 +35,11 @@ pub struct UpdaterFile {
     pub source: Option<Digest>,
 }
 
+impl UpdaterFile {
+    /// How the name of every published updater starts.
+    pub const NAME_PREFIX: &str = "updater-";
+}
+
 impl Installer {
     /// The script for Linux and macOS.
     pub const SHELL_SCRIPT: &str = "install.sh";

@@ -10,7 +10,7 @@ use crate::{Error, KeyProblem, Result};
 /// The most bytes that a key's file may have, whether the key is public or secret.
 pub const MAX_KEY_FILE: u64 = 64 << 10;
 /// How the name of every signature's file ends.
-pub(crate) const SIGNATURE_SUFFIX: &str = ".minisig";
+pub const SIGNATURE_SUFFIX: &str = ".minisig";
 /// The length of a public key in base64.
 const PUBLIC_KEY_LENGTH: usize = 56;
 /// The longest path that a message may quote. A secret key's text is longer.

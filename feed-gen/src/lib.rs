@@ -26,7 +26,7 @@ pub use feed::{Feed, KeptVersion, KeySet, Link, Pointer, ReportsSummary, Withdra
 pub use fetch::{Fetch, Folder, is_web};
 pub use installer::{Installer, UpdaterFile};
 pub use jiff::Timestamp;
-pub use keys::{KeyId, MAX_KEY_FILE, PublicKey, signature_name};
+pub use keys::{KeyId, MAX_KEY_FILE, PublicKey, SIGNATURE_SUFFIX, signature_name};
 pub use package_entry::{Component, Level, PackageEntry, Requirement, Trial};
 pub use repository::Repository;
 pub use trust::{SignedFeed, Trust};

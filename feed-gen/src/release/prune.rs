@@ -7,7 +7,7 @@ use fatship_packaging::member;
 use super::{Store, site, strata, support_page};
 use crate::keys::SIGNATURE_SUFFIX;
 use crate::trust::fetch_unverified;
-use crate::{Error, Feed, Pointer, Result, is_web};
+use crate::{Error, Feed, Pointer, Result, UpdaterFile, is_web};
 
 /// Some of a site's feeds, and the addresses of the files that they name.
 #[derive(Default)]
@@ -34,8 +34,7 @@ impl Published {
     }
 
     fn add_updaters_of(&mut self, feed: &Feed) {
-        let updaters = feed.installer.iter().flat_map(|installer| installer.updaters.values());
-        self.updaters.extend(updaters.map(|updater| updater.url.clone()));
+        self.updaters.extend(feed.updaters().map(|updater| updater.url.clone()));
     }
 }
 
@@ -105,7 +104,8 @@ impl Pruning {
         top.sort_by_key(|name| (name.ends_with(".json"), Feed::sequence_in(name)));
         for name in top {
             let sequence = Feed::sequence_in(&name).or_else(|| support_page::sequence_in(&name));
-            let is_updater = name.starts_with("updater-") && self.unneeded.updaters.contains(&name);
+            let is_updater = name.starts_with(UpdaterFile::NAME_PREFIX)
+                && self.unneeded.updaters.contains(&name);
             if is_updater || sequence.is_some_and(|own| self.unneeded.feeds.contains(&own)) {
                 files.push(name);
             }

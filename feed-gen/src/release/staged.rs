@@ -303,7 +303,7 @@ fn check_archives(feed: &Feed, outbox: &Path, site: &dyn Store) -> Result<()> {
             return Err(PublishProblem::DamagedFile { file: entry.url }.into());
         }
     }
-    for updater in feed.installer.iter().flat_map(|installer| installer.updaters.values()) {
+    for updater in feed.updaters() {
         let name = updater.url.rsplit('/').next().unwrap_or_default();
         if Digest::of_file(&outbox.join(name)).is_ok_and(|hash| hash != updater.sha256) {
             return Err(PublishProblem::DamagedFile { file: name.to_owned() }.into());

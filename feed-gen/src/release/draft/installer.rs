@@ -35,7 +35,8 @@ impl Draft<'_> {
         source: Option<Digest>,
     ) -> Result<UpdaterFile> {
         let sha256 = Digest::of_file(program)?;
-        let url = format!("updater-{platform}-{}{}", sha256.short(), platform.exe_suffix());
+        let prefix = UpdaterFile::NAME_PREFIX;
+        let url = format!("{prefix}{platform}-{}{}", sha256.short(), platform.exe_suffix());
         let published = self.installer().and_then(|installer| installer.updater(platform));
         if let Some(same) = published.filter(|old| old.sha256 == sha256 && is_web(&old.url)) {
             return Ok(UpdaterFile { source, ..same.clone() });

@@ -91,7 +91,7 @@ pub fn verify_feed(served: &Served, channel: &str, trust: &mut Trust) -> Result<
         );
         verified.push(entry.url);
     }
-    for updater in feed.installer.iter().flat_map(|installer| installer.updaters.values()) {
+    for updater in feed.updaters() {
         let bytes = source.fetch(&updater.url, updater.size)?;
         ensure!(
             bytes.is_some_and(|bytes| Digest::of(&bytes) == updater.sha256),

@@ -4,7 +4,7 @@
 //! So each feed's files are also committed to a branch, which moves in one step.
 
 use anyhow::{Context, Result};
-use fatship_feed_gen::{Feed, channel};
+use fatship_feed_gen::{Feed, UpdaterFile, channel};
 use http::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -82,7 +82,9 @@ pub fn advance(repository: &Repository, channel: &str, sequence: u64) -> Result<
 fn files(repository: &Repository, tag: &str) -> Result<Vec<Value>> {
     let release = repository.tagged(tag)?.with_context(|| format!("the release {tag} is gone"))?;
     let mut files = Vec::new();
-    for asset in release.assets.iter().filter(|asset| !asset.name.starts_with("updater-")) {
+    for asset in
+        release.assets.iter().filter(|asset| !asset.name.starts_with(UpdaterFile::NAME_PREFIX))
+    {
         let mut bytes = Vec::new();
         repository.download(asset, &mut bytes, Feed::LIMIT)?;
         // Someone may have added a file of another kind, which no client reads.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use fatship_feed_gen::release::ReleaseTags;
-use fatship_feed_gen::{Feed, Folder, Pointer, channel};
+use fatship_feed_gen::{Feed, Folder, Pointer, channel, signature_name};
 use octocrab::models::repos::Release;
 
 use super::repository::{Repository, stated_digest};
@@ -69,7 +69,7 @@ impl Mirror {
             name.starts_with("feed-") || (is_live && name == Pointer::FILE)
         })?;
         let file = Feed::file(*sequence);
-        let signature = format!("{file}.minisig");
+        let signature = signature_name(&file, None);
         if !mirror.path().join(&file).exists() || !mirror.path().join(signature).exists() {
             let message = format!(
                 "the release {} of {} has no signed {file}",

@@ -5,7 +5,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use fatship_feed_gen::{PublicKey, channel};
+use fatship_feed_gen::{PublicKey, SIGNATURE_SUFFIX, channel};
 use fatship_packaging::Digest;
 use octocrab::models::repos::{Asset, Release};
 use serde_json::{Value, json};
@@ -42,7 +42,7 @@ impl LocalFile {
     ///
     /// Signatures are salted, so the one that an earlier run sent differs and is as good.
     pub fn or_any_signature(mut self, keys: &[PublicKey]) -> Result<Self> {
-        if self.name.ends_with(".minisig") {
+        if self.name.ends_with(SIGNATURE_SUFFIX) {
             self.signature = Some(SignatureOf::read(&self.path, keys)?);
         }
         Ok(self)

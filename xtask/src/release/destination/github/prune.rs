@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use fatship_feed_gen::release::Site;
 use fatship_feed_gen::release::prune::{Pruning, Published};
-use fatship_feed_gen::{Feed, channel};
+use fatship_feed_gen::{Feed, SIGNATURE_SUFFIX, channel, signature_name};
 use octocrab::models::repos::Release;
 
 use super::mirror::Mirror;
@@ -58,8 +58,8 @@ fn tags(mirror: &Mirror, published: &Published) -> BTreeSet<String> {
 /// A file of a version's release that has no signature, as each of fatship's has.
 fn foreign_file(release: &Release) -> Option<&str> {
     let names: BTreeSet<&str> = release.assets.iter().map(|asset| asset.name.as_str()).collect();
-    let is_signed = |name: &str| names.contains(format!("{name}.minisig").as_str());
-    names.iter().copied().find(|name| !name.ends_with(".minisig") && !is_signed(name))
+    let is_signed = |name: &str| names.contains(signature_name(name, None).as_str());
+    names.iter().copied().find(|name| !name.ends_with(SIGNATURE_SUFFIX) && !is_signed(name))
 }
 
 /// Deletes a release, and its tag unless that is a version's own, which belongs to the source.
