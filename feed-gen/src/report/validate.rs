@@ -28,10 +28,16 @@ impl CardReport {
         if self.code.digest().is_none() {
             return Err(ReportProblem::NoCode { arch }.into());
         }
+        self.check_verdict()?;
+        Ok(arch)
+    }
+
+    /// Refuses a report that claims a pass although a kernel has failed.
+    pub(super) fn check_verdict(&self) -> Result<()> {
         if self.passed && self.kernels.iter().any(|check| !check.passed) {
             return Err(ReportProblem::PassedWithFailedKernel.into());
         }
-        Ok(arch)
+        Ok(())
     }
 
     /// The former name of [`Self::evidence_arch`].

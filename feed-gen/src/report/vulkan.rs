@@ -31,9 +31,7 @@ impl VulkanReport {
         if report.gpu.is_none() {
             return Err(ReportProblem::RanOnCpu.into());
         }
-        if report.passed && report.kernels.iter().any(|check| !check.passed) {
-            return Err(ReportProblem::PassedWithFailedKernel.into());
-        }
+        report.check_verdict()?;
         let id = report.id();
         let date = report.created_at.strftime("%Y%m%d");
         let path = dir.join(format!("vulkan-{}-{date}-{id}.json", report.package.platform));
