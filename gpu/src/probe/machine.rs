@@ -8,8 +8,8 @@ use std::sync::OnceLock;
 
 use serde::{Serialize, Serializer};
 
-use super::environment;
 use super::vulkan::Vulkan;
+use super::{environment, vulkan_loader};
 use crate::{Arch, ArchInfo, Backend, Catalog, Os, Vendor, Version};
 
 /// A PC's GPUs and GPU runtimes.
@@ -293,7 +293,7 @@ impl Machine {
     /// On a probed PC the first call loads every Vulkan driver. So a program that has no use for
     /// Vulkan is neither slowed down nor crashed by one.
     pub fn vulkan(&self) -> &Vulkan {
-        self.vulkan.get_or_init(Vulkan::probe)
+        self.vulkan.get_or_init(vulkan_loader::probe)
     }
 
     /// Assumes that Vulkan offers this.

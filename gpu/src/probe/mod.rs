@@ -32,6 +32,7 @@ mod sysfs;
 #[cfg(test)]
 mod tests;
 mod vulkan;
+mod vulkan_loader;
 #[cfg(windows)]
 mod windows;
 #[cfg(windows)]
@@ -112,6 +113,7 @@ impl Probe {
     pub fn run(&self) -> Machine {
         let catalog = Catalog::builtin();
         let mut machine = Machine::new(self.os, self.env.gpu_variables(self.os));
+        // With no value here, `Machine::vulkan` asks the loader when it is first called.
         machine.vulkan.take();
         match self.os {
             Os::Linux => sysfs::read(catalog, self, &mut machine),
