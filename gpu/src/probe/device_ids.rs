@@ -1,7 +1,7 @@
 //! Parses the ids that Windows gives a PCI device. It calls no Windows API, so it is tested on
 //! every system.
 
-use super::Gpu;
+use super::{Gpu, intel};
 use crate::{Catalog, Vendor};
 
 /// The vendor id and the device id in `PCI\VEN_1002&DEV_73FF&CC_0300`, if the device is a GPU.
@@ -41,12 +41,6 @@ pub(super) fn gpu_of_ids(catalog: &Catalog, ids: &str, name: &str) -> Option<Gpu
 /// The name of the discrete Intel card with these ids, if it is one.
 pub(super) fn intel_card_of_ids(catalog: &Catalog, ids: &str, name: &str) -> Option<String> {
     let (vendor_id, device) = gpu_ids(ids)?;
-    if vendor_id != super::INTEL || !catalog.is_intel_card(device) {
-        return None;
-    }
-    Some(if is_own_name(name) {
-        name.to_owned()
-    } else {
-        format!("Intel GPU {vendor_id:04X}:{device:04X}")
-    })
+    let from_ids = intel::card_name(catalog, vendor_id, device)?;
+    Some(if is_own_name(name) { name.to_owned() } else { from_ids })
 }

@@ -22,6 +22,7 @@ mod device_ids;
 mod diagnose;
 mod environment;
 mod folders;
+mod intel;
 mod loaded;
 mod machine;
 mod masks;
@@ -62,9 +63,6 @@ pub const CUDA_DRIVER_VARIABLE: &str = "FATSHIP_CUDA_DRIVER";
 
 /// The PCI classes of display controllers and of accelerators.
 const GPU_CLASSES: [u32; 2] = [0x03, 0x12];
-
-/// Intel's PCI vendor id.
-const INTEL: u16 = 0x8086;
 
 /// Probes this PC. Its HIP runtime and CUDA driver stay loaded until the process ends.
 pub fn system() -> Machine {

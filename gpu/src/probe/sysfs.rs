@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::environment::gfx;
-use super::{Gpu, KfdNode, Machine, PciAddress, Probe};
+use super::{Gpu, KfdNode, Machine, PciAddress, Probe, intel};
 use crate::{Arch, Catalog, Vendor};
 
 const TOPOLOGY: &str = "devices/virtual/kfd/kfd/topology/nodes";
@@ -15,9 +15,7 @@ pub(super) fn read(catalog: &Catalog, probe: &Probe, machine: &mut Machine) {
     read_topology(catalog, &probe.sysfs.join(TOPOLOGY), machine);
     for (name, folder) in entries(&probe.sysfs.join("bus/pci/devices")) {
         let Some((vendor_id, device)) = gpu_ids(&folder) else { continue };
-        if vendor_id == super::INTEL && catalog.is_intel_card(device) {
-            machine.intel_cards.push(format!("Intel GPU {vendor_id:04X}:{device:04X}"));
-        }
+        machine.intel_cards.extend(intel::card_name(catalog, vendor_id, device));
         let Some(vendor) = Vendor::from_pci_id(vendor_id) else {
             continue;
         };
