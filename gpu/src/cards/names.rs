@@ -8,35 +8,35 @@ use super::name::Name;
 use super::table::{ArchNames, TABLE};
 use crate::Catalog;
 
-/// A known name.
+/// A card's or a chip's name from the catalog or from `names.toml`.
 #[derive(Clone)]
-pub struct Entry<'a> {
+pub struct KnownName<'a> {
     pub card: Card<'a>,
     pub name: Name,
     /// The [`series_key`] of a card that the catalog lists.
     pub series_key: Option<String>,
 }
 
-static BUILT_IN: LazyLock<Vec<Entry>> = LazyLock::new(|| listed_in(Catalog::builtin()));
-static OTHER_CARDS: LazyLock<Vec<Entry>> = LazyLock::new(|| entries(|names| &names.cards));
-static CHIPS: LazyLock<Vec<Entry>> = LazyLock::new(|| entries(|names| &names.chips));
+static BUILT_IN: LazyLock<Vec<KnownName>> = LazyLock::new(|| listed_in(Catalog::builtin()));
+static OTHER_CARDS: LazyLock<Vec<KnownName>> = LazyLock::new(|| entries(|names| &names.cards));
+static CHIPS: LazyLock<Vec<KnownName>> = LazyLock::new(|| entries(|names| &names.chips));
 
-fn listed_in(catalog: &Catalog) -> Vec<Entry<'_>> {
+fn listed_in(catalog: &Catalog) -> Vec<KnownName<'_>> {
     let mut entries = Vec::new();
     for card in catalog.cards() {
         let series_key = Some(series_key(card.series));
-        entries.push(Entry { card, name: Name::parse(card.name), series_key });
+        entries.push(KnownName { card, name: Name::parse(card.name), series_key });
     }
     entries
 }
 
-fn entries(list: fn(&ArchNames) -> &Vec<String>) -> Vec<Entry<'static>> {
+fn entries(list: fn(&ArchNames) -> &Vec<String>) -> Vec<KnownName<'static>> {
     let mut entries = Vec::new();
     for (arch, names) in &TABLE.arch {
         let series = Catalog::builtin().info(arch).map_or("", |info| &info.family);
         for name in list(names) {
             let card = Card { name, series, arch };
-            entries.push(Entry { card, name: Name::parse(name), series_key: None });
+            entries.push(KnownName { card, name: Name::parse(name), series_key: None });
         }
     }
     entries
@@ -45,7 +45,7 @@ fn entries(list: fn(&ArchNames) -> &Vec<String>) -> Vec<Entry<'static>> {
 /// The names of a catalog's cards, and those of `names.toml`.
 pub struct Names<'a> {
     pub(super) catalog: &'a Catalog,
-    pub(super) listed: Cow<'a, [Entry<'a>]>,
+    pub(super) listed: Cow<'a, [KnownName<'a>]>,
 }
 
 impl<'a> Names<'a> {
@@ -71,7 +71,7 @@ impl<'a> Names<'a> {
         TABLE.words.families.contains(&word.to_lowercase())
     }
 
-    pub(super) fn products(&self) -> impl Iterator<Item = &Entry<'a>> {
+    pub(super) fn products(&self) -> impl Iterator<Item = &KnownName<'a>> {
         self.listed.iter().chain(OTHER_CARDS.iter())
     }
 
@@ -95,7 +95,7 @@ impl<'a> Names<'a> {
         if name.is_for_laptops && self.products().any(|entry| entry.name.model == laptop_model) {
             name.model = laptop_model;
         }
-        let same_model: Vec<&Entry> = self
+        let same_model: Vec<&KnownName> = self
             .products()
             .filter(|entry| entry.name.model == name.model && self.may_be(&name, entry.card))
             .collect();
@@ -111,7 +111,7 @@ impl<'a> Names<'a> {
         }
         // `RTX 8000` is the Quadro, but `RTX PRO 8000` is not.
         let lines = || TABLE.words.lines.iter().filter(|line| name.qualifiers.contains(*line));
-        let in_line = |entry: &&Entry| lines().all(|line| entry.name.qualifiers.contains(line));
+        let in_line = |entry: &&KnownName| lines().all(|line| entry.name.qualifiers.contains(line));
         Reading::one_of(same_model.into_iter().filter(in_line).map(|entry| entry.card).collect())
     }
 
@@ -124,13 +124,14 @@ impl<'a> Names<'a> {
     }
 
     /// The cards whose qualifiers are all in the name, and of those the ones with the most.
-    fn fully_named(&self, name: &Name, same_model: &[&Entry<'a>]) -> Vec<Card<'a>> {
+    fn fully_named(&self, name: &Name, same_model: &[&KnownName<'a>]) -> Vec<Card<'a>> {
         let mut named = same_model.to_vec();
         named.retain(|entry| entry.name.qualifiers.is_subset(&name.qualifiers));
         let most = named.iter().map(|entry| entry.name.qualifiers.len()).max();
         named.retain(|entry| Some(entry.name.qualifiers.len()) == most);
         // What a matrix declares outweighs `names.toml`.
-        let is_listed = |entry: &&Entry| self.listed.iter().any(|listed| listed.card == entry.card);
+        let is_listed =
+            |entry: &&KnownName| self.listed.iter().any(|listed| listed.card == entry.card);
         if named.iter().any(is_listed) {
             named.retain(is_listed);
         }
@@ -149,11 +150,11 @@ impl<'a> Names<'a> {
     /// The chips that have this code name, with or without a suffix such as `GL`.
     pub(super) fn chips(&self, model: &str) -> Vec<Card<'a>> {
         // The catalog lists an integrated GPU that has no name of its own by its code name.
-        let is_code_name = |entry: &&Entry| {
+        let is_code_name = |entry: &&KnownName| {
             self.catalog.info(entry.card.arch).is_some_and(|info| info.is_integrated())
                 && entry.name.model.chars().all(char::is_alphabetic)
         };
-        let has_name = |entry: &&Entry| match model.strip_prefix(&entry.name.model) {
+        let has_name = |entry: &&KnownName| match model.strip_prefix(&entry.name.model) {
             Some(suffix) => is_chip_suffix(suffix),
             None => false,
         };

@@ -5,7 +5,7 @@
 //! deviceName = AMD Radeon Graphics (RADV GFX1151)
 //! ```
 //!
-//! PCI ids are believed first, then the chip's code name, and then the product's name.
+//! PCI ids take precedence over the chip's code name, and that over the product's name.
 
 use super::card::{Card, Reading};
 use super::name::Name;

@@ -4,7 +4,7 @@
 //! 2060. So a suggestion keeps the number, and says what arch it leads to.
 
 use super::name::Name;
-use super::names::{Entry, Names};
+use super::names::{KnownName, Names};
 use crate::{Arch, join};
 
 const MAX_SUGGESTIONS: usize = 4;
@@ -49,7 +49,7 @@ impl<'a> Names<'a> {
     pub fn looks_like_card(&self, text: &str) -> bool {
         let lower = text.to_lowercase();
         let letters = before_number(&lower).filter(|letters| !letters.is_empty());
-        let starts_alike = |entry: &Entry| before_number(&entry.name.model) == letters;
+        let starts_alike = |entry: &KnownName| before_number(&entry.name.model) == letters;
         text.contains(char::is_whitespace)
             || (letters.is_some() && self.products().any(starts_alike))
     }

@@ -235,14 +235,22 @@ impl fmt::Display for Gpu {
     }
 }
 
+/// How many GPUs a runtime sees. In the order, more cards outweigh more devices.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct DeviceCount {
+    /// The discrete cards.
+    pub cards: usize,
+    /// Those and the integrated GPUs.
+    pub all: usize,
+}
+
 impl Runtime {
-    /// How many discrete cards it sees, and how many devices in all.
-    pub(super) fn reach(&self) -> (usize, usize) {
+    pub(super) fn device_count(&self) -> DeviceCount {
         let is_card = |device: &&RuntimeDevice| {
             let info = device.arch.as_ref().and_then(|arch| Catalog::builtin().info(arch));
             !device.integrated && !info.is_some_and(ArchInfo::is_integrated)
         };
-        (self.devices.iter().filter(is_card).count(), self.devices.len())
+        DeviceCount { cards: self.devices.iter().filter(is_card).count(), all: self.devices.len() }
     }
 
     /// Whether one of its devices has this GPU's arch.
@@ -305,11 +313,11 @@ impl Machine {
     /// Among equals it is the first that loaded.
     pub fn runtime(&self, backend: Backend) -> Option<&Runtime> {
         let loaded = self.runtimes.iter().filter(|runtime| runtime.backend == backend);
-        loaded.min_by_key(|runtime| Reverse(runtime.reach()))
+        loaded.min_by_key(|runtime| Reverse(runtime.device_count()))
     }
 
-    /// The [reach](Runtime::reach) of a runtime that sees all it could of a vendor's GPUs.
-    pub(super) fn full_reach(&self, catalog: &Catalog, vendor: Vendor) -> (usize, usize) {
+    /// How many of a vendor's GPUs a runtime could see at most.
+    pub(super) fn expected_devices(&self, catalog: &Catalog, vendor: Vendor) -> DeviceCount {
         let needs_kfd = self.os == Os::Linux && vendor == Vendor::Amd;
         let could_be_seen = |gpu: &&Gpu| {
             gpu.vendor == vendor
@@ -321,7 +329,7 @@ impl Machine {
         let cards = gpus.clone().filter(|gpu| !gpu.integrated).count();
         let most =
             environment::runtime_mask(self, vendor).map_or(usize::MAX, |mask| mask.entries().len());
-        (cards.min(most), gpus.count().min(most))
+        DeviceCount { cards: cards.min(most), all: gpus.count().min(most) }
     }
 
     /// The GPUs that a backend is for, each with its index in [`Self::gpus`].

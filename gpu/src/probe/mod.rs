@@ -121,9 +121,9 @@ impl Probe {
         }
         environment::apply(&mut machine);
         for &vendor in Vendor::ALL.iter().filter(|v| self.backends.contains(&v.backend())) {
-            let full_reach = machine.full_reach(catalog, vendor);
+            let expected = machine.expected_devices(catalog, vendor);
             let runtimes =
-                loaded::record(|| runtime::search(self, vendor, full_reach, &mut machine.notes));
+                loaded::record(|| runtime::search(self, vendor, expected, &mut machine.notes));
             machine.add_runtimes(catalog, vendor, runtimes);
         }
         machine.wsl_problem = wsl::problem(self, &machine);

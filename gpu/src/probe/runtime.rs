@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::api::{Api, Attribute, CallError, Status, VendorCalls};
+use super::machine::DeviceCount;
 use super::{
     CUDA_DRIVER_VARIABLE, HIP_RUNTIME_VARIABLE, PciAddress, Probe, Runtime, RuntimeDevice,
 };
@@ -30,12 +31,12 @@ pub(super) struct Candidate {
 }
 
 /// Loads one candidate after another until one sees a device, and as many cards and devices as
-/// `full_reach` has. Neither a bundled runtime nor the system's always matches the driver, and a
+/// `expected` has. Neither a bundled runtime nor the system's always matches the driver, and a
 /// newer one may have dropped a card.
 pub(super) fn search(
     probe: &Probe,
     vendor: Vendor,
-    full_reach: (usize, usize),
+    expected: DeviceCount,
     notes: &mut Vec<String>,
 ) -> Vec<Runtime> {
     let canonical = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
@@ -61,9 +62,9 @@ pub(super) fn search(
         };
         let backend = vendor.backend();
         let runtime = Runtime { backend, path, version: version(&api), bundled, devices, error };
-        let (cards, all) = runtime.reach();
+        let seen = runtime.device_count();
         runtimes.push(runtime);
-        if all > 0 && cards >= full_reach.0 && all >= full_reach.1 {
+        if seen.all > 0 && seen.cards >= expected.cards && seen.all >= expected.all {
             break;
         }
     }

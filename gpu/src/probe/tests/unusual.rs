@@ -36,13 +36,14 @@ fn a_card_that_only_another_runtime_lists_is_diagnosed_with_that_runtime() {
 
 #[test]
 fn the_search_does_not_wait_for_cards_that_no_runtime_would_list() {
-    let reach = |devices, variables| {
-        windows(devices, variables).full_reach(Catalog::builtin(), Vendor::Amd)
+    let cards_and_all = |devices, variables| {
+        let count = windows(devices, variables).expected_devices(Catalog::builtin(), Vendor::Amd);
+        (count.cards, count.all)
     };
     let with_igpu = ["VEN_1002&DEV_73FF", "VEN_1002&DEV_15BF"];
-    assert_eq!(reach(&with_igpu, &[]), (1, 2));
-    assert_eq!(reach(&with_igpu, &[("HIP_VISIBLE_DEVICES", "0")]), (1, 1));
-    assert_eq!(reach(&["VEN_1002&DEV_73FF", "VEN_1002&DEV_67DF"], &[]), (1, 1));
+    assert_eq!(cards_and_all(&with_igpu, &[]), (1, 2));
+    assert_eq!(cards_and_all(&with_igpu, &[("HIP_VISIBLE_DEVICES", "0")]), (1, 1));
+    assert_eq!(cards_and_all(&["VEN_1002&DEV_73FF", "VEN_1002&DEV_67DF"], &[]), (1, 1));
 }
 
 #[test]
