@@ -3,6 +3,8 @@
 use fatship_gpu::{Arch, Catalog, Version, keywords};
 use serde::{Deserialize, Serialize};
 
+use crate::library_name::is_called;
+
 keywords! {
     /// Where the HIP runtime comes from. Neither choice suits every driver, so there is no default.
     pub enum HipRuntime: "HIP runtime choice" {
@@ -76,6 +78,16 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// Whether the package has its own HIP runtime.
+    pub fn bundles_hip_runtime(&self) -> bool {
+        self.hip_runtime == Some(HipRuntime::Bundled)
+    }
+
+    /// Whether [`Self::system`] lists the library at this path.
+    pub(crate) fn lists_as_system(&self, path: &str) -> bool {
+        self.system.iter().any(|name| is_called(path, name))
+    }
+
     /// Whether code for this arch covers the cards that it loads on.
     pub fn counts(&self, arch: &Arch, catalog: &Catalog) -> bool {
         !(self.exact_code_only && catalog.is_generic(arch))

@@ -7,7 +7,7 @@ use fatship_packaging::smoke::Record;
 use fatship_packaging::{Digest, Manifest, Package};
 
 use crate::root::{Slot, State};
-use crate::selftest::{bundles_runtime, selftest};
+use crate::selftest::selftest;
 use crate::{Error, Event, Installed, Pc, Result, Root};
 
 /// The result of an update.
@@ -104,7 +104,7 @@ impl NewEngine {
         let runtime = record.runtime.as_ref()?;
         let path = runtime.path.as_ref()?;
         let version = runtime.version.as_ref()?;
-        if !bundles_runtime(&self.manifest) || path.contains(&self.slot.folder) {
+        if !self.manifest.policy.bundles_hip_runtime() || path.contains(&self.slot.folder) {
             return None;
         }
         Some(format!(

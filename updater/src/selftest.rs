@@ -6,7 +6,7 @@ use std::time::Duration;
 use fatship_gpu::probe::Machine;
 use fatship_gpu::{Backend, Catalog};
 use fatship_packaging::smoke::{self, Record, TestDevice, VulkanChoice};
-use fatship_packaging::{Digest, HipRuntime, Manifest};
+use fatship_packaging::{Digest, Manifest};
 
 use crate::{Error, Event, Pc, Result, advice, pick};
 
@@ -48,10 +48,6 @@ pub fn selftest(
     Ok(record)
 }
 
-pub fn bundles_runtime(manifest: &Manifest) -> bool {
-    manifest.policy.hip_runtime == Some(HipRuntime::Bundled)
-}
-
 /// Chooses where the selftest runs. On a probed PC, a GPU package must have a usable GPU.
 fn test_device(manifest: &Manifest, pc: &Pc) -> Result<TestDevice> {
     let backend = manifest.backend;
@@ -85,7 +81,7 @@ fn check_gpu_is_usable(manifest: &Manifest, pc: &Pc) -> Result<()> {
     let choice = pick::choose_gpu(&pc.machine, manifest)
         .map_err(|why| refusal(manifest, advice::explain_refusal(&manifest.product.name, &why)))?;
     match pc.machine.diagnose(Catalog::builtin(), &choice.gpu) {
-        Some(diagnosis) if !bundles_runtime(manifest) => {
+        Some(diagnosis) if !manifest.policy.bundles_hip_runtime() => {
             Err(refusal(manifest, diagnosis.to_string()))
         }
         _ => Ok(()),

@@ -9,7 +9,7 @@ use fatship_gpu::{Catalog, Version};
 use super::binary::Binary;
 use super::libraries::HIP;
 use super::paths;
-use super::vendor_libraries::{cuda_major, forbids_changes};
+use super::vendor_libraries::{cuda_major, forbids_changes, is_sdk};
 use crate::library_name::{COMGR, file_name, is_called};
 
 /// This many bytes are enough to tell what stands in place of a library.
@@ -99,6 +99,10 @@ impl PackageFile {
 
     pub fn is_library(&self) -> bool {
         self.binary.as_ref().is_some_and(|binary| !binary.is_program)
+    }
+
+    pub fn is_sdk_library(&self) -> bool {
+        self.is_library() && is_sdk(&self.path)
     }
 
     /// The newest major version of CUDA whose libraries the file imports.

@@ -9,7 +9,7 @@ use super::arch_data::{archs_with_data, devices, is_data_of, is_unserved};
 use super::bundle::search;
 use super::libraries::{declared_optional, has_arch_data};
 use crate::Policy;
-use crate::library_name::{is_called, short_name};
+use crate::library_name::short_name;
 
 /// The file of a library such as `rocblas`, where the bundler would find it under these roots.
 pub fn find_library(roots: &[PathBuf], platform: Platform, name: &str) -> Option<PathBuf> {
@@ -24,7 +24,7 @@ pub fn find_library(roots: &[PathBuf], platform: Platform, name: &str) -> Option
 pub fn lacks_data(library: &Path, archs: &[Arch], policy: &Policy, catalog: &Catalog) -> Vec<Arch> {
     let file = library.file_name().unwrap_or_default().to_string_lossy();
     let name = short_name(&file);
-    if !has_arch_data(&name) || policy.system.iter().any(|system| is_called(&file, system)) {
+    if !has_arch_data(&name) || policy.lists_as_system(&file) {
         return Vec::new();
     }
     let files = search::tree(&library.with_file_name(&name)).unwrap_or_default();

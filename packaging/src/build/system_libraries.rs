@@ -3,7 +3,7 @@
 use fatship_gpu::{Backend, Os};
 
 use super::libraries::is_hip_runtime;
-use crate::library_name::{is_called, short_name};
+use crate::library_name::short_name;
 use crate::{HipRuntime, Policy};
 
 /// The libraries of a clean Linux: glibc's, and the few others that every distribution installs.
@@ -177,7 +177,7 @@ pub fn is_provided(import: &str, os: Os, policy: &Policy) -> bool {
     let is_system_hip = policy.hip_runtime == Some(HipRuntime::System) && is_hip_runtime(import);
     is_system_library(import, os)
         || (is_bare && (is_driver(import) || is_system_hip))
-        || policy.system.iter().any(|name| is_called(import, name))
+        || policy.lists_as_system(import)
 }
 
 /// Whether the operating system itself has this library.

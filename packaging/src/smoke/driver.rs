@@ -16,8 +16,7 @@ use fatship_gpu::{Backend, Platform};
 use super::TestDevice;
 use super::driver_names::{is_driver_library, is_hip_runtime, is_hip_runtime_part};
 use super::driver_settings::is_driver_setting;
-use crate::library_name::is_called;
-use crate::{HipRuntime, Manifest, folder};
+use crate::{Manifest, folder};
 
 /// The variables that name a ROCm. The system's runtime may look for its own parts under them.
 const ROCM_ROOTS: [&str; 2] = ["ROCM_PATH", "HIP_PATH"];
@@ -62,7 +61,7 @@ impl<'a> Driver<'a> {
         selection: Option<&[(String, OsString)]>,
         own_runtime: bool,
     ) -> Self {
-        if manifest.policy.hip_runtime == Some(HipRuntime::Bundled) {
+        if manifest.policy.bundles_hip_runtime() {
             let loaded = if own_runtime { BTreeSet::new() } else { probe::loaded_libraries() };
             return Self { manifest, runtime: None, loaded };
         }
@@ -180,7 +179,7 @@ impl<'a> Driver<'a> {
     fn is_known_by_name(&self, name: &str) -> bool {
         is_driver_library(name)
             || (self.uses_system_hip() && is_hip_runtime_part(name))
-            || self.manifest.policy.system.iter().any(|declared| is_called(name, declared))
+            || self.manifest.policy.lists_as_system(name)
     }
 
     fn was_loaded(&self, file: &Path) -> bool {
@@ -189,7 +188,7 @@ impl<'a> Driver<'a> {
 
     /// Whether a library would not take the place of one that the package has or promises.
     fn may_use(&self, name: &str) -> bool {
-        let bundles_runtime = self.manifest.policy.hip_runtime == Some(HipRuntime::Bundled);
+        let bundles_runtime = self.manifest.policy.bundles_hip_runtime();
         let is_carried =
             self.manifest.files.iter().any(|file| Path::new(&file.path).ends_with(name));
         !(is_carried || (bundles_runtime && is_hip_runtime(name)))

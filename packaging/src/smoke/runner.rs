@@ -11,7 +11,6 @@ use super::cpu_device::imported_driver;
 use super::process::{self, Finished};
 use super::selftest::{self, Expected, SelftestReport};
 use super::{CpuDevice, Evidence, Extras, Record, SmokeResult, TestDevice, driver};
-use crate::library_name::is_called;
 use crate::{Digest, Engine, Manifest, Result, Run, Smoke, library_path};
 
 /// One smoke test of an unpacked package.
@@ -133,7 +132,7 @@ impl SmokeTest<'_> {
             return Some("it needs a DLL that this PC lacks, most likely its GPU's driver".into());
         }
         let missing = finished.missing_library()?;
-        let is_declared = self.manifest.policy.system.iter().any(|name| is_called(missing, name));
+        let is_declared = self.manifest.policy.lists_as_system(missing);
         (missing == driver || is_declared)
             .then(|| format!("it needs {missing}, which this PC lacks"))
     }

@@ -6,7 +6,7 @@ use fatship_gpu::probe::{self, Choice, Machine, Refusal};
 use fatship_gpu::{Backend, Os, Platform, Target};
 
 use super::{Record, VulkanChoice, Wine};
-use crate::{HipRuntime, Manifest, Smoke};
+use crate::{Manifest, Smoke};
 
 /// The device on which a package is tested.
 #[derive(Debug, Clone)]
@@ -122,7 +122,7 @@ impl TestDevice {
         } else {
             probe::HIP_RUNTIME_VARIABLE
         };
-        let own_runtime = manifest.policy.hip_runtime == Some(HipRuntime::Bundled);
+        let own_runtime = manifest.policy.bundles_hip_runtime();
         match machine.runtime(backend) {
             _ if own_runtime => {}
             Some(runtime) => env.push((variable.to_owned(), runtime.path.clone().into())),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use fatship_gpu::Backend;
 use fatship_gpu::probe::{self, Choice, EnvChange, Machine, Probe};
-use fatship_packaging::{HipRuntime, Manifest, Smoke};
+use fatship_packaging::{Manifest, Smoke};
 
 /// The choice's variables, and the way to the system's HIP runtime that the probe chose.
 ///
@@ -15,7 +15,7 @@ pub fn launch_env(choice: Choice, machine: &Machine, manifest: &Manifest) -> Env
     let mut change = choice.env;
     // An engine with fatship's selftest looks for the runtime as the probe does.
     let links_runtime = manifest.backend == Backend::Hip
-        && manifest.policy.hip_runtime != Some(HipRuntime::Bundled)
+        && !manifest.policy.bundles_hip_runtime()
         && manifest.engine.as_ref().is_some_and(|engine| engine.smoke != Smoke::Selftest);
     if links_runtime
         && let Some(runtime) = machine.runtime(Backend::Hip)

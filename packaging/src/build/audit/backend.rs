@@ -9,7 +9,6 @@ use super::results::Results;
 use crate::build::binary::Binary;
 use crate::build::package_file::PackageFile;
 use crate::build::system_libraries::{is_driver_of_another, is_system_library};
-use crate::library_name::is_called;
 
 /// Reports the imports of a driver that the package's PCs need not have.
 pub fn check_drivers(
@@ -25,7 +24,7 @@ pub fn check_drivers(
             continue;
         }
         for import in binary.imports.iter().filter(|import| binary.requires(import)) {
-            let is_declared = claims.policy.system.iter().any(|name| is_called(import, name));
+            let is_declared = claims.policy.lists_as_system(import);
             let is_bundled = loader.library(item, import).is_some();
             let is_driver =
                 is_driver_of_another(import, backend) && !is_system_library(import, binary.os);

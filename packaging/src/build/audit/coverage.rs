@@ -16,7 +16,6 @@ use crate::build::arch_data::{
 };
 use crate::build::libraries::{declared_optional, has_arch_data};
 use crate::build::package_file::PackageFile;
-use crate::build::vendor_libraries::is_sdk;
 use crate::library_name::short_name;
 
 fn has_code_for(item: &PackageFile, vendor: Vendor) -> bool {
@@ -42,7 +41,7 @@ fn units_with_code<'a>(
             item.code.units.iter().filter(|unit| unit.counts() && unit.vendor == Some(vendor));
         let (needed, optional): (Vec<&Unit>, Vec<&Unit>) =
             units.partition(|unit| !unit.is_embedded() || unit.images.iter().any(is_claimed));
-        let group = if item.is_library() && is_sdk(&item.path) { &mut of_sdk } else { &mut own };
+        let group = if item.is_sdk_library() { &mut of_sdk } else { &mut own };
         group.extend((!needed.is_empty()).then_some((item, needed)));
         unclaimed.extend((!optional.is_empty()).then_some((item, optional)));
     }
@@ -106,7 +105,7 @@ pub type OwnDevices<'a> = HashMap<&'a str, BTreeSet<Arch>>;
 pub fn devices_by_load<'a>(loads: &[Load<'a>], catalog: &Catalog) -> OwnDevices<'a> {
     let mut by_file = OwnDevices::new();
     for load in loads {
-        let own = load.files.iter().filter(|file| !(file.is_library() && is_sdk(&file.path)));
+        let own = load.files.iter().filter(|file| !file.is_sdk_library());
         let archs: Vec<Arch> = own.flat_map(|file| file.code.archs()).collect();
         if archs.is_empty() {
             continue;
@@ -174,7 +173,7 @@ impl GapCheck<'_> {
         if self.results.findings.iter().any(is_reported) {
             return;
         }
-        let is_sdk_library = item.is_library() && is_sdk(&item.path);
+        let is_sdk_library = item.is_sdk_library();
         let index = CoverageIndex::new(&item.code.units, self.catalog);
         let mut lacking = Vec::new();
         for &device in devices.iter().filter(|device| has_code_for(item, device.vendor())) {

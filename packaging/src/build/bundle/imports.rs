@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 use fatship_gpu::{Os, Platform};
 
 use super::{Bundle, BundledFile, Source, search};
+use crate::Result;
 use crate::build::libraries::{HIP, is_hip_runtime, plug_ins};
 use crate::build::package_file::PackageFile;
 use crate::build::paths;
 use crate::build::system_libraries::is_provided;
 use crate::library_name::{COMGR, file_name, is_called};
-use crate::{HipRuntime, Result};
 
 impl Bundle<'_> {
     /// Adds what the files import, what that imports, and each library's data.
     ///
     /// An import that is nowhere to be found is left for the audit to report.
     pub fn follow_imports(&mut self) -> Result<()> {
-        if self.claims.policy.hip_runtime == Some(HipRuntime::Bundled) {
+        if self.claims.policy.bundles_hip_runtime() {
             self.add_library(HIP)?;
             self.add_comgr()?;
         }
