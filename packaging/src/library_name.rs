@@ -1,5 +1,8 @@
 //! Knows libraries by their names, which differ between systems and versions.
 
+/// The HIP runtime's own library.
+pub const HIP: &str = "amdhip64";
+
 /// AMD's compiler library, which the HIP runtime opens by name to read device code.
 pub const COMGR: &str = "amd_comgr";
 

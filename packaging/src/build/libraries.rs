@@ -3,10 +3,7 @@
 use fatship_gpu::Arch;
 
 use crate::OptionalLibrary;
-use crate::library_name::{COMGR, is_called, short_name};
-
-/// The HIP runtime's own library.
-pub const HIP: &str = "amdhip64";
+use crate::library_name::{COMGR, HIP, is_called, short_name};
 
 /// The HIP runtime, and the libraries that must be of its own version.
 const HIP_RUNTIME: &[&str] = &[HIP, "hsa-runtime64", COMGR, "rocm_kpack"];

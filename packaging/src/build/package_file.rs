@@ -7,10 +7,9 @@ use fatship_fatbin::{Link, Member, Region, Scan};
 use fatship_gpu::{Catalog, Version};
 
 use super::binary::Binary;
-use super::libraries::HIP;
 use super::paths;
 use super::vendor_libraries::{cuda_major, forbids_changes, is_sdk};
-use crate::library_name::{COMGR, file_name, is_called};
+use crate::library_name::{COMGR, HIP, file_name, is_called};
 
 /// This many bytes are enough to tell what stands in place of a library.
 const START_BYTES: u64 = 512;

@@ -1,5 +1,7 @@
 //! Tells the libraries of a GPU's driver by their files' names.
 
+use crate::library_name::{COMGR, HIP};
+
 /// How the names of a driver's libraries start, in lower case and without `lib`.
 const DRIVER: &[&str] = &[
     // NVIDIA's.
@@ -38,11 +40,9 @@ const DRIVER: &[&str] = &[
     "vulkan",
 ];
 
-const HIP: &str = "amdhip64";
-
 /// The same, for HIP's runtime and the libraries that must be of its version.
 const HIP_RUNTIME: &[&str] =
-    &[HIP, "amd_comgr", "hsa-runtime64.", "hsakmt.", "rocm_kpack", "rocprofiler-register."];
+    &[HIP, COMGR, "hsa-runtime64.", "hsakmt.", "rocm_kpack", "rocprofiler-register."];
 
 fn starts_with_one_of(file: &str, starts: &[&str]) -> bool {
     let file = file.to_ascii_lowercase();

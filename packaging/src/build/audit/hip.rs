@@ -9,7 +9,7 @@ use crate::build::binary::Binary;
 use crate::build::libraries::is_hip_runtime;
 use crate::build::package_file::PackageFile;
 use crate::build::paths::parent;
-use crate::library_name::{COMGR, is_called, short_name};
+use crate::library_name::{COMGR, HIP, is_called, short_name};
 
 /// A HIP runtime without its comgr starts, and then finds no device or loads no kernel.
 pub fn missing_comgr(items: &[PackageFile], claims: &Claims) -> Option<Finding> {
@@ -33,13 +33,13 @@ pub fn missing_comgr(items: &[PackageFile], claims: &Claims) -> Option<Finding> 
 pub fn check_runtime(items: &[PackageFile], claims: &Claims, findings: &mut Vec<Finding>) {
     let parts: Vec<_> =
         PackageFile::binaries(items).filter(|(item, _)| is_hip_runtime(&item.path)).collect();
-    let runtime = parts.iter().find(|(item, _)| short_name(&item.path) == "amdhip64");
+    let runtime = parts.iter().find(|(item, _)| short_name(&item.path) == HIP);
     match (claims.policy.hip_runtime, runtime) {
         (Some(HipRuntime::Bundled), None) => {
             let fix = "add the SDK's folder to `search`, or choose `hip_runtime: system`";
             findings.push(Finding::new(
                 FindingKind::HipRuntime,
-                "amdhip64",
+                HIP,
                 "is to be bundled, and is not in the package",
                 fix,
             ));

@@ -6,11 +6,11 @@ use fatship_gpu::{Os, Platform};
 
 use super::{Bundle, BundledFile, Source, search};
 use crate::Result;
-use crate::build::libraries::{HIP, is_hip_runtime, plug_ins};
+use crate::build::libraries::{is_hip_runtime, plug_ins};
 use crate::build::package_file::PackageFile;
 use crate::build::paths;
 use crate::build::system_libraries::is_provided;
-use crate::library_name::{COMGR, file_name, is_called};
+use crate::library_name::{COMGR, HIP, file_name, is_called};
 
 impl Bundle<'_> {
     /// Adds what the files import, what that imports, and each library's data.
