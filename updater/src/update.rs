@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use fatship_feed_gen::channel::STABLE;
 use fatship_feed_gen::{Feed, PackageEntry, PublicKey, Repository, Timestamp, Trust};
 use fatship_gpu::{Backend, Catalog};
 use fatship_packaging::Digest;
@@ -50,7 +51,7 @@ impl Updater {
             feed: feed.to_owned(),
             keys: keys.into_iter().collect(),
             root: Root::new(root),
-            channel: "stable".into(),
+            channel: STABLE.into(),
             wish: Preferences::default(),
             network: Network::default(),
             now: None,
@@ -149,8 +150,7 @@ impl Updater {
 
     /// The backends to fall back to. A user who has named a backend or a package gets that or none.
     fn fallback(&self, feed: &Feed) -> Vec<Backend> {
-        let has_request = self.wish.backend.is_some() || self.wish.package.is_some();
-        if has_request { Vec::new() } else { feed.fallback() }
+        if self.wish.has_request() { Vec::new() } else { feed.fallback() }
     }
 
     /// Forgets each failure whose package or driver has changed since.

@@ -150,8 +150,7 @@ pub(super) fn backend_for_intel_card(
     pc: &Pc,
     preferences: &Preferences,
 ) -> Option<Backend> {
-    let has_request = preferences.package.is_some() || preferences.backend.is_some();
-    if has_request || pc.machine.intel_cards.is_empty() {
+    if preferences.has_request() || pc.machine.intel_cards.is_empty() {
         return None;
     }
     let ineligible = results.iter().filter_map(|result| result.as_ref().err());

@@ -30,6 +30,13 @@ pub struct Preferences {
     pub experimental: bool,
 }
 
+impl Preferences {
+    /// Whether the user has named a backend or a package.
+    pub(crate) fn has_request(&self) -> bool {
+        self.backend.is_some() || self.package.is_some()
+    }
+}
+
 /// The result of picking for one PC.
 #[derive(Debug, Clone)]
 #[non_exhaustive]

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::{ArgGroup, Args};
 use fatship_feed_gen::Repository;
+use fatship_feed_gen::channel::STABLE;
 use fatship_feed_gen::report::CardReport;
 use fatship_packaging::{atomic, text};
 use serde_json::json;
@@ -45,7 +46,7 @@ pub struct ReportArgs {
     #[arg(long, value_name = "PUB", requires = "feed", help_heading = "Feed")]
     key: Vec<PathBuf>,
     /// The channel that the feed must be for
-    #[arg(long, default_value = "stable", help_heading = "Feed")]
+    #[arg(long, default_value = STABLE, help_heading = "Feed")]
     channel: String,
     /// Take this package, and not the best one
     #[arg(long, value_name = "NAME", requires = "feed", help_heading = "Feed")]

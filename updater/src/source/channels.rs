@@ -15,9 +15,13 @@ impl Source {
     }
 
     /// The source of a channel: the one apart if a feed is there, and else this one.
-    pub fn channel(&self, channel: &str) -> Self {
-        let apart = self.apart(channel);
-        if channel::can_be_apart(channel) && apart.has_pointer() { apart } else { self.clone() }
+    fn channel(&self, channel: &str) -> Self {
+        if self.has_apart(channel) { self.apart(channel) } else { self.clone() }
+    }
+
+    /// Whether this channel has a feed apart.
+    fn has_apart(&self, channel: &str) -> bool {
+        channel::can_be_apart(channel) && self.apart(channel).has_pointer()
     }
 
     /// Fetches and checks a channel's newest feed, which is either here or apart.
@@ -47,19 +51,17 @@ impl Source {
 
     /// Looks first where the channel usually is: `stable` at the top, and any other apart.
     fn find(&mut self, trust: &mut Trust, channel: &str, now: Timestamp) -> Result<SignedFeed> {
-        let apart = self.apart(channel);
-        let is_apart = || channel::can_be_apart(channel) && apart.has_pointer();
-        if channel == STABLE || !is_apart() {
+        if channel == STABLE || !self.has_apart(channel) {
             let result = trust.newest(self, channel, now);
             let may_be_apart = matches!(
                 result,
                 Err(Error::Other { .. } | Error::Missing { .. } | Error::Untrusted { .. })
             );
-            if !may_be_apart || !is_apart() {
+            if !may_be_apart || !self.has_apart(channel) {
                 return result;
             }
         }
-        *self = apart;
+        *self = self.apart(channel);
         trust.newest(self, channel, now)
     }
 
