@@ -1,12 +1,12 @@
 //! Replaces the updater's own program with the one that the feed names.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use fatship_feed_gen::Fetch;
 use fatship_gpu::Platform;
-use fatship_packaging::Digest;
+use fatship_packaging::{Digest, atomic};
 
 use crate::{Error, Event, Result, Updater};
 
@@ -50,9 +50,9 @@ impl Updater {
 /// Writes a program in one step, even over one that is running.
 pub fn write_program(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let dir = path.with_file_name("");
-    fatship_packaging::atomic::remove_abandoned(&dir);
-    let mut file = fatship_packaging::atomic::temporary(&dir)?;
-    io::Write::write_all(&mut file, bytes)?;
+    atomic::remove_abandoned(&dir);
+    let mut file = atomic::temporary(&dir)?;
+    file.write_all(bytes)?;
     #[cfg(unix)]
     file.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
     file.as_file().sync_all()?;
@@ -60,7 +60,7 @@ pub fn write_program(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // Windows lets a running program be renamed, but not replaced. Such a copy counts as abandoned
     // once it has ended.
     let aside = if cfg!(windows) && path.exists() {
-        let aside = fatship_packaging::atomic::temporary(&dir)?.path().to_owned();
+        let aside = atomic::temporary(&dir)?.path().to_owned();
         fs_err::rename(path, &aside)?;
         Some(aside)
     } else {

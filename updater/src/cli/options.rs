@@ -1,4 +1,4 @@
-//! The options that `pick` and `install` share.
+//! The options that `pick`, `install` and `setup` share.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -106,28 +106,27 @@ impl Options {
 
     /// With --feed, the options say everything. Without it, they change what the folder remembers.
     pub fn updater(&self, root: &Path) -> Result<Updater> {
-        let remembered = match self.feed {
-            Some(_) => None,
-            None => Some(Updater::remembered(root)?),
+        let updater = match self.feed {
+            Some(_) => self.new_updater(root),
+            None => Updater::remembered(root)?,
         };
-        self.updater_from(root, remembered)
+        self.apply_to(updater)
     }
 
     /// Like [`Self::updater`], but the choices that the folder remembers hold even with --feed.
     pub fn updater_keeping_choices(&self, root: &Path) -> Result<Updater> {
-        let mut start = self.new_updater(root);
+        let mut updater = self.new_updater(root);
         if let Ok(remembered) = Updater::remembered(root) {
-            start.wish = remembered.wish;
+            updater.wish = remembered.wish;
         }
-        self.updater_from(root, Some(start))
+        self.apply_to(updater)
     }
 
     fn new_updater(&self, root: &Path) -> Updater {
         Updater::new(self.feed.as_deref().unwrap_or_default(), [], root)
     }
 
-    fn updater_from(&self, root: &Path, start: Option<Updater>) -> Result<Updater> {
-        let mut updater = start.unwrap_or_else(|| self.new_updater(root));
+    fn apply_to(&self, mut updater: Updater) -> Result<Updater> {
         updater.add_keys(load_keys(&self.key)?);
         if let Some(channel) = &self.channel {
             updater.channel.clone_from(channel);

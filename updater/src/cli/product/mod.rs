@@ -20,7 +20,7 @@ use super::installed::describe;
 use super::{CommandOutput, InstallArgs};
 use crate::{Error, Event, Result};
 
-/// What `self update` has come to.
+/// The result of `self update`.
 pub enum Updated {
     /// The command itself was replaced. The new one is to be run with the same arguments.
     Program,
@@ -31,25 +31,21 @@ pub enum Updated {
 impl Home {
     /// Updates the command if the feed has another, and else the engine.
     pub fn update(&self, args: &InstallArgs, events: &mut dyn FnMut(Event)) -> Updated {
-        match self.try_update(args, events).transpose() {
-            None => Updated::Program,
-            Some(result) => Updated::Done(CommandOutput::from_result(result)),
+        match self.try_update(args, events) {
+            Ok(updated) => updated,
+            Err(error) => Updated::Done(CommandOutput::from_result(Err(error))),
         }
     }
 
-    fn try_update(
-        &self,
-        args: &InstallArgs,
-        events: &mut dyn FnMut(Event),
-    ) -> Result<Option<CommandOutput>> {
+    fn try_update(&self, args: &InstallArgs, events: &mut dyn FnMut(Event)) -> Result<Updated> {
         if let Some(file) = &args.file {
             let pc = args.options.pc()?;
             let outcome = self.root.install_file(file, &pc, events)?;
-            return Ok(Some(describe(outcome, &pc, &self.root, false)));
+            return Ok(Updated::Done(describe(outcome, &pc, &self.root, false)));
         }
         let updater = args.options.updater(self.root.path())?;
         let note = match updater.update_program(&self.program(), events) {
-            Ok(true) => return Ok(None),
+            Ok(true) => return Ok(Updated::Program),
             Ok(false) => None,
             // The old updater can still bring a new engine.
             Err(error @ Error::Selftest { .. }) => Some(error.to_string()),
@@ -58,7 +54,7 @@ impl Home {
         let pc = args.options.pc()?;
         let mut outcome = updater.update(&pc, events)?;
         outcome.notes.extend(note);
-        Ok(Some(describe(outcome, &pc, &self.root, false)))
+        Ok(Updated::Done(describe(outcome, &pc, &self.root, false)))
     }
 
     /// Removes the engines, the command and its place on `PATH`.
@@ -74,9 +70,9 @@ impl Home {
         let _ = fs::remove_dir(dir);
         let mut lines = vec![format!("Uninstalled {}.", self.command)];
         let left = dir.exists().then(|| dir.to_string_lossy());
-        lines.extend(left.iter().map(|dir| {
-            format!("Some files, such as any that you have added, are still in {dir}.")
-        }));
+        if let Some(dir) = &left {
+            lines.push(format!("Some files, such as any that you have added, are still in {dir}."));
+        }
         Ok(CommandOutput::new(true, lines, json!({ "command": self.command, "left": left })))
     }
 }

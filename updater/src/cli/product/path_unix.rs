@@ -38,10 +38,10 @@ pub fn check(home: &Home) -> Result<()> {
     Ok(())
 }
 
-/// Makes the link, and edits a profile if that is needed and `may` allows it.
+/// Makes the link, and edits a profile if that is needed and `confirm` allows it.
 ///
 /// Returns what the user must still do before the command is found.
-pub fn add(home: &Home, may: &mut dyn FnMut(&str) -> bool) -> Result<Option<String>> {
+pub fn add(home: &Home, confirm: &mut dyn FnMut(&str) -> bool) -> Result<Option<String>> {
     let link = link(home)?;
     let folder = required_folder("HOME")?.join(FOLDER);
     if !is_ours(&link, home) {
@@ -63,7 +63,7 @@ pub fn add(home: &Home, may: &mut dyn FnMut(&str) -> bool) -> Result<Option<Stri
     let has_line = text.split(|byte| *byte == b'\n').any(|old| old.trim_ascii() == line.as_bytes());
     let name = profile.display();
     if !has_line {
-        if !may(&format!("~/{FOLDER} is not on PATH. Add it in {name}?")) {
+        if !confirm(&format!("~/{FOLDER} is not on PATH. Add it in {name}?")) {
             return Ok(Some(format!(
                 "~/{FOLDER} is not on PATH. To add it, run this, and put it into {name}: {line}"
             )));

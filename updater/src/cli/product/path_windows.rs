@@ -15,17 +15,17 @@ pub fn check(_home: &Home) -> Result<()> {
     Ok(())
 }
 
-/// Adds the folder, if that is needed and `may` allows it.
+/// Adds the folder, if that is needed and `confirm` allows it.
 ///
 /// Returns what the user must still do before the command is found.
-pub fn add(home: &Home, may: &mut dyn FnMut(&str) -> bool) -> Result<Option<String>> {
+pub fn add(home: &Home, confirm: &mut dyn FnMut(&str) -> bool) -> Result<Option<String>> {
     let bin = home.bin();
     let folder = bin.display();
     let (key, list) = read()?;
     if list.split(';').any(|entry| is_same(entry, &bin)) {
         return Ok(None);
     }
-    if !may(&format!("Add {folder} to your PATH?")) {
+    if !confirm(&format!("Add {folder} to your PATH?")) {
         return Ok(Some(format!(
             "{folder} is not on PATH. Add it, or type {}",
             home.program().display()

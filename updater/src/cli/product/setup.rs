@@ -65,8 +65,9 @@ impl SetupArgs {
             }
             return output;
         }
-        let mut may = |question: &str| self.modify_path || (!self.no_modify_path && ask(question));
-        let added = self.home().and_then(|home| Ok((path::add(&home, &mut may)?, home)));
+        let mut confirm =
+            |question: &str| self.modify_path || (!self.no_modify_path && ask(question));
+        let added = self.home().and_then(|home| Ok((path::add(&home, &mut confirm)?, home)));
         let (to_do, home) = match added {
             Ok(added) => added,
             Err(error) => return CommandOutput::from_result(Err(error)),
