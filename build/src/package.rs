@@ -59,9 +59,10 @@ impl Package {
         let backend = named.unwrap_or_else(|| archs[0].vendor().backend());
         check_vendor(&archs, backend)?;
 
-        let compiler = match is_planned {
-            true => Compiler::planned(&variables, backend, ""),
-            false => Compiler::find(&variables, backend),
+        let compiler = if is_planned {
+            Compiler::planned(&variables, backend, "")
+        } else {
+            Compiler::find(&variables, backend)
         };
         let kernels = Kernels {
             backend,

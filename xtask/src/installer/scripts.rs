@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::term;
 
 /// The line of each template that the feed's values replace.
-const PLACE: &str = "# VALUES";
+const PLACEHOLDER: &str = "# VALUES";
 
 /// What a user types. A system that has no updater has no line.
 #[derive(Serialize)]
@@ -19,9 +19,8 @@ pub struct Lines {
 
 pub fn lines(feed: &Feed) -> Option<Lines> {
     let installer = feed.installer.as_ref()?;
-    let has = |is_windows| {
-        updaters(installer).any(|(platform, _)| (platform.os() == Os::Windows) == is_windows)
-    };
+    let has_unix = updaters(installer).any(|(platform, _)| platform.os() != Os::Windows);
+    let has_windows = updaters(installer).any(|(platform, _)| platform.os() == Os::Windows);
     let address = |script: &str| format!("{}/{script}", installer.url);
     let word = |script: &str, quote: fn(&str) -> String| {
         let address = address(script);
@@ -30,8 +29,8 @@ pub fn lines(feed: &Feed) -> Option<Lines> {
     };
     Some(Lines {
         command: installer.command.clone(),
-        shell: has(false).then(|| format!("curl -fsSL {} | sh", word(Installer::SHELL_SCRIPT, sh))),
-        powershell: has(true)
+        shell: has_unix.then(|| format!("curl -fsSL {} | sh", word(Installer::SHELL_SCRIPT, sh))),
+        powershell: has_windows
             .then(|| format!("irm {} | iex", word(Installer::POWERSHELL_SCRIPT, powershell))),
     })
 }
@@ -41,8 +40,9 @@ pub fn render(feed: &Feed, installer: &Installer) -> [(&'static str, String); 2]
     let shell = include_str!("../../templates/installer/install.sh");
     let windows = include_str!("../../templates/installer/install.ps1");
     // A checkout on Windows may have changed the ends of the lines.
-    let fill =
-        |template: &str, values: String| template.replace('\r', "").replacen(PLACE, &values, 1);
+    let fill = |template: &str, values: String| {
+        template.replace('\r', "").replacen(PLACEHOLDER, &values, 1)
+    };
     [
         (Installer::SHELL_SCRIPT, fill(shell, shell_values(feed, installer))),
         (Installer::POWERSHELL_SCRIPT, fill(windows, powershell_values(feed, installer))),

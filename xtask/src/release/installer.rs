@@ -93,14 +93,14 @@ pub fn apply(
     let mut installer = Installer::new(&scripts.command, &address(&scripts.url, apart));
     let mut platforms: BTreeSet<Platform> = entries.iter().map(|entry| entry.platform).collect();
     // Those who have the command still update it while their platform has no package.
-    platforms.extend(
-        Platform::ALL.iter().filter(|platform| {
-            draft.installer().is_some_and(|old| old.updater(**platform).is_some())
-        }),
-    );
+    if let Some(old) = draft.installer() {
+        platforms.extend(Platform::ALL.iter().filter(|platform| old.updater(**platform).is_some()));
+    }
     for platform in platforms {
         match updater_for(platform, scripts, draft, updaters)? {
-            Some(file) => _ = installer.updaters.insert(platform.to_string(), file),
+            Some(file) => {
+                installer.updaters.insert(platform.to_string(), file);
+            }
             None => term::warn(format_args!(
                 "the installer leaves out {platform}, whose updater this host cannot build; name one under `installer.updater`"
             )),

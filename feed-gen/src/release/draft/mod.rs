@@ -156,12 +156,8 @@ impl<'a> Draft<'a> {
 
     /// Whether it has anything that the site's newest feed lacks, live or not.
     pub fn differs_from_newest(&self) -> bool {
-        if self
-            .archives
-            .keys()
-            .chain(self.updaters.keys())
-            .any(|file| !self.site.store.has(file).unwrap_or(false))
-        {
+        let mut new_files = self.archives.keys().chain(self.updaters.keys());
+        if new_files.any(|file| !self.site.store.has(file).unwrap_or(false)) {
             return true;
         }
         let Some(published) = self.site.newest() else { return true };

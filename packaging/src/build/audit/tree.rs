@@ -101,7 +101,7 @@ impl<'a> Tree<'a> {
     pub fn resolve(&self, place: &str) -> Option<String> {
         let mut pending: Vec<&str> = place.rsplit('/').collect();
         let mut resolved = String::new();
-        let mut links = 0..MAX_LINKS;
+        let mut links = 0;
         while let Some(part) = pending.pop() {
             match part {
                 "" | "." => continue,
@@ -114,8 +114,8 @@ impl<'a> Tree<'a> {
             }
             let item = self.by_place.get(&resolved);
             if let Some(target) = item.and_then(|item| item.link.as_ref()) {
-                links.next()?;
-                if target.starts_with('/') {
+                links += 1;
+                if links > MAX_LINKS || target.starts_with('/') {
                     return None;
                 }
                 remove_last_part(&mut resolved);

@@ -182,10 +182,13 @@ impl Image<'_> {
                 symbols.add_export(&self.name(name.get(LE)).ok()?)?;
             }
         }
-        let mut budget = 0..MAX_SYMBOLS;
+        let mut count = 0;
         for (library, table) in imports {
             for index in 0.. {
-                budget.next()?;
+                count += 1;
+                if count > MAX_SYMBOLS {
+                    return None;
+                }
                 let thunk: Thunk = self.record(*table, index).ok()?;
                 if thunk.raw() == 0 {
                     break;

@@ -130,12 +130,12 @@ impl BucketStore {
         if self.put(file, content, caching, Condition::Absent)? {
             return Ok(true);
         }
-        self.expect(file)?;
+        self.refresh_existing(file)?;
         Ok(false)
     }
 
-    /// Reads the facts of a file that a write has just run into.
-    fn expect(&self, file: &str) -> io::Result<()> {
+    /// Reads the facts of a file that a write has just made, or has found in its way.
+    fn refresh_existing(&self, file: &str) -> io::Result<()> {
         if self.refresh(file)? {
             return Ok(());
         }
@@ -242,7 +242,7 @@ impl Store for BucketStore {
         let sha256 = Digest::of_file(from)?;
         let upload = Upload { client: &self.client, file, from, size, sha256 };
         let is_created = upload.run(&headers_for(file, sha256, NEVER_CHANGES))?;
-        self.expect(file)?;
+        self.refresh_existing(file)?;
         Ok(is_created)
     }
 
