@@ -17,6 +17,16 @@ pub trait Store: Fetch + Send + Sync + RefUnwindSafe {
     /// A file's size, or `None` if there is no such file.
     fn size(&self, file: &str) -> io::Result<Option<u64>>;
 
+    /// Whether there is such a file.
+    fn has(&self, file: &str) -> io::Result<bool> {
+        Ok(self.size(file)?.is_some())
+    }
+
+    /// A file's place, as messages show it.
+    fn path(&self, file: &str) -> PathBuf {
+        Path::new(&self.name()).join(file)
+    }
+
     /// A path on this machine with the file's content, which lasts as long as the store.
     fn local(&self, file: &str) -> io::Result<PathBuf>;
 
@@ -42,17 +52,6 @@ pub trait Store: Fetch + Send + Sync + RefUnwindSafe {
     /// Clears away what interrupted writes have left. It is called once a release is live.
     fn remove_leftovers(&self) -> io::Result<()> {
         Ok(())
-    }
-}
-
-impl dyn Store + '_ {
-    pub(super) fn has(&self, file: &str) -> io::Result<bool> {
-        Ok(self.size(file)?.is_some())
-    }
-
-    /// A file's place, as messages show it.
-    pub(super) fn path(&self, file: &str) -> PathBuf {
-        Path::new(&self.name()).join(file)
     }
 }
 
@@ -96,10 +95,14 @@ impl Store for Folder {
             Err(error) if path.exists() => return Err(error),
             _ => {}
         }
-        // This removes only the folders that are left empty.
-        for folder in path.ancestors().skip(1).take_while(|folder| *folder != self.0) {
-            let _ = std::fs::remove_dir(folder);
-        }
+        remove_empty_folders(&path, &self.0);
         Ok(())
+    }
+}
+
+/// Removes the folders between a deleted file and `top` that are left empty.
+pub(super) fn remove_empty_folders(file: &Path, top: &Path) {
+    for folder in file.ancestors().skip(1).take_while(|folder| *folder != top) {
+        let _ = std::fs::remove_dir(folder);
     }
 }

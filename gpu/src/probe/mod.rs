@@ -22,6 +22,7 @@ mod device_ids;
 mod diagnose;
 mod environment;
 mod folders;
+mod intel;
 mod loaded;
 mod machine;
 mod masks;
@@ -32,6 +33,7 @@ mod sysfs;
 #[cfg(test)]
 mod tests;
 mod vulkan;
+mod vulkan_loader;
 #[cfg(windows)]
 mod windows;
 #[cfg(windows)]
@@ -61,9 +63,6 @@ pub const CUDA_DRIVER_VARIABLE: &str = "FATSHIP_CUDA_DRIVER";
 
 /// The PCI classes of display controllers and of accelerators.
 const GPU_CLASSES: [u32; 2] = [0x03, 0x12];
-
-/// Intel's PCI vendor id.
-const INTEL: u16 = 0x8086;
 
 /// Probes this PC. Its HIP runtime and CUDA driver stay loaded until the process ends.
 pub fn system() -> Machine {
@@ -112,6 +111,7 @@ impl Probe {
     pub fn run(&self) -> Machine {
         let catalog = Catalog::builtin();
         let mut machine = Machine::new(self.os, self.env.gpu_variables(self.os));
+        // With no value here, `Machine::vulkan` asks the loader when it is first called.
         machine.vulkan.take();
         match self.os {
             Os::Linux => sysfs::read(catalog, self, &mut machine),
@@ -121,9 +121,9 @@ impl Probe {
         }
         environment::apply(&mut machine);
         for &vendor in Vendor::ALL.iter().filter(|v| self.backends.contains(&v.backend())) {
-            let full_reach = machine.full_reach(catalog, vendor);
+            let expected = machine.expected_devices(catalog, vendor);
             let runtimes =
-                loaded::record(|| runtime::search(self, vendor, full_reach, &mut machine.notes));
+                loaded::record(|| runtime::search(self, vendor, expected, &mut machine.notes));
             machine.add_runtimes(catalog, vendor, runtimes);
         }
         machine.wsl_problem = wsl::problem(self, &machine);

@@ -130,12 +130,12 @@ impl BucketStore {
         if self.put(file, content, caching, Condition::Absent)? {
             return Ok(true);
         }
-        self.expect(file)?;
+        self.refresh_existing(file)?;
         Ok(false)
     }
 
-    /// Reads the facts of a file that a write has just run into.
-    fn expect(&self, file: &str) -> io::Result<()> {
+    /// Reads the facts of a file that a write has just made, or has found in its way.
+    fn refresh_existing(&self, file: &str) -> io::Result<()> {
         if self.refresh(file)? {
             return Ok(());
         }
@@ -242,12 +242,12 @@ impl Store for BucketStore {
         let sha256 = Digest::of_file(from)?;
         let upload = Upload { client: &self.client, file, from, size, sha256 };
         let is_created = upload.run(&headers_for(file, sha256, NEVER_CHANGES))?;
-        self.expect(file)?;
+        self.refresh_existing(file)?;
         Ok(is_created)
     }
 
     fn claim(&self, file: &str) -> io::Result<bool> {
-        Ok(self.size(file)?.is_none() && self.put_new(file, &[], MAY_CHANGE)?)
+        Ok(!self.has(file)? && self.put_new(file, &[], MAY_CHANGE)?)
     }
 
     fn replace(&self, file: &str, content: &[u8]) -> io::Result<bool> {
@@ -261,7 +261,7 @@ impl Store for BucketStore {
     }
 
     fn remove(&self, file: &str) -> io::Result<()> {
-        if self.size(file)?.is_some() {
+        if self.has(file)? {
             upload::delete(&self.client, file)?;
             self.objects().remove(file);
         }
@@ -273,7 +273,7 @@ impl Store for BucketStore {
         let records: Vec<String> = self.objects().keys().cloned().collect();
         for record in records {
             if let Some(file) = upload::file_of_record(&record)
-                && self.size(file)?.is_some()
+                && self.has(file)?
             {
                 upload::abandon(&self.client, file, &record)?;
                 self.objects().remove(&record);
