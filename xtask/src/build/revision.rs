@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::util::process::Tool;
+use crate::util::git::git;
 
 /// The state of the source, as git knows it.
 pub struct Revision {
@@ -15,14 +15,14 @@ pub struct Revision {
 
 impl Revision {
     pub fn of(dir: &Path) -> Self {
-        let git = |args: &[&str]| Tool::new("git").dir(dir).args(args).read().unwrap_or_default();
-        let answer = git(&["rev-parse", "--show-toplevel", "HEAD"]);
+        let ask = |args: &[&str]| git(dir).args(args).read().unwrap_or_default();
+        let answer = ask(&["rev-parse", "--show-toplevel", "HEAD"]);
         let Some((top, commit)) = answer.trim_end().rsplit_once('\n') else {
             return Self { commit: None, has_changes: false, untracked: HashSet::new() };
         };
         let top = dunce::canonicalize(top).unwrap_or_default();
         let status =
-            git(&["--no-optional-locks", "status", "--porcelain", "-z", "--untracked-files=all"]);
+            ask(&["--no-optional-locks", "status", "--porcelain", "-z", "--untracked-files=all"]);
         let mut revision =
             Self { commit: Some(commit.into()), has_changes: false, untracked: HashSet::new() };
         for entry in status.split_terminator('\0') {

@@ -185,6 +185,17 @@ fn a_cache_that_cannot_be_written_costs_only_time() {
 }
 
 #[test]
+fn a_build_within_a_hook_of_git_is_not_dirty() {
+    let project = Project::new(SMALL);
+    project.shell(&format!("cd .. && {COMMIT}"));
+    // With this variable alone, git takes the current folder for the top of the work tree.
+    let git_dir = project.dir.with_file_name(".git");
+    let project = project.env("GIT_DIR", git_dir);
+    let archive = project.archive(&["--arch", "gfx1030"]);
+    assert_eq!(crate::harness::manifest(&archive)["dirty"], false);
+}
+
+#[test]
 fn a_source_or_header_that_git_does_not_track_makes_the_package_dirty() {
     let project = Project::new(SMALL);
     let is_dirty =
