@@ -33,10 +33,10 @@ pub fn run(path: &Path, keys: &[PathBuf], channel: Option<&str>) -> Result<Vec<S
         verify_store(path, channel, &trust)
     } else if is_address && !path.exists() {
         verify_remote_feed(&text, channel, &trust)
+    } else if path.ends_with(Pointer::FILE) {
+        verify_store(&std::path::absolute(path)?.with_file_name(""), channel, &trust)
     } else if channel.is_some() || has_feed(path.into()) || has_feed(path.join(NIGHTLY)) {
         verify_store(path, channel, &trust)
-    } else if path.ends_with(Pointer::FILE) {
-        verify_store(&std::path::absolute(path)?.with_file_name(""), None, &trust)
     } else if path.is_dir() {
         verify_file(&path.join("SHA256SUMS"), &trust)
     } else {

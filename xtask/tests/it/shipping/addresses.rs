@@ -57,6 +57,7 @@ fn verify_reads_a_feed_and_its_packages_from_a_server() {
     shop.release_cpu("1.0.0", 10, 10);
     let verify = |address: &str| shop.run(&["verify", "--key", "a/fatship.pub", address]);
     assert_eq!(verify(&server.url).ok().stdout, verify("site/latest.json").ok().stdout);
+    shop.run(&["verify", "--key", "a/fatship.pub", "site/latest.json", "--channel", "stable"]).ok();
     verify(&format!("{}/1.0.0/SHA256SUMS", server.url)).fails(&["the address of one file"]);
     fs::write(shop.published(), "other").unwrap();
     verify(&server.url).fails(&["cpu.zip does not have the hash that was signed"]);
