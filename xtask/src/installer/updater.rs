@@ -9,11 +9,11 @@ use toml::{Table, toml};
 
 use crate::build::{self, Skippable};
 use crate::cache::ToolchainsLayout;
+use crate::engine::cargo::workspace::cargo;
 use crate::project::{Project, Selectors};
 use crate::term::{self, Problem};
 use crate::toolchain::install::{Network, Request};
 use crate::util::files;
-use crate::util::process::Tool;
 use crate::{engine, plan};
 
 /// Each file of the updater and of the crates under it, with its place in their workspace.
@@ -106,8 +106,7 @@ impl Source {
     ) -> Result<PathBuf> {
         term::step("Building", format_args!("the installer's updater for {platform}"));
         // The lock is the whole of fatship's. This drops the other crates from it, and moves none.
-        let cargo = Tool::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-        let prune = cargo.dir(&self.dir).args(["update", "--workspace", "--quiet"]);
+        let prune = cargo(&self.dir).args(["update", "--workspace", "--quiet"]);
         prune.args(network.offline.then_some("--offline")).read().context(
             "building the installer's updater needs Rust; install it, or name an updater under `installer.updater`",
         )?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fatship_gpu::{Arch, Backend, Catalog, Image, Platform, Target};
-use fatship_packaging::{HipRuntime, Policy};
+use fatship_packaging::Policy;
 use serde::Serialize;
 
 use super::cargo_plan::CargoPlan;
@@ -145,7 +145,7 @@ impl<'a> Package<'a> {
     /// It does not if the matrix says where the Windows files are.
     pub fn takes_windows_wheels(&self) -> bool {
         let is_cross = self.platform == Platform::WindowsX86_64 && !self.is_built_on_windows();
-        let bundles_sdk = self.policy.hip_runtime == Some(HipRuntime::Bundled)
+        let bundles_sdk = self.policy.bundles_hip_runtime()
             || !self.libraries.is_empty()
             || self.rules.iter().any(|rule| !rule.libraries.is_empty());
         let needs_sdk = match &self.cmake {
