@@ -80,7 +80,10 @@ fn notes_on_folder(dir: &Path) -> Vec<String> {
     let mut notes = Vec::new();
     let ignored = files::read_text(&dir.join(".gitignore"), 1 << 20).unwrap_or_default();
     if !ignores_dist(&ignored) {
-        notes.push("packages go into dist/, which .gitignore does not list".into());
+        notes.push(
+            "packages go into dist/, which .gitignore does not list; add the line `/dist` to it"
+                .into(),
+        );
     }
     if let Some(above) = dir.ancestors().skip(1).find(|dir| has_cmake_project(dir)) {
         let above = above.display();

@@ -42,6 +42,8 @@ pub struct Archs {
     pub cuda: Option<Version>,
     /// The project's own variable for them, if it does not take CMake's.
     pub defines: Defines,
+    /// Whether that variable takes only one, so that each arch needs a package of its own.
+    pub is_split: bool,
 }
 
 /// How a project's own variable wants its archs.
@@ -140,7 +142,7 @@ fn listed<'a>(
             (parse_builtin(cards, backend), format!("{cards}: the project lists none"))
         }
     };
-    Archs { list, origin, cuda: None, defines: Defines::new() }
+    Archs { list, origin, cuda: None, defines: Defines::new(), is_split: false }
 }
 
 /// Chooses the CUDA version that compiles most of the archs, and drops the others.
@@ -216,6 +218,15 @@ fn find_arch_variable(
             return Ok(());
         }
     }
+    for name in likely_arch_variables(&facts) {
+        for &(value, for_sample, count) in values_for_one_flag(backend) {
+            if compiled_with(name, for_sample.to_owned())?.as_deref() == Some(&sample[..count]) {
+                archs.defines.insert(name.clone(), value.into());
+                archs.is_split = count == 1;
+                return Ok(());
+            }
+        }
+    }
 
     let place = &last_list.place;
     notes.add(match by_default {
@@ -227,6 +238,15 @@ fn find_arch_variable(
         ),
     });
     Ok(())
+}
+
+/// What to try in a variable that goes into one compiler flag, as in `-arch=${CUDA_ARCH}`: the value
+/// for the matrix, what that gives for the sample archs, and how many of those it holds.
+fn values_for_one_flag(backend: Backend) -> &'static [(&'static str, &'static str, usize)] {
+    match backend {
+        Backend::Hip => &[("{arch_names}", "gfx1032,gfx1101", 2)],
+        _ => &[("sm_{compute_cap}", "sm_80", 1), ("{compute_cap}", "80", 1)],
+    }
 }
 
 /// The project's own variables whose names suggest that they hold its archs.

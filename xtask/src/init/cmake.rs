@@ -18,7 +18,7 @@ use super::patterns::{Owner, Pattern};
 use super::variants::{self, Build, Variant, all_builds};
 use super::{settings, version, warnings};
 use crate::engine::OLDEST_CMAKE;
-use crate::matrix::CUDA_LIBRARIES;
+use crate::matrix::{CUDA_DRIVER, CUDA_LIBRARIES};
 use crate::util::yaml::scalar;
 
 /// The libraries that a ROCm toolchain is asked for by name.
@@ -124,6 +124,7 @@ fn variant_values(variant: &Variant, outputs: &Outputs, needs_avx2: bool) -> Val
         "backend": variant.backend,
         "platforms": join(variant.platforms()),
         "archs": variant.archs.as_ref().map(|archs| join(&archs.list)),
+        "split": variant.archs.as_ref().is_some_and(|archs| archs.is_split),
         "origin": variant.archs.as_ref().map(|archs| one_line(&archs.origin)),
         "defines": yaml_map(&defines),
         "files": files_of(outputs, Owner::Variant(variant.backend)),
@@ -164,10 +165,15 @@ fn toolchain(variant: &Variant) -> Option<String> {
         let used = join(known.iter().filter(|name| imported.contains(**name)));
         if used.is_empty() { used } else { format!(", libraries: [{used}]") }
     };
+    let mut cuda_libraries = CUDA_LIBRARIES.to_vec();
+    // The driver's stub comes with any other library.
+    if !cuda_libraries.iter().any(|name| imported.contains(name)) {
+        cuda_libraries.push(CUDA_DRIVER);
+    }
     match &variant.archs.as_ref()?.cuda {
         Some(version) => Some(format!(
             "cuda: {{ kind: cuda, version: \"{version}\"{} }} # installs itself",
-            libraries(&CUDA_LIBRARIES)
+            libraries(&cuda_libraries)
         )),
         None => Some(format!(
             "rocm: {{ kind: rocm{} }} # this machine's, or else AMD's release installs itself",
@@ -176,11 +182,12 @@ fn toolchain(variant: &Variant) -> Option<String> {
     }
 }
 
-/// `cublas` for `cuda::cublas_static` and for `cuda::cublaslt`, which comes with it.
+/// `cublas` for `cuda::cublas_static` and for `cuda::cublaslt`, which comes with it, and so on.
 fn library_name(import: &str) -> &str {
     let name = import.rsplit("::").next().unwrap_or(import);
     match name.trim_start_matches("-l").trim_end_matches("_static") {
         "cublaslt" => "cublas",
+        "cuda_driver" | "nvidia-ml" | "nvml" => CUDA_DRIVER,
         name => name,
     }
 }

@@ -18,6 +18,9 @@ pub const FEATURES: [(Backend, &[&str]); 4] = [
     (Backend::Metal, &["metal"]),
 ];
 
+/// The feature of a package that has one GPU backend, and does not name it.
+const GPU_FEATURE: &str = "gpu";
+
 /// What a build script has if it compiles for a backend.
 const SCRIPT_WORDS: [(Backend, &[&str]); 2] = [
     (
@@ -63,14 +66,25 @@ impl<'a> Survey<'a> {
     /// The package's feature for a backend.
     pub fn feature(&self, backend: Backend) -> Option<&'static str> {
         let (_, names) = FEATURES.iter().find(|(own, _)| *own == backend)?;
-        names.iter().copied().find(|name| self.package.features.contains_key(*name))
+        let named = names.iter().copied().find(|name| self.package.features.contains_key(*name));
+        named.or((self.backend_of_gpu_feature() == Some(backend)).then_some(GPU_FEATURE))
+    }
+
+    /// The backend that a feature named `gpu` turns on, if the build scripts compile for only one.
+    fn backend_of_gpu_feature(&self) -> Option<Backend> {
+        let mut backends = SCRIPT_WORDS.map(|(backend, _)| backend).to_vec();
+        backends.retain(|&backend| self.scripts_compile_for(backend));
+        let [only] = backends[..] else { return None };
+        self.package.features.contains_key(GPU_FEATURE).then_some(only)
+    }
+
+    fn scripts_compile_for(&self, backend: Backend) -> bool {
+        let words = SCRIPT_WORDS.iter().filter(|(own, _)| *own == backend);
+        words.flat_map(|(_, words)| *words).any(|word| self.scripts.contains(word))
     }
 
     /// Whether something shows that it is built for a backend, whichever features are on.
     pub fn always_uses(&self, backend: Backend) -> bool {
-        let words = SCRIPT_WORDS.iter().filter(|(own, _)| *own == backend);
-        let is_in_script =
-            words.flat_map(|(_, words)| *words).any(|word| self.scripts.contains(word));
         let names =
             FEATURES.iter().filter(|(own, _)| *own == backend).flat_map(|(_, names)| *names);
         let names: Vec<&str> = names.copied().collect();
@@ -80,7 +94,8 @@ impl<'a> Survey<'a> {
                 && dependency.kind == DependencyKind::Normal
         });
         let mut turned_on = required.flat_map(|dependency| &dependency.features);
-        is_in_script || turned_on.any(|feature| names.contains(&feature.as_str()))
+        self.scripts_compile_for(backend)
+            || turned_on.any(|feature| names.contains(&feature.as_str()))
     }
 
     /// Its default features that choose no backend, if any other does choose one.
@@ -98,7 +113,8 @@ impl<'a> Survey<'a> {
         let mut pending = vec![feature];
         while let Some(feature) = pending.pop() {
             let name = feature.rsplit('/').next().unwrap_or(feature);
-            if FEATURES.iter().any(|(_, names)| names.contains(&name)) {
+            let is_gpu_feature = name == GPU_FEATURE && self.backend_of_gpu_feature().is_some();
+            if is_gpu_feature || FEATURES.iter().any(|(_, names)| names.contains(&name)) {
                 return true;
             }
             if seen.insert(feature) {

@@ -66,6 +66,9 @@ variants:
 {%- if variant.archs %}
     archs: [<< variant.archs >>] # << variant.origin >>
 {%- endif %}
+{%- if variant.split %}
+    split: true # a package for each arch, since the project builds for one at a time
+{%- endif %}
 {%- if variant.defines or variant.files %}
     cmake:
 {%- if variant.defines %}

@@ -197,6 +197,12 @@ fn arch_flags(flags: &str, backend: Backend) -> String {
         let Some((_, value)) = options.iter().find_map(|option| word.rsplit_once(option)) else {
             continue;
         };
+        // The flag was meant to hold a variable, which has no value.
+        let is_for_amd = word.contains("offload-arch=");
+        if ["", "sm_"].contains(&value) && is_for_amd == (backend == Backend::Hip) {
+            archs.push(UNKNOWN);
+            continue;
+        }
         for name in value.split(',') {
             let name = name.trim_matches(['[', ']', '"', '\\', '>']);
             if arch_prefixes.iter().any(|prefix| name.starts_with(prefix)) {

@@ -34,6 +34,17 @@ fn a_crate_whose_script_runs_nvcc_builds_with_the_first_matrix() {
 }
 
 #[test]
+fn a_feature_named_gpu_turns_on_the_backend_that_the_script_compiles_for() {
+    let project = without_matrix(NVCC_SCRIPT);
+    project.write("Cargo.toml", format!("{MANIFEST}[features]\ndefault = [\"gpu\"]\ngpu = []\n"));
+    project.run(&["init"]).ok();
+    let planned = planned(&project);
+    assert_eq!(planned.first().unwrap(), "cuda-nvidia-sm_75 [gpu] []");
+    assert_eq!(planned.last().unwrap(), "cpu-plain [] []");
+    assert!(project.read("matrix.yaml").contains("default_features: false"));
+}
+
+#[test]
 fn features_become_variants_and_a_default_backend_is_turned_off() {
     let project = without_matrix("fn main() {}");
     let more = r#"[features]

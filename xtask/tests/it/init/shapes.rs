@@ -211,6 +211,32 @@ enable_language(CUDA)
     outcome.notes(&["takes its cuda archs from CAPABILITY"]);
 }
 
+#[test]
+fn a_variable_that_takes_one_arch_gives_a_package_for_each() {
+    for (flag, value) in [("${GPU_ARCH}", "sm_{compute_cap}"), ("sm_${GPU_ARCH}", "{compute_cap}")]
+    {
+        let outcome = init(&format!(
+            "enable_language(CUDA)\nset(CMAKE_CUDA_FLAGS \"-arch={flag}\")\n{APP}target_link_libraries(app nvidia-ml)"
+        ));
+        assert_eq!(outcome.defines(), json!({ "nvidia": { "GPU_ARCH": value } }));
+        assert!(
+            outcome.packages.contains("linux-x86_64-cuda-nvidia-sm_86"),
+            "{}",
+            outcome.packages
+        );
+        assert_eq!(outcome.matrix["toolchains"]["cuda"]["libraries"], json!(["cuda"]));
+    }
+}
+
+#[test]
+fn a_variable_in_clangs_flag_takes_every_arch() {
+    let outcome = init(&format!(
+        "enable_language(HIP)\nset(CMAKE_HIP_FLAGS --offload-arch=${{GPU_ARCH}})\n{APP}"
+    ));
+    assert_eq!(outcome.defines(), json!({ "amd": { "GPU_ARCH": "{arch_names}" } }));
+    assert_eq!(outcome.packages, "linux-x86_64-hip-amd windows-x86_64-hip-amd");
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 #[ignore = "slow: builds with CMake and nvcc"]
