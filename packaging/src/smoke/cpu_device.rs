@@ -6,11 +6,15 @@ use std::process::Command;
 
 use fatship_gpu::Backend;
 
-/// The name by which a Linux program imports a backend's driver, if it needs that to start.
-pub(super) fn imported_driver(backend: Backend) -> Option<&'static str> {
+/// NVIDIA's management library, which is part of the driver, and the toolkit's stub of it.
+const NVML: &str = "libnvidia-ml.so.1";
+const NVML_STUB: &str = "libnvidia-ml.so";
+
+/// The names by which a Linux program may import a backend's driver, with the main library first.
+pub(super) fn driver_libraries(backend: Backend) -> Option<&'static [&'static str]> {
     match backend {
-        Backend::Cuda => Some("libcuda.so.1"),
-        Backend::Vulkan => Some("libvulkan.so.1"),
+        Backend::Cuda => Some(&["libcuda.so.1", NVML]),
+        Backend::Vulkan => Some(&["libvulkan.so.1"]),
         _ => None,
     }
 }
@@ -42,6 +46,10 @@ impl CpuDevice {
         let dir = home.join("driver-stub");
         fs_err::create_dir_all(&dir)?;
         fs_err::copy(&self.driver, dir.join(name))?;
+        let nvml = self.driver.with_file_name(NVML_STUB);
+        if nvml.is_file() {
+            fs_err::copy(nvml, dir.join(NVML))?;
+        }
         let given = command.get_envs().find(|(name, _)| *name == "LD_LIBRARY_PATH");
         let given = given.and_then(|(_, list)| list).into_iter().flat_map(std::env::split_paths);
         let list = std::env::join_paths(given.chain([dir])).map_err(io::Error::other)?;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use fatship_gpu::{Arch, Backend, join};
 
-use super::cpu_device::imported_driver;
+use super::cpu_device::driver_libraries;
 use super::process::{self, Finished};
 use super::selftest::{self, Expected, SelftestReport};
 use super::{CpuDevice, Evidence, Extras, Record, SmokeResult, TestDevice, driver};
@@ -108,20 +108,22 @@ impl SmokeTest<'_> {
     fn start(&self, engine: &Engine, expected: &Expected) -> Result<io::Result<Finished>> {
         let finished = process::run(&mut self.command(engine, expected)?, self.limit);
         let missing = finished.as_ref().ok().and_then(Finished::missing_library);
-        let driver = self.absent_driver().filter(|driver| missing == Some(driver));
+        let driver = self
+            .absent_driver()
+            .filter(|driver| missing.is_some_and(|name| driver.contains(&name)));
         let Some((driver, stand_in)) = driver.zip(self.extras.cpu_device) else {
             return Ok(finished);
         };
         let mut command = self.command(engine, expected)?;
-        stand_in.provide_as(driver, &mut command, self.home)?;
+        stand_in.provide_as(driver[0], &mut command, self.home)?;
         Ok(process::run(&mut command, self.limit))
     }
 
-    /// The library that the engine may import from its GPU's driver, if the test has no such GPU.
-    fn absent_driver(&self) -> Option<&'static str> {
+    /// The libraries that the engine may import from its GPU's driver, if the test has no such GPU.
+    fn absent_driver(&self) -> Option<&'static [&'static str]> {
         let is_on_cpu =
             matches!(self.test_device, TestDevice::Cpu { .. }) && self.extras.vulkan.is_none();
-        imported_driver(self.manifest.backend).filter(|_| is_on_cpu)
+        driver_libraries(self.manifest.backend).filter(|_| is_on_cpu)
     }
 
     /// Why an engine did not start, if it is for want of what only a PC with its card must have.
@@ -133,7 +135,7 @@ impl SmokeTest<'_> {
         }
         let missing = finished.missing_library()?;
         let is_declared = self.manifest.policy.lists_as_system(missing);
-        (missing == driver || is_declared)
+        (driver.contains(&missing) || is_declared)
             .then(|| format!("it needs {missing}, which this PC lacks"))
     }
 

@@ -74,6 +74,30 @@ fn a_failure_shows_its_first_error_and_the_log() {
 }
 
 #[test]
+#[ignore = "slow: builds with CMake and nvcc"]
+fn an_engine_that_calls_nvml_is_told_the_fix_and_then_starts_with_its_stub() {
+    let matrix = "engine: { cmake: {}, smoke: { expect: started } }
+toolchains: { cuda: { kind: cuda, version: '12.9' } }
+variants: { v: { backend: cuda, archs: sm_86 } }
+";
+    let lists = "enable_language(CUDA)
+add_executable(demo main.cu)
+target_link_libraries(demo nvidia-ml)
+install(TARGETS demo)
+";
+    let source = "#include <cstdio>
+#include <nvml.h>
+__global__ void kernel(float* x) { *x = 1; }
+int main(int argc, char**) { std::puts(\"started\"); return argc > 1 ? nvmlInit() : 0; }
+";
+    let project = super::project("project", matrix, lists);
+    project.write("main.cu", source);
+    project.run(&["build"]).fails(&["nvml.h", "add cuda to the `libraries` of toolchain `cuda`"]);
+    project.edit("matrix.yaml", "'12.9'", "'12.9', libraries: cuda");
+    assert_eq!(project.json(&["build"])["packages"][0]["smoke"]["passed"], true);
+}
+
+#[test]
 fn a_killed_compiler_is_reported_as_out_of_memory() {
     let project = cpu("defines: { CMAKE_C_COMPILER: '{matrix}/cc' }");
     project.script("cc", "case \"$*\" in *main.c*) kill -9 $$;; esac\nexec cc \"$@\"");
