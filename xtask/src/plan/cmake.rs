@@ -6,6 +6,7 @@ use fatship_gpu::{Backend, Os, Vendor, arch_lists};
 
 use super::arch_placeholders::fill;
 use super::cmake_plan::CmakePlan;
+use super::hipcc;
 use super::package::Package;
 use crate::matrix::cmake::CmakeEngine;
 use crate::matrix::{Component, Matrix, Variant};
@@ -36,8 +37,10 @@ pub fn plan<'a>(
             let help = "remove it: a component's switch and arch list come from one decision";
             problems.push(problem.help(help).at(name.span.clone()));
         }
+        problems.extend(hipcc::misplaced(&name.value, value, package));
         defines.insert(name.value.clone(), fill(value, package, problems));
     }
+    hipcc::expand(&mut defines, package);
     defines.extend(decided);
 
     problems.extend(backend_problems(variant, package));

@@ -9,6 +9,7 @@ pub mod cmake;
 mod cmake_plan;
 mod components;
 mod decision;
+mod hipcc;
 mod hosts;
 mod package;
 mod policy;

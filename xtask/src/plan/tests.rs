@@ -375,6 +375,17 @@ variants: { nv: { backend: cuda, archs: [sm_86, sm_89] } }
 }
 
 #[test]
+fn only_the_cxx_compiler_of_a_hip_package_can_be_hipcc() {
+    let text = r#"engine: { cmake: { defines: { CMAKE_CXX_COMPILER: "{hipcc}" } } }
+toolchains: { rocm: { kind: rocm } }
+variants: { v: { backend: hip, archs: [gfx1032] } }
+"#;
+    for wrong in [text.replace("_CXX_", "_C_"), text.replace("hip, archs: [gfx1032]", "cpu")] {
+        assert_refused(&matrix(&wrong), &Selection::default(), &["`{hipcc}` can only be"]);
+    }
+}
+
+#[test]
 fn the_placeholder_for_one_arch_needs_a_split_variant() {
     let text = CARGO.replace("[cuda, log]", "[\"sm{compute_cap}\"]");
     assert_refused(

@@ -12,9 +12,6 @@ use crate::matrix::ToolchainKind;
 use crate::plan::{Decision, Package};
 use crate::term::{DISK_FULL, Problem};
 
-/// How GCC says that it lacks HIP's header. clang would say "file not found".
-const GCC_LACKS_HIP: &str = "hip/hip_runtime.h: No such file";
-
 /// A failure of CMake itself, which was to `verb` the package.
 pub fn of_cmake(verb: &str, package: &Package, failed: &FailedStep, log: &Path) -> Problem {
     let lines: Vec<&str> = failed.output.lines().filter(|line| !line.trim().is_empty()).collect();
@@ -109,9 +106,9 @@ pub fn of_build(
         && names_hip_header(&text)
     {
         does_not_build(package).help(switch_to_rocm(&llvm.name))
-    } else if package.backend == Backend::Hip && text.contains(GCC_LACKS_HIP) {
+    } else if package.backend == Backend::Hip && compiles_hip_as_plain_cxx(&text) {
         does_not_build(package).help(
-            "the project compiles HIP as C++: under the variant's `cmake.defines`, write `CMAKE_CXX_COMPILER: \"{compiler}\"`",
+            "the project seems to expect hipcc as its C++ compiler: under the variant's `cmake.defines`, write `CMAKE_CXX_COMPILER: \"{hipcc}\"`",
         )
     } else if let Some(help) = cuda_libraries::help_if_missing(package, &text) {
         does_not_build(package).help(help)
@@ -119,6 +116,13 @@ pub fn of_build(
         compile_error(package, &command)
     };
     problem.output(excerpt(command.relevant_lines(), log))
+}
+
+/// Whether a source included HIP's header without being compiled as HIP. GCC then lacks the header,
+/// and with clang the header refuses.
+fn compiles_hip_as_plain_cxx(output: &str) -> bool {
+    output.contains("hip/hip_runtime.h: No such file")
+        || output.contains("Must define exactly one of __HIP_PLATFORM_")
 }
 
 fn does_not_build(package: &Package) -> Problem {

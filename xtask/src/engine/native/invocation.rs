@@ -102,7 +102,17 @@ impl Invocation {
         for (name, dir) in &folders.inputs {
             invocation.define(*name, slashed(dir));
         }
-        invocation.add_users_defines(plan, own.as_ref(), &context.matrix.dir);
+        let compiler =
+            package.toolchain.map(|toolchain| &context.compilers[toolchain.name.as_str()]);
+        let sdk = package
+            .toolchain
+            .and_then(|toolchain| toolchain::root_for(toolchain, compiler, package.platform));
+        let paths = [
+            ("compiler", own.as_ref().map(|setup| setup.program.as_path())),
+            ("sdk", sdk.as_deref()),
+            ("matrix", Some(context.matrix.dir.as_path())),
+        ];
+        invocation.add_users_defines(plan, paths);
 
         let mut gcc_flags = Vec::new();
         if let Some(gcc) = gcc {
@@ -110,8 +120,6 @@ impl Invocation {
             gcc_flags = gcc.flags()?;
         }
         invocation.add_flags(own.as_ref(), &gcc_flags, folders);
-        let compiler =
-            package.toolchain.map(|toolchain| &context.compilers[toolchain.name.as_str()]);
         invocation.note_host_compilers(compiler, hashes)?;
         // A fetched project that asks git for its version must not get that of a repository above.
         invocation.env.insert("GIT_CEILING_DIRECTORIES".into(), Layout::find()?.root.into());
@@ -180,12 +188,13 @@ impl Invocation {
     }
 
     /// The matrix's variables replace ours, but for the prefix path, which comes before the SDK's.
-    fn add_users_defines(&mut self, plan: &CmakePlan, own: Option<&CmakeSetup>, matrix_dir: &Path) {
-        let compiler = own.map(|setup| slashed(&setup.program)).unwrap_or_default();
-        let compiler = compiler.to_string_lossy();
-        let matrix_dir = slashed(matrix_dir);
-        let matrix_dir = matrix_dir.to_string_lossy();
-        let values = [("compiler", &*compiler), ("matrix", &*matrix_dir)];
+    ///
+    /// `paths` has the placeholders that the plan could not fill in.
+    fn add_users_defines(&mut self, plan: &CmakePlan, paths: [(&str, Option<&Path>); 3]) {
+        let text =
+            |path: Option<&Path>| path.map(slashed).unwrap_or_default().display().to_string();
+        let texts = paths.map(|(name, path)| (name, text(path)));
+        let values = texts.each_ref().map(|(name, text)| (*name, text.as_str()));
         for (name, value) in &plan.defines {
             let mut value = OsString::from(placeholders::fill(value, &values));
             if name == "CMAKE_PREFIX_PATH"

@@ -24,6 +24,8 @@ pub const OF_DEFINE: &[&str] = &[
     "compute_caps",
     "torch_archs",
     "compiler",
+    "hipcc",
+    "sdk",
     "matrix",
 ];
 /// Those of a cargo feature.

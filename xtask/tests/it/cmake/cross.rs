@@ -245,6 +245,23 @@ variants: { v: { backend: hip, archs: gfx1032 } }
 
 #[test]
 #[ignore = "needs the index in FATSHIP_TEST_ROCM_INDEX"]
+fn a_project_that_expects_hipcc_is_told_the_fix_and_then_builds() {
+    let project = hip("project(saxpy CXX)\nadd_executable(saxpy main.cpp)\ninstall(TARGETS saxpy)");
+    project.write("main.cpp", SAXPY).matrix(
+        "engine: { cmake: {} }
+toolchains: { rocm: { kind: rocm } }
+bundle: { hip_runtime: system }
+variants: { v: { backend: hip, platforms: windows-x86_64, archs: gfx1032 } }
+",
+    );
+    let define = "CMAKE_CXX_COMPILER: \"{hipcc}\"";
+    project.run(&["build"]).fails(&["does not build", define]);
+    project.edit("matrix.yaml", "cmake: {}", &format!("cmake: {{ defines: {{ {define} }} }}"));
+    project.run(&["build"]).ok().says(&["device passes: 1 compiled"]);
+}
+
+#[test]
+#[ignore = "needs the index in FATSHIP_TEST_ROCM_INDEX"]
 fn what_the_linked_sdk_lacks_is_reported_before_the_compile() {
     let project = hip("project(saxpy CXX)
 find_package(hip REQUIRED)
