@@ -182,6 +182,14 @@ impl Run<'_> {
     }
 }
 
+/// Whether a flag for one arch was given a variable that holds nothing, or that holds other flags.
+fn is_malformed(flag: &str, backend: Backend) -> bool {
+    let option = if backend == Backend::Hip { "--offload-arch=" } else { "-arch=" };
+    let Some(value) = flag.strip_prefix(option) else { return false };
+    let value = value.trim_start_matches("sm_");
+    value.is_empty() || value.starts_with('-')
+}
+
 /// The archs in a compiler's flags, as a list.
 fn arch_flags(flags: &str, backend: Backend) -> String {
     let options: &[&str] = match backend {
@@ -197,9 +205,7 @@ fn arch_flags(flags: &str, backend: Backend) -> String {
         let Some((_, value)) = options.iter().find_map(|option| word.rsplit_once(option)) else {
             continue;
         };
-        // The flag was meant to hold a variable, which has no value.
-        let is_for_amd = word.contains("offload-arch=");
-        if ["", "sm_"].contains(&value) && is_for_amd == (backend == Backend::Hip) {
+        if is_malformed(word, backend) {
             archs.push(UNKNOWN);
             continue;
         }
