@@ -147,7 +147,7 @@ pub enum Smoke {
 pub struct Run {
     /// Its arguments.
     pub args: Vec<String>,
-    /// Each of these must be in its output. On a GPU, `{arch}` stands for the card's arch.
+    /// Each of these must be in its output. On a GPU, `{arch}` stands for the card's arch or name.
     pub expect: Vec<String>,
 }
 

@@ -63,9 +63,10 @@ impl SmokeTest<'_> {
 
         let own_command = self.own_command();
         let (report, fault) = match (&finished, own_command) {
-            (Ok(finished), Some(run)) => {
-                (SelftestReport::default(), command_fault(finished, run, &expected))
-            }
+            (Ok(finished), Some(run)) => (
+                SelftestReport::default(),
+                command_fault(finished, run, &expected, self.test_device),
+            ),
             (Ok(finished), None) => selftest::evaluate(finished, &expected),
             (Err(error), _) => {
                 (SelftestReport::default(), Some(format!("the engine does not start: {error}")))
@@ -301,26 +302,34 @@ fn not_run(mut record: Record, why: &str) -> SmokeResult {
 }
 
 /// Why a run of the engine's own smoke command is a failure, if it is one.
-fn command_fault(finished: &Finished, run: &Run, expected: &Expected) -> Option<String> {
+fn command_fault(
+    finished: &Finished,
+    run: &Run,
+    expected: &Expected,
+    test_device: &TestDevice,
+) -> Option<String> {
     if let Some(failure) = finished.failure() {
         return Some(failure);
     }
     let arch = expected.arch.map(|arch| arch.base().to_string()).unwrap_or_default();
-    // Most CUDA programs print a card's arch as its compute capability.
-    let other_spelling = match expected.arch {
-        Some(Arch::Nvidia(card)) => format!("compute capability {}.{}", card.sm / 10, card.sm % 10),
-        _ => arch.clone(),
-    };
+    // Many programs print only a card's compute capability, or its name.
+    let mut spellings = vec![arch.clone()];
+    if let Some(Arch::Nvidia(card)) = expected.arch {
+        spellings.push(format!("compute capability {}.{}", card.sm / 10, card.sm % 10));
+    }
+    if let TestDevice::Gpu { name, .. } = test_device
+        && !name.trim().is_empty()
+    {
+        spellings.push(name.clone());
+    }
     let fill = |template: &str, spelling: &str| match expected.device {
         Some(name) => template.replace(Run::DEVICE, name),
         None => template.replace("{arch}", spelling),
     };
-    let is_printed =
-        |template: &str, spelling: &str| finished.has_printed(&fill(template, spelling));
-    let missing = run
-        .expect
-        .iter()
-        .find(|text| !is_printed(text, &arch) && !is_printed(text, &other_spelling))?;
+    let is_printed = |template: &str| {
+        spellings.iter().any(|spelling| finished.has_printed(&fill(template, spelling)))
+    };
+    let missing = run.expect.iter().find(|text| !is_printed(text))?;
     let missing = fill(missing, &arch);
     let mut fault = format!("the engine did not print `{missing}`{}", finished.exit_summary());
     if let Some(line) = process::last_line(&finished.stdout) {

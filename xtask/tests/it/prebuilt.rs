@@ -23,6 +23,8 @@ fn an_engines_own_smoke_commands_must_print_their_proof() {
     elf(&project, "out/kernels.so", &hip(&project, "gfx1032"), &[]);
     project.write("out/engine", "#!/bin/sh\necho \"$@\" gfx1032");
     assert_eq!(project.json(&["build"])["packages"][0]["smoke"]["evidence"], "verified");
+    project.write("out/engine", "#!/bin/sh\necho \"$@\" AMD Radeon RX 6600");
+    assert_eq!(project.json(&["build"])["packages"][0]["smoke"]["evidence"], "verified");
     project
         .write("out/engine", "#!/bin/sh\necho no devices")
         .run(&["build"])

@@ -24,7 +24,7 @@ pub const SMOKE: Shape = Record(&[
     optional(
         "gpu",
         Record(&[ARGS, EXPECT]),
-        "A run that shows it computing on the card. In `expect`, `{device}` is the card's arch, or for Vulkan its name; `{arch}` is the arch alone.",
+        "A run that shows it computing on the card. In `expect`, `{device}` is the card's name or its arch; `{arch}` is the same, but does not serve Vulkan.",
     ),
     optional(
         "vulkan",
