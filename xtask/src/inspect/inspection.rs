@@ -175,6 +175,10 @@ impl Inspection {
     /// Records what a file is apart from its device code: an archive, a binary for some system, or
     /// a package's manifest.
     fn identify(&mut self, path: &str, content: Region, has_device_code: bool) {
+        // A Word document is a zip, and Microsoft's licences come as one.
+        if path.to_lowercase().ends_with(".docx") {
+            return;
+        }
         if let Ok(Some(format)) = archive_kind(content) {
             match &mut self.unopened {
                 Some(unopened) => unopened.more += 1,

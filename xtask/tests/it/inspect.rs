@@ -387,6 +387,7 @@ fn no_device_code_is_an_answer_and_a_bad_question_is_refused() {
     assert_eq!(project.verdict("a.hip", &["gfx1030"])["runs"], false);
     project.run(&["inspect", "absent"]).fails(&["absent: No such file"]);
     project.write("p/a.xz", b"\xfd7zXZ\0").run(&["inspect", "p/a.xz"]).fails(&["packed with xz"]);
+    project.write("p/LICENSE.DOCX", b"PK\x03\x04");
     project.run(&["inspect", "p"]).ok().says(&["a.xz is an archive, and was not opened"]);
     for (gpu, words) in [
         (&["RX 6000"][..], "name one card or arch"),
