@@ -70,7 +70,7 @@ fn help_for_ignored_archs(package: &Package) -> String {
     let variables = match package.backend {
         Backend::Cuda if arch_lists::compute_caps(&package.archs).len() > 1 => {
             return format!(
-                "if the build script takes one arch, from CUDA_COMPUTE_CAP, {}; or have it read FATSHIP_ARCHS",
+                "if the build script takes one arch, from CUDA_COMPUTE_CAP, {}; if it has fixed archs, list those under `archs`, or have it read FATSHIP_ARCHS",
                 split_help(package)
             );
         }

@@ -35,7 +35,7 @@ fn a_crate_whose_script_runs_nvcc_builds_with_the_first_matrix() {
 
 #[test]
 fn a_feature_named_gpu_turns_on_the_backend_that_the_script_compiles_for() {
-    let project = without_matrix(NVCC_SCRIPT);
+    let project = without_matrix(r#"fn main() { std::env::var("CUDA_COMPUTE_CAP").unwrap(); }"#);
     project.write("Cargo.toml", format!("{MANIFEST}[features]\ndefault = [\"gpu\"]\ngpu = []\n"));
     project.run(&["init"]).ok();
     let planned = planned(&project);
