@@ -11,7 +11,10 @@ fn pc(gpus: &[&str]) -> Pc {
 #[test]
 fn the_docs_show_the_example_that_is_compiled() {
     let (_, program) = include_str!("../../examples/embed.rs").split_once("\n\n").unwrap();
-    assert!(include_str!("../../../docs/reference/updater.md").contains(&format!("```rust\n{program}```")));
+    assert!(
+        include_str!("../../../docs/guides/embed-the-updater.md")
+            .contains(&format!("```rust\n{program}```"))
+    );
 }
 
 #[test]
