@@ -30,7 +30,7 @@ impl Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Start a project: a matrix for the CMake project in a folder, or else one with a sample kernel
+    /// Start a project: a matrix for the CMake or Rust project in a folder, or else one with a sample kernel
     #[command(after_help = "Examples:\n  fatship init\n  fatship init my-engine")]
     Init(init::Args),
     /// Show what would be built, and why anything is left out

@@ -1,12 +1,10 @@
 //! Tests that the manual agrees with the command line's definition.
 
-use std::fmt::Write;
-
 use clap::Parser;
 
 use super::definition::Cli;
 use crate::util::files;
-use crate::util::generated::{self, root};
+use crate::util::generated::root;
 
 /// `fatship` and each command under it, without `help`.
 fn commands() -> Vec<clap::Command> {
@@ -40,28 +38,8 @@ fn check_if_command(line: &str, place: &str) -> bool {
 }
 
 #[test]
-fn the_reference_of_flags_is_current() {
-    const HEAD: &str = "# Flags\n\nWhat each command's `--help` says. Every command also takes `--json` and `--matrix FILE`; \
-        [Commands](commands.md) has those, the JSON\nand the variables.\n";
-    let mut page = HEAD.to_owned();
-    for mut command in commands().into_iter().skip(1) {
-        let name = command.get_bin_name().unwrap().to_owned();
-        let help = command.render_help().to_string();
-        let is_own = |line: &&str| {
-            !["--json ", "--matrix ", "-h, --help "]
-                .iter()
-                .any(|flag| line.trim().starts_with(flag))
-        };
-        let text = help.lines().filter(is_own).map(str::trim_end).collect::<Vec<_>>().join("\n");
-        write!(page, "\n## {name}\n\n```text\n{}\n```\n", text.replace("Options:\n\n", ""))
-            .unwrap();
-    }
-    generated::check("docs/flags.md", |_| page);
-}
-
-#[test]
 fn every_help_has_an_example_that_parses_and_every_command_is_in_the_table() {
-    let table = files::read_text(&root().join("docs/commands.md"), 1 << 20).unwrap();
+    let table = files::read_text(&root().join("docs/reference/commands.md"), 1 << 20).unwrap();
     for command in commands() {
         let name = command.get_bin_name().unwrap_or("fatship");
         let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
@@ -70,14 +48,17 @@ fn every_help_has_an_example_that_parses_and_every_command_is_in_the_table() {
             "{name} has no example"
         );
         if let Some(name) = name.strip_prefix("fatship ") {
-            assert!(table.contains(&format!("`{name}")), "docs/commands.md lacks `{name}`");
+            assert!(
+                table.contains(&format!("`{name}")),
+                "docs/reference/commands.md lacks `{name}`"
+            );
         }
     }
 }
 
 #[test]
-fn every_command_in_the_manual_parses_and_every_link_leads_somewhere() {
-    let patterns = ["README.md", "docs/*.md", "examples/*/README.md"];
+fn every_command_in_the_manual_parses() {
+    let patterns = ["README.md", "docs/**/*.md", "examples/*/README.md"];
     let mut checked = 0;
     for page in patterns.iter().flat_map(|pattern| files::matching(&root(), pattern).unwrap()) {
         let text = files::read_text(&page, 1 << 20).unwrap();
@@ -88,21 +69,6 @@ fn every_command_in_the_manual_parses_and_every_link_leads_somewhere() {
                 .lines()
                 .filter(|line| check_if_command(line, &place))
                 .count();
-        }
-        for link in text.split("](").skip(1).filter_map(|rest| rest.split(')').next()) {
-            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
-            assert!(link.contains("://") || target.exists(), "{place}: nothing is at {link}");
-            let slug = |title: &str| {
-                let title = title.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
-                title.replace(|c: char| !c.is_alphanumeric() && c != '-', "")
-            };
-            let has_anchor = |text: String| {
-                text.lines().any(|line| line.starts_with('#') && slug(line) == anchor)
-            };
-            let is_found =
-                anchor.is_empty() || files::read_text(&target, 1 << 20).map_or(true, has_anchor);
-            assert!(is_found, "{place}: there is no heading for {link}");
         }
     }
     assert!(checked > 20, "only {checked} commands were found");

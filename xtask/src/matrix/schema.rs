@@ -46,16 +46,13 @@ mod tests {
 
     #[test]
     fn the_schema_file_is_current() {
-        generated::check("docs/matrix.schema.json", |_| format!("{:#}\n", json_schema()));
+        generated::check("docs/matrix.schema.json", &format!("{:#}\n", json_schema()));
     }
 
     #[test]
     fn the_reference_is_current() {
-        const HEAD: &str = "| Key | Meaning |\n|---|---|\n";
-        generated::check("docs/matrix.md", |old| {
-            let mut page = format!("{}{HEAD}", old.split_once(HEAD).unwrap().0);
-            rows("", &MATRIX, &mut page);
-            page
-        });
+        let mut table = "| Key | Meaning |\n|---|---|\n".to_owned();
+        rows("", &MATRIX, &mut table);
+        generated::check_page("docs/reference/matrix-keys.md", &table);
     }
 }

@@ -42,6 +42,14 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+/// The updater's program, which `cargo test --workspace` has built beside fatship.
+pub fn fatship_update() -> PathBuf {
+    let name = format!("fatship-update{}", std::env::consts::EXE_SUFFIX);
+    let path = Path::new(env!("CARGO_BIN_EXE_fatship")).with_file_name(name);
+    assert!(path.is_file(), "run the tests with --workspace, which builds fatship-update");
+    path
+}
+
 pub struct Project {
     root: tempfile::TempDir,
     pub dir: PathBuf,

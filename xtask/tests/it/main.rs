@@ -3,6 +3,7 @@
 mod ci;
 mod harness;
 mod init;
+mod manual;
 mod matrix;
 mod modules;
 mod plan;

@@ -215,8 +215,7 @@ fn other_peoples_releases_are_left_alone() {
 fn the_install_scripts_are_in_each_feeds_release_and_the_updater_is_sent_once() {
     let publisher = Publisher::new();
     let latest = format!("{}/acme/demo/releases/latest/download", publisher.github.url);
-    let updater =
-        std::path::Path::new(env!("CARGO_BIN_EXE_fatship")).with_file_name("fatship-update");
+    let updater = crate::harness::fatship_update();
     let installer = serde_json::json!({ "url": latest, "fallback": "cpu", "updater": { "linux-x86_64": updater } });
     publisher.matrix(&format!("{}\ninstaller: {installer}", crate::harness::SMALL));
     let first = publisher.cpu("1.0.0", "cpu");

@@ -5,8 +5,8 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
-use super::{CPU, HIP, Publisher, User, VULKAN, updater};
-use crate::harness::run;
+use super::{CPU, HIP, Publisher, User, VULKAN};
+use crate::harness::{fatship_update, run};
 use crate::standin::{RX_6600, RX_7800_XT};
 use crate::vulkan::{LLVMPIPE, RX_580};
 
@@ -73,7 +73,7 @@ fn it_updates_rolls_back_replaces_itself_and_uninstalls() {
     let (publisher, user) = installed(User::new(), &[(CPU, "")]);
     let shop = &publisher.shop;
     user.types("demo self").shows(&["demo self", "uninstall"]);
-    let newer = [fs::read(updater()).unwrap(), b"newer".to_vec()].concat();
+    let newer = [fs::read(fatship_update()).unwrap(), b"newer".to_vec()].concat();
     shop.write("newer", &newer);
     publisher.set_installer(&publisher.server.url, &[("linux-x86_64", &shop.dir.join("newer"))]);
     publisher.release("1.1.0", &[(CPU, "")]);

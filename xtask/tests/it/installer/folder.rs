@@ -1,7 +1,7 @@
 //! What a plain install folder remembers.
 
-use super::{CPU, Publisher, updater};
-use crate::harness::{Run, SMALL};
+use super::{CPU, Publisher};
+use crate::harness::{Run, SMALL, fatship_update};
 
 #[test]
 fn the_folder_alone_updates_and_starts_its_engine() {
@@ -9,7 +9,7 @@ fn the_folder_alone_updates_and_starts_its_engine() {
     let shop = &publisher.shop;
     shop.matrix(SMALL);
     let update = |args: &[&str]| -> Run {
-        let mut command = shop.command(updater().to_str().unwrap());
+        let mut command = shop.command(fatship_update().to_str().unwrap());
         command.current_dir(shop.dir.join("a")).args(args).output().unwrap().into()
     };
     publisher.package("1.0.0", CPU, "", true);

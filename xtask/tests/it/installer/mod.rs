@@ -16,7 +16,7 @@ use std::process::{Command, Stdio};
 use fatship_packaging::build::Role;
 use fatship_packaging::{Engine, Run as SmokeRun, Smoke};
 
-use crate::harness::{Run, SMALL};
+use crate::harness::{Run, SMALL, fatship_update};
 use crate::shipping::Shop;
 use crate::shipping::server::Server;
 use crate::standin::{Card, StandIn};
@@ -26,13 +26,6 @@ const CPU: &str = "linux-x86_64-cpu-plain";
 const VULKAN: &str = "linux-x86_64-vulkan-any";
 const HIP: &str = "linux-x86_64-hip-amd";
 const NOBODY: u32 = 65534;
-
-/// The program that `cargo test --workspace` has built beside fatship.
-fn updater() -> PathBuf {
-    let path = Path::new(env!("CARGO_BIN_EXE_fatship")).with_file_name("fatship-update");
-    assert!(path.is_file(), "run the tests with --workspace, which builds fatship-update");
-    path
-}
 
 /// A maintainer whose matrix has an installer, and the server that has their site.
 struct Publisher {
@@ -45,7 +38,7 @@ impl Publisher {
         let shop = Shop::new();
         let server = Server::start(shop.dir.join("site"));
         let publisher = Self { shop, server };
-        publisher.set_installer(&publisher.server.url, &[("linux-x86_64", &updater())]);
+        publisher.set_installer(&publisher.server.url, &[("linux-x86_64", &fatship_update())]);
         publisher
     }
 

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use super::{CPU, HIP, Publisher, User, VULKAN, updater};
-use crate::harness::run;
+use super::{CPU, HIP, Publisher, User, VULKAN};
+use crate::harness::{fatship_update, run};
 use crate::shipping::server::Server;
 use crate::standin::RX_6600;
 
@@ -89,7 +89,8 @@ fn an_address_stays_text() {
     let publisher = Publisher::new();
     let shop = &publisher.shop;
     let server = Server::start(shop.dir.join("web"));
-    publisher.set_installer(&format!("{}/{FOLDER}", server.url), &[("linux-x86_64", &updater())]);
+    publisher
+        .set_installer(&format!("{}/{FOLDER}", server.url), &[("linux-x86_64", &fatship_update())]);
     publisher.package("1.0.0", CPU, "", true);
     shop.release(&["packages/1.0.0"]).ok();
 
