@@ -63,10 +63,10 @@ impl SmokeTest<'_> {
 
         let own_command = self.own_command();
         let (report, fault) = match (&finished, own_command) {
-            (Ok(finished), Some(run)) => (
-                SelftestReport::default(),
-                command_fault(finished, run, &expected, self.test_device),
-            ),
+            (Ok(finished), Some(run)) => {
+                let names = self.test_device.card_names(&self.manifest.catalog());
+                (SelftestReport::default(), command_fault(finished, run, &expected, &names))
+            }
             (Ok(finished), None) => selftest::evaluate(finished, &expected),
             (Err(error), _) => {
                 (SelftestReport::default(), Some(format!("the engine does not start: {error}")))
@@ -306,7 +306,7 @@ fn command_fault(
     finished: &Finished,
     run: &Run,
     expected: &Expected,
-    test_device: &TestDevice,
+    card_names: &[String],
 ) -> Option<String> {
     if let Some(failure) = finished.failure() {
         return Some(failure);
@@ -317,11 +317,7 @@ fn command_fault(
     if let Some(Arch::Nvidia(card)) = expected.arch {
         spellings.push(format!("compute capability {}.{}", card.sm / 10, card.sm % 10));
     }
-    if let TestDevice::Gpu { name, .. } = test_device
-        && !name.trim().is_empty()
-    {
-        spellings.push(name.clone());
-    }
+    spellings.extend_from_slice(card_names);
     let fill = |template: &str, spelling: &str| match expected.device {
         Some(name) => template.replace(Run::DEVICE, name),
         None => template.replace("{arch}", spelling),

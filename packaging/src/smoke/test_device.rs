@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use fatship_gpu::probe::{self, Choice, Machine, Refusal};
-use fatship_gpu::{Backend, Os, Platform, Target};
+use fatship_gpu::{Backend, Catalog, Os, Platform, Target};
 
 use super::{Record, VulkanChoice, Wine};
 use crate::{Manifest, Smoke};
@@ -37,6 +37,18 @@ pub enum TestDevice {
 }
 
 impl TestDevice {
+    /// What an engine may call the card, if this is one.
+    pub(super) fn card_names(&self, catalog: &Catalog) -> Vec<String> {
+        let Self::Gpu { name, target, own_runtime, .. } = self else { return Vec::new() };
+        let mut names = vec![name.clone()];
+        // Beside a bundled runtime, the PC may have none that could tell the card's own name.
+        if *own_runtime && let Some(info) = catalog.info(&target.arch) {
+            names.extend(info.card_names().into_iter().map(str::to_owned));
+        }
+        names.retain(|name| !name.trim().is_empty());
+        names
+    }
+
     /// Chooses the best device that this PC has for a package. `machine` is called only if the
     /// package might run on a GPU here.
     pub fn choose<'a>(
@@ -147,5 +159,22 @@ impl TestDevice {
             }
             Self::Nowhere { .. } => false,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn beside_a_bundled_runtime_a_card_may_have_any_name_of_its_arch() {
+        let names = |own_runtime| {
+            let target = Target::from("gfx1032".parse::<fatship_gpu::Arch>().unwrap());
+            let name = "RX 6600-class GPU".to_owned();
+            let device = TestDevice::Gpu { name, target, env: Vec::new(), own_runtime };
+            device.card_names(Catalog::builtin())
+        };
+        assert_eq!(names(false), ["RX 6600-class GPU"]);
+        assert!(names(true).iter().any(|name| name == "RX 6650 XT"));
     }
 }
