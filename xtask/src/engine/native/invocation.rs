@@ -203,6 +203,13 @@ impl Invocation {
                 value.push(";");
                 value.push(sdk);
             }
+            // CMake reads our initial flags only into a variable that has no value.
+            if name.ends_with("_LINKER_FLAGS")
+                && let Some(ours) = self.defines.get(&format!("{name}_INIT"))
+            {
+                value.push(" ");
+                value.push(ours);
+            }
             self.define(name, value);
         }
     }

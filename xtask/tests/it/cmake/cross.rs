@@ -258,6 +258,10 @@ variants: { v: { backend: hip, platforms: windows-x86_64, archs: gfx1032 } }
     project.run(&["build"]).fails(&["does not build", define]);
     project.edit("matrix.yaml", "cmake: {}", &format!("cmake: {{ defines: {{ {define} }} }}"));
     project.run(&["build"]).ok().says(&["device passes: 1 compiled"]);
+    // The link must keep the flag that leaves the time out of the program.
+    let tree = glob::glob(&format!("{}/cmake/*/build/build.ninja", project.cache().display()));
+    let commands = std::fs::read_to_string(tree.unwrap().next().unwrap().unwrap()).unwrap();
+    assert!(commands.contains("--no-insert-timestamp"));
 }
 
 #[test]
