@@ -220,7 +220,9 @@ fn find_arch_variable(
     }
     for name in likely_arch_variables(&facts) {
         for &(value, for_sample, count) in values_for_one_flag(backend) {
-            if compiled_with(name, for_sample.to_owned())?.as_deref() == Some(&sample[..count]) {
+            let mut machine_code = compiled_with(name, for_sample.to_owned())?.unwrap_or_default();
+            machine_code.retain(|arch| !arch.is_ptx());
+            if machine_code == sample[..count] {
                 archs.defines.insert(name.clone(), value.into());
                 archs.is_split = count == 1;
                 return Ok(());

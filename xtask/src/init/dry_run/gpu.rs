@@ -183,11 +183,11 @@ impl Run<'_> {
 }
 
 /// Whether a flag for one arch was given a variable that holds nothing, or that holds other flags.
-fn is_malformed(flag: &str, backend: Backend) -> bool {
-    let option = if backend == Backend::Hip { "--offload-arch=" } else { "-arch=" };
-    let Some(value) = flag.strip_prefix(option) else { return false };
-    let value = value.trim_start_matches("sm_");
-    value.is_empty() || value.starts_with('-')
+fn is_malformed(flag: &str, value: &str, backend: Backend) -> bool {
+    let is_for_backend = flag.contains("offload-arch=") == (backend == Backend::Hip);
+    let is_empty = ["", "sm_", "compute_"].contains(&value.trim_end_matches('>'));
+    let holds_flags = flag.contains("=-gencode") || flag.contains("_-gencode");
+    is_for_backend && (is_empty || holds_flags)
 }
 
 /// The archs in a compiler's flags, as a list.
@@ -205,7 +205,7 @@ fn arch_flags(flags: &str, backend: Backend) -> String {
         let Some((_, value)) = options.iter().find_map(|option| word.rsplit_once(option)) else {
             continue;
         };
-        if is_malformed(word, backend) {
+        if is_malformed(word, value, backend) {
             archs.push(UNKNOWN);
             continue;
         }

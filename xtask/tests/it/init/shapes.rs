@@ -213,10 +213,14 @@ enable_language(CUDA)
 
 #[test]
 fn a_variable_that_takes_one_arch_gives_a_package_for_each() {
-    for (flag, value) in [("${GPU_ARCH}", "sm_{compute_cap}"), ("sm_${GPU_ARCH}", "{compute_cap}")]
-    {
+    for (flag, value) in [
+        ("-arch=${GPU_ARCH}", "sm_{compute_cap}"),
+        ("--gpu-architecture=${GPU_ARCH}", "sm_{compute_cap}"),
+        ("-arch=sm_${GPU_ARCH}", "{compute_cap}"),
+        ("-gencode arch=compute_${GPU_ARCH},code=sm_${GPU_ARCH}", "{compute_cap}"),
+    ] {
         let outcome = init(&format!(
-            "enable_language(CUDA)\nset(CMAKE_CUDA_FLAGS \"-arch={flag}\")\n{APP}target_link_libraries(app nvidia-ml)"
+            "enable_language(CUDA)\nset(CMAKE_CUDA_FLAGS \"{flag}\")\n{APP}target_link_libraries(app nvidia-ml)"
         ));
         assert_eq!(outcome.defines(), json!({ "nvidia": { "GPU_ARCH": value } }));
         assert!(
