@@ -27,7 +27,8 @@ pub fn help_if_missing(package: &Package, output: &str) -> Option<String> {
 
 fn reports_missing(line: &str, library: &str) -> bool {
     let is_unlinked = line.split([' ', ':']).any(|word| word == format!("-l{library}"));
-    let is_unknown_target = line.trim().starts_with(&format!("CUDA::{library}"));
+    let target = if library == CUDA_DRIVER { "cuda_driver" } else { library };
+    let is_unknown_target = line.trim().starts_with(&format!("CUDA::{target}"));
     // The driver's header is always there, and other headers start with its name.
     let lacks_header = library != CUDA_DRIVER
         && line.contains(&format!(" {library}"))
